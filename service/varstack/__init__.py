@@ -1,0 +1,1 @@
+"""varstack keeps Terraform variables and resolves them as Terraform would."""

@@ -1,0 +1,1 @@
+"""The HTTP API: each route parses, calls one operation and renders."""

@@ -1,0 +1,1 @@
+"""The command line. All but the operator's commands go through HTTP."""

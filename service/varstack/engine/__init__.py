@@ -1,0 +1,1 @@
+"""The Terraform language. Pure: no web framework, database, disk or network."""

@@ -1,0 +1,1 @@
+"""Terraform's functions: one file per family, one registry."""

@@ -1,0 +1,35 @@
+"""Bounds on what one piece of input may cost. Past one, the error's code is `limit_exceeded`."""
+
+from dataclasses import dataclass
+
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
+
+MB = 1024 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Each field is also the setting `VARSTACK_MAX_<FIELD>`."""
+
+    request_bytes: int = 10 * MB
+    archive_bytes: int = 50 * MB
+    unpacked_bytes: int = 200 * MB
+    archive_files: int = 20_000
+    value_bytes: int = 1 * MB
+    set_entries: int = 10_000
+    nesting: int = 100
+    inheritance: int = 20
+    evaluation_steps: int = 2_000_000
+    evaluation_bytes: int = 256 * MB
+
+    def exceeded(self, limit: str, what: str, where: Range | None = None) -> "LimitError":
+        """The error for `what` ("the archive is too large") having passed the field `limit`."""
+        detail = f"The limit is {getattr(self, limit):,}, set by VARSTACK_MAX_{limit.upper()}."
+        return LimitError(Diagnostic(Severity.ERROR, "limit_exceeded", what, detail, range=where))
+
+
+class LimitError(DiagnosticError):
+    """A limit was passed. `try` and `can` don't catch it."""
+
+
+DEFAULT_LIMITS = Limits()

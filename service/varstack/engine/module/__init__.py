@@ -1,0 +1,1 @@
+"""A module's files to its declarations, locals, outputs and checks."""

@@ -1,0 +1,1 @@
+"""Ordered sources to converted, validated values and a report."""

@@ -1,0 +1,111 @@
+"""What a resolution is given: stored assignments, a request's own inputs, and options."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from varstack.engine.diagnostics import Source
+from varstack.engine.limits import DEFAULT_LIMITS, Limits
+from varstack.engine.values.json import Json
+
+
+@dataclass(frozen=True, slots=True)
+class JsonContent:
+    """A value as a `.tfvars.json` file gives it."""
+
+    data: Json = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class HclContent:
+    """An expression, as right of `=` in a `.tfvars` file."""
+
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class RawContent:
+    """Text that is read by the declared type, as `TF_VAR_` is."""
+
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Withheld:
+    """A value that exists but isn't at hand, such as an unread secret: unknown and concealed."""
+
+
+Content = JsonContent | HclContent | RawContent | Withheld
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Assignment:
+    """One source's value for one name. Equal only to itself, so results can be reused by identity.
+
+    `by_reference` says that only an address is stored, so an ephemeral variable may take the value.
+    """
+
+    name: str
+    content: Content
+    source: Source
+    sensitive: bool = False
+    merge: bool = False
+    by_reference: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """The assignments of the sets that apply, by tier, each lowest first."""
+
+    fallback: tuple[Assignment, ...] = ()
+    normal: tuple[Assignment, ...] = ()
+    enforced: tuple[Assignment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Var:
+    """A `-var` argument: `name=text`."""
+
+    text: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class VarFile:
+    """A `-var-file` argument, naming one of the request's `files`."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Inputs:
+    """What a request supplies. None of it may outlive the request."""
+
+    env_vars: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = field(default_factory=dict)
+    args: tuple[Var | VarFile, ...] = ()
+    values: Mapping[str, Json] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.env_vars or self.files or self.args or self.values)
+
+
+class EphemeralMode(StrEnum):
+    OMIT = "omit"
+    INCLUDE = "include"
+    ONLY = "only"
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """How to resolve.
+
+    `preview` adds every local, output and check. `may_reveal` lets `nonsensitive()` lift concealment.
+    """
+
+    ephemeral: EphemeralMode = EphemeralMode.OMIT
+    preview: bool = False
+    may_reveal: bool = False
+    limits: Limits = DEFAULT_LIMITS
+
+
+NO_INPUTS = Inputs()

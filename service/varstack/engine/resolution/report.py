@@ -1,0 +1,61 @@
+"""What a resolution gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from varstack.engine.diagnostics import Diagnostic, Source
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.resolution.inputs import Assignment
+from varstack.engine.values.value import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """One source's offer for a variable.
+
+    `value` has the declared type where it converts, and is unknown where it can't be read.
+    `assignment` is None for the default.
+    """
+
+    source: Source
+    value: Value
+    assignment: Assignment | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ResolvedVariable:
+    """A variable's final value: unknown where it is missing, wrong or withheld.
+
+    `stack` is highest first. Its first `contributors` candidates make the value: one, unless the
+    winner merges. `key_sources` then gives the source of each leaf, by its path of keys.
+    """
+
+    declaration: Declaration
+    value: Value
+    stack: tuple[Candidate, ...]
+    contributors: int = 1
+    key_sources: Mapping[tuple[str, ...], Source] = field(default_factory=dict)
+
+    @property
+    def source(self) -> Source | None:
+        return self.stack[0].source if self.stack else None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Resolution:
+    """Every declared variable, in the order of declaration, and all problems at once.
+
+    `assigned` names the variables that some set or input gives a value. `unused` has the stored
+    assignments that the module doesn't declare. `locals` and `outputs` are filled by a preview.
+    """
+
+    variables: Mapping[str, ResolvedVariable]
+    assigned: frozenset[str]
+    unused: tuple[Assignment, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    locals: Mapping[str, Value] = field(default_factory=dict)
+    outputs: Mapping[str, Value] = field(default_factory=dict)
+
+    @property
+    def valid(self) -> bool:
+        return not any(diagnostic.is_error for diagnostic in self.diagnostics)

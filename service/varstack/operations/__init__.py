@@ -1,0 +1,1 @@
+"""One function per use case: authorise, check, change, audit. Results are already redacted."""

@@ -1,0 +1,1 @@
+"""Outside systems: Vault and OIDC issuers."""

@@ -1,0 +1,1 @@
+"""Tables, queries and encryption. The only importer of SQLAlchemy."""
