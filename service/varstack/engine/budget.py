@@ -1,0 +1,65 @@
+"""What one evaluation may still spend. Work is charged before it is done."""
+
+from typing import Protocol, TypeVar
+
+from varstack.engine.limits import DEFAULT_LIMITS, Limits
+
+# About what one value takes in memory, apart from its text.
+VALUE_BYTES = 128
+
+
+class _Shape(Protocol):
+    size: int
+    depth: int
+
+
+class Measured(Protocol):
+    """What the budget reads of a value."""
+
+    size: int
+
+    @property
+    def type(self) -> _Shape: ...
+
+
+_MeasuredT = TypeVar("_MeasuredT", bound=Measured)
+
+
+class Budget:
+    """A step is about a microsecond of work. Every method raises LimitError once a limit is passed."""
+
+    __slots__ = ("bytes_left", "limits", "steps_left")
+
+    def __init__(self, limits: Limits = DEFAULT_LIMITS) -> None:
+        self.limits = limits
+        self.steps_left = limits.evaluation_steps
+        self.bytes_left = limits.evaluation_bytes
+
+    def charge_steps(self, steps: int) -> None:
+        self.steps_left -= steps
+        if self.steps_left < 0:
+            raise self.limits.exceeded("evaluation_steps", "the evaluation takes too many steps")
+
+    def charge_bytes(self, size: int) -> None:
+        """For text or bytes that are about to be made."""
+        self.bytes_left -= size
+        if self.bytes_left < 0:
+            raise self.limits.exceeded("evaluation_bytes", "the evaluation needs too much memory")
+
+    def charge_values(self, count: int) -> None:
+        """For the time and the memory that it takes to make `count` new values."""
+        self.charge_steps(count)
+        self.charge_bytes(count * VALUE_BYTES)
+
+    def charge_walk(self, value: Measured) -> None:
+        """For visiting every part of a value once, as comparing or printing it does."""
+        self.charge_steps(max(value.size // VALUE_BYTES, value.type.size))
+
+    def admit(self, value: _MeasuredT) -> _MeasuredT:
+        """The value, unless it is too deep, or too large once its shared parts are counted apart."""
+        limits = self.limits
+        if value.type.depth > limits.nesting:
+            raise limits.exceeded("nesting", "a value is nested too deeply")
+        if value.size > limits.evaluation_bytes or value.type.size * VALUE_BYTES > limits.evaluation_bytes:
+            raise limits.exceeded("evaluation_bytes", "a value is too large")
+        return value

@@ -1,0 +1,25 @@
+"""What an expression can see and spend."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from varstack.engine.budget import Budget
+from varstack.engine.values.value import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Nothing is copied, so a scope is cheap and its mappings may grow between evaluations.
+
+    `names` are the roots of references, such as `path` or `aws_vpc`. A root may instead be one of the
+    `namespaces`, such as `var` or `local`, whose members are looked up one at a time without an object being
+    built of them. With neither, and without `functions`, only constants can be evaluated, as in a tfvars file.
+    `files` is the module's bundle, and `may_reveal` lets `nonsensitive` lift concealment.
+    """
+
+    budget: Budget
+    names: Mapping[str, Value] = field(default_factory=dict)
+    namespaces: Mapping[str, Mapping[str, Value]] = field(default_factory=dict)
+    functions: bool = True
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    may_reveal: bool = False

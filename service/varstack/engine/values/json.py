@@ -1,0 +1,81 @@
+"""Values from and to plain JSON, with every digit."""
+
+from decimal import Decimal
+from json.encoder import encode_basestring
+from typing import TypeAlias
+
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+from varstack.engine.limits import DEFAULT_LIMITS, Limits
+from varstack.engine.values import numbers
+from varstack.engine.values.types import BOOL, MAPPING_TYPES, NUMBER, STRING
+from varstack.engine.values.value import NULL, Value, boolean, number, object_of, string, tuple_of
+
+Json: TypeAlias = "bool | int | Decimal | str | list[Json] | dict[str, Json] | None"
+
+
+def from_json(data: Json, limits: Limits) -> Value:
+    """Arrays become tuples and objects become objects. Raises DiagnosticError, quoting nothing."""
+    return Budget(limits).admit(_Reader(limits).read(data, 1))
+
+
+class _Reader:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        # The densest JSON repeats a few short numbers, which then share one value.
+        self._integers: dict[int, Value] = {}
+
+    def read(self, data: Json, depth: int) -> Value:
+        if isinstance(data, str):
+            return string(_well_formed(data))
+        if data is None or isinstance(data, bool):
+            return NULL if data is None else boolean(data)
+        if isinstance(data, int):
+            if (known := self._integers.get(data)) is None:
+                known = self._integers[data] = number(numbers.from_int(data, numbers.LITERAL_PRECISION))
+            return known
+        if isinstance(data, Decimal):
+            if (amount := numbers.parse(str(data))) is None:
+                raise _invalid("a number in JSON must be finite")
+            return number(amount)
+        if depth > self._limits.nesting:
+            raise self._limits.exceeded("nesting", "a value is nested too deeply")
+        if isinstance(data, list):
+            return tuple_of([self.read(part, depth + 1) for part in data])
+        return object_of({_well_formed(key): self.read(part, depth + 1) for key, part in data.items()})
+
+
+def _well_formed(text: str) -> str:
+    """Half of a surrogate pair reads as U+FFFD, as in Terraform."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def encode_json(value: Value, limits: Limits = DEFAULT_LIMITS) -> str:
+    """Compact JSON with Terraform's digits. Marks are ignored: redaction is the caller's.
+
+    Raises DiagnosticError (`invalid_value`) if a part is unknown or infinite.
+    """
+    if not value.is_wholly_known:
+        raise _invalid("the value is not known until Terraform applies the plan")
+    return _encode(Budget(limits).admit(value))
+
+
+def _encode(value: Value) -> str:
+    type_, data = value.type, value.data
+    if data is None:
+        return "null"
+    if type_ is STRING:
+        return encode_basestring(data)
+    if type_ is BOOL:
+        return "true" if data else "false"
+    if type_ is NUMBER:
+        if numbers.is_infinite(data):
+            raise _invalid("the value holds an infinite number, which JSON cannot express")
+        return numbers.to_text(data)
+    if isinstance(type_, MAPPING_TYPES):
+        return f"{{{','.join([f'{encode_basestring(key)}:{_encode(part)}' for key, part in data.items()])}}}"
+    return f"[{','.join([_encode(part) for part in data])}]"
+
+
+def _invalid(summary: str) -> DiagnosticError:
+    return DiagnosticError(Diagnostic(Severity.ERROR, "invalid_value", summary))

@@ -1,0 +1,254 @@
+"""Terraform's numbers: binary floats that each carry their own precision.
+
+A `Number` may be compared with Python's operators, but never computed with them: gmpy2 would round to
+the thread's 53 bits. Use the functions here, or the methods of `context(precision)`.
+"""
+
+import functools
+import math
+import re
+from decimal import Decimal
+from typing import TypeAlias
+
+import gmpy2
+from gmpy2 import mpfr, mpz
+
+from varstack.engine.limits import DEFAULT_LIMITS
+
+Number: TypeAlias = mpfr
+
+LITERAL_PRECISION = 512
+INTEGER_PRECISION = 64
+FLOAT_PRECISION = 53
+
+_DIGITS_PER_BIT = math.log10(2)
+_NUMERAL = re.compile(r"([+-]?)([0-9]+\.?[0-9]*|\.[0-9]+)(?:([eEpP])([+-]?[0-9]+))?")
+_INFINITY = re.compile(r"[+-]?[Ii]nf")
+
+
+class NumberError(ArithmeticError):
+    """An operation has no result. The message quotes no operand."""
+
+
+@functools.lru_cache(maxsize=8)
+def context(precision: int) -> gmpy2.context:
+    """Arithmetic that rounds to `precision` bits, ties to even."""
+    return gmpy2.context(precision=precision)
+
+
+def from_int(whole: int, precision: int = INTEGER_PRECISION) -> Number:
+    """A count or an index, as functions return them. A literal has LITERAL_PRECISION instead."""
+    return mpfr(whole, precision)
+
+
+def from_float(real: float) -> Number:
+    if math.isnan(real):
+        raise NumberError("the result is not a number")
+    return mpfr(real, FLOAT_PRECISION)
+
+
+def from_decimal(decimal: Decimal) -> Number:
+    number = parse(str(decimal))
+    if number is None:
+        raise NumberError("a number must be finite")
+    return number
+
+
+def parse(text: str) -> Number | None:
+    """The number that a literal or a string spells, or None. LimitError if its exponent is absurd."""
+    if text.isascii() and text.isdigit() and len(text) < 150:
+        return mpfr(text, LITERAL_PRECISION)
+    match = _NUMERAL.fullmatch(text)
+    if match is None:
+        return mpfr(text.lower(), LITERAL_PRECISION) if _INFINITY.fullmatch(text) else None
+    sign, mantissa, base, exponent_text = match.groups()
+    whole, _, fraction = mantissa.partition(".")
+    exponent = mpz(exponent_text.removeprefix("+")) if base else mpz(0)
+    if not -(2**63) <= exponent < 2**63:
+        return None
+    twos = int(exponent) - len(fraction)
+    fives = -len(fraction) if base in ("p", "P") else twos
+    magnitude = _scale(mpz(whole + fraction), twos, fives)
+    return negate(magnitude) if sign == "-" else magnitude
+
+
+def _scale(digits: mpz, twos: int, fives: int) -> Number:
+    """digits * 2**twos * 5**fives, rounded as Go does: the power of five first, to 64 extra bits."""
+    if not digits:
+        return mpfr(0, LITERAL_PRECISION)
+    if max(abs(twos), abs(fives)) > 10**8:
+        raise DEFAULT_LIMITS.exceeded("value_bytes", "a number has too many digits to write out")
+    exact = mpfr(digits, max(digits.bit_length(), 2))
+    literal = context(LITERAL_PRECISION)
+    power = _power_of_five(abs(fives))
+    scaled = literal.div(exact, power) if fives < 0 else literal.mul(exact, power)
+    return literal.mul_2exp(scaled, twos) if twos >= 0 else literal.div_2exp(scaled, -twos)
+
+
+def _power_of_five(exponent: int) -> Number:
+    precision = LITERAL_PRECISION + 64
+    head = exponent if exponent <= precision / math.log2(5) else 27
+    power, square, rest = mpfr(5**head, precision), mpfr(5, precision + 64), exponent - head
+    while rest:
+        if rest & 1:
+            power = context(precision).mul(power, square)
+        square = context(precision + 64).mul(square, square)
+        rest >>= 1
+    return power
+
+
+def is_whole(number: Number) -> bool:
+    return number.is_integer()
+
+
+def is_infinite(number: Number) -> bool:
+    return number.is_infinite()
+
+
+def to_int(number: Number, bits: int = 64) -> int | None:
+    """The number as an int if it is whole and fits a signed integer of `bits` bits, else None."""
+    bound = 1 << (bits - 1)
+    return int(number) if number.is_integer() and -bound <= number < bound else None
+
+
+def truncate(number: Number) -> int:
+    """The whole part of a finite number."""
+    _refuse_unprintable(number)
+    return int(context(number.precision).trunc(number))
+
+
+def _wider(left: Number, right: Number) -> gmpy2.context:
+    return context(max(left.precision, right.precision))
+
+
+def _defined(result: Number, otherwise: str) -> Number:
+    if result.is_nan():
+        raise NumberError(otherwise)
+    return result
+
+
+def add(left: Number, right: Number) -> Number:
+    return _defined(_wider(left, right).add(left, right), "opposite infinities have no sum")
+
+
+def subtract(left: Number, right: Number) -> Number:
+    return _defined(_wider(left, right).sub(left, right), "infinity cannot be subtracted from itself")
+
+
+def multiply(left: Number, right: Number) -> Number:
+    """The product keeps up to 512 bits, if it needs more than its operands have."""
+    product = _defined(context(LITERAL_PRECISION).mul(left, right), "infinity cannot be multiplied by zero")
+    precision = max(left.precision, right.precision)
+    if precision == LITERAL_PRECISION:
+        return product
+    return mpfr(product, max(precision, _significant_bits(product)))
+
+
+def _significant_bits(number: Number) -> int:
+    if not number.is_regular():
+        return 0
+    mantissa = number.as_mantissa_exp()[0]
+    return mantissa.bit_length() - (mantissa.bit_scan1() or 0)
+
+
+def divide(left: Number, right: Number) -> Number:
+    quotient = _wider(left, right).div(left, right)
+    return _defined(quotient, "zero cannot be divided by zero, nor infinity by infinity")
+
+
+def modulo(left: Number, right: Number) -> Number:
+    """The remainder has the sign and the precision of `left`, and `left % 0` is `left`."""
+    if left.is_infinite() or right.is_infinite():
+        return multiply(left, right)
+    if right.is_zero():
+        return left
+    quotient = divide(left, right)
+    if quotient.is_infinite():
+        raise NumberError("the quotient is too large")
+    own = context(left.precision)
+    whole = own.plus(context(quotient.precision).trunc(quotient))
+    return own.sub(left, own.mul(right, whole if whole else mpfr(0)))
+
+
+def negate(number: Number) -> Number:
+    return context(number.precision).minus(number)
+
+
+def absolute(number: Number) -> Number:
+    return negate(number) if number.is_signed() else number
+
+
+def identity(number: Number) -> Number | tuple[bool, str, int]:
+    """A key that equal numbers share. Fractions are equal if they print alike, whatever their precision."""
+    if number.is_integer() or number.is_infinite():
+        return number
+    return (number < 0, *shortest_digits(number))
+
+
+def equal(left: Number, right: Number) -> bool:
+    if left.precision == right.precision:
+        return left == right
+    return identity(left) == identity(right)
+
+
+def printed_zeros(number: Number) -> int:
+    """About how many digits the exponent adds to the number when it is written out."""
+    return int(abs(gmpy2.get_exp(number)) * _DIGITS_PER_BIT) if number.is_regular() else 0
+
+
+def _refuse_unprintable(number: Number) -> None:
+    if printed_zeros(number) > DEFAULT_LIMITS.value_bytes:
+        raise DEFAULT_LIMITS.exceeded("value_bytes", "a number has too many digits to write out")
+
+
+def to_text(number: Number) -> str:
+    """The fewest digits that tell the number from its neighbours, with no exponent. As `tostring`."""
+    if not number.is_regular():
+        if number.is_zero():
+            return "-0" if number.is_signed() else "0"
+        return "-Inf" if number.is_signed() else "+Inf"
+    if number.is_integer() and gmpy2.get_exp(number) <= min(number.precision, LITERAL_PRECISION):
+        return str(int(number))
+    digits, point = shortest_digits(number)
+    sign = "-" if number < 0 else ""
+    if point <= 0:
+        return f"{sign}0.{'0' * -point}{digits}"
+    if point >= len(digits):
+        return sign + digits.ljust(point, "0")
+    return f"{sign}{digits[:point]}.{digits[point:]}"
+
+
+def shortest_digits(number: Number) -> tuple[str, int]:
+    """(digits, point) such that the magnitude of a finite, non-zero number reads 0.digits * 10**point."""
+    _refuse_unprintable(number)
+    number = absolute(number)
+    # No two decimals this short round to one number, so one that reads back is the shortest.
+    digits, point, _ = number.digits(10, int((number.precision - 1) * _DIGITS_PER_BIT))
+    digits = digits.rstrip("0")
+    if mpfr(f"0.{digits}e{point}", number.precision) == number:
+        return digits, point
+    return _digits_between_neighbours(number)
+
+
+def _digits_between_neighbours(number: Number) -> tuple[str, int]:
+    """Cut the exact expansion at the first digit that differs from a midpoint's, as Go does."""
+    mantissa, exponent = number.as_mantissa_exp()
+    shift = number.precision + 1 - mantissa.bit_length()
+    mantissa, exponent = mantissa << shift, exponent - shift
+    unit = mpz(2) ** exponent if exponent >= 0 else mpz(5) ** -exponent
+    padded = (mantissa * unit).digits()
+    point = len(padded) + min(int(exponent), 0)
+    exact = padded.rstrip("0")
+    lower, upper = (((mantissa + side) * unit).digits().rstrip("0") for side in (-1, 1))
+    inclusive = not mantissa & 2
+    for length, (low, digit, high) in enumerate(
+        zip(lower.ljust(len(exact), "0"), exact, upper.ljust(len(exact), "0"), strict=False), start=1
+    ):
+        down = low != digit or (inclusive and length == len(lower))
+        up = digit != high and (inclusive or int(digit) + 1 < int(high) or length < len(upper))
+        if down or up:
+            kept, rest = mpz(exact[:length]), exact[length:]
+            nearer_up = rest > "5" or (rest == "5" and kept % 2 == 1)
+            digits = (kept + 1 if rest and up and (nearer_up or not down) else kept).digits()
+            return digits.rstrip("0"), point + len(digits) - length
+    return exact, point

@@ -1,0 +1,100 @@
+"""Sets: which elements count as one, and the order in which Terraform gives them."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from varstack.engine.values.marks import NO_MARKS
+from varstack.engine.values.numbers import Number
+from varstack.engine.values.types import (
+    BOOL,
+    NUMBER,
+    PRIMITIVES,
+    STRING,
+    MapType,
+    ObjectType,
+    SetType,
+    TupleType,
+    Type,
+)
+from varstack.engine.values.value import Value, assemble
+
+_ESCAPES = {
+    "\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v",
+    '"': r"\"", "\\": r"\\",
+}  # fmt: skip
+
+
+def set_of(element_type: Type, elements: Iterable[Value]) -> Value:
+    """Each element must have `element_type`. Their marks, at any depth, move to the set as a whole.
+
+    An element that is not wholly known may yet differ from every other, so it is always kept.
+    """
+    marks = NO_MARKS
+    distinct: dict[Hashable, Value] = {}
+    for element in elements:
+        if element.deep_marks:
+            marks |= element.deep_marks
+            element = element.deeply_unmarked()
+        distinct.setdefault(element.identity() if element.is_wholly_known else object(), element)
+    order = _primitive_order if element_type in PRIMITIVES else _structure_order
+    return assemble(SetType(element_type), tuple(sorted(distinct.values(), key=order))).with_marks(marks)
+
+
+def _primitive_order(element: Value) -> tuple[int, Any]:
+    if element.is_null:
+        return 2, 0
+    return (0, element.data) if element.is_known else (1, 0)
+
+
+def _structure_order(element: Value) -> tuple[int, Any]:
+    if element.is_null:
+        return 2, 0
+    return (0, _fingerprint(element)) if element.is_known else (1, 0)
+
+
+def _fingerprint(value: Value) -> str:
+    """The text by which Terraform hashes a value. Elements that have no natural order sort by it."""
+    type_ = value.type
+    if value.is_null or not value.is_known:
+        return "~" if value.is_null else "?"
+    if type_ is STRING:
+        return go_quote(value.text)
+    if type_ is NUMBER:
+        return _ten_digits(value.number)
+    if type_ is BOOL:
+        return "T" if value.truth else "F"
+    if isinstance(type_, MapType):
+        inside = "".join([f"{go_quote(key)}:{_fingerprint(part)};" for key, part in value.entries.items()])
+        return f"{{{inside}}}"
+    inside = "".join([f"{_fingerprint(part)};" for part in value.parts])
+    return f"<{inside}>" if isinstance(type_, ObjectType | TupleType) else f"[{inside}]"
+
+
+def _ten_digits(number: Number) -> str:
+    if number.is_infinite():
+        return "+Inf" if number > 0 else "-Inf"
+    if number.is_zero():
+        return "-0" if number.is_signed() else "0"
+    digits, point, _ = number.digits(10, 10)
+    sign, digits = "-" if number < 0 else "", digits.lstrip("-").rstrip("0")
+    if not -4 < point <= 10:
+        return f"{sign}{digits[0]}.{digits[1:]}".rstrip(".") + f"e{point - 1:+03}"
+    if point <= 0:
+        return f"{sign}0.{'0' * -point}{digits}"
+    return f"{sign}{digits[:point].ljust(point, '0')}.{digits[point:]}".rstrip(".")
+
+
+def go_quote(text: str) -> str:
+    """The text in double quotes, escaped as by Go's `%q`."""
+    if text.isprintable() and '"' not in text and "\\" not in text:
+        return f'"{text}"'
+    return f'"{"".join(map(_escape, text))}"'
+
+
+def _escape(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if character.isprintable():
+        return character
+    code = ord(character)
+    return f"\\x{code:02x}" if code < 0x80 else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
