@@ -33,3 +33,24 @@ class SourceText:
 
 def syntax_error(summary: str, detail: str, where: Range) -> DiagnosticError:
     return DiagnosticError(Diagnostic(Severity.ERROR, "syntax_error", summary, detail, range=where))
+
+
+def duplicate_attribute(name: str, first: Range, second: Range) -> Diagnostic:
+    return Diagnostic(
+        Severity.ERROR,
+        "duplicate_attribute",
+        f'"{name}" is set twice',
+        f"It is already set on line {first.line}. Keep one of the two.",
+        range=second,
+    )
+
+
+class EmbeddedText(SourceText):
+    """The value of a JSON string. Escapes shift its offsets, so each place in it is the string's own."""
+
+    def __init__(self, text: str, where: Range) -> None:
+        super().__init__(text, where.file)
+        self._where = where
+
+    def range(self, start: int, end: int) -> Range:
+        return self._where
