@@ -50,7 +50,7 @@ class _NoLexer(Lexer):
     def __init__(self, configuration: object) -> None:
         pass
 
-    def lex(self, *state: object) -> Iterator[lark.Token]:  # type: ignore[override]
+    def lex(self, *state: object) -> Iterator[lark.Token]:
         return iter(())
 
 
@@ -79,5 +79,6 @@ def parse(source: SourceText, kind: Kind, limits: Limits) -> ParseTree:
         for token in scanner:
             result = parser.feed_token(cast("lark.Token", token))
     except lark.UnexpectedToken:
-        raise unexpected(source, token, scanner.previous, scanner.scope, parser.accepts()) from None
+        accepted = parser.accepts()  # type: ignore[no-untyped-call]
+        raise unexpected(source, token, scanner.previous, scanner.scope, accepted) from None
     return cast("ParseTree", result)

@@ -86,8 +86,7 @@ class Scanner:
             if self._finished:
                 yield Token(END, "", self._position, self._position)
                 return
-        where = self._source.range(self._position, self._position)
-        raise self._limits.exceeded("evaluation_steps", "the text has too many parts to read", where)
+        raise complaints.too_long(self._limits, self._source.range(self._position, self._position))
 
     def _name(self, text: str, start: int) -> Token:
         self._check_name(text, start)

@@ -1,0 +1,174 @@
+"""JSON text to a tree. Python's own reader is of no use here: it gives no places, and drops duplicates."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from varstack.engine.diagnostics import DiagnosticError, Range
+from varstack.engine.limits import Limits
+from varstack.engine.syntax import tree
+from varstack.engine.syntax.complaints import SMART_QUOTES, stray_character, too_deep, too_long
+from varstack.engine.syntax.literals import check_number
+from varstack.engine.syntax.source import BYTE_ORDER_MARK, SourceText, syntax_error
+
+_TOKEN = re.compile(r"[ \t\r\n]*([-+.0-9][-+.0-9eE]*|[A-Za-z_]+|.|\Z)")
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
+_STRING = re.compile(r'"[^"\\\x00-\x1f]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*)*')
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+
+_VALUES = "A JSON value is a string in double quotes, a number, true, false, null, an array or an object."
+
+
+def read_json(text: str, filename: str, limits: Limits, levels: int) -> tree.Expression:
+    """The document's tree, of at most `levels` levels."""
+    source = SourceText(text, filename)
+    if text.startswith(BYTE_ORDER_MARK):
+        raise syntax_error(
+            "Terraform reads no JSON that starts with a byte order mark",
+            "Save the file as UTF-8 without one.",
+            source.range(0, 0),
+        )
+    try:
+        return _Reader(source, limits).document(levels)
+    except RecursionError:
+        raise too_deep(limits, source.range(0, 0)) from None
+
+
+class _Reader:
+    """Looks one token ahead. A string's token is just its opening quote."""
+
+    def __init__(self, source: SourceText, limits: Limits) -> None:
+        self._source = source
+        self._limits = limits
+        self._steps_left = limits.evaluation_steps
+        self._token = ""
+        self._start = self._end = 0
+
+    def document(self, levels: int) -> tree.Expression:
+        self._advance()
+        value = self._value(levels)
+        if self._token:
+            raise self._expected("the end of the text", "A JSON file holds one value.")
+        return value
+
+    def _advance(self) -> None:
+        found = _TOKEN.match(self._source.text, self._end)
+        assert found, "any character is a token"
+        self._token = found[1]
+        self._start, self._end = found.span(1)
+        self._steps_left -= 1
+        if self._steps_left < 0:
+            raise too_long(self._limits, self._here())
+
+    def _here(self) -> Range:
+        return self._source.range(self._start, self._end)
+
+    def _value(self, levels: int) -> tree.Expression:
+        if self._token == '"':
+            value: tree.Expression = self._string()
+        elif self._token in ("[", "{"):
+            value = self._container(levels)
+        elif self._token in ("true", "false"):
+            value = tree.BoolLiteral(self._token == "true", self._here())
+        elif self._token == "null":
+            value = tree.NullLiteral(self._here())
+        else:
+            value = self._number()
+        self._advance()
+        return value
+
+    def _number(self) -> tree.NumberLiteral:
+        if _NUMBER.fullmatch(self._token):
+            if not self._token.isdigit():
+                check_number(self._source, self._start, self._end)
+            return tree.NumberLiteral(self._token, self._here())
+        if self._token and self._token[0] in "-+.0123456789":
+            raise syntax_error(
+                "this is not a JSON number",
+                'One has no leading "+" or zero, and digits on both sides of a point. Text goes in quotes.',
+                self._here(),
+            )
+        raise self._expected("a value", _VALUES)
+
+    def _string(self) -> tree.StringLiteral:
+        text = self._source.text
+        found = _STRING.match(text, self._start)
+        assert found, "the token is a quote"
+        if not text.startswith('"', found.end()):
+            raise self._broken_string(found.end())
+        self._end = found.end() + 1
+        value = json.loads(text[self._start : self._end]) if "\\" in found[0] else found[0][1:]
+        return tree.StringLiteral(value if value.isascii() else _SURROGATE.sub("\ufffd", value), self._here())
+
+    def _broken_string(self, position: int) -> DiagnosticError:
+        character = self._source.text[position : position + 1]
+        if character in ("", "\r", "\n"):
+            return syntax_error(
+                "this string is never closed",
+                r"Add the closing straight quote. For a line break write \n.",
+                self._here(),
+            )
+        where = self._source.range(position, position + 1)
+        if character == "\\":
+            return syntax_error(
+                "a backslash in this string starts no known escape",
+                r"Write \\ for a backslash itself, as in a Windows path or a regular expression.",
+                where,
+            )
+        return syntax_error(
+            "a JSON string cannot hold a tab or another control character", r"Escape it, as in \t.", where
+        )
+
+    def _container(self, levels: int) -> tree.Expression:
+        if levels == 0:
+            raise too_deep(self._limits, self._here())
+        start = self._start
+        if self._token == "[":
+            values = [self._value(levels - 1) for _ in self._members("array", "]")]
+            return tree.TupleExpression(tuple(values), self._source.range(start, self._end))
+        items = [tree.ObjectItem(self._key(), self._value(levels - 1)) for _ in self._members("object", "}")]
+        return tree.ObjectExpression(tuple(items), self._source.range(start, self._end), unique_keys=True)
+
+    def _members(self, kind: str, closer: str) -> Iterator[None]:
+        """Pauses at the start of each member, for the caller to read it, and stops at the closer."""
+        opener = self._start
+        self._advance()
+        while self._token != closer:
+            if not self._token:
+                where = self._source.range(opener, opener + 1)
+                raise syntax_error(
+                    f"this {kind} is never closed", f'The text ends before its "{closer}".', where
+                )
+            yield
+            if self._token == ",":
+                self._after_comma(closer)
+            elif self._token not in (closer, ""):
+                raise self._expected(
+                    f'"," or "{closer}"', f"The members of an {kind} have commas between them."
+                )
+
+    def _after_comma(self, closer: str) -> None:
+        comma = self._start
+        self._advance()
+        if self._token == closer:
+            where = self._source.range(comma, comma + 1)
+            raise syntax_error("JSON allows no comma after the last member", "Remove it.", where)
+
+    def _key(self) -> tree.StringLiteral:
+        if self._token != '"':
+            raise self._expected("a key in double quotes", 'A member is written "key": value.')
+        key = self._string()
+        self._advance()
+        if self._token != ":":
+            raise self._expected('":" after the key', 'A member is written "key": value.')
+        self._advance()
+        return key
+
+    def _expected(self, what: str, detail: str) -> DiagnosticError:
+        if self._token and self._token in SMART_QUOTES + "'\0\xa0\u200b\ufeff":
+            return stray_character(self._source, self._start)
+        if self._token in ("/", "#"):
+            return syntax_error(
+                "JSON has no comments", 'Remove it, or use a property named "//".', self._here()
+            )
+        return syntax_error(f"expected {what}", detail, self._here())
