@@ -28,6 +28,9 @@ _AMENDMENTS = """
 %override block: _attribute_name (_attribute_name | string)* LBRACE (NL_OR_COMMENT body | attribute)? RBRACE
 %override object: LBRACE (object_elem (COMMA | NL_OR_COMMENT))* object_elem? RBRACE
 
+// The scanner gives `for` as a keyword only where it starts a loop, so there it is no key.
+%override object_elem_key: expression
+
 // Unary operators repeat, and a function has any number of namespaces.
 %override unary_op: (MINUS | NOT) unary_expr
 %override function_call: identifier (COLONS identifier)* LPAR arguments? RPAR
