@@ -6,6 +6,8 @@ from varstack.engine.limits import DEFAULT_LIMITS, Limits
 
 # About what one value takes in memory, apart from its text.
 VALUE_BYTES = 128
+_CONTAINER_BYTES = 3 * VALUE_BYTES
+_REFERENCE_BYTES = 32
 
 
 class _Shape(Protocol):
@@ -46,10 +48,20 @@ class Budget:
         if self.bytes_left < 0:
             raise self.limits.exceeded("evaluation_bytes", "the evaluation needs too much memory")
 
+    def charge_text(self, length: int, *, is_ascii: bool) -> None:
+        """For making a string value. Text beyond ASCII is wider, and has to be normalised."""
+        self.charge_steps(2 + length // (4096 if is_ascii else 8))
+        self.charge_bytes(VALUE_BYTES + (length if is_ascii else 8 * length))
+
     def charge_values(self, count: int) -> None:
         """For the time and the memory that it takes to make `count` new values."""
         self.charge_steps(count)
         self.charge_bytes(count * VALUE_BYTES)
+
+    def charge_references(self, count: int) -> None:
+        """For making one container, and its type, of `count` values that exist already."""
+        self.charge_steps(3 + count // 2)
+        self.charge_bytes(_CONTAINER_BYTES + count * _REFERENCE_BYTES)
 
     def charge_walk(self, value: Measured) -> None:
         """For visiting every part of a value once, as comparing or printing it does."""

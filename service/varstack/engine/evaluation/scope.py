@@ -12,8 +12,8 @@ class Scope:
     """Nothing is copied, so a scope is cheap and its mappings may grow between evaluations.
 
     `names` are the roots of references, such as `path` or `aws_vpc`. A root may instead be one of the
-    `namespaces`, such as `var` or `local`, whose members are looked up one at a time without an object being
-    built of them. With neither, and without `functions`, only constants can be evaluated, as in a tfvars file.
+    `namespaces`, such as `var` or `local`, whose members are looked up one at a time. Without
+    `functions` the text is taken for a constant, as in a tfvars file, and no error quotes any of it.
     `files` is the module's bundle, and `may_reveal` lets `nonsensitive` lift concealment.
     """
 

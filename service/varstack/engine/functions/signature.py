@@ -13,8 +13,6 @@ from varstack.engine.values.numbers import NumberError
 from varstack.engine.values.types import DYNAMIC, STRING, Type
 from varstack.engine.values.value import Value, not_null, unknown
 
-_REFERENCE_BYTES = 32
-
 
 class FunctionError(Exception):
     """A call has no result. `argument` counts from 0.
@@ -104,7 +102,7 @@ class Function:
 
     `returns` is the result's type, or `returns(budget, *arguments)` works it out, from arguments that
     may be unknown. `never_null` says that an unknown result will not turn out null. `reveals` leaves
-    even CONCEALED to the implementation.
+    even CONCEALED to the implementation. `picks` says that the result exists already, and so is free.
 
     The checker charges one walk over the arguments, and the top level of the result. An implementation
     charges beforehand for whatever can outgrow that, and for the new values that it makes.
@@ -116,6 +114,7 @@ class Function:
     variadic: Parameter | None = None
     never_null: bool = True
     reveals: bool = False
+    picks: bool = False
 
     def parameter(self, position: int) -> Parameter:
         if position < len(self.parameters) or self.variadic is None:
@@ -155,7 +154,7 @@ def call_function(function: Function, arguments: Sequence[Value], context: CallC
             argument = argument if parameter.allow_marked else argument.deeply_unmarked()
         prepared.append(argument)
     result = unknown() if untyped else _run(function, prepared, undecided, context)
-    if function.never_null and not result.is_known:
+    if function.never_null and not untyped:
         result = not_null(result)
     return result.with_marks(marks)
 
@@ -165,7 +164,7 @@ def _accept(argument: Value, parameter: Parameter, position: int, budget: Budget
         try:
             argument = convert(argument, parameter.type, budget)
         except ConversionError as error:
-            raise FunctionError(error.mismatches[0].describe("it"), position) from None
+            raise FunctionError(error.mismatches[0].describe_within("it"), position) from None
     if argument.data is None and not parameter.allow_null:
         raise FunctionError("it must not be null", position)
     if not parameter.shallow or (argument.deep_marks and not parameter.allow_marked):
@@ -184,15 +183,14 @@ def _run(function: Function, arguments: list[Value], undecided: bool, context: C
     try:
         return_type = returns if isinstance(returns, Type) else returns(budget, *arguments)
         if undecided:
-            unused = any(argument.concealed for argument in arguments)
-            return unknown(return_type).with_marks(CONCEALMENT if unused else NO_MARKS)
+            return unknown(return_type)
         result = function.implementation(Call(context, return_type), *arguments)
     except ConversionError as error:
-        raise FunctionError(error.mismatches[0].describe("a value")) from None
+        raise FunctionError(error.mismatches[0].describe_within("a value")) from None
     except NumberError as error:
         raise FunctionError(str(error)) from None
-    if result.type is STRING:
+    if result.type is STRING and not function.picks:
         budget.charge_bytes(result.size - VALUE_BYTES)
-    elif result.type.depth:
-        budget.charge_bytes(len(result.parts) * _REFERENCE_BYTES)
+    elif result.type.depth and not function.picks:
+        budget.charge_references(len(result.parts))
     return budget.admit(result)

@@ -98,11 +98,11 @@ def _power_of_five(exponent: int) -> Number:
 
 
 def is_whole(number: Number) -> bool:
-    return number.is_integer()
+    return bool(number.is_integer())
 
 
 def is_infinite(number: Number) -> bool:
-    return number.is_infinite()
+    return bool(number.is_infinite())
 
 
 def to_int(number: Number, bits: int = 64) -> int | None:
@@ -148,7 +148,7 @@ def _significant_bits(number: Number) -> int:
     if not number.is_regular():
         return 0
     mantissa = number.as_mantissa_exp()[0]
-    return mantissa.bit_length() - (mantissa.bit_scan1() or 0)
+    return int(mantissa.bit_length() - mantissa.bit_scan1())
 
 
 def divide(left: Number, right: Number) -> Number:
@@ -187,13 +187,24 @@ def identity(number: Number) -> Number | tuple[bool, str, int]:
 
 def equal(left: Number, right: Number) -> bool:
     if left.precision == right.precision:
-        return left == right
+        return bool(left == right)
     return identity(left) == identity(right)
 
 
 def printed_zeros(number: Number) -> int:
     """About how many digits the exponent adds to the number when it is written out."""
     return int(abs(gmpy2.get_exp(number)) * _DIGITS_PER_BIT) if number.is_regular() else 0
+
+
+def parsing_steps(text: str) -> int:
+    """What `parse` costs, for a budget."""
+    return 2 if len(text) < 20 and text.isdigit() else 10 + len(text) // 4
+
+
+def printing_steps(number: Number) -> int:
+    """What `to_text` costs, for a budget."""
+    zeros = printed_zeros(number)
+    return 2 if zeros < 20 and number.is_integer() else 15 + zeros
 
 
 def _refuse_unprintable(number: Number) -> None:

@@ -1,22 +1,22 @@
 """Terraform's types. `str(type)` is how a module spells one."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import ClassVar
 
 
 class Type:
     """An immutable type, compared by structure.
 
-    `size` counts its nodes as a walk would meet them, however many of them are shared in memory.
-    `kind` is the word for it in a message, which unlike `str` never holds an attribute's name.
+    `parts` are the types directly inside it. `size` counts its nodes as a walk would meet them, however
+    many are shared in memory. `kind` is its word in a message, which never holds an attribute's name.
     """
 
-    __slots__ = ("depth", "has_dynamic", "has_optional", "size")
+    __slots__ = ("_plain", "depth", "has_dynamic", "has_optional", "parts", "size")
 
     kind: str
 
-    def _measure(self, parts: Iterable["Type"]) -> None:
+    def __init__(self, parts: Collection["Type"]) -> None:
         size, depth, has_dynamic, has_optional = 1, 0, False, False
         for part in parts:
             size += part.size
@@ -24,13 +24,22 @@ class Type:
                 depth = part.depth
             has_dynamic |= part.has_dynamic
             has_optional |= part.has_optional
+        self.parts = parts
         self.size: int = size
         self.depth: int = depth + 1
         self.has_dynamic: bool = has_dynamic
         self.has_optional: bool = has_optional
+        self._plain: Type | None = None
 
     def without_optional(self) -> "Type":
         """The type that values of this constraint have: each optional attribute is an ordinary one."""
+        if not self.has_optional:
+            return self
+        if self._plain is None:
+            self._plain = self._with_parts([part.without_optional() for part in self.parts])
+        return self._plain
+
+    def _with_parts(self, parts: list["Type"]) -> "Type":
         return self
 
     def __repr__(self) -> str:
@@ -43,8 +52,10 @@ class Keyword(Type):
     __slots__ = ("kind",)
 
     def __init__(self, kind: str) -> None:
+        super().__init__(())
         self.kind = kind
-        self.size, self.depth, self.has_dynamic, self.has_optional = 1, 0, kind == "any", False
+        self.depth = 0
+        self.has_dynamic = kind == "any"
 
     def __str__(self) -> str:
         return self.kind
@@ -65,10 +76,10 @@ class CollectionType(Type):
 
     def __init__(self, element: Type) -> None:
         self.element = element
-        self._measure((element,))
+        super().__init__((element,))
 
-    def without_optional(self) -> Type:
-        return type(self)(self.element.without_optional()) if self.has_optional else self
+    def _with_parts(self, parts: list[Type]) -> Type:
+        return type(self)(parts[0])
 
     def __eq__(self, other: object) -> bool:
         return self is other or (type(other) is type(self) and self.element == other.element)
@@ -102,10 +113,10 @@ class TupleType(Type):
 
     def __init__(self, elements: Iterable[Type]) -> None:
         self.elements = tuple(elements)
-        self._measure(self.elements)
+        super().__init__(self.elements)
 
-    def without_optional(self) -> Type:
-        return TupleType(part.without_optional() for part in self.elements) if self.has_optional else self
+    def _with_parts(self, parts: list[Type]) -> Type:
+        return TupleType(parts)
 
     def __eq__(self, other: object) -> bool:
         return self is other or (
@@ -129,14 +140,12 @@ class ObjectType(Type):
     def __init__(self, attributes: Mapping[str, Type], optional: Iterable[str] = frozenset()) -> None:
         self.attributes: Mapping[str, Type] = {name: attributes[name] for name in sorted(attributes)}
         self.optional = frozenset(optional)
-        self._measure(attributes.values())
+        super().__init__(tuple(self.attributes.values()))
         if self.optional:
             self.has_optional = True
 
-    def without_optional(self) -> Type:
-        if not self.has_optional:
-            return self
-        return ObjectType({name: part.without_optional() for name, part in self.attributes.items()})
+    def _with_parts(self, parts: list[Type]) -> Type:
+        return ObjectType(dict(zip(self.attributes, parts, strict=True)))
 
     def __eq__(self, other: object) -> bool:
         return self is other or (
@@ -147,7 +156,7 @@ class ObjectType(Type):
         )
 
     def __hash__(self) -> int:
-        return hash(tuple(self.attributes.items()))
+        return hash((*self.attributes, *self.parts))
 
     def __str__(self) -> str:
         if not self.attributes:
@@ -155,8 +164,7 @@ class ObjectType(Type):
         return f"object({{ {', '.join(map(self._spell_attribute, self.attributes))} }})"
 
     def _spell_attribute(self, name: str) -> str:
-        is_bare = name.replace("-", "_").isidentifier() and not name.startswith("-")
-        label = name if is_bare else json.dumps(name, ensure_ascii=False)
+        label = name if is_bare_name(name) else json.dumps(name, ensure_ascii=False)
         part = self.attributes[name]
         return f"{label} = optional({part})" if name in self.optional else f"{label} = {part}"
 
@@ -164,6 +172,24 @@ class ObjectType(Type):
 # For `isinstance`: the types whose values have `elements`, and those whose values have `entries`.
 SEQUENCE_TYPES = (ListType, SetType, TupleType)
 MAPPING_TYPES = (MapType, ObjectType)
+
+
+def is_bare_name(name: str) -> bool:
+    """Whether an attribute's name can be written without quotes."""
+    return name.replace("-", "_").isidentifier() and not name.startswith("-")
+
+
+def conforms(given: Type, constraint: Type) -> bool:
+    """Whether `given` is `constraint` with each `any` made specific."""
+    if not constraint.has_dynamic:
+        return given == constraint.without_optional()
+    if constraint is DYNAMIC:
+        return True
+    if isinstance(given, ObjectType) and isinstance(constraint, ObjectType):
+        same_shape = given.attributes.keys() == constraint.attributes.keys()
+    else:
+        same_shape = given.kind == constraint.kind and len(given.parts) == len(constraint.parts)
+    return same_shape and all(map(conforms, given.parts, constraint.parts))
 
 
 def describe(type_: Type) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import regex
+
 from varstack.engine.budget import VALUE_BYTES
 from varstack.engine.values import numbers
 from varstack.engine.values.marks import CONCEALMENT, NO_MARKS, Marks
@@ -23,6 +25,9 @@ from varstack.engine.values.types import (
     TupleType,
     Type,
 )
+
+# Sorting a run of combining marks is quadratic. Go breaks a run after 30 with a joiner, and so do we.
+_LONG_RUN_OF_MARKS = regex.compile(r"[\P{ccc=0}\u0f73\u0f75\u0f81]{30}(?=[\P{ccc=0}\u0f73\u0f75\u0f81])")
 
 
 class Value:
@@ -134,7 +139,8 @@ class Value:
             return tuple([part.identity() for part in data])
         if isinstance(data, dict):
             return tuple([(key, part.identity()) for key, part in data.items()])
-        key: Hashable = numbers.identity(data) if isinstance(data, Number) else data
+        is_number = self.type is NUMBER and self.is_known and data is not None
+        key: Hashable = numbers.identity(data) if is_number else data
         return key
 
     def __eq__(self, other: object) -> bool:
@@ -155,7 +161,11 @@ class Value:
 
 def normalize(text: str) -> str:
     """Every string, key and attribute name is in Unicode's NFC."""
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
+    if text.isascii():
+        return text
+    return unicodedata.normalize(
+        "NFC", _LONG_RUN_OF_MARKS.sub("\\g<0>\u034f", text) if len(text) > 30 else text
+    )
 
 
 def string(text: str) -> Value:
