@@ -1,6 +1,10 @@
 """Characters as people see them: the extended grapheme clusters of Unicode 15.0."""
 
+from collections.abc import Sequence
+
 import regex
+
+from varstack.engine.budget import Budget
 
 # Unicode 15.1 began to join Indic consonants across a virama, and `\X` follows it. Terraform's
 # tables are older, so a consonant always starts a cluster unless a prefix character leads it.
@@ -26,6 +30,14 @@ def count_graphemes(text: str) -> int:
     if text.isascii():
         return len(text) - text.count("\r\n")
     return len(graphemes(text))
+
+
+def indexable_graphemes(text: str, budget: Budget) -> Sequence[str]:
+    """The clusters, paid for. Where each character is a cluster, that is the text itself."""
+    if _is_simple(text):
+        return text
+    budget.charge_values(len(text))
+    return graphemes(text)
 
 
 def _is_simple(text: str) -> bool:

@@ -127,7 +127,9 @@ def _compile(source: str, for_ascii: bool, budget: Budget) -> Pattern:
             budget.charge_steps(reading + memory // _PROGRAM_BYTES_PER_STEP)
         if (program := _program(expression, memory, single_bytes)) is not None:
             budget.charge_steps(program.programsize // 4)
-            return Pattern(program, translation.names, translation.width, memory, steps_before - budget.steps_left)
+            return Pattern(
+                program, translation.names, translation.width, memory, steps_before - budget.steps_left
+            )
     raise budget.limits.exceeded("evaluation_bytes", "a regular expression is too large")
 
 

@@ -1,0 +1,97 @@
+"""`format` and `formatlist`."""
+
+from collections.abc import Sequence
+
+from varstack.engine.budget import Budget
+from varstack.engine.functions.format_verbs import Verb, apply_verb, read_format
+from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.textual import excerpt
+from varstack.engine.values.refinement import NOT_NULL, Refinement
+from varstack.engine.values.types import DYNAMIC, SEQUENCE_TYPES, STRING, ListType, SetType, TupleType
+from varstack.engine.values.value import Value, list_of, string, text_bytes, unknown
+
+
+def _format(call: Call, template: Value, *arguments: Value) -> Value:
+    if not all(argument.is_wholly_known for argument in arguments):
+        prefix, percent, _ = template.text.partition("%")
+        return unknown(STRING, Refinement(prefix=prefix if percent else ""))
+    return _fill(_read(template, len(arguments), call.budget), arguments, call.budget)
+
+
+def _read(template: Value, given: int, budget: Budget) -> list[str | Verb]:
+    pieces = list(read_format(template.text, budget))
+    last = max(
+        (piece for piece in pieces if isinstance(piece, Verb)), key=lambda verb: verb.argument, default=None
+    )
+    if last is not None and last.argument > given:
+        raise FunctionError(f"{excerpt(last.spelling)} needs value {last.argument}, of {given} given", 0)
+    if (used := last.argument if last else 0) < given:
+        raise FunctionError("the format has no verb for it", used + 1)
+    return pieces
+
+
+def _fill(pieces: Sequence[str | Verb], arguments: Sequence[Value], budget: Budget) -> Value:
+    budget.charge_steps(len(pieces))
+    texts = []
+    for piece in pieces:
+        text = piece if isinstance(piece, str) else apply_verb(piece, arguments[piece.argument - 1], budget)
+        budget.charge_bytes(text_bytes(text))
+        texts.append(text)
+    return string("".join(texts))
+
+
+def _formatlist(call: Call, template: Value, *arguments: Value) -> Value:
+    length = _common_length(arguments)
+    if not all(map(_has_known_shape, arguments)):
+        return unknown(call.return_type)
+    call.budget.charge_values(length * (len(arguments) + 1))
+    pieces = None
+    results = []
+    for index in range(length):
+        row = [argument.elements[index] if _is_sequence(argument) else argument for argument in arguments]
+        if all(value.is_wholly_known for value in row):
+            # A faulty format goes unnoticed until there is a row to apply it to.
+            pieces = pieces or _read(template, len(row), call.budget)
+            results.append(_fill(pieces, row, call.budget))
+        else:
+            results.append(unknown(STRING, NOT_NULL))
+    return list_of(STRING, results)
+
+
+def _is_sequence(argument: Value) -> bool:
+    return isinstance(argument.type, SEQUENCE_TYPES) and not argument.is_null
+
+
+def _has_known_shape(argument: Value) -> bool:
+    if _is_sequence(argument):
+        return argument.is_known and _length(argument) is not None
+    return argument.is_known or argument.type is not DYNAMIC
+
+
+def _length(sequence: Value) -> int | None:
+    if isinstance(sequence.type, TupleType):
+        return len(sequence.type.elements)
+    if not sequence.is_known:
+        return None
+    may_shrink = isinstance(sequence.type, SetType) and not sequence.is_wholly_known
+    return None if may_shrink and len(sequence.elements) > 1 else len(sequence.elements)
+
+
+def _common_length(arguments: Sequence[Value]) -> int:
+    common = None
+    for position, argument in enumerate(arguments, start=1):
+        if not _is_sequence(argument) or (length := _length(argument)) is None:
+            continue
+        if common not in (None, length):
+            raise FunctionError(f"its length is {length}, but that of an earlier list is {common}", position)
+        common = length
+    return 1 if common is None else common
+
+
+_FORMAT = (Parameter("format", STRING),)
+_VALUES = Parameter("args", allow_null=True, allow_unknown=True, allow_dynamic=True)
+
+FUNCTIONS: FunctionTable = {
+    "format": Function(_FORMAT, STRING, _format, _VALUES),
+    "formatlist": Function(_FORMAT, ListType(STRING), _formatlist, _VALUES),
+}
