@@ -8,6 +8,7 @@ from typing import Any
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range
 from varstack.engine.evaluation.faults import Fault
 from varstack.engine.evaluation.scope import Scope
+from varstack.engine.functions.patterns import PatternCache
 from varstack.engine.functions.signature import Attempt
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.conversion import ConversionError, convert
@@ -30,13 +31,25 @@ class Evaluation:
     one: an unknown result is then concealed, and no error gives its particulars.
     """
 
-    __slots__ = ("_rules", "bindings", "budget", "exposures", "faults", "scope", "template_depth")
+    __slots__ = (
+        "_rules",
+        "bindings",
+        "budget",
+        "exposures",
+        "faults",
+        "may_read_files",
+        "scope",
+        "template_depth",
+    )
 
-    def __init__(self, scope: Scope, rules: Rules, template_depth: int = 0) -> None:
+    def __init__(
+        self, scope: Scope, rules: Rules, template_depth: int = 0, *, may_read_files: bool = True
+    ) -> None:
         self._rules = rules
         self.scope = scope
         self.budget = scope.budget
         self.template_depth = template_depth
+        self.may_read_files = may_read_files
         self.bindings: dict[str, Value] = {}
         self.faults: list[Fault] = []
         self.exposures = 0
@@ -48,6 +61,10 @@ class Evaluation:
     @property
     def may_reveal(self) -> bool:
         return self.scope.may_reveal
+
+    @property
+    def patterns(self) -> PatternCache:
+        return self.scope.patterns
 
     def result(self, expression: Expression) -> Value:
         """The value of a whole expression. Raises DiagnosticError."""
@@ -102,9 +119,9 @@ class Evaluation:
         errors = self._diagnostics(faults, suggest=False) if faults else ()
         return Attempt(None if faults else value, errors, self.exposures != before)
 
-    def render(self, template: Expression, variables: Mapping[str, Value]) -> Value:
+    def render(self, template: Expression, variables: Mapping[str, Value], *, may_read_files: bool) -> Value:
         scope = replace(self.scope, names=variables, namespaces={})
-        inner = Evaluation(scope, self._rules, self.template_depth + 1)
+        inner = Evaluation(scope, self._rules, self.template_depth + 1, may_read_files=may_read_files)
         try:
             return inner.result(template)
         finally:

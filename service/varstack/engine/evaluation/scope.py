@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from varstack.engine.budget import Budget
+from varstack.engine.functions.patterns import PatternCache
 from varstack.engine.values.value import Value
 
 
@@ -23,3 +24,4 @@ class Scope:
     functions: bool = True
     files: Mapping[str, bytes] = field(default_factory=dict)
     may_reveal: bool = False
+    patterns: PatternCache = field(default_factory=PatternCache)

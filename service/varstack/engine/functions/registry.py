@@ -1,5 +1,50 @@
 """Every function of the language, by name."""
 
+from varstack.engine.functions import (
+    arithmetic,
+    attempts,
+    cidr,
+    csv_text,
+    dates,
+    encodings,
+    files,
+    formatting,
+    hashes,
+    json_text,
+    lists,
+    maps,
+    matching,
+    searching,
+    secrecy,
+    sets,
+    strings,
+    unpredictable,
+    yaml_text,
+)
 from varstack.engine.functions.signature import FunctionTable
 
-FUNCTIONS: FunctionTable = {}
+_FAMILIES = (
+    arithmetic,
+    attempts,
+    cidr,
+    csv_text,
+    dates,
+    encodings,
+    files,
+    formatting,
+    hashes,
+    json_text,
+    lists,
+    maps,
+    matching,
+    searching,
+    secrecy,
+    sets,
+    strings,
+    unpredictable,
+    yaml_text,
+)
+
+FUNCTIONS: FunctionTable = {
+    name: function for family in _FAMILIES for name, function in family.FUNCTIONS.items()
+}

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from varstack.engine.budget import VALUE_BYTES, Budget
 from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.functions.patterns import PatternCache
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.marks import CONCEALMENT, NO_MARKS, Marks
@@ -52,13 +53,20 @@ class CallContext(Protocol):
     def may_reveal(self) -> bool: ...
 
     @property
+    def patterns(self) -> PatternCache: ...
+
+    @property
+    def may_read_files(self) -> bool:
+        """False inside a template that was rendered without that right."""
+
+    @property
     def template_depth(self) -> int:
         """How many calls of `render` enclose this call."""
 
     def attempt(self, expression: Expression) -> Attempt:
         """Evaluate an argument where the call stands. A LimitError is not caught."""
 
-    def render(self, template: Expression, variables: Mapping[str, Value]) -> Value:
+    def render(self, template: Expression, variables: Mapping[str, Value], *, may_read_files: bool) -> Value:
         """Evaluate a template that sees `variables` alone. Raises DiagnosticError, which may propagate."""
 
 
