@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from varstack.engine.budget import Budget
 from varstack.engine.functions.format_verbs import Verb, apply_verb, read_format
+from varstack.engine.functions.operands import has_known_length, length_range
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
 from varstack.engine.functions.textual import excerpt
 from varstack.engine.values.refinement import NOT_NULL, Refinement
-from varstack.engine.values.types import DYNAMIC, SEQUENCE_TYPES, STRING, ListType, SetType, TupleType
+from varstack.engine.values.types import DYNAMIC, SEQUENCE_TYPES, STRING, ListType
 from varstack.engine.values.value import Value, list_of, string, text_bytes, unknown
 
 
@@ -64,23 +65,17 @@ def _is_sequence(argument: Value) -> bool:
 
 def _has_known_shape(argument: Value) -> bool:
     if _is_sequence(argument):
-        return argument.is_known and _length(argument) is not None
+        return has_known_length(argument)
     return argument.is_known or argument.type is not DYNAMIC
-
-
-def _length(sequence: Value) -> int | None:
-    if isinstance(sequence.type, TupleType):
-        return len(sequence.type.elements)
-    if not sequence.is_known:
-        return None
-    may_shrink = isinstance(sequence.type, SetType) and not sequence.is_wholly_known
-    return None if may_shrink and len(sequence.elements) > 1 else len(sequence.elements)
 
 
 def _common_length(arguments: Sequence[Value]) -> int:
     common = None
     for position, argument in enumerate(arguments, start=1):
-        if not _is_sequence(argument) or (length := _length(argument)) is None:
+        if not _is_sequence(argument):
+            continue
+        length, most = length_range(argument)
+        if length != most:
             continue
         if common not in (None, length):
             raise FunctionError(f"its length is {length}, but that of an earlier list is {common}", position)

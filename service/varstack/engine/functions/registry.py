@@ -3,6 +3,7 @@
 from varstack.engine.functions import (
     arithmetic,
     attempts,
+    casts,
     cidr,
     csv_text,
     dates,
@@ -18,6 +19,7 @@ from varstack.engine.functions import (
     secrecy,
     sets,
     strings,
+    templates,
     unpredictable,
     yaml_text,
 )
@@ -26,6 +28,7 @@ from varstack.engine.functions.signature import FunctionTable
 _FAMILIES = (
     arithmetic,
     attempts,
+    casts,
     cidr,
     csv_text,
     dates,
@@ -41,6 +44,7 @@ _FAMILIES = (
     secrecy,
     sets,
     strings,
+    templates,
     unpredictable,
     yaml_text,
 )

@@ -1,0 +1,70 @@
+"""Paths as a module writes them, and the files of its bundle that they name. The disk is never read."""
+
+import posixpath
+
+from varstack.engine.bundle import is_dropped
+from varstack.engine.functions.signature import Call, FunctionError
+from varstack.engine.functions.textual import excerpt
+
+_CHARACTERS_PER_STEP = 8
+_BYTES_PER_STEP = 128
+_NAMES_PER_STEP = 8
+
+
+def clean(path: str) -> str:
+    """The shortest path to the same place. Unlike POSIX, Go gives no meaning to a leading `//`."""
+    cleaned = posixpath.normpath(path)
+    return cleaned[1:] if cleaned.startswith("//") else cleaned
+
+
+def is_outside(cleaned: str) -> bool:
+    return cleaned.partition("/")[0] in ("", "..")
+
+
+def is_in_home(path: str) -> bool:
+    """Whether it starts from the home folder of whoever runs Terraform. Raises FunctionError for `~name`."""
+    if path.startswith("~") and path[1:2] not in ("", "/", "\\"):
+        raise FunctionError(f"{excerpt(path)} names a user's home folder; only ~/ is expanded", 0)
+    return path.startswith("~")
+
+
+def require_file_access(call: Call) -> None:
+    if not call.context.may_read_files:
+        raise FunctionError(
+            "a template given to templatestring cannot read files; pass the text as a variable"
+        )
+
+
+def locate(call: Call, path: str) -> str | None:
+    """The path's name in the bundle, or None if an upload would not hold it, so that nothing is known."""
+    require_file_access(call)
+    call.budget.charge_steps(len(path) // _CHARACTERS_PER_STEP)
+    name = clean(path)
+    return None if is_in_home(path) or is_outside(name) or is_dropped(name) else name
+
+
+def is_folder(call: Call, name: str) -> bool:
+    files, inside = call.context.files, f"{name}/"
+    call.budget.charge_steps(len(files) // _NAMES_PER_STEP)
+    return name == "." or any(other.startswith(inside) for other in files)
+
+
+def read_bytes(call: Call, path: str) -> bytes | None:
+    """The file's content, or None if it cannot be known. Raises FunctionError if there is no such file."""
+    if (name := locate(call, path)) is None:
+        return None
+    if (content := call.context.files.get(name)) is None:
+        problem = "is a folder, not a file" if is_folder(call, name) else "is not among the module's files"
+        raise FunctionError(f"{excerpt(path)} {problem}", 0)
+    call.budget.charge_steps(len(content) // _BYTES_PER_STEP)
+    return content
+
+
+def read_text(call: Call, path: str) -> str | None:
+    if (content := read_bytes(call, path)) is None:
+        return None
+    call.budget.charge_bytes(len(content))
+    try:
+        return content.decode()
+    except UnicodeError:
+        raise FunctionError(f"{excerpt(path)} is not UTF-8 text; filebase64 reads any bytes", 0) from None

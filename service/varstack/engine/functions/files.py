@@ -1,0 +1,124 @@
+"""Functions over paths and the module's files. What depends on the machine that runs Terraform is unknown."""
+
+import posixpath
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from varstack.engine.functions.bundle_paths import (
+    clean,
+    is_folder,
+    is_in_home,
+    is_outside,
+    locate,
+    read_bytes,
+    read_text,
+    require_file_access,
+)
+from varstack.engine.functions.encodings import base64_value
+from varstack.engine.functions.globs import glob_to_pattern
+from varstack.engine.functions.hashes import DIGESTS
+from varstack.engine.functions.pattern_syntax import PatternError
+from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.textual import excerpt, of_strings
+from varstack.engine.values.refinement import Refinement
+from varstack.engine.values.sets import set_of
+from varstack.engine.values.types import BOOL, STRING, SetType
+from varstack.engine.values.value import FALSE, TRUE, Value, string, unknown
+
+_STEPS_PER_GLOB_CHARACTER = 2
+_STEPS_PER_FILE = 5
+_STEPS_PER_MATCH = 10
+
+
+@dataclass(frozen=True, slots=True)
+class _NamedPath(Refinement):
+    """A path of which only the last name is known."""
+
+    name: str = ""
+
+
+def _basename(_: Call, path: Value) -> Value:
+    if path.is_known:
+        return string(posixpath.basename(path.text.rstrip("/")) or path.text[:1] or ".")
+    return string(path.refinement.name) if isinstance(path.refinement, _NamedPath) else unknown(STRING)
+
+
+def _dirname(_: Call, path: Value) -> Value:
+    return string(clean(posixpath.dirname(path.text)))
+
+
+def _abspath(_: Call, path: Value) -> Value:
+    cleaned = clean(path.text)
+    if posixpath.isabs(cleaned):
+        return string(cleaned)
+    name = posixpath.basename(cleaned)
+    return unknown(
+        STRING, Refinement(prefix="/") if name in (".", "..") else _NamedPath(prefix="/", name=name)
+    )
+
+
+def _pathexpand(_: Call, path: Value) -> Value:
+    return unknown(STRING) if is_in_home(path.text) else path
+
+
+def _file(call: Call, path: Value) -> Value:
+    text = read_text(call, path.text)
+    return unknown(STRING) if text is None else string(text)
+
+
+def _filebase64(call: Call, path: Value) -> Value:
+    content = read_bytes(call, path.text)
+    return unknown(STRING) if content is None else base64_value(call, content)
+
+
+def _file_hash(digest: Callable[[bytes], str]) -> Function:
+    def file_hash(call: Call, path: Value) -> Value:
+        content = read_bytes(call, path.text)
+        return unknown(STRING) if content is None else string(digest(content))
+
+    return of_strings(file_hash, "path")
+
+
+def _fileexists(call: Call, path: Value) -> Value:
+    if (name := locate(call, path.text)) is None:
+        return unknown(BOOL)
+    if name in call.context.files:
+        return TRUE
+    if is_folder(call, name):
+        raise FunctionError(f"{excerpt(path.text)} is a folder, not a file", 0)
+    if any(name.startswith(other) and name[len(other)] == "/" for other in call.context.files):
+        raise FunctionError(f"{excerpt(path.text)} leads through a file as if it were a folder", 0)
+    return FALSE
+
+
+def _fileset(call: Call, path: Value, glob: Value) -> Value:
+    require_file_access(call)
+    budget, files = call.budget, call.context.files
+    budget.charge_steps((len(path.text) + len(glob.text)) * _STEPS_PER_GLOB_CHARACTER)
+    folder = clean(path.text)
+    whole = clean(f"{folder}/{glob.text}")
+    if is_outside(whole):
+        return unknown(call.return_type)
+    try:
+        pattern = call.context.patterns.get(glob_to_pattern(whole), budget, for_ascii=False)
+    except PatternError as error:
+        raise FunctionError(f"it is not a pattern of file names: {error}", 1) from None
+    budget.charge_steps(len(files) * _STEPS_PER_FILE)
+    names = [name for name in files if any(pattern.matches(name.encode(), budget))]
+    budget.charge_values(len(names))
+    budget.charge_steps(len(names) * (_STEPS_PER_MATCH + folder.count("/")))
+    # From the root, or `relpath` would ask for the server's working directory.
+    return set_of(STRING, [string(posixpath.relpath(f"/{name}", f"/{folder}")) for name in names])
+
+
+FUNCTIONS: FunctionTable = {
+    "abspath": of_strings(_abspath, "path"),
+    "basename": Function((Parameter("path", STRING, allow_unknown=True),), STRING, _basename),
+    "dirname": of_strings(_dirname, "path"),
+    "file": of_strings(_file, "path"),
+    "filebase64": of_strings(_filebase64, "path"),
+    "fileexists": of_strings(_fileexists, "path", returns=BOOL),
+    "fileset": of_strings(_fileset, "path", "pattern", returns=SetType(STRING)),
+    "pathexpand": of_strings(_pathexpand, "path"),
+    **{f"file{name}": _file_hash(digest) for name, digest in DIGESTS.items()},
+}
