@@ -8,9 +8,8 @@ import re
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
-from varstack.engine.functions.operands import whole_number
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
-from varstack.engine.functions.textual import excerpt, list_of_strings, of_strings
+from varstack.engine.functions.textual import excerpt, list_of_strings, of_strings, whole_number
 from varstack.engine.values import numbers
 from varstack.engine.values.types import NUMBER, STRING, ListType
 from varstack.engine.values.value import Value, string
