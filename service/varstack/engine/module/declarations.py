@@ -2,26 +2,49 @@
 
 from dataclasses import dataclass, field
 
-from varstack.engine.diagnostics import Range
+from varstack.engine.diagnostics import Range, Source
 from varstack.engine.syntax.tree import Expression
+from varstack.engine.values.defaults import Defaults
+from varstack.engine.values.marks import NO_MARKS, Mark, Marks
 from varstack.engine.values.types import Type
 from varstack.engine.values.value import Value
+
+# By whether a variable is sensitive, and whether it is ephemeral.
+MARKS: dict[tuple[bool, bool], Marks] = {
+    (False, False): NO_MARKS,
+    (True, False): frozenset({Mark.CONCEALED, Mark.SENSITIVE}),
+    (False, True): frozenset({Mark.CONCEALED, Mark.EPHEMERAL}),
+    (True, True): frozenset(Mark),
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Rule:
-    """A `validation`, `precondition` or `assert` block. The texts are its source, for display."""
+    """A `validation`, `precondition` or `assert` block. The texts are its source, for display.
+
+    `literal_message` is for a validation in JSON, whose message stands as text if it fails as a template.
+    """
 
     condition: Expression = field(repr=False)
     error_message: Expression = field(repr=False)
     condition_text: str
     error_message_text: str
     range: Range
+    literal_message: Value | None = None
+
+    @property
+    def expressions(self) -> tuple[Expression, Expression]:
+        return self.condition, self.error_message
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Declaration:
-    """One variable. `default` is None where there is none, and else has the declared type."""
+    """One variable. `default` is None where there is none, and else has the declared type and `marks`.
+
+    `type` is `any` where none is written, and `typed` tells the two apart. `type_defaults` are those of
+    its optional attributes. `default_for_null` stands in for a null where `nullable` is false; only an
+    override file can make it differ from `default`.
+    """
 
     name: str
     type: Type
@@ -34,6 +57,10 @@ class Declaration:
     const: bool = False
     deprecated: str | None = None
     validations: tuple[Rule, ...] = ()
+    typed: bool = True
+    type_defaults: Defaults | None = None
+    default_for_null: Value | None = None
+    default_source: Source | None = None
 
     @property
     def required(self) -> bool:
@@ -42,3 +69,8 @@ class Declaration:
     @property
     def concealed(self) -> bool:
         return self.sensitive or self.ephemeral
+
+    @property
+    def marks(self) -> Marks:
+        """What every value of this variable carries."""
+        return MARKS[self.sensitive, self.ephemeral]

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from varstack.engine.diagnostics import Source
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
+from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.json import Json
 
 
@@ -38,6 +39,13 @@ class Withheld:
 Content = JsonContent | HclContent | RawContent | Withheld
 
 
+@dataclass(frozen=True, slots=True)
+class FileContent:
+    """A value in one of a request's tfvars files, parsed but not yet evaluated."""
+
+    expression: Expression = field(repr=False)
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Assignment:
     """One source's value for one name. Equal only to itself, so results can be reused by identity.
@@ -46,7 +54,7 @@ class Assignment:
     """
 
     name: str
-    content: Content
+    content: Content | FileContent
     source: Source
     sensitive: bool = False
     merge: bool = False

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from varstack.engine.diagnostics import Diagnostic, Source
 from varstack.engine.module.declarations import Declaration
-from varstack.engine.resolution.inputs import Assignment
+from varstack.engine.module.module import Module
+from varstack.engine.resolution.inputs import Assignment, Options
 from varstack.engine.values.value import Value
 
 
@@ -14,12 +15,13 @@ class Candidate:
     """One source's offer for a variable.
 
     `value` has the declared type where it converts, and is unknown where it can't be read.
-    `assignment` is None for the default.
+    `assignment` is None for the default. `problems` are what to report should it win.
     """
 
     source: Source
     value: Value
     assignment: Assignment | None = None
+    problems: tuple[Diagnostic, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,7 +29,9 @@ class ResolvedVariable:
     """A variable's final value: unknown where it is missing, wrong or withheld.
 
     `stack` is highest first. Its first `contributors` candidates make the value: one, unless the
-    winner merges. `key_sources` then gives the source of each leaf, by its path of keys.
+    winner merges. `key_sources` then gives the source of each leaf, by its path of keys; those keys
+    are as secret as the value. A value that only fails a validation is kept, and `diagnostics` has
+    the variable's other problems.
     """
 
     declaration: Declaration
@@ -35,10 +39,46 @@ class ResolvedVariable:
     stack: tuple[Candidate, ...]
     contributors: int = 1
     key_sources: Mapping[tuple[str, ...], Source] = field(default_factory=dict)
+    diagnostics: tuple[Diagnostic, ...] = ()
 
     @property
     def source(self) -> Source | None:
         return self.stack[0].source if self.stack else None
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Judgement:
+    """What evaluating a module's nodes gave.
+
+    `variables` and `locals` are as expressions see them, `shown_locals` and `outputs` as a report may show
+    them. `findings` has the diagnostics of each node that has any, by its position.
+    """
+
+    variables: dict[str, Value] = field(default_factory=dict)
+    locals: dict[str, Value] = field(default_factory=dict)
+    shown_locals: dict[str, Value] = field(default_factory=dict)
+    outputs: dict[str, Value] = field(default_factory=dict)
+    findings: dict[int, tuple[Diagnostic, ...]] = field(default_factory=dict)
+
+    def copy(self) -> "Judgement":
+        return Judgement(
+            dict(self.variables),
+            dict(self.locals),
+            dict(self.shown_locals),
+            dict(self.outputs),
+            dict(self.findings),
+        )
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Workings:
+    """What a later resolution reuses. `troubled` names the variables that have diagnostics of their own."""
+
+    module: Module
+    options: Options
+    assignments: Mapping[str, list[Assignment]]
+    troubled: frozenset[str]
+    judgement: Judgement
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,6 +95,7 @@ class Resolution:
     diagnostics: tuple[Diagnostic, ...]
     locals: Mapping[str, Value] = field(default_factory=dict)
     outputs: Mapping[str, Value] = field(default_factory=dict)
+    workings: Workings | None = field(default=None, repr=False)
 
     @property
     def valid(self) -> bool:

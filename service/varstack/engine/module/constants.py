@@ -1,0 +1,32 @@
+"""Values that stand on their own: a default, a setting, or what a source gives a variable."""
+
+from varstack.engine.budget import VALUE_BYTES, Budget
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError
+from varstack.engine.evaluation.evaluator import evaluate
+from varstack.engine.evaluation.scope import Scope
+from varstack.engine.limits import LimitError, Limits
+from varstack.engine.syntax.tree import Expression
+from varstack.engine.values.json import encode_json
+from varstack.engine.values.value import Value
+
+
+def evaluate_constant(expression: Expression, budget: Budget) -> Value:
+    """Raises DiagnosticError, which quotes nothing: even a name may be a secret that lost its quotes."""
+    return evaluate(expression, Scope(budget, functions=False))
+
+
+def find_unservable(value: Value, budget: Budget) -> Diagnostic | None:
+    """Why the known value cannot be given as JSON within the limit for one value, if it cannot."""
+    limits = budget.limits
+    if value.size // VALUE_BYTES <= limits.value_bytes:
+        budget.charge_walk(value)
+        try:
+            if len(encode_json(value, limits).encode(errors="replace")) <= limits.value_bytes:
+                return None
+        except DiagnosticError as error:
+            return error.diagnostics[0]
+    return too_large(limits).diagnostics[0]
+
+
+def too_large(limits: Limits) -> LimitError:
+    return limits.exceeded("value_bytes", "the value is too large")

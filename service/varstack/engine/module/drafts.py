@@ -1,0 +1,55 @@
+"""A definition as it is read, before its references are known to lead anywhere."""
+
+from dataclasses import dataclass
+
+from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.module.definitions import Definition, expressions_of
+from varstack.engine.module.reader import Reader
+from varstack.engine.syntax import tree
+from varstack.engine.syntax.json_syntax import Reading, to_expression
+from varstack.engine.syntax.walking import Reference, references
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """`references` are all that Terraform orders the definition after, evaluated here or not.
+
+    `bound` are the roots that have a meaning only inside it, such as `each`. `errors` are those that
+    Terraform finds only in a root module, or only once it plans.
+    """
+
+    definition: Definition
+    references: tuple[Reference, ...]
+    bound: frozenset[str] = frozenset()
+    errors: tuple[Diagnostic, ...] = ()
+
+
+def references_of(definition: Definition) -> tuple[Reference, ...]:
+    return tuple(found for expression in expressions_of(definition) for found in references(expression))
+
+
+def read_depends_on(body: tree.Body, reader: Reader) -> tuple[Reference, ...]:
+    if "depends_on" not in body.attributes:
+        return ()
+    expression = body.attributes["depends_on"].expression
+    summary, detail = "depends_on must be a list of references", "Write it like [aws_vpc.main, module.db]."
+    if not isinstance(expression, tree.TupleExpression):
+        reader.refuse("invalid_argument", summary, detail, expression.range)
+        return ()
+    found: list[Reference] = []
+    for item in expression.items:
+        with reader.gathering():
+            # Terraform still takes the quoted references of its first versions.
+            quoted = isinstance(item, tree.StringLiteral)
+            target = to_expression(item, Reading.EXPRESSION, reader.budget.limits) if quoted else item
+            if _is_reference(target):
+                found.extend(references(target))
+            else:
+                reader.refuse("invalid_argument", summary, detail, item.range)
+    return tuple(found)
+
+
+def _is_reference(expression: tree.Expression) -> bool:
+    if isinstance(expression, tree.Traversal):
+        return isinstance(expression.source, tree.Variable) and all(map(tree.is_fixed, expression.steps))
+    return isinstance(expression, tree.Variable)

@@ -1,0 +1,79 @@
+"""Advice on declarations that Terraform accepts."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from varstack.engine.diagnostics import Diagnostic, Severity
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.values.types import BOOL, NUMBER
+
+# The name must end in the word: `password_length` and `secret_arn` are about a secret and hold none.
+_SECRET_NAME = re.compile(
+    r"(password|passwd|passphrase|secret|token|credential|(api|private|secret|secret_?access)_?key)s?$"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class _Lint:
+    code: str
+    severity: Severity
+    applies: Callable[[Declaration], bool]
+    finding: str
+    advice: str
+
+
+def _has_secret_default(declaration: Declaration) -> bool:
+    default = declaration.default
+    # A null or empty default only makes the variable optional.
+    return declaration.concealed and default is not None and default.data not in (None, "", (), {})
+
+
+def _looks_secret(declaration: Declaration) -> bool:
+    default = declaration.default
+    held = declaration.type if declaration.typed or default is None else default.type
+    name = declaration.name.lower().replace("-", "_")
+    return not declaration.concealed and held not in (BOOL, NUMBER) and bool(_SECRET_NAME.search(name))
+
+
+_LINTS = (
+    _Lint(
+        "missing_type",
+        Severity.INFO,
+        lambda declaration: not declaration.typed,
+        "has no type",
+        "Without one, any value passes, and -var and TF_VAR_ always give a string.",
+    ),
+    _Lint(
+        "missing_description",
+        Severity.INFO,
+        lambda declaration: not declaration.description,
+        "has no description",
+        "Add one, so that those who set it know what it is for.",
+    ),
+    _Lint(
+        "secret_default",
+        Severity.WARNING,
+        _has_secret_default,
+        "is sensitive or ephemeral, but has a default",
+        "Anyone who can read the module's source can read it. Remove the default and supply a value.",
+    ),
+    _Lint(
+        "unmarked_secret",
+        Severity.WARNING,
+        _looks_secret,
+        "is named like a secret, but is neither sensitive nor ephemeral",
+        "If it holds one, add `sensitive = true` or `ephemeral = true`.",
+    ),
+)
+
+
+def lint(declarations: Iterable[Declaration]) -> list[Diagnostic]:
+    return [
+        Diagnostic(
+            rule.severity, rule.code, f"{each.name} {rule.finding}", rule.advice, each.name, range=each.range
+        )
+        for each in declarations
+        for rule in _LINTS
+        if rule.applies(each)
+    ]

@@ -1,0 +1,93 @@
+"""A bundle's files to a module."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+from varstack.engine.limits import Limits
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.module.definitions import Local, Resource, expressions_of
+from varstack.engine.module.drafts import Draft, references_of
+from varstack.engine.module.files import Address, Configuration, read_configuration, spell
+from varstack.engine.module.linking import link
+from varstack.engine.module.lints import lint
+from varstack.engine.module.module import Module, Node
+from varstack.engine.module.outputs import read_check, read_output
+from varstack.engine.module.reader import Reader
+from varstack.engine.module.references import root_values
+from varstack.engine.module.resources import read_resource
+from varstack.engine.module.variables import read_variable
+from varstack.engine.syntax.tree import Call
+from varstack.engine.syntax.walking import walk
+
+
+def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
+    """Load a bundle, given by POSIX path. Raises DiagnosticError with every error, or LimitError.
+
+    A wrong reference or a cycle refuses the module if a variable's validation meets it. Elsewhere it is
+    a warning here, and an error in a preview.
+    """
+    reader = Reader(limits)
+    configuration, whole = read_configuration(files, reader)
+    drafts = _read_drafts(configuration, reader)
+    # What a file that could not be parsed declares would seem to be missing.
+    nodes = link(drafts, reader) if whole else ()
+    if errors := reader.errors + _errors_of(node for node in nodes if not node.preview_only):
+        raise DiagnosticError(*sorted(errors, key=_place))
+    variables = {
+        each.name: each for draft in drafts.values() if isinstance(each := draft.definition, Declaration)
+    }
+    warnings = [replace(error, severity=Severity.WARNING) for error in _errors_of(nodes)]
+    return Module(
+        variables,
+        (*warnings, *lint(variables.values())),
+        nodes,
+        {
+            node.definition.name: at
+            for at, node in enumerate(nodes)
+            if isinstance(node.definition, Declaration)
+        },
+        root_values(drafts),
+        dict(files) if any(map(_may_read_files, nodes)) else {},
+    )
+
+
+def _read_drafts(configuration: Configuration, reader: Reader) -> dict[Address, Draft]:
+    """Variables first and locals next, each in the order written."""
+    drafts: dict[Address, Draft] = {}
+    for address, blocks in configuration.blocks.items():
+        if address[0] == "var":
+            declaration = read_variable(blocks, reader)
+            drafts[address] = Draft(declaration, references_of(declaration))
+    for name, attribute in configuration.locals.items():
+        local = Local(name, attribute.expression, attribute.name_range)
+        drafts["local", name] = Draft(local, references_of(local))
+    for address, blocks in configuration.blocks.items():
+        if address[0] == "output":
+            drafts[address] = read_output(blocks, reader)
+        elif address[0] == "check":
+            drafts[address], source = read_check(blocks[0], reader)
+            if source:
+                own = ("data", *source.labels)
+                drafts.setdefault(own, Draft(Resource(spell(own), source.header_range), ()))
+        elif address[0] != "var":
+            drafts[address] = read_resource(address, blocks, reader)
+    return drafts
+
+
+def _errors_of(nodes: Iterable[Node]) -> list[Diagnostic]:
+    """Each once, though every member of a cycle has its error."""
+    return list(dict.fromkeys(error for node in nodes for error in node.errors))
+
+
+def _place(diagnostic: Diagnostic) -> tuple[str, int, int]:
+    where = diagnostic.range
+    return (where.file, where.line, where.column) if where else ("", 0, 0)
+
+
+def _may_read_files(node: Node) -> bool:
+    return any(
+        isinstance(part, Call) and part.name.removeprefix("core::").startswith(("file", "template"))
+        for expression in expressions_of(node.definition)
+        for part in walk(expression)
+    )

@@ -1,0 +1,74 @@
+"""Reading `output` and `check` blocks."""
+
+from dataclasses import replace
+
+from varstack.engine.diagnostics import Diagnostic, Range, Severity
+from varstack.engine.module import shapes
+from varstack.engine.module.definitions import Check, Output
+from varstack.engine.module.drafts import Draft, read_depends_on, references_of
+from varstack.engine.module.files import refuse_in_override
+from varstack.engine.module.reader import Reader
+from varstack.engine.module.rules import read_own_rules, read_rules
+from varstack.engine.module.type_expressions import Constraint, TypeReader
+from varstack.engine.syntax.tree import Block, NullLiteral
+
+
+def read_output(blocks: list[Block], reader: Reader) -> Draft:
+    original = blocks[0]
+    name, where = original.labels[0], original.header_range
+    reader.check_name(name, original.label_ranges[0])
+    if "value" not in original.body.attributes:
+        reader.refuse("missing_argument", '"value" is required in the output block', "Add it.", where)
+    preconditions = read_own_rules(blocks, shapes.OUTPUT, reader)
+    output, ephemeral = (
+        Output(name, NullLiteral(where), Constraint().type, None, False, preconditions, where),
+        False,
+    )
+    for block in blocks:
+        output = _with_arguments(output, block, reader)
+        if (flag := reader.flag(block.body, "ephemeral")) is not None:
+            ephemeral = flag
+    errors = []
+    if ephemeral:
+        errors.append(_only_in_child(name, "ephemeral", where))
+    if "deprecated" in original.body.attributes:
+        errors.append(_only_in_child(name, "deprecated", where))
+    for block in blocks[1:]:
+        if read_depends_on(block.body, reader):
+            refuse_in_override("depends_on", block.body.attributes["depends_on"].range, reader)
+    return Draft(output, references_of(output) + read_depends_on(original.body, reader), errors=tuple(errors))
+
+
+def _with_arguments(output: Output, block: Block, reader: Reader) -> Output:
+    attributes = block.body.attributes
+    for unused in ("description", "deprecated"):
+        reader.text(block.body, unused)
+    if "value" in attributes:
+        output = replace(output, expression=attributes["value"].expression)
+    if "type" in attributes:
+        constraint = TypeReader(reader).read(attributes["type"].expression)
+        output = replace(output, type=constraint.type, type_defaults=constraint.defaults)
+    sensitive = reader.flag(block.body, "sensitive")
+    return output if sensitive is None else replace(output, sensitive=sensitive)
+
+
+def _only_in_child(name: str, argument: str, where: Range) -> Diagnostic:
+    summary = f'the output "{name}" cannot be {argument} in a root module'
+    detail = f'Remove "{argument}", or call this module from another one.'
+    return Diagnostic(Severity.ERROR, "invalid_output", summary, detail, range=where)
+
+
+def read_check(block: Block, reader: Reader) -> tuple[Draft, Block | None]:
+    """The check, and the data source that it declares for itself."""
+    name, where = block.labels[0], block.header_range
+    reader.check_name(name, block.label_ranges[0])
+    inner = reader.fit(block.body, shapes.CHECK, "in the check block")
+    assertions = [each for each in inner if each.type == "assert"]
+    sources = [each for each in inner if each.type == "data"]
+    if not assertions:
+        reader.refuse("invalid_block", f'the check "{name}" has no assert block', "Add one.", where)
+    for extra in sources[1:]:
+        summary = f'the check "{name}" has more than one data block'
+        reader.refuse("invalid_block", summary, "Split it into several checks.", extra.header_range)
+    check = Check(name, read_rules(assertions, shapes.CHECK, reader), where)
+    return Draft(check, references_of(check)), sources[0] if sources else None

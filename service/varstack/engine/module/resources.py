@@ -1,0 +1,118 @@
+"""Reading resources and module calls, for what they refer to and where a secret may flow.
+
+No provider's schema is at hand, so nothing here refuses an argument or a nested block by its name.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from varstack.engine.diagnostics import DiagnosticError
+from varstack.engine.module import shapes
+from varstack.engine.module.definitions import Argument, Resource
+from varstack.engine.module.drafts import Draft, read_depends_on, references_of
+from varstack.engine.module.files import Address, spell
+from varstack.engine.module.reader import Reader
+from varstack.engine.module.rules import read_rules
+from varstack.engine.syntax import tree
+from varstack.engine.syntax.json_syntax import Reading, to_expression
+from varstack.engine.syntax.walking import Reference, references
+
+_META_ARGUMENTS = frozenset({"count", "for_each", "depends_on", "provider"})
+# These run at apply and are never saved, so an ephemeral value may enter them.
+_UNSAVED_BLOCKS = frozenset({"provisioner", "connection"})
+_SAVING_KINDS = frozenset({"resource", "data"})
+
+
+def is_write_only(resource: str, name: str) -> bool:
+    """Whether an argument goes to the provider without being saved, by the providers' convention."""
+    return name.endswith("_wo") or (name == "sensitive_body" and resource.startswith("azapi_"))
+
+
+def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) -> Draft:
+    kind, body = blocks[0].type, _merge(blocks)
+    count, for_each = (
+        found.expression if found else None for found in map(body.attributes.get, ("count", "for_each"))
+    )
+    if count and for_each:
+        summary = f"{spell(address)} has both count and for_each"
+        reader.refuse("invalid_argument", summary, "Keep one of the two.", for_each.range)
+    resource = Resource(spell(address), blocks[0].header_range, count, for_each)
+    depends_on = read_depends_on(body, reader)
+    # Terraform orders a module's own variables and outputs one by one, so its arguments tell nothing here.
+    if kind in ("module", "action"):
+        return Draft(resource, references_of(resource) + depends_on)
+
+    lifecycles = [block for block in blocks[0].body.blocks if block.type == "lifecycle"]
+    conditions = [each for block in lifecycles for each in reader.fit(block.body, shapes.LIFECYCLE, "")]
+    preconditions = [block for block in conditions if block.type == "precondition"]
+    resource = replace(resource, preconditions=read_rules(preconditions, shapes.LIFECYCLE, reader))
+    arguments = list(_arguments(_without_meta(body), "", frozenset(), reader))
+    found = (*references_of(resource), *depends_on, *(each for one in arguments for each in _free(one)))
+    if kind in _SAVING_KINDS:
+        saved = (
+            argument
+            for argument in arguments
+            if not any(is_write_only(resource.address, name) for name in argument.name.split("."))
+        )
+        resource = replace(resource, arguments=tuple(saved))
+    return Draft(resource, found, frozenset(["count"] if count else ["each"] if for_each else []))
+
+
+def _merge(blocks: list[tree.Block]) -> tree.Body:
+    """An override replaces arguments one by one, and nested blocks a whole type at a time."""
+    attributes: dict[str, tree.Attribute] = {}
+    inner: dict[str, list[tree.Block]] = {}
+    for block in blocks:
+        attributes |= block.body.attributes
+        own: dict[str, list[tree.Block]] = {}
+        for each in block.body.blocks:
+            own.setdefault(_generated_type(each), []).append(each)
+        inner |= own
+    return tree.Body(
+        attributes, tuple(each for group in inner.values() for each in group), blocks[0].body.range
+    )
+
+
+def _generated_type(block: tree.Block) -> str:
+    return block.labels[0] if block.type == "dynamic" and block.labels else block.type
+
+
+def _without_meta(body: tree.Body) -> tree.Body:
+    attributes = {name: each for name, each in body.attributes.items() if name not in _META_ARGUMENTS}
+    blocks = (each for each in body.blocks if each.type != "lifecycle" and each.type not in _UNSAVED_BLOCKS)
+    return tree.Body(attributes, tuple(blocks), body.range)
+
+
+def _arguments(body: tree.Body, prefix: str, iterators: frozenset[str], reader: Reader) -> Iterator[Argument]:
+    for name, attribute in body.attributes.items():
+        if expression := _as_template(attribute.expression, reader):
+            yield Argument(prefix + name, expression, iterators)
+    for block in body.blocks:
+        name = _generated_type(block)
+        if block.type != "dynamic":
+            yield from _arguments(block.body, f"{prefix}{name}.", iterators, reader)
+            continue
+        attributes = block.body.attributes
+        if "for_each" in attributes:
+            yield Argument(prefix + name, attributes["for_each"].expression, iterators, repeats=True)
+        named = attributes["iterator"].expression if "iterator" in attributes else None
+        inside = iterators | {named.name if isinstance(named, tree.Variable) else name}
+        for content in block.body.blocks:
+            yield from _arguments(content.body, f"{prefix}{name}.", inside, reader)
+
+
+def _as_template(expression: tree.Expression, reader: Reader) -> tree.Expression | None:
+    """In JSON a nested block looks like an object, so what is no template may be a comment inside one."""
+    if not expression.range.file.endswith(".json"):
+        return expression
+    try:
+        return to_expression(expression, Reading.TEMPLATE, reader.budget.limits)
+    except DiagnosticError:
+        return None
+
+
+def _free(argument: Argument) -> Iterator[Reference]:
+    found = (each for each in references(argument.expression) if each.root not in argument.iterators)
+    # In JSON, any other root may be the iterator of a dynamic block that looks like an object.
+    in_json = argument.expression.range.file.endswith(".json")
+    return (each for each in found if each.root in ("var", "local")) if in_json else found

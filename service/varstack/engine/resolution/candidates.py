@@ -1,0 +1,111 @@
+"""One source's value for one variable: read, converted and concealed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity, Source
+from varstack.engine.module.constants import find_unservable
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.resolution.content import parses_raw_text, read_content
+from varstack.engine.resolution.inputs import Assignment, FileContent, RawContent
+from varstack.engine.resolution.report import Candidate
+from varstack.engine.values.conversion import Conversion, convert_and_report
+from varstack.engine.values.defaults import apply_defaults
+from varstack.engine.values.marks import Marks
+from varstack.engine.values.mismatch import DroppedAttribute, Mismatch
+from varstack.engine.values.value import Value, unknown
+
+_LONGEST_TYPE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A variable as one resolution sees it. `marks` are its own, and concealment if a source asks."""
+
+    declaration: Declaration
+    marks: Marks
+    budget: Budget
+
+    def unknown(self) -> Value:
+        return unknown(self.declaration.type.without_optional()).with_marks(self.marks)
+
+    def read(self, assignment: Assignment) -> Value:
+        """The value as it is given, unmarked. Raises DiagnosticError."""
+        return read_content(assignment.content, self.declaration, self.budget)
+
+    def offer(self, assignment: Assignment) -> Candidate:
+        try:
+            return self.convert(self.read(assignment), assignment)
+        except DiagnosticError as error:
+            return self.unreadable(error.diagnostics, assignment)
+
+    def convert(self, given: Value, assignment: Assignment) -> Candidate:
+        """Raises LimitError."""
+        if not given.is_known:
+            return Candidate(assignment.source, self.unknown(), assignment)
+        declaration, value = self.declaration, given.with_marks(self.marks)
+        filled = (
+            apply_defaults(value, declaration.type_defaults, self.budget)
+            if declaration.type_defaults
+            else value
+        )
+        conversion = convert_and_report(filled, declaration.type, self.budget)
+        value = (conversion.value or value).with_marks(self.marks)
+        if problem := find_unservable(value, self.budget):
+            return self.unreadable([problem], assignment)
+        return Candidate(assignment.source, value, assignment, self._problems(conversion, assignment))
+
+    def unreadable(self, errors: Iterable[Diagnostic], assignment: Assignment) -> Candidate:
+        name, source, hint = self.declaration.name, assignment.source, ""
+        if isinstance(assignment.content, RawContent) and parses_raw_text(self.declaration):
+            hint = f" Text for this variable is read as an HCL expression. {declared_as(self.declaration)}"
+        problems = (
+            replace(
+                error,
+                detail=(error.detail + hint).strip(),
+                variable=name,
+                source=source,
+                range=error.range or self.place(assignment),
+            )
+            for error in errors
+        )
+        return Candidate(source, self.unknown(), assignment, tuple(problems))
+
+    def place(self, assignment: Assignment) -> Range:
+        """Where the value is written if that is in a file, and else where the variable is declared."""
+        content = assignment.content
+        return content.expression.range if isinstance(content, FileContent) else self.declaration.range
+
+    def _problems(self, conversion: Conversion, assignment: Assignment) -> tuple[Diagnostic, ...]:
+        if not conversion.mismatches and not conversion.dropped:
+            return ()
+        name, declared = self.declaration.name, declared_as(self.declaration)
+        source, where = assignment.source, self.place(assignment)
+        return (
+            *(_mismatch(name, each, declared, source, where) for each in conversion.mismatches),
+            *(_dropped(name, each, declared, source, where) for each in conversion.dropped),
+        )
+
+
+def declared_as(declaration: Declaration) -> str:
+    spelling = str(declaration.type)
+    if len(spelling) > _LONGEST_TYPE:
+        spelling = f"{spelling[:_LONGEST_TYPE]} ..."
+    return f"It is declared at {declaration.range}{f' as {spelling}' if declaration.typed else ''}."
+
+
+def _mismatch(name: str, mismatch: Mismatch, declared: str, source: Source, where: Range) -> Diagnostic:
+    path = name + mismatch.path
+    return Diagnostic(
+        Severity.ERROR, "type_mismatch", f"{path} {mismatch.cause}", declared, name, path, source, where
+    )
+
+
+def _dropped(name: str, dropped: DroppedAttribute, declared: str, source: Source, where: Range) -> Diagnostic:
+    path = name + dropped.path
+    summary = f"{path} is dropped, because the type has no such attribute"
+    advice = f'Did you mean "{dropped.nearest}"?' if dropped.nearest else "Remove it, or add it to the type."
+    return Diagnostic(
+        Severity.WARNING, "dropped_attribute", summary, f"{advice} {declared}", name, path, source, where
+    )

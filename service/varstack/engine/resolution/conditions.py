@@ -1,0 +1,99 @@
+"""Judging a validation, a precondition or an assertion."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+from varstack.engine.evaluation.evaluator import evaluate
+from varstack.engine.evaluation.scope import Scope
+from varstack.engine.limits import LimitError
+from varstack.engine.module.declarations import Rule
+from varstack.engine.syntax.tree import Expression, StringLiteral
+from varstack.engine.values.conversion import ConversionError, convert
+from varstack.engine.values.types import BOOL, STRING, Type, describe
+from varstack.engine.values.value import Value
+
+
+@dataclass(frozen=True, slots=True)
+class RuleKind:
+    """With `strict`, the error message must be a string even while the condition holds."""
+
+    noun: str
+    code: str
+    severity: Severity
+    strict: bool
+
+
+VALIDATION = RuleKind("a validation rule", "validation_failed", Severity.ERROR, strict=False)
+PRECONDITION = RuleKind("a precondition", "precondition_failed", Severity.ERROR, strict=True)
+ASSERTION = RuleKind("an assertion", "check_failed", Severity.WARNING, strict=True)
+
+
+def judge_rules(rules: Iterable[Rule], kind: RuleKind, subject: str, scope: Scope) -> list[Diagnostic]:
+    """All that the rules of `subject` give, since none guards another. Raises LimitError."""
+    found: list[Diagnostic] = []
+    for rule in rules:
+        condition = _attempt(rule.condition, scope, found)
+        if condition and condition.is_known:
+            condition = _coerce(condition, BOOL, "condition", rule.condition, scope, found)
+        fails = condition is not None and condition.is_known and not condition.truth
+        message = _message(rule, scope, found, needed=fails or kind.strict)
+        if fails:
+            summary = f"{subject} fails {kind.noun}"
+            found.append(
+                Diagnostic(kind.severity, kind.code, summary, _shown(message), range=rule.condition.range)
+            )
+        elif condition and not condition.is_known:
+            found.append(defer(rule, kind, subject))
+    return found
+
+
+def defer(rule: Rule, kind: RuleKind, subject: str) -> Diagnostic:
+    summary = f"{kind.noun} of {subject} is left for Terraform to check"
+    detail = (
+        "It depends on what is not known here: a resource, or a variable that is unset, wrong or withheld."
+    )
+    return Diagnostic(Severity.INFO, "deferred", summary, detail, range=rule.condition.range)
+
+
+def _attempt(expression: Expression, scope: Scope, found: list[Diagnostic]) -> Value | None:
+    try:
+        return evaluate(expression, scope)
+    except LimitError:
+        raise
+    except DiagnosticError as error:
+        found.extend(error.diagnostics)
+        return None
+
+
+def _coerce(
+    value: Value, type_: Type, argument: str, expression: Expression, scope: Scope, found: list[Diagnostic]
+) -> Value | None:
+    summary = f"{argument} must be {describe(type_)}, but it is null"
+    if not value.is_null:
+        try:
+            return convert(value, type_, scope.budget)
+        except ConversionError as error:
+            summary = error.mismatches[0].describe(argument)
+    detail = f"Make it give {describe(type_)} for every value that it may meet."
+    found.append(Diagnostic(Severity.ERROR, f"invalid_{argument}", summary, detail, range=expression.range))
+    return None
+
+
+def _message(rule: Rule, scope: Scope, found: list[Diagnostic], *, needed: bool) -> Value | None:
+    """Terraform evaluates a message whether or not it is needed, so a fault in it always counts."""
+    expression = rule.error_message
+    if not needed and isinstance(expression, StringLiteral):
+        return None
+    message = _attempt(expression, scope, [] if rule.literal_message else found) or rule.literal_message
+    return _coerce(message, STRING, "error_message", expression, scope, found) if message and needed else None
+
+
+def _shown(message: Value | None) -> str:
+    if message is None:
+        return "Its error_message could not be evaluated."
+    if message.concealed:
+        return "Its error_message is withheld, because it holds a sensitive or ephemeral value."
+    if not message.is_known:
+        return "Its error_message depends on something that is not known here."
+    return message.text.strip() or "Its error_message is empty."

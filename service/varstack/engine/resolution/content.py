@@ -1,0 +1,58 @@
+"""Reading what a source gives into a value, before any conversion."""
+
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import DiagnosticError
+from varstack.engine.limits import LimitError, Limits
+from varstack.engine.module.constants import evaluate_constant, find_unservable, too_large
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.resolution.inputs import (
+    Content,
+    FileContent,
+    HclContent,
+    JsonContent,
+    RawContent,
+    Withheld,
+)
+from varstack.engine.syntax.parser import parse_expression
+from varstack.engine.values.json import from_json
+from varstack.engine.values.types import PRIMITIVES
+from varstack.engine.values.value import UNKNOWN, Value
+
+# The file that a range names when the place is inside a value's own text.
+VALUE_TEXT = "<value>"
+
+
+def check_content(content: Content, limits: Limits) -> None:
+    """Raises DiagnosticError, quoting nothing, if no declared type could make the content readable."""
+    budget = Budget(limits)
+    value = _read(content, budget, parse_raw=False)
+    if value.is_known and (problem := find_unservable(value, budget)):
+        raise (LimitError if problem.code == "limit_exceeded" else DiagnosticError)(problem)
+
+
+def read_content(content: Content | FileContent, declaration: Declaration, budget: Budget) -> Value:
+    """The value, unmarked. Raises DiagnosticError, which quotes nothing."""
+    return _read(content, budget, parse_raw=parses_raw_text(declaration))
+
+
+def parses_raw_text(declaration: Declaration) -> bool:
+    """Whether `-var` text is an expression. It is a plain string for a primitive type, and for no type."""
+    return declaration.typed and declaration.type not in PRIMITIVES
+
+
+def _read(content: Content | FileContent, budget: Budget, *, parse_raw: bool) -> Value:
+    limits = budget.limits
+    match content:
+        case JsonContent(data):
+            return from_json(data, limits)
+        case RawContent(text) if not parse_raw:
+            return from_json(text, limits)
+        case RawContent(text) | HclContent(text):
+            if len(text) > limits.value_bytes:
+                raise too_large(limits)
+            budget.charge_steps(len(text) // 4)
+            return evaluate_constant(parse_expression(text, VALUE_TEXT, limits), budget)
+        case FileContent(expression):
+            return evaluate_constant(expression, budget)
+        case Withheld():
+            return UNKNOWN

@@ -1,0 +1,120 @@
+"""Resolving a module's variables from stored assignments and a request's inputs."""
+
+from collections.abc import Iterable, Mapping
+
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
+from varstack.engine.module.module import Module
+from varstack.engine.resolution.inputs import Assignment, Inputs, Options, Stored
+from varstack.engine.resolution.judging import judge_all, judge_changes
+from varstack.engine.resolution.precedence import sort_by_variable
+from varstack.engine.resolution.report import Judgement, Resolution, ResolvedVariable, Workings
+from varstack.engine.resolution.request import read_request
+from varstack.engine.resolution.undeclared import report_undeclared
+from varstack.engine.resolution.variables import is_left_out, resolve_unassigned, resolve_variable
+
+Variables = Mapping[str, ResolvedVariable]
+
+
+def resolve(
+    module: Module, stored: Stored, inputs: Inputs, options: Options, baseline: Resolution | None = None
+) -> Resolution:
+    """Every variable's value, and all problems at once. Bad input gives diagnostics, never an exception.
+
+    `baseline` is an earlier resolution, which only saves work: a variable whose assignments are the very
+    same keeps its ResolvedVariable. One of another module or other options is ignored.
+    """
+    budget = Budget(options.limits)
+    request = read_request(inputs, budget)
+    assignments, undeclared = sort_by_variable(stored, request, module.variables)
+    earlier = baseline and baseline.workings
+    if baseline and earlier and earlier.module is module and earlier.options == options:
+        variables, workings = _update(baseline.variables, earlier, assignments, budget)
+    else:
+        variables, workings = _begin(module, options, assignments, budget)
+    judgement = _without_blaming_defaults(variables, workings, budget)
+    diagnostics = request.problems
+    if undeclared:
+        diagnostics += report_undeclared(undeclared, module.variables, budget)
+    for name in sorted(workings.troubled, key=module.positions.__getitem__):
+        diagnostics += variables[name].diagnostics
+    if judgement.findings:
+        # Every member of a cycle has the cycle's error.
+        diagnostics += dict.fromkeys(
+            each for _, found in sorted(judgement.findings.items()) for each in found
+        )
+    spent = budget.steps_left < 0 or budget.bytes_left < 0
+    return Resolution(
+        variables,
+        frozenset([name for name in assignments if _is_assigned(variables[name])]),
+        tuple([each for each in undeclared if each.source.kind is SourceKind.SET]),
+        tuple(_with_one_limit(diagnostics) if spent else diagnostics),
+        judgement.shown_locals,
+        judgement.outputs,
+        None if spent else workings,
+    )
+
+
+def _begin(
+    module: Module, options: Options, assignments: Mapping[str, list[Assignment]], budget: Budget
+) -> tuple[Variables, Workings]:
+    mode = options.ephemeral
+    variables = {
+        name: resolve_variable(declaration, assignments[name], None, mode, budget)
+        if name in assignments
+        else resolve_unassigned(declaration, mode, budget)
+        for name, declaration in module.variables.items()
+    }
+    troubled = frozenset([name for name, variable in variables.items() if variable.diagnostics])
+    return variables, Workings(
+        module, options, assignments, troubled, judge_all(module, variables, options, budget)
+    )
+
+
+def _update(
+    before: Variables, earlier: Workings, assignments: Mapping[str, list[Assignment]], budget: Budget
+) -> tuple[Variables, Workings]:
+    module, options, had = earlier.module, earlier.options, earlier.assignments
+    changed = [name for name, now in assignments.items() if now != had.get(name)]
+    changed += had.keys() - assignments.keys()
+    if not changed:
+        return before, earlier
+    variables = dict(before)
+    for name in changed:
+        given = assignments.get(name, ())
+        variables[name] = resolve_variable(
+            module.variables[name], given, before[name], options.ephemeral, budget
+        )
+    troubled = frozenset([name for name in (*earlier.troubled, *changed) if variables[name].diagnostics])
+    judgement = judge_changes(module, variables, options, budget, earlier.judgement, changed)
+    return variables, Workings(module, options, assignments, troubled, judgement)
+
+
+def _without_blaming_defaults(variables: Variables, workings: Workings, budget: Budget) -> Judgement:
+    """The judgement, made again if a fault may be due to the default of a variable that the mode leaves out.
+
+    The pipeline may yet give Terraform such a variable, so what depends on it is deferred and not failed.
+    """
+    module, options, judgement = workings.module, workings.options, workings.judgement
+    if all(each.severity is Severity.INFO for found in judgement.findings.values() for each in found):
+        return judgement
+    undecided = {
+        name
+        for name in judgement.variables
+        if is_left_out(module.variables[name], options.ephemeral)
+        and variables[name].value.is_known
+        and not _is_assigned(variables[name])
+    }
+    return judge_all(module, variables, options, budget, undecided) if undecided else judgement
+
+
+def _is_assigned(variable: ResolvedVariable) -> bool:
+    return bool(variable.stack) and variable.stack[0].assignment is not None
+
+
+def _with_one_limit(diagnostics: Iterable[Diagnostic]) -> Iterable[Diagnostic]:
+    """Once the budget is spent, all later work fails for that same reason. The first failure is enough."""
+    first: dict[str | Diagnostic, Diagnostic] = {}
+    for each in diagnostics:
+        first.setdefault(each.summary if each.code == "limit_exceeded" else each, each)
+    return first.values()

@@ -1,0 +1,51 @@
+"""Values that a request gives to names that the module doesn't declare."""
+
+from collections.abc import Collection, Iterable
+
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity, SourceKind
+from varstack.engine.module.constants import evaluate_constant
+from varstack.engine.resolution.inputs import Assignment, FileContent, RawContent
+from varstack.engine.suggestions import did_you_mean
+from varstack.engine.syntax.names import is_name
+
+# The environment and the sets are shared between modules, so they are passed over in silence.
+_SEVERITIES = {
+    SourceKind.FILE: Severity.WARNING,
+    SourceKind.VAR: Severity.ERROR,
+    SourceKind.VALUES: Severity.ERROR,
+}
+_MOST_SUGGESTIONS = 20
+
+
+def report_undeclared(
+    assignments: Iterable[Assignment], declared: Collection[str], budget: Budget
+) -> list[Diagnostic]:
+    """As in Terraform, only a name's last assignment counts, and only if its value can be read."""
+    last = {each.name: each for each in assignments if each.source.kind in _SEVERITIES}
+    readable = [each for each in last.values() if _is_readable(each, budget)]
+    return [
+        _report(each, declared if count < _MOST_SUGGESTIONS else ()) for count, each in enumerate(readable)
+    ]
+
+
+def _is_readable(assignment: Assignment, budget: Budget) -> bool:
+    if isinstance(assignment.content, FileContent):
+        try:
+            evaluate_constant(assignment.content.expression, budget)
+        except DiagnosticError:
+            return False
+    return True
+
+
+def _report(assignment: Assignment, declared: Collection[str]) -> Diagnostic:
+    name, content, source = assignment.name, assignment.content, assignment.source
+    severity, suggestion = _SEVERITIES[source.kind], did_you_mean(name, declared)
+    detail = suggestion or "Declare it in a variable block, or leave it out."
+    # A pasted secret that holds "=", as padded base64 does, is read as a name and a value.
+    if isinstance(content, RawContent) and not suggestion and not (is_name(name) and content.text.strip("=")):
+        summary = "a -var names a variable that the module does not declare"
+        return Diagnostic(severity, "undeclared", summary, detail, source=source)
+    where = content.expression.range if isinstance(content, FileContent) else None
+    summary = f'"{name}" is not declared by the module'
+    return Diagnostic(severity, "undeclared", summary, detail, name, source=source, range=where)

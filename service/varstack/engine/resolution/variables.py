@@ -1,0 +1,141 @@
+"""One variable's final value from its assignments. Validation comes later, once all have theirs."""
+
+from collections.abc import Sequence
+
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.resolution.candidates import Target, declared_as
+from varstack.engine.resolution.inputs import Assignment, EphemeralMode, Withheld
+from varstack.engine.resolution.merging import merge
+from varstack.engine.resolution.report import Candidate, ResolvedVariable
+from varstack.engine.values.marks import CONCEALMENT
+from varstack.engine.values.value import Value
+
+
+def is_left_out(declaration: Declaration, mode: EphemeralMode) -> bool:
+    """Whether the mode leaves it to the pipeline to give Terraform this variable."""
+    return mode is (EphemeralMode.OMIT if declaration.ephemeral else EphemeralMode.ONLY)
+
+
+def resolve_unassigned(declaration: Declaration, mode: EphemeralMode, budget: Budget) -> ResolvedVariable:
+    default, source = declaration.default, declaration.default_source
+    if default and source:
+        return ResolvedVariable(declaration, default, (Candidate(source, default),))
+    missing = () if is_left_out(declaration, mode) else (_missing(declaration),)
+    return ResolvedVariable(
+        declaration, Target(declaration, declaration.marks, budget).unknown(), (), 0, {}, missing
+    )
+
+
+def resolve_variable(
+    declaration: Declaration,
+    assignments: Sequence[Assignment],
+    earlier: ResolvedVariable | None,
+    mode: EphemeralMode,
+    budget: Budget,
+) -> ResolvedVariable:
+    """`assignments` are lowest first. The candidates of `earlier` are reused where they still hold."""
+    assignments, problems = _without_stored_ephemerals(declaration, assignments)
+    if not assignments:
+        unset = resolve_unassigned(declaration, mode, budget)
+        diagnostics = (*problems, *unset.diagnostics)
+        return ResolvedVariable(declaration, unset.value, unset.stack, unset.contributors, {}, diagnostics)
+    secret = any(
+        each.sensitive or each.by_reference or isinstance(each.content, Withheld) for each in assignments
+    )
+    target = Target(declaration, declaration.marks | CONCEALMENT if secret else declaration.marks, budget)
+    stack = _stack(target, assignments, earlier)
+    winner = assignments[-1]
+    outcome, contributors, key_sources = merge(target, winner, stack) if winner.merge else (stack[0], 1, {})
+    value, own = _final_value(target, outcome, winner)
+    problems += own
+    # The faults of a value that loses are harmless, but a limit holds for every value.
+    problems += [
+        each for loser in stack[contributors:] for each in loser.problems if each.code == "limit_exceeded"
+    ]
+    return ResolvedVariable(declaration, value, stack, contributors, key_sources, tuple(problems))
+
+
+def _without_stored_ephemerals(
+    declaration: Declaration, assignments: Sequence[Assignment]
+) -> tuple[Sequence[Assignment], list[Diagnostic]]:
+    if not declaration.ephemeral:
+        return assignments, []
+    usable, problems = [], []
+    for each in assignments:
+        if each.source.kind is SourceKind.SET and not each.by_reference:
+            problems.append(_stored_ephemeral(declaration, each, wins=each is assignments[-1]))
+        else:
+            usable.append(each)
+    return usable, problems[::-1]
+
+
+def _stack(
+    target: Target, assignments: Sequence[Assignment], earlier: ResolvedVariable | None
+) -> tuple[Candidate, ...]:
+    reusable = (
+        {each.assignment: each for each in earlier.stack if each.value.marks == target.marks}
+        if earlier
+        else {}
+    )
+    stack = [reusable.get(each) or target.offer(each) for each in reversed(assignments)]
+    default, source = target.declaration.default, target.declaration.default_source
+    if default and source:
+        stack.append(reusable.get(None) or Candidate(source, default.with_marks(target.marks)))
+    return tuple(stack)
+
+
+def _final_value(target: Target, outcome: Candidate, winner: Assignment) -> tuple[Value, list[Diagnostic]]:
+    declaration, value, problems = target.declaration, outcome.value, list(outcome.problems)
+    name = declaration.name
+    if declaration.deprecated is not None and not value.is_null:
+        summary, detail = f"{name} is deprecated, but is given a value", declaration.deprecated
+        problems.append(_about(target, winner, Severity.WARNING, "deprecated", summary, detail))
+    if any(problem.is_error for problem in problems):
+        return target.unknown(), problems
+    if not value.is_null or declaration.nullable:
+        return value, problems
+    if declaration.default_for_null:
+        return declaration.default_for_null.with_marks(target.marks), problems
+    summary, detail = (
+        f"{name} is null, but is not nullable and has no default",
+        f"Give it a value. {declared_as(declaration)}",
+    )
+    return target.unknown(), [
+        *problems,
+        _about(target, winner, Severity.ERROR, "null_not_allowed", summary, detail),
+    ]
+
+
+def _about(
+    target: Target, winner: Assignment, severity: Severity, code: str, summary: str, detail: str
+) -> Diagnostic:
+    name = target.declaration.name
+    return Diagnostic(severity, code, summary, detail, name, source=winner.source, range=target.place(winner))
+
+
+def _missing(declaration: Declaration) -> Diagnostic:
+    name = declaration.name
+    how = (
+        "Send it with the request, or store a secret_ref"
+        if declaration.ephemeral
+        else "Store it in a set, or send it with the request"
+    )
+    summary, detail = (
+        f"{name} is required, but nothing gives it a value",
+        f"{how}. {declared_as(declaration)}",
+    )
+    return Diagnostic(Severity.ERROR, "missing_required", summary, detail, name, range=declaration.range)
+
+
+def _stored_ephemeral(declaration: Declaration, assignment: Assignment, *, wins: bool) -> Diagnostic:
+    return Diagnostic(
+        Severity.ERROR if wins else Severity.WARNING,
+        "ephemeral_value_stored",
+        f"{declaration.name} is ephemeral, but a set stores a value for it",
+        "That value is never served. Purge it, and send one with each request or store a secret_ref.",
+        declaration.name,
+        source=assignment.source,
+        range=declaration.range,
+    )
