@@ -8,8 +8,9 @@ import re
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
+from varstack.engine.functions.operands import whole_number
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
-from varstack.engine.functions.textual import excerpt, list_of_strings, of_strings, whole_number
+from varstack.engine.functions.textual import excerpt, list_of_strings, of_strings
 from varstack.engine.values import numbers
 from varstack.engine.values.types import NUMBER, STRING, ListType
 from varstack.engine.values.value import Value, string
@@ -115,6 +116,8 @@ def _cidrsubnet(call: Call, prefix: Value, newbits: Value, netnum: Value) -> Val
 
 def _cidrsubnets(call: Call, prefix: Value, *newbits: Value) -> Value:
     network = _parse(call, prefix)
+    if newbits and network.is_mapped:
+        raise FunctionError("Terraform cannot divide an IPv4 prefix that is written as IPv6", 0)
     call.budget.charge_steps(len(newbits) * _STEPS_PER_ADDRESS)
     free = network.address
     subnets = []

@@ -22,7 +22,7 @@ _MONTHS = (
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 # Quoted text may also end with the format, if its last character is a doubled quote.
-_TOKEN = re.compile(r"''|'(?P<quoted>(?:[^']++|'')*+)(?:'|(?<='')\Z)|'|(?P<letter>[A-Za-z])(?P=letter)*+")
+_TOKEN = re.compile(r"''|'(?P<quoted>(?:[^']++|'')++)(?:'|(?<='')\Z)|'|(?P<letter>[A-Za-z])(?P=letter)*+")
 _STEPS_PER_CALL = 20
 
 

@@ -15,9 +15,8 @@ from varstack.engine.functions.bundle_paths import (
     require_file_access,
 )
 from varstack.engine.functions.encodings import base64_value
-from varstack.engine.functions.globs import glob_to_pattern
+from varstack.engine.functions.globs import read_glob
 from varstack.engine.functions.hashes import DIGESTS
-from varstack.engine.functions.pattern_syntax import PatternError
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
 from varstack.engine.functions.textual import excerpt, of_strings
 from varstack.engine.values.refinement import Refinement
@@ -99,12 +98,12 @@ def _fileset(call: Call, path: Value, glob: Value) -> Value:
     whole = clean(f"{folder}/{glob.text}")
     if is_outside(whole):
         return unknown(call.return_type)
-    try:
-        pattern = call.context.patterns.get(glob_to_pattern(whole), budget, for_ascii=False)
-    except PatternError as error:
-        raise FunctionError(f"it is not a pattern of file names: {error}", 1) from None
+    selection = read_glob(whole)
+    pattern = call.context.patterns.get(selection.pattern, budget, for_ascii=False)
     budget.charge_steps(len(files) * _STEPS_PER_FILE)
     names = [name for name in files if any(pattern.matches(name.encode(), budget))]
+    if names and selection.malformed:
+        raise FunctionError("a [...], a {...} or a backslash in it is unfinished or malformed", 1)
     budget.charge_values(len(names))
     budget.charge_steps(len(names) * (_STEPS_PER_MATCH + folder.count("/")))
     # From the root, or `relpath` would ask for the server's working directory.

@@ -1,8 +1,7 @@
 """The patterns of `fileset`, rewritten as regular expressions so that none can take exponential time."""
 
 import re
-
-from varstack.engine.functions.pattern_syntax import PatternError
+from dataclasses import dataclass
 
 _COMPONENT = re.compile(r"(?:\\/|[^/])+")
 _MEMBER = r"(\\.|[^\\\]-])(?:-(\\.|[^\\\]-]))?"
@@ -14,23 +13,39 @@ _WILDCARDS = {"*": "[^/]*", "?": "[^/]"}
 _NOTHING = r"[^\x00-\x{10ffff}]"
 
 
-def glob_to_pattern(glob: str) -> str:
-    """A pattern for the whole of a path. `**` alone between slashes stands for any number of folders.
+@dataclass(frozen=True, slots=True)
+class Glob:
+    """`pattern` matches the whole of each path that the glob selects.
 
-    Raises PatternError.
+    Terraform notices that a glob is malformed only if a name leads up to the fault, and else selects
+    nothing. So the pattern of a malformed glob matches the paths that do.
     """
-    *folders, last = _COMPONENT.findall(glob)
-    parts = ["(?:[^/]+/)*" if folder == "**" else f"{_name(folder)}/" for folder in folders]
-    return rf"(?s)\A{''.join(parts)}{'.+' if last == '**' else _name(last)}\z"
+
+    pattern: str
+    malformed: bool
 
 
-def _name(glob: str) -> str:
-    parts = []
+def read_glob(text: str) -> Glob:
+    """`**` alone between slashes stands for any number of folders."""
+    components = _COMPONENT.findall(text)
+    pattern = [r"(?s)\A"]
+    for count, component in enumerate(components, start=1):
+        is_last = count == len(components)
+        if component == "**":
+            pattern.append(".+" if is_last else "(?:[^/]+/)*")
+            continue
+        parts, malformed = _name(component)
+        if malformed:
+            return Glob(_NOTHING if _WILDCARDS["*"] in parts else "".join([*pattern, *parts, "[^/]"]), True)
+        pattern += [*parts, "" if is_last else "/"]
+    return Glob("".join([*pattern, r"\z"]), False)
+
+
+def _name(glob: str) -> tuple[list[str], bool]:
+    """The parts of the pattern for one name, and whether they stop short at a fault."""
+    parts: list[str] = []
     position = 0
-    while position < len(glob):
-        if (token := _TOKEN.match(glob, position)) is None:
-            raise PatternError("a [...], a {...} or a backslash is unfinished or malformed")
-        position = token.end()
+    while token := _TOKEN.match(glob, position):
         if token["wild"]:
             parts.append(_WILDCARDS[token["wild"]])
         elif token["literal"]:
@@ -38,8 +53,12 @@ def _name(glob: str) -> str:
         elif token["members"]:
             parts.append(_one_of(token["members"], negated=bool(token["negated"])))
         else:
-            parts.append(f"(?:{'|'.join(map(_name, _CHOICE.findall(token['choices'])))})")
-    return "".join(parts)
+            choices = [_name(choice) for choice in _CHOICE.findall(token["choices"])]
+            if any(malformed for _, malformed in choices):
+                break
+            parts.append(f"(?:{'|'.join(''.join(choice) for choice, _ in choices)})")
+        position = token.end()
+    return parts, position < len(glob)
 
 
 def _literal(character: str) -> str:

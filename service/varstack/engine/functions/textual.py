@@ -3,8 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from varstack.engine.budget import Budget
-from varstack.engine.functions.signature import Function, FunctionError, Parameter
-from varstack.engine.values import numbers
+from varstack.engine.functions.signature import Function, Parameter
 from varstack.engine.values.types import STRING, Type
 from varstack.engine.values.value import Value, list_of, string
 
@@ -21,13 +20,6 @@ def of_strings(
 ) -> Function:
     """A function whose parameters are all plain strings."""
     return Function(tuple(Parameter(name, STRING) for name in names), returns, implementation)
-
-
-def whole_number(argument: Value, position: int) -> int:
-    whole = numbers.to_int(argument.number)
-    if whole is None:
-        raise FunctionError("it must be a whole number that fits in 64 bits", position)
-    return whole
 
 
 def require_room(budget: Budget, length: int, *sources: str) -> None:

@@ -1,5 +1,6 @@
 """`yamlencode` and `yamldecode`. libyaml reads and writes the syntax, and gives no meaning to it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -18,6 +19,11 @@ _STEPS_PER_EVENT = 8
 _BYTES_PER_STEP = 32
 _INDENT = 2
 _LONGEST_ESCAPE = len("\\x00")
+# In brackets, libyaml refuses a plain scalar that ends in a colon, such as `[fe80::]`, and Terraform's older
+# parser does not. So such a colon is hidden from libyaml behind a private character that the text lacks.
+_FINAL_COLON = re.compile(r"""(?<=[^\s"'\[\]{},]):(?=[,?\[\]{}])""")
+_COLON_STAND_IN = "\U0010fffd"
+_STAND_IN_SPELLED = re.compile(f"{_COLON_STAND_IN}|10fffd", re.IGNORECASE)
 _BREAK_THEN_END = ("\n...\n", "\u2028...\n", "\u2029...\n")
 
 
@@ -25,6 +31,9 @@ class _Reader:
     """Builds one document's value from the parser's events."""
 
     def __init__(self, text: str, budget: Budget) -> None:
+        self._hides_colons = not _STAND_IN_SPELLED.search(text)
+        text = _FINAL_COLON.sub(_COLON_STAND_IN, text) if self._hides_colons else text
+        self._open_brackets = 0
         self._events: Iterator[yaml.Event] = yaml.parse(text, yaml.CSafeLoader)
         self._budget = budget
         self._anchors: dict[str | None, Value] = {}
@@ -60,7 +69,9 @@ class _Reader:
             value = self._scalar(event)
         elif isinstance(event, yaml.CollectionStartEvent):
             self._unfinished[event.anchor] += 1
+            self._open_brackets += bool(event.flow_style)
             value = self._budget.admit(self._collection(event, depth))
+            self._open_brackets -= bool(event.flow_style)
             self._unfinished[event.anchor] -= 1
         else:
             raise FunctionError("a value is missing")
@@ -73,7 +84,10 @@ class _Reader:
         return self._anchors[anchor]
 
     def _scalar(self, event: yaml.ScalarEvent) -> Value:
-        value = resolve_scalar(event.value, event.tag, quoted=event.style in ("'", '"'))
+        if self._open_brackets and not event.style and "?" in event.value:
+            raise FunctionError("text with a question mark needs quotes inside brackets")
+        text = event.value.replace(_COLON_STAND_IN, ":") if self._hides_colons else event.value
+        value = resolve_scalar(text, event.tag, quoted=event.style in ("'", '"'))
         # Terraform resolves a block scalar as it does a plain one, and then makes a string of it again.
         return convert(value, STRING, self._budget) if event.style and event.tag is None else value
 
