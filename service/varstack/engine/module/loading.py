@@ -1,9 +1,10 @@
 """A bundle's files to a module."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+from varstack.engine.functions.patterns import ModulePatterns
 from varstack.engine.limits import Limits
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Local, Resource, expressions_of
@@ -17,8 +18,10 @@ from varstack.engine.module.reader import Reader
 from varstack.engine.module.references import root_values
 from varstack.engine.module.resources import read_resource
 from varstack.engine.module.variables import read_variable
-from varstack.engine.syntax.tree import Call
+from varstack.engine.syntax.tree import Call, Expression, StringLiteral
 from varstack.engine.syntax.walking import walk
+
+_PATTERN_FUNCTIONS = frozenset({"regex", "regexall", "replace"})
 
 
 def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
@@ -38,6 +41,9 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
         each.name: each for draft in drafts.values() if isinstance(each := draft.definition, Declaration)
     }
     warnings = [replace(error, severity=Severity.WARNING) for error in _errors_of(nodes)]
+    parts = list(_parts_of(nodes))
+    called = {part.name.removeprefix("core::") for part in parts if isinstance(part, Call)}
+    literals = (part.value for part in parts if isinstance(part, StringLiteral))
     return Module(
         variables,
         (*warnings, *lint(variables.values())),
@@ -48,7 +54,8 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
             if isinstance(node.definition, Declaration)
         },
         root_values(drafts),
-        dict(files) if any(map(_may_read_files, nodes)) else {},
+        dict(files) if any(name.startswith(("file", "template")) for name in called) else {},
+        ModulePatterns(literals) if called & _PATTERN_FUNCTIONS else None,
     )
 
 
@@ -85,9 +92,5 @@ def _place(diagnostic: Diagnostic) -> tuple[str, int, int]:
     return (where.file, where.line, where.column) if where else ("", 0, 0)
 
 
-def _may_read_files(node: Node) -> bool:
-    return any(
-        isinstance(part, Call) and part.name.removeprefix("core::").startswith(("file", "template"))
-        for expression in expressions_of(node.definition)
-        for part in walk(expression)
-    )
+def _parts_of(nodes: Iterable[Node]) -> Iterator[Expression]:
+    return (part for node in nodes for each in expressions_of(node.definition) for part in walk(each))

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.functions.patterns import ModulePatterns
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Definition
 from varstack.engine.values.value import Value
@@ -30,7 +31,8 @@ class Module:
 
     Each of the `nodes` comes after those that it reads; `positions` finds a variable's by its name.
     `names` are the roots of references other than `var` and `local`. `files` is the bundle if some
-    expression can read a file, and else empty.
+    expression can read a file, and else empty. `patterns` keeps the regular expressions that the module
+    itself spells out, once they are compiled.
     """
 
     variables: Mapping[str, Declaration]
@@ -39,3 +41,4 @@ class Module:
     positions: Mapping[str, int] = field(default_factory=dict)
     names: Mapping[str, Value] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
+    patterns: ModulePatterns | None = None

@@ -9,8 +9,8 @@ from varstack.engine.module.drafts import Draft, read_depends_on, references_of
 from varstack.engine.module.files import refuse_in_override
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.rules import read_own_rules, read_rules
-from varstack.engine.module.type_expressions import Constraint, TypeReader
 from varstack.engine.syntax.tree import Block, NullLiteral
+from varstack.engine.type_expressions import Constraint, TypeReader
 
 
 def read_output(blocks: list[Block], reader: Reader) -> Draft:

@@ -8,9 +8,9 @@ from varstack.engine.module.constants import find_unservable
 from varstack.engine.module.declarations import MARKS, Declaration, Rule
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.rules import read_own_rules
-from varstack.engine.module.type_expressions import Constraint, TypeReader
 from varstack.engine.syntax.tree import Block
 from varstack.engine.syntax.walking import references
+from varstack.engine.type_expressions import Constraint, TypeReader
 from varstack.engine.values.conversion import convert_and_report
 from varstack.engine.values.defaults import apply_defaults
 from varstack.engine.values.value import Value

@@ -98,7 +98,7 @@ def declared_as(declaration: Declaration) -> str:
 def _mismatch(name: str, mismatch: Mismatch, declared: str, source: Source, where: Range) -> Diagnostic:
     path = name + mismatch.path
     return Diagnostic(
-        Severity.ERROR, "type_mismatch", f"{path} {mismatch.cause}", declared, name, path, source, where
+        Severity.ERROR, "type_mismatch", mismatch.describe(name), declared, name, path, source, where
     )
 
 

@@ -26,6 +26,9 @@ class RuleKind:
 
 VALIDATION = RuleKind("a validation rule", "validation_failed", Severity.ERROR, strict=False)
 PRECONDITION = RuleKind("a precondition", "precondition_failed", Severity.ERROR, strict=True)
+RESOURCE_PRECONDITION = RuleKind(
+    "a precondition", "resource_precondition_failed", Severity.WARNING, strict=True
+)
 ASSERTION = RuleKind("an assertion", "check_failed", Severity.WARNING, strict=True)
 
 

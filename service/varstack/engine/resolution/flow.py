@@ -10,7 +10,7 @@ from varstack.engine.evaluation.scope import Scope
 from varstack.engine.limits import LimitError
 from varstack.engine.module.definitions import Argument, Output, Resource
 from varstack.engine.module.resources import is_write_only
-from varstack.engine.resolution.conditions import PRECONDITION, judge_rules
+from varstack.engine.resolution.conditions import RESOURCE_PRECONDITION, judge_rules
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values import numbers
 from varstack.engine.values.conversion import ConversionError, convert
@@ -40,8 +40,7 @@ def evaluate_output(output: Output, scope: Scope) -> Value:
     try:
         value = convert(value, output.type, scope.budget)
     except ConversionError as error:
-        mismatch = error.mismatches[0]
-        summary = f"{subject}{mismatch.path} {mismatch.cause}"
+        summary = error.mismatches[0].describe(subject)
         raise _refusal("invalid_output", summary, "Change the value or the output's type.", where) from None
     if Mark.EPHEMERAL in value.deep_marks:
         raise _ephemeral(subject, where)
@@ -65,12 +64,19 @@ def judge_resource(resource: Resource, scope: Scope) -> list[Diagnostic]:
     for instance in instances or [_ANY_INSTANCE]:
         inside = _with_names(scope, instance)
         if instances:
-            found += judge_rules(resource.preconditions, PRECONDITION, resource.address, inside)
+            found += _judge_preconditions(resource, inside)
         for argument in resource.arguments:
             if _saves_ephemeral(argument, resource.address, inside):
                 subject = f"{argument.name} of {resource.address}"
                 found += _ephemeral(subject, argument.expression.range).diagnostics
     return list(dict.fromkeys(found))
+
+
+def _judge_preconditions(resource: Resource, scope: Scope) -> list[Diagnostic]:
+    """Only the failures, as warnings. Resources are Terraform's to judge, but these often check variables."""
+    kind = RESOURCE_PRECONDITION
+    found = judge_rules(resource.preconditions, kind, resource.address, scope)
+    return [each for each in found if each.code == kind.code]
 
 
 def _count_instances(expression: Expression, subject: str, scope: Scope) -> list[Instance]:
@@ -82,7 +88,7 @@ def _count_instances(expression: Expression, subject: str, scope: Scope) -> list
     try:
         value = convert(value, NUMBER, scope.budget)
     except ConversionError as error:
-        raise _refusal("invalid_count", error.mismatches[0].describe(subject), detail, where) from None
+        raise _refusal("invalid_count", error.mismatches[0].describe_within(subject), detail, where) from None
     if not value.is_known:
         return []
     count = None if value.is_null else numbers.to_int(value.number)

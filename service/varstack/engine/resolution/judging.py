@@ -8,6 +8,7 @@ from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
+from varstack.engine.functions.patterns import PatternCache
 from varstack.engine.module.constants import find_unservable
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Check, Local, Output, Resource
@@ -76,7 +77,12 @@ class _Judge:
         self._preview = options.preview
         namespaces = {"var": judgement.variables, "local": judgement.locals}
         self._scope = Scope(
-            budget, module.names, namespaces, files=module.files, may_reveal=options.may_reveal
+            budget,
+            module.names,
+            namespaces,
+            files=module.files,
+            may_reveal=options.may_reveal,
+            patterns=PatternCache(module.patterns),
         )
 
     def visit(self, position: int, node: Node) -> bool:

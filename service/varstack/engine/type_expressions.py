@@ -1,10 +1,11 @@
-"""Reading a `type` argument into a type and the defaults of its optional attributes."""
+"""Reading a type expression into a type and the defaults of its optional attributes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Protocol
 
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Range
-from varstack.engine.module.reader import Reader
 from varstack.engine.syntax import tree
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.defaults import Defaults
@@ -33,6 +34,21 @@ _EXAMPLES = {
 _ALL_TYPES = "Use string, number, bool, any, list(...), set(...), map(...), object({...}) or tuple([...])."
 
 
+class Surroundings(Protocol):
+    """Where a type is written: in a block of a module, or in a call of `convert`."""
+
+    @property
+    def budget(self) -> Budget: ...
+
+    def refuse(self, code: str, summary: str, detail: str, where: Range) -> None:
+        """Record the error, or raise it."""
+
+    def suggest(self, name: str, candidates: Iterable[str]) -> str: ...
+
+    def constant(self, expression: tree.Expression) -> Value | None:
+        """The value, or None once its errors are recorded."""
+
+
 @dataclass(frozen=True, slots=True)
 class Constraint:
     type: Type = DYNAMIC
@@ -41,9 +57,9 @@ class Constraint:
 
 @dataclass(frozen=True, slots=True)
 class TypeReader:
-    """A part that is wrong is recorded in `reader` and read as `any`. `conceal` is for a secret's type."""
+    """A part that is wrong is refused and read as `any`. `conceal` is for a secret's type."""
 
-    reader: Reader
+    surroundings: Surroundings
     conceal: bool = False
 
     def read_variable_type(self, expression: tree.Expression) -> Constraint:
@@ -72,7 +88,7 @@ class TypeReader:
             case tree.Variable(name=name) | tree.Call(name=name) if name in _EXAMPLES:
                 return f"{name} is not written this way in a type", f"Write it like {_EXAMPLES[name]}."
             case tree.Variable(name=name) | tree.Call(name=name):
-                return f'"{name}" is not a type', self.reader.suggest(name, _EXAMPLES) or _ALL_TYPES
+                return f'"{name}" is not a type', self.surroundings.suggest(name, _EXAMPLES) or _ALL_TYPES
             case tree.StringLiteral():
                 return "a type is written without quotes", _ALL_TYPES
         return "this is not a type", _ALL_TYPES
@@ -101,21 +117,21 @@ class TypeReader:
         )
 
     def _read_default(self, name: str, expression: tree.Expression, type_: Type) -> Value | None:
-        if (value := self.reader.constant(expression)) is None:
+        if (value := self.surroundings.constant(expression)) is None:
             return None
         try:
             return convert(
-                value.conceal() if self.conceal else value, type_, self.reader.budget
+                value.conceal() if self.conceal else value, type_, self.surroundings.budget
             ).deeply_unmarked()
         except ConversionError as error:
-            summary = error.mismatches[0].describe(f'the default of the attribute "{name}"')
-            self.reader.refuse(
+            summary = error.mismatches[0].describe_within(f'the default of the attribute "{name}"')
+            self.surroundings.refuse(
                 "invalid_default", summary, "Change it or the attribute's type.", expression.range
             )
             return None
 
     def _refuse(self, summary: str, detail: str, where: Range) -> None:
-        self.reader.refuse("invalid_type", summary, detail, where)
+        self.surroundings.refuse("invalid_type", summary, detail, where)
 
 
 def _constraint(type_: Type, parts: Mapping[str, Constraint], values: Mapping[str, Value]) -> Constraint:
