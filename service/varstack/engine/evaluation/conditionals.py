@@ -23,7 +23,7 @@ def conditional(run: Evaluation, node: tree.Conditional) -> Value:
     start = len(run.faults)
     otherwise = _Branch(*run.tentatively(node.otherwise), node.otherwise.range)
     for condition, result in reversed(node.branches):
-        run.budget.charge_steps(4 + len(otherwise.faults) // 8)
+        run.budget.charge_steps(8 + len(otherwise.faults) // 8)
         before = run.exposures
         value = _choose(
             run, condition, _Branch(*run.tentatively(result), result.range), otherwise, node.range

@@ -12,27 +12,31 @@ from varstack.engine.values.value import UNKNOWN, Value, number, object_of, stri
 
 
 def number_literal(run: Evaluation, node: tree.NumberLiteral) -> Value:
-    run.budget.charge_steps(numbers.parsing_steps(node.text))
-    run.budget.charge_bytes(VALUE_BYTES)
-    amount = numbers.parse(node.text)
-    if amount is None:
-        return run.fail(Fault("the number's exponent is out of range", node.range), stand_in=NUMBER)
-    return number(amount)
+    if (value := run.numbers.get(node.text)) is None:
+        run.budget.charge_steps(numbers.parsing_steps(node.text))
+        run.budget.charge_bytes(2 * VALUE_BYTES)
+        if (amount := numbers.parse(node.text)) is None:
+            return run.fail(Fault("the number's exponent is out of range", node.range), stand_in=NUMBER)
+        value = run.numbers[node.text] = number(amount)
+    return value
 
 
 def string_literal(run: Evaluation, node: tree.StringLiteral) -> Value:
-    if not node.value.isascii():
-        run.budget.charge_text(len(node.value), is_ascii=False)
-    return string(node.value)
+    if (value := run.strings.get(node.value)) is None:
+        run.budget.charge_text(len(node.value), is_ascii=node.value.isascii())
+        value = run.strings[node.value] = string(node.value)
+    return value
 
 
 def tuple_expression(run: Evaluation, node: tree.TupleExpression) -> Value:
-    run.budget.charge_references(len(node.items))
+    if node.items:
+        run.budget.charge_references(len(node.items))
     return run.budget.admit(tuple_of([run.value_of(item) for item in node.items]))
 
 
 def object_expression(run: Evaluation, node: tree.ObjectExpression) -> Value:
-    run.budget.charge_references(3 * len(node.items) + 8)
+    if node.items:
+        run.budget.charge_references(3 * len(node.items) + 8)
     entries: dict[str, Value] = {}
     marks, known = NO_MARKS, True
     for item in node.items:

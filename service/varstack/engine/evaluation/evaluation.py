@@ -31,17 +31,6 @@ class Evaluation:
     one: an unknown result is then concealed, and no error gives its particulars.
     """
 
-    __slots__ = (
-        "_rules",
-        "bindings",
-        "budget",
-        "exposures",
-        "faults",
-        "may_read_files",
-        "scope",
-        "template_depth",
-    )
-
     def __init__(
         self, scope: Scope, rules: Rules, template_depth: int = 0, *, may_read_files: bool = True
     ) -> None:
@@ -51,6 +40,9 @@ class Evaluation:
         self.template_depth = template_depth
         self.may_read_files = may_read_files
         self.bindings: dict[str, Value] = {}
+        # Literals by their text, so that a loop makes each once.
+        self.numbers: dict[str, Value] = {}
+        self.strings: dict[str, Value] = {}
         self.faults: list[Fault] = []
         self.exposures = 0
 

@@ -1,20 +1,14 @@
 """String templates."""
 
-import regex
-
 from varstack.engine.evaluation.evaluation import Evaluation
 from varstack.engine.evaluation.faults import Fault
 from varstack.engine.syntax import tree
 from varstack.engine.values.marks import NO_MARKS
-from varstack.engine.values.refinement import Refinement
+from varstack.engine.values.refinement import Refinement, settled_prefix
 from varstack.engine.values.types import STRING
-from varstack.engine.values.value import Value, normalize, string, unknown
+from varstack.engine.values.value import Value, string, unknown
 
 _ROLE = "a value in a template"
-_LONGEST_PREFIX = 128
-# Unless it is punctuation, the last character may yet combine with what follows it.
-_SETTLED_ENDINGS = frozenset("-_:;/\\,.(){}[]|?!~ \t@#$%^&*+\"'")
-_CHARACTER = regex.compile(r"\X")
 
 
 def template(run: Evaluation, node: tree.Template) -> Value:
@@ -36,7 +30,7 @@ def template(run: Evaluation, node: tree.Template) -> Value:
     joined = _join(run, pieces)
     if known:
         return string(joined).with_marks(marks)
-    prefix = "" if len(run.faults) > start else _settled_prefix(joined)
+    prefix = "" if len(run.faults) > start else settled_prefix(joined)
     return unknown(STRING, Refinement(not_null=True, prefix=prefix)).with_marks(marks)
 
 
@@ -52,9 +46,3 @@ def template_join(run: Evaluation, node: tree.TemplateJoin) -> Value:
 def _join(run: Evaluation, pieces: list[str]) -> str:
     run.budget.charge_text(sum(map(len, pieces)), is_ascii=all(map(str.isascii, pieces)))
     return "".join(pieces)
-
-
-def _settled_prefix(text: str) -> str:
-    head = text[:_LONGEST_PREFIX].encode()[:_LONGEST_PREFIX].decode(errors="ignore")
-    characters = _CHARACTER.findall(normalize(head))
-    return "".join(characters if characters and characters[-1] in _SETTLED_ENDINGS else characters[:-1])

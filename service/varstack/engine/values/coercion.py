@@ -1,6 +1,6 @@
 """The mechanics of conversion. `conversion.py` is the way in, and explains a failure."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from varstack.engine.budget import VALUE_BYTES, Budget
@@ -108,13 +108,13 @@ def _primitive(value: Value, target: Type, budget: Budget) -> Value:
 
 
 def _object(value: Value, target: ObjectType, budget: Budget) -> Value:
-    budget.charge_references(2 * len(target.attributes))
+    budget.charge_references(len(target.attributes) + 4)
     given, from_map = value.entries, isinstance(value.type, MapType)
     entries = {}
     for name, wanted in target.attributes.items():
         part = given.get(name)
         if part is None and name in target.optional:
-            budget.charge_bytes(VALUE_BYTES)
+            budget.charge_bytes(VALUE_BYTES if wanted.depth else 0)
             entries[name] = null(wanted.without_optional())
         elif part is None or (from_map and not is_convertible(part.type, wanted, budget)):
             raise _UnfitError
@@ -136,7 +136,7 @@ def _collection(value: Value, target: CollectionType, budget: Budget) -> Value:
     if element is None:
         raise _UnfitError
     budget.charge_references(len(value.parts))
-    parts = [_coerce(part, element, budget) for part in value.parts]
+    parts = _coerce_each(value.parts, element, budget)
     if value.deep_marks and (isinstance(target, SetType) or isinstance(source, ListType | SetType)):
         parts = [_forget_null_marks(part) for part in parts]
     if not parts:
@@ -156,6 +156,13 @@ def _collection(value: Value, target: CollectionType, budget: Budget) -> Value:
     return assemble(ListType(element), tuple(parts))
 
 
+def _coerce_each(parts: Collection[Value], target: Type, budget: Budget) -> list[Value]:
+    """A part that occurs many times is converted once, and stays shared."""
+    unshared = {id(part): part for part in parts}
+    converted = {key: _coerce(part, target, budget) for key, part in unshared.items()}
+    return [converted[id(part)] for part in parts]
+
+
 def _unifies_again(source: Type, target: Type, element: Type) -> bool:
     """Where Terraform seeks a common type once more, after the `any` inside each part has been settled."""
     if isinstance(target, MapType):
@@ -165,9 +172,9 @@ def _unifies_again(source: Type, target: Type, element: Type) -> bool:
 
 def _unified(parts: Sequence[Value], budget: Budget) -> list[Value]:
     common = unify([part.type for part in parts], budget)
-    if common is None or not all(is_convertible(part.type, common, budget) for part in parts):
+    if common is None:
         raise _UnfitError
-    return [_coerce(part, common, budget) for part in parts]
+    return _coerce_each(parts, common, budget)
 
 
 def shared_type(parts: Sequence[Value]) -> Type | None:

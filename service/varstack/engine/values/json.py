@@ -23,26 +23,31 @@ class _Reader:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         # The densest JSON repeats a few short numbers, which then share one value.
-        self._integers: dict[int, Value] = {}
+        self._numbers: dict[int | str, Value] = {}
 
     def read(self, data: Json, depth: int) -> Value:
         if isinstance(data, str):
             return string(_well_formed(data))
         if data is None or isinstance(data, bool):
             return NULL if data is None else boolean(data)
-        if isinstance(data, int):
-            if (known := self._integers.get(data)) is None:
-                known = self._integers[data] = number(numbers.from_int(data, numbers.LITERAL_PRECISION))
+        if isinstance(data, int | Decimal):
+            spelling = data if isinstance(data, int) else str(data)
+            if (known := self._numbers.get(spelling)) is None:
+                known = self._numbers[spelling] = _number(spelling)
             return known
-        if isinstance(data, Decimal):
-            if (amount := numbers.parse(str(data))) is None:
-                raise _invalid("a number in JSON must be finite")
-            return number(amount)
         if depth > self._limits.nesting:
             raise self._limits.exceeded("nesting", "a value is nested too deeply")
         if isinstance(data, list):
             return tuple_of([self.read(part, depth + 1) for part in data])
         return object_of({_well_formed(key): self.read(part, depth + 1) for key, part in data.items()})
+
+
+def _number(spelling: int | str) -> Value:
+    if isinstance(spelling, int):
+        return number(numbers.from_int(spelling, numbers.LITERAL_PRECISION))
+    if (amount := numbers.parse(spelling)) is None:
+        raise _invalid("a number in JSON must be finite")
+    return number(amount)
 
 
 def _well_formed(text: str) -> str:

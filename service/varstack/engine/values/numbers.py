@@ -14,6 +14,7 @@ import gmpy2
 from gmpy2 import mpfr, mpz
 
 from varstack.engine.limits import DEFAULT_LIMITS
+from varstack.engine.values.digits import DIGITS_PER_BIT, digits_of
 
 Number: TypeAlias = mpfr
 
@@ -21,7 +22,6 @@ LITERAL_PRECISION = 512
 INTEGER_PRECISION = 64
 FLOAT_PRECISION = 53
 
-_DIGITS_PER_BIT = math.log10(2)
 _NUMERAL = re.compile(r"([+-]?)([0-9]+\.?[0-9]*|\.[0-9]+)(?:([eEpP])([+-]?[0-9]+))?")
 _INFINITY = re.compile(r"[+-]?[Ii]nf")
 
@@ -56,7 +56,7 @@ def from_decimal(decimal: Decimal) -> Number:
 
 def parse(text: str) -> Number | None:
     """The number that a literal or a string spells, or None. LimitError if its exponent is absurd."""
-    if text.isascii() and text.isdigit() and len(text) < 150:
+    if len(text) < 150 and _is_plain(text):
         return mpfr(text, LITERAL_PRECISION)
     match = _NUMERAL.fullmatch(text)
     if match is None:
@@ -70,6 +70,10 @@ def parse(text: str) -> Number | None:
     fives = -len(fraction) if base in ("p", "P") else twos
     magnitude = _scale(mpz(whole + fraction), twos, fives)
     return negate(magnitude) if sign == "-" else magnitude
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.removeprefix("-").replace(".", "", 1).isdigit()
 
 
 def _scale(digits: mpz, twos: int, fives: int) -> Number:
@@ -188,23 +192,24 @@ def identity(number: Number) -> Number | tuple[bool, str, int]:
 def equal(left: Number, right: Number) -> bool:
     if left.precision == right.precision:
         return bool(left == right)
-    return identity(left) == identity(right)
+    is_near = math.isclose(float(left), float(right), rel_tol=1e-14, abs_tol=1e-300)
+    return is_near and identity(left) == identity(right)
 
 
 def printed_zeros(number: Number) -> int:
     """About how many digits the exponent adds to the number when it is written out."""
-    return int(abs(gmpy2.get_exp(number)) * _DIGITS_PER_BIT) if number.is_regular() else 0
+    return int(abs(gmpy2.get_exp(number)) * DIGITS_PER_BIT) if number.is_regular() else 0
 
 
 def parsing_steps(text: str) -> int:
     """What `parse` costs, for a budget."""
-    return 2 if len(text) < 20 and text.isdigit() else 10 + len(text) // 4
+    return 2 if len(text) < 150 and _is_plain(text) else 20 + len(text) // 4
 
 
 def printing_steps(number: Number) -> int:
     """What `to_text` costs, for a budget."""
     zeros = printed_zeros(number)
-    return 2 if zeros < 20 and number.is_integer() else 15 + zeros
+    return 2 if zeros < 20 and number.is_integer() else 8 + zeros
 
 
 def _refuse_unprintable(number: Number) -> None:
@@ -232,34 +237,4 @@ def to_text(number: Number) -> str:
 def shortest_digits(number: Number) -> tuple[str, int]:
     """(digits, point) such that the magnitude of a finite, non-zero number reads 0.digits * 10**point."""
     _refuse_unprintable(number)
-    number = absolute(number)
-    # No two decimals this short round to one number, so one that reads back is the shortest.
-    digits, point, _ = number.digits(10, int((number.precision - 1) * _DIGITS_PER_BIT))
-    digits = digits.rstrip("0")
-    if mpfr(f"0.{digits}e{point}", number.precision) == number:
-        return digits, point
-    return _digits_between_neighbours(number)
-
-
-def _digits_between_neighbours(number: Number) -> tuple[str, int]:
-    """Cut the exact expansion at the first digit that differs from a midpoint's, as Go does."""
-    mantissa, exponent = number.as_mantissa_exp()
-    shift = number.precision + 1 - mantissa.bit_length()
-    mantissa, exponent = mantissa << shift, exponent - shift
-    unit = mpz(2) ** exponent if exponent >= 0 else mpz(5) ** -exponent
-    padded = (mantissa * unit).digits()
-    point = len(padded) + min(int(exponent), 0)
-    exact = padded.rstrip("0")
-    lower, upper = (((mantissa + side) * unit).digits().rstrip("0") for side in (-1, 1))
-    inclusive = not mantissa & 2
-    for length, (low, digit, high) in enumerate(
-        zip(lower.ljust(len(exact), "0"), exact, upper.ljust(len(exact), "0"), strict=False), start=1
-    ):
-        down = low != digit or (inclusive and length == len(lower))
-        up = digit != high and (inclusive or int(digit) + 1 < int(high) or length < len(upper))
-        if down or up:
-            kept, rest = mpz(exact[:length]), exact[length:]
-            nearer_up = rest > "5" or (rest == "5" and kept % 2 == 1)
-            digits = (kept + 1 if rest and up and (nearer_up or not down) else kept).digits()
-            return digits.rstrip("0"), point + len(digits) - length
-    return exact, point
+    return digits_of(absolute(number))

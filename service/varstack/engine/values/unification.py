@@ -3,7 +3,7 @@
 Both are judged from types alone, as Terraform does, so converting a particular value can still fail.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from varstack.engine.budget import Budget
 from varstack.engine.values.preference import by_preference
@@ -41,7 +41,11 @@ def is_convertible(source: Type, target: Type, budget: Budget) -> bool:
     if not isinstance(target, CollectionType) or is_keyed(source) != is_keyed(target):
         return False
     element = element_target(source, target, budget)
-    return element is not None and all(is_convertible(part, element, budget) for part in source.parts)
+    return element is not None and _takes_all(element, _unshared(source.parts), budget)
+
+
+def _unshared(types: Iterable[Type]) -> Collection[Type]:
+    return {id(type_): type_ for type_ in types}.values()
 
 
 def is_keyed(type_: Type) -> bool:
@@ -49,7 +53,7 @@ def is_keyed(type_: Type) -> bool:
 
 
 def _converts_to_object(source: Type, target: ObjectType, budget: Budget) -> bool:
-    budget.charge_steps(len(target.attributes) // 4)
+    budget.charge_steps(len(target.attributes) // 8)
     for name, wanted in target.attributes.items():
         if isinstance(source, MapType):
             fits = name in target.optional or is_convertible(source.element, wanted, budget)
@@ -65,7 +69,7 @@ def _converts_to_object(source: Type, target: ObjectType, budget: Budget) -> boo
 
 def element_target(source: Type, target: CollectionType, budget: Budget) -> Type | None:
     """What each part of `source` is converted to on its way into `target`, if there is such a type."""
-    budget.charge_steps(len(source.parts) // 4)
+    budget.charge_steps(len(source.parts) // 8)
     if target.element is not DYNAMIC or isinstance(source, CollectionType) or not source.parts:
         return target.element
     common = unify(source.parts, budget)
@@ -76,8 +80,9 @@ def element_target(source: Type, target: CollectionType, budget: Budget) -> Type
 
 def unify(types: Iterable[Type], budget: Budget) -> Type | None:
     """The common type, or None if there is none or there are no types."""
-    given = list(types)
-    budget.charge_steps(1 + sum([type_.size for type_ in given]) // 4)
+    listed = list(types)
+    given = _unshared(listed)
+    budget.charge_steps(2 + len(listed) // 8 + sum([type_.size for type_ in given]) // 2)
     distinct = list(dict.fromkeys(given))
     if len(distinct) <= 1:
         return distinct[0] if distinct else None
@@ -95,7 +100,7 @@ def unify(types: Iterable[Type], budget: Budget) -> Type | None:
     )
 
 
-def _takes_all(target: Type, sources: Sequence[Type], budget: Budget) -> bool:
+def _takes_all(target: Type, sources: Iterable[Type], budget: Budget) -> bool:
     return all(is_convertible(source, target, budget) for source in sources)
 
 

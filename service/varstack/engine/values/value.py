@@ -194,7 +194,7 @@ def boolean(truth: bool) -> Value:
 
 
 def null(type_: Type = DYNAMIC) -> Value:
-    return Value(type_, None)
+    return Value(type_, None) if type_.depth else _KEYWORD_NULLS[type_]
 
 
 def unknown(type_: Type = DYNAMIC, refinement: Refinement = UNREFINED) -> Value:
@@ -235,7 +235,7 @@ def list_of(element_type: Type, elements: Iterable[Value]) -> Value:
 
 def tuple_of(elements: Iterable[Value]) -> Value:
     parts = tuple(elements)
-    return assemble(TupleType([part.type for part in parts]), parts)
+    return assemble(TupleType([part.type for part in parts]), parts) if parts else _EMPTY_TUPLE
 
 
 def map_of(element_type: Type, entries: Mapping[str, Value]) -> Value:
@@ -244,6 +244,8 @@ def map_of(element_type: Type, entries: Mapping[str, Value]) -> Value:
 
 
 def object_of(entries: Mapping[str, Value]) -> Value:
+    if not entries:
+        return _EMPTY_OBJECT
     parts = _in_key_order(entries)
     return assemble(ObjectType({name: part.type for name, part in parts.items()}), parts)
 
@@ -270,5 +272,8 @@ def assemble(type_: Type, parts: tuple[Value, ...] | dict[str, Value]) -> Value:
 
 TRUE = Value(BOOL, True)
 FALSE = Value(BOOL, False)
+_KEYWORD_NULLS: dict[Type, Value] = {type_: Value(type_, None) for type_ in (STRING, NUMBER, BOOL, DYNAMIC)}
+_EMPTY_TUPLE = assemble(TupleType(()), ())
+_EMPTY_OBJECT = assemble(ObjectType({}), {})
 NULL = null()
 UNKNOWN = unknown()
