@@ -7,7 +7,7 @@ from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.defaults import Defaults
 from varstack.engine.values.marks import NO_MARKS, Mark, Marks
 from varstack.engine.values.types import Type
-from varstack.engine.values.value import Value
+from varstack.engine.values.value import Value, unknown
 
 # By whether a variable is sensitive, and whether it is ephemeral.
 MARKS: dict[tuple[bool, bool], Marks] = {
@@ -74,3 +74,7 @@ class Declaration:
     def marks(self) -> Marks:
         """What every value of this variable carries."""
         return MARKS[self.sensitive, self.ephemeral]
+
+    def unknown(self) -> Value:
+        """What stands for the variable where it has no usable value."""
+        return unknown(self.type.without_optional()).with_marks(self.marks)

@@ -21,11 +21,12 @@ from varstack.engine.module.variables import read_variable
 from varstack.engine.syntax.tree import Call, Expression, StringLiteral
 from varstack.engine.syntax.walking import walk
 
+_MOST_ERRORS = 1000
 _PATTERN_FUNCTIONS = frozenset({"regex", "regexall", "replace"})
 
 
 def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
-    """Load a bundle, given by POSIX path. Raises DiagnosticError with every error, or LimitError.
+    """Load a bundle, given by POSIX path. Raises DiagnosticError with up to 1,000 errors, or LimitError.
 
     A wrong reference or a cycle refuses the module if a variable's validation meets it. Elsewhere it is
     a warning here, and an error in a preview.
@@ -36,7 +37,7 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
     # What a file that could not be parsed declares would seem to be missing.
     nodes = link(drafts, reader) if whole else ()
     if errors := reader.errors + _errors_of(node for node in nodes if not node.preview_only):
-        raise DiagnosticError(*sorted(errors, key=_place))
+        raise DiagnosticError(*sorted(errors, key=_place)[:_MOST_ERRORS])
     variables = {
         each.name: each for draft in drafts.values() if isinstance(each := draft.definition, Declaration)
     }

@@ -14,6 +14,7 @@ from varstack.engine.syntax.names import is_name
 from varstack.engine.syntax.source import SourceText
 from varstack.engine.syntax.tree import Attribute, Block, Body, Expression
 from varstack.engine.values.conversion import ConversionError, convert
+from varstack.engine.values.mismatch import quote
 from varstack.engine.values.types import BOOL, STRING, Type, describe
 from varstack.engine.values.value import Value
 
@@ -84,12 +85,12 @@ class Reader:
             advice = f"Write it as `{name} = ...`." if kind == "block" else 'It is a block: remove the "=".'
         else:
             advice = self.suggest(name, allowed) or f"Use one of {', '.join(sorted(allowed))}."
-        self.refuse(f"unexpected_{kind}", f'the {kind} "{name}" is not allowed {place}', advice, where)
+        self.refuse(f"unexpected_{kind}", f"the {kind} {quote(name)} is not allowed {place}", advice, where)
 
     def check_name(self, name: str, where: Range) -> None:
         if not is_name(name):
             detail = "Start it with a letter or _, and go on with letters, digits, _ and -."
-            self.refuse("invalid_name", f'"{name}" is not a valid name', detail, where)
+            self.refuse("invalid_name", f"{quote(name)} is not a valid name", detail, where)
 
     def constant(self, expression: Expression) -> Value | None:
         with self.gathering():
@@ -119,4 +120,6 @@ class Reader:
         return None
 
     def excerpt(self, expression: Expression) -> str:
-        return self.texts[expression.range.file].excerpt(expression.range)
+        """Its text, fit to show: a comment inside may hold bytes that aren't UTF-8."""
+        text = self.texts[expression.range.file].excerpt(expression.range)
+        return text.encode(errors="surrogateescape").decode(errors="replace")

@@ -14,7 +14,7 @@ from varstack.engine.values.conversion import Conversion, convert_and_report
 from varstack.engine.values.defaults import apply_defaults
 from varstack.engine.values.marks import Marks
 from varstack.engine.values.mismatch import DroppedAttribute, Mismatch
-from varstack.engine.values.value import Value, unknown
+from varstack.engine.values.value import Value
 
 _LONGEST_TYPE = 200
 
@@ -28,7 +28,7 @@ class Target:
     budget: Budget
 
     def unknown(self) -> Value:
-        return unknown(self.declaration.type.without_optional()).with_marks(self.marks)
+        return self.declaration.unknown().with_marks(self.marks)
 
     def read(self, assignment: Assignment) -> Value:
         """The value as it is given, unmarked. Raises DiagnosticError."""

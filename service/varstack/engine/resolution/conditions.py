@@ -47,11 +47,11 @@ def judge_rules(rules: Iterable[Rule], kind: RuleKind, subject: str, scope: Scop
                 Diagnostic(kind.severity, kind.code, summary, _shown(message), range=rule.condition.range)
             )
         elif condition and not condition.is_known:
-            found.append(defer(rule, kind, subject))
+            found.append(_defer(rule, kind, subject))
     return found
 
 
-def defer(rule: Rule, kind: RuleKind, subject: str) -> Diagnostic:
+def _defer(rule: Rule, kind: RuleKind, subject: str) -> Diagnostic:
     summary = f"{kind.noun} of {subject} is left for Terraform to check"
     detail = (
         "It depends on what is not known here: a resource, or a variable that is unset, wrong or withheld."

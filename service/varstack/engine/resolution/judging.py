@@ -13,22 +13,17 @@ from varstack.engine.module.constants import find_unservable
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Check, Local, Output, Resource
 from varstack.engine.module.module import Module, Node
-from varstack.engine.resolution.conditions import ASSERTION, PRECONDITION, VALIDATION, defer, judge_rules
+from varstack.engine.resolution.conditions import ASSERTION, PRECONDITION, VALIDATION, judge_rules
 from varstack.engine.resolution.flow import evaluate_output, judge_resource
 from varstack.engine.resolution.inputs import Options
 from varstack.engine.resolution.report import Judgement, ResolvedVariable
-from varstack.engine.values.value import UNKNOWN, Value, unknown
+from varstack.engine.values.value import UNKNOWN, Value
 
 
 def judge_all(
-    module: Module,
-    variables: Mapping[str, ResolvedVariable],
-    options: Options,
-    budget: Budget,
-    undecided: Collection[str] = (),
+    module: Module, variables: Mapping[str, ResolvedVariable], options: Options, budget: Budget
 ) -> Judgement:
-    """Expressions see the `undecided` variables as unknown, whatever their value."""
-    judge = _Judge(module, variables, options, budget, Judgement(), undecided)
+    judge = _Judge(module, variables, options, budget, Judgement(), ())
     for position, node in enumerate(module.nodes):
         if options.preview or not node.preview_only:
             judge.visit(position, node)
@@ -42,10 +37,15 @@ def judge_changes(
     budget: Budget,
     earlier: Judgement,
     changed: Collection[str],
+    *,
+    as_unknown: bool = False,
 ) -> Judgement:
-    """As `judge_all`, given the judgement from before the named variables changed, which is left as it is."""
+    """As `judge_all`, given the judgement from before the named variables changed, which is left as it is.
+
+    With `as_unknown`, expressions see those variables as unknown, whatever their values.
+    """
     judgement = earlier.copy()
-    judge = _Judge(module, variables, options, budget, judgement, ())
+    judge = _Judge(module, variables, options, budget, judgement, changed if as_unknown else ())
     pending = sorted(module.positions[name] for name in changed)
     queued = set(pending)
     while pending:
@@ -103,18 +103,15 @@ class _Judge:
             return False
         name, seen = declaration.name, self.judgement.variables
         variable, before = self._variables[name], seen.get(name)
-        seen[name] = value = _as_unknown(variable) if name in self._undecided else variable.value
-        if not value.is_known:
-            found += [defer(rule, VALIDATION, name) for rule in declaration.validations]
-        else:
-            try:
-                found += judge_rules(declaration.validations, VALIDATION, name, self._scope)
-            except DiagnosticError as error:
-                found += error.diagnostics
+        seen[name] = declaration.unknown() if name in self._undecided else variable.value
+        try:
+            found += judge_rules(declaration.validations, VALIDATION, name, self._scope)
+        except DiagnosticError as error:
+            found += error.diagnostics
         if found:
             found[:] = [replace(each, variable=name, source=variable.source) for each in found]
             if any(each.is_error for each in found):
-                seen[name] = _as_unknown(variable)
+                seen[name] = declaration.unknown()
         return seen[name] is not before
 
     def _evaluate(self, definition: Local | Output | Check | Resource, found: list[Diagnostic]) -> None:
@@ -166,7 +163,3 @@ class _Judge:
         summary = f"{subject} is not shown: {problem.summary}"
         found.append(Diagnostic(Severity.INFO, "not_shown", summary, problem.detail, range=where))
         return UNKNOWN.with_marks(value.deep_marks)
-
-
-def _as_unknown(variable: ResolvedVariable) -> Value:
-    return unknown(variable.declaration.type.without_optional()).with_marks(variable.value.marks)

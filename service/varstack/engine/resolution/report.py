@@ -60,6 +60,10 @@ class Judgement:
     outputs: dict[str, Value] = field(default_factory=dict)
     findings: dict[int, tuple[Diagnostic, ...]] = field(default_factory=dict)
 
+    def diagnostics(self) -> list[Diagnostic]:
+        """In the order of the nodes, and each once: every member of a cycle has the cycle's error."""
+        return list(dict.fromkeys(each for _, found in sorted(self.findings.items()) for each in found))
+
     def copy(self) -> "Judgement":
         return Judgement(
             dict(self.variables),
@@ -72,13 +76,19 @@ class Judgement:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Workings:
-    """What a later resolution reuses. `troubled` names the variables that have diagnostics of their own."""
+    """What a later resolution reuses.
+
+    `troubled` names the variables that have diagnostics of their own. `standing_errors` are those that
+    a preview has whatever the values are.
+    """
 
     module: Module
     options: Options
     assignments: Mapping[str, list[Assignment]]
+    assigned: frozenset[str]
     troubled: frozenset[str]
     judgement: Judgement
+    standing_errors: tuple[Diagnostic, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

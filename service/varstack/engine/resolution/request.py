@@ -9,6 +9,7 @@ from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity, S
 from varstack.engine.resolution.inputs import Assignment, FileContent, Inputs, JsonContent, RawContent, Var
 from varstack.engine.resolution.tfvars import parse_tfvars
 from varstack.engine.syntax.tree import Attribute
+from varstack.engine.values.mismatch import quote
 
 _ENV_PREFIX = "TF_VAR_"
 _FIRST_FILES = ("terraform.tfvars", "terraform.tfvars.json")
@@ -92,7 +93,7 @@ class _Files:
 
     def _parse(self, name: str) -> Mapping[str, Attribute]:
         if name not in self._texts:
-            summary, detail = f'the var file "{name}" was not sent', "Add it to the request's files."
+            summary, detail = f"the var file {quote(name)} was not sent", "Add it to the request's files."
             raise DiagnosticError(Diagnostic(Severity.ERROR, "missing_file", summary, detail))
         if name not in self._parsed:
             # If it is broken, that is reported once however often it is named.
@@ -104,7 +105,7 @@ class _Files:
     def note_unread(self) -> None:
         detail = "Only terraform.tfvars and *.auto.tfvars are read unasked. Name it in a var_file argument."
         self._problems += [
-            Diagnostic(Severity.INFO, "unread_file", f'the file "{name}" was sent but not read', detail)
+            Diagnostic(Severity.INFO, "unread_file", f"the file {quote(name)} was sent but not read", detail)
             for name in self._texts
             if name not in self._parsed
         ]

@@ -3,17 +3,19 @@
 from collections.abc import Iterable, Mapping
 
 from varstack.engine.budget import Budget
-from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
+from varstack.engine.diagnostics import Diagnostic, SourceKind
 from varstack.engine.module.module import Module
+from varstack.engine.resolution.hindsight import excuse_defaults, find_standing_errors
 from varstack.engine.resolution.inputs import Assignment, Inputs, Options, Stored
 from varstack.engine.resolution.judging import judge_all, judge_changes
 from varstack.engine.resolution.precedence import sort_by_variable
-from varstack.engine.resolution.report import Judgement, Resolution, ResolvedVariable, Workings
+from varstack.engine.resolution.report import Resolution, ResolvedVariable, Workings
 from varstack.engine.resolution.request import read_request
 from varstack.engine.resolution.undeclared import report_undeclared
-from varstack.engine.resolution.variables import is_left_out, resolve_unassigned, resolve_variable
+from varstack.engine.resolution.variables import resolve_unassigned, resolve_variable
 
 Variables = Mapping[str, ResolvedVariable]
+Assignments = Mapping[str, list[Assignment]]
 
 
 def resolve(
@@ -32,21 +34,19 @@ def resolve(
         variables, workings = _update(baseline.variables, earlier, assignments, budget)
     else:
         variables, workings = _begin(module, options, assignments, budget)
-    judgement = _without_blaming_defaults(variables, workings, budget)
     diagnostics = request.problems
     if undeclared:
         diagnostics += report_undeclared(undeclared, module.variables, budget)
     for name in sorted(workings.troubled, key=module.positions.__getitem__):
         diagnostics += variables[name].diagnostics
-    if judgement.findings:
-        # Every member of a cycle has the cycle's error.
-        diagnostics += dict.fromkeys(
-            each for _, found in sorted(judgement.findings.items()) for each in found
-        )
+    judgement = workings.judgement
+    if judgement.findings or workings.standing_errors:
+        judgement = excuse_defaults(variables, workings, budget)
+        diagnostics += _with_standing_errors(judgement.diagnostics(), workings.standing_errors)
     spent = budget.steps_left < 0 or budget.bytes_left < 0
     return Resolution(
         variables,
-        frozenset([name for name in assignments if _is_assigned(variables[name])]),
+        workings.assigned,
         tuple([each for each in undeclared if each.source.kind is SourceKind.SET]),
         tuple(_with_one_limit(diagnostics) if spent else diagnostics),
         judgement.shown_locals,
@@ -56,27 +56,28 @@ def resolve(
 
 
 def _begin(
-    module: Module, options: Options, assignments: Mapping[str, list[Assignment]], budget: Budget
+    module: Module, options: Options, assignments: Assignments, budget: Budget
 ) -> tuple[Variables, Workings]:
     mode = options.ephemeral
     variables = {
         name: resolve_variable(declaration, assignments[name], None, mode, budget)
         if name in assignments
-        else resolve_unassigned(declaration, mode, budget)
+        else resolve_unassigned(declaration, mode)
         for name, declaration in module.variables.items()
     }
+    assigned = frozenset([name for name in assignments if _is_assigned(variables[name])])
     troubled = frozenset([name for name, variable in variables.items() if variable.diagnostics])
-    return variables, Workings(
-        module, options, assignments, troubled, judge_all(module, variables, options, budget)
-    )
+    judgement = judge_all(module, variables, options, budget)
+    standing = find_standing_errors(module, variables, options, budget, judgement) if options.preview else ()
+    return variables, Workings(module, options, assignments, assigned, troubled, judgement, standing)
 
 
 def _update(
-    before: Variables, earlier: Workings, assignments: Mapping[str, list[Assignment]], budget: Budget
+    before: Variables, earlier: Workings, assignments: Assignments, budget: Budget
 ) -> tuple[Variables, Workings]:
     module, options, had = earlier.module, earlier.options, earlier.assignments
     changed = [name for name, now in assignments.items() if now != had.get(name)]
-    changed += had.keys() - assignments.keys()
+    changed += [name for name in had if name not in assignments]
     if not changed:
         return before, earlier
     variables = dict(before)
@@ -85,27 +86,20 @@ def _update(
         variables[name] = resolve_variable(
             module.variables[name], given, before[name], options.ephemeral, budget
         )
+    assigned = earlier.assigned.difference(changed).union(
+        [name for name in changed if _is_assigned(variables[name])]
+    )
     troubled = frozenset([name for name in (*earlier.troubled, *changed) if variables[name].diagnostics])
     judgement = judge_changes(module, variables, options, budget, earlier.judgement, changed)
-    return variables, Workings(module, options, assignments, troubled, judgement)
+    return variables, Workings(
+        module, options, assignments, assigned, troubled, judgement, earlier.standing_errors
+    )
 
 
-def _without_blaming_defaults(variables: Variables, workings: Workings, budget: Budget) -> Judgement:
-    """The judgement, made again if a fault may be due to the default of a variable that the mode leaves out.
-
-    The pipeline may yet give Terraform such a variable, so what depends on it is deferred and not failed.
-    """
-    module, options, judgement = workings.module, workings.options, workings.judgement
-    if all(each.severity is Severity.INFO for found in judgement.findings.values() for each in found):
-        return judgement
-    undecided = {
-        name
-        for name in judgement.variables
-        if is_left_out(module.variables[name], options.ephemeral)
-        and variables[name].value.is_known
-        and not _is_assigned(variables[name])
-    }
-    return judge_all(module, variables, options, budget, undecided) if undecided else judgement
+def _with_standing_errors(found: list[Diagnostic], standing: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Each place's error once, and in the words of the pass that had the values."""
+    places = {each.range for each in found if each.is_error}
+    return found + [each for each in standing if each.range not in places]
 
 
 def _is_assigned(variable: ResolvedVariable) -> bool:

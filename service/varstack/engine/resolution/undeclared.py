@@ -8,6 +8,7 @@ from varstack.engine.module.constants import evaluate_constant
 from varstack.engine.resolution.inputs import Assignment, FileContent, RawContent
 from varstack.engine.suggestions import did_you_mean
 from varstack.engine.syntax.names import is_name
+from varstack.engine.values.mismatch import quote
 
 # The environment and the sets are shared between modules, so they are passed over in silence.
 _SEVERITIES = {
@@ -16,6 +17,7 @@ _SEVERITIES = {
     SourceKind.VALUES: Severity.ERROR,
 }
 _MOST_SUGGESTIONS = 20
+_MOST_REPORTED = 100
 
 
 def report_undeclared(
@@ -24,9 +26,18 @@ def report_undeclared(
     """As in Terraform, only a name's last assignment counts, and only if its value can be read."""
     last = {each.name: each for each in assignments if each.source.kind in _SEVERITIES}
     readable = [each for each in last.values() if _is_readable(each, budget)]
-    return [
-        _report(each, declared if count < _MOST_SUGGESTIONS else ()) for count, each in enumerate(readable)
+    found = [
+        _report(each, declared if count < _MOST_SUGGESTIONS else ())
+        for count, each in enumerate(readable[:_MOST_REPORTED])
     ]
+    if rest := readable[_MOST_REPORTED:]:
+        severities = {_SEVERITIES[each.source.kind] for each in rest}
+        severity = Severity.ERROR if Severity.ERROR in severities else Severity.WARNING
+        summary = f"{len(rest):,} more names are not declared by the module"
+        found.append(
+            Diagnostic(severity, "undeclared", summary, "These values may be meant for another module.")
+        )
+    return found
 
 
 def _is_readable(assignment: Assignment, budget: Budget) -> bool:
@@ -47,5 +58,5 @@ def _report(assignment: Assignment, declared: Collection[str]) -> Diagnostic:
         summary = "a -var names a variable that the module does not declare"
         return Diagnostic(severity, "undeclared", summary, detail, source=source)
     where = content.expression.range if isinstance(content, FileContent) else None
-    summary = f'"{name}" is not declared by the module'
+    summary = f"{quote(name)} is not declared by the module"
     return Diagnostic(severity, "undeclared", summary, detail, name, source=source, range=where)

@@ -18,14 +18,12 @@ def is_left_out(declaration: Declaration, mode: EphemeralMode) -> bool:
     return mode is (EphemeralMode.OMIT if declaration.ephemeral else EphemeralMode.ONLY)
 
 
-def resolve_unassigned(declaration: Declaration, mode: EphemeralMode, budget: Budget) -> ResolvedVariable:
+def resolve_unassigned(declaration: Declaration, mode: EphemeralMode) -> ResolvedVariable:
     default, source = declaration.default, declaration.default_source
     if default and source:
         return ResolvedVariable(declaration, default, (Candidate(source, default),))
     missing = () if is_left_out(declaration, mode) else (_missing(declaration),)
-    return ResolvedVariable(
-        declaration, Target(declaration, declaration.marks, budget).unknown(), (), 0, {}, missing
-    )
+    return ResolvedVariable(declaration, declaration.unknown(), (), 0, {}, missing)
 
 
 def resolve_variable(
@@ -38,7 +36,7 @@ def resolve_variable(
     """`assignments` are lowest first. The candidates of `earlier` are reused where they still hold."""
     assignments, problems = _without_stored_ephemerals(declaration, assignments)
     if not assignments:
-        unset = resolve_unassigned(declaration, mode, budget)
+        unset = resolve_unassigned(declaration, mode)
         diagnostics = (*problems, *unset.diagnostics)
         return ResolvedVariable(declaration, unset.value, unset.stack, unset.contributors, {}, diagnostics)
     secret = any(
