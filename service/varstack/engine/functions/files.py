@@ -85,6 +85,8 @@ def _fileexists(call: Call, path: Value) -> Value:
         return TRUE
     if is_folder(call, name):
         raise FunctionError(f"{excerpt(path.text)} is a folder, not a file", 0)
+    if "\0" in name:
+        raise FunctionError("a path cannot hold a NUL character", 0)
     if any(name.startswith(other) and name[len(other)] == "/" for other in call.context.files):
         raise FunctionError(f"{excerpt(path.text)} leads through a file as if it were a folder", 0)
     return FALSE

@@ -6,8 +6,8 @@ from varstack.engine.budget import Budget
 from varstack.engine.functions.format_verbs import Verb, apply_verb, read_format
 from varstack.engine.functions.operands import has_known_length, length_range
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
-from varstack.engine.functions.textual import excerpt
-from varstack.engine.values.refinement import NOT_NULL, Refinement
+from varstack.engine.functions.textual import excerpt, require_room
+from varstack.engine.values.refinement import NOT_NULL, Refinement, settled_prefix
 from varstack.engine.values.types import DYNAMIC, SEQUENCE_TYPES, STRING, ListType
 from varstack.engine.values.value import Value, list_of, string, text_bytes, unknown
 
@@ -15,7 +15,7 @@ from varstack.engine.values.value import Value, list_of, string, text_bytes, unk
 def _format(call: Call, template: Value, *arguments: Value) -> Value:
     if not all(argument.is_wholly_known for argument in arguments):
         prefix, percent, _ = template.text.partition("%")
-        return unknown(STRING, Refinement(prefix=prefix if percent else ""))
+        return unknown(STRING, Refinement(prefix=settled_prefix(prefix) if percent else ""))
     return _fill(_read(template, len(arguments), call.budget), arguments, call.budget)
 
 
@@ -38,6 +38,7 @@ def _fill(pieces: Sequence[str | Verb], arguments: Sequence[Value], budget: Budg
         text = piece if isinstance(piece, str) else apply_verb(piece, arguments[piece.argument - 1], budget)
         budget.charge_bytes(text_bytes(text))
         texts.append(text)
+    require_room(budget, sum(map(len, texts)), *texts)
     return string("".join(texts))
 
 

@@ -97,7 +97,9 @@ def _substitute(pattern: Pattern, text: bytes, replacement: str, budget: Budget)
             filled = piece if isinstance(piece, bytes) else _captured(piece, spans, text)
             budget.charge_bytes(len(filled))
             result += filled
-    return result + text[copied:]
+    result += text[copied:]
+    require_room(budget, len(result))
+    return result
 
 
 def _pieces(replacement: str, names: tuple[str, ...]) -> Iterator[_Piece]:

@@ -18,6 +18,9 @@ from varstack.engine.limits import LimitError
 from varstack.engine.syntax import tree
 from varstack.engine.syntax.names import is_name
 from varstack.engine.syntax.parser import parse_template
+from varstack.engine.syntax.scanner import Scanner
+from varstack.engine.syntax.source import SourceText
+from varstack.engine.syntax.tokens import Kind
 from varstack.engine.syntax.walking import references
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.marks import Mark
@@ -25,9 +28,8 @@ from varstack.engine.values.refinement import NOT_NULL
 from varstack.engine.values.types import DYNAMIC, MAPPING_TYPES, PRIMITIVES, STRING, describe
 from varstack.engine.values.value import UNKNOWN, Value, normalize, not_null, unknown
 
-_PARSING_STEPS = 100
-_LITERAL_CHARACTERS_PER_STEP = 16
-_STEPS_PER_CODE_CHARACTER = 3
+_CHARACTERS_PER_STEP = 16
+_STEPS_PER_TOKEN = 40
 
 
 def _refuse_nesting(context: CallContext) -> None:
@@ -36,13 +38,13 @@ def _refuse_nesting(context: CallContext) -> None:
 
 
 def _parse(call: Call, source: str, name: str) -> tree.Expression:
-    # Text before the first interpolation or directive is all that is sure to be cheap to read.
-    plain = min(
-        (start for opening in ("${", "%{") if (start := source.find(opening)) >= 0), default=len(source)
-    )
-    call.budget.charge_steps(_PARSING_STEPS + plain // _LITERAL_CHARACTERS_PER_STEP)
-    call.budget.charge_steps((len(source) - plain) * _STEPS_PER_CODE_CHARACTER)
-    return parse_template(source, name, call.budget.limits)
+    budget = call.budget
+    budget.charge_steps(len(source) // _CHARACTERS_PER_STEP)
+    # Parsing costs by the token, and a run of plain text is one token however long.
+    for _ in Scanner(SourceText(source, name), Kind.TEMPLATE, budget.limits):
+        budget.charge_values(1)
+        budget.charge_steps(_STEPS_PER_TOKEN)
+    return parse_template(source, name, budget.limits)
 
 
 def _render(call: Call, source: str, name: str, variables: Value, *, may_read_files: bool) -> Value:

@@ -10,6 +10,7 @@ from varstack.engine.budget import VALUE_BYTES, Budget
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
 from varstack.engine.functions.textual import excerpt, require_room
 from varstack.engine.functions.yaml_scalars import TAG_PREFIX, resolve_scalar
+from varstack.engine.limits import LimitError
 from varstack.engine.values import numbers
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.types import BOOL, DYNAMIC, MAPPING_TYPES, NUMBER, STRING, ObjectType
@@ -93,7 +94,7 @@ class _Reader:
 
     def _collection(self, event: yaml.CollectionStartEvent, depth: int) -> Value:
         if depth > self._budget.limits.nesting:
-            raise self._budget.limits.exceeded("nesting", "a YAML document is nested too deeply")
+            raise _too_deep(self._budget)
         is_mapping = isinstance(event, yaml.MappingStartEvent)
         if event.tag is not None and event.tag != TAG_PREFIX + ("map" if is_mapping else "seq"):
             raise FunctionError(f"the tag {excerpt(event.tag)} is not supported here")
@@ -121,6 +122,10 @@ class _Reader:
         return object_of(entries)
 
 
+def _too_deep(budget: Budget) -> LimitError:
+    return budget.limits.exceeded("nesting", "a YAML document is nested too deeply")
+
+
 def _yamldecode(call: Call, source: Value) -> Value:
     call.budget.charge_steps(len(source.text) // _BYTES_PER_STEP)
     call.budget.charge_bytes(source.size)
@@ -130,10 +135,11 @@ def _yamldecode(call: Call, source: Value) -> Value:
     except FunctionError as error:
         line, problem = reader.line, error.message
     except yaml.MarkedYAMLError as error:
-        line, problem = (
-            error.problem_mark.line + 1 if error.problem_mark else reader.line,
-            error.problem or "",
-        )
+        line = error.problem_mark.line + 1 if error.problem_mark else reader.line
+        problem = error.problem or ""
+        # libyaml reads ahead, so it can meet its own limit before the events reach ours.
+        if "nesting depth" in problem:
+            raise _too_deep(call.budget) from None
     except (yaml.YAMLError, UnicodeError):
         raise FunctionError("it has a character that YAML does not allow", 0) from None
     raise FunctionError(f"at line {line} of the YAML, {problem}", 0)
