@@ -19,7 +19,7 @@ from varstack.engine.functions.signature import Call, Function, FunctionError, F
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.marks import CONCEALMENT, Mark
 from varstack.engine.values.refinement import Refinement
-from varstack.engine.values.types import DYNAMIC, NUMBER, STRING, ListType, TupleType, Type
+from varstack.engine.values.types import DYNAMIC, NUMBER, PRIMITIVES, STRING, ListType, TupleType, Type
 from varstack.engine.values.unification import unify
 from varstack.engine.values.value import Value, assemble, list_of, null, tuple_of, unknown
 
@@ -176,6 +176,9 @@ def _gather_leaves(sequence: Value, leaves: list[Value], marks: set[Mark], budge
             is_known = False
         else:
             leaves.append(element)
+            if element.is_null and element.marks and element.type not in PRIMITIVES:
+                # Had it not been null, the result might have had another length.
+                marks.add(Mark.CONCEALED)
     return is_known
 
 
