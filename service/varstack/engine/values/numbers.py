@@ -64,11 +64,12 @@ def parse(text: str) -> Number | None:
     sign, mantissa, base, exponent_text = match.groups()
     whole, _, fraction = mantissa.partition(".")
     exponent = mpz(exponent_text.removeprefix("+")) if base else mpz(0)
-    if not -(2**63) <= exponent < 2**63:
+    digits = mpz(whole + fraction)
+    if abs(exponent) >= (2**31 if digits else 2**63):
         return None
     twos = int(exponent) - len(fraction)
     fives = -len(fraction) if base in ("p", "P") else twos
-    magnitude = _scale(mpz(whole + fraction), twos, fives)
+    magnitude = _scale(digits, twos, fives)
     return negate(magnitude) if sign == "-" else magnitude
 
 
@@ -162,10 +163,10 @@ def divide(left: Number, right: Number) -> Number:
 
 def modulo(left: Number, right: Number) -> Number:
     """The remainder has the sign and the precision of `left`, and `left % 0` is `left`."""
-    if left.is_infinite() or right.is_infinite():
-        return multiply(left, right)
     if right.is_zero():
         return left
+    if left.is_infinite() or right.is_infinite():
+        raise NumberError("infinity has no remainder and leaves none")
     quotient = divide(left, right)
     if quotient.is_infinite():
         raise NumberError("the quotient is too large")
@@ -182,11 +183,21 @@ def absolute(number: Number) -> Number:
     return negate(number) if number.is_signed() else number
 
 
-def identity(number: Number) -> Number | tuple[bool, str, int]:
-    """A key that equal numbers share. Fractions are equal if they print alike, whatever their precision."""
-    if number.is_integer() or number.is_infinite():
-        return number
-    return (number < 0, *shortest_digits(number))
+def identity(number: Number) -> str:
+    """A key that equal numbers share. Fractions are equal if they print alike, whatever their precision.
+
+    It is text, because numbers can be chosen so that their hashes collide.
+    """
+    if number.is_infinite():
+        return to_text(number)
+    if not number.is_integer():
+        digits, point = shortest_digits(number)
+        return f"{'-' if number < 0 else ''}.{digits}e{point}"
+    if gmpy2.get_exp(number) <= INTEGER_PRECISION:
+        return str(int(number))
+    mantissa, exponent = number.as_mantissa_exp()
+    zeros = mantissa.bit_scan1()
+    return f"{mantissa >> zeros}p{exponent + zeros}"
 
 
 def equal(left: Number, right: Number) -> bool:

@@ -8,7 +8,6 @@ from varstack.engine.values.numbers import Number
 from varstack.engine.values.types import (
     BOOL,
     NUMBER,
-    PRIMITIVES,
     STRING,
     MapType,
     ObjectType,
@@ -35,21 +34,26 @@ def set_of(element_type: Type, elements: Iterable[Value]) -> Value:
         if element.deep_marks:
             marks |= element.deep_marks
             element = element.deeply_unmarked()
-        distinct.setdefault(element.identity() if element.is_wholly_known else object(), element)
-    order = _primitive_order if element_type in PRIMITIVES else _structure_order
-    return assemble(SetType(element_type), tuple(sorted(distinct.values(), key=order))).with_marks(marks)
+        distinct.setdefault(_identity(element), element)
+    return assemble(SetType(element_type), tuple(sorted(distinct.values(), key=_rank))).with_marks(marks)
 
 
-def _primitive_order(element: Value) -> tuple[int, Any]:
-    if element.is_null:
-        return 2, 0
-    return (0, element.data) if element.is_known else (1, 0)
+def _identity(element: Value) -> Hashable:
+    if not element.is_wholly_known:
+        return object()
+    # Zero and minus zero are equal, but Terraform hashes them apart.
+    return "-0" if _is_minus_zero(element) else element.identity()
 
 
-def _structure_order(element: Value) -> tuple[int, Any]:
-    if element.is_null:
-        return 2, 0
-    return (0, _fingerprint(element)) if element.is_known else (1, 0)
+def _is_minus_zero(element: Value) -> bool:
+    return element.type is NUMBER and element.data == 0 and element.number.is_signed()
+
+
+def _rank(element: Value) -> tuple[int, Any, bool]:
+    """Known elements come first, then unknown ones, then null."""
+    if element.is_null or not element.is_known:
+        return (2 if element.is_null else 1), 0, False
+    return 0, _fingerprint(element) if element.type.depth else element.data, not _is_minus_zero(element)
 
 
 def _fingerprint(value: Value) -> str:
