@@ -1,0 +1,74 @@
+"""An entry: what a set holds for one variable name."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.model import exact_json
+from varstack.model.stamps import Stamp
+
+
+@dataclass(frozen=True, slots=True)
+class SecretRef:
+    """The address of a secret in an outside store."""
+
+    store: str
+    path: str
+    key: str
+    version: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Purged:
+    """What is left of a value whose key was destroyed."""
+
+
+Literal = JsonContent | HclContent | RawContent
+EntryContent = Literal | SecretRef
+
+
+class StoredName(NamedTuple):
+    """A variable name in one set. Sensitivity and purges hold for all its versions."""
+
+    environment: str
+    set: str
+    variable: str
+
+    def __str__(self) -> str:
+        return f"{self.variable} in {self.environment}/{self.set}"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    content: EntryContent | Purged
+    stamp: Stamp
+    description: str = ""
+    merge: bool = False
+    copied_from: StoredName | None = None
+
+
+_encoder = msgspec.json.Encoder(decimal_format="number", order="sorted")
+
+
+def encode_content(content: EntryContent) -> bytes:
+    """The stored form, which is also what tells a change: Python's `1 == True` would not."""
+    match content:
+        case JsonContent(data):
+            return b"v" + _encoder.encode(data)
+        case HclContent(text):
+            return b"h" + text.encode()
+        case RawContent(text):
+            return b"r" + text.encode()
+        case SecretRef():
+            return b"s" + _encoder.encode(content)
+
+
+def decode_content(encoded: bytes) -> EntryContent:
+    kind, body = encoded[:1], encoded[1:]
+    if kind == b"v":
+        return JsonContent(exact_json.loads(body.decode()))
+    if kind == b"s":
+        return msgspec.json.decode(body, type=SecretRef)
+    return HclContent(body.decode()) if kind == b"h" else RawContent(body.decode())

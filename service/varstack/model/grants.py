@@ -1,0 +1,120 @@
+"""Who may do what. `ROLES` is the one table that decides."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+from varstack.model.names import EVERYTHING, matches, overlap
+from varstack.model.refusals import Code, RefusalError
+
+
+class Role(StrEnum):
+    READER = auto()
+    WRITER = auto()
+    RESOLVER = auto()
+    PUBLISHER = auto()
+    ADMIN = auto()
+
+
+class Permission(Enum):
+    """Each value completes the sentence "This token may not ..."."""
+
+    READ = "read environments, sets or history"
+    READ_MODULES = "read modules"
+    REPORT = "resolve"
+    REVEAL = "fetch values, reveal secrets or send inputs"
+    WRITE = "change environments or sets"
+    PUBLISH = "upload modules"
+    ADMINISTER = "administer the service"
+
+
+class Powers(NamedTuple):
+    permissions: frozenset[Permission]
+    by_environment: bool
+    by_module: bool
+
+
+_READING = frozenset({Permission.READ, Permission.READ_MODULES, Permission.REPORT})
+ROLES = {
+    Role.READER: Powers(_READING, by_environment=True, by_module=False),
+    Role.WRITER: Powers(_READING | {Permission.WRITE}, by_environment=True, by_module=False),
+    Role.RESOLVER: Powers(
+        frozenset({Permission.REPORT, Permission.REVEAL}), by_environment=True, by_module=True
+    ),
+    Role.PUBLISHER: Powers(
+        frozenset({Permission.PUBLISH, Permission.READ_MODULES}), by_environment=False, by_module=True
+    ),
+    Role.ADMIN: Powers(frozenset(Permission), by_environment=False, by_module=False),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    role: Role
+    environments: tuple[str, ...] = EVERYTHING
+    modules: tuple[str, ...] = EVERYTHING
+
+    @property
+    def environment_scope(self) -> tuple[str, ...]:
+        return self.environments if ROLES[self.role].by_environment else EVERYTHING
+
+    @property
+    def module_scope(self) -> tuple[str, ...]:
+        return self.modules if ROLES[self.role].by_module else EVERYTHING
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """Whoever holds a token. `claims` are those of an OIDC login."""
+
+    id: str
+    name: str
+    grants: tuple[Grant, ...]
+    expires_at: datetime | None = None
+    claims: Mapping[str, str] | None = None
+
+    def may(self, permission: Permission, environment: str | None = None, module: str | None = None) -> bool:
+        """A scope that isn't given is not asked about: any environment, or any module, will do."""
+        return any(
+            module is None or matches(grant.module_scope, module)
+            for grant in self._grants(permission, environment)
+        )
+
+    def require(
+        self, permission: Permission, environment: str | None = None, module: str | None = None
+    ) -> None:
+        """The refusal names nothing, so it is the same whether or not the thing exists."""
+        if not self.may(permission, environment, module):
+            raise forbidden(permission)
+
+    def may_reveal_set(self, environment: str, module_globs: Iterable[str]) -> bool:
+        """Whether it resolves, there, some module that a set with these globs applies to."""
+        return any(
+            overlap(grant.module_scope, module_globs)
+            for grant in self._grants(Permission.REVEAL, environment)
+        )
+
+    def may_reveal_all(self, environment: str) -> bool:
+        return any("*" in grant.module_scope for grant in self._grants(Permission.REVEAL, environment))
+
+    def may_everywhere(self, permission: Permission) -> bool:
+        return any("*" in grant.environment_scope for grant in self._grants(permission, None))
+
+    def _grants(self, permission: Permission, environment: str | None) -> list[Grant]:
+        return [
+            grant
+            for grant in self.grants
+            if permission in ROLES[grant.role].permissions
+            and (environment is None or matches(grant.environment_scope, environment))
+        ]
+
+
+def forbidden(permission: Permission) -> RefusalError:
+    roles = " or ".join(role for role, powers in ROLES.items() if permission in powers.permissions)
+    return RefusalError(
+        Code.FORBIDDEN,
+        f"This token may not {permission.value} here. That needs a grant of {roles} whose scope includes "
+        "what was asked for. GET /v1/whoami shows this token's grants.",
+    )

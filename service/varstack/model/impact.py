@@ -1,0 +1,105 @@
+"""What a draft changes in the final values, and what it breaks."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.resolution.inputs import Options
+from varstack.engine.resolution.report import ResolvedVariable
+from varstack.model.draft import Draft
+from varstack.model.environments import Environment
+from varstack.model.judging import same_answer
+from varstack.model.layering import applying_to, layers
+from varstack.model.modules import ModuleVersion
+from varstack.model.situation import Survey, Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class ValueChange:
+    """A side is None where the module didn't, or doesn't, declare the variable."""
+
+    variable: str
+    before: ResolvedVariable | None
+    after: ResolvedVariable | None
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """On one module in one environment. `diagnostics` weren't there before; `blocking` refuse the write."""
+
+    environment: str
+    version: ModuleVersion
+    valid: bool
+    changes: tuple[ValueChange, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    blocking: tuple[Diagnostic, ...]
+
+
+class Assessment:
+    def __init__(self, draft: Draft, options: Options) -> None:
+        self._draft = draft
+        self._before = Survey(draft.before(), options)
+        self._after = Survey(draft, options)
+
+    def effects(self, environments: Iterable[str]) -> Iterator[Effect]:
+        """For each module that these environments use, where there is any."""
+        for name, after in sorted(self._draft.environments(list(environments)).items()):
+            before = self._before.state.environment(name)
+            for module in self._touched(before, after):
+                effect = self._effect(
+                    before if before and module in before.settings.uses else None, after, module
+                )
+                if effect.changes or effect.diagnostics:
+                    yield effect
+
+    def _touched(self, before: Environment | None, after: Environment) -> list[str]:
+        used = sorted(after.settings.uses)
+        if before is None or not used or before.settings.policy != after.settings.policy:
+            return used
+        old, new = layers(self._before.state, before.name), layers(self._draft, after.name)
+        return [
+            module
+            for module in used
+            if module not in before.settings.uses
+            or self._before.version(before, module) != self._after.version(after, module)
+            or applying_to(module, old) != applying_to(module, new)
+        ]
+
+    def _effect(self, before: Environment | None, after: Environment, module: str) -> Effect:
+        old = self._before.verdict(before, module) if before else None
+        new = self._after.verdict(after, module)
+        version = self._after.version(after, module)
+        same_version = before is not None and self._before.version(before, module) == version
+        added = _added(old, new, same_version)
+        blocking: tuple[Diagnostic, ...] = ()
+        # What only a new version or policy brings is reported, but refuses nothing.
+        if before and not self._draft.upload and any(diagnostic.is_error for diagnostic in added):
+            rules = replace(after.settings, uses=before.settings.uses, policy=before.settings.policy)
+            judged = (
+                new
+                if rules == after.settings
+                else self._after.verdict(replace(after, settings=rules), module)
+            )
+            blocking = tuple(diagnostic for diagnostic in _added(old, judged, True) if diagnostic.is_error)
+        return Effect(after.name, version, new.valid, _changes(old, new, same_version), added, blocking)
+
+
+def _added(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[Diagnostic, ...]:
+    def identity(diagnostic: Diagnostic) -> tuple[object, ...]:
+        # Within a version, the place tells one rule of a variable from another. Between versions, lines move.
+        rule = diagnostic.range if same_version else diagnostic.detail
+        return diagnostic.severity, diagnostic.code, diagnostic.variable, diagnostic.path, rule
+
+    known = set(map(identity, old.diagnostics)) if old else set()
+    return tuple(diagnostic for diagnostic in new.diagnostics if identity(diagnostic) not in known)
+
+
+def _changes(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[ValueChange, ...]:
+    before, after = old.resolution.variables if old else {}, new.resolution.variables
+    assigned = new.resolution.assigned | (old.resolution.assigned if old else frozenset())
+    names = assigned if same_version or old is None else before.keys() | after.keys()
+    return tuple(
+        ValueChange(name, before.get(name), after.get(name))
+        for name in sorted(names)
+        if not same_answer(before.get(name), after.get(name))
+    )

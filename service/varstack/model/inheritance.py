@@ -1,0 +1,52 @@
+"""The order in which an environment sees its ancestors."""
+
+from varstack.engine.limits import Limits
+from varstack.model.refusals import Code, RefusalError, refusal_of
+from varstack.model.state import State
+
+
+def lineage(state: State, name: str) -> list[str]:
+    """The environment's ancestors and then itself, weakest first.
+
+    A child follows its parents, a later parent an earlier one, and an ancestor that is reached
+    twice keeps its first place.
+    """
+    order: dict[str, None] = {}
+
+    def visit(current: str) -> None:
+        for parent in state.require_environment(current).settings.inherits:
+            if parent not in order:
+                visit(parent)
+        order[current] = None
+
+    visit(name)
+    return list(order)
+
+
+def check_inheritance(state: State, names: list[str], limits: Limits) -> None:
+    """Refuse if any of these environments is in a cycle, lacks a parent, or inherits too deep."""
+    depths: dict[str, int] = {}
+
+    def depth(path: list[str]) -> int:
+        current = path[-1]
+        if current in path[:-1]:
+            cycle = " -> ".join(path[path.index(current) :])
+            raise RefusalError(Code.INHERITANCE_CYCLE, f"The environments would inherit in a cycle: {cycle}.")
+        environment = state.environment(current)
+        if environment is None:
+            detail = (
+                f'{path[-2]} inherits from "{current}", but there is no such environment. Create it first.'
+            )
+            raise RefusalError(Code.UNKNOWN_PARENT, detail)
+        if len(path) - 1 + depths.get(current, 0) > limits.inheritance:
+            exceeded = limits.exceeded(
+                "inheritance", f"{path[0]} would have too many generations of ancestors"
+            )
+            raise refusal_of(Code.LIMIT_EXCEEDED, exceeded.diagnostics)
+        if current not in depths:
+            parents = environment.settings.inherits
+            depths[current] = max((depth([*path, parent]) + 1 for parent in parents), default=0)
+        return depths[current]
+
+    for name in names:
+        depth([name])

@@ -1,0 +1,180 @@
+"""The warnings that varstack adds to Terraform's answer, and an environment's policy on them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from varstack.engine.diagnostics import Diagnostic, Severity, Source, SourceKind, Tier
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.resolution.inputs import EphemeralMode
+from varstack.engine.resolution.report import Candidate, Resolution, ResolvedVariable
+from varstack.engine.suggestions import did_you_mean
+from varstack.engine.values.value import Value
+from varstack.model.environments import Policy
+from varstack.model.names import matches
+
+STORED_VALUE_OVERRIDDEN = "stored_value_overridden"
+WARNING_CODES = (
+    "ambiguous_sets",
+    "check_failed",
+    "deprecated",
+    "dropped_attribute",
+    "ephemeral_value_stored",
+    "orphaned_value",
+    "overridden_by_enforced",
+    "shadowed",
+    STORED_VALUE_OVERRIDDEN,
+    "undeclared",
+)
+_STORED = (SourceKind.SET, SourceKind.DEFAULT)
+
+
+def is_delivered(declaration: Declaration, mode: EphemeralMode) -> bool:
+    """Whether the answer's tfvars may hold this variable."""
+    return mode is EphemeralMode.INCLUDE or declaration.ephemeral == (mode is EphemeralMode.ONLY)
+
+
+def precedence_warnings(resolution: Resolution, baseline: Resolution) -> Iterator[Diagnostic]:
+    """`baseline` is the resolution of the stored values alone."""
+    for name in sorted(resolution.assigned):
+        variable = resolution.variables[name]
+        if len(variable.stack) < 2:
+            continue
+        winner = variable.stack[0].source
+        if winner.kind is SourceKind.SET:
+            yield from _ambiguity(variable)
+        if winner.tier is Tier.ENFORCED:
+            yield from _lost_request(variable)
+        elif winner.kind not in _STORED:
+            yield from _overriding_request(variable, baseline.variables[name])
+
+
+def orphan_warnings(resolution: Resolution, orphans: frozenset[str]) -> Iterator[Diagnostic]:
+    """`orphans` are the unused names that an earlier version of the module declared."""
+    for name, assignment in {
+        found.name: found for found in resolution.unused if found.name in orphans
+    }.items():
+        unset = (other for other in resolution.variables if other not in resolution.assigned)
+        detail = "An earlier version declared it. If it was renamed, copy the value to the new name."
+        summary = f'"{name}" has a stored value, but this version of the module no longer declares it'
+        yield _warning(
+            "orphaned_value",
+            summary,
+            f"{detail} {did_you_mean(name, unset)}".strip(),
+            name,
+            assignment.source,
+        )
+
+
+def default_errors(resolution: Resolution, policy: Policy, mode: EphemeralMode) -> Iterator[Diagnostic]:
+    if not policy.require_explicit:
+        return
+    for name, variable in resolution.variables.items():
+        source = variable.source
+        on_default = source and source.kind is SourceKind.DEFAULT and is_delivered(variable.declaration, mode)
+        if on_default and matches(policy.require_explicit, name):
+            detail = (
+                "This environment's policy (require_explicit) wants it set. Store a value, even an equal one."
+            )
+            summary = f'"{name}" would fall to its default'
+            yield Diagnostic(
+                Severity.ERROR,
+                "default_used",
+                summary,
+                detail,
+                name,
+                None,
+                source,
+                variable.declaration.range,
+            )
+
+
+def under_policy(diagnostics: Iterable[Diagnostic], policy: Policy) -> tuple[Diagnostic, ...]:
+    note = "This environment's policy makes it an error."
+    return tuple(
+        replace(diagnostic, severity=Severity.ERROR, detail=f"{diagnostic.detail} {note}".strip())
+        if diagnostic.severity is Severity.WARNING and diagnostic.code in policy.errors
+        else diagnostic
+        for diagnostic in diagnostics
+    )
+
+
+def same_answer(one: ResolvedVariable | None, other: ResolvedVariable | None) -> bool:
+    """Whether two final values are alike. Secrets count as alike only if they are the same stored entries."""
+    if one is None or other is None or one is other:
+        return one is other
+    if (one.value.concealed or other.value.concealed or not one.value.is_wholly_known) and _entries(
+        one
+    ) != _entries(other):
+        return False
+    return one.value == other.value
+
+
+def _entries(variable: ResolvedVariable) -> list[tuple[str | None, str | None, int | None]]:
+    sources = [candidate.source for candidate in variable.stack[: variable.contributors]]
+    return [
+        (source.environment, source.name, source.revision)
+        for source in sources
+        if source.kind is SourceKind.SET
+    ]
+
+
+def _ambiguity(variable: ResolvedVariable) -> Iterator[Diagnostic]:
+    winner, *others = variable.stack
+    source = winner.source
+    for rival in others:
+        if (rival.source.environment, rival.source.tier, rival.source.rank) != (
+            source.environment,
+            source.tier,
+            source.rank,
+        ):
+            return
+        # Two secrets count as different: the warning's absence would confirm a writer's guess.
+        if winner.value.concealed or rival.value.concealed or _conflicts(winner, rival.value):
+            name = variable.declaration.name
+            summary = f'sets {source.name} and {rival.source.name} of {source.environment} both set "{name}"'
+            detail = (
+                f"{source.name} wins only by its name. Give one of them a higher rank, or remove one value."
+            )
+            yield _warning("ambiguous_sets", summary, detail, name, source)
+            return
+
+
+def _lost_request(variable: ResolvedVariable) -> Iterator[Diagnostic]:
+    winner = variable.stack[0]
+    sent = next((candidate for candidate in variable.stack if candidate.source.kind not in _STORED), None)
+    if sent and sent.value != variable.value and _conflicts(winner, sent.value):
+        name, source = variable.declaration.name, winner.source
+        summary = (
+            f'the request\'s value for "{name}" lost to the enforced set {source.environment}/{source.name}'
+        )
+        detail = "Remove it from the pipeline, or have the set's owners change the rule."
+        yield _warning("overridden_by_enforced", summary, detail, name, sent.source)
+
+
+def _overriding_request(variable: ResolvedVariable, stored: ResolvedVariable) -> Iterator[Diagnostic]:
+    source = stored.source
+    if source and source.tier is Tier.NORMAL and stored.value != variable.value:
+        name = variable.declaration.name
+        summary = f'the request overrides the value of "{name}" in set {source.environment}/{source.name}'
+        detail = (
+            "The next run without it will go back to the stored value. If the change should last, store it."
+        )
+        yield _warning(STORED_VALUE_OVERRIDDEN, summary, detail, name, variable.source)
+
+
+def _conflicts(winner: Candidate, beneath: Value) -> bool:
+    merges = winner.assignment is not None and winner.assignment.merge
+    return _clash(winner.value, beneath) if merges else winner.value != beneath
+
+
+def _clash(upper: Value, lower: Value) -> bool:
+    """Whether merging would replace something, not just add to it."""
+    if not (isinstance(upper.data, dict) and isinstance(lower.data, dict)):
+        return upper != lower
+    return any(
+        _clash(upper.entries[key], lower.entries[key]) for key in upper.entries.keys() & lower.entries.keys()
+    )
+
+
+def _warning(code: str, summary: str, detail: str, variable: str, source: Source | None) -> Diagnostic:
+    return Diagnostic(Severity.WARNING, code, summary, detail, variable, source=source)

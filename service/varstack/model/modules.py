@@ -1,0 +1,28 @@
+"""A module version: an immutable bundle of files."""
+
+from dataclasses import dataclass
+
+from varstack.model.stamps import Stamp
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleVersion:
+    """What is known of a version without reading its files."""
+
+    module: str
+    version: str
+    stamp: Stamp
+
+    def __str__(self) -> str:
+        return f"{self.module} {self.version}"
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    """That a module version declares a name, and how secretly."""
+
+    module: str
+    version: str
+    variable: str
+    sensitive: bool
+    ephemeral: bool

@@ -1,0 +1,32 @@
+"""What things may be called, and globs over those names."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+MAX_NAME_LENGTH = 128
+MAX_VARIABLE_LENGTH = 256
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+VERSION_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._+-]*"
+GLOB_PATTERN = r"[A-Za-z0-9._*?-]+"
+EVERYTHING = ("*",)
+LATEST = "latest"
+
+
+def is_variable_name(name: str) -> bool:
+    """Whether a module could declare it: an HCL identifier, which may hold dashes."""
+    return len(name) <= MAX_VARIABLE_LENGTH and name[:1] != "-" and name.replace("-", "_").isidentifier()
+
+
+def matches(globs: Iterable[str], name: str) -> bool:
+    return any(glob == "*" or fnmatchcase(name, glob) for glob in globs)
+
+
+def covers(outer: Iterable[str], inner: Iterable[str]) -> bool:
+    """Whether all that `inner` matches is sure to be matched by `outer`."""
+    starred = [glob for glob in outer if "?" not in glob]
+    return all(glob in outer or matches(starred, glob) for glob in inner)
+
+
+def overlap(one: Iterable[str], other: Iterable[str]) -> bool:
+    """Whether some name is sure to be matched by both."""
+    return any(covers([a], [b]) or covers([b], [a]) for a in one for b in other)

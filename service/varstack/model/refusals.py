@@ -1,0 +1,92 @@
+"""Why a request is not carried out. The codes are part of the API."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from enum import StrEnum, auto
+
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+
+
+class Code(StrEnum):
+    BAD_REQUEST = auto()
+    INVALID_JSON = auto()
+    UNAUTHORIZED = auto()
+    FORBIDDEN = auto()
+    NOT_FOUND = auto()
+    ENVIRONMENT_NOT_FOUND = auto()
+    SET_NOT_FOUND = auto()
+    MODULE_NOT_FOUND = auto()
+    REVISION_NOT_FOUND = auto()
+    METHOD_NOT_ALLOWED = auto()
+    VERSION_EXISTS = auto()
+    IN_USE = auto()
+    PURGED = auto()
+    ETAG_MISMATCH = auto()
+    TOO_LARGE = auto()
+    UNSUPPORTED_MEDIA_TYPE = auto()
+    INVALID_REQUEST = auto()
+    INVALID_MODULE = auto()
+    INVALID_ARCHIVE = auto()
+    INVALID_FILE = auto()
+    INVALID_ENTRY = auto()
+    INVALID_VARIABLES = auto()
+    UNKNOWN_PARENT = auto()
+    UNKNOWN_MODULE = auto()
+    INHERITANCE_CYCLE = auto()
+    EPHEMERAL_NOT_STORABLE = auto()
+    MODULE_NOT_USED = auto()
+    WOULD_BREAK = auto()
+    LIMIT_EXCEEDED = auto()
+    SECRET_NOT_ALLOWED = auto()
+    SECRET_UNREADABLE = auto()
+    TOO_MANY_ATTEMPTS = auto()
+    INTERNAL_ERROR = auto()
+    UNAVAILABLE = auto()
+    SECRET_STORE_UNAVAILABLE = auto()
+
+
+class RefusalError(Exception):
+    """Nothing was changed. `members` are further fields of the answer, already redacted."""
+
+    def __init__(
+        self,
+        code: Code,
+        detail: str,
+        diagnostics: Iterable[Diagnostic] = (),
+        members: Mapping[str, object] | None = None,
+    ) -> None:
+        super().__init__(detail)
+        self.code = code
+        self.detail = detail
+        self.diagnostics = tuple(diagnostics)
+        self.members = members or {}
+
+
+def error(code: str, summary: str, detail: str = "", variable: str | None = None) -> Diagnostic:
+    return Diagnostic(Severity.ERROR, code, summary, detail, variable)
+
+
+def refusal_of(
+    code: Code, diagnostics: Iterable[Diagnostic], members: Mapping[str, object] | None = None
+) -> RefusalError:
+    """A refusal whose detail tells the first error. A passed limit outranks `code`."""
+    diagnostics = tuple(diagnostics)
+    if any(diagnostic.code == Code.LIMIT_EXCEEDED for diagnostic in diagnostics):
+        code = Code.LIMIT_EXCEEDED
+    return RefusalError(code, _summarise(diagnostics), diagnostics, members)
+
+
+def _summarise(diagnostics: Iterable[Diagnostic]) -> str:
+    first, *others = (diagnostic for diagnostic in diagnostics if diagnostic.is_error)
+    place = f"{first.range}: " if first.range else ""
+    more = f" (and {len(others)} more in diagnostics)" if others else ""
+    return f"{place}{first.summary.rstrip('.')}{more}. {first.detail}".strip()
+
+
+@contextmanager
+def refusing(code: Code) -> Iterator[None]:
+    """Turn the engine's errors into a refusal."""
+    try:
+        yield
+    except DiagnosticError as failure:
+        raise refusal_of(code, failure.diagnostics) from None

@@ -1,0 +1,109 @@
+"""A module in an environment: the stored layers that apply, resolved and judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from varstack.engine.diagnostics import Diagnostic, Source
+from varstack.engine.module.module import Module
+from varstack.engine.resolution.inputs import NO_INPUTS, Inputs, Options, Stored
+from varstack.engine.resolution.report import Resolution
+from varstack.engine.resolution.resolver import resolve
+from varstack.model import judging
+from varstack.model.entries import Entry
+from varstack.model.environments import Environment, Policy
+from varstack.model.layering import applying_to, layers, stored_values
+from varstack.model.modules import ModuleVersion
+from varstack.model.sets import VariableSet
+from varstack.model.state import State
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A resolution, with its diagnostics as varstack gives them: its own warnings added, under the policy."""
+
+    resolution: Resolution
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def valid(self) -> bool:
+        return not any(diagnostic.is_error for diagnostic in self.diagnostics)
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Holds nothing that a request supplied, unless `module` came inline. `baseline` has no inputs."""
+
+    module: Module
+    sets: Sequence[VariableSet]
+    stored: Stored
+    policy: Policy
+    options: Options
+    baseline: Resolution
+    orphans: frozenset[str]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """On the stored values alone."""
+        return self._judge(self.baseline)
+
+    def verdict_with(self, inputs: Inputs, stored: Stored | None = None) -> Verdict:
+        """`stored` stands in for the stored values, as when secrets were read."""
+        if not inputs and stored is None:
+            return self.verdict
+        return self._judge(resolve(self.module, stored or self.stored, inputs, self.options, self.baseline))
+
+    def entry(self, variable: str, source: Source) -> Entry:
+        """The entry behind a source of the kind `set`."""
+        place = (source.environment, source.name)
+        return next(found for found in self.sets if (found.environment, found.name) == place).entries[
+            variable
+        ]
+
+    def _judge(self, resolution: Resolution) -> Verdict:
+        diagnostics = (
+            *resolution.diagnostics,
+            *judging.default_errors(resolution, self.policy, self.options.ephemeral),
+            *judging.precedence_warnings(resolution, self.baseline),
+            *judging.orphan_warnings(resolution, self.orphans),
+        )
+        return Verdict(resolution, judging.under_policy(diagnostics, self.policy))
+
+
+def situate(
+    state: State,
+    environment: Environment | None,
+    version: ModuleVersion,
+    module: Module,
+    options: Options,
+    like: Resolution | None = None,
+) -> Situation:
+    """`like` is a resolution of the same module and options elsewhere, whose work may be reused."""
+    sets = applying_to(version.module, layers(state, environment.name)) if environment else []
+    stored = stored_values(sets)
+    baseline = resolve(module, stored, NO_INPUTS, options, like)
+    orphans = state.declared_earlier(version, {assignment.name for assignment in baseline.unused})
+    policy = environment.settings.policy if environment else Policy()
+    return Situation(module, sets, stored, policy, options, baseline, orphans)
+
+
+class Survey:
+    """Judges the variables of many environments' modules. Each reuses the work of the last one like it."""
+
+    def __init__(self, state: State, options: Options) -> None:
+        self.state = state
+        self._options = options
+        self._last: dict[ModuleVersion, Situation] = {}
+
+    def version(self, environment: Environment, module: str) -> ModuleVersion:
+        return self.state.require_module_version(module, environment.version_of(module))
+
+    def verdict(self, environment: Environment, module: str) -> Verdict:
+        version = self.version(environment, module)
+        last = self._last.get(version)
+        loaded = last.module if last else self.state.module(version)
+        situation = situate(
+            self.state, environment, version, loaded, self._options, last.baseline if last else None
+        )
+        self._last[version] = situation
+        return situation.verdict

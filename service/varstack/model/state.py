@@ -1,0 +1,65 @@
+"""What the rules may ask about the stored world, be it a past revision, the present or a draft."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+
+from varstack.engine.module.module import Module
+from varstack.model.environments import Environment
+from varstack.model.modules import ModuleVersion
+from varstack.model.names import LATEST
+from varstack.model.refusals import Code, RefusalError
+from varstack.model.sets import VariableSet
+
+
+class State(ABC):
+    """Questions take many names at once, so that their cost in queries doesn't grow with the data."""
+
+    @abstractmethod
+    def environments(self, names: Collection[str]) -> Mapping[str, Environment]:
+        """Those of `names` that exist."""
+
+    @abstractmethod
+    def sets(self, environments: Collection[str]) -> Mapping[str, Sequence[VariableSet]]:
+        """Each environment's own sets."""
+
+    @abstractmethod
+    def module_version(self, module: str, version: str) -> ModuleVersion | None:
+        """`version` may be `latest`."""
+
+    @abstractmethod
+    def module(self, version: ModuleVersion) -> Module: ...
+
+    @abstractmethod
+    def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
+        """Those of the names that a version of the module uploaded before this one declared."""
+
+    def environment(self, name: str) -> Environment | None:
+        return self.environments([name]).get(name)
+
+    def variable_set(self, environment: str, name: str) -> VariableSet | None:
+        return next((found for found in self.sets([environment])[environment] if found.name == name), None)
+
+    def require_environment(self, name: str) -> Environment:
+        if found := self.environment(name):
+            return found
+        raise RefusalError(Code.ENVIRONMENT_NOT_FOUND, f'There is no environment "{name}"{self.when}.')
+
+    def require_set(self, environment: str, name: str) -> VariableSet:
+        self.require_environment(environment)
+        if found := self.variable_set(environment, name):
+            return found
+        raise RefusalError(Code.SET_NOT_FOUND, f'There is no set "{name}" in {environment}{self.when}.')
+
+    def require_module_version(self, module: str, version: str) -> ModuleVersion:
+        if found := self.module_version(module, version):
+            return found
+        if latest := self.module_version(module, LATEST):
+            detail = f'{module} has no version "{version}"{self.when}. The latest is {latest.version}.'
+        else:
+            detail = f'There is no module "{module}"{self.when}.'
+        raise RefusalError(Code.MODULE_NOT_FOUND, detail)
+
+    @property
+    def when(self) -> str:
+        """The end of a sentence that says something is missing."""
+        return ""

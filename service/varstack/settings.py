@@ -1,0 +1,81 @@
+"""The service's settings, read from `VARSTACK_*` environment variables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+
+from varstack.engine.limits import DEFAULT_LIMITS, Limits
+
+MIN_ADMIN_TOKEN_LENGTH = 32
+POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
+
+
+class SetupError(Exception):
+    """The service can't start as it is set up. The message says what to change."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    data_dir: Path = Path("varstack-data")
+    database_url: str | None = field(default=None, repr=False)
+    keys: str | None = field(default=None, repr=False)
+    keys_file: Path | None = None
+    admin_token: str | None = field(default=None, repr=False)
+    read_log_days: int = 400
+    limits: Limits = DEFAULT_LIMITS
+
+
+def read_settings(environ: Mapping[str, str]) -> Settings:
+    """An empty variable counts as unset. Raises SetupError for a value that can't be meant."""
+    given = {
+        name.removeprefix("VARSTACK_"): value.strip()
+        for name, value in environ.items()
+        if name.startswith("VARSTACK_") and value.strip()
+    }
+    settings = Settings(
+        data_dir=Path(given.get("DATA_DIR", Settings.data_dir)).absolute(),
+        database_url=given.get("DATABASE_URL"),
+        keys=given.get("KEYS"),
+        keys_file=Path(given["KEYS_FILE"]).absolute() if "KEYS_FILE" in given else None,
+        admin_token=given.get("ADMIN_TOKEN"),
+        read_log_days=_whole_number(given, "READ_LOG_DAYS", Settings.read_log_days, least=0),
+        limits=Limits(
+            **{
+                limit.name: _whole_number(
+                    given, f"MAX_{limit.name.upper()}", getattr(DEFAULT_LIMITS, limit.name)
+                )
+                for limit in fields(Limits)
+            }
+        ),
+    )
+    _check(settings)
+    return settings
+
+
+def _whole_number(given: Mapping[str, str], name: str, default: int, least: int = 1) -> int:
+    text = given.get(name, str(default))
+    if not (text.isascii() and text.isdigit() and len(text) < 19 and int(text) >= least):
+        raise SetupError(f"VARSTACK_{name} must be a whole number, {least} or more, but it is {text!r}.")
+    return int(text)
+
+
+def _check(settings: Settings) -> None:
+    if settings.keys and settings.keys_file:
+        raise SetupError("Both VARSTACK_KEYS and VARSTACK_KEYS_FILE are set. Set only one.")
+    token = settings.admin_token
+    if token and len(token) < MIN_ADMIN_TOKEN_LENGTH:
+        raise SetupError(
+            f"VARSTACK_ADMIN_TOKEN must have {MIN_ADMIN_TOKEN_LENGTH} characters or more. "
+            "Make one with: openssl rand -hex 32"
+        )
+    if token and not all("!" <= character <= "~" for character in token):
+        raise SetupError("VARSTACK_ADMIN_TOKEN is sent in a header, so it must be ASCII with no spaces.")
+    if settings.database_url is None:
+        return
+    if settings.database_url.partition("://")[0] not in POSTGRESQL_SCHEMES:
+        raise SetupError("VARSTACK_DATABASE_URL must start with postgresql://. For SQLite, leave it unset.")
+    if not (settings.keys or settings.keys_file):
+        raise SetupError(
+            "With PostgreSQL, set VARSTACK_KEYS or VARSTACK_KEYS_FILE, the same on every replica. "
+            "Make a key with: openssl rand -base64 32"
+        )
