@@ -1,0 +1,49 @@
+"""The open store: its databases, its keys, and what a process keeps of its content."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlalchemy import select
+
+from varstack.caching import Cache
+from varstack.engine.limits import MB, Limits
+from varstack.engine.module.module import Module
+from varstack.model.modules import ModuleVersion
+from varstack.model.sets import VariableSet
+from varstack.store import tables
+from varstack.store.chain import Signer
+from varstack.store.database import AnyRow, Database
+from varstack.store.keyring import Keyring, Sealed
+from varstack.store.read_log import ReadLog
+
+# Weighed as bytes of stored text, which take some tens of times as much memory once parsed.
+MODULE_CACHE_BYTES = 16 * MB
+SET_CACHE_BYTES = 16 * MB
+_HEAD = select(tables.head.c.revision, tables.head.c.last_purge)
+
+
+class Head(NamedTuple):
+    revision: int
+    last_purge: int
+
+
+@dataclass(frozen=True)
+class Store:
+    database: Database
+    read_log: ReadLog
+    keyring: Keyring
+    signer: Signer
+    limits: Limits
+    modules: Cache[ModuleVersion, Module] = field(default_factory=lambda: Cache(MODULE_CACHE_BYTES))
+    sets: Cache[tuple[str, str, int], VariableSet] = field(default_factory=lambda: Cache(SET_CACHE_BYTES))
+
+    def head(self) -> Head:
+        return Head(*self.database.rows(_HEAD)[0])
+
+    def unseal(self, row: AnyRow, place: str) -> bytes:
+        """The plain text of a row that has the columns of `sealed`."""
+        return self.keyring.unseal(Sealed(row.key_id, row.wrapped_key, row.ciphertext), place)
+
+    def close(self) -> None:
+        self.database.close()
+        self.read_log.database.close()

@@ -1,0 +1,246 @@
+"""The tables of the stored state. A change here needs a migration under `migrations/state`.
+
+A row is born at its `revision` and never rewritten. Where a later row can replace it, it holds
+before `until`. Times are microseconds since the Unix epoch.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
+
+FOREVER = 2**62
+
+# Byte order, so that both databases sort and page names alike.
+Name = String().with_variant(String(collation="C"), "postgresql")
+Document = JSON(none_as_null=True)
+metadata = MetaData(naming_convention={"ix": "%(table_name)s_by_%(column_0_N_name)s"})
+
+
+def key(name: str, kind: Any = Name) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def required(name: str, kind: Any = Name) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def index(*columns: str) -> Index:
+    return Index(None, *columns)
+
+
+def _lifetime() -> tuple[Column[Any] | Index, ...]:
+    return key("revision", BigInteger), required("until", BigInteger), index("revision"), index("until")
+
+
+head = Table(
+    "head",
+    metadata,
+    key("id", Integer),
+    required("revision", BigInteger),
+    required("at", BigInteger),
+    required("link", Text),
+    # Without it, cutting off the newest revisions and copying an older link here would pass for intact.
+    required("signature", Text),
+    required("last_purge", BigInteger),
+    required("key_id"),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    key("revision", BigInteger),
+    required("at", BigInteger),
+    required("actor"),
+    required("link", Text),
+    index("at", "revision"),
+)
+
+# Everything encrypted. Other rows point here with their own `revision` and a `slot`.
+sealed = Table(
+    "sealed",
+    metadata,
+    key("revision", BigInteger),
+    key("slot", Integer),
+    Column("key_id", Name),
+    Column("wrapped_key", LargeBinary),
+    required("ciphertext", LargeBinary),
+    index("key_id"),
+)
+
+module_versions = Table(
+    "module_versions",
+    metadata,
+    key("module"),
+    key("version"),
+    required("revision", BigInteger),
+    required("slot", Integer),
+    index("module", "revision"),
+    index("revision"),
+)
+
+declarations = Table(
+    "declarations",
+    metadata,
+    key("variable"),
+    key("module"),
+    key("version"),
+    required("revision", BigInteger),
+    required("sensitive", Boolean),
+    required("ephemeral", Boolean),
+    index("revision"),
+)
+
+environments = Table(
+    "environments",
+    metadata,
+    key("name"),
+    *_lifetime(),
+    required("settings", Document),
+    index("name", "until"),
+)
+
+parents = Table(
+    "parents",
+    metadata,
+    key("child"),
+    key("parent"),
+    *_lifetime(),
+    index("child", "until"),
+    index("parent", "until"),
+)
+
+# A change to any entry also makes a new row here, so a row stands for the set's whole content.
+sets = Table(
+    "sets",
+    metadata,
+    key("environment"),
+    key("name"),
+    *_lifetime(),
+    required("settings", Document),
+    index("environment", "until"),
+)
+
+entries = Table(
+    "entries",
+    metadata,
+    key("environment"),
+    key("set_name"),
+    key("variable"),
+    *_lifetime(),
+    required("slot", Integer),
+    required("description", Text),
+    required("merge", Boolean),
+    Column("copied_from", Name),
+    index("environment", "until"),
+    index("variable", "until"),
+    index("copied_from"),
+)
+
+sensitive_names = Table(
+    "sensitive_names",
+    metadata,
+    key("environment"),
+    key("set_name"),
+    key("variable"),
+    required("revision", BigInteger),
+    index("revision"),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    key("id"),
+    *_lifetime(),
+    required("name"),
+    required("hash"),
+    required("grants", Document),
+    Column("expires_at", BigInteger),
+    index("hash"),
+)
+
+# Issuers and secret stores: an admin's settings, encrypted whole.
+records = Table("records", metadata, key("kind"), key("name"), *_lifetime(), required("slot", Integer))
+
+# Short-lived sign-ins. They take no revision, so a busy CI doesn't empty every cache.
+sessions = Table(
+    "sessions",
+    metadata,
+    key("hash"),
+    required("id"),
+    required("name"),
+    required("grants", Document),
+    Column("claims", Document),
+    required("expires_at", BigInteger),
+    required("granted_by"),
+    index("id"),
+    index("expires_at"),
+    index("granted_by"),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    key("revision", BigInteger),
+    key("position", Integer),
+    required("at", BigInteger),
+    required("actor"),
+    required("actor_id"),
+    Column("claims", Document),
+    required("request_id"),
+    Column("message", Text),
+    required("forced", Boolean),
+    required("action"),
+    Column("environment", Name),
+    Column("set_name", Name),
+    Column("module", Name),
+    Column("subject", Name),
+    Column("before", Document),
+    Column("after", Document),
+    required("inheritable", Boolean),
+    *(
+        index(column, "revision", "position")
+        for column in ("actor", "action", "environment", "set_name", "module")
+    ),
+    index("environment", "set_name", "revision", "position"),
+)
+
+# `before` and `after` are the revisions of rows in `entries`.
+audit_changes = Table(
+    "audit_changes",
+    metadata,
+    key("revision", BigInteger),
+    key("position", Integer),
+    key("variable"),
+    required("environment"),
+    Column("before", BigInteger),
+    Column("after", BigInteger),
+    index("variable", "revision", "position"),
+    index("variable", "environment", "revision", "position"),
+)
+
+CHAINED = (
+    sealed,
+    module_versions,
+    declarations,
+    environments,
+    parents,
+    sets,
+    entries,
+    sensitive_names,
+    tokens,
+    records,
+    audit,
+    audit_changes,
+)
