@@ -1,0 +1,105 @@
+"""Resolving a draft wherever it has an effect, before it is committed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.resolution.inputs import Options
+from varstack.model.draft import Draft, Upload
+from varstack.model.environments import Environment
+from varstack.model.grants import Permission
+from varstack.model.impact import Assessment, Effect
+from varstack.model.judging import under_policy
+from varstack.model.names import LATEST
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.context import Call
+from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
+from varstack.operations.views.writes import EffectView, effect_views
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """As far as the caller may see it. `errors` and `blocked_elsewhere` refuse a write that isn't forced."""
+
+    impact: list[EffectView] = field(default_factory=list)
+    errors: list[DiagnosticView] = field(default_factory=list)
+    broken_elsewhere: int = 0
+    blocked_elsewhere: bool = False
+    impact_if_unpinned: list[EffectView] | None = None
+
+    def refuse_if_broken(self) -> None:
+        if not (self.errors or self.blocked_elsewhere):
+            return
+        if self.errors:
+            first, *others = self.errors
+            place = " in ".join(name for name in (first.module, first.environment) if name)
+            more = f" (and {len(others)} more in diagnostics)" if others else ""
+            cause = f"{place}: {first.summary}{more}. {first.detail}".strip()
+        else:
+            cause = "a module in an environment outside this token's grants."
+        members = {
+            "diagnostics": self.errors,
+            "impact": self.impact,
+            "broken_elsewhere": self.broken_elsewhere,
+        }
+        raise RefusalError(
+            Code.WOULD_BREAK,
+            f"The write would break {cause} To write it anyway, add force=true.",
+            members=members,
+        )
+
+
+def check_draft(call: Call, draft: Draft, warnings: Iterable[Diagnostic], dry_run: bool) -> Check:
+    """`warnings` are the write's own, which the policy of their set's environment may make errors."""
+    family = _affected(call, draft)
+    call.snapshot.preload(family)
+    effects = _effects(call, draft, {*(member.name for member in family), *draft.changed_environments})
+    hidden = [effect for effect in effects if not call.actor.may(Permission.READ, effect.environment)]
+    errors = [
+        error
+        for effect in effects
+        if effect.blocking and call.actor.may(Permission.READ, effect.environment)
+        for error in diagnostic_views(effect.blocking, effect.environment, effect.version.module)
+    ]
+    return Check(
+        impact=effect_views(effects, call.actor, call.limits),
+        errors=errors + _escalated(draft, warnings),
+        broken_elsewhere=sum(any(found.is_error for found in effect.diagnostics) for effect in hidden),
+        blocked_elsewhere=any(effect.blocking for effect in hidden),
+        impact_if_unpinned=_if_unpinned(call, draft, draft.upload, family)
+        if dry_run and draft.upload
+        else None,
+    )
+
+
+def _affected(call: Call, draft: Draft) -> list[Environment]:
+    if draft.upload:
+        module = draft.upload.version.module
+        return [found for found in call.snapshot.all_environments() if module in found.settings.uses]
+    return call.snapshot.with_descendants(
+        {*draft.changed_environments, *(owner for owner, _ in draft.changed_sets)}
+    )
+
+
+def _effects(call: Call, draft: Draft, environments: Iterable[str]) -> list[Effect]:
+    return list(Assessment(draft, Options(limits=call.limits)).effects(environments))
+
+
+def _escalated(draft: Draft, warnings: Iterable[Diagnostic]) -> list[DiagnosticView]:
+    errors = []
+    for warning in warnings:
+        owner = draft.environment(warning.source.environment or "") if warning.source else None
+        if owner:
+            judged = under_policy([warning], owner.settings.policy)
+            errors += diagnostic_views([found for found in judged if found.is_error], owner.name)
+    return errors
+
+
+def _if_unpinned(call: Call, draft: Draft, upload: Upload, users: list[Environment]) -> list[EffectView]:
+    module = upload.version.module
+    moved = draft.fork()
+    for user in users:
+        if user.version_of(module) != LATEST:
+            settings = replace(user.settings, uses={**user.settings.uses, module: LATEST})
+            moved.changed_environments[user.name] = replace(user, settings=settings)
+    return effect_views(_effects(call, moved, moved.changed_environments), call.actor, call.limits)

@@ -1,0 +1,82 @@
+"""What an operation runs in: the process's service, and one caller's request."""
+
+import secrets
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from varstack.caching import Cache
+from varstack.engine.limits import Limits
+from varstack.model.events import Author
+from varstack.model.grants import Actor, Grant, Role
+from varstack.model.refusals import Code, RefusalError
+from varstack.store.history import revision_at, revision_exists
+from varstack.store.snapshot import Snapshot
+from varstack.store.store import Head, Store
+
+if TYPE_CHECKING:
+    from varstack.operations.preparing import Prepared
+
+CACHED_TOKENS = 10_000
+# Weighed in variables and stored values.
+CACHED_RESOLUTIONS = 100_000
+
+
+@dataclass(frozen=True)
+class Service:
+    """Both caches hold what is true at one revision, the head, so any write empties them."""
+
+    store: Store
+    actors: Cache[str, Actor] = field(default_factory=lambda: Cache(CACHED_TOKENS))
+    prepared: "Cache[Hashable, Prepared]" = field(default_factory=lambda: Cache(CACHED_RESOLUTIONS))
+
+
+@dataclass(frozen=True)
+class Call:
+    """One request. All that it reads is as of `head`, which was fixed when it began."""
+
+    service: Service
+    actor: Actor
+    request_id: str
+    head: Head
+
+    @property
+    def store(self) -> Store:
+        return self.service.store
+
+    @property
+    def limits(self) -> Limits:
+        return self.service.store.limits
+
+    @property
+    def author(self) -> Author:
+        return Author(self.actor.id, self.actor.name, self.actor.claims, self.request_id)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.store, self.head)
+
+    def snapshot_at(self, revision: int | None, at: datetime | None = None) -> Snapshot:
+        """At a revision or a time, or now if neither is given."""
+        if at is not None:
+            revision = min(revision_at(self.store, at), self.head.revision)
+        if revision is None or revision == self.head.revision:
+            return self.snapshot
+        if revision > self.head.revision:
+            detail = f"There is no revision {revision} yet. The newest is {self.head.revision}."
+            raise RefusalError(Code.REVISION_NOT_FOUND, detail)
+        if revision and not revision_exists(self.store, revision):
+            detail = f"There is no revision {revision}. If there was, it was lost when a backup was restored."
+            raise RefusalError(Code.REVISION_NOT_FOUND, detail)
+        return Snapshot(self.store, self.head, revision)
+
+
+def new_request_id() -> str:
+    return secrets.token_hex(12)
+
+
+def operator_call(service: Service, name: str = "operator") -> Call:
+    """A call by someone who has the database and the keys, and so needs no token."""
+    return Call(service, Actor(name, name, (Grant(Role.ADMIN),)), new_request_id(), service.store.head())

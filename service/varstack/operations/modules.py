@@ -1,0 +1,133 @@
+"""Uploading and reading module versions."""
+
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from varstack.engine.archive import read_archive
+from varstack.engine.bundle import Bundle, make_bundle
+from varstack.engine.diagnostics import Diagnostic, Severity
+from varstack.engine.module.loading import load_module
+from varstack.model.draft import Upload
+from varstack.model.entries import Literal
+from varstack.model.events import Action, Event
+from varstack.model.grants import Permission
+from varstack.model.modules import ModuleVersion
+from varstack.model.names import LATEST
+from varstack.model.refusals import Code, RefusalError, refusing
+from varstack.operations.context import Call
+from varstack.operations.paging import Number, Paging, Word
+from varstack.operations.sensitivity import mark_for_upload
+from varstack.operations.views.base import Page
+from varstack.operations.views.modules import (
+    ModuleView,
+    VersionSummary,
+    VersionView,
+    module_view,
+    version_summary,
+    version_view,
+)
+from varstack.operations.views.writes import Written
+from varstack.operations.writing import Write, WriteOptions, perform
+from varstack.store import catalogue
+
+
+def list_modules(call: Call, paging: Paging) -> Page[ModuleView]:
+    call.actor.require(Permission.READ_MODULES)
+    latest = catalogue.latest_versions(call.snapshot, paging.after(Word, ""))
+    readable = (found for found in latest if call.actor.may(Permission.READ_MODULES, module=found.module))
+    return paging.page(readable, lambda found: found.module, module_view)
+
+
+def get_module(call: Call, module: str) -> ModuleView:
+    call.actor.require(Permission.READ_MODULES, module=module)
+    return module_view(call.snapshot.require_module_version(module, LATEST))
+
+
+def list_versions(call: Call, module: str, paging: Paging) -> Page[VersionSummary]:
+    """Newest first."""
+    get_module(call, module)
+    versions = catalogue.versions_of(call.snapshot, module, paging.after(Number), paging.needed)
+    return paging.page(versions, lambda found: found.stamp.revision, version_summary)
+
+
+def get_version(call: Call, module: str, version: str) -> VersionView:
+    call.actor.require(Permission.READ_MODULES, module=module)
+    snapshot = call.snapshot
+    found = snapshot.require_module_version(module, version)
+    return version_view(found, snapshot.module(found), snapshot.files(found), call.limits)
+
+
+def upload_files(
+    call: Call, module: str, version: str, files: Mapping[str, bytes], options: WriteOptions
+) -> Written[VersionView]:
+    call.actor.require(Permission.PUBLISH, module=module)
+    with refusing(Code.INVALID_MODULE):
+        bundle = make_bundle(files, call.limits)
+    return _upload(call, module, version, bundle, options)
+
+
+def upload_archive(
+    call: Call, module: str, version: str, archive: bytes, folder: str | None, options: WriteOptions
+) -> Written[VersionView]:
+    call.actor.require(Permission.PUBLISH, module=module)
+    with refusing(Code.INVALID_ARCHIVE):
+        bundle = read_archive(archive, folder, call.limits)
+    return _upload(call, module, version, bundle, options)
+
+
+def _upload(
+    call: Call, name: str, version: str, bundle: Bundle, options: WriteOptions
+) -> Written[VersionView]:
+    if version == LATEST:
+        raise RefusalError(
+            Code.INVALID_REQUEST,
+            '"latest" is the version uploaded last. Name this one, such as 1.0.0.',
+        )
+    with refusing(Code.INVALID_MODULE):
+        module = load_module(bundle.files, call.limits)
+
+    def plan(write: Write) -> VersionView:
+        existing = write.snapshot.module_version(name, version)
+        write.expect(existing.stamp if existing else None)
+        if existing and write.snapshot.files(existing) != bundle.files:
+            detail = f"{existing} exists with other content, and a version never changes. Upload this as a new version."
+            raise RefusalError(Code.VERSION_EXISTS, detail)
+        upload = Upload(existing or ModuleVersion(name, version, write.draft.stamp), bundle.files, module)
+        if not existing:
+            write.draft.upload = upload
+            mark_for_upload(write, upload)
+            after = {"version": version, "variables": len(module.variables), "files": len(bundle.files)}
+            write.events.append(Event(Action.MODULE_UPLOAD, module=name, subject=version, after=after))
+        notes = [*map(_dropped_note, bundle.dropped), *_stored_ephemerals(write, upload)]
+        view = version_view(upload.version, module, bundle.files, call.limits, notes)
+        return msgspec.structs.replace(view, dropped=list(bundle.dropped))
+
+    return perform(call, options, plan)
+
+
+def _dropped_note(path: str) -> Diagnostic:
+    detail = (
+        "Such files may hold secrets, so they are never kept with a module. Import values into a set instead."
+    )
+    return Diagnostic(Severity.WARNING, "file_dropped", f"{path} was left out", detail)
+
+
+def _stored_ephemerals(write: Write, upload: Upload) -> Iterator[Diagnostic]:
+    """A warning for each stored literal that this version will never be served."""
+    ephemeral = [name for name, declared in upload.module.variables.items() if declared.ephemeral]
+    stored = catalogue.stored_now(write.snapshot, ephemeral)
+    write.snapshot.sets({name.environment for name in stored})
+    for name in stored:
+        holder = write.snapshot.require_set(name.environment, name.set)
+        if holder.settings.applies_to(upload.version.module) and isinstance(
+            holder.entries[name.variable].content, Literal
+        ):
+            place = (
+                holder
+                if write.call.actor.may(Permission.READ, name.environment)
+                else "a set outside this token's grants"
+            )
+            summary = f'"{name.variable}" is ephemeral in this version, but a value is stored in {place}'
+            detail = "This version is never served it. Have an admin purge it, and send it with each request."
+            yield Diagnostic(Severity.WARNING, "ephemeral_value_stored", summary, detail, name.variable)

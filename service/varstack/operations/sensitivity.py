@@ -1,0 +1,83 @@
+"""Marking stored names as sensitive, for good, and keeping ephemeral values out of the store."""
+
+from collections.abc import Collection, Iterable
+
+from varstack.model.draft import Upload
+from varstack.model.entries import Literal, StoredName
+from varstack.model.names import matches
+from varstack.model.refusals import Code, error, refusal_of
+from varstack.model.sets import SetSettings, VariableSet
+from varstack.operations.writing import Write
+from varstack.store import catalogue
+
+
+def mark_for_set(
+    write: Write,
+    environment: str,
+    name: str,
+    settings: SetSettings,
+    flagged: Iterable[str],
+    written: Iterable[str],
+) -> frozenset[str]:
+    """Mark the flagged names, and those that its modules declare secret. Gives all of the set's marks."""
+    snapshot = write.snapshot
+    before = snapshot.variable_set(environment, name)
+    candidates = set(written)
+    if before is None or before.settings.modules != settings.modules:
+        candidates |= catalogue.names_ever_in(snapshot, environment, name)
+    declared = {
+        found.variable
+        for found in catalogue.declaring_secret(snapshot, candidates)
+        if settings.applies_to(found.module)
+    }
+    marks = declared.union(flagged)
+    _mark(write, {StoredName(environment, name, variable) for variable in marks})
+    if before:
+        return before.sensitive | marks
+    earlier = catalogue.already_sensitive(snapshot, [environment])
+    return frozenset(marks | {marked.variable for marked in earlier if marked.set == name})
+
+
+def mark_for_upload(write: Write, upload: Upload) -> None:
+    """Mark the names that it declares secret, in every set that has applied to the module."""
+    secret = [name for name, declared in upload.module.variables.items() if declared.concealed]
+    stored = catalogue.stored_ever(write.snapshot, secret)
+    globs = catalogue.module_globs_ever(write.snapshot, {name.environment for name in stored})
+    _mark(
+        write, {name for name in stored if matches(globs[name.environment, name.set], upload.version.module)}
+    )
+
+
+def refuse_ephemeral_literals(
+    write: Write, before: VariableSet | None, after: VariableSet, written: Collection[str]
+) -> None:
+    """Judge the literals just written, and all of them against modules that the set newly applies to."""
+    environment = write.draft.require_environment(after.environment)
+    widened = before is not None and before.settings.modules != after.settings.modules
+    literals = [
+        name
+        for name in (after.entries if widened else written)
+        if isinstance(after.entries[name].content, Literal)
+    ]
+    errors = []
+    for found in catalogue.declaring_secret(write.snapshot, literals):
+        new = found.variable in written or not (before and before.settings.applies_to(found.module))
+        if not (found.ephemeral and new and after.settings.applies_to(found.module)):
+            continue
+        resolved = write.draft.module_version(found.module, environment.version_of(found.module))
+        if resolved and resolved.version == found.version:
+            summary = (
+                f'"{found.variable}" cannot be stored in {after}, because {resolved} declares it ephemeral'
+            )
+            detail = "Send it with each request, store a secret_ref instead, or narrow the set's modules."
+            errors.append(error(Code.EPHEMERAL_NOT_STORABLE, summary, detail, found.variable))
+    if errors:
+        raise refusal_of(Code.EPHEMERAL_NOT_STORABLE, errors)
+
+
+def _mark(write: Write, names: set[StoredName]) -> None:
+    """A copy made before a name was marked holds the same secret, so it is marked too."""
+    while names := names - write.draft.newly_sensitive:
+        names -= catalogue.already_sensitive(write.snapshot, {name.environment for name in names})
+        write.draft.mark_sensitive(names)
+        names = set(catalogue.copies_of(write.snapshot, names))

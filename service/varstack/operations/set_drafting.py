@@ -1,0 +1,154 @@
+"""Putting a change of one set into a draft, under the rules that must never break."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError
+from varstack.engine.limits import Limits
+from varstack.engine.resolution.content import check_content
+from varstack.model.editing import EntryWrite, SetWrite, edited_entries
+from varstack.model.entries import Literal, Purged, SecretRef, StoredName, encode_content
+from varstack.model.events import Action, EntryChange, Event
+from varstack.model.grants import Permission, forbidden
+from varstack.model.inheritance import lineage
+from varstack.model.refusals import Code, RefusalError, refusal_of
+from varstack.model.sets import VariableSet, changed_entries
+from varstack.model.shadowing import shadowed
+from varstack.operations.secret_references import check_reference
+from varstack.operations.sensitivity import mark_for_set, refuse_ephemeral_literals
+from varstack.operations.writing import Write
+
+
+def check_entries(variables: Mapping[str, EntryWrite | None], limits: Limits) -> None:
+    """Refuse literals that no declaration could read, all at once. It needs no stored state."""
+    errors: list[Diagnostic] = []
+    _check_size(sum(entry is not None for entry in variables.values()), limits)
+    for name, entry in variables.items():
+        if entry and isinstance(entry.content, Literal):
+            try:
+                check_content(entry.content, limits)
+                if len(encode_content(entry.content)) - 1 > limits.value_bytes:
+                    raise limits.exceeded("value_bytes", "the value is too large")
+            except DiagnosticError as failure:
+                errors += [
+                    replace(found, variable=name, summary=f"{name}: {found.summary}")
+                    for found in failure.diagnostics
+                ]
+    if errors:
+        raise refusal_of(Code.INVALID_ENTRY, errors)
+
+
+def draft_set(
+    write: Write, environment: str, name: str, change: SetWrite, action: Action | None = None
+) -> VariableSet:
+    """Make or change the set, and give it as it will be."""
+    draft = write.draft
+    draft.require_environment(environment)
+    before = write.snapshot.variable_set(environment, name)
+    settings = change.settings_over(before)
+    given = {
+        key: _with_content(write, environment, entry) for key, entry in change.variables.items() if entry
+    }
+    flagged = [
+        variable
+        for variable, entry in given.items()
+        if entry.sensitive or isinstance(entry.content, SecretRef)
+    ]
+    sensitive = mark_for_set(write, environment, name, settings, flagged, given)
+    entries = edited_entries(
+        before, replace(change, variables={**change.variables, **given}), sensitive, draft.stamp
+    )
+    _check_size(len(entries), write.call.limits)
+    after = VariableSet(environment, name, settings, entries, sensitive, draft.stamp)
+    changes = changed_entries(before, after)
+    if before and before.settings == settings and not changes:
+        return before
+    written = {found.variable: found.after.content for found in changes if found.after}
+    refuse_ephemeral_literals(write, before, after, written)
+    for variable, content in written.items():
+        if isinstance(content, SecretRef):
+            check_reference(write.snapshot, after.stored_name(variable), content)
+    record_set(write, action or (Action.SET_UPDATE if before else Action.SET_CREATE), before, after, changes)
+    return after
+
+
+def draft_set_deletion(write: Write, before: VariableSet) -> None:
+    record_set(write, Action.SET_DELETE, before, None, changed_entries(before, None))
+
+
+def record_set(
+    write: Write,
+    action: Action,
+    before: VariableSet | None,
+    after: VariableSet | None,
+    changes: Iterable[EntryChange],
+) -> None:
+    sides = [side for side in (before, after) if side]
+    environment, name = sides[0].environment, sides[0].name
+    write.draft.change_set(environment, name, after)
+    write.events.append(
+        Event(
+            action,
+            environment,
+            name,
+            before=before.settings if before else None,
+            after=after.settings if after else None,
+            changes=tuple(changes),
+            inheritable=all(side.settings.inheritable for side in sides),
+        )
+    )
+
+
+def warn_of_shadows(write: Write) -> None:
+    """Call it when all sets of the write are drafted."""
+    for event in write.events:
+        written = {change.variable for change in event.changes if change.after}
+        if written and event.environment and event.set:
+            write.warnings += shadowed(write.draft, event.environment, event.set, written)
+
+
+def _check_size(entries: int, limits: Limits) -> None:
+    if entries > limits.set_entries:
+        raise refusal_of(
+            Code.LIMIT_EXCEEDED,
+            limits.exceeded("set_entries", "the set would have too many entries").diagnostics,
+        )
+
+
+def _with_content(write: Write, environment: str, entry: EntryWrite) -> EntryWrite:
+    """A copy takes its source as it was before this write, so one write can rename or swap."""
+    origin = entry.copy_of
+    if origin is None:
+        return entry
+    source = _copy_source(write, environment, origin)
+    original = source.entries[origin.variable]
+    assert not isinstance(original.content, Purged), "a purge removes the current entry"
+    sensitive = origin.variable in source.sensitive
+    leaves = sensitive and origin.environment != environment
+    if leaves and not write.call.actor.may_reveal_set(origin.environment, source.settings.module_globs):
+        raise forbidden(Permission.REVEAL)
+    return EntryWrite(
+        original.content,
+        origin,
+        entry.sensitive or sensitive,
+        original.description if entry.description is None else entry.description,
+        original.merge if entry.merge is None else entry.merge,
+    )
+
+
+def _copy_source(write: Write, environment: str, origin: StoredName) -> VariableSet:
+    actor = write.call.actor
+    source = write.snapshot.variable_set(origin.environment, origin.set)
+    visible = (
+        actor.may(Permission.READ, origin.environment)
+        or actor.may_reveal_all(origin.environment)
+        or (source and actor.may_reveal_set(origin.environment, source.settings.module_globs))
+        or (
+            source and source.settings.inheritable and origin.environment in lineage(write.draft, environment)
+        )
+    )
+    if not visible:
+        raise forbidden(Permission.READ)
+    if source is None or origin.variable not in source.entries:
+        raise RefusalError(Code.INVALID_ENTRY, f"copy_of: there is no {origin}.")
+    return source

@@ -1,0 +1,134 @@
+"""The audit trail and the read log."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from varstack.model.events import Action, AuditRecord
+from varstack.model.reads import Read, ReadAction
+from varstack.operations.views.base import View
+from varstack.operations.views.sets import EntryView, entry_view
+
+
+class EntryChangeView(View, frozen=True):
+    """A side is null where there was no entry."""
+
+    variable: str
+    before: EntryView | None
+    after: EntryView | None
+
+
+class AuditItem(View, frozen=True):
+    """One thing that a write did. A write to several sets has an item for each, under one revision.
+
+    `subject` is the version, token, issuer or secret store. `before` and `after` are the settings of
+    what was written, and `changes` its entries.
+    """
+
+    revision: int
+    at: datetime
+    actor: str
+    actor_id: str
+    claims: Mapping[str, str] | None
+    action: Action
+    environment: str | None
+    set: str | None
+    module: str | None
+    subject: str | None
+    message: str | None
+    forced: bool
+    request_id: str
+    before: Any
+    after: Any
+    changes: list[EntryChangeView]
+
+
+class OriginView(View, frozen=True):
+    """Where a value that was read came from. `kind` is `unset` where it had none."""
+
+    kind: str
+    environment: str | None = None
+    name: str | None = None
+    secret_version: int | None = None
+
+
+class ReadItem(View, frozen=True):
+    """One answer that was given. `revealed` says that it held a sensitive or ephemeral value."""
+
+    at: datetime
+    actor: str
+    actor_id: str
+    claims: Mapping[str, str] | None
+    action: ReadAction
+    environment: str | None
+    module: str | None
+    version: str | None
+    revision: int
+    revealed: bool
+    valid: bool
+    request_id: str
+    variables: dict[str, OriginView]
+
+
+class Verification(View, frozen=True):
+    """`head` is the chain's newest link: keep it elsewhere, and send it back later as `?head=`.
+
+    If a row was tampered with, `revision` is the first revision that fails, else the newest.
+    """
+
+    ok: bool
+    head: str
+    revision: int
+    detail: str
+    head_revision: int | None = None
+
+
+def audit_item(record: AuditRecord) -> AuditItem:
+    event, author = record.event, record.author
+    changes = []
+    for change in event.changes:
+        sensitive = change.variable in record.sensitive
+        before, after = (
+            entry_view(entry, sensitive) if entry else None for entry in (change.before, change.after)
+        )
+        changes.append(EntryChangeView(change.variable, before, after))
+    return AuditItem(
+        record.revision,
+        record.at,
+        author.name,
+        author.id,
+        author.claims,
+        event.action,
+        event.environment,
+        event.set,
+        event.module,
+        event.subject,
+        record.message,
+        record.forced,
+        author.request_id,
+        event.before,
+        event.after,
+        changes,
+    )
+
+
+def read_item(read: Read) -> ReadItem:
+    origins = {**read.origins.by_variable, **read.exceptions}
+    return ReadItem(
+        read.at,
+        read.author.name,
+        read.author.id,
+        read.author.claims,
+        read.action,
+        read.environment,
+        read.module,
+        read.version,
+        read.revision,
+        read.revealed,
+        read.valid,
+        read.author.request_id,
+        {
+            name: OriginView(found.kind, found.environment, found.set, found.secret_version)
+            for name, found in origins.items()
+        },
+    )

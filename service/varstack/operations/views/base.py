@@ -1,0 +1,31 @@
+"""What all views share."""
+
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
+
+
+class View(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A field with a default is left out of the JSON while it has that default."""
+
+
+class Page(View, Generic[T], frozen=True):
+    """Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page."""
+
+    items: list[T]
+    next: str | None
+
+
+encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def fields_of(view: View) -> dict[str, Any]:
+    """The fields that its JSON has, by their names there."""
+    values = ((found, getattr(view, found.name)) for found in msgspec.structs.fields(view))
+    return {
+        found.encode_name: value
+        for found, value in values
+        if value is not msgspec.UNSET and (found.required or value != found.default)
+    }

@@ -1,0 +1,70 @@
+"""Diagnostics and sources."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from varstack.engine.diagnostics import Diagnostic, Range, Severity, Source, SourceKind, Tier
+from varstack.operations.views.base import View
+
+
+class SourceView(View, frozen=True):
+    """Where a value came from. `name` is the set, file or environment variable; `argument` counts from 1."""
+
+    kind: SourceKind
+    environment: str | None = None
+    name: str | None = None
+    tier: Tier | None = None
+    line: int | None = None
+    argument: int | None = None
+    revision: int | None = None
+    actor: str | None = None
+    at: datetime | None = None
+
+
+class DiagnosticView(View, frozen=True):
+    """One problem. `environment` and `module` are there where an answer covers several."""
+
+    severity: Severity
+    code: str
+    summary: str
+    detail: str
+    variable: str | None = None
+    path: str | None = None
+    source: SourceView | None = None
+    range: Range | None = None
+    environment: str | None = None
+    module: str | None = None
+
+
+def source_view(source: Source) -> SourceView:
+    return SourceView(
+        source.kind,
+        source.environment,
+        source.name,
+        source.tier,
+        source.line,
+        source.argument,
+        source.revision,
+        source.actor,
+        source.at,
+    )
+
+
+def diagnostic_views(
+    diagnostics: Iterable[Diagnostic], environment: str | None = None, module: str | None = None
+) -> list[DiagnosticView]:
+    return [
+        DiagnosticView(
+            found.severity,
+            found.code,
+            found.summary,
+            found.detail,
+            found.variable,
+            found.path,
+            source_view(found.source) if found.source else None,
+            found.range,
+            environment,
+            module,
+        )
+        for found in diagnostics
+    ]

@@ -1,0 +1,121 @@
+"""Module versions and their declarations."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from msgspec import UNSET, Raw, UnsetType
+
+from varstack.engine.diagnostics import Diagnostic, Range
+from varstack.engine.limits import Limits
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.module.module import Module
+from varstack.model.modules import ModuleVersion
+from varstack.operations.views.base import View
+from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
+from varstack.operations.views.values import Discloser
+
+
+class ValidationView(View, frozen=True):
+    """A `validation` block, as its source text."""
+
+    condition: str
+    error_message: str
+
+
+class DeclarationView(View, frozen=True, kw_only=True):
+    """A `variable` block. A sensitive or ephemeral one has `redacted` in place of its `default`."""
+
+    type: str
+    required: bool
+    default: Raw | UnsetType = UNSET
+    redacted: bool = False
+    description: str | None
+    sensitive: bool
+    nullable: bool
+    ephemeral: bool
+    const: bool
+    deprecated: str | None
+    validations: list[ValidationView]
+    range: Range
+
+
+class VersionSummary(View, frozen=True):
+    """A module version, and its upload."""
+
+    module: str
+    version: str
+    revision: int
+    actor: str
+    at: datetime
+
+
+class VersionView(VersionSummary, frozen=True):
+    """`dropped` is in an upload's answer: files that may hold secrets, and were not kept."""
+
+    files: list[str]
+    variables: dict[str, DeclarationView]
+    diagnostics: list[DiagnosticView]
+    dropped: list[str] | UnsetType = UNSET
+
+
+class ModuleView(View, frozen=True):
+    """A module, and the upload of its latest version."""
+
+    name: str
+    latest: str
+    revision: int
+    actor: str
+    at: datetime
+
+
+def module_view(latest: ModuleVersion) -> ModuleView:
+    return ModuleView(
+        latest.module, latest.version, latest.stamp.revision, latest.stamp.actor, latest.stamp.at
+    )
+
+
+def version_summary(version: ModuleVersion) -> VersionSummary:
+    return VersionSummary(
+        version.module, version.version, version.stamp.revision, version.stamp.actor, version.stamp.at
+    )
+
+
+def version_view(
+    version: ModuleVersion,
+    module: Module,
+    files: Iterable[str],
+    limits: Limits,
+    notes: Iterable[Diagnostic] = (),
+) -> VersionView:
+    return VersionView(
+        version.module,
+        version.version,
+        version.stamp.revision,
+        version.stamp.actor,
+        version.stamp.at,
+        files=sorted(files),
+        variables={name: declaration_view(declared, limits) for name, declared in module.variables.items()},
+        diagnostics=diagnostic_views([*notes, *module.diagnostics]),
+    )
+
+
+def declaration_view(declared: Declaration, limits: Limits) -> DeclarationView:
+    default = (
+        {} if declared.default is None else Discloser(limits).fields(declared.default, declared.concealed)
+    )
+    return DeclarationView(
+        type=str(declared.type),
+        required=declared.required,
+        default=default.get("value", UNSET),
+        redacted=default.get("redacted", False),
+        description=declared.description,
+        sensitive=declared.sensitive,
+        nullable=declared.nullable,
+        ephemeral=declared.ephemeral,
+        const=declared.const,
+        deprecated=declared.deprecated,
+        validations=[
+            ValidationView(rule.condition_text, rule.error_message_text) for rule in declared.validations
+        ],
+        range=declared.range,
+    )

@@ -1,0 +1,72 @@
+"""Views across environments: differences, status, and one variable's whereabouts."""
+
+from datetime import datetime
+
+import msgspec
+
+from varstack.operations.views.base import View
+from varstack.operations.views.diagnostics import DiagnosticView
+from varstack.operations.views.modules import DeclarationView
+from varstack.operations.views.sets import EntryView
+from varstack.operations.views.values import SourcedValue
+
+
+class Comparison(View, frozen=True):
+    """One variable on several sides. A side is null where its version of the module doesn't declare it."""
+
+    variable: str
+    sides: list[SourcedValue | None]
+    differs: bool
+
+
+class Difference(View, frozen=True):
+    """Two secrets are listed unless they are the same stored entry, whether or not they are equal."""
+
+    variable: str
+    from_: SourcedValue | None = msgspec.field(name="from")
+    to: SourcedValue | None
+
+
+class Status(View, frozen=True):
+    """Whether a used module's variables resolve in an environment, from stored values alone."""
+
+    environment: str
+    module: str
+    version: str
+    valid: bool
+    diagnostics: list[DiagnosticView]
+
+
+class DeclaredIn(View, frozen=True):
+    """The last version of a module that declares the name. `latest` says that it is the module's latest."""
+
+    module: str
+    version: str
+    latest: bool
+    declaration: DeclarationView
+
+
+class SetIn(View, frozen=True):
+    environment: str
+    set: str
+    entry: EntryView
+
+
+class LastRead(View, frozen=True):
+    at: datetime
+    actor: str
+    environment: str | None
+    module: str | None
+
+
+class VariableName(View, frozen=True):
+    name: str
+
+
+class Whereabouts(View, frozen=True):
+    """Where a name is declared, where it is set, and when it was last read."""
+
+    name: str
+    declared: list[DeclaredIn]
+    set: list[SetIn]
+    last_read: LastRead | None

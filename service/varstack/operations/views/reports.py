@@ -1,0 +1,108 @@
+"""The report of a resolution."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from msgspec import UNSET, Raw, UnsetType
+
+from varstack.engine.resolution.inputs import EphemeralMode
+from varstack.engine.resolution.report import Resolution, ResolvedVariable
+from varstack.engine.values.marks import Mark
+from varstack.engine.values.value import Value
+from varstack.model.judging import is_delivered
+from varstack.model.situation import Verdict
+from varstack.operations.views.base import View
+from varstack.operations.views.diagnostics import DiagnosticView, SourceView, diagnostic_views, source_view
+from varstack.operations.views.values import Discloser, Shown, SourcedValue
+
+
+class KeySource(View, frozen=True):
+    """The source of one key of a merged map."""
+
+    path: list[str]
+    source: SourceView
+
+
+class VariableReport(SourcedValue, frozen=True, kw_only=True):
+    """A variable's final value. `overridden` has the sources beneath the winner, highest first."""
+
+    type: str
+    sensitive: bool
+    ephemeral: bool
+    overridden: list[SourcedValue]
+    keys: list[KeySource] | None = None
+    description: str | None = None
+
+
+class Report(View, frozen=True, kw_only=True):
+    """Every variable, local and output. `tfvars` is there with `reveal`, if the answer is valid."""
+
+    valid: bool
+    revision: int | None
+    environment: str | None
+    module: str | None
+    version: str | None
+    variables: dict[str, VariableReport]
+    locals: dict[str, Shown]
+    outputs: dict[str, Shown]
+    unused: list[str]
+    diagnostics: list[DiagnosticView]
+    tfvars: Raw | UnsetType = UNSET
+
+
+def report_view(verdict: Verdict, discloser: Discloser, mode: EphemeralMode) -> Report:
+    """The parts that come from the verdict alone. The rest is null."""
+    resolution = verdict.resolution
+    return Report(
+        valid=verdict.valid,
+        revision=None,
+        environment=None,
+        module=None,
+        version=None,
+        variables=_variables(resolution, discloser, mode),
+        locals=_previews(resolution.locals, discloser),
+        outputs=_previews(resolution.outputs, discloser),
+        unused=sorted({assignment.name for assignment in resolution.unused}),
+        diagnostics=diagnostic_views(verdict.diagnostics),
+    )
+
+
+def _variables(
+    resolution: Resolution, discloser: Discloser, mode: EphemeralMode
+) -> dict[str, VariableReport]:
+    discreet = replace(discloser, secrets=False)
+    return {
+        name: _variable(variable, discloser if is_delivered(variable.declaration, mode) else discreet)
+        for name, variable in resolution.variables.items()
+    }
+
+
+def _variable(variable: ResolvedVariable, discloser: Discloser) -> VariableReport:
+    declared, value = variable.declaration, variable.value
+    shown = discloser.fields(value, declared.concealed)
+    keys = [KeySource(list(path), source_view(source)) for path, source in variable.key_sources.items()]
+    return VariableReport(
+        **shown,
+        source=source_view(variable.source) if variable.source else None,
+        type=str(declared.type),
+        sensitive=declared.sensitive or (value.concealed and Mark.EPHEMERAL not in value.deep_marks),
+        ephemeral=declared.ephemeral,
+        overridden=[
+            SourcedValue(
+                **discloser.fields(lost.value, declared.concealed or value.concealed),
+                source=source_view(lost.source),
+            )
+            for lost in variable.stack[1:]
+        ],
+        keys=keys if keys and "value" in shown else None,
+        description=declared.description,
+    )
+
+
+def _previews(values: Mapping[str, Value], discloser: Discloser) -> dict[str, Shown]:
+    previews = {}
+    for name, value in values.items():
+        shown = discloser.fields(value)
+        shown.setdefault("known", value.is_wholly_known)
+        previews[name] = Shown(**shown)
+    return previews

@@ -1,0 +1,90 @@
+"""Sets and their entries."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import UNSET, Raw, UnsetType
+
+from varstack.engine.diagnostics import Tier
+from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.model.entries import Entry, EntryContent, Purged, SecretRef
+from varstack.model.sets import VariableSet
+from varstack.operations.views.base import View, encode
+
+
+class EntryView(View, frozen=True, kw_only=True):
+    """It has one of `value`, `hcl`, `raw` and `secret_ref`, unless it is `redacted`."""
+
+    value: Raw | UnsetType = UNSET
+    hcl: str | None = None
+    raw: str | None = None
+    secret_ref: SecretRef | None = None
+    redacted: bool = False
+    purged: bool = False
+    sensitive: bool
+    description: str
+    merge: bool
+    revision: int
+    actor: str
+    at: datetime
+
+
+class SetView(View, frozen=True):
+    """No `modules` means that it applies to all."""
+
+    environment: str
+    name: str
+    description: str
+    tier: Tier
+    rank: int
+    modules: tuple[str, ...]
+    inheritable: bool
+    variables: dict[str, EntryView]
+    revision: int
+    actor: str
+    at: datetime
+
+
+def entry_view(entry: Entry, sensitive: bool, reveal: bool = False) -> EntryView:
+    return EntryView(
+        **_content(entry.content, hidden=sensitive and not reveal),
+        sensitive=sensitive,
+        description=entry.description,
+        merge=entry.merge,
+        revision=entry.stamp.revision,
+        actor=entry.stamp.actor,
+        at=entry.stamp.at,
+    )
+
+
+def set_view(found: VariableSet, reveal: bool = False) -> SetView:
+    settings, stamp = found.settings, found.stamp
+    return SetView(
+        found.environment,
+        found.name,
+        settings.description,
+        settings.tier,
+        settings.rank,
+        settings.modules,
+        settings.inheritable,
+        {name: entry_view(entry, name in found.sensitive, reveal) for name, entry in found.entries.items()},
+        stamp.revision,
+        stamp.actor,
+        stamp.at,
+    )
+
+
+def _content(content: EntryContent | Purged, hidden: bool) -> dict[str, Any]:
+    match content:
+        case Purged():
+            return {"redacted": True, "purged": True}
+        case SecretRef():
+            return {"secret_ref": content}
+        case _ if hidden:
+            return {"redacted": True}
+        case JsonContent(data):
+            return {"value": Raw(encode(data))}
+        case HclContent(text):
+            return {"hcl": text}
+        case RawContent(text):
+            return {"raw": text}

@@ -1,0 +1,83 @@
+"""The answer to a write."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from varstack.engine.limits import Limits
+from varstack.model.grants import Actor, Permission
+from varstack.model.impact import Effect
+from varstack.operations.views.base import View
+from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
+from varstack.operations.views.values import Discloser, SourcedValue
+
+V = TypeVar("V", bound=View)
+
+
+class ValueChangeView(View, frozen=True):
+    """A side is null where the module didn't, or doesn't, declare the variable."""
+
+    variable: str
+    before: SourcedValue | None
+    after: SourcedValue | None
+
+
+class EffectView(View, frozen=True):
+    """What a write changes for one module in one environment. `diagnostics` has the new ones."""
+
+    environment: str
+    module: str
+    version: str
+    valid: bool
+    changes: list[ValueChangeView]
+    diagnostics: list[DiagnosticView]
+
+
+class Outcome(View, frozen=True):
+    """What a write did, or with `dry_run` would do.
+
+    `revision` is the one that it made. If it made none, it is the one that last changed the resource.
+    `broken_elsewhere` counts modules that get a new error in environments outside the token's grants.
+    `impact_if_unpinned` is for a dry run of an upload: what pinned environments would get from it.
+    """
+
+    revision: int
+    changed: bool
+    dry_run: bool
+    impact: list[EffectView]
+    diagnostics: list[DiagnosticView]
+    broken_elsewhere: int = 0
+    impact_if_unpinned: list[EffectView] | None = None
+
+
+class Nothing(View, frozen=True):
+    """A write's answer has no resource, as after a deletion."""
+
+
+@dataclass(frozen=True, slots=True)
+class Written(Generic[V]):
+    """The API sends the fields of both as one object."""
+
+    resource: V
+    outcome: Outcome
+    created: bool
+
+
+def effect_views(effects: Iterable[Effect], actor: Actor, limits: Limits) -> list[EffectView]:
+    """Those in environments that the actor may read, redacted."""
+    sourced = Discloser(limits).sourced
+    return [
+        EffectView(
+            effect.environment,
+            effect.version.module,
+            effect.version.version,
+            effect.valid,
+            [
+                ValueChangeView(change.variable, sourced(change.before), sourced(change.after))
+                for change in effect.changes
+            ],
+            diagnostic_views(effect.diagnostics),
+        )
+        for effect in effects
+        if actor.may(Permission.READ, effect.environment)
+    ]
