@@ -1,0 +1,30 @@
+terraform {
+  required_version = ">= 1.10"
+}
+
+locals {
+  name = "webapp-${var.environment}"
+  tags = merge(var.tags, { Name = local.name })
+}
+
+# Stands in for a cloud's servers, so that the example plans and applies with no provider.
+resource "terraform_data" "server" {
+  count = var.replicas
+
+  input = {
+    name      = "${local.name}-${count.index}"
+    region    = var.region
+    type      = var.instance_type
+    subnet    = element(var.subnets, count.index).cidr
+    encrypted = var.encrypt_disks
+    tags      = local.tags
+  }
+}
+
+output "name" {
+  value = local.name
+}
+
+output "server_ids" {
+  value = terraform_data.server[*].id
+}

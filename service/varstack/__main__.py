@@ -1,0 +1,5 @@
+"""`python -m varstack`."""
+
+from varstack.cli.main import main
+
+main(prog_name="varstack")

@@ -1,0 +1,32 @@
+"""Putting the API on a Flask app."""
+
+from flask import Flask, Response
+
+from varstack.api import health
+from varstack.api.problems import problem_response
+from varstack.api.requests import SERVICE_KEY, request_id
+from varstack.api.routes import audit, environments, modules, overview, resolving, secret_stores, sets, tokens
+from varstack.operations.context import Service
+
+ROUTES = [
+    found.routes for found in (resolving, modules, environments, sets, overview, audit, tokens, secret_stores)
+]
+
+
+def install_api(app: Flask, service: Service) -> None:
+    app.extensions[SERVICE_KEY] = service
+    # A redirect to the merged path would lose a client's body or its token.
+    app.url_map.merge_slashes = False
+    app.register_blueprint(health.blueprint)
+    for routes in ROUTES:
+        app.register_blueprint(routes.blueprint)
+    app.register_error_handler(Exception, problem_response)
+    app.after_request(_common_headers)
+
+
+def _common_headers(response: Response) -> Response:
+    headers = response.headers
+    headers.setdefault("Cache-Control", "no-store")
+    headers.add("X-Content-Type-Options", "nosniff")
+    headers.add("X-Request-Id", request_id())
+    return response

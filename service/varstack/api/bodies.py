@@ -1,0 +1,117 @@
+"""Reading a request's body: in memory, within a limit, and exactly."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from flask import request
+
+from varstack.engine.limits import Limits
+from varstack.engine.values.json import Json
+from varstack.model import exact_json
+from varstack.model.refusals import Code, RefusalError, refusal_of
+
+_CHUNK_BYTES = 256 * 1024
+_LONGEST_PATH = 4
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_body(limits: Limits, limit: str) -> bytes:
+    """`limit` is the field of `limits` that bounds it."""
+    check_size(request.content_length or 0, limits, limit)
+    if request.content_encoding not in (None, "identity"):
+        raise RefusalError(Code.UNSUPPORTED_MEDIA_TYPE, "Send the body without a Content-Encoding.")
+    chunks, size = [], 0
+    try:
+        while chunk := request.stream.read(_CHUNK_BYTES):
+            chunks.append(chunk)
+            size += len(chunk)
+            check_size(size, limits, limit)
+    except OSError:
+        raise RefusalError(Code.BAD_REQUEST, "The body broke off, or its chunks are malformed.") from None
+    if size < (request.content_length or 0):
+        raise RefusalError(Code.BAD_REQUEST, "The body is shorter than its Content-Length.")
+    return b"".join(chunks)
+
+
+def check_size(size: int, limits: Limits, limit: str) -> None:
+    if size > getattr(limits, limit):
+        (passed,) = limits.exceeded(limit, "the body is too large").diagnostics
+        raise RefusalError(Code.TOO_LARGE, f"The body is too large. {passed.detail}", [passed])
+
+
+def parse_json(body: bytes, limits: Limits) -> Json:
+    """No refusal quotes the body: until it is parsed, any of it may be a secret."""
+    repeats: list[_Repeated] = []
+
+    def make_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        members = dict(pairs)
+        if len(members) < len(pairs):
+            repeats.append(members := _Repeated(pairs))
+        return members
+
+    try:
+        text = body.decode("utf-8-sig")
+        data = exact_json.loads(text, make_object)
+    except UnicodeDecodeError as failure:
+        raise _invalid(f"it is not UTF-8, from byte {failure.start + 1}") from None
+    except json.JSONDecodeError as failure:
+        place = f"line {failure.lineno}, column {failure.colno}"
+        raise _invalid(
+            f"{failure.msg.removesuffix(' at').lower()} at {place}" if body else "it is empty"
+        ) from None
+    except (ValueError, ArithmeticError):
+        raise _invalid("it has NaN, Infinity or a number whose exponent is out of range") from None
+    except RecursionError:
+        raise refusal_of(
+            Code.LIMIT_EXCEEDED, limits.exceeded("nesting", "the body is nested too deeply").diagnostics
+        ) from None
+    if repeats or _SURROGATE_ESCAPE.search(text):
+        _refuse_ambiguity(data)
+    return data
+
+
+class _Repeated(dict[str, Any]):
+    """An object that has some key twice."""
+
+    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
+        super().__init__(pairs)
+        self.key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+
+
+def _refuse_ambiguity(data: Json) -> None:
+    for path, part in _walk(data):
+        if isinstance(part, str) and _SURROGATE.search(part):
+            raise _invalid(f"{_place(path)} has half of a surrogate pair, which is not a character")
+        if isinstance(part, _Repeated):
+            raise _invalid(f"{_place(_within(path, part.key))} is repeated, or repeats a key inside it")
+
+
+def _walk(data: Json) -> Iterator[tuple[tuple[str, ...], Json]]:
+    """Every key and value, with the path to it."""
+    pending: list[tuple[tuple[str, ...], Json]] = [((), data)]
+    while pending:
+        path, part = pending.pop()
+        yield path, part
+        if isinstance(part, dict):
+            yield from ((path, key) for key in part)
+            pending += [(_within(path, key), member) for key, member in part.items()]
+        elif isinstance(part, list):
+            pending += [(path, member) for member in part]
+
+
+def _within(path: tuple[str, ...], key: str) -> tuple[str, ...]:
+    """The path stops at a variable's name: keys beneath it may be secret."""
+    at_variable = len(path) >= 2 and path[-2] in ("variables", "values")
+    return path if at_variable or len(path) >= _LONGEST_PATH else (*path, key)
+
+
+def _place(path: tuple[str, ...]) -> str:
+    return ".".join(path) or "it"
+
+
+def _invalid(cause: str) -> RefusalError:
+    return RefusalError(Code.INVALID_JSON, f"The body is not valid JSON: {cause}.")

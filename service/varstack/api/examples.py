@@ -1,0 +1,169 @@
+"""An example of each answer, for the spec. They are built as views, so they can't drift from the code."""
+
+from datetime import UTC, datetime
+
+from msgspec import Raw
+
+from varstack.api.problems import Problem
+from varstack.engine.diagnostics import Range, Severity, SourceKind, Tier
+from varstack.model.environments import Policy
+from varstack.model.events import Action
+from varstack.model.grants import Grant, Role
+from varstack.model.reads import Override, ReadAction
+from varstack.model.refusals import Code
+from varstack.model.secret_stores import Allowance
+from varstack.operations.changes import Changed
+from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
+from varstack.operations.views.diagnostics import DiagnosticView, SourceView
+from varstack.operations.views.environments import EnvironmentView
+from varstack.operations.views.modules import DeclarationView, ModuleView, VersionSummary, VersionView
+from varstack.operations.views.overview import (
+    DeclaredIn,
+    Difference,
+    LastRead,
+    SetIn,
+    Status,
+    VariableName,
+    Whereabouts,
+)
+from varstack.operations.views.reports import Report, VariableReport
+from varstack.operations.views.secret_stores import SecretStoreView, StoreAuthView
+from varstack.operations.views.sets import EntryView, SetView
+from varstack.operations.views.tokens import Identity, TokenView
+from varstack.operations.views.values import Shown, SourcedValue
+from varstack.operations.views.writes import Nothing, Outcome
+
+PATH_NAMES = {
+    "environment": "prod",
+    "module": "network",
+    "version": "1.4.0",
+    "set": "main",
+    "name": "main",
+    "variable": "size",
+    "id": "5f1d7c0a9b3e2d48",
+}
+
+_AT = datetime(2026, 12, 1, 9, 30, tzinfo=UTC)
+_STAMP = (41, "deploy", _AT)
+_WHO = ("deploy", PATH_NAMES["id"], None)
+_REQUEST = "c1a7e0b94d2f6a8835e1b07d"
+_PLACE = Range("variables.tf", 1, 1, 1, 16)
+_SOURCE = SourceView(SourceKind.SET, "prod", "main", Tier.NORMAL, revision=41, actor="deploy", at=_AT)
+_STORED = SourcedValue(value=Raw(b"3"), source=_SOURCE)
+_DEFAULT = SourcedValue(value=Raw(b"1"), source=SourceView(SourceKind.DEFAULT, name="variables.tf", line=3))
+_ENTRY = EntryView(
+    value=Raw(b"3"), sensitive=False, description="", merge=False, revision=41, actor="deploy", at=_AT
+)
+_SET = SetView("prod", "main", "", Tier.NORMAL, 0, ("network",), True, {"size": _ENTRY}, *_STAMP)
+_GRANTS = (Grant(Role.RESOLVER, ("prod",), ("network",)),)
+_DECLARATION = DeclarationView(
+    type="number",
+    required=False,
+    default=Raw(b"1"),
+    description="How many gateways to run.",
+    sensitive=False,
+    nullable=True,
+    ephemeral=False,
+    const=False,
+    deprecated=None,
+    validations=[],
+    range=_PLACE,
+)
+_MISSING = DiagnosticView(
+    Severity.ERROR, "missing_required", '"region" is required, but has no value', "", "region", range=_PLACE
+)
+
+ANSWERS = (
+    Nothing(),
+    Outcome(41, changed=True, dry_run=False, impact=[], diagnostics=[]),
+    Problem(
+        "about:blank",
+        "Unprocessable Entity",
+        422,
+        Code.INVALID_VARIABLES,
+        _MISSING.summary,
+        _REQUEST,
+        [_MISSING],
+    ),
+    ModuleView("network", "1.4.0", *_STAMP),
+    VersionSummary("network", "1.4.0", *_STAMP),
+    VersionView("network", "1.4.0", *_STAMP, ["variables.tf"], {"size": _DECLARATION}, []),
+    EnvironmentView("prod", "", ("global",), (), {"network": "1.4.0"}, Policy(), ["global"], *_STAMP),
+    _SET,
+    Changed([], {"prod/main": _SET}),
+    Report(
+        valid=True,
+        revision=42,
+        environment="prod",
+        module="network",
+        version="1.4.0",
+        variables={
+            "size": VariableReport(
+                value=Raw(b"3"),
+                source=_SOURCE,
+                type="number",
+                sensitive=False,
+                ephemeral=False,
+                overridden=[_DEFAULT],
+            )
+        },
+        locals={"large": Shown(value=Raw(b"true"), known=True)},
+        outputs={"id": Shown(known=False)},
+        unused=[],
+        diagnostics=[],
+    ),
+    Difference("size", _DEFAULT, _STORED),
+    Status("prod", "network", "1.4.0", False, [_MISSING]),
+    VariableName("size"),
+    Whereabouts(
+        "size",
+        [DeclaredIn("network", "1.4.0", True, _DECLARATION)],
+        [SetIn("prod", "main", _ENTRY)],
+        LastRead(_AT, "deploy", "prod", "network"),
+    ),
+    AuditItem(
+        41,
+        _AT,
+        *_WHO,
+        Action.SET_UPDATE,
+        "prod",
+        "main",
+        None,
+        None,
+        "More gateways",
+        False,
+        _REQUEST,
+        {},
+        {},
+        [EntryChangeView("size", None, _ENTRY)],
+    ),
+    ReadItem(
+        _AT,
+        *_WHO,
+        ReadAction.TFVARS,
+        "prod",
+        "network",
+        "1.4.0",
+        42,
+        False,
+        True,
+        _REQUEST,
+        {"size": OriginView("set", "prod", "main")},
+    ),
+    Verification(True, "9f" * 32, 42, "The chain is whole."),
+    Override("prod", "network", "size", "deploy", _AT, _AT, 1),
+    Identity(PATH_NAMES["id"], "deploy", _GRANTS, None),
+    TokenView(PATH_NAMES["id"], "deploy", _GRANTS, None, 41, "admin", _AT),
+    SecretStoreView(
+        "main",
+        "vault-kv2",
+        "https://vault.example.com:8200",
+        "secret",
+        None,
+        None,
+        5,
+        StoreAuthView("token", True),
+        (Allowance(("prod",), ("prod/",)),),
+        *_STAMP,
+    ),
+)

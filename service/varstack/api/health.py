@@ -1,0 +1,53 @@
+"""The routes that need no token: liveness, readiness and the spec."""
+
+from typing import Any
+
+from flask import Blueprint, Response
+
+from varstack.api.requests import current_service
+from varstack.resources import shipped
+
+blueprint = Blueprint("health", __name__)
+OK = b'{"status":"ok"}\n'
+
+
+@blueprint.get("/healthz")
+def healthz() -> Response:
+    """Say that the process is alive"""
+    return Response(OK, mimetype="application/json")
+
+
+@blueprint.get("/readyz")
+def readyz() -> Response:
+    """Say that the database answers"""
+    current_service().store.head()
+    return Response(OK, mimetype="application/json")
+
+
+@blueprint.get("/openapi.yaml")
+def openapi() -> Response:
+    """Fetch this specification"""
+    return Response(shipped("openapi.yaml").read_bytes(), mimetype="application/yaml")
+
+
+def documentation(problem: dict[str, str]) -> dict[str, Any]:
+    """These routes' part of the spec. `problem` is the response of a refusal."""
+    status = {"application/json": {"schema": {"type": "object"}, "example": {"status": "ok"}}}
+    document = {"application/yaml": {"schema": {}, "example": "openapi: 3.1.0"}}
+    described = (
+        ("/healthz", healthz, status),
+        ("/readyz", readyz, status),
+        ("/openapi.yaml", openapi, document),
+    )
+    return {
+        path: {
+            "get": {
+                "summary": handler.__doc__,
+                "operationId": handler.__name__,
+                "tags": ["health"],
+                "security": [],
+                "responses": {"200": {"description": "The answer.", "content": content}, "503": problem},
+            }
+        }
+        for path, handler, content in described
+    }

@@ -1,0 +1,107 @@
+"""Errors as RFC 9457 problems. `STATUS` is the one table from a code to its HTTP status."""
+
+import logging
+import traceback
+from http import HTTPStatus
+
+from flask import Response, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
+
+from varstack.api.requests import request_id
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.views.base import View, encode, fields_of
+from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
+
+log = logging.getLogger(__name__)
+
+PROBLEM_TYPE = "application/problem+json"
+RETRY_AFTER_SECONDS = 2
+_CODES = {
+    HTTPStatus.BAD_REQUEST: (Code.BAD_REQUEST, Code.INVALID_JSON),
+    HTTPStatus.UNAUTHORIZED: (Code.UNAUTHORIZED,),
+    HTTPStatus.FORBIDDEN: (Code.FORBIDDEN,),
+    HTTPStatus.NOT_FOUND: (
+        Code.NOT_FOUND,
+        Code.ENVIRONMENT_NOT_FOUND,
+        Code.SET_NOT_FOUND,
+        Code.MODULE_NOT_FOUND,
+        Code.REVISION_NOT_FOUND,
+    ),
+    HTTPStatus.METHOD_NOT_ALLOWED: (Code.METHOD_NOT_ALLOWED,),
+    HTTPStatus.CONFLICT: (Code.VERSION_EXISTS, Code.IN_USE),
+    HTTPStatus.GONE: (Code.PURGED,),
+    HTTPStatus.PRECONDITION_FAILED: (Code.ETAG_MISMATCH,),
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: (Code.TOO_LARGE,),
+    HTTPStatus.UNSUPPORTED_MEDIA_TYPE: (Code.UNSUPPORTED_MEDIA_TYPE,),
+    HTTPStatus.UNPROCESSABLE_ENTITY: (
+        Code.INVALID_REQUEST,
+        Code.INVALID_MODULE,
+        Code.INVALID_ARCHIVE,
+        Code.INVALID_FILE,
+        Code.INVALID_ENTRY,
+        Code.INVALID_VARIABLES,
+        Code.UNKNOWN_PARENT,
+        Code.UNKNOWN_MODULE,
+        Code.INHERITANCE_CYCLE,
+        Code.EPHEMERAL_NOT_STORABLE,
+        Code.MODULE_NOT_USED,
+        Code.WOULD_BREAK,
+        Code.LIMIT_EXCEEDED,
+        Code.SECRET_NOT_ALLOWED,
+    ),
+    HTTPStatus.FAILED_DEPENDENCY: (Code.SECRET_UNREADABLE,),
+    HTTPStatus.TOO_MANY_REQUESTS: (Code.TOO_MANY_ATTEMPTS,),
+    HTTPStatus.INTERNAL_SERVER_ERROR: (Code.INTERNAL_ERROR,),
+    HTTPStatus.SERVICE_UNAVAILABLE: (Code.UNAVAILABLE, Code.SECRET_STORE_UNAVAILABLE),
+}
+STATUS = {code: status for status, codes in _CODES.items() for code in codes}
+
+
+class Problem(View, frozen=True):
+    """Why a request was refused. Nothing was changed. Some codes bring more fields."""
+
+    type: str
+    title: str
+    status: int
+    code: Code
+    detail: str
+    request_id: str
+    diagnostics: list[DiagnosticView] | None = None
+
+
+def refusal_for(failure: Exception) -> RefusalError:
+    """What to tell the caller of any exception. An unexpected one is logged."""
+    if isinstance(failure, RefusalError):
+        return failure
+    if isinstance(failure, MethodNotAllowed):
+        allowed = ", ".join(sorted(failure.valid_methods or ()))
+        return RefusalError(Code.METHOD_NOT_ALLOWED, f"This route takes {allowed}, not {request.method}.")
+    if isinstance(failure, HTTPException) and failure.code == HTTPStatus.NOT_FOUND:
+        return RefusalError(Code.NOT_FOUND, "There is no such route. /openapi.yaml lists them all.")
+    if isinstance(failure, HTTPException):
+        code = Code.TOO_LARGE if failure.code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE else Code.BAD_REQUEST
+        return RefusalError(code, f"The request could not be read: {failure.name.lower()}.")
+    # An exception's message may quote a value, so only its type and its frames are logged.
+    log.error(
+        "unexpected %s\n%s", type(failure).__name__, "".join(traceback.format_tb(failure.__traceback__))
+    )
+    return RefusalError(Code.INTERNAL_ERROR, "varstack failed. The service's log has this request's id.")
+
+
+def problem_response(failure: Exception) -> Response:
+    refusal = refusal_for(failure)
+    status = STATUS[refusal.code]
+    diagnostics = diagnostic_views(refusal.diagnostics) or None
+    problem = Problem(
+        "about:blank", status.phrase, status.value, refusal.code, refusal.detail, request_id(), diagnostics
+    )
+    response = Response(
+        encode({**fields_of(problem), **refusal.members}) + b"\n", status, mimetype=PROBLEM_TYPE
+    )
+    if status is HTTPStatus.UNAUTHORIZED:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    elif status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
+    elif isinstance(failure, MethodNotAllowed):
+        response.allow.update(failure.valid_methods or ())
+    return response

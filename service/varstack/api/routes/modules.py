@@ -1,0 +1,107 @@
+"""Routes for modules and their versions."""
+
+from typing import Any
+
+from flask import request
+
+from varstack.api.bodies import check_size, parse_json, read_body
+from varstack.api.parsing import load
+from varstack.api.routing import Routes
+from varstack.api.schemas import fields
+from varstack.api.schemas.common import PageQuery, WriteQuery
+from varstack.api.schemas.fields import Strict
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations import modules
+from varstack.operations.context import Call
+from varstack.operations.paging import Paging
+from varstack.operations.views.base import Page
+from varstack.operations.views.modules import ModuleView, VersionSummary, VersionView
+from varstack.operations.views.writes import Written
+from varstack.operations.writing import WriteOptions
+
+routes = Routes("modules", "Immutable versions of Terraform root modules.")
+
+_ARCHIVE_TYPES = (
+    "application/gzip",
+    "application/x-gzip",
+    "application/x-tar",
+    "application/x-gtar",
+    "application/zip",
+)
+_GZIP_MAGIC = b"\x1f\x8b"
+
+
+class FilesBody(Strict):
+    files = fields.mapping(None, fields.string(), "The module's files by name.", required=True)
+
+
+class UploadQuery(WriteQuery):
+    path = fields.text("The module's folder inside the archive.", load_default=None)
+
+
+_FILES = FilesBody()
+_UPLOAD_CONTENT: dict[str, Any] = {
+    "application/json": {
+        "schema": _FILES,
+        "example": {"files": {"variables.tf": 'variable "size" {\n  type = number\n}\n'}},
+    },
+    "application/gzip": {"schema": {"type": "string", "format": "binary"}},
+}
+
+
+@routes.add("GET", "/modules", Page[ModuleView], query=PageQuery)
+def list_modules(call: Call, paging: Paging) -> Page[ModuleView]:
+    """List modules"""
+    return modules.list_modules(call, paging)
+
+
+@routes.add("GET", "/modules/<module>", ModuleView)
+def get_module(call: Call, module: str) -> ModuleView:
+    """Read a module"""
+    return modules.get_module(call, module)
+
+
+@routes.add("GET", "/modules/<module>/versions", Page[VersionSummary], query=PageQuery)
+def list_versions(call: Call, module: str, paging: Paging) -> Page[VersionSummary]:
+    """List a module's versions, newest first"""
+    return modules.list_versions(call, module, paging)
+
+
+@routes.add("GET", "/modules/<module>/versions/<version>", VersionView)
+def get_version(call: Call, module: str, version: str) -> VersionView:
+    """Read a version's declarations
+
+    The version may be `latest`.
+    """
+    return modules.get_version(call, module, version)
+
+
+@routes.add(
+    "PUT",
+    "/modules/<module>/versions/<version>",
+    Written[VersionView],
+    query=UploadQuery,
+    creates=True,
+    raw_body=_UPLOAD_CONTENT,
+)
+def upload_version(
+    call: Call, module: str, version: str, path: str | None, options: WriteOptions
+) -> Written[VersionView]:
+    """Upload a version
+
+    Send its files as JSON, or a tar.gz. The same content again gives 200, and other content 409.
+    Tfvars, `.env` and state files, `.git` and `.terraform` are dropped.
+    """
+    limits = call.limits
+    body = read_body(limits, "request_bytes" if request.is_json else "archive_bytes")
+    if body.startswith(_GZIP_MAGIC) or request.mimetype in _ARCHIVE_TYPES:
+        return modules.upload_archive(call, module, version, body, path, options)
+    if path is not None:
+        raise RefusalError(
+            Code.INVALID_REQUEST, 'The parameter "path" picks a folder of a tar.gz, but the body is not one.'
+        )
+    check_size(len(body), limits, "request_bytes")
+    files = load(_FILES, parse_json(body, limits))["files"]
+    return modules.upload_files(
+        call, module, version, {name: text.encode() for name, text in files.items()}, options
+    )

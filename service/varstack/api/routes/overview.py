@@ -1,0 +1,60 @@
+"""Routes that look across environments."""
+
+from varstack.api.routing import Routes
+from varstack.api.schemas import fields
+from varstack.api.schemas.common import LongPageQuery, PageQuery
+from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
+from varstack.operations import overview
+from varstack.operations.context import Call
+from varstack.operations.overview import Side
+from varstack.operations.paging import Paging
+from varstack.operations.views.base import Page
+from varstack.operations.views.overview import Difference, Status, VariableName, Whereabouts
+
+routes = Routes("overview", "Looking across environments.")
+
+_SIDE = (
+    f"{NAME_PATTERN}(@[0-9]{{1,15}})?",
+    'must be an environment, such as "prod" or "prod@41"',
+    MAX_NAME_LENGTH + 16,
+)
+
+
+class DiffQuery(LongPageQuery):
+    module = fields.name(required=True)
+    before = fields.patterned(*_SIDE, "`name` or `name@revision`.", data_key="from", required=True)
+    after = fields.patterned(*_SIDE, "`name` or `name@revision`.", data_key="to", required=True)
+
+
+class StatusQuery(LongPageQuery):
+    environment = fields.name("Only this environment.", load_default=None)
+    module = fields.name("Only this module.", load_default=None)
+
+
+@routes.add("GET", "/diff", Page[Difference], query=DiffQuery)
+def diff(call: Call, module: str, before: str, after: str, paging: Paging) -> Page[Difference]:
+    """Compare a module's final values in two environments, or at two revisions"""
+    return overview.diff(call, module, _side(before), _side(after), paging)
+
+
+@routes.add("GET", "/status", Page[Status], query=StatusQuery)
+def status(call: Call, environment: str | None, module: str | None, paging: Paging) -> Page[Status]:
+    """Say whether each used module resolves in each environment"""
+    return overview.status(call, paging, environment, module)
+
+
+@routes.add("GET", "/variables", Page[VariableName], query=PageQuery)
+def list_variables(call: Call, paging: Paging) -> Page[VariableName]:
+    """List the names that are declared or stored"""
+    return overview.list_variables(call, paging)
+
+
+@routes.add("GET", "/variables/<variable>", Whereabouts)
+def get_variable(call: Call, variable: str) -> Whereabouts:
+    """Say where a name is declared, where it is set, and when it was last read"""
+    return overview.whereabouts(call, variable)
+
+
+def _side(text: str) -> Side:
+    environment, _, revision = text.partition("@")
+    return Side(environment, int(revision) if revision else None)

@@ -1,0 +1,64 @@
+"""Routes for secret stores."""
+
+from typing import Any
+
+from varstack.api.routing import Routes
+from varstack.api.schemas.common import PageQuery, WriteQuery
+from varstack.api.schemas.secret_stores import SecretStoreBody
+from varstack.operations import secret_stores as operations
+from varstack.operations.context import Call
+from varstack.operations.paging import Paging
+from varstack.operations.secret_stores import secret_stores
+from varstack.operations.views.base import Page
+from varstack.operations.views.secret_stores import SecretStoreView
+from varstack.operations.views.writes import Nothing, Written
+from varstack.operations.writing import WriteOptions
+
+routes = Routes("secret-stores", "Vaults that a `secret_ref` may point into.")
+
+ONE = "/secret-stores/<name>"
+_EXAMPLE = {
+    "kind": "vault-kv2",
+    "url": "https://vault.example.com:8200",
+    "mount": "secret",
+    "auth": {"token": "example"},
+    "allow": [{"environments": ["prod"], "paths": ["prod/"]}],
+}
+
+
+@routes.add("GET", "/secret-stores", Page[SecretStoreView], query=PageQuery)
+def list_secret_stores(call: Call, paging: Paging) -> Page[SecretStoreView]:
+    """List secret stores"""
+    return secret_stores.page(call, paging)
+
+
+@routes.add("GET", ONE, SecretStoreView)
+def get_secret_store(call: Call, name: str) -> SecretStoreView:
+    """Read a secret store"""
+    return secret_stores.get(call, name)
+
+
+@routes.add(
+    "PUT",
+    ONE,
+    Written[SecretStoreView],
+    query=WriteQuery,
+    body=SecretStoreBody,
+    example=_EXAMPLE,
+    creates=True,
+)
+def put_secret_store(
+    call: Call, body: dict[str, Any], name: str, options: WriteOptions
+) -> Written[SecretStoreView]:
+    """Create or replace a secret store"""
+    auth = body.pop("auth")
+    return operations.put_secret_store(call, name, SecretStoreBody.own(body), auth, options)
+
+
+@routes.add("DELETE", ONE, Written[Nothing], query=WriteQuery)
+def delete_secret_store(call: Call, name: str, options: WriteOptions) -> Written[Nothing]:
+    """Delete a secret store
+
+    Fetches that need one of its secrets fail from then on.
+    """
+    return secret_stores.delete(call, name, options)

@@ -1,0 +1,132 @@
+"""Declaring a route: what it takes, what it gives, and how that is sent."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import wraps
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from flask import Response
+from flask_smorest import Blueprint
+from marshmallow import ValidationError
+
+from varstack.api.parsing import ExactParser, load
+from varstack.api.requests import bearer_call
+from varstack.api.schemas import fields
+from varstack.api.schemas.common import NoParameters
+from varstack.api.schemas.fields import Strict
+from varstack.operations.views.base import View, encode, fields_of
+from varstack.operations.views.writes import Written
+
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+PREFIX = "/v1"
+
+
+class PathNames(Strict):
+    environment = fields.name()
+    module = fields.name()
+    version = fields.version()
+    set = fields.name()
+    name = fields.name()
+    variable = fields.variable()
+    id = fields.name()
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """`answer` is the type of the view. `other_answers` is merged into the spec's 200 response."""
+
+    method: str
+    path: str
+    operation: str
+    answer: Any
+    creates: bool
+    public: bool
+    other_answers: dict[str, Any]
+
+
+@dataclass
+class Routes:
+    """The routes of one kind of resource."""
+
+    tag: str
+    description: str
+    declared: list[Route] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.blueprint = Blueprint(self.tag, __name__, url_prefix=PREFIX, description=self.description)
+        self.blueprint.ARGUMENTS_PARSER = ExactParser()
+
+    def add(
+        self,
+        method: str,
+        path: str,
+        answer: Any,
+        *,
+        query: type[Strict] = NoParameters,
+        body: type[Strict] | None = None,
+        example: object = None,
+        creates: bool = False,
+        public: bool = False,
+        raw_body: dict[str, Any] | None = None,
+        other_answers: dict[str, Any] | None = None,
+    ) -> Callable[[Handler], Handler]:
+        """The handler gets the call unless the route is `public`, then the loaded body if there is one,
+        and then the path's names and the loaded parameters as keywords. It reads a `raw_body` itself:
+        that only describes one, by media type.
+        """
+
+        def register(handler: Handler) -> Handler:
+            parsing = self.blueprint.arguments(query(), location="query", as_kwargs=True, unknown=None)(
+                handler
+            )
+            if body:
+                parsing = self.blueprint.arguments(body(), example=example, required=not body.may_be_absent)(
+                    parsing
+                )
+            if raw_body:
+                parsing = self.blueprint.doc(requestBody={"required": True, "content": raw_body})(parsing)
+
+            @wraps(parsing)
+            def view(**names: str) -> Response:
+                call = () if public else (bearer_call(),)
+                _check_names(names)
+                return render(parsing(*call, **names))
+
+            self.blueprint.route(path, methods=[method], provide_automatic_options=False)(view)
+            self.declared.append(
+                Route(method, PREFIX + path, handler.__name__, answer, creates, public, other_answers or {})
+            )
+            return handler
+
+        return register
+
+
+_PATH_NAMES = PathNames()
+
+
+def _check_names(names: dict[str, str]) -> None:
+    try:
+        for part, name in names.items():
+            _PATH_NAMES.fields[part].deserialize(name)
+    except ValidationError:
+        # Loading them all is slower, and gives the refusal its wording.
+        load(_PATH_NAMES, names, "path's")
+
+
+def render(result: Response | View | Written[View]) -> Response:
+    if isinstance(result, Response):
+        return result
+    status = HTTPStatus.OK
+    content: object = result
+    revision = getattr(result, "revision", None) if hasattr(result, "actor") else None
+    if isinstance(result, Written):
+        own, outcome = fields_of(result.resource), result.outcome
+        diagnostics = [*own.get("diagnostics", ()), *outcome.diagnostics]
+        content = {**own, **fields_of(outcome), "diagnostics": diagnostics}
+        status = HTTPStatus.CREATED if result.created else status
+        revision = outcome.revision if own and not outcome.dry_run else None
+    response = Response(encode(content) + b"\n", status, mimetype="application/json")
+    if revision is not None:
+        response.set_etag(str(revision))
+    return response

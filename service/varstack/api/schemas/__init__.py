@@ -1,0 +1,1 @@
+"""What requests may hold. Each schema refuses an unknown field by name."""

@@ -1,0 +1,54 @@
+"""What an auditor may ask."""
+
+from dataclasses import fields as dataclass_fields
+from typing import Any
+
+from marshmallow import ValidationError, validates_schema
+
+from varstack.api.schemas import fields
+from varstack.api.schemas.common import PageQuery
+from varstack.api.schemas.fields import Strict
+from varstack.model.events import Action, Filters
+from varstack.model.reads import ReadAction
+from varstack.operations.audit import Search
+
+
+class _SearchQuery(PageQuery):
+    actor = fields.text("A token's name.")
+    environment = fields.name()
+    inherited = fields.flag("Add the ancestors that `environment` has or had.")
+    set = fields.name()
+    module = fields.name()
+    variable = fields.variable("Each item then shows only this variable.")
+    since = fields.time("From this time on.")
+    until = fields.time("Before this time.")
+    format = fields.word(
+        ("json", "csv", "ndjson"), "`csv` and `ndjson` stream every item.", load_default="json"
+    )
+
+    @validates_schema
+    def _inherited_by_whom(self, data: dict[str, Any], **_: Any) -> None:
+        if data["inherited"] and "environment" not in data:
+            raise ValidationError("needs an environment", "inherited")
+
+
+class WritesQuery(_SearchQuery):
+    action = fields.word(tuple(action.value for action in Action))
+
+
+class ReadsQuery(_SearchQuery):
+    action = fields.word(tuple(action.value for action in ReadAction))
+
+
+class VerifyQuery(Strict):
+    head = fields.patterned(
+        "[0-9a-f]{64}",
+        "must be the head that an earlier check gave",
+        64,
+        "An earlier head, to look for in the chain.",
+    )
+
+
+def search_of(query: dict[str, Any]) -> Search:
+    filters = Filters(**{found.name: query.get(found.name) for found in dataclass_fields(Filters)})
+    return Search(filters, query.get("environment"), query["inherited"])

@@ -1,0 +1,74 @@
+"""Parameters that many routes share."""
+
+from typing import Any
+
+from flask import request
+from marshmallow import post_load
+
+from varstack.api.schemas import fields
+from varstack.api.schemas.fields import Strict
+from varstack.operations.paging import DEFAULT_LIMIT, MAX_LIMIT, Paging
+from varstack.operations.writing import WriteOptions
+
+ECHOED = ("name", "environment", "ancestors", "revision", "actor", "at")
+
+
+class NoParameters(Strict):
+    pass
+
+
+class Echoing(Strict):
+    """The body of a resource, which may be an earlier answer with changes."""
+
+    name = fields.echoed()
+    revision = fields.echoed()
+    actor = fields.echoed()
+    at = fields.echoed()
+
+    @staticmethod
+    def own(data: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in data.items() if name not in ECHOED}
+
+
+class PageQuery(Strict):
+    """Loads as its other parameters, and `paging`."""
+
+    limit = fields.integer("The most items to give.", 1, MAX_LIMIT, strict=False, load_default=DEFAULT_LIMIT)
+    cursor = fields.string("The `next` of the previous page.", load_default=None)
+
+    @post_load
+    def _paging(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        paging = Paging(data.pop("limit"), data.pop("cursor"))
+        return {**data, "paging": paging}
+
+
+class LongPageQuery(PageQuery):
+    """For lists that are read to learn that nothing is amiss, where a cut would mislead."""
+
+    limit = fields.integer("The most items to give.", 1, MAX_LIMIT, strict=False, load_default=MAX_LIMIT)
+
+
+class RevisionQuery(Strict):
+    revision = fields.integer("As it was at this revision.", strict=False)
+
+
+class WriteQuery(Strict):
+    """Loads as its other parameters, and `options`, which has the request's preconditions too."""
+
+    message = fields.text("Why, for the audit trail.", load_default=None)
+    dry_run = fields.flag("Check the write and give its impact, but change nothing.")
+    force = fields.flag("Write even if it brings a new error. The audit trail records that.")
+
+    @post_load
+    def _options(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        tags = request.if_match
+        # A proxy that compresses an answer weakens its tag, which still names the same revision.
+        expected = frozenset(["*"] if tags.star_tag else tags.as_set(include_weak=True))
+        options = WriteOptions(
+            data.pop("message"),
+            data.pop("dry_run"),
+            data.pop("force"),
+            expected if "If-Match" in request.headers else None,
+            request.if_none_match.star_tag,
+        )
+        return {**data, "options": options}

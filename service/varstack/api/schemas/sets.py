@@ -1,0 +1,173 @@
+"""The bodies of sets, their entries, and changes to many of them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from marshmallow import ValidationError, post_load
+
+from varstack.api.schemas import fields
+from varstack.api.schemas.common import Echoing, PageQuery, RevisionQuery, WriteQuery
+from varstack.api.schemas.environments import EnvironmentBody
+from varstack.api.schemas.fields import Strict
+from varstack.engine.diagnostics import Tier
+from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.model.editing import EntryWrite, SetWrite
+from varstack.model.entries import Literal, SecretRef, StoredName
+from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
+from varstack.model.secret_stores import PATH_RULE, is_plain_path
+from varstack.operations.changes import Changes
+
+_LITERALS: dict[str, Callable[[Any], Literal]] = {"value": JsonContent, "hcl": HclContent, "raw": RawContent}
+_FORMS = (*_LITERALS, "secret_ref", "copy_of")
+_LARGEST_RANK = 2**31 - 1
+
+
+def plain_path(path: str) -> None:
+    if len(path) > fields.LONGEST_TEXT or not is_plain_path(path):
+        raise ValidationError(f"is not a valid path. {PATH_RULE}")
+
+
+class SecretRefBody(Strict):
+    store = fields.name(required=True)
+    path = fields.string("Beneath the store's mount, without `data/`.", required=True, validate=plain_path)
+    key = fields.text(required=True)
+    version = fields.integer("The secret's version; by default its newest.", least=1, allow_none=True)
+
+    @post_load
+    def _reference(self, data: dict[str, Any], **_: Any) -> SecretRef:
+        return SecretRef(**data)
+
+
+class CopyOfBody(Strict):
+    environment = fields.name(required=True)
+    set = fields.name(required=True)
+    variable = fields.variable(required=True)
+
+    @post_load
+    def _name(self, data: dict[str, Any], **_: Any) -> StoredName:
+        return StoredName(**data)
+
+
+class EntryBody(Strict):
+    value = fields.anything("Any JSON.")
+    hcl = fields.string("An expression, as in a tfvars file.")
+    raw = fields.string("Text that is read by the declared type, as `TF_VAR_` is.")
+    secret_ref = fields.nested(SecretRefBody)
+    copy_of = fields.nested(CopyOfBody)
+    sensitive = fields.boolean("Once true for a name, true for good.")
+    description = fields.text()
+    merge = fields.boolean("Merge its map, key by key, over the value beneath it.")
+    redacted = fields.boolean("With no value: keep the stored one.")
+    revision = fields.echoed()
+    actor = fields.echoed()
+    at = fields.echoed()
+
+    @post_load
+    def _entry(self, data: dict[str, Any], **_: Any) -> EntryWrite:
+        forms = [form for form in _FORMS if form in data]
+        if len(forms) > 1:
+            raise ValidationError(f"has both {forms[0]} and {forms[1]}. Give only one.")
+        if not forms and not data.keys() & {"redacted", "sensitive", "description", "merge"}:
+            raise ValidationError(f"has no value. Give one of {', '.join(_FORMS)}.")
+        literal = next((kind(data[form]) for form, kind in _LITERALS.items() if form in data), None)
+        return EntryWrite(
+            literal or data.get("secret_ref"),
+            data.get("copy_of"),
+            data.get("sensitive", False),
+            data.get("description"),
+            data.get("merge"),
+        )
+
+
+class _SetSettings(Echoing):
+    description = fields.text()
+    tier = fields.choice(Tier)
+    rank = fields.integer(
+        "Within one environment and tier, the higher rank wins.", -_LARGEST_RANK, _LARGEST_RANK
+    )
+    modules = fields.sequence(
+        fields.glob(), "Globs of the modules that it applies to. With none, it applies to all."
+    )
+    inheritable = fields.boolean("If false, descendants don't see it.")
+    environment = fields.echoed()
+
+    def change(self, data: dict[str, Any], whole: bool) -> SetWrite:
+        settings = self.own(data)
+        variables = settings.pop("variables", {})
+        return SetWrite(settings, variables, whole)
+
+
+class SetBody(_SetSettings):
+    variables = fields.mapping(fields.variable(), fields.nested(EntryBody), "All its entries, by name.")
+
+    @post_load
+    def _change(self, data: dict[str, Any], **_: Any) -> SetWrite:
+        return self.change(data, whole=True)
+
+
+class SetPatch(_SetSettings):
+    variables = fields.mapping(
+        fields.variable(),
+        fields.nested(EntryBody, allow_none=True),
+        "Entries to change; null removes one. What an entry leaves out stays as it is.",
+    )
+
+    @post_load
+    def _change(self, data: dict[str, Any], **_: Any) -> SetWrite:
+        return self.change(data, whole=False)
+
+
+class SetChange(SetPatch):
+    replace = fields.boolean("Replace the whole set, as a PUT does.")
+    if_match = fields.integer("The revision that the set must be at.")
+
+    @post_load
+    def _change(self, data: dict[str, Any], **_: Any) -> SetWrite:
+        whole, expected = data.pop("replace", False), data.pop("if_match", None)
+        return replace(self.change(data, whole), expected_revision=expected)
+
+
+class ChangesBody(Strict):
+    sets = fields.mapping(
+        fields.patterned(
+            f"{NAME_PATTERN}/{NAME_PATTERN}",
+            'must be an environment and a set, such as "prod/main"',
+            2 * MAX_NAME_LENGTH + 1,
+        ),
+        fields.nested(SetChange, allow_none=True),
+        "Patches by `environment/set`. A set is made if need be, and null deletes one.",
+    )
+    environments = fields.mapping(
+        fields.name(), fields.nested(EnvironmentBody), "Environments to put, by name."
+    )
+
+    @post_load
+    def _changes(self, data: dict[str, Any], **_: Any) -> Changes:
+        sets = {tuple(place.split("/")): change for place, change in data.get("sets", {}).items()}
+        if any(len(name) > MAX_NAME_LENGTH for place in sets for name in place):
+            raise ValidationError(f"has a name longer than {MAX_NAME_LENGTH} characters", "sets")
+        return Changes(sets, data.get("environments", {}))
+
+
+class RollbackBody(Strict):
+    revision = fields.integer("The set becomes what it was at this revision.", required=True)
+
+
+class PurgeBody(Strict):
+    variables = fields.sequence(
+        fields.variable(), "The names whose every version is destroyed.", least=1, required=True
+    )
+
+
+class SetQuery(RevisionQuery):
+    reveal = fields.flag("Show sensitive values. It needs the resolver role, and goes in the read log.")
+
+
+class SetsQuery(PageQuery, RevisionQuery):
+    inherited = fields.flag("Add the sets that it inherits.")
+
+
+class ImportQuery(WriteQuery):
+    filename = fields.text("The file's name, whose ending tells its format.", required=True)
+    sensitive = fields.flag("Mark every imported name sensitive.")

@@ -1,0 +1,1 @@
+"""The running service: the app, gunicorn, and what happens at the start."""

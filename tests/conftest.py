@@ -1,0 +1,94 @@
+"""A fresh store for each test, on both databases, built by the real migrations."""
+
+import shutil
+
+import pytest
+
+from tests.support.api import ADMIN_TOKEN, KEY, Api
+from tests.support.postgresql import PostgreSQL
+from tests.support.server import Server
+from varstack.operations.context import Service
+from varstack.operations.tokens import ensure_first_admin
+from varstack.server.app import create_app
+from varstack.settings import read_settings
+from varstack.store.opening import open_store
+
+_SECRETS = {"VARSTACK_KEYS": KEY, "VARSTACK_ADMIN_TOKEN": ADMIN_TOKEN}
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with PostgreSQL() as cluster:
+        yield cluster
+
+
+@pytest.fixture(scope="session")
+def _postgresql_template(postgresql):
+    name = postgresql.new_database()
+    open_store(read_settings({"VARSTACK_DATABASE_URL": postgresql.url(name), **_SECRETS}))
+    return name
+
+
+@pytest.fixture(scope="session")
+def _sqlite_template(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("template")
+    open_store(read_settings({"VARSTACK_DATA_DIR": str(folder), **_SECRETS}))
+    return folder
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    """Which database a test runs on. Override it where one is enough."""
+    return request.param
+
+
+@pytest.fixture
+def environ(request, database, tmp_path):
+    """The settings of a migrated, empty store, as environment variables."""
+    settings = {"VARSTACK_DATA_DIR": str(tmp_path / "data"), **_SECRETS}
+    if database == "sqlite":
+        shutil.copytree(request.getfixturevalue("_sqlite_template"), tmp_path / "data")
+        yield settings
+        return
+    cluster = request.getfixturevalue("postgresql")
+    name = cluster.new_database(request.getfixturevalue("_postgresql_template"))
+    yield {**settings, "VARSTACK_DATABASE_URL": cluster.url(name)}
+    cluster.drop_database(name)
+
+
+@pytest.fixture
+def open_service(environ):
+    """Opens the store once more, as another process would, with any further settings."""
+    opened = []
+
+    def open_one(**settings):
+        opened.append(Service(open_store(read_settings(environ | settings))))
+        ensure_first_admin(opened[-1], ADMIN_TOKEN)
+        return opened[-1]
+
+    yield open_one
+    for service in opened:
+        service.store.close()
+
+
+@pytest.fixture
+def service(open_service):
+    return open_service()
+
+
+@pytest.fixture
+def app(service):
+    return create_app(service)
+
+
+@pytest.fixture
+def api(app):
+    """The API in process, with the admin's token."""
+    return Api.of_app(app)
+
+
+@pytest.fixture
+def server(environ, tmp_path):
+    """The real service under gunicorn. `server.api` has the admin's token."""
+    with Server(environ, tmp_path / "server.log") as running:
+        yield running
