@@ -1,9 +1,31 @@
 """A tfvars or environment file, as entries for a set."""
 
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
 
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
+from varstack.engine.importing.decoding import decode_text
+from varstack.engine.importing.dotenv import read_dotenv
+from varstack.engine.importing.shell import read_shell
+from varstack.engine.importing.words import PREFIX, Setting
 from varstack.engine.limits import Limits
-from varstack.engine.resolution.inputs import Content
+from varstack.engine.resolution.inputs import Content, HclContent, JsonContent, RawContent
+from varstack.engine.resolution.tfvars import parse_tfvars, read_tfvars
+from varstack.engine.syntax.complaints import stray_character
+from varstack.engine.syntax.names import is_name
+from varstack.engine.syntax.source import SourceText, duplicate_attribute, syntax_error
+from varstack.engine.syntax.tree import Attribute
+from varstack.engine.syntax.writer import write_expression
+from varstack.engine.values import numbers
+from varstack.engine.values.json import Json, from_json
+from varstack.engine.values.types import MAPPING_TYPES, NUMBER
+from varstack.engine.values.value import Value
+
+# Readers of JSON refuse much longer numbers.
+_LONGEST_JSON_NUMBER = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,4 +36,106 @@ class Imported:
 
 
 def read_import(filename: str, data: bytes, limits: Limits) -> tuple[Imported, ...]:
-    raise NotImplementedError
+    """The file's variables in the order written, read as its name's ending says.
+
+    CRLF counts as LF, inside a value too. Raises DiagnosticError, quoting no value.
+    """
+    read = next((read for pattern, read in _FORMATS if re.search(pattern, filename.lower())), None)
+    if read is None:
+        detail = "Give a name that ends in .tfvars, .tfvars.json, .env or .sh."
+        summary = "the file's name doesn't tell its format"
+        raise DiagnosticError(Diagnostic(Severity.ERROR, "unsupported_format", summary, detail))
+    if len(data) > limits.request_bytes:
+        raise limits.exceeded("request_bytes", "the file is too large")
+    source = SourceText(decode_text(filename, data).replace("\r\n", "\n"), filename)
+    # With CR alone for line endings, one comment would swallow the rest of the file.
+    if "\r" in source.text:
+        raise stray_character(source, source.text.index("\r"))
+    return tuple(read(source, limits))
+
+
+def _read_tfvars(source: SourceText, limits: Limits) -> Iterator[Imported]:
+    # Terraform knows JSON only by an ending in lower case.
+    filename = re.sub(r"(?i)\.json\Z", ".json", source.filename)
+    entries = read_tfvars(filename, source.text, limits)
+    contents = {name: _as_json(entry.value, limits) for name, entry in entries.items()}
+    attributes = {} if all(contents.values()) else parse_tfvars(filename, source.text, limits)
+    for name, entry in entries.items():
+        if (content := contents[name]) is not None:
+            yield Imported(name, content, entry.range.line)
+        elif filename.endswith(".json"):
+            yield Imported(name, HclContent(write_expression(entry.value, limits)), entry.range.line)
+        else:
+            yield Imported(name, HclContent(_source_of(attributes[name], source)), entry.range.line)
+
+
+def _source_of(attribute: Attribute, source: SourceText) -> str:
+    text = source.excerpt(attribute.expression.range)
+    # A heredoc's closing marker needs its line break.
+    return f"{text}\n" if "<<" in text else text
+
+
+def _as_json(value: Value, limits: Limits) -> JsonContent | None:
+    """None if JSON would lose something: the type of a list or a null, or the sign of a zero."""
+    try:
+        data = _plain(value)
+    except _InexactError:
+        return None
+    return JsonContent(data) if from_json(data, limits) == value else None
+
+
+class _InexactError(Exception):
+    pass
+
+
+def _plain(value: Value) -> Json:
+    if value.is_null:
+        return None
+    if isinstance(value.type, MAPPING_TYPES):
+        return {key: _plain(part) for key, part in value.entries.items()}
+    if isinstance(value.data, tuple):
+        return [_plain(part) for part in value.elements]
+    if value.type is not NUMBER:
+        scalar: str | bool = value.data
+        return scalar
+    text = numbers.to_text(value.number)
+    if text in ("-0", "+Inf", "-Inf") or len(text) > _LONGEST_JSON_NUMBER:
+        raise _InexactError
+    return Decimal(text) if "." in text else int(text)
+
+
+def _read_environment(
+    read: Callable[[SourceText], Iterator[Setting | DiagnosticError]], source: SourceText, limits: Limits
+) -> Iterator[Imported]:
+    problems: list[Diagnostic] = []
+    places: dict[str, Range] = {}
+    for found in _until_failure(read(source)):
+        if len(places) + len(problems) >= limits.set_entries:
+            raise limits.exceeded("set_entries", "the file has too many entries")
+        if isinstance(found, DiagnosticError):
+            problems += found.diagnostics
+            continue
+        where = source.range(found.start, found.start + len(PREFIX + found.name))
+        if not is_name(found.name):
+            detail = "A name starts with a letter or _, and goes on with letters, digits, _ and -."
+            problems += syntax_error("no variable can have the name after TF_VAR_", detail, where).diagnostics
+        elif (first := places.setdefault(found.name, where)) is not where:
+            problems.append(duplicate_attribute(found.name, first, where))
+        else:
+            yield Imported(found.name, RawContent(found.value), where.line)
+    if problems:
+        raise DiagnosticError(*problems)
+
+
+def _until_failure(found: Iterator[Setting | DiagnosticError]) -> Iterator[Setting | DiagnosticError]:
+    try:
+        yield from found
+    except DiagnosticError as error:
+        yield error
+
+
+_FORMATS: tuple[tuple[str, Callable[[SourceText, Limits], Iterator[Imported]]], ...] = (
+    (r"\.(?:tfvars|json)\Z", _read_tfvars),
+    (r"\.(?:sh|bash|zsh|envrc)\Z", partial(_read_environment, read_shell)),
+    (r"\.env(?:\.[^/\\]*)?\Z", partial(_read_environment, read_dotenv)),
+)

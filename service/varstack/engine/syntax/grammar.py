@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Iterator
 from importlib import resources
-from typing import Any, Protocol, cast
 
 import lark
 from lark.lexer import Lexer
@@ -12,15 +11,8 @@ from varstack.engine.limits import Limits
 from varstack.engine.syntax.expectations import unexpected
 from varstack.engine.syntax.scanner import Scanner
 from varstack.engine.syntax.source import SourceText
+from varstack.engine.syntax.tables import Node, Tables, UnexpectedTokenError
 from varstack.engine.syntax.tokens import Kind
-
-
-class ParseTree(Protocol):
-    """A rule's name, over children that are parse trees and tokens in the order that the rule gives."""
-
-    data: str
-    children: list[Any]
-
 
 _AMENDMENTS = """
 // Line breaks separate arguments, blocks and an object's items.
@@ -58,30 +50,28 @@ class _NoLexer(Lexer):
 
 
 @functools.cache
-def build_parser() -> lark.Lark:
-    """The parser, which threads may share.
+def build_tables() -> dict[Kind, Tables]:
+    """The parser for each kind of text.
 
     The scanner gives only the line breaks that count, so the grammar's optional ones are taken out. That
     leaves a third of the rules, whose tables are built so quickly that no cache on disk is needed.
     """
     grammar = resources.files("hcl2").joinpath("hcl2.lark").read_text(encoding="utf-8")
-    return lark.Lark(
+    parser = lark.Lark(
         grammar.replace("new_line_or_comment?", "") + _AMENDMENTS,
         parser="lalr",
         lexer=_NoLexer,
         start=list(_START_RULES.values()),
         keep_all_tokens=True,
     )
+    return {kind: Tables(parser, start) for kind, start in _START_RULES.items()}
 
 
-def parse(source: SourceText, kind: Kind, limits: Limits) -> ParseTree:
+def parse(source: SourceText, kind: Kind, limits: Limits) -> Node:
     """The parse tree of a whole file, expression or template."""
     scanner = Scanner(source, kind, limits)
-    parser = build_parser().parse_interactive(start=_START_RULES[kind])
     try:
-        for token in scanner:
-            result = parser.feed_token(cast("lark.Token", token))
-    except lark.UnexpectedToken:
-        accepted = parser.accepts()  # type: ignore[no-untyped-call]
-        raise unexpected(source, token, scanner.previous, scanner.scope, accepted) from None
-    return cast("ParseTree", result)
+        node: Node = build_tables()[kind].parse(scanner)
+    except UnexpectedTokenError as error:
+        raise unexpected(source, error.token, scanner.previous, scanner.scope, error.accepted) from None
+    return node

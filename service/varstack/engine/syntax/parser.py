@@ -6,7 +6,7 @@ messages never quote the input.
 
 from varstack.engine.limits import Limits
 from varstack.engine.syntax.complaints import too_deep
-from varstack.engine.syntax.grammar import build_parser, parse
+from varstack.engine.syntax.grammar import build_tables, parse
 from varstack.engine.syntax.lowering import Lowering
 from varstack.engine.syntax.source import SourceText
 from varstack.engine.syntax.tokens import Kind
@@ -43,4 +43,4 @@ def parse_source(source: SourceText, kind: Kind, limits: Limits, depth: int = 0)
 
 def load_grammar() -> None:
     """Build the parser's tables now, so that forked workers share them and no request waits."""
-    build_parser()
+    build_tables()

@@ -62,6 +62,7 @@ class Scanner:
         self._position = 0
         self._scopes = [Scope(kind, "", 0, 0, lines=kind is Kind.FILE)]
         self._finished = False
+        self._splat_start = -1
         self.previous = Token(NEWLINE, "", 0, 0)
         """The token before the one given last."""
         self.scope = self._scopes[0]
@@ -104,7 +105,10 @@ class Scanner:
             return False
         if word == "for":
             return self.previous.start == self.scope.start
-        return word in ("in", "if") and (self.previous.type in VALUE_ENDS or self.previous.type == "ELLIPSIS")
+        return word in ("in", "if") and (self._follows_value() or self.previous.type == "ELLIPSIS")
+
+    def _follows_value(self) -> bool:
+        return self.previous.type in VALUE_ENDS or self.previous.start == self._splat_start
 
     def _newline(self, text: str, start: int) -> Token | None:
         scope, previous = self.scope, self.previous.type
@@ -128,6 +132,8 @@ class Scanner:
     def _punctuation(self, text: str, start: int) -> Token:
         if text == "=":
             self.scope.assigning = True
+        elif text == "*" and self.previous.type == "DOT":
+            self._splat_start = start
         return Token(PUNCTUATION[text], text, start, self._position)
 
     def _comment(self, text: str, start: int) -> None:
@@ -150,7 +156,7 @@ class Scanner:
 
     def _open_bracket(self, start: int) -> None:
         following = self._next_significant()
-        if self.previous.type in VALUE_ENDS:
+        if self._follows_value():
             # `[*]` is no bracket to Terraform: a line break counts inside it as it does outside.
             is_splat = self._text.startswith("*", following)
             self._open(Kind.INDEX, "]", start, lines=is_splat and self.scope.lines)

@@ -7,13 +7,13 @@ import regex
 
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.syntax import tree
-from varstack.engine.syntax.grammar import ParseTree
 from varstack.engine.syntax.literals import WHITESPACE
 from varstack.engine.syntax.source import SourceText, syntax_error
+from varstack.engine.syntax.tables import Node
 from varstack.engine.syntax.tokens import Token
 from varstack.engine.syntax.walking import span
 
-Lower = Callable[[ParseTree, int], tree.Expression]
+Lower = Callable[[Node, int], tree.Expression]
 """Lowers an expression that stands under the given number of levels."""
 
 _GRAPHEME = regex.compile(r"\X")
@@ -22,12 +22,11 @@ _OPENERS = {"ELSE": "IF", "ENDIF": "IF", "ENDFOR": "FOR"}
 _LEVELS = {"IF": 2, "FOR": 3}
 
 
-def lower_template(node: ParseTree, source: SourceText, lower: Lower, depth: int) -> tree.Expression:
+def lower_template(node: Node, source: SourceText, lower: Lower, depth: int) -> tree.Expression:
     """The expression for a `string` rule, whose parts stand under `depth` levels."""
-    opener, *inside, closer = node.children
-    parts: list[Token | ParseTree] = [part.children[0] for part in inside]
+    opener, *parts, closer = node.children
     where = source.range(opener.start, closer.end)
-    if len(parts) == 1 and not isinstance(parts[0], Token) and parts[0].data == "interpolation":
+    if len(parts) == 1 and parts[0].type == "interpolation":
         return tree.TemplateWrap(lower(parts[0].children[1], depth), where)
     _apply_strip_markers(parts)
     if opener.text.startswith("<<-"):
@@ -38,7 +37,7 @@ def lower_template(node: ParseTree, source: SourceText, lower: Lower, depth: int
     return builder.finish()
 
 
-def _apply_strip_markers(parts: Sequence[Token | ParseTree]) -> None:
+def _apply_strip_markers(parts: Sequence[Token | Node]) -> None:
     for index, part in enumerate(parts):
         if isinstance(part, Token):
             continue
@@ -49,7 +48,7 @@ def _apply_strip_markers(parts: Sequence[Token | ParseTree]) -> None:
             after.text = after.text.lstrip(WHITESPACE)
 
 
-def _remove_indentation(parts: Sequence[Token | ParseTree]) -> None:
+def _remove_indentation(parts: Sequence[Token | Node]) -> None:
     """Take the shortest indentation off each line. Blank lines neither count nor change."""
     lines: list[Token] = []
     starts_line = True
@@ -89,20 +88,20 @@ class _Builder:
         self._sections = [whole]
         self._text: list[Token] = []
 
-    def add(self, part: Token | ParseTree) -> None:
+    def add(self, part: Token | Node) -> None:
         if isinstance(part, Token):
             self._text.append(part)
             return
         self._end_text()
         section = self._sections[-1]
         opener, content, *rest = part.children
-        if part.data == "interpolation":
+        if part.type == "interpolation":
             section.parts.append(self._lower(content, section.depth))
             return
         where = self._source.range(opener.start, rest[-1].end)
         if content.type in _LEVELS:
             depth = section.depth + _LEVELS[content.type]
-            names = [name.children[0].text for name in rest[:-2:2]]
+            names = [name.text for name in rest[:-2:2]]
             self._sections.append(_Section(content.type, where, depth, self._lower(rest[-2], depth), names))
         else:
             self._close(content.type, where)
