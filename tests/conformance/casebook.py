@@ -61,14 +61,16 @@ def read_answers(path):
 
 
 def read_exactly(text):
-    """JSON with every digit. Numbers are wrapped, because Python takes 1 and True for equal."""
-    return json.loads(text, parse_float=Exact.of, parse_int=Exact.of)
+    """JSON with every digit, whose numbers differ from its bools, though to Python 1 equals True."""
+    return json.loads(text, parse_float=Exact, parse_int=Exact)
 
 
-@dataclass(frozen=True)
 class Exact:
-    number: Decimal
+    def __init__(self, text):
+        self.number = Decimal(text)
 
-    @classmethod
-    def of(cls, text):
-        return cls(Decimal(text))
+    def __eq__(self, other):
+        return isinstance(other, Exact) and self.number == other.number
+
+    def __repr__(self):
+        return str(self.number)

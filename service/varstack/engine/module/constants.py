@@ -30,3 +30,8 @@ def find_unservable(value: Value, budget: Budget) -> Diagnostic | None:
 
 def too_large(limits: Limits) -> LimitError:
     return limits.exceeded("value_bytes", "the value is too large")
+
+
+def too_deep(limits: Limits) -> LimitError:
+    """For a RecursionError, which is met only where the limit is set above what the stack holds."""
+    return limits.exceeded("nesting", "a value is nested too deeply")

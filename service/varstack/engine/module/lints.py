@@ -10,7 +10,7 @@ from varstack.engine.values.types import BOOL, NUMBER
 
 # The name must end in the word: `password_length` and `secret_arn` are about a secret and hold none.
 _SECRET_NAME = re.compile(
-    r"(password|passwd|passphrase|secret|token|credential|(api|private|secret|secret_?access)_?key)s?$"
+    r"(password|passwd|passphrase|secret|token|credential|(api|private|secret|secret_?access)_?key)s?(_wo)?$"
 )
 
 

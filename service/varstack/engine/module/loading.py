@@ -6,6 +6,7 @@ from dataclasses import replace
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.functions.patterns import ModulePatterns
 from varstack.engine.limits import Limits
+from varstack.engine.module.constants import too_deep
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Local, Resource, expressions_of
 from varstack.engine.module.drafts import Draft, references_of
@@ -33,7 +34,10 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
     """
     reader = Reader(limits)
     configuration, whole = read_configuration(files, reader)
-    drafts = _read_drafts(configuration, reader)
+    try:
+        drafts = _read_drafts(configuration, reader)
+    except RecursionError:
+        raise too_deep(limits) from None
     # What a file that could not be parsed declares would seem to be missing.
     nodes = link(drafts, reader) if whole else ()
     if errors := reader.errors + _errors_of(node for node in nodes if not node.preview_only):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity, Source
-from varstack.engine.module.constants import find_unservable
+from varstack.engine.module.constants import find_unservable, too_deep
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.content import parses_raw_text, read_content
 from varstack.engine.resolution.inputs import Assignment, FileContent, RawContent
@@ -39,6 +39,8 @@ class Target:
             return self.convert(self.read(assignment), assignment)
         except DiagnosticError as error:
             return self.unreadable(error.diagnostics, assignment)
+        except RecursionError:
+            return self.unreadable(too_deep(self.budget.limits).diagnostics, assignment)
 
     def convert(self, given: Value, assignment: Assignment) -> Candidate:
         """Raises LimitError."""

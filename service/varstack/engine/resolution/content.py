@@ -3,7 +3,7 @@
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import LimitError, Limits
-from varstack.engine.module.constants import evaluate_constant, find_unservable, too_large
+from varstack.engine.module.constants import evaluate_constant, find_unservable, too_deep, too_large
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.inputs import (
     Content,
@@ -25,8 +25,12 @@ VALUE_TEXT = "<value>"
 def check_content(content: Content, limits: Limits) -> None:
     """Raises DiagnosticError, quoting nothing, if no declared type could make the content readable."""
     budget = Budget(limits)
-    value = _read(content, budget, parse_raw=False)
-    if value.is_known and (problem := find_unservable(value, budget)):
+    try:
+        value = _read(content, budget, parse_raw=False)
+        problem = find_unservable(value, budget) if value.is_known else None
+    except RecursionError:
+        raise too_deep(limits) from None
+    if problem:
         raise (LimitError if problem.code == "limit_exceeded" else DiagnosticError)(problem)
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Source, SourceKind
+from varstack.engine.module.constants import too_deep
 from varstack.engine.resolution.candidates import Target
 from varstack.engine.resolution.inputs import Assignment
 from varstack.engine.resolution.report import Candidate
 from varstack.engine.values.types import MAPPING_TYPES
 from varstack.engine.values.value import Value, object_of
 
-KeySources = dict[tuple[str, ...], Source]
+Merged = tuple[Candidate, int, dict[tuple[str, ...], Source]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,30 +24,31 @@ class _Layer:
     assignment: Assignment | None
 
 
-def merge(
-    target: Target, winner: Assignment, stack: Sequence[Candidate]
-) -> tuple[Candidate, int, KeySources]:
+def merge(target: Target, winner: Assignment, stack: Sequence[Candidate]) -> Merged:
     """What the top of the stack makes, how many candidates make it, and the source of each leaf."""
+    try:
+        return _merge(target, winner, stack)
+    except DiagnosticError as error:
+        return target.unreadable(error.diagnostics, winner), 1, {}
+    except RecursionError:
+        return target.unreadable(too_deep(target.budget.limits).diagnostics, winner), 1, {}
+
+
+def _merge(target: Target, winner: Assignment, stack: Sequence[Candidate]) -> Merged:
     layers: list[_Layer] = []
     for count, candidate in enumerate(stack, 1):
         assignment = candidate.assignment
-        try:
-            given = _given(target, candidate) if layers else target.read(winner)
-        except DiagnosticError as error:
-            return target.unreadable(error.diagnostics, assignment or winner), count, {}
-        if not given.is_known:
-            return replace(stack[0], value=target.unknown(), problems=()), count, {}
-        if not _is_mapping(given):
+        if not candidate.value.is_known:
+            # It is withheld, or has the problems that say why it could not be read.
+            return candidate, count, {}
+        if candidate.value.is_null and not layers:
+            break
+        if not _is_mapping(given := _given(target, candidate)):
             break
         layers.append(_Layer(given, candidate.source, assignment))
         if assignment is None or not assignment.merge or candidate.value.is_null:
             break
-    if len(layers) < 2:
-        return stack[0], 1, {}
-    try:
-        return _convert(target, winner, layers)
-    except DiagnosticError as error:
-        return target.unreadable(error.diagnostics, winner), len(layers), {}
+    return _convert(target, winner, layers) if len(layers) > 1 else (stack[0], 1, {})
 
 
 def _is_mapping(value: Value) -> bool:
@@ -62,7 +64,7 @@ def _given(target: Target, candidate: Candidate) -> Value:
     return given.deeply_unmarked()
 
 
-def _convert(target: Target, winner: Assignment, layers: list[_Layer]) -> tuple[Candidate, int, KeySources]:
+def _convert(target: Target, winner: Assignment, layers: list[_Layer]) -> Merged:
     for layer in layers:
         target.budget.charge_walk(layer.value)
     merged = target.convert(_merged(layers), winner)

@@ -38,7 +38,7 @@ class ResolvedVariable:
     value: Value
     stack: tuple[Candidate, ...]
     contributors: int = 1
-    key_sources: Mapping[tuple[str, ...], Source] = field(default_factory=dict)
+    key_sources: Mapping[tuple[str, ...], Source] = field(default_factory=dict, repr=False)
     diagnostics: tuple[Diagnostic, ...] = ()
 
     @property
