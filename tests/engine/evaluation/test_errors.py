@@ -48,10 +48,15 @@ def test_independent_errors_are_all_reported():
     assert {error.range.column for error in errors_of("[!1, 2, -true]")} == {3, 10}
 
 
-@pytest.mark.parametrize("text", ['uper("a")', 'core::uper("a")', 'other::upper("a")'])
+@pytest.mark.parametrize("text", ['uper("a")', 'core::uper("a")'])
 def test_an_unknown_function_gets_a_suggestion(text):
     error = error_of(text)
     assert (error.code, error.range.column, error.detail) == ("unknown_function", 1, 'Did you mean "upper"?')
+
+
+@pytest.mark.parametrize("text", ['other::upper("a")', 'provider::upper("a")'])
+def test_only_core_and_providers_are_namespaces(text):
+    assert error_of(text).code == "unknown_namespace"
 
 
 def test_a_providers_function_is_unknown_but_its_arguments_are_checked():

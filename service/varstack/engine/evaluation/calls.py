@@ -71,7 +71,11 @@ def _call_elsewhere(run: Evaluation, node: tree.Call) -> Value:
         return UNKNOWN.with_marks(
             NO_MARKS.union(*[run.value_of(argument).deep_marks for argument in node.arguments])
         )
-    misspelling = (node.name.rpartition("::")[2], FUNCTIONS)
+    if "::" in node.name.removeprefix("core::"):
+        advice = "Write a function as NAME, core::NAME or provider::PROVIDER::NAME."
+        summary = f'the namespace of "{node.name}" does not exist'
+        return run.fail(Fault(summary, node.name_range, advice=advice, code="unknown_namespace"))
+    misspelling = (node.name.removeprefix("core::"), FUNCTIONS)
     summary = f'there is no function named "{node.name}"'
     return run.fail(Fault(summary, node.name_range, misspelling=misspelling, code="unknown_function"))
 

@@ -8,7 +8,7 @@ from varstack.engine.values import numbers
 from varstack.engine.values.marks import NO_MARKS
 from varstack.engine.values.mismatch import quote
 from varstack.engine.values.types import NUMBER, STRING
-from varstack.engine.values.value import UNKNOWN, Value, number, object_of, string, tuple_of
+from varstack.engine.values.value import UNKNOWN, Value, number, object_of, tuple_of
 
 
 def number_literal(run: Evaluation, node: tree.NumberLiteral) -> Value:
@@ -18,13 +18,6 @@ def number_literal(run: Evaluation, node: tree.NumberLiteral) -> Value:
         if (amount := numbers.parse(node.text)) is None:
             return run.fail(Fault("the number's exponent is out of range", node.range), stand_in=NUMBER)
         value = run.numbers[node.text] = number(amount)
-    return value
-
-
-def string_literal(run: Evaluation, node: tree.StringLiteral) -> Value:
-    if (value := run.strings.get(node.value)) is None:
-        run.budget.charge_text(len(node.value), is_ascii=node.value.isascii())
-        value = run.strings[node.value] = string(node.value)
     return value
 
 

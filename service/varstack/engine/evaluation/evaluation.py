@@ -13,7 +13,7 @@ from varstack.engine.functions.signature import Attempt
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.types import DYNAMIC, Type
-from varstack.engine.values.value import Value, unknown
+from varstack.engine.values.value import Value, string, unknown
 
 Rules = Mapping[type, Callable[["Evaluation", Any], Value]]
 
@@ -42,7 +42,7 @@ class Evaluation:
         self.bindings: dict[str, Value] = {}
         # Literals by their text, so that a loop makes each once.
         self.numbers: dict[str, Value] = {}
-        self.strings: dict[str, Value] = {}
+        self._strings: dict[str, Value] = {}
         self.faults: list[Fault] = []
         self.exposures = 0
 
@@ -75,6 +75,13 @@ class Evaluation:
             return value.conceal()
         return value
 
+    def string(self, text: str) -> Value:
+        """The value of a string or a name that the expression spells out."""
+        if (value := self._strings.get(text)) is None:
+            self.budget.charge_text(len(text), is_ascii=text.isascii())
+            value = self._strings[text] = string(text)
+        return value
+
     def tentatively(self, node: Expression) -> tuple[Value, list[Fault]]:
         """The node's value and its faults, which count only if the caller adds them to `faults`."""
         start = len(self.faults)
@@ -88,7 +95,7 @@ class Evaluation:
     def fail(self, fault: Fault, *operands: Value, stand_in: Type = DYNAMIC) -> Value:
         """Note an error in an operation on `operands`, and give the unknown that stands in for its result."""
         self.budget.charge_values(_FAULT_VALUES)
-        self.budget.charge_bytes(len(fault.particulars))
+        self.budget.charge_bytes(len(fault.summary) + len(fault.particulars))
         self.faults.append(fault)
         self.exposures += any(operand.concealed for operand in operands)
         return unknown(stand_in)

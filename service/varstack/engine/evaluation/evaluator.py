@@ -21,7 +21,7 @@ _RULES: Rules = {
     tree.NullLiteral: lambda _run, _node: NULL,
     tree.BoolLiteral: lambda _run, node: boolean(node.value),
     tree.NumberLiteral: constructors.number_literal,
-    tree.StringLiteral: constructors.string_literal,
+    tree.StringLiteral: lambda run, node: run.string(node.value),
     tree.TupleExpression: constructors.tuple_expression,
     tree.ObjectExpression: constructors.object_expression,
     tree.Parenthesized: lambda run, node: run.value_of(node.inner),

@@ -97,39 +97,41 @@ class _Operand(NamedTuple):
 def _binary(run: Evaluation, symbol: tree.BinaryOperator, first: _Operand, second: _Operand) -> Value:
     operator = _OPERATORS[symbol]
     run.budget.charge_values(2)
-    left, right = first.value, second.value
-    if operator.operands is DYNAMIC:
-        run.budget.charge_walk(left if left.size < right.size else right)
-    elif not (left.type is right.type is operator.operands):
-        role = f'an operand of "{symbol}"'
-        converted = [
-            run.converted(side.value, operator.operands, role, side.where) for side in (first, second)
-        ]
-        if converted[0] is None or converted[1] is None:
-            return unknown(operator.result)
-        left, right = converted[0], converted[1]
-    result = None
+    left, right = _converted(run, symbol, first), _converted(run, symbol, second)
+    if left is None or right is None:
+        return unknown(operator.result)
+    marks = left.deep_marks | right.deep_marks
     if operator.decisive is not None:
-        result = _short_circuit(run, operator.decisive, left, right, first.first_fault, second.first_fault)
-    if result is None and len(run.faults) > first.first_fault:
+        settled = _short_circuit(run, operator.decisive, left, right, first.first_fault, second.first_fault)
+        if settled is not None:
+            return settled.with_marks(marks)
+    if len(run.faults) > first.first_fault:
         return unknown(operator.result).with_marks(left.marks | right.marks)
-    if result is None:
-        if operator.operands is not DYNAMIC and (left.data is None or right.data is None):
-            fault = Fault(
-                f'an operand of "{symbol}" must not be null', (first if left.is_null else second).where
-            )
-            return run.fail(fault, left, right, stand_in=operator.result)
-        try:
-            result = operator.apply(left, right)
-        except NumberError as error:
-            return run.fail(
-                Fault(f'"{symbol}" has no result', second.where, str(error)), left, right, stand_in=NUMBER
-            )
-    return (
-        result.with_marks(left.deep_marks | right.deep_marks)
-        if left.deep_marks or right.deep_marks
-        else result
-    )
+    if operator.operands is DYNAMIC:
+        _charge_comparison(run, left, right)
+    elif left.is_null or right.is_null:
+        fault = Fault(f'an operand of "{symbol}" must not be null', (first if left.is_null else second).where)
+        return run.fail(fault, left, right, stand_in=operator.result)
+    try:
+        return operator.apply(left, right).with_marks(marks)
+    except NumberError as error:
+        fault = Fault(f'"{symbol}" has no result', second.where, str(error))
+        return run.fail(fault, left, right, stand_in=NUMBER)
+
+
+def _converted(run: Evaluation, symbol: tree.BinaryOperator, operand: _Operand) -> Value | None:
+    type_ = _OPERATORS[symbol].operands
+    if type_ is DYNAMIC or type_ is operand.value.type:
+        return operand.value
+    return run.converted(operand.value, type_, f'an operand of "{symbol}"', operand.where)
+
+
+def _charge_comparison(run: Evaluation, left: Value, right: Value) -> None:
+    """Comparing stops with the smaller value, but looking for unknowns does not."""
+    smaller, larger = (left, right) if left.size < right.size else (right, left)
+    run.budget.charge_walk(smaller)
+    if not larger.is_wholly_known:
+        run.budget.charge_walk(larger)
 
 
 def _short_circuit(

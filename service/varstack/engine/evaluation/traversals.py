@@ -12,7 +12,7 @@ from varstack.engine.values.coercion import shared_type
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.refinement import NOT_NULL
 from varstack.engine.values.types import DYNAMIC, SEQUENCE_TYPES, ListType, TupleType, Type
-from varstack.engine.values.value import UNKNOWN, Value, assemble, list_of, normalize, tuple_of, unknown
+from varstack.engine.values.value import UNKNOWN, Value, assemble, list_of, tuple_of, unknown
 
 _INVALID_REFERENCE = "invalid_reference"
 
@@ -62,7 +62,8 @@ def _follow(run: Evaluation, value: Value, steps: Sequence[tree.Step], start: in
         if value.marks:
             run.exposures += 1
         if isinstance(step, tree.GetAttribute):
-            value = attribute(run, value, normalize(step.name), step.range)
+            name = step.name if step.name.isascii() else run.string(step.name).text
+            value = attribute(run, value, name, step.range)
         elif isinstance(step, tree.Index):
             value = index(run, value, run.value_of(step.key), step.range)
         else:

@@ -59,8 +59,12 @@ def coerce(value: Value, target: Type, budget: Budget) -> Value | None:
 
 
 def _coerce(value: Value, target: Type, budget: Budget) -> Value:
-    if value.type is target or target is DYNAMIC or value.type == target:
+    if value.type is target or target is DYNAMIC:
         return value
+    if target.depth and value.type.size == target.size:
+        budget.charge_steps(target.size // 8)
+        if value.type == target:
+            return value
     if value.data is None or not value.is_known:
         budget.charge_values(1)
         type_ = fill_dynamic(value.type, target.without_optional(), budget)

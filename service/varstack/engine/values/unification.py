@@ -38,7 +38,7 @@ def is_convertible(source: Type, target: Type, budget: Budget) -> bool:
                 is_convertible(*pair, budget) for pair in zip(source.elements, target.elements, strict=True)
             )
         )
-    if not isinstance(target, CollectionType) or is_keyed(source) != is_keyed(target):
+    if not isinstance(target, CollectionType) or _is_keyed(source) != _is_keyed(target):
         return False
     element = element_target(source, target, budget)
     return element is not None and _takes_all(element, _unshared(source.parts), budget)
@@ -48,7 +48,7 @@ def _unshared(types: Iterable[Type]) -> Collection[Type]:
     return {id(type_): type_ for type_ in types}.values()
 
 
-def is_keyed(type_: Type) -> bool:
+def _is_keyed(type_: Type) -> bool:
     return isinstance(type_, MapType | ObjectType)
 
 
@@ -64,7 +64,7 @@ def _converts_to_object(source: Type, target: ObjectType, budget: Budget) -> boo
             return False
         if not fits:
             return False
-    return is_keyed(source)
+    return _is_keyed(source)
 
 
 def element_target(source: Type, target: CollectionType, budget: Budget) -> Type | None:
@@ -154,9 +154,9 @@ def fill_dynamic(source: Type | None, target: Type, budget: Budget) -> Type:
     if target is DYNAMIC:
         return source
     budget.charge_values(1 + len(target.parts))
-    if isinstance(target, ListType | SetType | MapType) and is_keyed(source) == is_keyed(target):
+    if isinstance(target, ListType | SetType | MapType) and _is_keyed(source) == _is_keyed(target):
         return type(target)(fill_dynamic(unify(source.parts, budget), target.element, budget))
-    if isinstance(target, ObjectType) and is_keyed(source):
+    if isinstance(target, ObjectType) and _is_keyed(source):
         given = source.attributes if isinstance(source, ObjectType) else {}
         rest = source.element if isinstance(source, MapType) else None
         return ObjectType(
