@@ -42,6 +42,12 @@ def test_rsadecrypt_refuses_what_was_not_encrypted_for_the_key(key, data):
 
 
 def test_rsadecrypt_refuses_a_key_that_it_cannot_use(key):
-    for text in ("", pem(key)[:300], pem(key, passphrase=b"x"), pem(ed25519.Ed25519PrivateKey.generate())):
+    for text in (
+        "",
+        f" {pem(key)}",
+        pem(key)[:300],
+        pem(key, passphrase=b"x"),
+        pem(ed25519.Ed25519PrivateKey.generate()),
+    ):
         error = error_of(CALL, ciphertext=encrypted(key, "a"), key=text)
         assert (error.code, error.range.column) == ("evaluation_failed", CALL.index("key") + 1)

@@ -34,7 +34,7 @@ def test_a_kept_pattern_costs_what_a_new_one_does():
 
 
 def test_a_module_forgets_old_patterns_once_it_holds_many():
-    sources = [f"a{number}" for number in range(100)]
+    sources = [f"a{number}" for number in range(300)]
     module = ModulePatterns(sources)
     first, *_ = [compiled(source, PatternCache(module)) for source in sources]
     assert compiled(sources[0], PatternCache(module)) is not first

@@ -1,6 +1,7 @@
 """`format` and `formatlist`."""
 
 from collections.abc import Sequence
+from itertools import repeat, takewhile
 
 from varstack.engine.budget import Budget
 from varstack.engine.functions.format_verbs import Verb, apply_verb, read_format
@@ -49,9 +50,13 @@ def _formatlist(call: Call, template: Value, *arguments: Value) -> Value:
     call.budget.charge_values(length * (len(arguments) + 1))
     pieces = None
     results = []
-    for index in range(length):
-        row = [argument.elements[index] if _is_sequence(argument) else argument for argument in arguments]
-        if all(value.is_wholly_known for value in row):
+    columns = [
+        iter(argument.elements) if _is_sequence(argument) else repeat(argument) for argument in arguments
+    ]
+    for _ in range(length):
+        # As in Terraform, the lists after an unknown element don't move on, and so fall a row behind.
+        row = list(takewhile(lambda value: value.is_wholly_known, (next(column) for column in columns)))
+        if len(row) == len(columns):
             # A faulty format goes unnoticed until there is a row to apply it to.
             pieces = pieces or _read(template, len(row), call.budget)
             results.append(_fill(pieces, row, call.budget))

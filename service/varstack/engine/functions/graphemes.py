@@ -6,24 +6,28 @@ import regex
 
 from varstack.engine.budget import Budget
 
-# Unicode 15.1 began to join Indic consonants across a virama, and `\X` follows it. Terraform's
-# tables are older, so a consonant always starts a cluster unless a prefix character leads it.
-_CONJUNCT_JOINT = regex.compile(r"(?<=[\p{GCB=Extend}\p{GCB=ZWJ}])(?=\p{InCB=Consonant})")
-_CLUSTER = regex.compile(r"\X")
-# `\X` counts back through all the flags before it at each flag, so it is given one at a time.
-_FLAG_JOINT = regex.compile(r"\p{RI}\p{RI}\K(?=\p{RI})")
+# Not `\X`, which follows a later Unicode in joining Indic consonants. Terraform also departs from the
+# standard: it ends a Hangul L LV early, and lets a joiner tie a pictograph to Hangul or a flag.
+_CLUSTER = regex.compile(
+    r"""
+      \r\n | [\r\n\p{GCB=Control}]
+    | \p{GCB=Prepend}*+
+      (?: (?: \p{GCB=L}++ (?: (?:\p{GCB=LV}?\p{GCB=V}++ | \p{GCB=LVT}) \p{GCB=T}*+ | \p{GCB=LV} )?
+            | [\p{GCB=LV}\p{GCB=V}] \p{GCB=V}*+ \p{GCB=T}*+
+            | [\p{GCB=LVT}\p{GCB=T}] \p{GCB=T}*+
+            | \p{RI}{1,2}
+            | \p{Extended_Pictographic} )
+          (?: \u200d\p{Extended_Pictographic} | [\u200d\p{GCB=Extend}\p{GCB=SpacingMark}] )*+
+        | [^\r\n\p{GCB=Control}] [\u200d\p{GCB=Extend}\p{GCB=SpacingMark}]*+ )
+    | \p{GCB=Prepend}++
+    """,
+    regex.VERBOSE,
+)
 
 
 def graphemes(text: str) -> list[str]:
     """The clusters of `text`, in order."""
-    if _is_simple(text):
-        return list(text)
-    return [
-        cluster
-        for stretch in _CONJUNCT_JOINT.splititer(text)
-        for piece in _FLAG_JOINT.splititer(stretch)
-        for cluster in _CLUSTER.findall(piece)
-    ]
+    return list(text) if _is_simple(text) else _CLUSTER.findall(text)
 
 
 def count_graphemes(text: str) -> int:

@@ -37,6 +37,8 @@ _UUID = re.compile(
     rf"([0-9a-f]{{32}})|(?:urn:uuid:)?({_HYPHENATED})|[\x00-\x7f]({_HYPHENATED})[\x00-\x7f]", re.I | re.ASCII
 )
 _PKCS1_PADDING = re.compile(rb"\x00\x02[^\x00]{8,}\x00")
+# The library would also read a key that is indented or has lost its line breaks.
+_PEM_OPENING = re.compile(rb"^-----BEGIN [A-Z ]+-----[ \t]*\r?$", re.MULTILINE)
 _SMALLEST_KEY_BITS = 1024
 _KEY_CHARACTERS_CUBED_PER_STEP = 500_000
 
@@ -71,11 +73,14 @@ def _rsadecrypt(call: Call, ciphertext: Value, private_key: Value) -> Value:
 
 def _rsa_key(pem: bytes) -> RSAPrivateKey:
     """Testing the key's primes is slow and not needed, since OpenSSL never computes with them."""
+    problem = "it is not a private key in PEM form without a passphrase"
+    if not _PEM_OPENING.search(pem):
+        raise FunctionError(problem, 1)
     load = load_ssh_private_key if b"BEGIN OPENSSH PRIVATE KEY" in pem else load_pem_private_key
     try:
         key = load(pem, None, unsafe_skip_rsa_key_validation=True)
     except (ValueError, TypeError, ArithmeticError, UnsupportedAlgorithm):
-        raise FunctionError("it is not a private key in PEM form without a passphrase", 1) from None
+        raise FunctionError(problem, 1) from None
     if not isinstance(key, RSAPrivateKey) or key.key_size < _SMALLEST_KEY_BITS:
         raise FunctionError(f"it is not an RSA key of {_SMALLEST_KEY_BITS} bits or more", 1)
     return key

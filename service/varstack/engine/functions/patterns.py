@@ -14,13 +14,14 @@ from varstack.engine.functions.pattern_syntax import PatternError, translate
 from varstack.engine.limits import MB
 
 # RE2 gives up on a program that outgrows its memory, so each size is tried in turn.
-_PROGRAM_BYTES = (MB, 8 * MB, 64 * MB)
+_PROGRAM_BYTES = (MB // 4, 2 * MB, 8 * MB, 64 * MB)
 _KEPT_BYTES = 64 * MB
 
 _COMPILE_STEPS = 50
 _STEPS_PER_CHARACTER = 3
 _STEPS_PER_UNICODE_CLASS = 400
 _PROGRAM_BYTES_PER_STEP = 128
+_INSTRUCTIONS_PER_STEP = 2
 _COMPARISONS_PER_STEP = 100
 _STEPS_PER_MATCH = 5
 
@@ -126,7 +127,7 @@ def _compile(source: str, for_ascii: bool, budget: Budget) -> Pattern:
         if memory > _PROGRAM_BYTES[0]:
             budget.charge_steps(reading + memory // _PROGRAM_BYTES_PER_STEP)
         if (program := _program(expression, memory, single_bytes)) is not None:
-            budget.charge_steps(program.programsize // 4)
+            budget.charge_steps(program.programsize // _INSTRUCTIONS_PER_STEP)
             return Pattern(
                 program, translation.names, translation.width, memory, steps_before - budget.steps_left
             )

@@ -1,6 +1,5 @@
 """`yamlencode` and `yamldecode`. libyaml reads and writes the syntax, and gives no meaning to it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -9,6 +8,7 @@ import yaml
 from varstack.engine.budget import VALUE_BYTES, Budget
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
 from varstack.engine.functions.textual import excerpt, require_room
+from varstack.engine.functions.yaml_dialect import DisguisedYaml
 from varstack.engine.functions.yaml_scalars import TAG_PREFIX, resolve_scalar
 from varstack.engine.limits import LimitError
 from varstack.engine.values import numbers
@@ -16,15 +16,10 @@ from varstack.engine.values.conversion import convert
 from varstack.engine.values.types import BOOL, DYNAMIC, MAPPING_TYPES, NUMBER, STRING, ObjectType
 from varstack.engine.values.value import Value, object_of, string, tuple_of, unknown
 
-_STEPS_PER_EVENT = 8
-_BYTES_PER_STEP = 32
+_STEPS_PER_EVENT = 12
+_BYTES_PER_STEP = 8
 _INDENT = 2
 _LONGEST_ESCAPE = len("\\x00")
-# In brackets, libyaml refuses a plain scalar that ends in a colon, such as `[fe80::]`, and Terraform's older
-# parser does not. So such a colon is hidden from libyaml behind a private character that the text lacks.
-_FINAL_COLON = re.compile(r"""(?<=[^\s"'\[\]{},]):(?=[,?\[\]{}])""")
-_COLON_STAND_IN = "\U0010fffd"
-_STAND_IN_SPELLED = re.compile(f"{_COLON_STAND_IN}|10fffd", re.IGNORECASE)
 _BREAK_THEN_END = ("\n...\n", "\u2028...\n", "\u2029...\n")
 
 
@@ -32,10 +27,9 @@ class _Reader:
     """Builds one document's value from the parser's events."""
 
     def __init__(self, text: str, budget: Budget) -> None:
-        self._hides_colons = not _STAND_IN_SPELLED.search(text)
-        text = _FINAL_COLON.sub(_COLON_STAND_IN, text) if self._hides_colons else text
+        self._source = DisguisedYaml(text)
         self._open_brackets = 0
-        self._events: Iterator[yaml.Event] = yaml.parse(text, yaml.CSafeLoader)
+        self._events: Iterator[yaml.Event] = yaml.parse(self._source.text, yaml.CSafeLoader)
         self._budget = budget
         self._anchors: dict[str | None, Value] = {}
         self._unfinished: Counter[str | None] = Counter()
@@ -43,8 +37,10 @@ class _Reader:
 
     def document(self) -> Value:
         self._next()
-        if not isinstance(self._next(), yaml.DocumentStartEvent):
+        if not isinstance(start := self._next(), yaml.DocumentStartEvent):
             raise FunctionError("there is no document")
+        if start.version not in (None, (1, 1)):
+            raise FunctionError("the only %YAML directive that Terraform accepts is 1.1")
         value = self._node(self._next(), 1)
         self._next()
         if not isinstance(self._next(), yaml.StreamEndEvent):
@@ -85,9 +81,7 @@ class _Reader:
         return self._anchors[anchor]
 
     def _scalar(self, event: yaml.ScalarEvent) -> Value:
-        if self._open_brackets and not event.style and "?" in event.value:
-            raise FunctionError("text with a question mark needs quotes inside brackets")
-        text = event.value.replace(_COLON_STAND_IN, ":") if self._hides_colons else event.value
+        text = self._source.scalar(event.value, event.style, in_brackets=self._open_brackets > 0)
         value = resolve_scalar(text, event.tag, quoted=event.style in ("'", '"'))
         # Terraform resolves a block scalar as it does a plain one, and then makes a string of it again.
         return convert(value, STRING, self._budget) if event.style and event.tag is None else value
