@@ -1,0 +1,158 @@
+"""The varstack service that VARSTACK_URL names."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from varstack.cli import documents
+from varstack.cli.client.connections import split_url
+from varstack.cli.client.identity import bearer, job_identity
+from varstack.cli.client.transport import PROBLEM_TYPE, Request, Response, Transport
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, ProblemError
+from varstack.cli.output import github
+
+TIMEOUT_SECONDS = 60
+RETRIES = 4
+_JSON = "application/json"
+_CHECK_URL = "Check VARSTACK_URL, and any proxy or gateway in front of the service."
+
+Query = Mapping[str, object]
+
+
+def route(*segments: object) -> str:
+    """The path under /v1. No segment can reach into another, whatever it holds."""
+    if any(segment in ("", ".", "..") for segment in segments):
+        raise CommandError("invalid_name", 'a name cannot be empty, "." or ".."')
+    return "/v1/" + "/".join(quote(os.fsencode(str(segment)), safe="") for segment in segments)
+
+
+class Client:
+    """Each call raises ProblemError for a refusal, and CommandError if varstack didn't answer.
+
+    In a query, a parameter that is None or False is left out.
+    """
+
+    def __init__(self, url: str, token: str | None, transport: Transport) -> None:
+        self.url = url
+        self._base = split_url(url, "VARSTACK_URL")
+        if self._base.query or self._base.fragment or self._base.username is not None:
+            summary = "VARSTACK_URL has more than the service's address"
+            raise CommandError("invalid_setting", summary, "Leave out any user, password, query or fragment.")
+        self._transport = transport
+        self._authorization = bearer(token, "VARSTACK_TOKEN") if token else None
+
+    def get(self, path: str, **query: object) -> Document:
+        return self.document(self.send("GET", path, query))
+
+    def ask(self, path: str, body: Document, **query: object) -> Document:
+        """A POST that changes nothing, and so may be sent again."""
+        return self.document(self.send("POST", path, query, body, repeatable=True))
+
+    def write(self, method: str, path: str, body: Document | None = None, **query: object) -> Document:
+        """Never sent again if it may have been applied."""
+        return self.document(self.send(method, path, query, body, repeatable=bool(query.get("dry_run"))))
+
+    def items(self, path: str, **query: object) -> Iterator[Document]:
+        """Every item of a list. A page is fetched when it is reached."""
+        cursor = None
+        while True:
+            page = self.get(path, **query, cursor=cursor)
+            if not isinstance(page.get("items"), list):
+                raise self._foreign("its answer is not a list")
+            yield from page["items"]
+            if not (cursor := page.get("next")):
+                return
+
+    def send(
+        self,
+        method: str,
+        path: str,
+        query: Query | None = None,
+        body: Document | bytes | None = None,
+        *,
+        headers: Mapping[str, str] | None = None,
+        repeatable: bool = False,
+        streamed: bool = False,
+    ) -> Response:
+        """The successful answer as it came. A body of bytes needs a Content-Type in `headers`."""
+        self._authorization = self._authorization or self._sign_in()
+        request = self._request(method, path, query or {}, body, {**self._authorization, **(headers or {})})
+        request = request._replace(repeatable=repeatable or method == "GET")
+        return self._successful(self._transport.send(request, streamed))
+
+    def document(self, response: Response) -> Document:
+        if (found := _parse(response)) is None:
+            raise self._foreign(f"it answered {response.status} with {response.media_type}")
+        return found
+
+    def _request(
+        self, method: str, path: str, query: Query, body: Document | bytes | None, headers: Mapping[str, str]
+    ) -> Request:
+        given = {name: value for name, value in query.items() if value is not None and value is not False}
+        try:
+            text = urlencode({name: "true" if value is True else value for name, value in given.items()})
+            if isinstance(body, dict):
+                body, headers = documents.dumps(body).encode(), {"Content-Type": _JSON, **headers}
+        except UnicodeError:
+            raise CommandError("invalid_encoding", "an argument or a value is not valid UTF-8") from None
+        except RecursionError:
+            raise CommandError("limit_exceeded", "a value is nested too deeply") from None
+        return Request(method, self._base._replace(path=self._base.path + path, query=text), headers, body)
+
+    def _sign_in(self) -> dict[str, str]:
+        jwt = job_identity(os.environ.get("VARSTACK_AUDIENCE") or self.url, self._transport)
+        request = self._request("POST", route("auth", "oidc"), {}, {"jwt": jwt}, {})
+        token = self.document(self._successful(self._transport.send(request))).get("token")
+        if not token or not isinstance(token, str):
+            raise self._foreign("signing in gave no token")
+        github.mask(token)
+        return bearer(token, "the token from signing in")
+
+    def _successful(self, response: Response) -> Response:
+        status = response.status
+        if 200 <= status < 300:
+            return response
+        problem = _parse(response) or {}
+        if isinstance(problem.get("code"), str) and isinstance(problem.get("detail"), str):
+            raise ProblemError(status, problem)
+        if 300 <= status < 400:
+            target = response.headers.get("Location", "nowhere").partition("?")[0]
+            detail = "The token is not sent on. If that is the service's address, put it in VARSTACK_URL."
+            raise CommandError("redirected", f"{self.url} redirects to {target}", detail)
+        raise self._foreign(f"it answered {status} with {response.media_type}")
+
+    def _foreign(self, what: str) -> CommandError:
+        return CommandError("unexpected_answer", f"{self.url} did not answer as varstack: {what}", _CHECK_URL)
+
+
+def _parse(response: Response) -> Document | None:
+    try:
+        data: Any = documents.loads(response.body) if response.media_type in (_JSON, PROBLEM_TYPE) else None
+    except ValueError:
+        return None
+    return data if isinstance(data, dict) else None
+
+
+def connect(timeout: float = TIMEOUT_SECONDS, retries: int = RETRIES) -> Client:
+    """The client that the environment describes; the arguments are defaults. Nothing is sent yet."""
+    url = os.environ.get("VARSTACK_URL", "").strip().rstrip("/")
+    if not url:
+        detail = "Set it to the service's address, such as http://127.0.0.1:8080."
+        raise CommandError("missing_setting", "VARSTACK_URL is not set", detail)
+    transport = Transport(
+        _number("VARSTACK_TIMEOUT", timeout, 0.1, 86_400),
+        int(_number("VARSTACK_RETRIES", retries, 0, 100)),
+        os.environ.get("VARSTACK_CA_CERT") or None,
+    )
+    return Client(url, os.environ.get("VARSTACK_TOKEN", "").strip(), transport)
+
+
+def _number(setting: str, default: float, least: float, most: float) -> float:
+    try:
+        if least <= (number := float(os.environ.get(setting) or default)) <= most:
+            return number
+    except ValueError:
+        pass
+    raise CommandError("invalid_setting", f"{setting} must be a number from {least} to {most}")

@@ -1,0 +1,84 @@
+"""What Terraform would read in a folder, as the API's inputs."""
+
+import os
+import posixpath
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, file_error
+
+ENV_PREFIX = "TF_VAR_"
+_FIRST_FILES = ("terraform.tfvars", "terraform.tfvars.json")
+_AUTO_ENDINGS = (".auto.tfvars", ".auto.tfvars.json")
+
+
+class Argument(NamedTuple):
+    """A `-var` with its `name=value`, or a `-var-file` with its path."""
+
+    kind: Literal["var", "var_file"]
+    text: str
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} argument>"
+
+
+def read_inputs(folder: Path, environ: Mapping[str, str], arguments: Iterable[Argument] = ()) -> Document:
+    """`env_vars`, `files` and `args`, each only if it has something. A var file's path is from `folder`."""
+    env_vars = {name: text for name, text in environ.items() if name.startswith(ENV_PREFIX)}
+    for name, text in env_vars.items():
+        _decode(os.fsencode(name + text), name)
+    files = {name: read_text(folder / name) for name in automatic_files(folder)}
+    names = {os.path.realpath(folder / name): name for name in files}
+    args = [
+        {kind: _add_file(folder, text, files, names) if kind == "var_file" else text}
+        for kind, text in arguments
+    ]
+    inputs = {"env_vars": env_vars, "files": files, "args": args}
+    return {field: given for field, given in inputs.items() if given}
+
+
+def automatic_files(folder: Path) -> list[str]:
+    """The names of the tfvars files that Terraform loads unasked, lowest first."""
+    try:
+        names = sorted(path.name for path in folder.iterdir())
+    except OSError as failure:
+        raise file_error(folder, failure) from None
+    first = [name for name in _FIRST_FILES if (folder / name).exists()]
+    return first + [name for name in names if name.endswith(_AUTO_ENDINGS)]
+
+
+def _add_file(folder: Path, path: str, files: dict[str, str], names: dict[str, str]) -> str:
+    """The file's name in `files`. It is read once, since it may be a pipe."""
+    name, real = posixpath.normpath(path), os.path.realpath(folder / path)
+    if names.get(real) == name:
+        return name
+    # Through a link to a folder, "link/../x" is another file than "x".
+    if name in files or os.path.realpath(folder / name) != real:
+        name = os.path.join(os.path.realpath((folder / path).parent), Path(path).name)  # noqa: PTH118
+    if name not in files:
+        files[name] = read_text(folder / path)
+    names[real] = name
+    return name
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as failure:
+        raise file_error(path, failure) from None
+
+
+def read_text(path: Path) -> str:
+    """The file as Terraform reads it: UTF-8, with its line endings as they are."""
+    return _decode(read_bytes(path), str(path))
+
+
+def _decode(data: bytes, origin: str) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        summary = f"{origin} is not valid UTF-8, at line {line}"
+        raise CommandError("invalid_encoding", summary, "Terraform reads no other encoding.") from None

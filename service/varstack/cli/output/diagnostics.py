@@ -1,0 +1,60 @@
+"""Diagnostics, in the API's form, on stderr. On GitHub Actions they become annotations."""
+
+import posixpath
+from collections.abc import Iterable
+
+from varstack.cli.documents import Document
+from varstack.cli.output import github
+from varstack.cli.output.sources import describe_source
+from varstack.cli.output.terminal import Styled, note, printable
+
+_ANNOTATIONS = {"error": "error", "warning": "warning", "info": "notice"}
+
+
+def diagnostic(severity: str, code: str, summary: str, detail: str = "") -> Document:
+    return {"severity": severity, "code": code, "summary": summary, "detail": detail}
+
+
+def warn(code: str, summary: str, detail: str = "") -> None:
+    show_diagnostics([diagnostic("warning", code, summary, detail)])
+
+
+def show_diagnostics(diagnostics: Iterable[Document], folder: str = "") -> None:
+    """`folder` is where the files that they name lie, from the current folder."""
+    spaced = False
+    for found in diagnostics:
+        lines = _explanation(found)
+        if github.on_github():
+            _annotate(found, lines, folder)
+            continue
+        if spaced:
+            note()
+        severity = found["severity"] if found["severity"] in _ANNOTATIONS else "info"
+        note(Styled(f"{severity}:", severity), f" {found['summary']} ", Styled(f"({found['code']})", "faint"))
+        for line in lines:
+            note(f"  {line}")
+        spaced = bool(lines)
+
+
+def _explanation(found: Document) -> list[str]:
+    source, where, detail = found.get("source"), found.get("range"), found.get("detail") or ""
+    lines = []
+    if scope := [found[key] for key in ("module", "environment") if found.get(key)]:
+        lines.append(f"{'for' if found.get('module') else 'in'} {' in '.join(scope)}")
+    if source:
+        lines.append(f"from {describe_source(source)}")
+    if where and (place := f"{where['file']}:{where['line']}") not in "\n".join([*lines, detail]):
+        lines.append(f"at {place}")
+    return lines + [line for line in detail.split("\n") if line.strip()]
+
+
+def _annotate(found: Document, lines: list[str], folder: str) -> None:
+    properties: dict[str, object] = {"title": printable(f"varstack: {found['code']}")}
+    if where := found.get("range"):
+        file = github.workspace_path(printable(posixpath.join(folder, where["file"]) or "."))
+        properties |= {"file": file, "line": where["line"], "endLine": where["end_line"]}
+        # GitHub drops the columns of a span of several lines.
+        if where["line"] == where["end_line"]:
+            properties |= {"col": where["column"], "endColumn": where["end_column"]}
+    message = printable("\n  ".join([f"{found['summary']} ({found['code']})", *lines]))
+    github.send_command(_ANNOTATIONS.get(found["severity"], "notice"), message, properties)

@@ -1,0 +1,30 @@
+"""Workflow commands of GitHub Actions. They go to stderr, which the runner reads too, so stdout stays data."""
+
+import os
+from collections.abc import Mapping
+
+import click
+
+_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_PROPERTY = {**_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
+
+
+def on_github() -> bool:
+    return os.environ.get("GITHUB_ACTIONS") == "true"
+
+
+def send_command(name: str, data: str, properties: Mapping[str, object] | None = None) -> None:
+    listed = ",".join(f"{key}={str(value).translate(_PROPERTY)}" for key, value in (properties or {}).items())
+    line = f"::{name}{listed and ' '}{listed}::{data.translate(_DATA)}"
+    click.echo(line.encode(errors="replace"), err=True)
+
+
+def mask(secret: str) -> None:
+    """On GitHub Actions, hide the secret in the rest of the job's log. Elsewhere, do nothing."""
+    if on_github() and secret.strip():
+        send_command("add-mask", secret)
+
+
+def workspace_path(path: str) -> str:
+    """The path as an annotation needs it: from the top of the repository."""
+    return os.path.relpath(path, os.environ.get("GITHUB_WORKSPACE") or os.curdir).replace(os.sep, "/")
