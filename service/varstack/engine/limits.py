@@ -19,7 +19,7 @@ class Limits:
     set_entries: int = 10_000
     nesting: int = 100
     inheritance: int = 20
-    evaluation_steps: int = 4_000_000
+    evaluation_steps: int = 3_000_000
     evaluation_bytes: int = 256 * MB
 
     def exceeded(self, limit: str, what: str, where: Range | None = None) -> "LimitError":

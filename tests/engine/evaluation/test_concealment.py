@@ -79,9 +79,11 @@ def test_concealment_changes_no_result(text, side):
         "can({ beta = 1 }[secret])",
         "try([{ beta = 1 }[secret], 1][1], 2)",
         "can(tonumber([secret]))",
+        'true ? "a" : "x${secret == 1 ? secret : null}"',
+        "true ? 1 : tonumber(secret)",
         '[for v in ["beta"] : v if v == secret]',
         "{ (secret) = unknown, (unknown) = 1 }",
-        "(true ? { a = (secret == 1 ? 1 : null), b = 1 } : { a = 1, b = true ? 1 : [][0] }).a",
+        '(true ? { a = (secret == 1 ? 1 : null), b = 1 } : { a = 1, b = "x" }).a',
     ],
 )
 def test_concealment_goes_where_terraform_drops_its_marks(text):

@@ -14,6 +14,7 @@ from varstack.engine.values.types import DYNAMIC, SEQUENCE_TYPES, describe
 from varstack.engine.values.value import UNKNOWN, Value
 
 _CALL_STEPS = 5
+_RETIRED = {"list": "Write tolist([...]) instead.", "map": "Write tomap({ ... }) instead."}
 
 
 def call(run: Evaluation, node: tree.Call) -> Value:
@@ -71,11 +72,14 @@ def _call_elsewhere(run: Evaluation, node: tree.Call) -> Value:
         return UNKNOWN.with_marks(
             NO_MARKS.union(*[run.value_of(argument).deep_marks for argument in node.arguments])
         )
-    if "::" in node.name.removeprefix("core::"):
+    name = node.name.removeprefix("core::")
+    if name in _RETIRED:
+        return run.fail(Fault(f"{name}() is no longer a function", node.name_range, advice=_RETIRED[name]))
+    if "::" in name:
         advice = "Write a function as NAME, core::NAME or provider::PROVIDER::NAME."
         summary = f'the namespace of "{node.name}" does not exist'
         return run.fail(Fault(summary, node.name_range, advice=advice, code="unknown_namespace"))
-    misspelling = (node.name.removeprefix("core::"), FUNCTIONS)
+    misspelling = (name, FUNCTIONS)
     summary = f'there is no function named "{node.name}"'
     return run.fail(Fault(summary, node.name_range, misspelling=misspelling, code="unknown_function"))
 

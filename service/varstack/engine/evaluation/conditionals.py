@@ -28,7 +28,9 @@ def conditional(run: Evaluation, node: tree.Conditional) -> Value:
         value = _choose(
             run, condition, _Branch(*run.tentatively(result), result.range), otherwise, node.range
         )
-        if not value.is_known and (run.exposures != before or otherwise.value.marks):
+        if (not value.is_known or len(run.faults) > start) and (
+            run.exposures != before or otherwise.value.marks
+        ):
             value = value.conceal()
         otherwise = _Branch(value, run.take_faults(start), node.range)
     run.faults += otherwise.faults

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range
@@ -28,7 +29,7 @@ class Evaluation:
     result, because the branch not taken of a conditional may fail and still lend its type.
 
     `exposures` counts the concealed values met so far. Whatever happened while it rose may depend on
-    one: an unknown result is then concealed, and no error gives its particulars.
+    one: an unknown or failed result is then concealed, and no error gives its particulars.
     """
 
     def __init__(
@@ -55,6 +56,10 @@ class Evaluation:
         return self.scope.may_reveal
 
     @property
+    def plan_time(self) -> datetime:
+        return self.scope.plan_time
+
+    @property
     def patterns(self) -> PatternCache:
         return self.scope.patterns
 
@@ -67,11 +72,11 @@ class Evaluation:
 
     def value_of(self, node: Expression) -> Value:
         self.budget.charge_steps(1)
-        before = self.exposures
+        before, faults = self.exposures, len(self.faults)
         value = self._rules[type(node)](self, node)
         if value.marks:
             self.exposures += 1
-        elif self.exposures != before and not value.is_known:
+        elif self.exposures != before and (not value.is_known or len(self.faults) > faults):
             return value.conceal()
         return value
 

@@ -47,7 +47,7 @@ class _Loop:
             # Terraform tries the condition on unknowns first, so it can fail even if there are no elements.
             start = len(run.faults)
             self._bind(UNKNOWN, UNKNOWN)
-            trial_marks = self._condition(node.condition).marks
+            trial_marks = self._condition(node.condition, trial=True).marks
             if len(run.faults) > start:
                 return UNKNOWN
         if not self._collection.is_known:
@@ -65,7 +65,9 @@ class _Loop:
         for _ in self._rounds():
             key = run.value_of(key_node)
             self._marks |= key.marks
+            start = len(run.faults)
             key = as_key(run, key, key_node) if key.is_known else key
+            self._excuse(start)
             if not key.is_known:
                 self._known = False
                 continue
@@ -110,9 +112,20 @@ class _Loop:
             self._run.bindings[self._node.key_name] = key
         self._run.bindings[self._node.value_name] = element
 
-    def _condition(self, condition: tree.Expression) -> Value:
+    def _condition(self, condition: tree.Expression, *, trial: bool = False) -> Value:
         run = self._run
         value = run.value_of(condition)
+        start = len(run.faults)
         if value.is_null:
-            return run.fail(Fault('the condition of "for" must not be null', condition.range), value)
-        return run.converted(value, BOOL, 'the condition of "for"', condition.range) or UNKNOWN
+            truth = run.fail(Fault('the condition of "for" must not be null', condition.range), value)
+        elif not (value.is_known or trial or self._node.key):
+            truth = value
+        else:
+            truth = run.converted(value, BOOL, 'the condition of "for"', condition.range) or UNKNOWN
+        self._excuse(start)
+        return truth
+
+    def _excuse(self, start: int) -> None:
+        """Once the result is bound to be unknown, Terraform overlooks an unfit condition or key."""
+        if not self._known:
+            self._run.take_faults(start)

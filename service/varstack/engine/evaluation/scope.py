@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from varstack.engine.budget import Budget
 from varstack.engine.functions.patterns import PatternCache
@@ -25,3 +26,4 @@ class Scope:
     files: Mapping[str, bytes] = field(default_factory=dict)
     may_reveal: bool = False
     patterns: PatternCache = field(default_factory=PatternCache)
+    plan_time: datetime = field(default_factory=lambda: datetime.now(UTC))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 from varstack.engine.budget import VALUE_BYTES, Budget
@@ -11,7 +12,8 @@ from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.marks import CONCEALMENT, NO_MARKS, Marks
 from varstack.engine.values.numbers import NumberError
-from varstack.engine.values.types import DYNAMIC, STRING, Type
+from varstack.engine.values.ranges import has_known_length
+from varstack.engine.values.types import DYNAMIC, STRING, ListType, SetType, Type, conforms
 from varstack.engine.values.value import Value, not_null, unknown
 
 
@@ -51,6 +53,9 @@ class CallContext(Protocol):
 
     @property
     def may_reveal(self) -> bool: ...
+
+    @property
+    def plan_time(self) -> datetime: ...
 
     @property
     def patterns(self) -> PatternCache: ...
@@ -155,6 +160,8 @@ def call_function(function: Function, arguments: Sequence[Value], context: CallC
     for position, argument in enumerate(arguments):
         parameter = function.parameter(position)
         argument = _accept(argument, parameter, position, budget)
+        if argument.data is None and not (parameter.allow_null or untyped):
+            raise FunctionError("it must not be null", position)
         untyped |= argument.type is DYNAMIC and not parameter.allow_dynamic
         undecided |= not (argument.is_known or parameter.allow_unknown)
         if argument.deep_marks:
@@ -169,15 +176,24 @@ def call_function(function: Function, arguments: Sequence[Value], context: CallC
 
 def _accept(argument: Value, parameter: Parameter, position: int, budget: Budget) -> Value:
     if parameter.type is not DYNAMIC and parameter.type is not argument.type:
+        if _is_unconvertible_set(argument, parameter.type):
+            raise FunctionError(
+                "a set with unknown elements must have the right element type already", position
+            )
         try:
             argument = convert(argument, parameter.type, budget)
         except ConversionError as error:
             raise FunctionError(error.mismatches[0].describe_within("it"), position) from None
-    if argument.data is None and not parameter.allow_null:
-        raise FunctionError("it must not be null", position)
     if not parameter.shallow or (argument.deep_marks and not parameter.allow_marked):
         budget.charge_walk(argument)
     return argument
+
+
+def _is_unconvertible_set(argument: Value, target: Type) -> bool:
+    """Terraform makes a set of unknown length a list without converting its elements, and then refuses it."""
+    if not (isinstance(argument.type, SetType) and isinstance(target, ListType) and argument.is_known):
+        return False
+    return not has_known_length(argument) and not conforms(argument.type.element, target.element)
 
 
 def _marks_for_result(argument: Value, parameter: Parameter) -> Marks:

@@ -108,7 +108,9 @@ def _primitive(value: Value, target: Type, budget: Budget) -> Value:
             raise _UnfitError
         return number(amount)
     budget.charge_steps(numbers.printing_steps(value.number))
-    return string(numbers.to_text(value.number))
+    text = numbers.to_text(value.number)
+    budget.charge_steps(len(text) // 8)
+    return string(text)
 
 
 def _object(value: Value, target: ObjectType, budget: Budget) -> Value:

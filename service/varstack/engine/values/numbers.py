@@ -7,7 +7,6 @@ the thread's 53 bits. Use the functions here, or the methods of `context(precisi
 import functools
 import math
 import re
-from decimal import Decimal
 from typing import TypeAlias
 
 import gmpy2
@@ -45,13 +44,6 @@ def from_float(real: float) -> Number:
     if math.isnan(real):
         raise NumberError("the result is not a number")
     return mpfr(real, FLOAT_PRECISION)
-
-
-def from_decimal(decimal: Decimal) -> Number:
-    number = parse(str(decimal))
-    if number is None:
-        raise NumberError("a number must be finite")
-    return number
 
 
 def parse(text: str) -> Number | None:

@@ -30,12 +30,17 @@ def set_of(element_type: Type, elements: Iterable[Value]) -> Value:
     """
     marks = NO_MARKS
     distinct: dict[Hashable, Value] = {}
-    for element in elements:
+    for element in _without_repeats(elements):
         if element.deep_marks:
             marks |= element.deep_marks
             element = element.deeply_unmarked()
         distinct.setdefault(_identity(element), element)
     return assemble(SetType(element_type), tuple(sorted(distinct.values(), key=_rank))).with_marks(marks)
+
+
+def _without_repeats(elements: Iterable[Value]) -> Iterable[Value]:
+    """Spares working out the identity of one shared value many times."""
+    return {id(each) if each.is_wholly_known else object(): each for each in elements}.values()
 
 
 def _identity(element: Value) -> Hashable:
