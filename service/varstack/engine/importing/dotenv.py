@@ -22,7 +22,7 @@ from varstack.engine.syntax.source import SourceText, syntax_error
 _LINE = re.compile(
     r"[ \t]*(?:(?P<export>export[ \t]+)?(?P<name>[\w.-]+)[ \t]*=(?P<gap>[ \t]*)|(?P<other>.*))"
 )
-_HARMLESS = re.compile(r"#.*|set [-+][a-z]+[ \t]*(?:#.*)?|(?:export[ \t]+)?(?!TF_VAR_)\w*[ \t]*")
+_HARMLESS = re.compile(r"#.*|set [-+][a-z]+[ \t]*(?:#.*)?|(?:export[ \t]+(?!TF_VAR_)\w+[ \t]*)?")
 _COMMENT = re.compile(r"[ \t]#")
 _LINE_END = re.compile(r"[ \t]*(?:;[ \t]*)?(?:#.*)?$", re.MULTILINE)
 _CLOSERS = {"[": "]", "{": "}"}
@@ -31,6 +31,7 @@ _CLOSERS = {"[": "]", "{": "}"}
 def read_dotenv(source: SourceText) -> Iterator[Setting | DiagnosticError]:
     """Each setting, or what is wrong with its line. Raises if the rest of the file cannot be read."""
     position = 0
+    exports: set[str] = set()
     while position < len(source.text) and (line := _LINE.match(source.text, position)):
         position = line.end()
         if line["name"] is not None:
@@ -38,7 +39,8 @@ def read_dotenv(source: SourceText) -> Iterator[Setting | DiagnosticError]:
             position = value.end
             if line["name"].startswith(PREFIX):
                 yield _setting(source, line, value)
-        elif not _HARMLESS.fullmatch(line["other"]):
+                exports.add(f"export {line['name']}")
+        elif not (_HARMLESS.fullmatch(line["other"]) or line["other"].rstrip() in exports):
             yield syntax_error(
                 "expected NAME=value",
                 "A value of several lines goes in quotes. A shell script needs a name that ends in .sh.",

@@ -47,7 +47,9 @@ def read_import(filename: str, data: bytes, limits: Limits) -> tuple[Imported, .
         raise DiagnosticError(Diagnostic(Severity.ERROR, "unsupported_format", summary, detail))
     if len(data) > limits.request_bytes:
         raise limits.exceeded("request_bytes", "the file is too large")
-    source = SourceText(decode_text(filename, data).replace("\r\n", "\n"), filename)
+    text = decode_text(filename, data).replace("\r\n", "\n")
+    # A heredoc's closing marker needs the final line break that an editor may have left off.
+    source = SourceText(text if text[-1:] in ("", "\n") else f"{text}\n", filename)
     # With CR alone for line endings, one comment would swallow the rest of the file.
     if "\r" in source.text:
         raise stray_character(source, source.text.index("\r"))

@@ -1,11 +1,12 @@
 """What is said about text that cannot be scanned. It may hold a secret, so none of it is repeated."""
 
-from collections.abc import Sequence
-
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.limits import LimitError, Limits
 from varstack.engine.syntax.source import SourceText, syntax_error
 from varstack.engine.syntax.tokens import Kind, Scope
+
+# For one file, so that the answer stays small whatever the file holds.
+MOST_PROBLEMS = 100
 
 SMART_QUOTES = "“”„‟‘’‚‛«»＂"
 
@@ -65,9 +66,8 @@ def stray_character(source: SourceText, position: int) -> DiagnosticError:
     return syntax_error("this character can stand only in a string", "Put text in double quotes.", where)
 
 
-def broken_text(source: SourceText, scopes: Sequence[Scope], position: int) -> DiagnosticError:
-    """The innermost scope, a string, a heredoc or a template, cannot go on at `position`."""
-    scope = scopes[-1]
+def broken_text(source: SourceText, scope: Scope, position: int) -> DiagnosticError:
+    """A string, a heredoc or a template cannot go on at `position`."""
     if scope.kind is Kind.TEMPLATE:
         return syntax_error(
             "the text is not valid UTF-8", "Save it as UTF-8.", source.range(position, position)
@@ -80,9 +80,6 @@ def broken_text(source: SourceText, scopes: Sequence[Scope], position: int) -> D
         for offset in range(scope.end, position):
             if source.text[offset] in "“”":
                 return stray_character(source, offset)
-        # In `"${a"`, the last quote was meant to close the outer string.
-        if position == scope.end and scopes[-2].kind in (Kind.INTERPOLATION, Kind.DIRECTIVE):
-            scope = scopes[-2]
     return unclosed(source, scope)
 
 

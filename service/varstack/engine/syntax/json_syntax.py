@@ -12,7 +12,7 @@ from enum import Enum, auto
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import LimitError, Limits
 from varstack.engine.syntax import tree
-from varstack.engine.syntax.complaints import too_deep
+from varstack.engine.syntax.complaints import MOST_PROBLEMS, too_deep
 from varstack.engine.syntax.json_reading import read_json
 from varstack.engine.syntax.parser import parse_source
 from varstack.engine.syntax.source import BYTE_ORDER_MARK, EmbeddedText, duplicate_attribute, syntax_error
@@ -61,7 +61,7 @@ def parse_json_body(text: str, filename: str, schema: Schema, limits: Limits) ->
     reader = _BodyReader(limits)
     body = reader.body(root, schema)
     if reader.problems:
-        raise DiagnosticError(*reader.problems)
+        raise DiagnosticError(*reader.problems[:MOST_PROBLEMS])
     return body
 
 

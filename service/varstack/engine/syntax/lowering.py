@@ -10,7 +10,7 @@ from typing import Any
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range
 from varstack.engine.limits import Limits
 from varstack.engine.syntax import tree
-from varstack.engine.syntax.complaints import too_deep
+from varstack.engine.syntax.complaints import MOST_PROBLEMS, too_deep
 from varstack.engine.syntax.source import SourceText, duplicate_attribute, syntax_error
 from varstack.engine.syntax.tables import Node
 from varstack.engine.syntax.templates import lower_template
@@ -36,7 +36,7 @@ class Lowering:
     def file(self, node: Node) -> tree.Body:
         body = self._body(node.children[::2], self._range(0, len(self._source.text)), 0)
         if self._duplicates:
-            raise DiagnosticError(*self._duplicates)
+            raise DiagnosticError(*self._duplicates[:MOST_PROBLEMS])
         return body
 
     def expression(self, node: Node | Token, depth: int) -> tree.Expression:

@@ -37,15 +37,14 @@ _FILLER = re.compile(r"[ \t\r\n]+|(?:#|//)[^\n]*|/\*.*?\*/", re.DOTALL)
 _FOR = re.compile(rf"for(?!{_NAME_REST})")
 
 _SEQUENCE = re.compile(r"[$%]\{~?")
+_PAIRED_SIGNS = re.compile(r"(?:\$\$|%%)\{?")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SIGN = r"\$\$\{|%%\{|[$%](?!\{)"
 _QUOTED_TEXT = re.compile(rf'(?:[^"\\$%\r\n\ud800-\udfff]+|\\[^\r\n]|{_SIGN})+')
 # A strip marker trims one piece of text only. Terraform ends a piece at a line's end, and also just
-# before it if the line's last two characters are a `$` or `%` and a blank.
-_SIGN_AND_BLANK = r"[$%][ \t\v\f\r](?=\n)"
-_LINE_TEXT = re.compile(
-    rf"(?:[^$%\r\n\ud800-\udfff]+|(?!{_SIGN_AND_BLANK})(?:{_SIGN}))*(?:{_SIGN_AND_BLANK}|\r?\n)?"
-)
+# before it if the line's last two characters are a `$` or `%` and then a blank or another such sign.
+_EARLY_END = r"[$%][ \t\v\f\r$%](?=\r?\n)"
+_LINE_TEXT = re.compile(rf"(?:[^$%\r\n\ud800-\udfff]+|(?!{_EARLY_END})(?:{_SIGN}))*(?:{_EARLY_END}|\r?\n)?")
 
 _TEXT_KINDS = frozenset({Kind.STRING, Kind.HEREDOC, Kind.TEMPLATE})
 _DIRECTIVES = frozenset({"if", "else", "endif", "for", "endfor"})
@@ -226,7 +225,7 @@ class Scanner:
             self._position = piece.end()
             return Token("STRING_CHARS", unescape_quoted(self._source, *piece.span()), *piece.span())
         if not self._text.startswith('"', start):
-            raise complaints.broken_text(self._source, self._scopes, start)
+            raise complaints.broken_text(self._source, scope, start)
         self._scopes.pop()
         self._position += 1
         return Token("DBLQUOTE", '"', start, self._position)
@@ -247,11 +246,13 @@ class Scanner:
     def _after_lines(self, scope: Scope, start: int) -> Token:
         rest = self._text[start:]
         if scope.kind is Kind.HEREDOC or _SURROGATE.search(rest):
-            raise complaints.broken_text(self._source, self._scopes, start)
+            raise complaints.broken_text(self._source, scope, start)
         self._position = len(self._text)
         if rest:
-            # From a lone carriage return on, Terraform takes all of a template for plain text.
-            return Token("STRING_CHARS", unescape_unquoted(rest), start, self._position)
+            # From a lone carriage return on, Terraform takes all of a template for plain text,
+            # and pairs its signs from the left.
+            text = _PAIRED_SIGNS.sub(lambda pair: unescape_unquoted(pair[0]), rest)
+            return Token("STRING_CHARS", text, start, self._position)
         self._finished = True
         return Token("DBLQUOTE", "", start, start)
 
