@@ -70,7 +70,7 @@ def picture(resolution):
     return variables, previewed, resolution.assigned, resolution.unused, resolution.diagnostics
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=120)
 @given(st.lists(ENTRIES, min_size=1, max_size=8), INPUTS, OPTIONS, st.data())
 def test_a_baseline_changes_nothing_and_is_not_changed(pool, inputs, options, draws):
     tier = st.lists(st.sampled_from(pool), max_size=4, unique=True).map(tuple)

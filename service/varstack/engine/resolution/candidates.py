@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity, Source
@@ -19,13 +20,18 @@ from varstack.engine.values.value import Value
 _LONGEST_TYPE = 200
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass
 class Target:
     """A variable as one resolution sees it. `marks` are its own, and concealment if a source asks."""
 
     declaration: Declaration
     marks: Marks
     budget: Budget
+
+    @cached_property
+    def declared(self) -> str:
+        """A sentence on where and how the variable is declared. A long type is slow to spell."""
+        return declared_as(self.declaration)
 
     def unknown(self) -> Value:
         return self.declaration.unknown().with_marks(self.marks)
@@ -61,7 +67,7 @@ class Target:
     def unreadable(self, errors: Iterable[Diagnostic], assignment: Assignment) -> Candidate:
         name, source, hint = self.declaration.name, assignment.source, ""
         if isinstance(assignment.content, RawContent) and parses_raw_text(self.declaration):
-            hint = f" Text for this variable is read as an HCL expression. {declared_as(self.declaration)}"
+            hint = f" Text for this variable is read as an HCL expression. {self.declared}"
         problems = (
             replace(
                 error,
@@ -82,7 +88,7 @@ class Target:
     def _problems(self, conversion: Conversion, assignment: Assignment) -> tuple[Diagnostic, ...]:
         if not conversion.mismatches and not conversion.dropped:
             return ()
-        name, declared = self.declaration.name, declared_as(self.declaration)
+        name, declared = self.declaration.name, self.declared
         source, where = assignment.source, self.place(assignment)
         return (
             *(_mismatch(name, each, declared, source, where) for each in conversion.mismatches),

@@ -13,6 +13,8 @@ from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.types import BOOL, STRING, Type, describe
 from varstack.engine.values.value import Value
 
+_LONGEST_MESSAGE = 10_000
+
 
 @dataclass(frozen=True, slots=True)
 class RuleKind:
@@ -99,4 +101,5 @@ def _shown(message: Value | None) -> str:
         return "Its error_message is withheld, because it holds a sensitive or ephemeral value."
     if not message.is_known:
         return "Its error_message depends on something that is not known here."
-    return message.text.strip() or "Its error_message is empty."
+    text = message.text.strip() or "Its error_message is empty."
+    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:_LONGEST_MESSAGE]}…"

@@ -20,6 +20,7 @@ from varstack.engine.values.value import UNKNOWN, Value
 
 # The file that a range names when the place is inside a value's own text.
 VALUE_TEXT = "<value>"
+_BYTES_PER_STEP = 4
 
 
 def check_content(content: Content, limits: Limits) -> None:
@@ -54,7 +55,7 @@ def _read(content: Content | FileContent, budget: Budget, *, parse_raw: bool) ->
         case RawContent(text) | HclContent(text):
             if len(text) > limits.value_bytes:
                 raise too_large(limits)
-            budget.charge_steps(len(text) // 4)
+            budget.charge_steps(len(text) // _BYTES_PER_STEP)
             return evaluate_constant(parse_expression(text, VALUE_TEXT, limits), budget)
         case FileContent(expression):
             return evaluate_constant(expression, budget)

@@ -1,8 +1,10 @@
 """What may reach an output or a resource: where secrets may not flow, and what can repeat a block."""
 
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
+from typing import cast
 
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.evaluation.evaluator import evaluate
@@ -156,7 +158,10 @@ def _holds_ephemeral(value: Value, resource: str) -> bool:
 
 
 def _with_names(scope: Scope, names: Mapping[str, Value]) -> Scope:
-    return replace(scope, names={**scope.names, **names}) if names else scope
+    # A ChainMap is typed for writing, but only its first mapping is ever written to.
+    return (
+        replace(scope, names=ChainMap(dict(names), cast(dict[str, Value], scope.names))) if names else scope
+    )
 
 
 def _ephemeral(subject: str, where: Range) -> DiagnosticError:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity, Source, SourceKind
+from varstack.engine.limits import LimitError
 from varstack.engine.resolution.inputs import Assignment, FileContent, Inputs, JsonContent, RawContent, Var
 from varstack.engine.resolution.tfvars import parse_tfvars
 from varstack.engine.syntax.tree import Attribute
@@ -14,6 +15,8 @@ from varstack.engine.values.mismatch import quote
 _ENV_PREFIX = "TF_VAR_"
 _FIRST_FILES = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTO_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
+_STEPS_PER_INPUT = 25
+_BYTES_PER_STEP = 8
 _FROM_VALUES = Source(SourceKind.VALUES)
 
 
@@ -30,6 +33,14 @@ class Request:
 
 def read_request(inputs: Inputs, budget: Budget) -> Request:
     request = Request()
+    if not inputs:
+        return request
+    try:
+        budget.charge_steps(
+            _STEPS_PER_INPUT * sum(map(len, (inputs.env_vars, inputs.files, inputs.args, inputs.values)))
+        )
+    except LimitError as error:
+        return Request(problems=list(error.diagnostics))
     request.env_vars += [
         Assignment(name.removeprefix(_ENV_PREFIX), RawContent(text), Source(SourceKind.ENV, name))
         for name, text in inputs.env_vars.items()
@@ -78,7 +89,7 @@ class _Files:
         source = Source(SourceKind.FILE, name, argument=argument)
         try:
             attributes = self._parse(name)
-            self._budget.charge_values(len(attributes))
+            self._budget.charge_steps(_STEPS_PER_INPUT * len(attributes))
         except DiagnosticError as error:
             self._problems += [replace(diagnostic, source=source) for diagnostic in error.diagnostics]
             return []
@@ -98,7 +109,7 @@ class _Files:
         if name not in self._parsed:
             # If it is broken, that is reported once however often it is named.
             self._parsed[name] = {}
-            self._budget.charge_steps(len(self._texts[name]) // 8)
+            self._budget.charge_steps(len(self._texts[name]) // _BYTES_PER_STEP)
             self._parsed[name] = parse_tfvars(name, self._texts[name], self._budget.limits)
         return self._parsed[name]
 
