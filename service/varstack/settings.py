@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
 
 MIN_ADMIN_TOKEN_LENGTH = 32
 POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
+LOG_LEVELS = ("info", "warning", "error")
+
+Network = IPv4Network | IPv6Network
 
 
 class SetupError(Exception):
@@ -22,6 +26,8 @@ class Settings:
     keys_file: Path | None = None
     admin_token: str | None = field(default=None, repr=False)
     read_log_days: int = 400
+    log_level: str = "info"
+    trusted_proxies: tuple[Network, ...] = ()
     limits: Limits = DEFAULT_LIMITS
 
 
@@ -39,6 +45,8 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         keys_file=Path(given["KEYS_FILE"]).absolute() if "KEYS_FILE" in given else None,
         admin_token=given.get("ADMIN_TOKEN"),
         read_log_days=_whole_number(given, "READ_LOG_DAYS", Settings.read_log_days, least=0),
+        log_level=given.get("LOG_LEVEL", Settings.log_level).lower(),
+        trusted_proxies=_networks(given.get("TRUSTED_PROXIES", "")),
         limits=Limits(
             **{
                 limit.name: _whole_number(
@@ -59,7 +67,18 @@ def _whole_number(given: Mapping[str, str], name: str, default: int, least: int 
     return int(text)
 
 
+def _networks(text: str) -> tuple[Network, ...]:
+    try:
+        return tuple(ip_network(word) for word in text.replace(",", " ").split())
+    except ValueError as failure:
+        raise SetupError(
+            f"VARSTACK_TRUSTED_PROXIES must list addresses or networks, such as 10.0.0.0/8: {failure}."
+        ) from None
+
+
 def _check(settings: Settings) -> None:
+    if settings.log_level not in LOG_LEVELS:
+        raise SetupError(f"VARSTACK_LOG_LEVEL must be one of {', '.join(LOG_LEVELS)}.")
     if settings.keys and settings.keys_file:
         raise SetupError("Both VARSTACK_KEYS and VARSTACK_KEYS_FILE are set. Set only one.")
     token = settings.admin_token

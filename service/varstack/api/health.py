@@ -20,7 +20,7 @@ def healthz() -> Response:
 @blueprint.get("/readyz")
 def readyz() -> Response:
     """Say that the database answers"""
-    current_service().store.head()
+    current_service().store.check_ready()
     return Response(OK, mimetype="application/json")
 
 

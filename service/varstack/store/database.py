@@ -2,12 +2,25 @@
 
 import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Executable, Row, Table, create_engine, event, exc, make_url
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Executable,
+    Row,
+    Table,
+    create_engine,
+    event,
+    exc,
+    make_url,
+    text,
+)
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.engine import ExceptionContext
 
 from varstack.model.refusals import Code, RefusalError
 
@@ -17,9 +30,22 @@ log = logging.getLogger(__name__)
 
 LOCK_WAIT_SECONDS = 30
 CONNECT_WAIT_SECONDS = 5
+# How long a replica that froze or vanished may keep the head lock from the others.
+ABANDONED_TRANSACTION_SECONDS = 120
 # Both databases bound the number of parameters in a statement.
 MAX_NAMES_PER_QUERY = 5000
 _OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+# PostgreSQL's state for a write to a server that is, or has become, a standby.
+_READ_ONLY = "25006"
+_POSTGRESQL_DEFAULTS = {
+    "application_name": "varstack",
+    "connect_timeout": str(CONNECT_WAIT_SECONDS),
+    # Without these, a request to a server that vanished from the network would wait for many minutes.
+    "keepalives_idle": "10",
+    "keepalives_interval": "2",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "15000",
+}
 _ENGINE_OPTIONS: dict[str, Any] = {
     # A read is pinned by its revision, so it needs no transaction; `Database.transaction` opens its own.
     "isolation_level": "AUTOCOMMIT",
@@ -32,7 +58,7 @@ _ENGINE_OPTIONS: dict[str, Any] = {
 
 
 class UnavailableError(RefusalError):
-    """The database is down, full or too busy. `cause` is for the operator, not for the caller."""
+    """The data can't be used just now. `cause` is a sentence for the operator, not for the caller."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(Code.UNAVAILABLE, "The database is unavailable. Try again shortly.")
@@ -43,6 +69,9 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
+        # What a process remembers of the content may be untrue of a database that it reached anew.
+        self.connections_made = 0
+        event.listen(engine, "connect", self._count_connection)
 
     def rows(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> Sequence[AnyRow]:
         with _outages():
@@ -57,11 +86,30 @@ class Database:
     def first(self, query: Executable, parameters: Mapping[str, Any] | None = None) -> AnyRow | None:
         return next(iter(self.rows(query, parameters)), None)
 
-    @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self) -> AbstractContextManager[Connection]:
         """Commits at the end of the block, and rolls back if it raises."""
+        return self._begun("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED")
+
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """For reading: every query sees what the first one saw, and no writer waits."""
+        return self._begun("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def erase_old_pages(self) -> None:
+        """Empty SQLite's write-ahead log, which still has the pages as they were before a change."""
+        if self.is_sqlite:
+            self.rows(text("PRAGMA wal_checkpoint(TRUNCATE)"))
+
+    def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+        """An insert that has the `on_conflict_` methods."""
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    def close(self) -> None:
+        """Drop every connection, as must be done before a fork. The next use opens new ones."""
+        self.engine.dispose()
+
+    @contextmanager
+    def _begun(self, begin: str) -> Iterator[Connection]:
         with _outages(), self.engine.connect() as connection:
-            begin = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN"
             try:
                 connection.exec_driver_sql(begin)
             except exc.DBAPIError as failure:
@@ -72,13 +120,8 @@ class Database:
             yield connection
             connection.commit()
 
-    def upsert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
-        """An insert that has the `on_conflict_` methods."""
-        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
-
-    def close(self) -> None:
-        """Drop every connection, as must be done before a fork. The next use opens new ones."""
-        self.engine.dispose()
+    def _count_connection(self, *_: object) -> None:
+        self.connections_made += 1
 
     def _rows(self, query: Executable, parameters: Mapping[str, Any] | None) -> Sequence[AnyRow]:
         with self.engine.connect() as connection:
@@ -91,7 +134,9 @@ def connect_sqlite(path: Path, *, synced: bool) -> Database:
     engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, **_ENGINE_OPTIONS)
     pragmas = ["journal_mode = WAL", "temp_store = MEMORY"]
     # secure_delete overwrites a purged key, which would otherwise linger in a free part of its page.
-    pragmas += ["synchronous = FULL", "secure_delete = ON"] if synced else ["synchronous = NORMAL"]
+    # fullfsync is for macOS, whose fsync stops at the drive's cache.
+    durable = ["synchronous = FULL", "fullfsync = ON", "secure_delete = ON"]
+    pragmas += durable if synced else ["synchronous = NORMAL"]
     _on_connect(engine, [f"PRAGMA {pragma}" for pragma in pragmas])
     return Database(engine)
 
@@ -99,15 +144,19 @@ def connect_sqlite(path: Path, *, synced: bool) -> Database:
 def connect_postgresql(url: str, *, synced: bool) -> Database:
     """`synced` is as for SQLite. A stricter `synchronous_commit` of the server's own is left alone."""
     address = make_url(url).set(drivername="postgresql+psycopg")
-    defaults = {"connect_timeout": str(CONNECT_WAIT_SECONDS), "application_name": "varstack"}
-    engine = create_engine(address.set(query={**defaults, **address.query}), **_ENGINE_OPTIONS)
+    engine = create_engine(address.set(query={**_POSTGRESQL_DEFAULTS, **address.query}), **_ENGINE_OPTIONS)
+    event.listen(engine, "handle_error", _leave_standby)
     durability = (
         "SELECT set_config('synchronous_commit', 'on', false) "
         "WHERE current_setting('synchronous_commit') = 'off'"
         if synced
         else "SET synchronous_commit = off"
     )
-    _on_connect(engine, [durability, f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'"])
+    timeouts = [
+        f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'",
+        f"SET idle_in_transaction_session_timeout = '{ABANDONED_TRANSACTION_SECONDS}s'",
+    ]
+    _on_connect(engine, [durability, *timeouts])
     return Database(engine)
 
 
@@ -117,6 +166,17 @@ def in_batches(names: Collection[T]) -> Iterator[list[T]]:
     return (
         listed[start : start + MAX_NAMES_PER_QUERY] for start in range(0, len(listed), MAX_NAMES_PER_QUERY)
     )
+
+
+def first_line(failure: Exception) -> str:
+    """The driver's words. Later lines may quote a row."""
+    return str(getattr(failure, "orig", failure)).partition("\n")[0]
+
+
+def _leave_standby(context: ExceptionContext) -> None:
+    """After a failover, only a new connection finds the new primary."""
+    if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
+        context.is_disconnect = True
 
 
 def _on_connect(engine: Engine, statements: list[str]) -> None:
@@ -131,7 +191,10 @@ def _on_connect(engine: Engine, statements: list[str]) -> None:
 def _outages() -> Iterator[None]:
     try:
         yield
-    except _OUTAGES as failure:
-        cause = str(getattr(failure, "orig", failure)).partition("\n")[0]
-        log.error("the database is unavailable: %s", cause)
-        raise UnavailableError(cause) from None
+    except (exc.DBAPIError, exc.TimeoutError) as failure:
+        if not (isinstance(failure, _OUTAGES) or failure.connection_invalidated):
+            raise
+        original = getattr(failure, "orig", failure)
+        kind = getattr(original, "sqlite_errorname", type(original).__name__)
+        log.error("the database is unavailable: %s", kind)
+        raise UnavailableError(f"The database cannot be used: {first_line(failure)}") from None

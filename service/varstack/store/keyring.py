@@ -3,14 +3,19 @@
 import base64
 import binascii
 import hmac
+import logging
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.keywrap import aes_key_unwrap, aes_key_wrap
 
 from varstack.settings import SetupError
+from varstack.store.database import UnavailableError
+
+log = logging.getLogger(__name__)
 
 KEY_BYTES = 32
 # Each data key encrypts exactly one message, so a fixed nonce is never used twice with a key.
@@ -26,7 +31,7 @@ class Sealed:
     ciphertext: bytes
 
 
-class MissingKeyError(SetupError):
+class MissingKeyError(UnavailableError):
     def __init__(self, key_id: str) -> None:
         super().__init__(
             f"The data is encrypted with a key (id {key_id}) that this process wasn't given. "
@@ -68,11 +73,22 @@ class Keyring:
     def newest_id(self) -> str:
         return next(iter(self._keys))
 
+    @property
+    def ids(self) -> list[str]:
+        """Newest first."""
+        return list(self._keys)
+
+    def refresh(self) -> None:
+        """Read the keys again. One that is no longer there is kept, for requests that are under way."""
+        reread = parse_keys(self._read())
+        self._keys = reread | {known: key for known, key in self._keys.items() if known not in reread}
+
     def require(self, key_id: str) -> bytes:
         if key_id not in self._keys:
-            reread = parse_keys(self._read())
-            self._keys = reread | {known: key for known, key in self._keys.items() if known not in reread}
+            with suppress(SetupError):
+                self.refresh()
         if key_id not in self._keys:
+            log.error("the data needs an encryption key that this process wasn't given: %s", key_id)
             raise MissingKeyError(key_id)
         return self._keys[key_id]
 

@@ -1,95 +1,117 @@
 """Opening the store: connect, migrate, and check that the keys fit the data."""
 
-import os
-from dataclasses import asdict
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 
-from sqlalchemy import Connection, exc, insert, select
+from sqlalchemy import exc, inspect, select
 
 from varstack.settings import Settings, SetupError
-from varstack.store import tables
-from varstack.store.chain import GENESIS, Signer
-from varstack.store.database import Database, UnavailableError, connect_postgresql, connect_sqlite
-from varstack.store.key_file import load_keyring
-from varstack.store.keyring import KEY_BYTES, Keyring, Sealed
+from varstack.store import data_folder, read_tables
+from varstack.store.data_folder import READS_FILE, STATE_FILE
+from varstack.store.database import Database, UnavailableError, connect_postgresql, connect_sqlite, first_line
+from varstack.store.installation import install, is_installed, unlock
+from varstack.store.key_file import confirm_first_key, first_keyring, generated_keys_file, load_keyring
 from varstack.store.migrating import migrate
 from varstack.store.read_log import ReadLog
 from varstack.store.store import Store
 
-STATE_FILE = "varstack.db"
-READS_FILE = "reads.db"
-_SECRET_PLACE = "installation"
 
+def open_store(settings: Settings, *, create: bool = True) -> Store:
+    """Raises SetupError if it can't be opened. Any number of processes may do this at once.
 
-def open_store(settings: Settings) -> Store:
-    """Raises SetupError if it can't be opened. Any number of processes may do this at once."""
-    state, reads = connect(settings)
-    try:
-        with reads.transaction() as connection:
-            migrate(connection, "reads")
+    Without `create`, an empty database is refused: an operator's command was run in the wrong place.
+    """
+    if not create:
+        require_data(settings)
+    with setting_up(settings), databases(settings) as (state, reads):
+        # One transaction, so that a start with the wrong key leaves even the tables as they were.
         with state.transaction() as connection:
             migrate(connection, "state")
-            keyring, signer = _unlock(connection, settings)
-    except UnavailableError as failure:
-        raise SetupError(f"The database cannot be opened: {failure.cause}") from None
-    except exc.DBAPIError as failure:
-        raise SetupError(f"The database cannot be opened: {failure.orig}") from None
-    finally:
-        state.close()
-        reads.close()
-    return Store(state, ReadLog(reads), keyring, signer, settings.limits)
+            if is_installed(connection):
+                confirm_first_key(settings)
+                keyring = load_keyring(settings)
+            else:
+                _refuse_if_lost(settings, reads)
+                keyring = first_keyring(settings)
+                install(connection, keyring)
+            signer = unlock(connection, keyring)
+        confirm_first_key(settings)
+        with reads.transaction() as connection:
+            migrate(connection, "reads")
+    return Store(state, ReadLog(reads), load_keyring(settings), signer, settings.limits)
 
 
-def connect(settings: Settings) -> tuple[Database, Database]:
-    """The database of the state, and that of the read log."""
-    if settings.database_url:
-        try:
-            url = settings.database_url
-            return connect_postgresql(url, synced=True), connect_postgresql(url, synced=False)
-        except (exc.ArgumentError, ValueError):
-            raise SetupError(
-                "VARSTACK_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME."
-            ) from None
-    state, reads = _private_files(settings.data_dir, STATE_FILE, READS_FILE)
-    return connect_sqlite(state, synced=True), connect_sqlite(reads, synced=False)
-
-
-def _private_files(folder: Path, *names: str) -> list[Path]:
-    paths = [folder / name for name in names]
+def require_data(settings: Settings) -> None:
+    """Raises SetupError if there is no database yet, and makes none."""
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.stat().st_uid == os.geteuid():
-            folder.chmod(0o700)
-        for path in paths:
-            # Closing any descriptor of a file drops the locks that SQLite holds on it in this process.
-            if not path.exists():
-                path.touch(mode=0o600)
+        found = bool(settings.database_url) or (settings.data_dir / STATE_FILE).exists()
     except OSError as failure:
+        raise SetupError(f"The data folder {settings.data_dir} cannot be used: {failure.strerror}.") from None
+    if found:
+        with databases(settings) as (state, _), state.snapshot() as connection:
+            found = is_installed(connection)
+    if not found:
+        place = "that PostgreSQL database" if settings.database_url else settings.data_dir
         raise SetupError(
-            f"The data folder {folder} cannot be used: {failure.strerror}. Set VARSTACK_DATA_DIR."
+            f"There is no varstack data in {place}. "
+            "Set VARSTACK_DATA_DIR or VARSTACK_DATABASE_URL as they are for the service."
+        )
+
+
+def setting_up(settings: Settings) -> AbstractContextManager[None]:
+    """Within it, the SQLite files exist, and no other process is making them or their key."""
+    return nullcontext() if settings.database_url else data_folder.holding(settings.data_dir)
+
+
+@contextmanager
+def databases(settings: Settings) -> Iterator[tuple[Database, Database]]:
+    """The database of the state, and that of the read log. Their failures become SetupErrors."""
+    state, reads = _connect(settings)
+    with closing(state), closing(reads), explaining_failures():
+        yield state, reads
+
+
+@contextmanager
+def explaining_failures() -> Iterator[None]:
+    """For the operator, who may be told the database's own words."""
+    try:
+        yield
+    except UnavailableError as failure:
+        raise SetupError(failure.cause) from None
+    except exc.DBAPIError as failure:
+        raise SetupError(f"The database cannot be used: {first_line(failure)}") from None
+
+
+def _connect(settings: Settings) -> tuple[Database, Database]:
+    if not (url := settings.database_url):
+        state, reads = settings.data_dir / STATE_FILE, settings.data_dir / READS_FILE
+        return connect_sqlite(state, synced=True), connect_sqlite(reads, synced=False)
+    try:
+        return connect_postgresql(url, synced=True), connect_postgresql(url, synced=False)
+    except (exc.ArgumentError, ValueError):
+        raise SetupError(
+            "VARSTACK_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME."
         ) from None
-    return paths
 
 
-def _unlock(connection: Connection, settings: Settings) -> tuple[Keyring, Signer]:
-    sealed = tables.sealed
-    row = connection.execute(select(sealed).where(sealed.c.revision == 0)).first()
-    keyring = load_keyring(settings, has_data=row is not None)
-    if row is None:
-        return keyring, _install(connection, keyring)
-    for key_id in connection.scalars(
-        select(sealed.c.key_id).where(sealed.c.key_id.is_not(None)).union(select(tables.head.c.key_id))
-    ):
-        keyring.require(key_id)
-    return keyring, Signer(keyring.unseal(Sealed(row.key_id, row.wrapped_key, row.ciphertext), _SECRET_PLACE))
+def _refuse_if_lost(settings: Settings, reads: Database) -> None:
+    """Starting afresh would hide the loss, and give out its revision numbers again."""
+    keys = generated_keys_file(settings)
+    if keys and keys.exists():
+        remains = f"the key file {keys}"
+    elif _has_reads(reads):
+        remains = "the read log"
+    else:
+        return
+    raise SetupError(
+        f"The database is empty, but {remains} shows that there was one. Put it back, or run "
+        "`varstack restore FILE`. To start afresh, use an empty data folder or database."
+    )
 
 
-def _install(connection: Connection, keyring: Keyring) -> Signer:
-    """Make the installation's secret and the head of an empty chain."""
-    secret = os.urandom(KEY_BYTES)
-    signer = Signer(secret)
-    sealed = keyring.seal(keyring.newest_id, secret, _SECRET_PLACE)
-    connection.execute(insert(tables.sealed), {"revision": 0, "slot": 0, **asdict(sealed)})
-    head = {"id": 1, "revision": 0, "at": 0, "link": GENESIS, "signature": signer.head(GENESIS)}
-    connection.execute(insert(tables.head), {**head, "last_purge": 0, "key_id": sealed.key_id})
-    return signer
+def _has_reads(reads: Database) -> bool:
+    table = read_tables.reads
+    with reads.snapshot() as connection:
+        return inspect(connection).has_table(table.name) and bool(
+            connection.execute(select(table.c.id).limit(1)).first()
+        )

@@ -46,8 +46,9 @@ class ReadLog:
             "origins": read.origins.digest,
             "exceptions": msgspec.to_builtins(read.exceptions) or None,
         }
-        saved = self._saved_origins.get(read.origins.digest)
         with self.database.transaction() as connection:
+            generation = self.database.connections_made
+            saved = self._saved_origins.get(read.origins.digest, generation)
             if not saved:
                 self._save_origins(connection, read.origins)
             connection.execute(_INSERT, row)
@@ -58,7 +59,7 @@ class ReadLog:
                     self._count_override, [{**who, **first, "variable": name} for name in sorted(overridden)]
                 )
         if not saved:
-            self._saved_origins.put(read.origins.digest, True)
+            self._saved_origins.put(read.origins.digest, True, generation=generation)
 
     def expire(self, before: datetime) -> None:
         """Delete older rows, a few at a time, so that fetches go on."""

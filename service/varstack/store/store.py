@@ -1,5 +1,6 @@
 """The open store: its databases, its keys, and what a process keeps of its content."""
 
+import logging
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,9 +13,11 @@ from varstack.model.modules import ModuleVersion
 from varstack.model.sets import VariableSet
 from varstack.store import tables
 from varstack.store.chain import Signer
-from varstack.store.database import AnyRow, Database
+from varstack.store.database import AnyRow, Database, UnavailableError
 from varstack.store.keyring import Keyring, Sealed
 from varstack.store.read_log import ReadLog
+
+log = logging.getLogger(__name__)
 
 # Weighed as bytes of stored text, which take some tens of times as much memory once parsed.
 MODULE_CACHE_BYTES = 16 * MB
@@ -39,6 +42,20 @@ class Store:
 
     def head(self) -> Head:
         return Head(*self.database.rows(_HEAD)[0])
+
+    def check_ready(self) -> None:
+        """Raises UnavailableError unless the database answers and this process can write to it."""
+        self.check_head(self.database.rows(select(tables.head))[0])
+
+    def check_head(self, head: AnyRow) -> None:
+        self.keyring.require(head.key_id)
+        if head.signature != self.signer.head(head.link):
+            cause = (
+                "The head of the audit chain is not signed by this installation. If another's backup was "
+                "restored, restart the service. If not, the database was tampered with: restore a backup."
+            )
+            log.error(cause)
+            raise UnavailableError(cause)
 
     def unseal(self, row: AnyRow, place: str) -> bytes:
         """The plain text of a row that has the columns of `sealed`."""

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Table, insert, select, text, update
+from sqlalchemy import ColumnElement, Connection, Table, insert, select, update
 
 from varstack.model.events import Author, Event
 from varstack.model.stamps import Stamp
@@ -119,8 +119,9 @@ def locked(store: Store, author: Author, skip: int = 0) -> Iterator[Transaction]
     """Take the head lock. `skip` leaves that many revision numbers unused for good."""
     with store.database.transaction() as connection:
         head = connection.execute(select(tables.head).with_for_update()).one()
+        # Signing a new head over a false one would make a cut chain pass for whole.
+        store.check_head(head)
         transaction = Transaction(store, connection, head, author, skip)
         yield transaction
-    if transaction.purges and store.database.is_sqlite:
-        # The write-ahead log still has the pages that held the destroyed keys.
-        store.database.rows(text("PRAGMA wal_checkpoint(TRUNCATE)"))
+    if transaction.purges:
+        store.database.erase_old_pages()
