@@ -10,6 +10,9 @@ from varstack import __version__
 # Each command's module under `varstack.cli`. It is imported only when the command is used.
 COMMANDS = {
     "serve": "serve",
+    "backup": "operator.backups",
+    "restore": "operator.backups",
+    "keys": "operator.keys",
 }
 # The functions that can't have their command's name.
 _FUNCTIONS = {"import": "import_tree", "set": "set_variable"}

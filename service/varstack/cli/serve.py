@@ -1,16 +1,20 @@
 """`varstack serve`."""
 
-import os
-
 import click
 
-from varstack.settings import SetupError, read_settings
+from varstack.cli.operator.access import service_settings
+
+MAX_WORKERS = 128
 
 
 @click.command()
-@click.option("--bind", default="127.0.0.1:8080", show_default=True, help="The address to listen on.")
+@click.option("--bind", default="127.0.0.1:8080", show_default=True, help="HOST:PORT to listen on.")
 @click.option(
-    "--workers", type=click.IntRange(min=1), default=2, show_default=True, help="How many processes serve."
+    "--workers",
+    type=click.IntRange(1, MAX_WORKERS),
+    default=2,
+    show_default=True,
+    help="How many processes serve.",
 )
 @click.option("--example", is_flag=True, help="Load the example into an empty database.")
 def serve(bind: str, workers: int, example: bool) -> None:
@@ -23,7 +27,5 @@ def serve(bind: str, workers: int, example: bool) -> None:
     # Imported here, so that client commands start without Flask or SQLAlchemy.
     from varstack.server import serving
 
-    try:
-        serving.serve(read_settings(os.environ), bind, workers, example)
-    except SetupError as failure:
-        raise click.ClickException(str(failure)) from None
+    with service_settings() as settings:
+        serving.serve(settings, bind, workers, example)

@@ -1,12 +1,22 @@
 """The WSGI app."""
 
+from typing import Any
+
 from flask import Flask
 
 from varstack.api.app import install_api
 from varstack.operations.context import Service
+from varstack.server.observing import install_observer
+
+
+class _App(Flask):
+    def log_exception(self, exc_info: Any) -> None:
+        """Flask's own line has the request's path."""
+        self.logger.error("an error could not be answered", exc_info=exc_info)
 
 
 def create_app(service: Service) -> Flask:
-    app = Flask("varstack", static_folder=None)
+    app = _App("varstack", static_folder=None)
     install_api(app, service)
+    install_observer(app)
     return app

@@ -1,0 +1,118 @@
+"""Keeping slow clients from holding up the others.
+
+Only a few requests of a worker are worked on at once, each holding a turn. One that has to wait for its
+client gives its turn up meanwhile, and a client that is too slow is dropped.
+"""
+
+import errno
+import select
+import socket
+import threading
+import time
+from collections import deque
+from contextlib import suppress
+from typing import Any
+
+# A client may keep us waiting this long, and earns it back by what it sends or takes.
+PATIENCE_SECONDS = 20.0
+SLOWEST_BYTES_PER_SECOND = 4096
+LINGER_SECONDS = 30
+LINGER_SILENCE_SECONDS = 2
+_DISCARD_BYTES = 256 * 1024
+
+
+class Turns:
+    """A semaphore that serves in order of arrival. `threading.Semaphore` lets a newcomer go first."""
+
+    def __init__(self, count: int) -> None:
+        self._free = count
+        self._waiting: deque[threading.Lock] = deque()
+        self._lock = threading.Lock()
+
+    def take(self) -> None:
+        with self._lock:
+            if self._free:
+                self._free -= 1
+                return
+            called = threading.Lock()
+            called.acquire()
+            self._waiting.append(called)
+        called.acquire()
+
+    def give_back(self) -> None:
+        with self._lock:
+            if self._waiting:
+                self._waiting.popleft().release()
+            else:
+                self._free += 1
+
+
+class PacedSocket(socket.socket):
+    """`recv` and `sendall` block as usual, but only for a caller who holds a turn."""
+
+    def __init__(self, accepted: socket.socket, turns: Turns) -> None:
+        super().__init__(accepted.family, accepted.type, accepted.proto, accepted.detach())
+        super().setblocking(False)
+        self._turns = turns
+        self._patience = PATIENCE_SECONDS
+
+    def setblocking(self, flag: bool, /) -> None:
+        """Ignored: all waiting is done here."""
+
+    def settimeout(self, value: float | None, /) -> None:
+        """Ignored, likewise."""
+
+    def begin_request(self) -> None:
+        self._patience = PATIENCE_SECONDS
+
+    def recv(self, size: int, flags: int = 0, /) -> bytes:
+        while True:
+            try:
+                data = super().recv(size, flags)
+            except BlockingIOError:
+                self._wait_for(select.POLLIN)
+            else:
+                self._earn(len(data))
+                return data
+
+    def sendall(self, data: Any, flags: int = 0, /) -> None:
+        rest = memoryview(data)
+        while rest:
+            try:
+                sent = self.send(rest, flags)
+            except BlockingIOError:
+                self._wait_for(select.POLLOUT)
+            else:
+                self._earn(sent)
+                rest = rest[sent:]
+
+    def close_gently(self) -> None:
+        """Discard what the client is still sending. It needs no turn.
+
+        Closing on unread bytes resets the connection, and the client would lose the answer, such as a 413.
+        """
+        deadline = time.monotonic() + LINGER_SECONDS
+        with self, suppress(OSError):
+            self.shutdown(socket.SHUT_WR)
+            while time.monotonic() < deadline and self._poll(select.POLLIN, LINGER_SILENCE_SECONDS):
+                if not super().recv(_DISCARD_BYTES):
+                    break
+
+    def _earn(self, moved: int) -> None:
+        self._patience = min(PATIENCE_SECONDS, self._patience + moved / SLOWEST_BYTES_PER_SECOND)
+
+    def _wait_for(self, event: int) -> None:
+        self._turns.give_back()
+        began = time.monotonic()
+        try:
+            ready = self._patience > 0 and self._poll(event, self._patience)
+            self._patience -= time.monotonic() - began
+        finally:
+            self._turns.take()
+        if not ready:
+            raise ConnectionResetError(errno.ECONNRESET, "the client is too slow")
+
+    def _poll(self, event: int, seconds: float) -> bool:
+        poller = select.poll()
+        poller.register(self, event)
+        return bool(poller.poll(seconds * 1000))

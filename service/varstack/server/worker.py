@@ -1,0 +1,120 @@
+"""gunicorn's threaded worker, made safe against slow clients and against quoting a request."""
+
+import logging
+import os
+import selectors
+import signal
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+from typing import Any
+
+from gunicorn.glogging import Logger
+from gunicorn.http import errors
+from gunicorn.workers.gthread import ThreadWorker
+
+from varstack.api.problems import PROBLEM_TYPE, Problem
+from varstack.model.refusals import Code
+from varstack.operations.context import new_request_id
+from varstack.operations.views.base import encode
+from varstack.server.pacing import PacedSocket, Turns
+
+log = logging.getLogger(__name__)
+
+FIRST_BYTE_SECONDS = 10
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+# gunicorn gives up on an unread body of this size, and closes a connection that it said it would keep.
+_DRAINED_BYTES = 64 * 1024
+_NOT_HTTP = "The request is not valid HTTP/1.1. Look for a space in the URL, or a line break in a header."
+# The first that fits.
+_FAULTS: dict[type[Exception], tuple[int, Code, str]] = {
+    errors.LimitRequestLine: (414, Code.TOO_LARGE, "The URL is too long."),
+    errors.LimitRequestHeaders: (431, Code.TOO_LARGE, "The headers are too many or too long."),
+    errors.InvalidSchemeHeaders: (400, Code.BAD_REQUEST, "The X-Forwarded headers disagree on the scheme."),
+    errors.ParseException: (400, Code.BAD_REQUEST, _NOT_HTTP),
+    Exception: (500, Code.INTERNAL_ERROR, "varstack failed. The service's log has this request's id."),
+}
+
+
+class SharedLog(Logger):  # type: ignore[misc]
+    """Sends gunicorn's messages to the service's own log."""
+
+    def setup(self, cfg: Any) -> None:
+        self.cfg = cfg
+        self.error_log.propagate = True
+
+    def access(self, *_: object) -> None:
+        """The app logs its requests itself."""
+
+
+def hold_signals_over_forks() -> None:
+    """A signal that reached a worker before it had handlers of its own would be lost, and it would run on."""
+    hold = partial(signal.pthread_sigmask, signal.SIG_BLOCK, _STOP_SIGNALS)
+    os.register_at_fork(before=hold, after_in_parent=_release_signals)
+
+
+def _release_signals() -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _STOP_SIGNALS)
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    """Each request has a thread of its own, and the setting `threads` is how many have a turn at once."""
+
+    def init_signals(self) -> None:
+        super().init_signals()
+        _release_signals()
+
+    def get_thread_pool(self) -> ThreadPoolExecutor:
+        self._turns = Turns(self.cfg.threads)
+        return ThreadPoolExecutor(max_workers=self.cfg.worker_connections)
+
+    def enqueue_req(self, conn: Any) -> None:
+        if isinstance(conn.sock, PacedSocket):
+            super().enqueue_req(conn)
+            return
+        # A new connection takes no thread until it has something to say.
+        conn.sock = PacedSocket(conn.sock, self._turns)
+        conn.timeout = time.monotonic() + FIRST_BYTE_SECONDS
+        self.pending_conns.append(conn)
+        self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_pending_socket_readable, conn))
+
+    def handle(self, conn: Any) -> bool:
+        conn.sock.begin_request()
+        self._turns.take()
+        try:
+            kept = bool(super().handle(conn))
+        finally:
+            self._turns.give_back()
+        if not kept:
+            conn.sock.close_gently()
+        return kept
+
+    def finish_request(self, conn: Any, fs: Future[bool]) -> None:
+        # gunicorn would wait for the client to close, in the thread that every connection depends on.
+        if conn.sock.fileno() < 0:
+            self.nr_conns -= 1
+        else:
+            super().finish_request(conn, fs)
+
+    def handle_request(self, req: Any, conn: Any) -> Any:
+        if getattr(req.body.reader, "length", _DRAINED_BYTES) >= _DRAINED_BYTES:
+            req.force_close()
+        return super().handle_request(req, conn)
+
+    def handle_error(self, req: Any, client: PacedSocket, addr: Any, exc: Exception) -> None:
+        """gunicorn's own answer, and its line in the log, would quote the request."""
+        number, code, detail = next(answer for kind, answer in _FAULTS.items() if isinstance(exc, kind))
+        status, request_id = HTTPStatus(number), new_request_id()
+        if status is HTTPStatus.INTERNAL_SERVER_ERROR:
+            log.error("request %s failed outside the app", request_id, exc_info=exc)
+        else:
+            log.warning("request %s from %s is malformed: %s", request_id, addr[0], type(exc).__name__)
+        body = encode(Problem("about:blank", status.phrase, status.value, code, detail, request_id))
+        head = (
+            f"HTTP/1.1 {status.value} {status.phrase}\r\nConnection: close\r\nX-Request-Id: {request_id}\r\n"
+            f"Content-Type: {PROBLEM_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        with suppress(OSError):
+            client.sendall(head.encode() + body)
