@@ -1,5 +1,6 @@
 """Fuzz the readers of HCL, JSON, archives and environment files. Run as `python -m benchmarks.fuzz`."""
 
+import json
 import time
 from pathlib import Path
 from random import Random
@@ -49,6 +50,18 @@ def growth(size: int) -> None:
     raise SystemExit(max(ratios) > WORST_RATIO)
 
 
+@main.command()
+def speed() -> None:
+    """Time a small value, and a megabyte of dense values in each syntax."""
+    small = '["a", "b"]'
+    quickest = min(_seconds(TARGETS["expression"], small) for _ in range(500))
+    click.echo(f"{small:16}{quickest * 1e6:8.0f} µs")
+    nets = {f"net{n}": {"cidr": f"10.0.{n}.0/24", "size": n, "zones": ["a", "b"]} for n in range(14_000)}
+    value = json.dumps(nets)
+    for name, reader, text in (("native", "body", f"x = {value}"), ("json", "json", f'{{"x": {value}}}')):
+        click.echo(f"{name:8}{len(text) / 1e6:5.2f} MB{_seconds(TARGETS[reader], text):8.2f} s")
+
+
 def _seconds(target: Target, given: str | bytes) -> float:
     timings = []
     for _ in range(2):
@@ -75,9 +88,7 @@ def compare(terraform: Path, seed: int, count: int) -> None:
         for verdict in differing:
             click.echo(verdict)
         accepted = sum(verdict.terraform is not False for verdict in verdicts)
-        click.echo(
-            f"{name}: {len(verdicts):,} inputs, {accepted:,} valid for Terraform, {len(differing)} disagreements"
-        )
+        click.echo(f"{name}: {len(verdicts):,} inputs, {accepted:,} valid, {len(differing)} disagreements")
         failed |= bool(differing)
     raise SystemExit(failed)
 
