@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -44,6 +45,16 @@ INPUTS = st.builds(
     args=st.lists(st.builds("{}={}".format, NAMES, st.integers(-1, 9)).map(Var), max_size=2).map(tuple),
 )
 OPTIONS = st.builds(Options, st.sampled_from(EphemeralMode), st.booleans(), st.booleans())
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    """The expressions of rules, as they are evaluated."""
+    seen, evaluate = [], conditions.evaluate
+    monkeypatch.setattr(
+        conditions, "evaluate", lambda node, scope: seen.append(node) or evaluate(node, scope)
+    )
+    return seen
 
 
 def picture(resolution):
@@ -97,7 +108,7 @@ def test_untouched_variables_and_candidates_are_the_very_same():
     assert resolution.variables["high"].stack[1] is baseline.variables["high"].stack[0]
 
 
-def test_only_the_rules_that_read_a_change_are_judged_again(monkeypatch):
+def test_only_the_rules_that_read_a_change_are_judged_again(judged):
     module = load(
         variable("a", "default = 1", rules=["var.a > 0"])
         + "locals { a = var.a }\n"
@@ -106,10 +117,7 @@ def test_only_the_rules_that_read_a_change_are_judged_again(monkeypatch):
         + variable("d", "default = 1", rules=["var.d < var.b"])
     )
     baseline = resolve(module, Stored(), NO_INPUTS, Options())
-    judged, evaluate = [], conditions.evaluate
-    monkeypatch.setattr(
-        conditions, "evaluate", lambda node, scope: judged.append(node) or evaluate(node, scope)
-    )
+    judged.clear()
 
     resolve(module, Stored(), flags("a=2"), Options(), baseline)
 
@@ -130,3 +138,22 @@ def test_a_baseline_that_ran_out_of_budget_is_ignored():
 
     assert not spent.valid
     assert resolve(MODULE, Stored(normal=(name,)), NO_INPUTS, options, spent).valid
+
+
+@pytest.mark.parametrize("now", ["plantimestamp()", 'templatefile("now.tftpl", {})'])
+def test_a_rule_that_reads_the_clock_is_always_judged_again(now, judged):
+    main = variable("x", 'default = "2000-01-01T00:00:00Z"', rules=[f"timecmp(var.x, {now}) < 0"])
+    module = load({"main.tf": main, "now.tftpl": "${plantimestamp()}"})
+    baseline = resolve(module, Stored(), NO_INPUTS, Options())
+    judged.clear()
+
+    resolve(module, Stored(), NO_INPUTS, Options(), baseline)
+
+    assert module.reads_clock(preview=False)
+    assert judged == [module.variables["x"].validations[0].condition]
+
+
+def test_a_clock_that_no_validation_reads_matters_only_to_a_preview():
+    module = load("locals { now = plantimestamp() }")
+
+    assert (module.reads_clock(preview=False), module.reads_clock(preview=True)) == (False, True)

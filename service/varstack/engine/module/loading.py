@@ -46,9 +46,8 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
         each.name: each for draft in drafts.values() if isinstance(each := draft.definition, Declaration)
     }
     warnings = [replace(error, severity=Severity.WARNING) for error in _errors_of(nodes)]
-    parts = list(_parts_of(nodes))
-    called = {part.name.removeprefix("core::") for part in parts if isinstance(part, Call)}
-    literals = (part.value for part in parts if isinstance(part, StringLiteral))
+    called = _called_in(nodes)
+    literals = (part.value for part in _parts_of(nodes) if isinstance(part, StringLiteral))
     return Module(
         variables,
         (*warnings, *lint(variables.values())),
@@ -61,6 +60,8 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
         root_values(drafts),
         dict(files) if any(name.startswith(("file", "template")) for name in called) else {},
         ModulePatterns(literals) if called & _PATTERN_FUNCTIONS else None,
+        rules_read_clock=_reads_clock(_called_in(node for node in nodes if not node.preview_only), files),
+        preview_reads_clock=_reads_clock(called, files),
     )
 
 
@@ -99,3 +100,15 @@ def _place(diagnostic: Diagnostic) -> tuple[str, int, int]:
 
 def _parts_of(nodes: Iterable[Node]) -> Iterator[Expression]:
     return (part for node in nodes for each in expressions_of(node.definition) for part in walk(each))
+
+
+def _called_in(nodes: Iterable[Node]) -> set[str]:
+    return {part.name.removeprefix("core::") for part in _parts_of(nodes) if isinstance(part, Call)}
+
+
+def _reads_clock(called: set[str], files: Mapping[str, bytes]) -> bool:
+    if "plantimestamp" in called:
+        return True
+    return any(name.startswith("template") for name in called) and any(
+        b"plantimestamp" in data for data in files.values()
+    )

@@ -42,3 +42,9 @@ class Module:
     names: Mapping[str, Value] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
     patterns: ModulePatterns | None = None
+    rules_read_clock: bool = False
+    preview_reads_clock: bool = False
+
+    def reads_clock(self, *, preview: bool) -> bool:
+        """Whether a resolution may call `plantimestamp()`, and so must not be kept as a later answer."""
+        return self.preview_reads_clock if preview else self.rules_read_clock

@@ -18,6 +18,7 @@ from varstack.engine.values import numbers
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.defaults import apply_defaults
 from varstack.engine.values.marks import Mark
+from varstack.engine.values.planned import as_planned
 from varstack.engine.values.types import DYNAMIC, MAPPING_TYPES, NUMBER, STRING, SetType, describe
 from varstack.engine.values.value import UNKNOWN, Value, integer, object_of, string, unknown
 
@@ -49,7 +50,8 @@ def evaluate_output(output: Output, scope: Scope) -> Value:
     if Mark.SENSITIVE in value.deep_marks and not output.sensitive:
         detail = "Add `sensitive = true` to the output."
         raise _refusal("sensitive_not_allowed", f"{subject} holds a sensitive value", detail, where)
-    return value.conceal() if output.sensitive else value
+    scope.budget.charge_walk(value)
+    return as_planned(value.conceal() if output.sensitive else value)
 
 
 def judge_resource(resource: Resource, scope: Scope) -> list[Diagnostic]:

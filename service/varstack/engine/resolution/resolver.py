@@ -78,7 +78,8 @@ def _update(
     module, options, had = earlier.module, earlier.options, earlier.assignments
     changed = [name for name, now in assignments.items() if now != had.get(name)]
     changed += [name for name in had if name not in assignments]
-    if not changed:
+    reads_clock = module.reads_clock(preview=options.preview)
+    if not changed and not reads_clock:
         return before, earlier
     variables = dict(before)
     for name in changed:
@@ -90,7 +91,10 @@ def _update(
         [name for name in changed if _is_assigned(variables[name])]
     )
     troubled = frozenset([name for name in (*earlier.troubled, *changed) if variables[name].diagnostics])
-    judgement = judge_changes(module, variables, options, budget, earlier.judgement, changed)
+    if reads_clock:
+        judgement = judge_all(module, variables, options, budget)
+    else:
+        judgement = judge_changes(module, variables, options, budget, earlier.judgement, changed)
     return variables, Workings(
         module, options, assignments, assigned, troubled, judgement, earlier.standing_errors
     )
