@@ -22,6 +22,8 @@ tags:
   description: Who changed, and who read, what.
 - name: tokens
   description: Bearer tokens and their grants.
+- name: issuers
+  description: OIDC, so that a CI job needs no stored secret.
 - name: secret-stores
   description: Vaults that a `secret_ref` may point into.
 paths:
@@ -1486,8 +1488,9 @@ paths:
         '503':
           $ref: '#/components/responses/Problem'
       summary: Merge a file into a set
-      description: It takes `.tfvars`, `.tfvars.json`, and `.env` or shell files of `TF_VAR_` lines. The set is
-        made if need be.
+      description: 'It takes `.tfvars`, `.tfvars.json`, and `.env` or shell files of `TF_VAR_` lines.
+
+        The set is made if need be.'
       tags:
       - sets
       requestBody:
@@ -2831,6 +2834,337 @@ paths:
       tags:
       - tokens
       operationId: revoke_token
+  /v1/auth/oidc:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Login'
+              example:
+                token: vss_example
+                id: 5f1d7c0a9b3e2d48
+                name: ci:acme/infra
+                grants:
+                - role: resolver
+                  environments:
+                  - prod
+                  modules:
+                  - network
+                expires_at: '2026-12-01T09:30:00Z'
+                claims:
+                  repository: acme/infra
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LoginBody'
+            example:
+              jwt: header.claims.signature
+      summary: Trade a CI job's OIDC token for a short-lived one
+      description: It makes no revision. Revoking the login's `id` ends it early.
+      tags:
+      - issuers
+      operationId: log_in
+      security: []
+  /v1/issuers:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_IssuerView_'
+              example:
+                items:
+                - name: ci
+                  issuer: https://ci.example.com
+                  audience: varstack
+                  rules:
+                  - claims:
+                      repository_id: '74'
+                    grants:
+                    - role: resolver
+                      environments:
+                      - prod
+                      modules:
+                      - network
+                  ca_cert: null
+                  lifetime_seconds: 900
+                  revision: 41
+                  actor: deploy
+                  at: '2026-12-01T09:30:00Z'
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List issuers
+      tags:
+      - issuers
+      operationId: list_issuers
+  /v1/issuers/{name}:
+    get:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/IssuerView'
+              example:
+                name: ci
+                issuer: https://ci.example.com
+                audience: varstack
+                rules:
+                - claims:
+                    repository_id: '74'
+                  grants:
+                  - role: resolver
+                    environments:
+                    - prod
+                    modules:
+                    - network
+                ca_cert: null
+                lifetime_seconds: 900
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Read an issuer
+      tags:
+      - issuers
+      operationId: get_issuer
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: main
+    put:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error. The audit trail records that.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/IssuerView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: ci
+                issuer: https://ci.example.com
+                audience: varstack
+                rules:
+                - claims:
+                    repository_id: '74'
+                  grants:
+                  - role: resolver
+                    environments:
+                    - prod
+                    modules:
+                    - network
+                ca_cert: null
+                lifetime_seconds: 900
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '201':
+          description: Created.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/IssuerView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: ci
+                issuer: https://ci.example.com
+                audience: varstack
+                rules:
+                - claims:
+                    repository_id: '74'
+                  grants:
+                  - role: resolver
+                    environments:
+                    - prod
+                    modules:
+                    - network
+                ca_cert: null
+                lifetime_seconds: 900
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/IssuerBody'
+            example:
+              issuer: https://ci.example.com
+              audience: varstack
+              rules:
+              - claims:
+                  repository_id: '74'
+                  ref:
+                  - refs/heads/main
+                  - refs/tags/v*
+                grants:
+                - role: resolver
+                  environments:
+                  - prod
+                  modules:
+                  - network
+      summary: Trust an issuer, or replace its settings
+      description: A change ends the logins that it granted.
+      tags:
+      - issuers
+      operationId: put_issuer
+    delete:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error. The audit trail records that.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Stop trusting an issuer
+      description: The logins that it granted end at once.
+      tags:
+      - issuers
+      operationId: delete_issuer
   /v1/secret-stores:
     get:
       parameters:
@@ -3724,6 +4058,85 @@ components:
       - grants
       - name
       additionalProperties: false
+    LoginBody:
+      type: object
+      properties:
+        jwt:
+          type: string
+          description: The job's OIDC token. It is never kept.
+      required:
+      - jwt
+      additionalProperties: false
+    RuleBody:
+      type: object
+      properties:
+        claims:
+          type: object
+          description: By claim, a glob or a list of globs. Every claim must match.
+          additionalProperties:
+            anyOf:
+            - type:
+              - string
+              - integer
+              - boolean
+            - type: array
+              items:
+                type:
+                - string
+                - integer
+                - boolean
+              minItems: 1
+              maxItems: 100
+        grants:
+          type: array
+          minItems: 1
+          maxItems: 100
+          items:
+            $ref: '#/components/schemas/GrantBody'
+      required:
+      - claims
+      - grants
+      additionalProperties: false
+    IssuerBody:
+      type: object
+      properties:
+        name:
+          description: Ignored, so that an answer can be sent back.
+        revision:
+          description: Ignored, so that an answer can be sent back.
+        actor:
+          description: Ignored, so that an answer can be sent back.
+        at:
+          description: Ignored, so that an answer can be sent back.
+        issuer:
+          type: string
+          description: The `iss` of its tokens, exactly. It must be https, except on loopback.
+        audience:
+          type: string
+          maxLength: 256
+          description: The `aud` that its tokens must have, such as this service's URL.
+          pattern: ^[^\x00-\x1f\x7f]+$
+        rules:
+          type: array
+          maxItems: 1000
+          description: A login gets the grants of every rule that it meets.
+          items:
+            $ref: '#/components/schemas/RuleBody'
+        ca_cert:
+          type:
+          - string
+          - 'null'
+          description: PEM certificates to trust in place of the system's.
+        lifetime_seconds:
+          type: integer
+          minimum: 1
+          maximum: 43200
+          description: How long a login lasts; by default 900.
+      required:
+      - audience
+      - issuer
+      - rules
+      additionalProperties: false
     StoreAuthBody:
       type: object
       properties:
@@ -3873,6 +4286,7 @@ components:
       - invalid_module
       - invalid_request
       - invalid_variables
+      - issuer_unavailable
       - limit_exceeded
       - method_not_allowed
       - module_not_found
@@ -4775,8 +5189,7 @@ components:
       - after
     Changed:
       title: Changed
-      description: The environments and sets that changed. A set is under `environment/name`, and null if it was
-        deleted.
+      description: What changed. A set is under `environment/name`, and null if it was deleted.
       type: object
       properties:
         environments:
@@ -5248,6 +5661,106 @@ components:
       - revision
       - actor
       - at
+    Login:
+      title: Login
+      description: '`token` is a bearer token. `name` and `claims` are what the audit trail will say of its holder.'
+      type: object
+      properties:
+        token:
+          type: string
+        id:
+          type: string
+        name:
+          type: string
+        grants:
+          type: array
+          items:
+            $ref: '#/components/schemas/Grant'
+        expires_at:
+          type: string
+        claims:
+          type: object
+          additionalProperties:
+            type: string
+      required:
+      - token
+      - id
+      - name
+      - grants
+      - expires_at
+      - claims
+    Page_IssuerView_:
+      title: Page[IssuerView]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/IssuerView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    IssuerView:
+      title: IssuerView
+      type: object
+      properties:
+        name:
+          type: string
+        issuer:
+          type: string
+        audience:
+          type: string
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/Rule'
+        ca_cert:
+          anyOf:
+          - type: string
+          - type: 'null'
+        lifetime_seconds:
+          type: integer
+        revision:
+          type: integer
+        actor:
+          type: string
+        at:
+          type: string
+      required:
+      - name
+      - issuer
+      - audience
+      - rules
+      - ca_cert
+      - lifetime_seconds
+      - revision
+      - actor
+      - at
+    Rule:
+      title: Rule
+      description: Every claim named must match its glob, or one of its globs.
+      type: object
+      properties:
+        claims:
+          type: object
+          additionalProperties:
+            anyOf:
+            - type: string
+            - type: array
+              items:
+                type: string
+        grants:
+          type: array
+          items:
+            $ref: '#/components/schemas/Grant'
+      required:
+      - claims
+      - grants
     Page_SecretStoreView_:
       title: Page[SecretStoreView]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.

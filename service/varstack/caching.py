@@ -30,6 +30,11 @@ class Cache(Generic[K, V]):
                 self._items[key] = (value, weight)
         return value
 
+    def keep(self, key: K, value: V) -> V:
+        """What the key holds already, or else `value`, which it holds from now on."""
+        with self._lock:
+            return self._items.setdefault(key, (value, 1))[0]
+
     def _reach(self, generation: int) -> bool:
         if generation > self._generation:
             self._items.clear()

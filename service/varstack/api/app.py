@@ -5,11 +5,22 @@ from flask import Flask, Response
 from varstack.api import health
 from varstack.api.problems import problem_response
 from varstack.api.requests import SERVICE_KEY, request_id
-from varstack.api.routes import audit, environments, modules, overview, resolving, secret_stores, sets, tokens
+from varstack.api.routes import (
+    audit,
+    environments,
+    issuers,
+    modules,
+    overview,
+    resolving,
+    secret_stores,
+    sets,
+    tokens,
+)
 from varstack.operations.context import Service
 
 ROUTES = [
-    found.routes for found in (resolving, modules, environments, sets, overview, audit, tokens, secret_stores)
+    found.routes
+    for found in (resolving, modules, environments, sets, overview, audit, tokens, issuers, secret_stores)
 ]
 
 

@@ -9,6 +9,7 @@ from varstack.engine.diagnostics import Range, Severity, SourceKind, Tier
 from varstack.model.environments import Policy
 from varstack.model.events import Action
 from varstack.model.grants import Grant, Role
+from varstack.model.issuers import Rule
 from varstack.model.reads import Override, ReadAction
 from varstack.model.refusals import Code
 from varstack.model.secret_stores import Allowance
@@ -16,6 +17,7 @@ from varstack.operations.changes import Changed
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
+from varstack.operations.views.issuers import IssuerView, Login
 from varstack.operations.views.modules import DeclarationView, ModuleView, VersionSummary, VersionView
 from varstack.operations.views.overview import (
     DeclaredIn,
@@ -154,6 +156,16 @@ ANSWERS = (
     Override("prod", "network", "size", "deploy", _AT, _AT, 1),
     Identity(PATH_NAMES["id"], "deploy", _GRANTS, None),
     TokenView(PATH_NAMES["id"], "deploy", _GRANTS, None, 41, "admin", _AT),
+    IssuerView(
+        "ci",
+        "https://ci.example.com",
+        "varstack",
+        (Rule({"repository_id": "74"}, _GRANTS),),
+        None,
+        900,
+        *_STAMP,
+    ),
+    Login("vss_example", PATH_NAMES["id"], "ci:acme/infra", _GRANTS, _AT, {"repository": "acme/infra"}),
     SecretStoreView(
         "main",
         "vault-kv2",

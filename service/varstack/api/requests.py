@@ -30,6 +30,6 @@ def bearer_call() -> Call:
     scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise RefusalError(Code.UNAUTHORIZED, "Send a token in the header Authorization: Bearer TOKEN.")
-    call = authenticate(current_service(), secret.strip(), request_id())
+    call = authenticate(current_service(), secret.strip(), request_id(), request.remote_addr)
     environ[ACTOR_KEY] = call.actor.name
     return call

@@ -43,6 +43,7 @@ class Code(StrEnum):
     INTERNAL_ERROR = auto()
     UNAVAILABLE = auto()
     SECRET_STORE_UNAVAILABLE = auto()
+    ISSUER_UNAVAILABLE = auto()
 
 
 class RefusalError(Exception):

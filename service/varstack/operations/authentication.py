@@ -20,16 +20,17 @@ def new_secret(prefix: str) -> str:
     return prefix + secrets.token_urlsafe(32)
 
 
-def authenticate(service: Service, secret: str, request_id: str) -> Call:
+def authenticate(service: Service, secret: str, request_id: str, address: str | None = None) -> Call:
     """A revocation is a write, so it is seen by the very next request, in any process."""
     head = service.store.head()
     hashed = service.store.signer.token(secret)
     session = session_with_hash(service.store, hashed) if secret.startswith(SESSION_PREFIX) else None
     actor = session or _token_holder(service, head, hashed)
     if actor is None:
-        raise RefusalError(
+        unknown = RefusalError(
             Code.UNAUTHORIZED, "The token is not known. It may be mistyped, expired or revoked."
         )
+        raise service.throttle.answer(unknown, address)
     if actor.expires_at and actor.expires_at <= datetime.now(UTC):
         raise RefusalError(Code.UNAUTHORIZED, f"The token expired at {actor.expires_at:%Y-%m-%dT%H:%M:%SZ}.")
     return Call(service, actor, request_id, head)

@@ -12,6 +12,8 @@ from varstack.engine.limits import Limits
 from varstack.model.events import Author
 from varstack.model.grants import Actor, Grant, Role
 from varstack.model.refusals import Code, RefusalError
+from varstack.operations.throttling import Throttle
+from varstack.providers.oidc import IssuerKeys
 from varstack.store.history import revision_at, revision_exists
 from varstack.store.snapshot import Snapshot
 from varstack.store.store import Head, Store
@@ -20,17 +22,20 @@ if TYPE_CHECKING:
     from varstack.operations.preparing import Prepared
 
 CACHED_TOKENS = 10_000
+CACHED_ISSUERS = 100
 # Weighed in variables and stored values.
 CACHED_RESOLUTIONS = 100_000
 
 
 @dataclass(frozen=True)
 class Service:
-    """Both caches hold what is true at one revision, the head, so any write empties them."""
+    """`actors` and `prepared` hold what is true at one revision, the head, so any write empties them."""
 
     store: Store
     actors: Cache[str, Actor] = field(default_factory=lambda: Cache(CACHED_TOKENS))
     prepared: "Cache[Hashable, Prepared]" = field(default_factory=lambda: Cache(CACHED_RESOLUTIONS))
+    issuer_keys: Cache[tuple[str, int], IssuerKeys] = field(default_factory=lambda: Cache(CACHED_ISSUERS))
+    throttle: Throttle = field(default_factory=Throttle)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,90 @@
+"""An OIDC issuer on loopback, which signs whatever a test asks for."""
+
+import json
+import secrets
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from joserfc import jwt
+from joserfc.jwk import ECKey
+
+AUDIENCE = "varstack"
+DISCOVERY = "/.well-known/openid-configuration"
+KEYS = "/keys"
+GITHUB_CLAIMS = {
+    "sub": "repo:acme/infra:ref:refs/heads/main",
+    "repository": "acme/infra",
+    "repository_id": "74",
+    "ref": "refs/heads/main",
+    "actor": "release-bot",
+    "run_id": "9001",
+    "sha": "c0ffee" * 6 + "0123",
+}
+
+
+def new_key():
+    return ECKey.generate_key("P-256", {"kid": secrets.token_hex(8)})
+
+
+class Issuer:
+    """It publishes `keys` and signs with the last. `requests` has the paths asked for.
+
+    `documents` replace its own by path, and None there answers 500. `tls` is a server's SSL context.
+    """
+
+    def __init__(self, tls=None):
+        self.keys = [new_key()]
+        self.requests = []
+        self.documents = {}
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.issuer = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def claims(self, **changes):
+        """Those of a GitHub Actions job. A change to None leaves that claim out."""
+        now = int(time.time())
+        usual = {"iss": self.url, "aud": AUDIENCE, "iat": now, "nbf": now, "exp": now + 300, **GITHUB_CLAIMS}
+        return {name: value for name, value in (usual | changes).items() if value is not None}
+
+    def jwt(self, key=None, algorithm="ES256", **changes):
+        key = key or self.keys[-1]
+        header = {"alg": algorithm} | ({"kid": key.kid} if key.kid else {})
+        return jwt.encode(header, self.claims(**changes), key, algorithms=[algorithm])
+
+    def settings(self, *grants, claims=None, **changes):
+        """The body of `PUT /issuers/{name}`. By default it makes the usual job a resolver."""
+        rule = {"claims": claims or {"repository": "acme/infra"}, "grants": grants or [{"role": "resolver"}]}
+        return {"issuer": self.url, "audience": AUDIENCE, "rules": [rule], **changes}
+
+    def document(self, path):
+        own = {
+            DISCOVERY: {"issuer": self.url, "jwks_uri": self.url + KEYS},
+            KEYS: {"keys": [key.as_dict(private=False) for key in self.keys]},
+        }
+        return (own | self.documents).get(path)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.issuer.requests.append(self.path)
+        document = self.server.issuer.document(self.path)
+        body = json.dumps(document).encode()
+        self.send_response(500 if document is None else 200)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
