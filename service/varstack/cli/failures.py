@@ -1,5 +1,6 @@
 """How a command fails: with a message on stderr and the exit status 1."""
 
+import re
 from collections.abc import Iterable
 from typing import IO, Any
 
@@ -7,10 +8,12 @@ import click
 
 from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
+from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_json
 
-# The key in click's `Context.meta` under which `--json` is noted.
-WANTS_JSON = "varstack.json"
+# The service's advice, as it is followed on the command line.
+_REWORDINGS = {"add force=true": "add --force", "GET /v1/whoami": "`varstack token whoami`"}
+_SET_PREFIX = re.compile(r"[\w.-]+/[\w.-]+(?=: )")
 
 
 class CommandError(click.ClickException):
@@ -35,31 +38,46 @@ class CommandError(click.ClickException):
         self.problem: Document = {"code": code, "detail": f"{summary}. {detail}".strip()}
         if self.diagnostics:
             self.problem["diagnostics"] = self.diagnostics
-        context = click.get_current_context(silent=True)
-        self._as_json = bool(context and context.meta.get(WANTS_JSON))
+        self._as_json = wants_json()
 
     def show(self, file: IO[Any] | None = None) -> None:
-        own = diagnostic("error", self.code, self.message, self.detail)
-        show_diagnostics([*self.diagnostics, own], self.folder)
+        show_diagnostics(self.lines(), self.folder)
         if self._as_json:
             print_json(self.problem)
+
+    def lines(self) -> list[Document]:
+        """The diagnostics to show."""
+        return [*self.diagnostics, diagnostic("error", self.code, self.message, self.detail)]
 
 
 class ProblemError(CommandError):
     """The service refused a request. `problem` is its whole answer, such as a report with its errors."""
 
     def __init__(self, status: int, problem: Document) -> None:
-        summary, _, detail = problem["detail"].partition(". ")
-        detail = f"{detail} {_REMEDIES.get(problem['code'], '')}".strip()
+        text = problem["detail"]
+        for theirs, ours in _REWORDINGS.items():
+            text = text.replace(theirs, ours)
+        summary, _, detail = text.partition(". ")
         if status >= 500 and "request_id" in problem:
             detail = f"{detail} The request's id is {problem['request_id']}.".strip()
-        summary = summary[:1].lower() + summary[1:].removesuffix(".")
+        summary = re.sub(r"^[A-Z](?=[a-z ])", lambda first: first[0].lower(), summary.removesuffix("."))
         super().__init__(problem["code"], summary, detail, problem.get("diagnostics") or ())
         self.status = status
         self.problem = problem
 
-
-_REMEDIES = {"would_break": "Here that is --force."}
+    def lines(self) -> list[Document]:
+        """Where there are errors among its diagnostics, the problem's own detail only repeats the first."""
+        if not any(found["severity"] == "error" for found in self.diagnostics):
+            return super().lines()
+        if self.code == "would_break":
+            summary = "nothing was saved, because the write would bring these errors"
+            return [
+                *self.diagnostics,
+                diagnostic("error", self.code, summary, "To save it anyway, add --force."),
+            ]
+        if place := _SET_PREFIX.match(self.problem["detail"]):
+            return [{"environment": place[0], **found} for found in self.diagnostics]
+        return self.diagnostics
 
 
 def file_error(path: object, failure: OSError, verb: str = "read") -> CommandError:

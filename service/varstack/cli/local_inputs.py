@@ -30,6 +30,17 @@ def read_inputs(folder: Path, environ: Mapping[str, str], arguments: Iterable[Ar
     for name, text in env_vars.items():
         _decode(os.fsencode(name + text), name)
     files = {name: read_text(folder / name) for name in automatic_files(folder)}
+    return _inputs(folder, env_vars, files, arguments)
+
+
+def read_arguments(arguments: Iterable[Argument]) -> Document:
+    """The inputs for these arguments alone."""
+    return _inputs(Path(), {}, {}, arguments)
+
+
+def _inputs(
+    folder: Path, env_vars: dict[str, str], files: dict[str, str], arguments: Iterable[Argument]
+) -> Document:
     names = {os.path.realpath(folder / name): name for name in files}
     args = [
         {kind: _add_file(folder, text, files, names) if kind == "var_file" else text}

@@ -1,5 +1,7 @@
 """The `varstack` command."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -9,6 +11,24 @@ from varstack import __version__
 
 # Each command's module under `varstack.cli`. It is imported only when the command is used.
 COMMANDS = {
+    "tfvars": "commands.tfvars",
+    "explain": "commands.explain",
+    "check": "commands.check",
+    "status": "commands.status",
+    "diff": "commands.diff",
+    "set": "commands.entries",
+    "unset": "commands.entries",
+    "promote": "commands.promote",
+    "history": "commands.history",
+    "rollback": "commands.history",
+    "import": "commands.import_tree",
+    "export": "commands.export",
+    "module": "commands.module",
+    "env": "commands.env",
+    "sets": "commands.sets",
+    "audit": "commands.audit",
+    "token": "commands.token",
+    "completion": "commands.completion",
     "serve": "serve",
     "backup": "operator.backups",
     "restore": "operator.backups",
@@ -34,12 +54,42 @@ class LazyGroup(click.Group):
         command: click.Command = getattr(module, _FUNCTIONS.get(cmd_name, cmd_name))
         return command
 
-    def main(self, *args: Any, **options: Any) -> Any:
-        click.UsageError.exit_code = 1
-        return super().main(*args, **options)
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand as unknown:
+            raise click.NoSuchCommand(unknown.command_name, possibilities=COMMANDS, ctx=ctx) from None
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _usage_errors_exit_1():
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _usage_errors_exit_1():
+            return super().invoke(ctx)
 
 
-@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@contextmanager
+def _usage_errors_exit_1() -> Iterator[None]:
+    try:
+        yield
+    except click.UsageError as failure:
+        failure.show()
+        raise click.exceptions.Exit(1) from None
+
+
+@click.group(
+    cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(__version__)
 def main() -> None:
-    """Keep Terraform variables in one place, and resolve them as Terraform would."""
+    """Keep Terraform variables in one place, and resolve them as Terraform would.
+
+    The client commands read VARSTACK_URL and VARSTACK_TOKEN.
+
+    \b
+    Example:
+      varstack run -e prod -m network -- terraform plan
+    """

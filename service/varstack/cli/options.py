@@ -4,9 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 
 from varstack.cli.client.service import connect, route
 from varstack.cli.failures import CommandError
+from varstack.cli.output.results import WANTS_JSON
+from varstack.cli.output.terminal import Styled, note
 
 F = TypeVar("F", bound=Callable[..., Any])
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
@@ -35,7 +38,19 @@ def module_option(required: bool = True, text: str = "The module.") -> Callable[
     return _name_option("module", required, text)
 
 
-def _name_option(name: str, required: bool, text: str) -> Callable[[F], F]:
+def filter_option(name: str) -> Callable[[F], F]:
+    """`-e` or `-m` where it narrows what would else be everything."""
+    return _name_option(name, False, f"Only this {name}.", callback=_note_narrowing)
+
+
+def _note_narrowing(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    unasked = context.get_parameter_source(parameter.name or "") is ParameterSource.ENVIRONMENT
+    if unasked and not context.resilient_parsing:
+        note(Styled(f"Only the {parameter.name} {value}, because {parameter.envvar} is set.", "faint"))
+    return value or None
+
+
+def _name_option(name: str, required: bool, text: str, **options: Any) -> Callable[[F], F]:
     return click.option(
         f"-{name[0]}",
         f"--{name}",
@@ -45,4 +60,67 @@ def _name_option(name: str, required: bool, text: str) -> Callable[[F], F]:
         show_envvar=True,
         shell_complete=names_in(f"{name}s"),
         help=text,
+        **options,
     )
+
+
+def _note_json(context: click.Context, _parameter: click.Parameter, wanted: bool) -> None:
+    context.meta[WANTS_JSON] = wanted
+
+
+json_option = click.option(
+    "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print the result as JSON."
+)
+set_option = click.option(
+    "--set", "set_name", metavar="NAME", default="main", show_default=True, help="The set."
+)
+yes_option = click.option("-y", "--yes", is_flag=True, help="Don't ask for confirmation.")
+limit_option = click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(min=0),
+    default=20,
+    show_default=True,
+    help="The most to show; 0 for all.",
+)
+
+
+def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    """Several options as one decorator."""
+
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def write_options(function: F) -> F:
+    """Gives a command `message`, `dry_run` and `force`, the parameters of every write in the API."""
+    return together(
+        click.option("--message", help="Why, for the audit trail."),
+        click.option("--dry-run", is_flag=True, help="Show the effect, but save nothing."),
+        click.option("--force", is_flag=True, help="Save it even if it brings a new error."),
+        json_option,
+    )(function)
+
+
+def split_lists(
+    _context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]
+) -> list[str] | None:
+    """The callback of a repeatable option that takes commas too. None if not given, and empty for ''."""
+    return [word.strip() for text in given for word in text.split(",") if word.strip()] if given else None
+
+
+class GroupWithDefault(click.Group):
+    """A group that runs its first command if none is named."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        unnamed = not args or (args[0].startswith("-") and args[0] not in ctx.help_option_names)
+        if unnamed and not ctx.resilient_parsing:
+            args = [next(iter(self.commands)), *args]
+        return super().parse_args(ctx, args)

@@ -50,9 +50,17 @@ class Client:
         """A POST that changes nothing, and so may be sent again."""
         return self.document(self.send("POST", path, query, body, repeatable=True))
 
-    def write(self, method: str, path: str, body: Document | None = None, **query: object) -> Document:
+    def write(
+        self,
+        method: str,
+        path: str,
+        body: Document | bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+        **query: object,
+    ) -> Document:
         """Never sent again if it may have been applied."""
-        return self.document(self.send(method, path, query, body, repeatable=bool(query.get("dry_run"))))
+        harmless = bool(query.get("dry_run"))
+        return self.document(self.send(method, path, query, body, headers=headers, repeatable=harmless))
 
     def items(self, path: str, **query: object) -> Iterator[Document]:
         """Every item of a list. A page is fetched when it is reached."""

@@ -152,7 +152,7 @@ def _reason(failure: Exception) -> str:
 
 
 def _worth_repeating(request: Request, response: Response) -> bool:
-    # A gateway may answer 502, 503 or 504 after it has passed the request on. varstack's own 503 is a refusal.
+    # A gateway may answer 502 to 504 after it has passed the request on. varstack's own 503 is a refusal.
     refused = response.status == 429 or (response.status == 503 and response.media_type == PROBLEM_TYPE)
     return refused or (request.repeatable and response.status in (502, 503, 504))
 

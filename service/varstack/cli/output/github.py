@@ -1,4 +1,4 @@
-"""Workflow commands of GitHub Actions. They go to stderr, which the runner reads too, so stdout stays data."""
+"""Workflow commands of GitHub Actions. They go to stderr, so that stdout stays data."""
 
 import os
 from collections.abc import Mapping

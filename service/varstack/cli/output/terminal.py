@@ -13,7 +13,7 @@ from varstack.cli.documents import dumps
 _CONTROLS = r"\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 # GitHub's runner obeys "##[name]" anywhere in a line, and "::name::" at its start.
 _UNSAFE = re.compile(rf"[{_CONTROLS}]|(?<=#)#(?=\[)")
-_COMMAND_START = re.compile(r"^(\s*):(?=:)")
+_COMMAND_START = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
 _STYLES: dict[str, dict[str, Any]] = {
     "error": {"fg": "red", "bold": True},
     "warning": {"fg": "yellow", "bold": True},
@@ -41,6 +41,10 @@ def printable(text: str) -> str:
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
+def _harmless(lines: str) -> str:
+    return _COMMAND_START.sub(r"\1\\u003a", printable(lines))
+
+
 def is_terminal(stream: TextIO | None) -> bool:
     return stream is not None and stream.isatty()
 
@@ -65,7 +69,7 @@ def _write_line(stream: TextIO, parts: tuple[str | Styled, ...]) -> None:
         line = "".join(click.style(s.text, **_STYLES[s.style]) if s.style else s.text for s in spans)
     else:
         # Two harmless parts may be a command once they are joined.
-        line = _COMMAND_START.sub(r"\1\\u003a", printable("".join(span.text for span in spans)))
+        line = _harmless("".join(span.text for span in spans))
     encoding = stream.encoding or "utf-8"
     click.echo(line.encode(encoding, "backslashreplace").decode(encoding), stream)
 
@@ -76,4 +80,4 @@ def print_json(data: Any) -> None:
 
 def print_document(text: str) -> None:
     """JSON or HCL on stdout, in UTF-8 whatever the locale."""
-    click.echo(printable(text.removesuffix("\n")).encode())
+    click.echo(_harmless(text.removesuffix("\n")).encode())

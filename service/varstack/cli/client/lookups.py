@@ -1,0 +1,47 @@
+"""Questions to the service that several commands ask."""
+
+from itertools import islice
+
+from varstack.cli.client.service import Client, route
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, ProblemError
+from varstack.cli.output.terminal import Styled, note
+
+LARGEST_PAGE = 1000
+
+
+def set_route(environment: str, name: str, *rest: str) -> str:
+    return route("environments", environment, "sets", name, *rest)
+
+
+def find_set(client: Client, environment: str, name: str) -> Document | None:
+    """The set, redacted, or None if the environment has none of that name."""
+    try:
+        return client.get(set_route(environment, name))
+    except ProblemError as refusal:
+        if refusal.code == "set_not_found":
+            return None
+        raise
+
+
+def all_of(client: Client, path: str, **query: object) -> list[Document]:
+    return list(client.items(path, **query, limit=LARGEST_PAGE))
+
+
+def newest(client: Client, path: str, limit: int, **query: object) -> list[Document]:
+    """The first `limit` items, or all for 0. If there are more, a note says so."""
+    if not limit:
+        return all_of(client, path, **query)
+    items = list(islice(client.items(path, **query, limit=min(limit + 1, LARGEST_PAGE)), limit + 1))
+    if len(items) > limit:
+        note(Styled(f"Showing the newest {limit:,}. --limit 0 shows all.", "faint"))
+    return items[:limit]
+
+
+def used_modules(client: Client, environment: str) -> list[str]:
+    """For a command that was given no module. Raises CommandError if the environment names none."""
+    if uses := client.get(route("environments", environment))["uses"]:
+        return sorted(uses)
+    raise CommandError(
+        "missing_module", f"{environment} doesn't say which modules it uses", "Name one with -m."
+    )

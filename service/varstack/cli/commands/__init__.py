@@ -1,0 +1,1 @@
+"""The client commands, one or one group to a file."""

@@ -1,0 +1,151 @@
+"""`varstack audit`."""
+
+import codecs
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from varstack.cli.client.lookups import newest
+from varstack.cli.client.service import connect, route
+from varstack.cli.documents import Document
+from varstack.cli.failures import file_error
+from varstack.cli.options import F, GroupWithDefault, filter_option, json_option, limit_option, together
+from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
+from varstack.cli.output.events import show_events
+from varstack.cli.output.github import on_github
+from varstack.cli.output.progress import progress
+from varstack.cli.output.results import Line, answer, listing, moment, wants_json
+from varstack.cli.output.terminal import Styled, is_terminal, print_document
+from varstack.cli.private_files import open_private
+from varstack.cli.times import PAST
+
+
+def _filters(function: F) -> F:
+    return together(
+        filter_option("environment"),
+        click.option("--inherited", is_flag=True, help="Add that environment's ancestors."),
+        filter_option("module"),
+        click.option("--set", metavar="NAME", help="Only this set."),
+        click.option("--variable", metavar="NAME", help="Only this variable."),
+        click.option("--actor", metavar="NAME", help="Only the tokens of this name."),
+        click.option("--action", help="Only this action, such as set.update."),
+        click.option("--since", type=PAST, help="From this time on, or from this long ago, such as 7d."),
+        click.option("--until", type=PAST, help="Before this time."),
+        json_option,
+    )(function)
+
+
+@click.group(cls=GroupWithDefault)
+def audit() -> None:
+    """See who changed or read what, and verify the trail.
+
+    \b
+    Example:
+      varstack audit -e prod --since 7d
+    """
+
+
+@audit.command()
+@_filters
+@limit_option
+def writes(limit: int, **filters: Any) -> None:
+    """List changes, newest first. It is the default.
+
+    \b
+    Example:
+      varstack audit writes --actor deploy --since 2026-03-01
+    """
+    show_events(newest(connect(), route("audit"), limit, **filters))
+
+
+@audit.command()
+@_filters
+@limit_option
+def reads(limit: int, **filters: Any) -> None:
+    """List fetches and reports, newest first.
+
+    \b
+    Example:
+      varstack audit reads --variable db_password --since 24h
+    """
+    items = newest(connect(), route("audit", "reads"), limit, **filters)
+    heading = ("time", "actor", "action", "environment", "module", "revision", "notes")
+    listing(items, heading, map(_read_row, items), "No read matches.")
+
+
+@audit.command()
+@click.option("--head", help="The head from an earlier check, which must still be in the chain.")
+@json_option
+def verify(head: str | None) -> None:
+    """Check that the trail was not tampered with.
+
+    It exits with 1 if it was. Keep the head somewhere else, and give it to a later check.
+
+    \b
+    Example:
+      varstack audit verify --head "$(cat last-head)"
+    """
+    client = connect()
+    with progress("Verifying"):
+        found = client.get(route("audit", "verify"), head=head)
+    answer(found, [[Styled(found["detail"], "good")], [f"Head: {found['head']}"]] if found["ok"] else [])
+    if not found["ok"]:
+        show_diagnostics(
+            [diagnostic("error", "tampered", "the audit trail fails its check", found["detail"])]
+        )
+        raise click.exceptions.Exit(1)
+
+
+@audit.command()
+@click.option("--reads", "of_reads", is_flag=True, help="Export the read log in place of the changes.")
+@click.option(
+    "--format", "form", type=click.Choice(["csv", "ndjson"]), help="By default csv; with --json, ndjson."
+)
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@_filters
+def export(of_reads: bool, form: str | None, output: Path | None, **filters: Any) -> None:
+    """Write every matching item as CSV or NDJSON.
+
+    \b
+    Example:
+      varstack audit export --since 2026-01-01 -o audit.csv
+    """
+    query = {**filters, "format": form or ("ndjson" if wants_json() else "csv")}
+    path = route("audit", "reads") if of_reads else route("audit")
+    chunks = connect().send("GET", path, query, streamed=True).chunks()
+    if output:
+        try:
+            with open_private(output) as file, progress("Exporting"):
+                file.writelines(chunks)
+        except OSError as failure:
+            raise file_error(output, failure, "write") from None
+    elif is_terminal(sys.stdout) or on_github():
+        _print_harmlessly(chunks)
+    else:
+        sys.stdout.buffer.writelines(chunks)
+
+
+def _print_harmlessly(chunks: Iterable[bytes]) -> None:
+    rest = ""
+    for text in codecs.iterdecode(chunks, "utf-8", "replace"):
+        whole, ending, rest = (rest + text).rpartition("\n")
+        if ending:
+            print_document((whole + ending).replace("\r\n", "\n"))
+    if rest:
+        print_document(rest)
+
+
+def _read_row(item: Document) -> Line:
+    notes = filter(None, [item["revealed"] and "secrets revealed", "" if item["valid"] else "not valid"])
+    return [
+        moment(item["at"]),
+        item["actor"],
+        item["action"],
+        item["environment"] or "",
+        " ".join(filter(None, [item["module"], item["version"]])),
+        str(item["revision"]),
+        Styled(", ".join(notes), "changed"),
+    ]

@@ -1,0 +1,79 @@
+"""`varstack check`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from varstack.cli.documents import Document
+from varstack.cli.input_options import TakesVariables
+from varstack.cli.local_inputs import Argument, read_inputs
+from varstack.cli.local_module import read_module
+from varstack.cli.options import json_option
+from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.results import Line, answer, counted
+from varstack.cli.output.terminal import Styled
+from varstack.cli.output.values import variables_table
+
+
+@click.command(cls=TakesVariables)
+@click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--allow-missing", is_flag=True, help="Pass a required variable that has no value here.")
+@click.option(
+    "--ephemeral",
+    type=click.Choice(["omit", "include"]),
+    default="omit",
+    help="With include, ephemeral variables are required like any other.",
+)
+@click.option(
+    "-v", "--verbose", is_flag=True, help="List each value and its source, and what had to be deferred."
+)
+@json_option
+def check(
+    folder: Path, arguments: Sequence[Argument], allow_missing: bool, ephemeral: str, verbose: bool
+) -> None:
+    """Validate a local module and its tfvars, with no server.
+
+    It reads what Terraform would in DIR, and exits with 1 if there is an error. A var file is looked for in
+    DIR, and then in the current folder.
+
+    \b
+    Example:
+      varstack check ./network -var-file=prod.tfvars
+    """
+    # Imported here, so that `varstack --help` and completion don't load the engine.
+    from varstack.cli.local_report import local_report
+
+    local = read_module(folder)
+    inputs = read_inputs(folder, os.environ, [_located(folder, argument) for argument in arguments])
+    report = local_report(local, inputs, ephemeral, allow_missing)
+    show_diagnostics(
+        (each for each in report["diagnostics"] if verbose or each["severity"] != "info"), str(folder)
+    )
+    answer(report, _lines(folder, report, verbose))
+    if not report["valid"]:
+        raise click.exceptions.Exit(1)
+
+
+def _located(folder: Path, argument: Argument) -> Argument:
+    kind, text = argument
+    if kind == "var_file" and not os.path.lexists(folder / text) and os.path.lexists(text):
+        return Argument(kind, os.path.relpath(text, folder.resolve()))
+    return argument
+
+
+def _lines(folder: Path, report: Document, verbose: bool) -> Iterator[Line]:
+    if verbose:
+        yield from variables_table(report["variables"])
+    severities = [each["severity"] for each in report["diagnostics"]]
+    counts = [counted(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
+    if deferred := sum(each["code"] == "deferred" for each in report["diagnostics"]):
+        counts.append(f"{counted(deferred, 'condition')} deferred")
+    verdict = Styled("valid", "good") if report["valid"] else Styled("not valid", "bad")
+    name = folder if folder.name else folder.resolve().name
+    yield [
+        f"{name} is ",
+        verdict,
+        f": {', '.join([counted(len(report['variables']), 'variable'), *counts])}.",
+    ]

@@ -1,0 +1,64 @@
+"""`varstack diff`."""
+
+from collections.abc import Iterator, Sequence
+
+import click
+
+from varstack.cli.client.lookups import all_of, used_modules
+from varstack.cli.client.service import Client, connect, route
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError
+from varstack.cli.options import environment_option, json_option, module_option, names_in
+from varstack.cli.output.results import Line, answer, table
+from varstack.cli.output.terminal import Styled
+from varstack.cli.output.values import variable_rows
+
+DIFFERENT = 2
+
+
+@click.command()
+@click.argument("before", metavar="FROM", shell_complete=names_in("environments"))
+@click.argument("after", metavar="[TO]", required=False, shell_complete=names_in("environments"))
+@environment_option(required=False, text="The environment, in place of TO.")
+@module_option(required=False, text="The module. By default, each that both use.")
+@click.option("--exit-code", is_flag=True, help=f"Exit with {DIFFERENT} if there is a difference.")
+@json_option
+def diff(
+    before: str, after: str | None, environment: str | None, module: str | None, exit_code: bool
+) -> None:
+    """Compare final values across environments or time.
+
+    Each side is NAME or NAME@REVISION. Two secrets are listed unless they are the same stored entry.
+
+    \b
+    Examples:
+      varstack diff staging prod -m network
+      varstack diff prod@41 prod
+    """
+    client, after = connect(), after or environment
+    if not after:
+        raise click.UsageError("Give two sides, as in `varstack diff staging prod`.")
+    modules = [module] if module else _shared_modules(client, before, after)
+    items = [
+        {"module": name, **item}
+        for name in modules
+        for item in all_of(client, route("diff"), module=name, **{"from": before, "to": after})
+    ]
+    answer({"items": items}, _lines(items, f"{before} -> {after}") if items else [["No differences."]])
+    if exit_code and items:
+        raise click.exceptions.Exit(DIFFERENT)
+
+
+def _shared_modules(client: Client, before: str, after: str) -> list[str]:
+    first, second = (used_modules(client, side.partition("@")[0]) for side in (before, after))
+    if shared := [name for name in first if name in second]:
+        return shared
+    raise CommandError("missing_module", f"{before} and {after} use no module in common")
+
+
+def _lines(items: Sequence[Document], sides: str) -> Iterator[Line]:
+    for module in dict.fromkeys(item["module"] for item in items):
+        yield [Styled(module, "strong"), f": {sides}"]
+        own = (item for item in items if item["module"] == module)
+        rows = (row for item in own for row in variable_rows(item["variable"], item["from"], item["to"]))
+        yield from table(rows, indent="  ")

@@ -1,0 +1,200 @@
+"""`varstack env`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import click
+
+from varstack.cli.asking import confirm
+from varstack.cli.client.lookups import all_of
+from varstack.cli.client.service import connect, route
+from varstack.cli.commands.sets import contents_lines
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, ProblemError
+from varstack.cli.options import (
+    F,
+    GroupWithDefault,
+    environment_option,
+    json_option,
+    names_in,
+    split_lists,
+    together,
+    write_options,
+    yes_option,
+)
+from varstack.cli.output.results import Line, answer, counted, listing, some_of, table
+from varstack.cli.output.terminal import Styled
+from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, settings_of
+from varstack.cli.output.writes import environment_changes, set_lines, show_write, titled
+
+_COMPLETE = names_in("environments")
+
+
+def _list_option(name: str, metavar: str, text: str) -> Callable[[F], F]:
+    return click.option(name, metavar=metavar, multiple=True, callback=split_lists, help=text)
+
+
+def _settings_options(function: F) -> F:
+    return together(
+        click.option("--description", help="What it is for."),
+        _list_option("--inherits", "NAMES", "Its parents. A later one beats an earlier one."),
+        _list_option("--heirs", "GLOBS", "Who may inherit from it without a resolver grant."),
+        _list_option("--use", "MODULE[=VERSION]", "Add a module that it uses, or move its pin."),
+        _list_option("--errors", "CODES", "The warnings that count as errors here."),
+        _list_option("--require-explicit", "GLOBS", "The variables that may not fall to their default."),
+    )(function)
+
+
+@click.group(cls=GroupWithDefault)
+def env() -> None:
+    """List, show, create, change and delete environments.
+
+    \b
+    Example:
+      varstack env create prod --inherits global --use network=1.4.0
+    """
+
+
+@env.command("list")
+@json_option
+def list_environments() -> None:
+    """List the environments.
+
+    \b
+    Example:
+      varstack env list
+    """
+    items = all_of(connect(), route("environments"))
+    rows = (
+        [item["name"], ", ".join(item["inherits"]), some_of(_pins(item), 3), item["description"]]
+        for item in items
+    )
+    heading = ("environment", "inherits", "uses", "description")
+    listing(items, heading, rows, "No environments yet. Make one with `varstack env create`.")
+
+
+@env.command()
+@click.argument("name", required=False, shell_complete=_COMPLETE)
+@environment_option(required=False, text="The environment, in place of NAME.")
+@click.option("--inherited", is_flag=True, help="Add the sets that it inherits.")
+@click.option("--revision", type=click.IntRange(min=0), help="As of this revision.")
+@json_option
+def show(name: str | None, environment: str | None, inherited: bool, revision: int | None) -> None:
+    """Show an environment's settings, sets and values.
+
+    \b
+    Example:
+      varstack env show prod --inherited
+    """
+    client, name = connect(), _named(name, environment)
+    found = client.get(route("environments", name), revision=revision)
+    sets = all_of(client, route("environments", name, "sets"), inherited=inherited, revision=revision)
+    answer({**found, "sets": sets}, _environment_lines(found, sets))
+
+
+@env.command()
+@click.argument("name")
+@_settings_options
+@write_options
+def create(name: str, **options: Any) -> None:
+    """Create an environment.
+
+    A list is given with commas, or by repeating its option.
+
+    \b
+    Example:
+      varstack env create prod --inherits global,eu --use network=1.4.0
+    """
+    settings = _take_settings(ENVIRONMENT_DEFAULTS, options)
+    try:
+        outcome = connect().write(
+            "PUT", route("environments", name), settings, {"If-None-Match": "*"}, **options
+        )
+    except ProblemError as refusal:
+        if refusal.code == "etag_mismatch":
+            summary = f"the environment {name} exists already"
+            raise CommandError(
+                "environment_exists", summary, "Change it with `varstack env update`."
+            ) from None
+        raise
+    show_write(outcome, environment_changes(name, None, outcome))
+
+
+@env.command()
+@click.argument("name", required=False, shell_complete=_COMPLETE)
+@environment_option(required=False, text="The environment, in place of NAME.")
+@_settings_options
+@_list_option("--drop", "MODULES", "Take modules out of those that it uses.")
+@write_options
+def update(name: str | None, environment: str | None, drop: list[str] | None, **options: Any) -> None:
+    """Change an environment's settings.
+
+    What isn't given stays. A list that is given replaces the old one, and '' empties it.
+
+    \b
+    Example:
+      varstack env update prod --use network=1.5.0 --dry-run
+    """
+    client, name = connect(), _named(name, environment)
+    before = client.get(route("environments", name))
+    settings = _take_settings(before, options)
+    for module in drop or ():
+        if settings["uses"].pop(module, None) is None:
+            raise CommandError("module_not_used", f'{name} doesn\'t use "{module}"')
+    unchanged = {"If-Match": f'"{before["revision"]}"'}
+    outcome = client.write("PUT", route("environments", name), settings, unchanged, **options)
+    show_write(outcome, environment_changes(name, before, outcome))
+
+
+@env.command()
+@click.argument("name", shell_complete=_COMPLETE)
+@yes_option
+@write_options
+def delete(name: str, yes: bool, **writing: Any) -> None:
+    """Delete an environment and its sets. Their history stays.
+
+    \b
+    Example:
+      varstack env delete pr-123 --yes
+    """
+    client = connect()
+    sets = all_of(client, route("environments", name, "sets"))
+    if not (yes or writing["dry_run"]):
+        confirm(f"Delete {name} and its {counted(len(sets), 'set')}?")
+    outcome = client.write("DELETE", route("environments", name), **writing)
+    lines = [line for found in sets for line in set_lines(f"{name}/{found['name']}", found, None)]
+    show_write(outcome, [titled(f"environment {name}", {}, None), *lines])
+
+
+def _named(name: str | None, environment: str | None) -> str:
+    if chosen := name or environment:
+        return chosen
+    raise click.UsageError("Give the environment's NAME.")
+
+
+def _take_settings(before: Document, options: dict[str, Any]) -> Document:
+    """The settings after the options that change them, which are taken out of `options`."""
+
+    def given(*names: str) -> Document:
+        return {name: value for name in names if (value := options.pop(name)) is not None}
+
+    pins = (word.replace("@", "=").partition("=") for word in options.pop("use") or ())
+    return {
+        **settings_of(before, ENVIRONMENT_DEFAULTS),
+        **given("description", "inherits", "heirs"),
+        "uses": before["uses"] | {module: version if sign else "latest" for module, sign, version in pins},
+        "policy": before["policy"] | given("errors", "require_explicit"),
+    }
+
+
+def _pins(found: Document) -> list[str]:
+    return [f"{module} {version}" for module, version in sorted(found["uses"].items())]
+
+
+def _environment_lines(found: Document, sets: Sequence[Document]) -> Iterator[Line]:
+    yield [Styled(found["name"], "strong"), found["description"] and f": {found['description']}"]
+    lists = {"inherits": found["inherits"], "heirs": found["heirs"], "uses": _pins(found), **found["policy"]}
+    yield from table(([name, ", ".join(words)] for name, words in lists.items() if words), indent="  ")
+    for each in sets:
+        yield []
+        yield from contents_lines(each)

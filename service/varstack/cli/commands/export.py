@@ -1,0 +1,118 @@
+"""`varstack export`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from varstack.cli.client.lookups import all_of, set_route
+from varstack.cli.client.service import Client, connect, route
+from varstack.cli.documents import Document
+from varstack.cli.options import filter_option, json_option
+from varstack.cli.output.progress import progress
+from varstack.cli.output.results import Line, answer, counted, some_of
+from varstack.cli.output.terminal import Styled
+from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_of
+from varstack.cli.transfer.contents import Contents, is_left_out
+from varstack.cli.transfer.export_folder import check_destination, write_export
+
+_CONTENT_FIELDS = ("value", "hcl", "raw", "secret_ref")
+_OTHER_FIELDS = ("redacted", "sensitive", "description", "merge")
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@filter_option("environment")
+@click.option(
+    "--reveal", "--secrets", is_flag=True, help="Write secrets too, in files that only you can read."
+)
+@json_option
+def export(folder: Path, environment: str | None, reveal: bool) -> None:
+    """Write environments and sets as files that `import` reads.
+
+    Secrets are left out unless asked for. An earlier export in DIR is replaced.
+
+    \b
+    Example:
+      varstack export ./exported
+    """
+    client = connect()
+    check_destination(folder)
+    revision, contents = _fetch(client, environment, reveal)
+    write_export(folder, contents, reveal, environment)
+    entries = {
+        f"{name} in {place}": entry
+        for place, found in contents.sets.items()
+        for name, entry in found["variables"].items()
+    }
+    summary = {
+        "revision": revision,
+        "environments": list(contents.environments),
+        "sets": list(contents.sets),
+        "values": len(entries),
+        "secrets_left_out": [name for name, entry in entries.items() if is_left_out(entry)],
+        "needs": _needs(contents, list(entries.values())),
+    }
+    answer(summary, _lines(folder, summary, reveal))
+
+
+def _fetch(client: Client, only: str | None, reveal: bool) -> tuple[int, Contents]:
+    """All as of one revision: the newest that the token can see when the environments are listed."""
+    environments = (
+        [client.get(route("environments", only))] if only else all_of(client, route("environments"))
+    )
+    revision = max((item["revision"] for item in client.get(route("audit"), limit=1)["items"]), default=0)
+    contents = Contents()
+    with progress("Exporting environments", len(environments)) as work:
+        for name in (found["name"] for found in environments):
+            found = client.get(route("environments", name), revision=revision)
+            contents.environments[name] = settings_of(found, ENVIRONMENT_DEFAULTS)
+            for found in all_of(client, route("environments", name, "sets"), revision=revision):
+                if reveal and any(map(is_left_out, found["variables"].values())):
+                    found = client.get(set_route(name, found["name"]), revision=revision, reveal=True)
+                entries = {variable: _entry(entry) for variable, entry in found["variables"].items()}
+                contents.sets[f"{name}/{found['name']}"] = {
+                    **settings_of(found, SET_DEFAULTS),
+                    "variables": entries,
+                }
+            work.done += 1
+    return revision, contents
+
+
+def _entry(entry: Document) -> Document:
+    content = {field: entry[field] for field in _CONTENT_FIELDS if field in entry}
+    return content | {field: entry[field] for field in _OTHER_FIELDS if entry.get(field)}
+
+
+def _needs(contents: Contents, entries: list[Document]) -> dict[str, list[str]]:
+    """What the files name, but don't hold."""
+    every = contents.environments.values()
+    return {
+        "modules": sorted(
+            {f"{module} {version}" for found in every for module, version in found["uses"].items()}
+        ),
+        "secret_stores": sorted({entry["secret_ref"]["store"] for entry in entries if "secret_ref" in entry}),
+        "environments": sorted(
+            {parent for found in every for parent in found["inherits"]} - contents.environments.keys()
+        ),
+    }
+
+
+def _lines(folder: Path, summary: Document, reveal: bool) -> Iterator[Line]:
+    counts = counted(len(summary["environments"]), "environment"), counted(len(summary["sets"]), "set")
+    yield [
+        f"Wrote {', '.join(counts)} and {counted(summary['values'], 'value')} to {folder}, ",
+        f"as of revision {summary['revision']}.",
+    ]
+    if left_out := summary["secrets_left_out"]:
+        yield [
+            f"Left out {counted(len(left_out), 'secret')}: {some_of(left_out)}.",
+            "" if reveal else " --reveal writes them too.",
+        ]
+    if reveal:
+        yield [
+            Styled("Secrets are in these files in the clear. Keep them out of version control.", "changed")
+        ]
+    for kind, names in summary["needs"].items():
+        if names:
+            yield [f"An import elsewhere needs the {kind.replace('_', ' ')} {some_of(names)}."]

@@ -1,0 +1,181 @@
+"""`varstack import`."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+import click
+
+from varstack.cli.asking import confirm
+from varstack.cli.client.lookups import all_of
+from varstack.cli.client.service import Client, connect, route
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, ProblemError
+from varstack.cli.options import filter_option, write_options, yes_option
+from varstack.cli.output.diagnostics import warn
+from varstack.cli.output.progress import progress
+from varstack.cli.output.results import answer, counted, some_of, wants_json
+from varstack.cli.output.terminal import note, say
+from varstack.cli.output.writes import show_warnings, verdict
+from varstack.cli.transfer.contents import Contents
+from varstack.cli.transfer.export_folder import is_export, read_export
+from varstack.cli.transfer.patterns import Pattern
+from varstack.cli.transfer.plans import Plan, fetch_stored, plan_merge, plan_restore
+from varstack.cli.transfer.preview import preview_lines
+
+_TIMEOUT_SECONDS = 600
+
+
+@click.command("import")
+@click.argument("top", metavar="DIR", type=click.Path(exists=True, path_type=Path))
+@click.option("--pattern", help="Paths from DIR, with {environment}, {module}, {set}, *, ? and **/.")
+@filter_option("environment")
+@filter_option("module")
+@click.option(
+    "--set", "set_name", metavar="NAME", help="The set. By default the module's name, or else main."
+)
+@click.option("--sensitive", is_flag=True, help="Mark every imported name sensitive, for good.")
+@yes_option
+@write_options
+def import_tree(
+    top: Path,
+    pattern: str | None,
+    environment: str | None,
+    module: str | None,
+    set_name: str | None,
+    sensitive: bool,
+    yes: bool,
+    **writing: Any,
+) -> None:
+    """Import tfvars files, or an export, in one revision.
+
+    It shows a preview first. With --pattern, the files' values are merged into sets, and with {module} each
+    set is limited to that module. With no pattern, DIR is one file, or a folder that `varstack export` wrote.
+
+    \b
+    Examples:
+      varstack import ./envs --pattern '{environment}/{module}.tfvars'
+      varstack import prod.tfvars -e prod
+      varstack import ./exported --yes
+    """
+    client, restoring = connect(_TIMEOUT_SECONDS), not pattern and top.is_dir()
+    if restoring:
+        wanted = _read_export(top, environment, module, set_name)
+    else:
+        wanted = _read_files(top, pattern, environment, module, set_name)
+        _warn_of_unknown_modules(client, wanted)
+    if not (wanted.sets or wanted.environments):
+        raise CommandError("no_files", f"{top} has nothing to import", "Check -e, -m and --set.")
+    for found in wanted.sets.values() if sensitive else ():
+        found["variables"] = {name: entry | {"sensitive": True} for name, entry in found["variables"].items()}
+    stored = fetch_stored(client, wanted)
+    plan = (plan_restore if restoring else plan_merge)(wanted, stored)
+    writing["message"] = writing["message"] or f"Import {top.resolve().name}"
+    outcome = _try_out(client, plan, writing)
+    for line in preview_lines(outcome, wanted, stored) if outcome["changed"] else ():
+        (note if wants_json() else say)(*line)
+    show_warnings(outcome)
+    _warn_of_secrets(plan)
+    if outcome["changed"] and not writing["dry_run"]:
+        if not yes:
+            confirm("Import this?")
+        outcome = _save(client, plan, outcome["revision"], writing)
+    secrets = {"secrets_kept": plan.kept, "secrets_lacking": plan.lacking}
+    answer({**outcome, "dry_run": writing["dry_run"], **secrets}, [verdict(outcome)])
+
+
+def _read_export(top: Path, environment: str | None, module: str | None, set_name: str | None) -> Contents:
+    if not is_export(top):
+        detail = "Say where its files go, as with --pattern '{environment}/{module}.tfvars'."
+        raise CommandError("missing_pattern", f"{top} was not written by `varstack export`", detail)
+    contents = read_export(top, environment)
+
+    def is_chosen(place: str, found: Document) -> bool:
+        globs = found.get("modules")
+        applies = not (module and globs and isinstance(globs, list)) or any(
+            fnmatchcase(module, str(glob)) for glob in globs
+        )
+        return applies and set_name in (None, place.partition("/")[2])
+
+    return Contents(
+        contents.environments,
+        {place: found for place, found in contents.sets.items() if is_chosen(place, found)},
+    )
+
+
+def _read_files(
+    top: Path, text: str | None, environment: str | None, module: str | None, set_name: str | None
+) -> Contents:
+    # Imported here, so that `varstack --help` and completion don't load the engine.
+    from varstack.cli.transfer.tfvars_tree import Chosen, read_tree
+
+    pattern = Pattern(text) if text else None
+    if not (environment or (pattern and "environment" in pattern.placeholders)):
+        raise click.UsageError("Give the environment with -e, or put {environment} in the pattern.")
+    return read_tree(top, pattern, Chosen(environment, module, set_name))
+
+
+def _warn_of_unknown_modules(client: Client, wanted: Contents) -> None:
+    named = {module for found in wanted.sets.values() for module in found.get("modules", ())}
+    if named and (unknown := sorted(named - {found["name"] for found in all_of(client, route("modules"))})):
+        detail = "Until a module is uploaded, nothing checks its values or marks its secrets as sensitive."
+        warn("unknown_module", f"no module is named {some_of(unknown)}", detail)
+
+
+def _warn_of_secrets(plan: Plan) -> None:
+    if plan.kept:
+        detail = f"{some_of(plan.kept)}. To remove one, use `varstack unset`."
+        warn(
+            "secret_kept",
+            f"keeping {counted(len(plan.kept), 'stored secret')} that the export doesn't have",
+            detail,
+        )
+    if plan.lacking:
+        detail = f"{some_of(plan.lacking)}. Store each with `varstack set NAME --sensitive`."
+        warn(
+            "secret_lacking",
+            f"the export left out {counted(len(plan.lacking), 'secret')} that the service lacks too",
+            detail,
+        )
+
+
+def _try_out(client: Client, plan: Plan, writing: Document) -> Document:
+    try:
+        with progress("Checking the import"):
+            return client.write("POST", route("changes"), plan.body(), **{**writing, "dry_run": True})
+    except ProblemError as refusal:
+        if refusal.code == "unknown_module" and (missing := list(_missing_versions(client, plan))):
+            summary = f"the environments use modules that the service lacks: {', '.join(missing)}"
+            raise CommandError(
+                refusal.code, summary, "Upload each with `varstack module push` first."
+            ) from None
+        if refusal.code == "too_large":
+            detail = f"{refusal.problem['detail']} Raise it, or import one environment at a time with -e."
+            raise CommandError(refusal.code, "the import is too large for one request", detail) from None
+        raise
+
+
+def _missing_versions(client: Client, plan: Plan) -> Iterator[str]:
+    """The service names only the first."""
+    pins = {
+        pin for settings in plan.changes.environments.values() for pin in settings.get("uses", {}).items()
+    }
+    for module, version in sorted(pins):
+        try:
+            client.get(route("modules", module, "versions", version))
+        except ProblemError:
+            yield f"{module} {version}"
+
+
+def _save(client: Client, plan: Plan, previewed: int, writing: Document) -> Document:
+    # A set is guarded by its own revision. An environment can be only by that of the whole store.
+    headers = {"If-Match": f'"{previewed}"'} if plan.changes.environments else None
+    try:
+        with progress("Importing"):
+            return client.write("POST", route("changes"), plan.body(), headers, **writing)
+    except ProblemError as refusal:
+        if refusal.code == "etag_mismatch":
+            summary = "nothing was imported, because something changed since the preview"
+            raise CommandError(refusal.code, summary, "Run it again.") from None
+        raise

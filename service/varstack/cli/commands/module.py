@@ -1,0 +1,123 @@
+"""`varstack module`."""
+
+import io
+import tarfile
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from varstack.cli.client.lookups import all_of
+from varstack.cli.client.service import connect, route
+from varstack.cli.documents import Document
+from varstack.cli.failures import ProblemError
+from varstack.cli.local_module import read_module
+from varstack.cli.options import GroupWithDefault, json_option, names_in, write_options
+from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.progress import progress
+from varstack.cli.output.results import Line, answer, counted, listing, moment, some_of, table
+from varstack.cli.output.terminal import Styled, note
+from varstack.cli.output.values import SENSITIVE, brief
+from varstack.cli.output.writes import show_write
+
+_FLAGS = ("required", "sensitive", "ephemeral", "deprecated")
+
+
+@click.group(cls=GroupWithDefault)
+def module() -> None:
+    """Upload modules, and see what they declare.
+
+    \b
+    Example:
+      varstack module push network 1.4.0 ./network
+    """
+
+
+@module.command("list")
+@click.argument("name", required=False, shell_complete=names_in("modules"))
+@json_option
+def list_modules(name: str | None) -> None:
+    """List the modules, or the versions of the module NAME.
+
+    \b
+    Example:
+      varstack module list network
+    """
+    items = all_of(connect(), route("modules", name, "versions") if name else route("modules"))
+    rows = (
+        [name or item["name"], item["version" if name else "latest"], moment(item["at"]), item["actor"]]
+        for item in items
+    )
+    heading = ("module", "version" if name else "latest", "uploaded", "by")
+    listing(items, heading, rows, "No modules yet. Upload one with `varstack module push`.")
+
+
+@module.command()
+@click.argument("name", shell_complete=names_in("modules"))
+@click.argument("version", default="latest")
+@json_option
+def show(name: str, version: str) -> None:
+    """Show the variables that a version declares.
+
+    \b
+    Example:
+      varstack module show network 1.4.0
+    """
+    found = connect().get(route("modules", name, "versions", version))
+    show_diagnostics(found["diagnostics"])
+    answer(found, _version_lines(found))
+
+
+@module.command()
+@click.argument("name", shell_complete=names_in("modules"))
+@click.argument("version")
+@click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
+@write_options
+def push(name: str, version: str, folder: Path, **writing: Any) -> None:
+    """Upload the root module in DIR as a version.
+
+    Tfvars, .env, state and plan files, .git and .terraform are left behind: they are never sent.
+
+    \b
+    Example:
+      varstack module push network 1.4.0 ./network
+    """
+    client, local = connect(), read_module(folder)
+    if local.left_behind:
+        note(Styled(f"Left behind: {some_of(local.left_behind)}", "faint"))
+    path, headers = route("modules", name, "versions", version), {"Content-Type": "application/gzip"}
+    try:
+        with progress("Uploading"):
+            outcome = client.write("PUT", path, _archive(local.files), headers, **writing)
+    except ProblemError as refusal:
+        refusal.folder = str(folder)
+        raise
+    outcome["dropped"] = sorted({*outcome["dropped"], *local.left_behind})
+    size = f": {counted(len(outcome['variables']), 'variable')}, {counted(len(outcome['files']), 'file')}"
+    show_write(outcome, [[Styled(f"{name} {version}", "strong"), size]], str(folder))
+
+
+def _archive(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=6) as archive:
+        for name, data in files.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(data)
+            archive.addfile(member, io.BytesIO(data))
+    return buffer.getvalue()
+
+
+def _version_lines(found: Document) -> Iterator[Line]:
+    upload = f", uploaded {moment(found['at'])} by {found['actor']}"
+    yield [Styled(f"{found['module']} {found['version']}", "strong"), upload]
+    rows = (
+        [
+            name,
+            declared["type"],
+            "" if declared["required"] else brief(declared.get("default", SENSITIVE)),
+            ", ".join(flag for flag in _FLAGS if declared[flag]),
+        ]
+        for name, declared in sorted(found["variables"].items())
+    )
+    yield from table(rows, ("variable", "type", "default", "notes"))

@@ -1,0 +1,40 @@
+"""What `tfvars` and `explain` share: choosing the module's version, the moment and the inputs."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from varstack.cli.documents import Document
+from varstack.cli.local_inputs import Argument, read_arguments, read_inputs
+from varstack.cli.options import F, together
+from varstack.cli.times import PAST
+
+
+def question_options(function: F) -> F:
+    return together(
+        click.option(
+            "--version", help="The module's version. By default the environment's pin, else latest."
+        ),
+        click.option("--revision", type=click.IntRange(min=0), help="As of this revision."),
+        click.option("--at", type=PAST, help="As of this time, or this long ago, such as 2h."),
+        click.option(
+            "--inputs",
+            "folder",
+            metavar="DIR",
+            type=click.Path(file_okay=False, path_type=Path),
+            help="Send what Terraform would read in DIR: TF_VAR_* and its tfvars files.",
+        ),
+    )(function)
+
+
+def question_of(folder: Path | None, arguments: Sequence[Argument], **choices: Any) -> Document:
+    """The body for `POST /resolve`, which judges the variables alone."""
+    inputs = read_inputs(folder, os.environ, arguments) if folder else read_arguments(arguments)
+    return {
+        **{name: value for name, value in choices.items() if value is not None},
+        **inputs,
+        "preview": False,
+    }

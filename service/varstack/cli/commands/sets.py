@@ -1,0 +1,149 @@
+"""`varstack sets`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from varstack.cli.asking import confirm
+from varstack.cli.client.lookups import all_of, find_set, set_route
+from varstack.cli.client.service import connect, route
+from varstack.cli.documents import Document
+from varstack.cli.options import (
+    GroupWithDefault,
+    environment_option,
+    json_option,
+    set_option,
+    split_lists,
+    write_options,
+    yes_option,
+)
+from varstack.cli.output.results import Line, answer, counted, listing, moment, table
+from varstack.cli.output.terminal import Styled
+from varstack.cli.output.values import SET_DEFAULTS, brief, content_of
+from varstack.cli.output.writes import set_lines, show_write
+
+
+@click.group(cls=GroupWithDefault)
+def sets() -> None:
+    """List, show, configure and delete an environment's sets.
+
+    \b
+    Example:
+      varstack sets update -e global --set rules --tier enforced
+    """
+
+
+@sets.command("list")
+@environment_option()
+@click.option("--inherited", is_flag=True, help="Add the sets that it inherits.")
+@json_option
+def list_sets(environment: str, inherited: bool) -> None:
+    """List an environment's sets.
+
+    \b
+    Example:
+      varstack sets list -e prod --inherited
+    """
+    items = all_of(connect(), route("environments", environment, "sets"), inherited=inherited)
+    rows = (
+        [_place(item), str(len(item["variables"])), _traits(item), moment(item["at"]), item["actor"]]
+        for item in items
+    )
+    listing(items, ("set", "values", "settings", "changed", "by"), rows, f"{environment} has no sets.")
+
+
+@sets.command()
+@environment_option()
+@set_option
+@click.option("--revision", type=click.IntRange(min=0), help="As of this revision.")
+@json_option
+def show(environment: str, set_name: str, revision: int | None) -> None:
+    """Show a set's values, with secrets redacted.
+
+    \b
+    Example:
+      varstack sets show -e prod --set network --revision 41
+    """
+    found = connect().get(set_route(environment, set_name), revision=revision)
+    answer(found, contents_lines(found))
+
+
+@sets.command()
+@environment_option()
+@set_option
+@click.option("--description", help="What it is for.")
+@click.option(
+    "--tier", type=click.Choice(["fallback", "normal", "enforced"]), help="Where it stands among sources."
+)
+@click.option("--rank", type=int, help="Within one environment and tier, the higher rank wins.")
+@click.option(
+    "--modules", metavar="GLOBS", multiple=True, callback=split_lists, help="Whom it applies to; '' for all."
+)
+@click.option("--inheritable/--not-inheritable", default=None, help="Whether descendants see it.")
+@write_options
+def update(environment: str, set_name: str, **options: Any) -> None:
+    """Change a set's settings. The set is made if need be.
+
+    \b
+    Example:
+      varstack sets update -e prod --set network --modules 'network,dns-*'
+    """
+    client, place = connect(), f"{environment}/{set_name}"
+    settings = {name: value for name in SET_DEFAULTS if (value := options.pop(name)) is not None}
+    before = find_set(client, environment, set_name)
+    outcome = client.write("POST", route("changes"), {"sets": {place: settings}}, **options)
+    show_write(outcome, set_lines(place, before, outcome["sets"].get(place)))
+
+
+@sets.command()
+@environment_option()
+@click.option("--set", "set_name", metavar="NAME", required=True, help="The set.")
+@yes_option
+@write_options
+def delete(environment: str, set_name: str, yes: bool, **writing: Any) -> None:
+    """Delete a set. `varstack rollback` can bring it back.
+
+    \b
+    Example:
+      varstack sets delete -e prod --set old --yes
+    """
+    client, path = connect(), set_route(environment, set_name)
+    before = client.get(path)
+    if not (yes or writing["dry_run"]):
+        confirm(f"Delete {_place(before)} and its {counted(len(before['variables']), 'value')}?")
+    outcome = client.write("DELETE", path, None, {"If-Match": f'"{before["revision"]}"'}, **writing)
+    show_write(outcome, set_lines(_place(before), before, None))
+
+
+def contents_lines(found: Document) -> Iterator[Line]:
+    traits, description = _traits(found), found["description"]
+    yield [
+        Styled(f"set {_place(found)}", "strong"),
+        traits and f" ({traits})",
+        description and f": {description}",
+    ]
+    rows = (
+        [name, brief(content_of(entry)), Styled(_remarks(entry), "faint")]
+        for name, entry in found["variables"].items()
+    )
+    yield from table(rows, indent="  ")
+
+
+def _place(found: Document) -> str:
+    return f"{found['environment']}/{found['name']}"
+
+
+def _remarks(entry: Document) -> str:
+    return "; ".join(filter(None, [entry["merge"] and "merges", entry["description"]]))
+
+
+def _traits(found: Document) -> str:
+    """The settings that aren't the usual ones."""
+    traits = [
+        "" if found["tier"] == "normal" else found["tier"],
+        found["rank"] and f"rank {found['rank']}",
+        found["modules"] and f"for {', '.join(found['modules'])}",
+        "" if found["inheritable"] else "not inherited",
+    ]
+    return "; ".join(filter(None, traits))

@@ -1,0 +1,69 @@
+"""`varstack tfvars`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from varstack.cli.client.service import connect, route
+from varstack.cli.commands.questions import question_of, question_options
+from varstack.cli.documents import dumps
+from varstack.cli.failures import file_error
+from varstack.cli.input_options import TakesVariables
+from varstack.cli.options import environment_option, json_option, module_option
+from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.results import wants_json
+from varstack.cli.output.terminal import print_document
+from varstack.cli.private_files import open_private
+
+
+@click.command(cls=TakesVariables)
+@environment_option()
+@module_option()
+@click.option(
+    "--format", "form", type=click.Choice(["json", "hcl"]), help="By default json, or hcl for -o NAME.tfvars."
+)
+@click.option("--defaults", is_flag=True, help="Add the variables that are on their default.")
+@click.option(
+    "--ephemeral",
+    type=click.Choice(["omit", "include", "only"]),
+    default="omit",
+    show_default=True,
+    help="What to do with ephemeral variables.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write to this file, with mode 0600.",
+)
+@question_options
+@json_option
+def tfvars(form: str | None, defaults: bool, output: Path | None, **choices: Any) -> None:
+    """Print a module's final values, secrets included.
+
+    If any is missing or wrong, it gives none of them.
+
+    \b
+    Example:
+      varstack tfvars -e prod -m network -o prod.auto.tfvars.json
+    """
+    if wants_json() and form == "hcl":
+        raise click.UsageError("Give only one of --json and --format hcl.")
+    if output and choices["ephemeral"] != "omit":
+        raise click.UsageError(
+            "An ephemeral value is never written to a file. Use `varstack run`, or a pipe."
+        )
+    form = form or ("hcl" if output and output.suffix == ".tfvars" and not wants_json() else "json")
+    question = question_of(**choices, format=form, defaults="include" if defaults else None, reveal=True)
+    report = connect().ask(route("resolve"), question)
+    show_diagnostics(each for each in report["diagnostics"] if each["severity"] != "info")
+    text = report["tfvars"] if form == "hcl" else f"{dumps(report['tfvars'], indent=True)}\n"
+    if output is None:
+        print_document(text)
+        return
+    try:
+        with open_private(output) as file:
+            file.write(text.encode())
+    except OSError as failure:
+        raise file_error(output, failure, "write") from None

@@ -1,0 +1,193 @@
+"""`varstack token`."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from varstack.cli import documents
+from varstack.cli.client.lookups import all_of
+from varstack.cli.client.service import connect, route
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, ProblemError
+from varstack.cli.options import GroupWithDefault, json_option, split_lists, write_options
+from varstack.cli.output import github
+from varstack.cli.output.results import Line, answer, listing, moment, table
+from varstack.cli.output.terminal import Styled, note
+from varstack.cli.output.writes import show_write, verdict
+from varstack.cli.times import FUTURE
+
+_ROLES = ("reader", "writer", "resolver", "publisher", "admin")
+_SCOPES = {"environments": "in", "modules": "for"}
+
+
+@click.group(cls=GroupWithDefault)
+def token() -> None:
+    """Make, list and revoke tokens.
+
+    \b
+    Example:
+      varstack token create deploy --role resolver -e prod
+    """
+
+
+@token.command("list")
+@json_option
+def list_tokens() -> None:
+    """List the tokens that aren't revoked.
+
+    \b
+    Example:
+      varstack token list
+    """
+    items = all_of(connect(), route("tokens"))
+    rows = (
+        [item["id"], item["name"], _describe(item["grants"]), _expiry(item), item["actor"]] for item in items
+    )
+    listing(items, ("id", "name", "grants", "expires", "made by"), rows, "No tokens.")
+
+
+@token.command()
+@click.argument("name")
+@click.option("--role", "roles", multiple=True, type=click.Choice(_ROLES), help="A role, over -e and -m.")
+@click.option(
+    "-e",
+    "--environment",
+    "environments",
+    metavar="GLOBS",
+    multiple=True,
+    callback=split_lists,
+    help="By default all.",
+)
+@click.option(
+    "-m", "--module", "modules", metavar="GLOBS", multiple=True, callback=split_lists, help="By default all."
+)
+@click.option(
+    "--grant",
+    "others",
+    metavar="ROLE:ENVIRONMENTS[:MODULES]",
+    multiple=True,
+    help="A role with its own scope.",
+)
+@click.option("--expires", type=FUTURE, help="A time, or a span such as 90d. By default never.")
+@write_options
+def create(
+    name: str,
+    roles: Sequence[str],
+    environments: list[str] | None,
+    modules: list[str] | None,
+    others: Sequence[str],
+    expires: str | None,
+    **writing: Any,
+) -> None:
+    """Make a token, and print it alone on stdout, this once.
+
+    With no VARSTACK_TOKEN it goes straight to the database, by the service's own settings. That is the
+    operator's way back in.
+
+    \b
+    Examples:
+      varstack token create deploy --role resolver -e prod -m network --expires 90d
+      VARSTACK_DATA_DIR=/var/lib/varstack varstack token create rescue --role admin
+    """
+    if not roles and (environments or modules or not others):
+        raise click.UsageError(f"Give a --role: {', '.join(_ROLES)}.")
+    grants = [*(_grant(role, environments, modules) for role in roles), *map(_parse_grant, others)]
+    body = {"name": name, "grants": grants, "expires_at": expires}
+    if os.environ.get("VARSTACK_TOKEN", "").strip():
+        made = connect().write("POST", route("tokens"), body, **writing)
+    else:
+        made = _create_as_operator(body, writing)
+    github.mask(made.get("token", ""))
+    note(
+        f"Token {made['name']} ({made['id']}): {_describe(made['grants'])}; expires {_expiry(made)}. ",
+        *verdict(made),
+    )
+    answer(made, [[made["token"]]] if "token" in made else [])
+
+
+@token.command()
+@click.argument("token_id", metavar="ID")
+@write_options
+def revoke(token_id: str, **writing: Any) -> None:
+    """Revoke a token, at once. `varstack token list` has the ids.
+
+    \b
+    Example:
+      varstack token revoke 3f9c2a71d04b8e65 --message "Left the team"
+    """
+    show_write(connect().write("DELETE", route("tokens", token_id), **writing))
+
+
+@token.command()
+@json_option
+def whoami() -> None:
+    """Show the name and the grants of the token in use.
+
+    \b
+    Example:
+      varstack token whoami
+    """
+    found = connect().get(route("whoami"))
+    rows: list[Line] = [
+        ["id", found["id"]],
+        ["grants", _describe(found["grants"])],
+        ["expires", _expiry(found)],
+        *found.get("claims", {}).items(),
+    ]
+    answer(found, [[Styled(found["name"], "strong")], *table(rows, indent="  ")])
+
+
+def _grant(role: str, *scopes: list[str] | None) -> Document:
+    """An empty scope is sent as it is, to be refused: `-e "$UNSET"` must not grant everything."""
+    return {
+        "role": role,
+        **{name: globs for name, globs in zip(_SCOPES, scopes, strict=False) if globs is not None},
+    }
+
+
+def _parse_grant(text: str) -> Document:
+    role, *scopes = text.split(":", len(_SCOPES))
+    return _grant(role, *(scope.split(",") for scope in scopes))
+
+
+def _describe(grants: Sequence[Document]) -> str:
+    def scope(grant: Document) -> str:
+        narrowed = (name for name in _SCOPES if grant[name] != ["*"])
+        return "".join(f" {_SCOPES[name]} {','.join(grant[name])}" for name in narrowed)
+
+    return ", ".join(grant["role"] + scope(grant) for grant in grants)
+
+
+def _expiry(found: Document) -> str:
+    return moment(found["expires_at"]) or "never"
+
+
+def _create_as_operator(body: Document, writing: Document) -> Document:
+    # Imported here, so that the client commands start without Flask or SQLAlchemy.
+    from varstack.api.parsing import load
+    from varstack.api.problems import STATUS
+    from varstack.api.schemas.tokens import TokenBody
+    from varstack.cli.local_engine import as_documents
+    from varstack.cli.operator.access import as_operator, service_settings
+    from varstack.model.refusals import RefusalError
+    from varstack.operations.tokens import create_token
+    from varstack.operations.views.base import encode, fields_of
+    from varstack.operations.writing import WriteOptions
+
+    try:
+        wanted = load(TokenBody(), body)
+        with service_settings() as settings, as_operator(settings) as call:
+            written = create_token(call, **wanted, options=WriteOptions(**writing))
+    except RefusalError as refusal:
+        problem = {
+            "code": refusal.code,
+            "detail": refusal.detail,
+            "diagnostics": as_documents(refusal.diagnostics),
+        }
+        raise ProblemError(STATUS[refusal.code], problem) from None
+    except click.ClickException as failure:
+        summary = "VARSTACK_TOKEN is not set, and the service's own database cannot be used in its place"
+        raise CommandError("missing_setting", summary, failure.message) from None
+    return dict(documents.loads(encode(fields_of(written.resource) | fields_of(written.outcome))))

@@ -1,0 +1,27 @@
+"""For the commands that run the engine here: its limits, and its diagnostics in the API's form."""
+
+import os
+from collections.abc import Iterable
+
+from varstack.cli import documents
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError
+from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.limits import Limits
+from varstack.operations.views.base import encode
+from varstack.operations.views.diagnostics import diagnostic_views
+from varstack.settings import SetupError, read_settings
+
+
+def local_limits() -> Limits:
+    """The VARSTACK_MAX_ settings count here as they do on the server."""
+    try:
+        return read_settings(
+            {name: text for name, text in os.environ.items() if name.startswith("VARSTACK_MAX_")}
+        ).limits
+    except SetupError as failure:
+        raise CommandError("invalid_setting", str(failure)) from None
+
+
+def as_documents(diagnostics: Iterable[Diagnostic]) -> list[Document]:
+    return list(documents.loads(encode(diagnostic_views(diagnostics))))

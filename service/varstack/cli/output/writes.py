@@ -1,0 +1,85 @@
+"""What a write changed, what follows from it, and whether it was saved."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from varstack.cli.documents import Document
+from varstack.cli.output.diagnostics import show_diagnostics, warn
+from varstack.cli.output.results import Line, answer, counted, table
+from varstack.cli.output.terminal import Styled
+from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows, variable_rows
+
+MOST_ROWS = 20
+MOST_EFFECTS = 10
+
+
+def show_write(outcome: Document, changes: Iterable[Line] = (), folder: str = "") -> None:
+    """`changes` say what was written. `folder` is that of the files that diagnostics name."""
+    show_warnings(outcome, folder)
+    lines = [*changes, *impact_lines(outcome)] if outcome["changed"] else []
+    answer(outcome, [*lines, verdict(outcome)])
+
+
+def show_warnings(outcome: Document, folder: str = "") -> None:
+    found = list(outcome["diagnostics"])
+    for effect in outcome["impact"]:
+        scope = {"environment": effect["environment"], "module": effect["module"]}
+        found += [
+            each | scope for each in effect["diagnostics"] if each | scope not in outcome["diagnostics"]
+        ]
+    show_diagnostics((each for each in found if each["severity"] != "info"), folder)
+    if broken := outcome.get("broken_elsewhere"):
+        warn(
+            "broken_elsewhere",
+            f"this brings errors to {counted(broken, 'module')} outside the token's grants",
+        )
+
+
+def verdict(outcome: Document) -> Line:
+    if not outcome["changed"]:
+        return ["Nothing to change."]
+    if outcome["dry_run"]:
+        return [Styled("Dry run: nothing was saved.", "changed")]
+    return [Styled(f"Saved as revision {outcome['revision']}.", "good")]
+
+
+def impact_lines(outcome: Document) -> Iterator[Line]:
+    for field, title in (("impact", "Effect on"), ("impact_if_unpinned", "If it were unpinned:")):
+        effects = outcome.get(field) or []
+        for effect in effects[:MOST_EFFECTS]:
+            rows = [
+                row
+                for change in effect["changes"]
+                for row in variable_rows(change["variable"], change["before"], change["after"])
+            ]
+            heading = f"{title} {effect['module']} {effect['version']} in {effect['environment']}"
+            yield from section([heading, Styled("" if effect["valid"] else " (not valid)", "bad")], rows)
+        if len(effects) > MOST_EFFECTS:
+            yield [f"... and {counted(len(effects) - MOST_EFFECTS, 'more effect')}, which --json lists"]
+
+
+def section(heading: Line, rows: Sequence[Line]) -> Iterator[Line]:
+    yield heading
+    yield from table(rows[:MOST_ROWS], indent="  ")
+    if len(rows) > MOST_ROWS:
+        yield [Styled(f"  ... and {len(rows) - MOST_ROWS:,} more", "faint")]
+
+
+def set_lines(place: str, before: Document | None, after: Document | None) -> Iterator[Line]:
+    """How a set changed. None is a set that doesn't exist."""
+    old: Document = before["variables"] if before else {}
+    new: Document = after["variables"] if after else {}
+    rows = list(settings_rows(before, after, SET_DEFAULTS)) if after else []
+    # What goes is listed first, so that a long list doesn't hide it.
+    for name in sorted(old | new, key=lambda name: (name in new, name not in old, name)):
+        if old.get(name) != new.get(name):
+            rows += variable_rows(name, old.get(name), new.get(name))
+    return section(titled(f"set {place}", before, after), rows)
+
+
+def environment_changes(name: str, before: Document | None, after: Document) -> Iterator[Line]:
+    rows = list(settings_rows(before, after, ENVIRONMENT_DEFAULTS))
+    return section(titled(f"environment {name}", before, after), rows)
+
+
+def titled(name: str, before: Document | None, after: Document | None) -> Line:
+    return [Styled(name, "strong"), " (new)" if before is None else " (deleted)" if after is None else ""]

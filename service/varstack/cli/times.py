@@ -1,0 +1,34 @@
+"""Times as options: a time or a date, or a span from now."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+import click
+
+_SPAN = re.compile(r"([0-9]{1,5})([smhdw])")
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+class Time(click.ParamType[str]):
+    """Gives the API's form. A span such as `7d` counts from now, in `direction`: -1 back, or 1 on."""
+
+    name = "time"
+
+    def __init__(self, direction: int) -> None:
+        self._direction = direction
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            if span := _SPAN.fullmatch(value):
+                time = datetime.now(UTC) + self._direction * timedelta(**{_UNITS[span[2]]: int(span[1])})
+            else:
+                time = datetime.fromisoformat(value)
+        except (ValueError, OverflowError):
+            self.fail(
+                "give a time such as 2026-03-01T09:30:00Z, a date, or a span such as 12h or 7d", param, ctx
+            )
+        return (time if time.tzinfo else time.replace(tzinfo=UTC)).isoformat()
+
+
+PAST = Time(-1)
+FUTURE = Time(1)

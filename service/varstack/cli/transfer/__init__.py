@@ -1,0 +1,1 @@
+"""Moving values between the service and a folder of files."""

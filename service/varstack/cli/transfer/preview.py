@@ -1,0 +1,57 @@
+"""What an import would change. It shows names, not values: nothing may have marked a secret as one yet."""
+
+from collections.abc import Iterator
+
+from varstack.cli.documents import Document
+from varstack.cli.output.results import Line, counted, some_of, table
+from varstack.cli.output.terminal import Styled
+from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows
+from varstack.cli.output.writes import environment_changes, impact_lines
+from varstack.cli.transfer.contents import Contents
+
+_MOST_NEW_SETS = 30
+_MOST_NAMES = 5
+
+
+def preview_lines(trial: Document, wanted: Contents, stored: Contents) -> Iterator[Line]:
+    """`trial` is the answer to the dry run."""
+    if new := [name for name in trial["environments"] if name not in stored.environments]:
+        yield [f"New environments: {some_of(new)}"]
+    for name in trial["environments"]:
+        if name in stored.environments:
+            yield from environment_changes(
+                name, stored.environments[name], ENVIRONMENT_DEFAULTS | wanted.environments[name]
+            )
+    created = [place for place in trial["sets"] if place not in stored.sets]
+    rows = [_created_row(place, trial["sets"][place]) for place in created[:_MOST_NEW_SETS]]
+    rows += (
+        _changed_row(place, stored.sets[place], after)
+        for place, after in trial["sets"].items()
+        if place in stored.sets
+    )
+    yield from table(rows)
+    if len(created) > _MOST_NEW_SETS:
+        yield [f"... and {counted(len(created) - _MOST_NEW_SETS, 'more new set')}"]
+    yield from impact_lines(trial)
+    yield [
+        f"Of {counted(len(wanted.sets), 'set')} with {counted(wanted.count_values(), 'value')}: ",
+        f"{len(created):,} new, {len(trial['sets']) - len(created):,} changed, ",
+        f"{len(wanted.sets) - len(trial['sets']):,} unchanged.",
+    ]
+
+
+def _created_row(place: str, after: Document) -> Line:
+    limited = f", for {', '.join(after['modules'])}" if after["modules"] else ""
+    return [Styled("+", "good"), place, counted(len(after["variables"]), "value") + limited]
+
+
+def _changed_row(place: str, before: Document, after: Document) -> Line:
+    old, new = before["variables"], after["variables"]
+    names = {
+        "removes": [name for name in old if name not in new],
+        "changes": [name for name in old if name in new and old[name] != new[name]],
+        "adds": [name for name in new if name not in old],
+    }
+    parts = [f"{verb} {some_of(listed, _MOST_NAMES)}" for verb, listed in names.items() if listed]
+    parts += (f"{setting} {change}" for _, setting, change in settings_rows(before, after, SET_DEFAULTS))
+    return [Styled("~", "changed"), place, "; ".join(parts)]
