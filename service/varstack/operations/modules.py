@@ -91,7 +91,7 @@ def _upload(
         existing = write.snapshot.module_version(name, version)
         write.expect(existing.stamp if existing else None)
         if existing and write.snapshot.files(existing) != bundle.files:
-            detail = f"{existing} exists with other content, and a version never changes. Upload this as a new version."
+            detail = f"{existing} exists with other content, and never changes. Upload a new version."
             raise RefusalError(Code.VERSION_EXISTS, detail)
         upload = Upload(existing or ModuleVersion(name, version, write.draft.stamp), bundle.files, module)
         if not existing:

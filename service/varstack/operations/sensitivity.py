@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 
 from varstack.model.draft import Upload
 from varstack.model.entries import Literal, StoredName
-from varstack.model.names import matches
 from varstack.model.refusals import Code, error, refusal_of
 from varstack.model.sets import SetSettings, VariableSet
 from varstack.operations.writing import Write
@@ -39,12 +38,13 @@ def mark_for_set(
 
 
 def mark_for_upload(write: Write, upload: Upload) -> None:
-    """Mark the names that it declares secret, in every set that has applied to the module."""
+    """Mark the names that it declares secret, in every set that applies to the module, deleted ones too."""
     secret = [name for name, declared in upload.module.variables.items() if declared.concealed]
     stored = catalogue.stored_ever(write.snapshot, secret)
-    globs = catalogue.module_globs_ever(write.snapshot, {name.environment for name in stored})
+    settings = catalogue.last_settings(write.snapshot, {name.environment for name in stored})
     _mark(
-        write, {name for name in stored if matches(globs[name.environment, name.set], upload.version.module)}
+        write,
+        {name for name in stored if settings[name.environment, name.set].applies_to(upload.version.module)},
     )
 
 

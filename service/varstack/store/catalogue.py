@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 import msgspec
-from sqlalchemy import ColumnElement, Text, cast, func, or_, select
+from sqlalchemy import ColumnElement, func, or_, select, tuple_
 
 from varstack.model.entries import StoredName
 from varstack.model.modules import Declared, ModuleVersion
@@ -85,18 +85,16 @@ def already_sensitive(snapshot: Snapshot, environments: Collection[str]) -> set[
     }
 
 
-def module_globs_ever(snapshot: Snapshot, environments: Collection[str]) -> dict[tuple[str, str], set[str]]:
-    """For each set that these environments ever had, the globs of the modules that it ever applied to."""
-    globs: dict[tuple[str, str], set[str]] = {}
-    query = select(sets.c.environment, sets.c.name, cast(sets.c.settings, Text)).distinct()
+def last_settings(snapshot: Snapshot, environments: Collection[str]) -> dict[tuple[str, str], SetSettings]:
+    """The settings of each set that these environments have, or had when it was deleted."""
+    found = {}
     for batch in in_batches(environments):
-        for environment, name, text in snapshot.store.database.rows(
-            query.where(sets.c.environment.in_(batch))
-        ):
-            globs.setdefault((environment, name), set()).update(
-                msgspec.json.decode(text, type=SetSettings).module_globs
-            )
-    return globs
+        place = (sets.c.environment, sets.c.name)
+        last = select(*place, func.max(sets.c.revision)).where(sets.c.environment.in_(batch)).group_by(*place)
+        query = select(sets).where(tuple_(*place, sets.c.revision).in_(last.correlate(None)))
+        for row in snapshot.store.database.rows(query):
+            found[row.environment, row.name] = msgspec.convert(row.settings, SetSettings)
+    return found
 
 
 def _declarations(
