@@ -12,7 +12,12 @@ from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_json
 
 # The service's advice, as it is followed on the command line.
-_REWORDINGS = {"add force=true": "add --force", "GET /v1/whoami": "`varstack token whoami`"}
+_REWORDINGS = {
+    "add force=true": "add --force",
+    "GET /v1/whoami": "`varstack token whoami`",
+    "/openapi.yaml lists them all": "Check that VARSTACK_URL is the service's address alone, without /v1",
+    "which is not what If-Match expected. Read it again, and redo the change": "changed by someone else. Try again",
+}
 _SET_PREFIX = re.compile(r"[\w.-]+/[\w.-]+(?=: )")
 
 

@@ -16,6 +16,8 @@ from varstack.cli.output import github
 TIMEOUT_SECONDS = 60
 RETRIES = 4
 _JSON = "application/json"
+# Each of varstack's documents has one of these.
+_TELLING_FIELDS = {"revision", "items", "grants", "token", "declared", "tfvars"}
 _CHECK_URL = "Check VARSTACK_URL, and any proxy or gateway in front of the service."
 
 Query = Mapping[str, object]
@@ -91,7 +93,9 @@ class Client:
         return self._successful(self._transport.send(request, streamed))
 
     def document(self, response: Response) -> Document:
-        if (found := _parse(response)) is None:
+        """The answer of any route but the bare tfvars."""
+        found = _parse(response)
+        if found is None or not found.keys() & _TELLING_FIELDS:
             raise self._foreign(f"it answered {response.status} with {response.media_type}")
         return found
 

@@ -14,6 +14,7 @@ from varstack.cli.failures import CommandError
 from varstack.cli.options import environment_option, module_option, names_in, set_option, write_options
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.terminal import is_terminal, printable
+from varstack.cli.output.values import Words
 from varstack.cli.output.writes import set_lines, show_write
 from varstack.engine.suggestions import did_you_mean
 
@@ -91,7 +92,10 @@ def set_variable(
         _refuse_secrets(client, body, place, texts)
     outcome = client.write("POST", route("changes"), body, **options)
     _warn_if_undeclared(client, outcome, list(contents), module)
-    show_write(outcome, set_lines(place, before, outcome["sets"].get(place)))
+    after = outcome["sets"].get(place)
+    if after and not (texts or secret_ref or keep):
+        after = _without_value(after, words[0])
+    show_write(outcome, set_lines(place, before, after))
 
 
 @click.command()
@@ -154,6 +158,14 @@ def _read_content(name: str, form: str) -> Document:
             "missing_value", f"stdin has no value for {name}", f"For an empty one, write {name}="
         )
     return _content(name, text, form)
+
+
+def _without_value(found: Document, name: str) -> Document:
+    """What was piped in may be a secret that nothing has marked as one, so it isn't printed back."""
+    entry = found["variables"][name]
+    if not entry["sensitive"]:
+        entry = entry | {"value": Words("(from stdin, and not marked sensitive)")}
+    return found | {"variables": found["variables"] | {name: entry}}
 
 
 def _reference(text: str, version: int | None) -> Document:

@@ -16,7 +16,7 @@ from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.results import Line, answer, moment, some_of, table
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import Words, brief, content_of, spell, variables_table
+from varstack.cli.output.values import NARROW, Words, brief, content_of, spell, variables_table
 from varstack.engine.suggestions import did_you_mean
 
 _LONGEST_INLINE = 72
@@ -136,7 +136,7 @@ def _stack(found: Document) -> Iterator[Line]:
             if "at" in source
             else ""
         )
-        yield [mark, brief(content_of(layer)), name_source(source), Styled(stamp, "faint")]
+        yield [mark, name_source(source), brief(content_of(layer), NARROW), Styled(stamp, "faint")]
 
 
 def _whereabouts_lines(found: Document) -> Iterator[Line]:

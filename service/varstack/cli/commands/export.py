@@ -8,6 +8,7 @@ import click
 from varstack.cli.client.lookups import all_of, set_route
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError
 from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import Line, answer, counted, some_of
@@ -16,6 +17,7 @@ from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, setti
 from varstack.cli.transfer.contents import Contents, is_left_out
 from varstack.cli.transfer.export_folder import check_destination, write_export
 
+_LISTING_ATTEMPTS = 20
 _CONTENT_FIELDS = ("value", "hcl", "raw", "secret_ref")
 _OTHER_FIELDS = ("redacted", "sensitive", "description", "merge")
 
@@ -56,17 +58,29 @@ def export(folder: Path, environment: str | None, reveal: bool) -> None:
     answer(summary, _lines(folder, summary, reveal))
 
 
-def _fetch(client: Client, only: str | None, reveal: bool) -> tuple[int, Contents]:
-    """All as of one revision: the newest that the token can see when the environments are listed."""
-    environments = (
-        [client.get(route("environments", only))] if only else all_of(client, route("environments"))
+def _list_environments(client: Client, only: str | None) -> tuple[int, list[Document]]:
+    """The environments and the revision that they are at: the newest that the token can see."""
+
+    def newest() -> int:
+        return max((item["revision"] for item in client.get(route("audit"), limit=1)["items"]), default=0)
+
+    # The list can't be asked for at a revision, so it counts only if none came while it was read.
+    for _ in range(_LISTING_ATTEMPTS):
+        revision = newest()
+        found = [client.get(route("environments", only))] if only else all_of(client, route("environments"))
+        if newest() == revision:
+            return revision, found
+    raise CommandError(
+        "too_busy", "the service changes too often to be listed as of one revision", "Try again."
     )
-    revision = max((item["revision"] for item in client.get(route("audit"), limit=1)["items"]), default=0)
-    contents = Contents()
+
+
+def _fetch(client: Client, only: str | None, reveal: bool) -> tuple[int, Contents]:
+    """All as of one revision."""
+    revision, environments = _list_environments(client, only)
+    contents = Contents({found["name"]: settings_of(found, ENVIRONMENT_DEFAULTS) for found in environments})
     with progress("Exporting environments", len(environments)) as work:
-        for name in (found["name"] for found in environments):
-            found = client.get(route("environments", name), revision=revision)
-            contents.environments[name] = settings_of(found, ENVIRONMENT_DEFAULTS)
+        for name in contents.environments:
             for found in all_of(client, route("environments", name, "sets"), revision=revision):
                 if reveal and any(map(is_left_out, found["variables"].values())):
                     found = client.get(set_route(name, found["name"]), revision=revision, reveal=True)

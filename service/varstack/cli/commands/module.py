@@ -18,7 +18,7 @@ from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import Line, answer, counted, listing, moment, some_of, table
 from varstack.cli.output.terminal import Styled, note
-from varstack.cli.output.values import SENSITIVE, brief
+from varstack.cli.output.values import NARROW, SENSITIVE, Words, brief
 from varstack.cli.output.writes import show_write
 
 _FLAGS = ("required", "sensitive", "ephemeral", "deprecated")
@@ -114,8 +114,8 @@ def _version_lines(found: Document) -> Iterator[Line]:
     rows = (
         [
             name,
-            declared["type"],
-            "" if declared["required"] else brief(declared.get("default", SENSITIVE)),
+            brief(Words(declared["type"]), NARROW),
+            "" if declared["required"] else brief(declared.get("default", SENSITIVE), NARROW),
             ", ".join(flag for flag in _FLAGS if declared[flag]),
         ]
         for name, declared in sorted(found["variables"].items())

@@ -20,7 +20,7 @@ from varstack.cli.options import (
 )
 from varstack.cli.output.results import Line, answer, counted, listing, moment, table
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import SET_DEFAULTS, brief, content_of
+from varstack.cli.output.values import NARROW, SET_DEFAULTS, brief, content_of
 from varstack.cli.output.writes import set_lines, show_write
 
 
@@ -124,7 +124,7 @@ def contents_lines(found: Document) -> Iterator[Line]:
         description and f": {description}",
     ]
     rows = (
-        [name, brief(content_of(entry)), Styled(_remarks(entry), "faint")]
+        [name, brief(content_of(entry), NARROW), Styled(_remarks(entry), "faint")]
         for name, entry in found["variables"].items()
     )
     yield from table(rows, indent="  ")

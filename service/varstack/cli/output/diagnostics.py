@@ -1,6 +1,7 @@
 """Diagnostics, in the API's form, on stderr. On GitHub Actions they become annotations."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 
 from varstack.cli.documents import Document
@@ -9,6 +10,9 @@ from varstack.cli.output.sources import describe_source
 from varstack.cli.output.terminal import Styled, note, printable
 
 _ANNOTATIONS = {"error": "error", "warning": "warning", "info": "notice"}
+# The file that a range names when its place is inside a value's own text.
+_VALUE_TEXT = "<value>"
+_DECLARED = re.compile(r"(?:^| )It is (declared at [^\n]*)\.\Z")
 
 
 def diagnostic(severity: str, code: str, summary: str, detail: str = "") -> Document:
@@ -43,14 +47,21 @@ def _explanation(found: Document) -> list[str]:
         lines.append(f"{'for' if found.get('module') else 'in'} {' in '.join(scope)}")
     if source:
         lines.append(f"from {describe_source(source)}")
-    if where and (place := f"{where['file']}:{where['line']}") not in "\n".join([*lines, detail]):
+        if detail.startswith("Did you mean"):
+            lines[-1], detail = f"{lines[-1]}. {detail}", ""
+    if where and where["file"] == _VALUE_TEXT:
+        lines.append(f"at line {where['line']}, column {where['column']} of the value")
+    elif where and (place := f"{where['file']}:{where['line']}") not in "\n".join([*lines, detail]):
         lines.append(f"at {place}")
+    if declared := _DECLARED.search(detail):
+        lines.append(declared[1])
+        detail = detail[: declared.start()]
     return lines + [line for line in detail.split("\n") if line.strip()]
 
 
 def _annotate(found: Document, lines: list[str], folder: str) -> None:
     properties: dict[str, object] = {"title": printable(f"varstack: {found['code']}")}
-    if where := found.get("range"):
+    if (where := found.get("range")) and where["file"] != _VALUE_TEXT:
         file = github.workspace_path(printable(posixpath.join(folder, where["file"]) or "."))
         properties |= {"file": file, "line": where["line"], "endLine": where["end_line"]}
         # GitHub drops the columns of a span of several lines.

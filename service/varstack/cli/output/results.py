@@ -14,8 +14,8 @@ WANTS_JSON = "varstack.json"
 Cell: TypeAlias = str | Styled
 Line: TypeAlias = Sequence[Cell]
 
-# One long cell doesn't push a whole column out.
-_WIDEST_COLUMN = 48
+# One very long cell doesn't push a whole column out.
+_WIDEST_COLUMN = 72
 
 
 def wants_json() -> bool:

@@ -1,6 +1,7 @@
 """Values, entries and settings in few words, and how two of them differ."""
 
 from collections.abc import Iterator, Mapping
+from itertools import zip_longest
 from os.path import commonprefix
 from typing import Any, TypeAlias
 
@@ -18,6 +19,8 @@ ENVIRONMENT_DEFAULTS: Document = {
 }
 SET_DEFAULTS: Document = {"description": "", "tier": "normal", "rank": 0, "modules": [], "inheritable": True}
 
+# The longest value in a column that others follow.
+NARROW = 44
 _LONGEST_VALUE = 72
 _CONTEXT = 12
 _MARKS = {"added": Styled("+", "good"), "removed": Styled("-", "bad"), "changed": Styled("~", "changed")}
@@ -57,12 +60,9 @@ def spell(shown: Shown) -> str:
     return shown if isinstance(shown, Words) else dumps(shown)
 
 
-def brief(shown: Shown) -> str:
-    return _shorten(spell(shown))
-
-
-def _shorten(text: str) -> str:
-    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 3]}..."
+def brief(shown: Shown, longest: int = _LONGEST_VALUE) -> str:
+    text = spell(shown)
+    return text if len(text) <= longest else f"{text[: longest - 3]}..."
 
 
 def change_rows(name: str, before: Shown, after: Shown) -> Iterator[Line]:
@@ -75,28 +75,40 @@ def change_rows(name: str, before: Shown, after: Shown) -> Iterator[Line]:
         for key in before | after:
             path = f"{name}.{key}" if key.replace("-", "_").isidentifier() else f"{name}[{dumps(key)}]"
             yield from change_rows(path, before.get(key, ABSENT), after.get(key, ABSENT))
-    elif isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
-        for index, (old, new) in enumerate(zip(before, after, strict=True)):
-            yield from change_rows(f"{name}[{index}]", old, new)
+    elif isinstance(before, list) and isinstance(after, list):
+        yield from _list_rows(name, before, after)
     elif before is SENSITIVE and after is SENSITIVE:
         yield [_MARKS["changed"], name, SENSITIVE]
     elif spell(before) != spell(after):
         yield [_MARKS["changed"], name, _transition(spell(before), spell(after))]
 
 
+def _list_rows(name: str, before: list[Any], after: list[Any]) -> Iterator[Line]:
+    """What ends both lists is passed over, so that an insertion doesn't seem to change all that follows."""
+    old, new = before.copy(), after.copy()
+    while old and new and dumps(old[-1]) == dumps(new[-1]):
+        del old[-1], new[-1]
+    for index, sides in enumerate(zip_longest(old, new, fillvalue=ABSENT)):
+        yield from change_rows(f"{name}[{index}]", *sides)
+
+
 def _transition(before: str, after: str) -> str:
     shared = len(commonprefix([before, after]))  # noqa: RUF071
     if shared > _LONGEST_VALUE - 2 * _CONTEXT and max(len(before), len(after)) > _LONGEST_VALUE:
         before, after = (f"...{text[shared - _CONTEXT :]}" for text in (before, after))
-    return f"{_shorten(before)} -> {_shorten(after)}"
+    return f"{brief(Words(before))} -> {brief(Words(after))}"
 
 
 def variable_rows(name: str, before: Document | None, after: Document | None) -> list[Line]:
     """For two entries or two resolved variables that the service says differ."""
-    rows = list(change_rows(name, content_of(before), content_of(after)))
+    old, new = content_of(before), content_of(after)
+    # A name that becomes sensitive is so for its past values too.
+    if new is SENSITIVE and before and before.keys() & {"value", "hcl", "raw"}:
+        old = SENSITIVE
+    rows = list(change_rows(name, old, new))
     for field in ("description", "merge") if before and after else ():
         rows += change_rows(f"{name} ({field})", (before or {}).get(field), (after or {}).get(field))
-    return rows or [[_MARKS["changed"], name, brief(content_of(after))]]
+    return rows or [[_MARKS["changed"], name, brief(new)]]
 
 
 def settings_of(resource: Mapping[str, Any] | None, defaults: Document) -> Document:
@@ -107,18 +119,18 @@ def settings_of(resource: Mapping[str, Any] | None, defaults: Document) -> Docum
 def settings_rows(before: Document | None, after: Document | None, defaults: Document) -> Iterator[Line]:
     old, new = settings_of(before, defaults), settings_of(after, defaults)
     for name in defaults:
-        for mark, path, change in change_rows(name, old[name], new[name]):
+        # A list of names reads better whole.
+        was, now = (Words(dumps(side)) if isinstance(side, list) else side for side in (old[name], new[name]))
+        if before is None and was != now and not isinstance(now, dict):
+            was = ABSENT
+        for mark, path, change in change_rows(name, was, now):
             yield [mark, f"({path})", change]
 
 
 def variables_table(variables: Mapping[str, Document]) -> Iterator[Line]:
     """A report's variables, each with its value and its source."""
-    rows: Iterator[Line] = (
-        [
-            name,
-            brief(content_of(found)),
-            Styled(name_source(found["source"]) if found["source"] else "", "faint"),
-        ]
+    rows: list[Line] = [
+        [name, name_source(found["source"]) if found["source"] else "", brief(content_of(found))]
         for name, found in sorted(variables.items())
-    )
-    return table(rows, ("variable", "value", "from"))
+    ]
+    return table(rows, ("variable", "from", "value"))
