@@ -41,6 +41,12 @@ class Side(NamedTuple):
     environment: str
     revision: int | None = None
 
+    @classmethod
+    def parse(cls, text: str) -> "Side":
+        """From `name` or `name@revision`, which has been validated."""
+        environment, _, revision = text.partition("@")
+        return cls(environment, int(revision) if revision else None)
+
 
 def compare(call: Call, module: str, sides: Sequence[Side]) -> list[Comparison]:
     """Every variable that the module declares on any side, by name, redacted."""

@@ -34,7 +34,7 @@ class StatusQuery(LongPageQuery):
 @routes.add("GET", "/diff", Page[Difference], query=DiffQuery)
 def diff(call: Call, module: str, before: str, after: str, paging: Paging) -> Page[Difference]:
     """Compare a module's final values in two environments, or at two revisions"""
-    return overview.diff(call, module, _side(before), _side(after), paging)
+    return overview.diff(call, module, Side.parse(before), Side.parse(after), paging)
 
 
 @routes.add("GET", "/status", Page[Status], query=StatusQuery)
@@ -53,8 +53,3 @@ def list_variables(call: Call, paging: Paging) -> Page[VariableName]:
 def get_variable(call: Call, variable: str) -> Whereabouts:
     """Say where a name is declared, where it is set, and when it was last read"""
     return overview.whereabouts(call, variable)
-
-
-def _side(text: str) -> Side:
-    environment, _, revision = text.partition("@")
-    return Side(environment, int(revision) if revision else None)
