@@ -26,9 +26,9 @@ def main(seed, count, shrink):
     for report in dict.fromkeys(str(shrunk(oracle, trial)) for trial in shortest):
         click.echo(f"{report}\n")
     shares = ", ".join(f"{verdict} {n:,} ({n / count:.1%})" for verdict, n in tally.verdicts.most_common())
-    click.echo(
-        f"Seed {seed}, {count:,} cases. Terraform {shares}. Disagreements: {len(tally.disagreements):,}."
-    )
+    click.echo(f"Seed {seed}, {count:,} cases. Terraform {shares}.")
+    click.echo(f"Cases where Terraform varies, and at times agrees: {len(tally.unsteady):,}.")
+    click.echo(f"Disagreements: {len(tally.disagreements):,}.")
     sys.exit(1 if tally.disagreements else 0)
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tests.differential import subject
-from tests.differential.cases import ACCEPTED, Case, Outcome
+from tests.differential.cases import ACCEPTED, Case, Node, Outcome
 from tests.differential.oracle import CRASHED
 from tests.differential.shrinking import shrink
 
 _BATCH = 400
+_REPEATS = 40
 _CALL = re.compile(r"\b([a-z0-9]+)\(")
 
 
@@ -32,11 +33,15 @@ class Trial:
 
 @dataclass
 class Tally:
-    """`calls` counts, for each function, the accepted cases that call it."""
+    """`calls` counts, for each function, the accepted cases that call it.
+
+    In the `unsteady` cases Terraform has more than one answer, and the engine's is one of them.
+    """
 
     verdicts: Counter = field(default_factory=Counter)
     calls: Counter = field(default_factory=Counter)
     disagreements: list[Trial] = field(default_factory=list)
+    unsteady: list[Trial] = field(default_factory=list)
 
 
 def trials(oracle, cases):
@@ -53,8 +58,14 @@ def compare(oracle, cases):
         if trial.terraform.verdict == ACCEPTED:
             tally.calls.update(set(_CALL.findall(str(trial.case.value))))
         if trial.disagrees:
-            tally.disagreements.append(trial)
+            (tally.unsteady if _sometimes_agrees(oracle, trial) else tally.disagreements).append(trial)
     return tally
+
+
+def _sometimes_agrees(oracle, trial):
+    """Terraform walks an object's attributes in a random order, and a few of its answers depend on that."""
+    copies = [replace(trial.case, value=Node((trial.case.value, " " * n))) for n in range(_REPEATS)]
+    return trial.engine in oracle.outcomes(copies)
 
 
 def shrunk(oracle, trial):

@@ -12,23 +12,13 @@ After `!`, a hole may use `v`, of type U, and `k`.
 """
 
 _OF_ONE_STRING = (
-    *(
-        "base64encode",
-        "base64gzip",
-        "base64sha256",
-        "base64sha512",
-        "bcrypt",
-        "chomp",
-        "lower",
-        "md5",
-        "sha1",
-    ),
-    *("sha256", "sha512", "strrev", "title", "trimspace", "upper", "urlencode"),
-)
+    "base64encode", "base64sha256", "base64sha512", "bcrypt", "chomp", "lower", "md5", "sha1", "sha256",
+    "sha512", "strrev", "title", "trimspace", "upper", "urlencode",
+)  # fmt: skip
 _OF_ONE_FILE = (
-    *("file", "filebase64", "filebase64sha256", "filebase64sha512", "filemd5", "filesha1", "filesha256"),
+    "file", "filebase64", "filebase64sha256", "filebase64sha512", "filemd5", "filesha1", "filesha256",
     "filesha512",
-)
+)  # fmt: skip
 
 RECIPES = {
     "string": (
@@ -39,6 +29,8 @@ RECIPES = {
         *(f"tostring(@{hole})" for hole in ("number", "bool")),
         'abspath("/${@path}")',
         "base64decode(@base64)",
+        # Where text repeats, zlib and Go choose different bytes that unpack alike.
+        "base64gzip(@name)",
         "cidrhost(@prefix, @offset)",
         "cidrhost(@prefix, @number)",
         "cidrnetmask(@prefix)",

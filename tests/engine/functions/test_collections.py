@@ -1,6 +1,7 @@
 """What Terraform has no say in: concealment, cost and messages. The values are in answers/."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
@@ -97,12 +98,15 @@ def test_an_error_quotes_no_concealed_value_or_key(expression):
         "[for n in many : reverse(many)]",
         "[for n in many : index(many, 999)]",
         "parseint(text, 10)",
+        "[for wide in [parseint(digits, 10)] : [for n in many : wide / 7]]",
+        "[for wide in [parseint(digits, 10)] : sum(concat([wide], many))]",
         "can(setproduct(many, many))",
         "try(setproduct(many, many), [])",
     ],
 )
 def test_work_that_outgrows_its_arguments_is_charged(expression):
-    error = error_of(expression, limits=SMALL, many=list(range(1000)), text="1" * 100_000)
+    operands = {"many": list(range(1000)), "text": "1" * 100_000, "digits": "1" * 5000}
+    error = error_of(expression, limits=SMALL, **operands)
     assert error.code == "limit_exceeded"
 
 
@@ -138,6 +142,7 @@ def test_an_error_names_its_cause_at_the_argument(expression, column, cause):
     assert cause in f"{error.summary} {error.detail}"
 
 
-def test_the_time_of_the_plan_is_unknown():
-    assert not value_of("plantimestamp()").is_known
-    assert data_of("plantimestamp() != null") is True
+def test_plantimestamp_is_the_present_second():
+    before = datetime.now(UTC).replace(microsecond=0)
+    given = datetime.strptime(data_of("plantimestamp()"), "%Y-%m-%dT%H:%M:%S%z")
+    assert before <= given <= datetime.now(UTC)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from varstack.engine.budget import VALUE_BYTES
 from varstack.engine.diagnostics import Range
 from varstack.engine.evaluation.evaluation import Evaluation
 from varstack.engine.evaluation.faults import Fault
@@ -71,6 +72,7 @@ def unary(run: Evaluation, node: tree.Unary) -> Value:
     if not operand.is_known:
         return unknown(type_, NOT_NULL)
     run.budget.charge_values(1)
+    _charge_digits(run, operand)
     result = number(numbers.negate(operand.number)) if type_ is NUMBER else _negation(operand)
     return result.with_marks(operand.marks)
 
@@ -112,6 +114,8 @@ def _binary(run: Evaluation, symbol: tree.BinaryOperator, first: _Operand, secon
     elif left.is_null or right.is_null:
         fault = Fault(f'an operand of "{symbol}" must not be null', (first if left.is_null else second).where)
         return run.fail(fault, left, right, stand_in=operator.result)
+    elif operator.operands is NUMBER:
+        _charge_digits(run, left, right)
     try:
         return operator.apply(left, right).with_marks(marks)
     except NumberError as error:
@@ -126,10 +130,17 @@ def _converted(run: Evaluation, symbol: tree.BinaryOperator, operand: _Operand) 
     return run.converted(operand.value, type_, f'an operand of "{symbol}"', operand.where)
 
 
+def _charge_digits(run: Evaluation, *operands: Value) -> None:
+    for operand in operands:
+        if operand.size > VALUE_BYTES and operand.type is NUMBER and operand.is_known:
+            run.budget.charge_steps(numbers.arithmetic_steps(operand.number))
+
+
 def _charge_comparison(run: Evaluation, left: Value, right: Value) -> None:
     """Comparing stops with the smaller value, but looking for unknowns does not."""
     smaller, larger = (left, right) if left.size < right.size else (right, left)
     run.budget.charge_walk(smaller)
+    _charge_digits(run, larger)
     if not larger.is_wholly_known:
         run.budget.charge_walk(larger)
 

@@ -21,6 +21,7 @@ _LONGEST_RANGE = 1024
 _DIGITS = string.digits + string.ascii_lowercase + string.ascii_uppercase
 _CASELESS_BASES = 36
 _DIGITS_A_STEP = 4
+_DOUBLE_STEPS = 12
 
 
 def _abs(_: Call, value: Value) -> Value:
@@ -54,7 +55,8 @@ def _extreme(choose: Callable[..., Value]) -> Function:
 
 
 def _of_doubles(operation: Callable[[float, float], float], second: str) -> Function:
-    def implementation(_: Call, left: Value, right: Value) -> Value:
+    def implementation(call: Call, left: Value, right: Value) -> Value:
+        call.budget.charge_steps(_DOUBLE_STEPS)
         return number(numbers.from_float(operation(_double(left, 0), _double(right, 1))))
 
     return Function((Parameter("number", NUMBER), Parameter(second, NUMBER)), NUMBER, implementation)
@@ -97,7 +99,9 @@ def _sum(call: Call, sequence: Value) -> Value:
         return unknown(NUMBER)
     if any(element.is_null for element in sequence.elements):
         raise FunctionError("it has a null element", 0)
-    terms = (convert(element, NUMBER, call.budget).number for element in sequence.elements)
+    terms = [convert(element, NUMBER, call.budget).number for element in sequence.elements]
+    # The total takes on the precision of the widest term.
+    call.budget.charge_steps(len(terms) * (1 + max(map(numbers.arithmetic_steps, terms))))
     return number(functools.reduce(numbers.add, terms))
 
 

@@ -2,6 +2,7 @@
 
 import codecs
 import functools
+import re
 
 from varstack.engine.functions.textual import WHITESPACE
 
@@ -69,6 +70,7 @@ _CODECS = {name: codec for codec, names in (_SINGLE_BYTE | _MULTIBYTE).items() f
 
 # What the tables of `codecs` hold for a byte that means nothing.
 _UNDEFINED = "\ufffe"
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff]")
 _NO_CONTROLS = dict.fromkeys(range(0x80, 0xA0), _UNDEFINED)
 # Where Terraform's table is not Python's: the codec to start from, and the bytes that differ.
 _AMENDED = {
@@ -89,7 +91,7 @@ def encode_text(text: str, codec: str) -> bytes:
         return codecs.charmap_encode(text, "strict", codecs.charmap_build(_table(codec)))[0]
     if codec == "utf-16":
         return codecs.BOM_UTF16_BE + text.encode("utf-16-be")
-    encoded = text.encode(codec)
+    encoded = _without_private_use(text, codec).encode(codec)
     # Terraform does not shift back to ASCII at the end.
     return encoded.removesuffix(b"~}") if codec == "hz" and not text[-1:].isascii() else encoded
 
@@ -100,7 +102,14 @@ def decode_text(data: bytes, codec: str) -> str:
         return codecs.charmap_decode(data, "strict", _table(codec))[0]
     if codec == "utf-16" and not data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)):
         return data.decode("utf-16-be")
-    return data.decode(codec)
+    return _without_private_use(data.decode(codec), codec)
+
+
+def _without_private_use(text: str, codec: str) -> str:
+    """Python's Shift_JIS gives its unassigned bytes to the private use area, and Terraform's refuses them."""
+    if codec == "cp932" and _PRIVATE_USE.search(text):
+        raise UnicodeError
+    return text
 
 
 @functools.cache

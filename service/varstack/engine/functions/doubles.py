@@ -5,6 +5,7 @@ what `ceil(log(n, 2))` is. Each function gives NaN where there is no real answer
 """
 
 import math
+import sys
 
 import gmpy2
 
@@ -72,7 +73,10 @@ def _natural_logarithm(number: float) -> float:
     if number <= 0 or math.isinf(number):
         return float(_DOUBLE.log(number))
     mantissa, scale = math.frexp(number)
-    if mantissa < math.sqrt(0.5):
+    if number < sys.float_info.min:
+        # Terraform reads a subnormal number as if it had the leading bit of a normal one.
+        mantissa, scale = 0.5 + number / sys.float_info.min / 2, sys.float_info.min_exp - 1
+    if mantissa <= math.sqrt(0.5):
         mantissa, scale = mantissa * 2, scale - 1
     excess = mantissa - 1
     ratio = excess / (2 + excess)

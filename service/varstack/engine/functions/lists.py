@@ -131,8 +131,14 @@ def _concat(call: Call, *sequences: Value) -> Value:
         sequences = tuple(convert(sequence, call.return_type, call.budget) for sequence in sequences)
     elements = tuple(chain.from_iterable(sequence.elements for sequence in sequences))
     if isinstance(call.return_type, ListType) and call.return_type.has_dynamic and elements:
-        return list_of(uniform_type(elements), elements).with_marks(own_marks(sequences))
+        return _list_of_one_type(elements, call.budget).with_marks(own_marks(sequences))
     return assemble(call.return_type, elements).with_marks(own_marks(sequences))
+
+
+def _list_of_one_type(elements: tuple[Value, ...], budget: Budget) -> Value:
+    """Untyped nulls and unknowns take the type of the other elements."""
+    type_ = uniform_type([element for element in elements if element.type is not DYNAMIC] or elements)
+    return list_of(type_, (convert(element, type_, budget) for element in elements))
 
 
 def _chunklist_type(_: Budget, sequence: Value, size: Value) -> Type:

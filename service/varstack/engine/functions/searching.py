@@ -107,8 +107,7 @@ def _matchkeys(call: Call, values: Value, keys: Value, wanted: Value) -> Value:
     wanted = convert(wanted, common, call.budget)
     if not wanted.elements:
         return assemble(values.type, ())
-    keys = convert(keys, common, call.budget)
-    if not (values.is_wholly_known and keys.is_wholly_known):
+    if not (values.is_wholly_known and (keys := convert(keys, common, call.budget)).is_wholly_known):
         return unknown(values.type)
     return assemble(
         values.type, tuple(values.elements[place] for place in _matching(keys, wanted, call.budget))

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 
 from varstack.engine.budget import VALUE_BYTES, Budget
 from varstack.engine.functions.operands import (
@@ -17,7 +18,7 @@ from varstack.engine.functions.operands import (
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.refinement import UNREFINED, Refinement
-from varstack.engine.values.sets import set_of
+from varstack.engine.values.sets import membership, set_of
 from varstack.engine.values.types import DYNAMIC, ListType, SetType, TupleType, Type
 from varstack.engine.values.unification import unify
 from varstack.engine.values.value import Value, assemble, list_of, unknown
@@ -25,6 +26,7 @@ from varstack.engine.values.value import Value, assemble, list_of, unknown
 # Terraform bounds the length of an unknown product only while the factors and the product are this short.
 _LONGEST_BOUNDED_FACTOR = 1024
 _LONGEST_BOUNDED_PRODUCT = 2048
+_HASHED_BYTES_A_STEP = VALUE_BYTES // 2
 
 
 def _combined_type(budget: Budget, *sets: Value) -> Type:
@@ -36,14 +38,15 @@ def _combined_type(budget: Budget, *sets: Value) -> Type:
     return SetType(common)
 
 
-def _converted(call: Call, sets: tuple[Value, ...]) -> list[Value]:
-    return [convert(each, call.return_type, call.budget) for each in sets]
+def _converted(call: Call, sets: tuple[Value, ...]) -> Iterator[Value]:
+    call.budget.charge_steps(sum(each.size for each in sets) // _HASHED_BYTES_A_STEP)
+    return (convert(each, call.return_type, call.budget) for each in sets)
 
 
 def _setunion(call: Call, *sets: Value) -> Value:
-    converted = _converted(call, sets)
-    uniform_type(converted)
-    return set_of(element_type(converted[0]), (element for each in converted for element in each.elements))
+    converted = list(_converted(call, sets))
+    (type_,) = uniform_type(converted).parts
+    return set_of(type_, (element for each in converted for element in each.elements))
 
 
 def _setintersection(call: Call, *sets: Value) -> Value:
@@ -56,15 +59,17 @@ def _setsubtract(call: Call, *sets: Value) -> Value:
 
 def _filtered(call: Call, sets: tuple[Value, ...], *, keep_shared: bool) -> Value:
     """The elements of the first set that are in each of the others, or that are in none of them."""
-    if not all(each.is_wholly_known for each in sets):
-        return unknown(call.return_type)
-    converted = _converted(call, sets)
-    kept = converted[0].elements
+    converted = []
+    for each in _converted(call, sets):
+        if not each.is_wholly_known:
+            return unknown(call.return_type)
+        converted.append(each)
+    kept = {membership(element): element for element in converted[0].elements}
     for other in converted[1:]:
-        members = set(other.elements)
+        members = set(map(membership, other.elements))
         call.budget.charge_steps(len(kept))
-        kept = tuple(element for element in kept if (element in members) == keep_shared)
-    return assemble(uniform_type(converted), kept)
+        kept = {key: element for key, element in kept.items() if (key in members) == keep_shared}
+    return assemble(uniform_type(converted), tuple(kept.values()))
 
 
 def _factor_types(budget: Budget, factors: tuple[Value, ...]) -> list[Type]:
@@ -114,7 +119,8 @@ def _product(call: Call, factors: tuple[Value, ...]) -> Value:
     budget = call.budget
     count = math.prod(len(factor.elements) for factor in factors)
     budget.charge_values(count * 2)
-    budget.charge_steps(count * sum(factor.size // len(factor.elements) for factor in factors) // VALUE_BYTES)
+    row_size = sum(factor.size // len(factor.elements) for factor in factors)
+    budget.charge_steps(count * row_size // _HASHED_BYTES_A_STEP)
     columns = [
         [convert(element, type_, budget) for element in factor.elements]
         for factor, type_ in zip(factors, _factor_types(budget, factors), strict=True)

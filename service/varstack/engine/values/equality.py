@@ -3,6 +3,7 @@
 from varstack.engine.values import numbers
 from varstack.engine.values.ranges import range_of, rules_out
 from varstack.engine.values.refinement import NOT_NULL
+from varstack.engine.values.sets import membership
 from varstack.engine.values.types import BOOL, NUMBER, SetType, conforms
 from varstack.engine.values.value import FALSE, TRUE, Value, unknown
 
@@ -39,9 +40,7 @@ def _equal_content(left: Value, right: Value) -> Value:
     if len(left.data) != len(right.data):
         return FALSE
     if isinstance(left.type, SetType):
-        return (
-            TRUE if {part.identity() for part in left.parts} == {p.identity() for p in right.parts} else FALSE
-        )
+        return TRUE if set(map(membership, left.parts)) == set(map(membership, right.parts)) else FALSE
     if isinstance(left.data, dict) and left.data.keys() != right.data.keys():
         return FALSE
     for answer in map(_equal_content, left.parts, right.parts):

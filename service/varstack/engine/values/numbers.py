@@ -20,6 +20,7 @@ Number: TypeAlias = mpfr
 LITERAL_PRECISION = 512
 INTEGER_PRECISION = 64
 FLOAT_PRECISION = 53
+_BITS_A_STEP = 32
 
 _NUMERAL = re.compile(r"([+-]?)([0-9]+\.?[0-9]*|\.[0-9]+)(?:([eEpP])([+-]?[0-9]+))?")
 _INFINITY = re.compile(r"[+-]?[Ii]nf")
@@ -204,6 +205,16 @@ def printed_zeros(number: Number) -> int:
     return int(abs(gmpy2.get_exp(number)) * DIGITS_PER_BIT) if number.is_regular() else 0
 
 
+def excess_precision(number: Number) -> int:
+    """The bits that the number has beyond a literal's. Only `parseint` gives a number such bits."""
+    return max(int(number.precision) - LITERAL_PRECISION, 0)
+
+
+def arithmetic_steps(*operands: Number) -> int:
+    """What an operation costs beyond the usual, for a budget."""
+    return sum(map(excess_precision, operands)) // _BITS_A_STEP
+
+
 def parsing_steps(text: str) -> int:
     """What `parse` costs, for a budget."""
     return 2 if len(text) < 150 and _is_plain(text) else 20 + len(text) // 4
@@ -212,7 +223,7 @@ def parsing_steps(text: str) -> int:
 def printing_steps(number: Number) -> int:
     """What `to_text` costs, for a budget."""
     zeros = printed_zeros(number)
-    return 2 if zeros < 20 and number.is_integer() else 8 + zeros
+    return 2 if zeros < 20 and number.is_integer() else 8 + zeros + arithmetic_steps(number)
 
 
 def _refuse_unprintable(number: Number) -> None:

@@ -87,9 +87,10 @@ def either(one: Value, other: Value) -> Refinement:
         return Refinement(not_null=not_null)
     lower = upper = most = None
     if first.lower and second.lower:
-        lower = min(first.lower, second.lower, key=lambda bound: (bound.number, not bound.inclusive))
+        # Equal bounds may differ in sign or precision, and then Terraform keeps the second's.
+        lower = min(second.lower, first.lower, key=lambda bound: (bound.number, not bound.inclusive))
     if first.upper and second.upper:
-        upper = max(first.upper, second.upper, key=lambda bound: (bound.number, bound.inclusive))
+        upper = max(second.upper, first.upper, key=lambda bound: (bound.number, bound.inclusive))
     if first.max_length is not None and second.max_length is not None:
         most = max(first.max_length, second.max_length)
     return Refinement(not_null, "", lower, upper, min(first.min_length, second.min_length), most)

@@ -17,6 +17,8 @@ from varstack.engine.values.types import (
 )
 from varstack.engine.values.value import Value, assemble
 
+Membership = tuple[str, Hashable]
+
 _ESCAPES = {
     "\a": r"\a", "\b": r"\b", "\f": r"\f", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\v": r"\v",
     '"': r"\"", "\\": r"\\",
@@ -29,13 +31,14 @@ def set_of(element_type: Type, elements: Iterable[Value]) -> Value:
     An element that is not wholly known may yet differ from every other, so it is always kept.
     """
     marks = NO_MARKS
-    distinct: dict[Hashable, Value] = {}
+    distinct: dict[Membership, Value] = {}
     for element in _without_repeats(elements):
         if element.deep_marks:
             marks |= element.deep_marks
             element = element.deeply_unmarked()
-        distinct.setdefault(_identity(element), element)
-    return assemble(SetType(element_type), tuple(sorted(distinct.values(), key=_rank))).with_marks(marks)
+        distinct.setdefault(membership(element), element)
+    ordered = tuple([element for _, element in sorted(distinct.items(), key=_rank)])
+    return assemble(SetType(element_type), ordered).with_marks(marks)
 
 
 def _without_repeats(elements: Iterable[Value]) -> Iterable[Value]:
@@ -43,22 +46,22 @@ def _without_repeats(elements: Iterable[Value]) -> Iterable[Value]:
     return {id(each) if each.is_wholly_known else object(): each for each in elements}.values()
 
 
-def _identity(element: Value) -> Hashable:
-    if not element.is_wholly_known:
-        return object()
-    # Zero and minus zero are equal, but Terraform hashes them apart.
-    return "-0" if _is_minus_zero(element) else element.identity()
+def membership(element: Value) -> Membership:
+    """A key that elements share if a set takes them for one. Zero and minus zero are equal, yet two."""
+    fingerprint = _fingerprint(element) if element.type.depth or _is_minus_zero(element) else ""
+    return fingerprint, element.identity() if element.is_wholly_known else object()
 
 
 def _is_minus_zero(element: Value) -> bool:
     return element.type is NUMBER and element.data == 0 and element.number.is_signed()
 
 
-def _rank(element: Value) -> tuple[int, Any, bool]:
+def _rank(member: tuple[Membership, Value]) -> tuple[int, Any, bool]:
     """Known elements come first, then unknown ones, then null."""
+    (fingerprint, _), element = member
     if element.is_null or not element.is_known:
         return (2 if element.is_null else 1), 0, False
-    return 0, _fingerprint(element) if element.type.depth else element.data, not _is_minus_zero(element)
+    return 0, fingerprint if element.type.depth else element.data, not _is_minus_zero(element)
 
 
 def _fingerprint(value: Value) -> str:

@@ -181,7 +181,10 @@ def text_bytes(text: str) -> int:
 
 
 def number(amount: Number) -> Value:
-    return Value(NUMBER, amount, VALUE_BYTES + numbers.printed_zeros(amount))
+    size = VALUE_BYTES + numbers.printed_zeros(amount)
+    if amount.precision > numbers.LITERAL_PRECISION:
+        size += VALUE_BYTES * numbers.arithmetic_steps(amount)
+    return Value(NUMBER, amount, size)
 
 
 def integer(whole: int) -> Value:
