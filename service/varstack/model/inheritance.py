@@ -23,8 +23,11 @@ def lineage(state: State, name: str) -> list[str]:
     return list(order)
 
 
-def check_inheritance(state: State, names: list[str], limits: Limits) -> None:
-    """Refuse if any of these environments is in a cycle, lacks a parent, or inherits too deep."""
+def check_inheritance(state: State, names: list[str], descendants: list[str], limits: Limits) -> None:
+    """Refuse if any of these environments is in a cycle, lacks a parent, or inherits too deep.
+
+    One of the `descendants` that is too deep is not named: the caller may have no grant on it.
+    """
     depths: dict[str, int] = {}
 
     def depth(path: list[str]) -> int:
@@ -39,14 +42,13 @@ def check_inheritance(state: State, names: list[str], limits: Limits) -> None:
             )
             raise RefusalError(Code.UNKNOWN_PARENT, detail)
         if len(path) - 1 + depths.get(current, 0) > limits.inheritance:
-            exceeded = limits.exceeded(
-                "inheritance", f"{path[0]} would have too many generations of ancestors"
-            )
+            who = path[0] if path[0] in names else "a descendant"
+            exceeded = limits.exceeded("inheritance", f"{who} would have too many generations of ancestors")
             raise refusal_of(Code.LIMIT_EXCEEDED, exceeded.diagnostics)
         if current not in depths:
             parents = environment.settings.inherits
             depths[current] = max((depth([*path, parent]) + 1 for parent in parents), default=0)
         return depths[current]
 
-    for name in names:
+    for name in (*names, *descendants):
         depth([name])

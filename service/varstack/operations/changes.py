@@ -10,6 +10,7 @@ from varstack.model.grants import Permission
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import Call
 from varstack.operations.environments import draft_environments
+from varstack.operations.sensitivity import mark_new_copies
 from varstack.operations.set_drafting import check_entries, draft_set, draft_set_deletion, warn_of_shadows
 from varstack.operations.views.base import View
 from varstack.operations.views.sets import SetView, set_view
@@ -49,9 +50,10 @@ def apply_changes(call: Call, changes: Changes, options: WriteOptions) -> Writte
         for place, change in changes.sets.items():
             with _naming(place):
                 _draft(write, place, change)
+        mark_new_copies(write)
         warn_of_shadows(write)
         sets = {
-            "/".join(place): set_view(after) if after else None
+            "/".join(place): set_view(write.draft.require_set(*place)) if after else None
             for place, after in write.draft.changed_sets.items()
         }
         return Changed(sorted(write.draft.changed_environments), sets)

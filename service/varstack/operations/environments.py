@@ -97,7 +97,7 @@ def draft_environments(write: Write, wanted: Mapping[str, EnvironmentSettings]) 
 def _check_lineages(write: Write, changed: list[str]) -> None:
     call, snapshot = write.call, write.snapshot
     family = snapshot.with_descendants(changed)
-    check_inheritance(write.draft, [*changed, *(member.name for member in family)], call.limits)
+    check_inheritance(write.draft, changed, [member.name for member in family], call.limits)
     if call.actor.may(Permission.ADMINISTER):
         return
     for member in family:

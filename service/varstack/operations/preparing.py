@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 
 from varstack.engine.bundle import make_bundle
 from varstack.engine.diagnostics import Source, SourceKind
@@ -12,6 +12,7 @@ from varstack.engine.module.module import Module
 from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs, Options
 from varstack.model.entries import Literal
 from varstack.model.environments import Environment
+from varstack.model.grants import Permission
 from varstack.model.modules import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.reads import Origin, Origins
@@ -99,12 +100,17 @@ def _prepare(call: Call, question: Question, options: Options) -> Prepared:
     environment = snapshot.require_environment(question.environment) if question.environment else None
     name = question.module or ""
     if environment and not environment.may_fetch(name):
-        used = ", ".join(sorted(environment.settings.uses))
-        detail = f'{environment.name} uses {used}, but not "{name}". Add it to the environment\'s uses.'
-        raise RefusalError(Code.MODULE_NOT_USED, detail)
+        raise _not_used(call, environment, name)
     version, module = _module(call, snapshot, environment, question)
     situation = situate(snapshot, environment, version, module, options)
     return Prepared(snapshot.revision, version.version or None, situation)
+
+
+def _not_used(call: Call, environment: Environment, name: str) -> RefusalError:
+    may_resolve = partial(call.actor.may, Permission.REPORT, environment.name)
+    used = ", ".join(sorted(filter(may_resolve, environment.settings.uses))) or "other modules"
+    detail = f'{environment.name} uses {used}, but not "{name}". Add it to the environment\'s uses.'
+    return RefusalError(Code.MODULE_NOT_USED, detail)
 
 
 def _module(

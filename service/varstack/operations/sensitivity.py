@@ -48,6 +48,21 @@ def mark_for_upload(write: Write, upload: Upload) -> None:
     )
 
 
+def mark_new_copies(write: Write) -> None:
+    """Mark the copies that this write makes of names that it marks. Call it when all its sets are drafted."""
+    draft = write.draft
+    copies = {
+        after.stored_name(variable): entry.copied_from
+        for after in draft.changed_sets.values()
+        if after
+        for variable, entry in after.entries.items()
+        if entry.copied_from and entry.stamp == draft.stamp
+    }
+    while due := {copy for copy, original in copies.items() if original in draft.newly_sensitive}:
+        _mark(write, due)
+        copies = {copy: original for copy, original in copies.items() if copy not in due}
+
+
 def refuse_ephemeral_literals(
     write: Write, before: VariableSet | None, after: VariableSet, written: Collection[str]
 ) -> None:

@@ -74,7 +74,12 @@ def purge(
                 changes,
             )
         else:
-            write.events.append(Event(Action.SET_PURGE, environment, name, changes=changes))
+            inheritable = catalogue.last_settings(write.snapshot, [environment])[
+                environment, name
+            ].inheritable
+            write.events.append(
+                Event(Action.SET_PURGE, environment, name, changes=changes, inheritable=inheritable)
+            )
         write.draft.purged.update(StoredName(environment, name, variable) for variable in variables)
         write.warnings += map(_copy_warning, catalogue.copies_of(write.snapshot, write.draft.purged))
         return Nothing()

@@ -17,6 +17,7 @@ from varstack.model.refusals import Code, RefusalError, refusal_of, refusing
 from varstack.model.sets import VariableSet
 from varstack.operations.context import Call
 from varstack.operations.paging import Paging, Word
+from varstack.operations.sensitivity import mark_new_copies
 from varstack.operations.set_drafting import check_entries, draft_set, draft_set_deletion, warn_of_shadows
 from varstack.operations.views.base import Page
 from varstack.operations.views.sets import SetView, set_view
@@ -117,9 +118,10 @@ def _write(
             else snapshot.variable_set(environment, name)
         )
         write.expect(before.stamp if before else None)
-        after = draft_set(write, environment, name, change, action)
+        draft_set(write, environment, name, change, action)
+        mark_new_copies(write)
         warn_of_shadows(write)
-        return set_view(after)
+        return set_view(write.draft.require_set(environment, name))
 
     return perform(call, options, plan)
 
