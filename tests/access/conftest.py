@@ -24,8 +24,8 @@ def log_in(api):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """What paces and cached keys take for the time. It stands still until `now` is moved."""
+    """What rate limits and cached keys take for the time. It stands still until `now` is moved."""
     stopped = SimpleNamespace(now=0.0, monotonic=lambda: stopped.now)
-    monkeypatch.setattr("varstack.pacing.time", stopped)
+    monkeypatch.setattr("varstack.rate_limit.time", stopped)
     monkeypatch.setattr("varstack.providers.oidc.time", stopped)
     return stopped

@@ -20,7 +20,7 @@ def new_secret(prefix: str) -> str:
     return prefix + secrets.token_urlsafe(32)
 
 
-def authenticate(service: Service, secret: str, request_id: str, address: str | None = None) -> Call:
+def authenticate(service: Service, secret: str, request_id: str, address: str | None) -> Call:
     """A revocation is a write, so it is seen by the very next request, in any process."""
     head = service.store.head()
     hashed = service.store.signer.token(secret)

@@ -2,7 +2,7 @@
 
 from varstack.caching import Cache
 from varstack.model.refusals import Code, RefusalError
-from varstack.pacing import Pace
+from varstack.rate_limit import RateLimit
 
 FREE_FAILURES = 20
 SECONDS_PER_FAILURE = 2
@@ -10,15 +10,15 @@ REMEMBERED_ADDRESSES = 10_000
 
 
 class Throttle:
-    """It counts for one process. Callers whose address is not known share one count."""
+    """It counts by address, for one process."""
 
     def __init__(self) -> None:
-        self._paces: Cache[str | None, Pace] = Cache(REMEMBERED_ADDRESSES)
+        self._failures: Cache[str | None, RateLimit] = Cache(REMEMBERED_ADDRESSES)
 
     def answer(self, refusal: RefusalError, address: str | None) -> RefusalError:
         """Count a failed sign-in. Gives `refusal` itself, until there have been too many."""
-        pace = self._paces.keep(address, Pace(FREE_FAILURES, SECONDS_PER_FAILURE))
-        if pace.take_turn():
+        allowed = self._failures.keep(address, RateLimit(FREE_FAILURES, SECONDS_PER_FAILURE))
+        if allowed.take_turn():
             return refusal
         return RefusalError(
             Code.TOO_MANY_ATTEMPTS, f"Too many sign-ins have failed, and so did this one. {refusal.detail}"

@@ -18,8 +18,8 @@ from urllib3.util import parse_url
 
 from varstack.model.issuers import Claims, Issuer
 from varstack.model.refusals import Code, RefusalError
-from varstack.pacing import Pace
 from varstack.providers.http import Conversation, UnreachableError
+from varstack.rate_limit import RateLimit
 
 # With a symmetric algorithm, whoever can check a token can forge one.
 ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "Ed25519")
@@ -84,7 +84,7 @@ def _check_times(claims: Claims) -> None:
 class IssuerKeys:
     """One issuer's keys, fetched when they are old or a JWT names another.
 
-    Anyone can send such a JWT, so fetches are paced. While they are held back the keys are at most
+    Anyone can send such a JWT, so fetches are limited. While they are held back the keys are at most
     `FETCH_INTERVAL_SECONDS` old, so a flood of made-up keys doesn't hide a real new one for longer.
     """
 
@@ -93,7 +93,7 @@ class IssuerKeys:
         self._keys: Sequence[Key] = ()
         self._failure: tuple[Code, str] | None = None
         self._fetched_at = self._tried_at = float("-inf")
-        self._pace = Pace(FETCH_BURST, FETCH_INTERVAL_SECONDS)
+        self._fetches = RateLimit(FETCH_BURST, FETCH_INTERVAL_SECONDS)
         self._fetching = threading.Lock()
 
     def verify(self, jwt: Jwt) -> None:
@@ -126,7 +126,7 @@ class IssuerKeys:
         """Requests that arrive during a fetch share it."""
         asked_at = time.monotonic()
         with self._fetching:
-            if self._tried_at > asked_at or not self._pace.take_turn():
+            if self._tried_at > asked_at or not self._fetches.take_turn():
                 return
             try:
                 self._keys = _fetch_keys(self._issuer)

@@ -4,7 +4,7 @@ import threading
 import time
 
 
-class Pace:
+class RateLimit:
     """A token bucket: `burst` turns at once, and then one more every `seconds`."""
 
     def __init__(self, burst: int, seconds: float) -> None:

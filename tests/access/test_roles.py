@@ -1,0 +1,219 @@
+"""Every route of the spec, with every role, inside and outside its scope."""
+
+from string import Template
+from typing import NamedTuple
+
+import msgspec
+import pytest
+import yaml
+
+from tests.support.api import Api
+from tests.support.programs import ROOT
+
+ADMIN = {"admin"}
+WRITERS = ADMIN | {"writer"}
+READERS = WRITERS | {"reader"}
+RESOLVERS = ADMIN | {"resolver"}
+PUBLISHERS = ADMIN | {"publisher"}
+ANYONE = READERS | RESOLVERS | PUBLISHERS
+SCOPES = {
+    "reader": ["environment"],
+    "writer": ["environment"],
+    "resolver": ["environment", "module"],
+    "publisher": ["module"],
+    "admin": [],
+}
+PUBLIC = {"GET /healthz", "GET /readyz", "GET /openapi.yaml", "POST /v1/auth/oidc"}
+
+MODULE = 'variable "size" { default = 0 }'
+FILES = {"main.tf": MODULE}
+SIZE = {"variables": {"size": {"value": 2}}}
+ASKED = {"environment": "$environment", "module": "$module"}
+COPY = {"copy_of": {"environment": "$environment", "set": "main", "variable": "size"}}
+NOWHERE = "http://127.0.0.1:1"
+STORE = {"kind": "vault-kv2", "url": NOWHERE, "auth": {"token": "unused"}}
+ISSUER = {"issuer": NOWHERE, "audience": "varstack", "rules": []}
+
+
+class Use(NamedTuple):
+    """One way to call a route, and the roles that may. `$environment` and `$module` are filled in."""
+
+    roles: set
+    body: object = None
+    query: dict | None = None
+
+
+SET = "/environments/{environment}/sets/{set}"
+TFVARS = "/environments/{environment}/modules/{module}/tfvars"
+ONE_ENVIRONMENT = {"environment": "$environment"}
+EXPECTED = {
+    f"GET {TFVARS}": [Use(RESOLVERS)],
+    f"POST {TFVARS}": [Use(RESOLVERS, {}), Use(RESOLVERS, {"module_files": FILES})],
+    "POST /resolve": [
+        Use(READERS | RESOLVERS, ASKED),
+        Use(RESOLVERS, ASKED | {"reveal": True}),
+        Use(RESOLVERS, ASKED | {"values": {"size": 2}}),
+        Use(RESOLVERS, ASKED | {"env_vars": {"TF_VAR_size": "2"}}),
+        Use(RESOLVERS, ASKED | {"files": {"terraform.tfvars": "size = 2"}}),
+        Use(RESOLVERS, ASKED | {"args": [{"var": "size=2"}]}),
+        Use(RESOLVERS, ASKED | {"module_files": FILES}),
+        Use(RESOLVERS, {"module_files": FILES}),
+    ],
+    "GET /modules": [Use(READERS | PUBLISHERS)],
+    "GET /modules/{module}": [Use(READERS | PUBLISHERS)],
+    "GET /modules/{module}/versions": [Use(READERS | PUBLISHERS)],
+    "GET /modules/{module}/versions/{version}": [Use(READERS | PUBLISHERS)],
+    "PUT /modules/{module}/versions/{version}": [Use(PUBLISHERS, {"files": FILES})],
+    "GET /environments": [Use(READERS)],
+    "GET /environments/{environment}": [Use(READERS)],
+    "PUT /environments/{environment}": [Use(WRITERS, {}), Use(ADMIN, {"inherits": ["parent"]})],
+    "DELETE /environments/{environment}": [Use(WRITERS)],
+    "GET /environments/{environment}/sets": [Use(READERS), Use(READERS, query={"inherited": "true"})],
+    f"GET {SET}": [Use(READERS), Use(RESOLVERS, query={"reveal": "true"})],
+    f"PUT {SET}": [Use(WRITERS, SIZE)],
+    f"PATCH {SET}": [Use(WRITERS, SIZE)],
+    f"DELETE {SET}": [Use(WRITERS)],
+    f"POST {SET}/import": [Use(WRITERS, {"size": 2}, {"filename": "a.tfvars.json"})],
+    f"GET {SET}/history": [Use(READERS)],
+    f"POST {SET}/rollback": [Use(WRITERS, {"revision": 4})],
+    f"POST {SET}/purge": [Use(ADMIN, {"variables": ["size"]})],
+    "POST /changes": [
+        Use(WRITERS, {"sets": {"ours/other": {}, "$environment/main": SIZE}}),
+        Use(WRITERS, {"environments": {"$environment": {}}}),
+        Use(WRITERS, {"sets": {"ours/other": {"variables": {"copy": COPY}}}}),
+    ],
+    "GET /diff": [
+        Use(READERS | RESOLVERS, query={"module": "$module", "from": "ours", "to": "$environment"}),
+        Use(READERS | RESOLVERS, query={"module": "$module", "from": "$environment@4", "to": "ours"}),
+    ],
+    "GET /status": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT)],
+    "GET /variables": [Use(READERS)],
+    "GET /variables/{variable}": [Use(READERS)],
+    "GET /audit": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT | {"format": "csv"})],
+    "GET /audit/reads": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT | {"format": "ndjson"})],
+    "GET /audit/verify": [Use(READERS)],
+    "GET /environments/{environment}/overrides": [Use(READERS)],
+    "GET /whoami": [Use(ANYONE)],
+    "GET /tokens": [Use(ADMIN)],
+    "POST /tokens": [Use(ADMIN, {"name": "new", "grants": [{"role": "reader"}]})],
+    "GET /tokens/{id}": [Use(ADMIN)],
+    "DELETE /tokens/{id}": [Use(ADMIN)],
+    "GET /issuers": [Use(ADMIN)],
+    "GET /issuers/{name}": [Use(ADMIN)],
+    "PUT /issuers/{name}": [Use(ADMIN, ISSUER)],
+    "DELETE /issuers/{name}": [Use(ADMIN)],
+    "GET /secret-stores": [Use(ADMIN)],
+    "GET /secret-stores/{name}": [Use(ADMIN)],
+    "PUT /secret-stores/{name}": [Use(ADMIN, STORE)],
+    "DELETE /secret-stores/{name}": [Use(ADMIN)],
+}
+UNVERSIONED = {"GET /metrics"}
+USES = [(route, use) for route, uses in EXPECTED.items() for use in uses]
+INSIDE = {
+    "environment": "ours",
+    "module": "ours",
+    "version": "1.0.0",
+    "set": "main",
+    "variable": "size",
+    "name": "main",
+    "id": "first-admin",
+}
+ABSENT = dict.fromkeys(INSIDE, "absent")
+
+
+@pytest.fixture(autouse=True)
+def _two_teams(api):
+    api.upload("ours", MODULE).ok()
+    api.upload("theirs", MODULE).ok()
+    used = {"uses": {"ours": "latest", "theirs": "latest"}}
+    environments = {"ours": used, "theirs": used, "parent": {}}
+    sets = {f"{owner}/main": {"variables": {"size": {"value": 1}}} for owner in ("ours", "theirs")}
+    assert api.post("/changes", {"environments": environments, "sets": sets}).ok()["revision"] == 4
+    api.put("/issuers/main", ISSUER).ok()
+    api.put("/secret-stores/main", STORE).ok()
+
+
+def caller(api, role):
+    return api.as_role(role, **{f"{scope}s": ["ours"] for scope in SCOPES[role]})
+
+
+def send(api, route, use, names, **write_options):
+    method, path = route.split()
+    body, query = msgspec.json.decode(
+        Template(msgspec.json.encode([use.body, use.query or {}]).decode()).substitute(names)
+    )
+    if method != "GET" and path not in (TFVARS, "/resolve"):
+        query |= write_options
+    return api.request(method, path.format(**names), *([] if body is None else [body]), **query)
+
+
+def refusal(answer):
+    """All that a caller could tell two refusals apart by."""
+    headers = sorted(name for name, _ in answer.headers)
+    return answer.status, headers, {**answer.json, "request_id": None}
+
+
+def test_the_table_has_every_route_of_the_spec_and_of_the_app(app):
+    paths = yaml.safe_load((ROOT / "openapi.yaml").read_text())["paths"]
+    operations = {
+        f"{method.upper()} {path}": operation
+        for path, methods in paths.items()
+        for method, operation in methods.items()
+        if method != "parameters"
+    }
+    served = {
+        f"{method} {rule.rule}".replace("<", "{").replace(">", "}")
+        for rule in app.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+        if rule.rule.startswith("/v1/")
+    }
+    listed = {route.replace(" ", " /v1") for route in EXPECTED} | PUBLIC | UNVERSIONED
+    assert operations.keys() | served | UNVERSIONED == listed
+    assert {route for route, operation in operations.items() if operation.get("security") == []} == PUBLIC
+
+
+def test_without_a_good_token_nothing_is_answered(api):
+    for route, use in USES:
+        assert send(Api(api.send, None), route, use, INSIDE).status == 401, route
+        assert send(Api(api.send, "vst_guess"), route, use, INSIDE).status in (401, 429), route
+    for route in UNVERSIONED:
+        assert api.send(*route.split(), {}, None).status == 401
+
+
+@pytest.mark.parametrize("role", SCOPES)
+def test_inside_its_scope_a_role_may_do_what_the_table_says_and_no_more(api, role):
+    holder = caller(api, role)
+    head = api.head_revision()
+    for route, use in USES:
+        if role in use.roles:
+            assert send(holder, route, use, INSIDE, dry_run=True).status == 200, (route, use)
+        else:
+            answer = send(holder, route, use, INSIDE, force=True)
+            assert answer.status == 403, (route, use)
+            assert send(holder, route, use, ABSENT, dry_run=True).status == 403, (route, use)
+    assert api.head_revision() == head
+
+
+@pytest.mark.parametrize(("role", "scope"), [(role, scope) for role in SCOPES for scope in SCOPES[role]])
+def test_outside_its_scope_a_role_gets_one_refusal_whether_or_not_the_thing_exists(api, role, scope):
+    holder = caller(api, role)
+    head = api.head_revision()
+    scoped = [(route, use) for route, use in USES if f"{{{scope}}}" in route or f"${scope}" in str(use)]
+    assert scoped
+    for route, use in scoped:
+        real, absent = (send(holder, route, use, INSIDE | {scope: name}) for name in ("theirs", "absent"))
+        assert real.status == 403, (route, use)
+        assert refusal(real) == refusal(absent), (route, use)
+    assert api.head_revision() == head
+
+
+def test_the_scopes_of_two_grants_do_not_combine(api):
+    holder = api.holding(
+        {"role": "resolver", "environments": ["ours"], "modules": ["ours"]},
+        {"role": "resolver", "environments": ["theirs"], "modules": ["theirs"]},
+        {"role": "writer", "environments": ["parent"]},
+    )
+    holder.tfvars("ours", "ours").ok()
+    holder.tfvars("ours", "theirs").refused(403, "forbidden")
+    holder.put_set("ours/main").refused(403, "forbidden")
+    holder.tfvars("parent", "ours").refused(403, "forbidden")
