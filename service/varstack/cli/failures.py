@@ -16,8 +16,11 @@ _REWORDINGS = {
     "add force=true": "add --force",
     "GET /v1/whoami": "`varstack token whoami`",
     "/openapi.yaml lists them all": "Check that VARSTACK_URL is the service's address alone, without /v1",
-    "which is not what If-Match expected. Read it again, and redo the change": "changed by someone else. Try again",
+    "which is not what If-Match expected": "since someone else has just changed it",
+    "Read it again, and redo the change": "Run the command again",
 }
+# A refused report may have been asked for with its secrets revealed.
+_REPORTED_VALUES = ("variables", "locals", "outputs", "tfvars")
 _SET_PREFIX = re.compile(r"[\w.-]+/[\w.-]+(?=: )")
 
 
@@ -48,7 +51,7 @@ class CommandError(click.ClickException):
     def show(self, file: IO[Any] | None = None) -> None:
         show_diagnostics(self.lines(), self.folder)
         if self._as_json:
-            print_json(self.problem)
+            print_json({name: part for name, part in self.problem.items() if name not in _REPORTED_VALUES})
 
     def lines(self) -> list[Document]:
         """The diagnostics to show."""

@@ -8,7 +8,7 @@ from urllib.parse import quote, urlencode
 from varstack.cli import documents
 from varstack.cli.client.connections import split_url
 from varstack.cli.client.identity import bearer, job_identity
-from varstack.cli.client.transport import PROBLEM_TYPE, Request, Response, Transport
+from varstack.cli.client.transport import MAY_HAVE_APPLIED, PROBLEM_TYPE, Request, Response, Transport
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output import github
@@ -90,7 +90,7 @@ class Client:
         self._authorization = self._authorization or self._sign_in()
         request = self._request(method, path, query or {}, body, {**self._authorization, **(headers or {})})
         request = request._replace(repeatable=repeatable or method == "GET")
-        return self._successful(self._transport.send(request, streamed))
+        return self._exchange(request, streamed)
 
     def document(self, response: Response) -> Document:
         """The answer of any route but the bare tfvars."""
@@ -116,13 +116,14 @@ class Client:
     def _sign_in(self) -> dict[str, str]:
         jwt = job_identity(os.environ.get("VARSTACK_AUDIENCE") or self.url, self._transport)
         request = self._request("POST", route("auth", "oidc"), {}, {"jwt": jwt}, {})
-        token = self.document(self._successful(self._transport.send(request))).get("token")
+        token = self.document(self._exchange(request)).get("token")
         if not token or not isinstance(token, str):
             raise self._foreign("signing in gave no token")
         github.mask(token)
         return bearer(token, "the token from signing in")
 
-    def _successful(self, response: Response) -> Response:
+    def _exchange(self, request: Request, streamed: bool = False) -> Response:
+        response = self._transport.send(request, streamed)
         status = response.status
         if 200 <= status < 300:
             return response
@@ -133,10 +134,12 @@ class Client:
             target = response.headers.get("Location", "nowhere").partition("?")[0]
             detail = "The token is not sent on. If that is the service's address, put it in VARSTACK_URL."
             raise CommandError("redirected", f"{self.url} redirects to {target}", detail)
-        raise self._foreign(f"it answered {status} with {response.media_type}")
+        caution = MAY_HAVE_APPLIED if status >= 500 and not request.repeatable else ""
+        raise self._foreign(f"it answered {status} with {response.media_type}", caution)
 
-    def _foreign(self, what: str) -> CommandError:
-        return CommandError("unexpected_answer", f"{self.url} did not answer as varstack: {what}", _CHECK_URL)
+    def _foreign(self, what: str, caution: str = "") -> CommandError:
+        summary = f"{self.url} did not answer as varstack: {what}"
+        return CommandError("unexpected_answer", summary, f"{_CHECK_URL}\n{caution}".strip())
 
 
 def _parse(response: Response) -> Document | None:

@@ -22,7 +22,7 @@ FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 60
 _BROKEN = (OSError, http.client.HTTPException)
 _CHUNK_BYTES = 1 << 16
-_MAY_HAVE_APPLIED = (
+MAY_HAVE_APPLIED = (
     "The change may have been made all the same: look at `varstack audit` before you repeat it."
 )
 
@@ -125,7 +125,7 @@ class Transport(NamedTuple):
         return connection
 
     def _unanswered(self, request: Request, failure: Exception) -> CommandError:
-        caution = "" if request.repeatable else _MAY_HAVE_APPLIED
+        caution = "" if request.repeatable else MAY_HAVE_APPLIED
         if isinstance(failure, TimeoutError):
             summary = f"{request.url.netloc} did not answer within {self.timeout:g} s"
             return CommandError("timed_out", summary, f"VARSTACK_TIMEOUT sets the limit. {caution}".strip())
