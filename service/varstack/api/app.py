@@ -37,7 +37,8 @@ def install_api(app: Flask, service: Service) -> None:
 
 def _common_headers(response: Response) -> Response:
     headers = response.headers
-    headers.setdefault("Cache-Control", "no-store")
+    if "Cache-Control" not in headers:
+        headers.add("Cache-Control", "no-store")
     headers.add("X-Content-Type-Options", "nosniff")
     headers.add("X-Request-Id", request_id())
     return response

@@ -4,28 +4,32 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
-from flask import Request, request
+from flask import request
 from marshmallow import Schema, ValidationError
 from marshmallow.exceptions import SCHEMA
-from webargs.flaskparser import FlaskParser
 
 from varstack.api.bodies import parse_json, read_body
 from varstack.api.requests import current_service
+from varstack.api.schemas.fields import Strict
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.model.refusals import Code, RefusalError, refusal_of
 
 MOST_ERRORS = 100
 
 
-class ExactParser(FlaskParser):
-    """webargs' own reading turns long numbers into floats, and takes the first of a repeated parameter."""
+def load_query(schema: Strict) -> Any:
+    if not request.environ["QUERY_STRING"] and schema.all_optional:
+        return {}
+    for name, values in request.args.lists():
+        if len(values) > 1:
+            raise RefusalError(Code.INVALID_REQUEST, f'The parameter "{name}" is given more than once.')
+    return load(schema, request.args.to_dict(), "parameter")
 
-    def parse(self, argmap: Any, req: Request | None = None, *, location: str | None = None, **_: Any) -> Any:
-        if location == "query":
-            return load(argmap, _parameters(), "parameter")
-        limits = current_service().store.limits
-        body = read_body(limits, "request_bytes")
-        return load(argmap, parse_json(body, limits) if body or not argmap.may_be_absent else {})
+
+def load_body(schema: Strict) -> Any:
+    limits = current_service().store.limits
+    body = read_body(limits, "request_bytes")
+    return load(schema, parse_json(body, limits) if body or not schema.may_be_absent else {})
 
 
 def load(schema: Schema, data: Any, part: str = "field") -> Any:
@@ -34,15 +38,6 @@ def load(schema: Schema, data: Any, part: str = "field") -> Any:
     except ValidationError as failure:
         found = (_diagnostic(part, path, message) for path, message in _flatten(failure.messages, ()))
         raise refusal_of(Code.INVALID_REQUEST, islice(found, MOST_ERRORS)) from None
-
-
-def _parameters() -> dict[str, str]:
-    if not request.query_string:
-        return {}
-    for name, values in request.args.lists():
-        if len(values) > 1:
-            raise RefusalError(Code.INVALID_REQUEST, f'The parameter "{name}" is given more than once.')
-    return request.args.to_dict()
 
 
 def _flatten(messages: object, path: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], str]]:

@@ -1,5 +1,6 @@
 """Declaring a route: what it takes, what it gives, and how that is sent."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import wraps
@@ -8,13 +9,13 @@ from typing import Any, TypeVar
 
 from flask import Response
 from flask_smorest import Blueprint
-from marshmallow import ValidationError
 
-from varstack.api.parsing import ExactParser, load
+from varstack.api.parsing import load, load_body, load_query
 from varstack.api.requests import bearer_call
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import NoParameters
 from varstack.api.schemas.fields import Strict
+from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 from varstack.operations.views.base import View, encode, fields_of
 from varstack.operations.views.writes import Written
 
@@ -55,7 +56,6 @@ class Routes:
 
     def __post_init__(self) -> None:
         self.blueprint = Blueprint(self.tag, __name__, url_prefix=PREFIX, description=self.description)
-        self.blueprint.ARGUMENTS_PARSER = ExactParser()
 
     def add(
         self,
@@ -76,22 +76,27 @@ class Routes:
         that only describes one, by media type.
         """
 
+        query_schema, body_schema = query(), body() if body else None
+
         def register(handler: Handler) -> Handler:
-            parsing = self.blueprint.arguments(query(), location="query", as_kwargs=True, unknown=None)(
-                handler
-            )
-            if body:
-                parsing = self.blueprint.arguments(body(), example=example, required=not body.may_be_absent)(
-                    parsing
+            # flask-smorest only describes the arguments. Its own reading would turn long numbers into floats.
+            described = self.blueprint.arguments(query_schema, location="query")(handler)
+            if body_schema:
+                required = not body_schema.may_be_absent
+                described = self.blueprint.arguments(body_schema, example=example, required=required)(
+                    described
                 )
             if raw_body:
-                parsing = self.blueprint.doc(requestBody={"required": True, "content": raw_body})(parsing)
+                described = self.blueprint.doc(requestBody={"required": True, "content": raw_body})(described)
 
-            @wraps(parsing)
+            @wraps(described)
             def view(**names: str) -> Response:
-                call = () if public else (bearer_call(),)
+                leading = [] if public else [bearer_call()]
                 _check_names(names)
-                return render(parsing(*call, **names))
+                parameters = load_query(query_schema)
+                if body_schema:
+                    leading.append(load_body(body_schema))
+                return render(handler(*leading, **names, **parameters))
 
             self.blueprint.route(path, methods=[method], provide_automatic_options=False)(view)
             self.declared.append(
@@ -103,15 +108,14 @@ class Routes:
 
 
 _PATH_NAMES = PathNames()
+_NAME = re.compile(NAME_PATTERN)
 
 
 def _check_names(names: dict[str, str]) -> None:
-    try:
-        for part, name in names.items():
-            _PATH_NAMES.fields[part].deserialize(name)
-    except ValidationError:
-        # Loading them all is slower, and gives the refusal its wording.
-        load(_PATH_NAMES, names, "path's")
+    """A plain name is valid wherever it stands but as a variable's, so it is spared the slower schema."""
+    for part, name in names.items():
+        if part == "variable" or len(name) > MAX_NAME_LENGTH or not _NAME.fullmatch(name):
+            load(_PATH_NAMES, {part: name}, "path's")
 
 
 def render(result: Response | View | Written[View]) -> Response:

@@ -87,6 +87,8 @@ def prepare(call: Call, question: Question, options: Options) -> Prepared:
     if cached := call.service.prepared.get(key, call.head.revision):
         return cached
     prepared = _prepare(call, question, options)
+    if prepared.situation.module.reads_clock(preview=options.preview):
+        return prepared
     weight = (
         1
         + len(prepared.situation.module.variables)

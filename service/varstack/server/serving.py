@@ -21,11 +21,12 @@ from varstack.server.worker import SharedLog, Worker, hold_signals_over_forks
 from varstack.settings import Settings
 from varstack.store.opening import open_store
 
+THREADS = 8
 _LOOPBACK = ("127.0.0.1", "::1")
 _OPTIONS = {
     "worker_class": Worker,
     "logger_class": SharedLog,
-    "threads": 8,
+    "threads": THREADS,
     # With the databases' connections, this stays within the usual limit of 1,024 open files.
     "worker_connections": 800,
     # Longer than the minute for which load balancers commonly reuse an idle connection.

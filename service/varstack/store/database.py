@@ -1,7 +1,7 @@
 """Connections to SQLite or PostgreSQL, and what becomes of their failures."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,6 +34,8 @@ CONNECT_WAIT_SECONDS = 5
 ABANDONED_TRANSACTION_SECONDS = 120
 # Both databases bound the number of parameters in a statement.
 MAX_NAMES_PER_QUERY = 5000
+# A checkpoint syncs, so the read log has one every 40 MB, not every 4.
+_UNSYNCED_PAGES = 10_000
 _OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 # PostgreSQL's state for a write to a server that is, or has become, a standby.
 _READ_ONLY = "25006"
@@ -69,6 +71,8 @@ class Database:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
+        self.begin_writing = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED"
+        self.before_closing: list[Callable[[], None]] = []
         # What a process remembers of the content may be untrue of a database that it reached anew.
         self.connections_made = 0
         event.listen(engine, "connect", self._count_connection)
@@ -88,7 +92,7 @@ class Database:
 
     def transaction(self) -> AbstractContextManager[Connection]:
         """Commits at the end of the block, and rolls back if it raises."""
-        return self._begun("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED")
+        return self._begun(self.begin_writing)
 
     def snapshot(self) -> AbstractContextManager[Connection]:
         """For reading: every query sees what the first one saw, and no writer waits."""
@@ -105,6 +109,8 @@ class Database:
 
     def close(self) -> None:
         """Drop every connection, as must be done before a fork. The next use opens new ones."""
+        for close in self.before_closing:
+            close()
         self.engine.dispose()
 
     @contextmanager
@@ -136,7 +142,7 @@ def connect_sqlite(path: Path, *, synced: bool) -> Database:
     # secure_delete overwrites a purged key, which would otherwise linger in a free part of its page.
     # fullfsync is for macOS, whose fsync stops at the drive's cache.
     durable = ["synchronous = FULL", "fullfsync = ON", "secure_delete = ON"]
-    pragmas += durable if synced else ["synchronous = NORMAL"]
+    pragmas += durable if synced else ["synchronous = NORMAL", f"wal_autocheckpoint = {_UNSYNCED_PAGES}"]
     _on_connect(engine, [f"PRAGMA {pragma}" for pragma in pragmas])
     return Database(engine)
 
@@ -173,6 +179,15 @@ def first_line(failure: Exception) -> str:
     return str(getattr(failure, "orig", failure)).partition("\n")[0]
 
 
+def unavailable(failure: Exception) -> UnavailableError:
+    """Log an outage, which the driver or SQLAlchemy raised, and give the refusal for it."""
+    original = getattr(failure, "orig", failure)
+    log.error(
+        "the database is unavailable: %s", getattr(original, "sqlite_errorname", type(original).__name__)
+    )
+    return UnavailableError(f"The database cannot be used: {first_line(failure)}")
+
+
 def _leave_standby(context: ExceptionContext) -> None:
     """After a failover, only a new connection finds the new primary."""
     if getattr(context.original_exception, "sqlstate", None) == _READ_ONLY:
@@ -194,7 +209,4 @@ def _outages() -> Iterator[None]:
     except (exc.DBAPIError, exc.TimeoutError) as failure:
         if not (isinstance(failure, _OUTAGES) or failure.connection_invalidated):
             raise
-        original = getattr(failure, "orig", failure)
-        kind = getattr(original, "sqlite_errorname", type(original).__name__)
-        log.error("the database is unavailable: %s", kind)
-        raise UnavailableError(f"The database cannot be used: {first_line(failure)}") from None
+        raise unavailable(failure) from None

@@ -1,64 +1,67 @@
 """Writing the read log. It takes no revision and no head lock."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import datetime
+from operator import itemgetter
+from typing import Any
 
 import msgspec
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import BindParameter, Table, bindparam, delete, insert, select
 
 from varstack.caching import Cache
 from varstack.model.reads import Origins, Read
+from varstack.store.combining import Combiner
 from varstack.store.database import Database
+from varstack.store.direct import DirectLine, Parameters, Statement
 from varstack.store.read_tables import origins, overrides, reads
 from varstack.store.times import to_micros
 
 KNOWN_ORIGINS = 10_000
 ROWS_PER_EXPIRY = 2000
-_INSERT = insert(reads)
+_OVERRIDE_KEY = itemgetter(*(column.name for column in overrides.primary_key))
 
 
 class ReadLog:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._saved_origins: Cache[str, bool] = Cache(KNOWN_ORIGINS)
-        counted = database.upsert(overrides)
-        self._count_override = counted.on_conflict_do_update(
-            index_elements=list(overrides.primary_key),
-            set_={"last_at": counted.excluded.last_at, "count": overrides.c["count"] + 1},
+        self._insert = Statement(database, insert(reads).values(_parameters(reads, but="id")).inline())
+        counted = database.upsert(overrides).values(_parameters(overrides))
+        count = overrides.c["count"] + counted.excluded["count"]
+        again = {"last_at": counted.excluded.last_at, "count": count}
+        self._count_override = Statement(
+            database, counted.on_conflict_do_update(index_elements=list(overrides.primary_key), set_=again)
         )
+        self._line = DirectLine(database)
+        self._commits = Combiner(self._commit)
 
     def record(self, read: Read, overridden: Collection[str] = ()) -> None:
         """Commit the row, and count the variables whose stored values the request overrode."""
-        at = to_micros(read.at)
+        at, author = to_micros(read.at), read.author
+        who = {"environment": read.environment, "module": read.module, "actor": author.name}
         row = {
+            **who,
             "at": at,
-            "actor": read.author.name,
-            "actor_id": read.author.id,
-            "claims": read.author.claims,
-            "request_id": read.author.request_id,
+            "actor_id": author.id,
+            "claims": _json(author.claims),
+            "request_id": author.request_id,
             "action": read.action.value,
-            "environment": read.environment,
-            "module": read.module,
             "version": read.version,
             "revision": read.revision,
             "revealed": read.revealed,
             "valid": read.valid,
             "origins": read.origins.digest,
-            "exceptions": msgspec.to_builtins(read.exceptions) or None,
+            "exceptions": _json(read.exceptions),
         }
-        with self.database.transaction() as connection:
-            generation = self.database.connections_made
-            saved = self._saved_origins.get(read.origins.digest, generation)
-            if not saved:
-                self._save_origins(connection, read.origins)
-            connection.execute(_INSERT, row)
-            if overridden:
-                who = {"environment": read.environment, "module": read.module, "actor": read.author.name}
-                first = {"first_at": at, "last_at": at, "count": 1}
-                connection.execute(
-                    self._count_override, [{**who, **first, "variable": name} for name in sorted(overridden)]
-                )
-        if not saved:
+        self._commits.submit(
+            (
+                row,
+                [{**who, "variable": name, "first_at": at, "last_at": at, "count": 1} for name in overridden],
+            )
+        )
+        generation = self.database.connections_made
+        if not self._saved_origins.get(read.origins.digest, generation):
+            self._save_origins(read.origins)
             self._saved_origins.put(read.origins.digest, True, generation=generation)
 
     def expire(self, before: datetime) -> None:
@@ -72,7 +75,14 @@ class ReadLog:
         with self.database.transaction() as connection:
             connection.execute(delete(overrides).where(overrides.c.last_at < cutoff))
 
-    def _save_origins(self, connection: Connection, shared: Origins) -> None:
+    def _commit(self, batch: list[tuple[Parameters, list[Parameters]]]) -> None:
+        # In the order of their keys, so that two replicas can't deadlock over the same counts.
+        counts = sorted((count for _, counted in batch for count in counted), key=_OVERRIDE_KEY)
+        self._line.write(
+            [*((self._insert, row) for row, _ in batch), *((self._count_override, count) for count in counts)]
+        )
+
+    def _save_origins(self, shared: Origins) -> None:
         rows = [
             {
                 "digest": shared.digest,
@@ -81,7 +91,16 @@ class ReadLog:
                 "environment": origin.environment,
                 "set_name": origin.set,
             }
-            for name, origin in shared.by_variable.items()
+            for name, origin in sorted(shared.by_variable.items())
         ]
         if rows:
-            connection.execute(self.database.upsert(origins).on_conflict_do_nothing(), rows)
+            with self.database.transaction() as connection:
+                connection.execute(self.database.upsert(origins).on_conflict_do_nothing(), rows)
+
+
+def _parameters(table: Table, but: str | None = None) -> dict[str, BindParameter[Any]]:
+    return {column.name: bindparam(column.name) for column in table.c if column.name != but}
+
+
+def _json(members: Mapping[str, object] | None) -> str | None:
+    return msgspec.json.encode(members).decode() if members else None

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlalchemy import select
@@ -13,7 +14,9 @@ from varstack.model.modules import ModuleVersion
 from varstack.model.sets import VariableSet
 from varstack.store import tables
 from varstack.store.chain import Signer
+from varstack.store.combining import Combiner
 from varstack.store.database import AnyRow, Database, UnavailableError
+from varstack.store.direct import DirectLine, Statement
 from varstack.store.keyring import Keyring, Sealed
 from varstack.store.read_log import ReadLog
 
@@ -41,7 +44,13 @@ class Store:
     sets: Cache[tuple[str, str, int], VariableSet] = field(default_factory=lambda: Cache(SET_CACHE_BYTES))
 
     def head(self) -> Head:
-        return Head(*self.database.rows(_HEAD)[0])
+        """As of some moment after the call began, so every write acknowledged before it is seen."""
+        return self._heads.submit(None)
+
+    @cached_property
+    def _heads(self) -> Combiner[None, Head]:
+        line, query = DirectLine(self.database), Statement(self.database, _HEAD)
+        return Combiner(lambda _: Head(*line.first(query)))
 
     def check_ready(self) -> None:
         """Raises UnavailableError unless the database answers and this process can write to it."""

@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, ClassVar
 
-from marshmallow import Schema, ValidationError, fields, validate
+from marshmallow import Schema, ValidationError, fields, missing, validate
 
 from varstack.engine.suggestions import did_you_mean
 from varstack.model import names
@@ -21,6 +22,13 @@ class Strict(Schema):
 
     error_messages = {"type": "must be a JSON object", "unknown": "is not known"}  # noqa: RUF012
     may_be_absent: ClassVar[bool] = False
+
+    @cached_property
+    def all_optional(self) -> bool:
+        """Whether `{}` loads as `{}`, and so needn't be loaded."""
+        return not any(
+            found.required or found.load_default is not missing for found in self.load_fields.values()
+        )
 
     def handle_error(self, error: ValidationError, data: Any, *, many: bool, **kwargs: Any) -> None:
         known = [found.data_key or name for name, found in self.load_fields.items()]

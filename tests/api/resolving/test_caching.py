@@ -1,0 +1,178 @@
+"""What a process keeps between requests changes no answer."""
+
+import gc
+import random
+import time
+from datetime import UTC, datetime, timedelta
+from types import FunctionType, ModuleType
+
+import pytest
+from sqlalchemy import event
+
+from tests.support.api import Api, set_path
+from tests.support.modules import APP, variable
+from varstack.caching import Cache
+from varstack.operations.context import Service
+from varstack.server.app import create_app
+from varstack.store.store import Store
+
+ENVIRONMENTS = ("global", "staging", "prod")
+VERSIONS = (
+    APP,
+    APP.replace("<= 10", "<= 5"),
+    APP.replace("map(string)", "map(string)\n  sensitive = true"),
+    variable("region", "ephemeral = true") + variable("size", "type = string"),
+)
+VALUES = {
+    "region": ["eu", "us", None],
+    "size": [2, "7", 11, []],
+    "tags": [{"a": "1"}, {"b": 2}],
+    "password": ["x", "y"],
+}
+
+
+def without_caches(service):
+    """The same store, seen by a process that can keep nothing."""
+    store = service.store
+    forgetful = Store(
+        store.database, store.read_log, store.keyring, store.signer, store.limits, Cache(0), Cache(0)
+    )
+    return Api.of_app(create_app(Service(forgetful, Cache(0), Cache(0))))
+
+
+def random_write(api, dice, step):
+    """It may be refused, which is part of a history too."""
+    place, name = f"{dice.choice(ENVIRONMENTS)}/{dice.choice(['main', 'other'])}", dice.choice(list(VALUES))
+    entry = {
+        "value": dice.choice(VALUES[name]),
+        "merge": dice.random() < 0.3,
+        "sensitive": dice.random() < 0.1,
+    }
+    settings = {"tier": dice.choice(["fallback", "normal", "enforced"]), "inheritable": dice.random() < 0.8}
+    environment = {
+        "inherits": dice.sample(["global", "staging"], dice.randrange(3)),
+        "uses": {"app": dice.choice(["latest", "1.0.0"])},
+    }
+    writes = [
+        *[lambda: api.post("/changes", {"sets": {place: {"variables": {name: entry}}}}, force=True)] * 4,
+        lambda: api.patch(set_path(place), settings, force=True),
+        lambda: api.delete(set_path(place), force=True),
+        lambda: api.post(
+            f"{set_path(place)}/rollback", {"revision": dice.randint(3, api.head_revision())}, force=True
+        ),
+        lambda: api.post(f"{set_path(place)}/purge", {"variables": [name]}, force=True),
+        lambda: api.put("/environments/prod", environment, force=True),
+        lambda: api.upload("app", dice.choice(VERSIONS), f"2.{step}"),
+    ]
+    assert dice.choice(writes)().status < 500
+
+
+def random_question(dice, head):
+    name = dice.choice(list(VALUES))
+    options = {
+        "revision": dice.randint(3, head),
+        "defaults": "include",
+        "ephemeral": "include",
+        "format": "hcl",
+    }
+    asked = {option: value for option, value in options.items() if dice.random() < 0.3}
+    inputs = {"values": {name: dice.choice(VALUES[name])}} if dice.random() < 0.5 else {}
+    environment, reveal = dice.choice(ENVIRONMENTS), dice.random() < 0.5
+    if dice.random() < 0.5:
+        return lambda api: api.tfvars(environment, "app", inputs, **asked)
+    return lambda api: api.resolve(environment, "app", reveal=reveal, **inputs, **asked)
+
+
+def content(answer):
+    return (
+        answer.status,
+        answer.text.replace(answer.headers["X-Request-Id"], ""),
+        answer.headers.get("Varstack-Warnings"),
+    )
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_cached_and_uncached_answers_are_equal_over_a_random_history(team, open_service, seed):
+    dice = random.Random(seed)
+    # The cached process makes none of the writes, so it can learn of them only from the database.
+    cached, uncached = Api.of_app(create_app(open_service())), without_caches(open_service())
+    questions, statuses = [], set()
+
+    for step in range(25):
+        random_write(team, dice, step)
+        questions.append(random_question(dice, team.head_revision()))
+        for ask in (*dice.choices(questions, k=3), questions[-1]):
+            expected = content(ask(uncached))
+            assert content(ask(cached)) == content(ask(cached)) == expected
+            statuses.add(expected[0])
+
+    assert {200, 422} <= statuses
+
+
+def queries_of(service, request):
+    """The statements that go through SQLAlchemy. The head and the read row go round it."""
+    seen = []
+
+    def count(_connection, _cursor, statement, *_):
+        seen.append(statement)
+
+    event.listen(service.store.database.engine, "before_cursor_execute", count)
+    request(Api.of_app(create_app(service))).ok()
+    event.remove(service.store.database.engine, "before_cursor_execute", count)
+    return seen
+
+
+def test_a_fetchs_queries_do_not_grow_with_the_data(team, open_service):
+    def fetch(api):
+        return api.tfvars("prod", "app")
+
+    team.patch_set("prod/main", {"unused": {"value": 1}}).ok()
+    few = queries_of(open_service(), fetch)
+    parents = {f"p{level}": {"inherits": [f"p{level - 1}" if level else "global"]} for level in range(15)}
+    entries = {"variables": {f"v{number}": {"value": number} for number in range(20)}}
+    sets = {f"{parent}/{name}": entries for parent in parents for name in "abc"}
+    team.post("/changes", {"environments": {**parents, "prod": {"inherits": ["p14"]}}, "sets": sets}).ok()
+    service = open_service()
+
+    assert 0 < len(queries_of(service, fetch)) == len(few)
+    assert queries_of(service, fetch) == []
+
+
+def test_nothing_that_a_request_supplies_is_cached(team, service):
+    team.tfvars("prod", "app").ok()
+    inline = {"main.tf": variable("region", 'description = "planted-in-a-module"')}
+
+    team.tfvars("prod", "app", {"values": {"region": "planted-in-a-value"}}).ok()
+    team.tfvars("prod", "app", {"module_files": inline}).ok()
+
+    texts = set(strings_within([service.prepared, service.store.modules, service.store.sets]))
+    assert "eu" in texts
+    assert not [text for text in texts if "planted" in text]
+
+
+def strings_within(pending):
+    """Every string that the objects keep alive, short of classes, modules and functions."""
+    seen = set()
+    while pending:
+        held = pending.pop()
+        if isinstance(held, str):
+            yield held
+        elif id(held) not in seen and not isinstance(held, type | ModuleType | FunctionType):
+            seen.add(id(held))
+            pending += gc.get_referents(held)
+
+
+def test_an_answer_that_reads_the_clock_is_not_kept(team):
+    rule = (
+        "validation {",
+        "condition = timecmp(var.until, plantimestamp()) > 0",
+        'error_message = "Expired."',
+        "}",
+    )
+    until = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
+    team.upload("dated", variable("until", f'default = "{until.isoformat()}"', *rule)).ok()
+    team.tfvars("global", "dated")
+
+    time.sleep(max(0, (until - datetime.now(UTC)).total_seconds()))
+
+    assert team.tfvars("global", "dated").diagnostics("validation_failed")
