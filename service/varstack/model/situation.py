@@ -6,7 +6,7 @@ from functools import cached_property
 
 from varstack.engine.diagnostics import Diagnostic, Source
 from varstack.engine.module.module import Module
-from varstack.engine.resolution.inputs import NO_INPUTS, Inputs, Options, Stored
+from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs, Options, Stored
 from varstack.engine.resolution.report import Resolution
 from varstack.engine.resolution.resolver import resolve
 from varstack.model import judging
@@ -14,6 +14,7 @@ from varstack.model.entries import Entry
 from varstack.model.environments import Environment, Policy
 from varstack.model.layering import applying_to, layers, stored_values
 from varstack.model.modules import ModuleVersion
+from varstack.model.saved_plans import concerning_ephemerals
 from varstack.model.sets import VariableSet
 from varstack.model.state import State
 
@@ -67,6 +68,8 @@ class Situation:
             *judging.precedence_warnings(resolution, self.baseline),
             *judging.orphan_warnings(resolution, self.orphans),
         )
+        if self.options.ephemeral is EphemeralMode.ONLY:
+            diagnostics = concerning_ephemerals(diagnostics, resolution)
         return Verdict(resolution, judging.under_policy(diagnostics, self.policy))
 
 
