@@ -11,6 +11,7 @@ from varstack import __version__
 
 # Each command's module under `varstack.cli`. It is imported only when the command is used.
 COMMANDS = {
+    "run": "run.command",
     "tfvars": "commands.tfvars",
     "explain": "commands.explain",
     "check": "commands.check",

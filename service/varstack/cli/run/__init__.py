@@ -1,0 +1,1 @@
+"""`varstack run`: Terraform, started with the resolved values in place of its own inputs."""

@@ -1,0 +1,44 @@
+"""The `run` command."""
+
+import shutil
+from typing import Any
+
+import click
+
+from varstack.cli.failures import CommandError
+from varstack.cli.options import environment_option, module_option
+from varstack.cli.run.handover import become
+from varstack.cli.run.preparing import Choices, prepare
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@environment_option(required=False)
+@module_option(required=False)
+@click.option("--version", help="The module's version. By default the environment's pin, else latest.")
+@click.option("--local", is_flag=True, help="Use the module files in Terraform's folder, for a pull request.")
+@click.option("--revision", type=click.IntRange(min=0), help="The stored values as of this revision.")
+@click.option(
+    "--always", is_flag=True, help="Give every value to `init` and the like too, as OpenTofu may need."
+)
+@click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
+def run(words: tuple[str, ...], **options: Any) -> None:
+    """Run Terraform or OpenTofu with a module's final values.
+
+    What it would read here (TF_VAR_*, tfvars files, -var and -var-file) is resolved together with the
+    stored values. No value goes on a disk or a command line. If any is missing or wrong, Terraform is
+    not started and the exit status is 1; otherwise the status is Terraform's.
+
+    \b
+    Examples:
+      varstack run -e prod -m network -- terraform plan -out=saved
+      varstack run -e prod -m network -- terraform apply saved
+      varstack run -e staging -m network --local -- tofu -chdir=network plan
+    """
+    choices = Choices(**options)
+    if choices.local and choices.version:
+        raise click.UsageError("Give only one of --local and --version.")
+    # Before any secret is read for it.
+    if not shutil.which(words[0]):
+        name = words[0].partition("=")[0]
+        raise CommandError("program_not_found", f"there is no program {name}", "Check its name, and PATH.")
+    become(*prepare(words, choices))

@@ -1,0 +1,99 @@
+"""A Terraform command taken apart as Terraform would, and put together again without its variables."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from varstack.cli.failures import CommandError
+from varstack.cli.local_inputs import Argument
+from varstack.cli.run.extra_arguments import settings_for, split_words
+from varstack.cli.run.subcommands import Subcommand
+
+_VARIABLE_FLAGS: dict[str, Literal["var", "var_file"]] = {"var": "var", "var-file": "var_file"}
+# The flags of Terraform and OpenTofu that take the next word, unless they have an "=".
+_VALUED_FLAGS = frozenset(
+    {
+        *_VARIABLE_FLAGS,
+        *("backend-config", "backup", "backup-out", "cloud-run", "config", "deprecation", "exclude"),
+        *("exclude-file", "filter", "from-module", "fs-mirror", "generate-config-out", "id", "invoke"),
+        *("json-into", "junit-xml", "lock-timeout", "lockfile", "module", "module-depth", "net-mirror"),
+        *("out", "parallelism", "plan", "platform", "plugin-dir", "replace", "run-parallelism", "state"),
+        *("state-out", "target", "target-file", "test-directory", "type"),
+    }
+)
+_END_OF_FLAGS = "--"
+# Terraform takes these out wherever they stand.
+_VIEW_FLAGS = ("-no-color", "-compact-warnings")
+
+
+class CommandLine(NamedTuple):
+    """`head` ends with the subcommand, and `tail` begins where the flags end.
+
+    `variables` are in the order that Terraform reads them. `settings` has TF_CLI_ARGS and the like as
+    they are without them.
+    """
+
+    head: Sequence[str]
+    flags: Sequence[str]
+    tail: Sequence[str]
+    variables: Sequence[Argument]
+    settings: Mapping[str, str]
+
+    @property
+    def operands(self) -> list[str]:
+        return [word for word in self.tail if word not in (_END_OF_FLAGS, *_VIEW_FLAGS)]
+
+    def words(self, var_file: str | None) -> list[str]:
+        return [*self.head, *self.flags, *([f"-var-file={var_file}"] if var_file else []), *self.tail]
+
+
+def take_apart(words: Sequence[str], subcommand: Subcommand, environ: Mapping[str, str]) -> CommandLine:
+    reader, settings = _Reader(), {}
+    for setting in settings_for(subcommand.name):
+        given = split_words(environ.get(setting, ""), setting)
+        if (kept := reader.read(given)) != given:
+            settings[setting] = shlex.join(kept)
+    flags = reader.read(words[subcommand.end :])
+    _refuse_late_variables(reader.tail)
+    return CommandLine(words[: subcommand.end], flags, reader.tail, reader.variables, settings)
+
+
+class _Reader:
+    """Reads as Go's flag package does: the flags end at `--` or at the first word that isn't one."""
+
+    def __init__(self) -> None:
+        self.variables: list[Argument] = []
+        self.tail: list[str] = []
+
+    def read(self, words: Iterable[str]) -> list[str]:
+        """The flags, less those that set variables."""
+        flags, remaining = [], iter(words)
+        for word in remaining:
+            name = _flag_name(word)
+            if self.tail or not name:
+                self.tail.append(word)
+                continue
+            spelt, value = [word], word.partition("=")[2]
+            if name in _VALUED_FLAGS and "=" not in word:
+                if (following := next(remaining, None)) is None:
+                    raise CommandError("invalid_arguments", f"{word} has no value", f"Write {word}=VALUE.")
+                spelt, value = [word, following], following
+            if name in _VARIABLE_FLAGS:
+                self.variables.append(Argument(_VARIABLE_FLAGS[name], value))
+            else:
+                flags += spelt
+        return flags
+
+
+def _flag_name(word: str) -> str:
+    """Empty if the word is no flag."""
+    return word[1:].removeprefix("-").partition("=")[0] if word.startswith("-") else ""
+
+
+def _refuse_late_variables(tail: Sequence[str]) -> None:
+    """Should Terraform take one for a flag after all, it would beat the resolved values."""
+    for name in map(_flag_name, tail):
+        if name in _VARIABLE_FLAGS:
+            summary = f"a -{name} comes after an argument that is not a flag"
+            detail = "Put the flags first, and write each that has a value as -name=value."
+            raise CommandError("invalid_arguments", summary, detail)

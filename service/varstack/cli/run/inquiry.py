@@ -1,0 +1,77 @@
+"""Asking the service for a run's values. What comes back is masked, and its warnings are shown."""
+
+from collections.abc import Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from varstack.cli.client.service import Client, route
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, ProblemError
+from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.terminal import Styled, note
+from varstack.cli.run.masking import mask_report
+
+_INVALID = "invalid_variables"
+# One variable's secret or purged value refuses the whole answer, with no report.
+_WITHHELD = ("secret_unreadable", "secret_not_allowed", "secret_store_unavailable", "purged")
+
+
+class Inquiry(NamedTuple):
+    """`question` is a body for `POST /resolve`. `folder` has the files that diagnostics name."""
+
+    client: Client
+    question: Document
+    folder: Path
+
+    def __repr__(self) -> str:
+        return "<inquiry>"
+
+    def tfvars(self) -> str:
+        """Every value that isn't a default, as HCL, since only a file named `.json` may hold JSON."""
+        report = self._report(ephemeral="include", format="hcl", reveal=True)
+        self._accept(report, report["diagnostics"])
+        if not isinstance(text := report.get("tfvars"), str):
+            raise CommandError("unexpected_answer", f"{self.client.url} answered without the values")
+        return text
+
+    def variables(self, wanted: Collection[str], ephemeral: str) -> Document:
+        """The report of each variable. The wanted ones are valid; what is wrong with others is let be."""
+        try:
+            report = self._report(ephemeral=ephemeral, reveal=True)
+        except ProblemError as refusal:
+            if refusal.code not in _WITHHELD:
+                raise
+            # A secret is not read if a value in the request beats it.
+            others = self._report(ephemeral=ephemeral)["variables"].keys() - wanted
+            report = self._report(ephemeral=ephemeral, reveal=True, values=dict.fromkeys(others))
+        variables: Document = report["variables"]
+        others = variables.keys() - wanted
+        self._accept(report, [each for each in report["diagnostics"] if each.get("variable") not in others])
+        for name in variables.keys() - others:
+            if variables[name]["source"] and "value" not in variables[name]:
+                raise CommandError("unexpected_answer", f"{self.client.url} answered without {name}")
+        return variables
+
+    def _report(self, **choices: object) -> Document:
+        """Valid or not."""
+        try:
+            report = self.client.ask(route("resolve"), {**self.question, **choices, "preview": False})
+        except ProblemError as refusal:
+            if refusal.code != _INVALID or "variables" not in refusal.problem:
+                refusal.folder = str(self.folder)
+                raise
+            report = refusal.problem
+        if not {"variables", "diagnostics"} <= report.keys():
+            raise CommandError("unexpected_answer", f"{self.client.url} answered without a report")
+        return report
+
+    def _accept(self, report: Document, diagnostics: list[Document]) -> None:
+        shown = [each for each in diagnostics if each["severity"] != "info"]
+        if any(each["severity"] == "error" for each in shown):
+            summary = "Terraform was not started, because of these errors"
+            raise CommandError(_INVALID, summary, diagnostics=shown, folder=str(self.folder))
+        mask_report(report)
+        show_diagnostics(shown, str(self.folder))
+        module = " ".join(filter(None, [report["module"], report["version"]]))
+        place = f"{module} in {report['environment']}"
+        note(Styled(f"varstack: {place}, at revision {report['revision']}", "faint"))

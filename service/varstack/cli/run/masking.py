@@ -1,0 +1,50 @@
+"""Hiding secrets in the log of a GitHub Actions job, without blanking what every log is full of."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from varstack.cli import documents
+from varstack.cli.documents import Document
+from varstack.cli.output import github
+
+SHORTEST_MASK = 4
+_COMMON_WORDS = ("true", "false", "null")
+
+
+def is_secret(variable: Document) -> bool:
+    return bool(variable["sensitive"] or variable["ephemeral"])
+
+
+def mask_report(report: Document) -> None:
+    """Each secret that it reveals, those that lost included: the job still holds the ones that it sent."""
+    secrets = filter(is_secret, report["variables"].values())
+    mask_values(held.get("value") for variable in secrets for held in (variable, *variable["overridden"]))
+
+
+def mask_values(values: Iterable[Any]) -> None:
+    """A line at a time, since the runner would mask every line of a longer text, even a lone `{`."""
+    if not github.on_github():
+        return
+    lines = (line.strip() for value in values for leaf in _leaves(value) for line in leaf.splitlines())
+    for line in dict.fromkeys(filter(_is_telling, lines)):
+        github.mask(line)
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, dict | list):
+            pending += part.values() if isinstance(part, dict) else part
+        elif part is not None and not isinstance(part, bool):
+            yield str(part)
+            # A module may print one field of a secret that is JSON, such as a service account's key.
+            if isinstance(part, str) and part.lstrip().startswith(("{", "[")):
+                with suppress(ValueError):
+                    pending.append(documents.loads(part))
+
+
+def _is_telling(line: str) -> bool:
+    core = line.strip("{}[], \t")
+    return len(line) >= SHORTEST_MASK and core != "" and core.lower() not in _COMMON_WORDS

@@ -1,0 +1,98 @@
+"""From the command that the caller gave to the one that runs, with its environment."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from varstack.cli.client.service import connect
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError
+from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
+from varstack.cli.output import github
+from varstack.cli.run.command_line import CommandLine, take_apart
+from varstack.cli.run.constants import constants_in
+from varstack.cli.run.handover import hold
+from varstack.cli.run.inquiry import Inquiry
+from varstack.cli.run.subcommands import Need, find_subcommand
+
+
+class Choices(NamedTuple):
+    """The options of `varstack run`."""
+
+    environment: str | None
+    module: str | None
+    version: str | None
+    revision: int | None
+    local: bool
+    always: bool
+
+
+class Launch(NamedTuple):
+    words: Sequence[str]
+    environ: Mapping[str, str]
+
+
+def prepare(words: Sequence[str], choices: Choices) -> Launch:
+    """Fetches what the command needs. Some imports wait until here, since a plain plan can do without."""
+    untouched = Launch(words, os.environ)
+    if not (subcommand := find_subcommand(words)):
+        return untouched
+    need, folder = Need.EVERY_VALUE if choices.always else subcommand.need, subcommand.folder
+    constants = constants_in(folder) if need is Need.CONSTANTS else []
+    if need is not Need.EVERY_VALUE and not constants:
+        return untouched
+    line = take_apart(words, subcommand, os.environ)
+    if constants:
+        return _launch(line, _constant_values(constants, _inquiry(line, folder, choices)), os.environ)
+    if subcommand.name == "apply" and line.operands:
+        return _for_saved_plan(line, folder, choices)
+    # Unlike a prompt for a variable, the one for approval doesn't heed TF_INPUT. Those of `init` must stay.
+    quiet = {"TF_INPUT": "0"} if subcommand.need is Need.EVERY_VALUE else {}
+    return _launch(line, _inquiry(line, folder, choices).tfvars(), {**os.environ, **quiet})
+
+
+def _constant_values(names: list[str], inquiry: Inquiry) -> str:
+    from varstack.cli.run.var_file import is_given, write_var_file
+
+    variables = inquiry.variables(names, "omit")
+    return write_var_file(
+        {name: variables[name]["value"] for name in names if is_given(variables.get(name, {}))}
+    )
+
+
+def _for_saved_plan(line: CommandLine, folder: Path, choices: Choices) -> Launch:
+    from varstack.cli.run.applying import tfvars_for_plan
+    from varstack.cli.run.plan_file import is_encrypted, read_plan
+
+    path, tfvars = folder / line.operands[0], ""
+    if plan := read_plan(path):
+        if plan.ephemerals or line.variables or automatic_files(folder) or github.on_github():
+            tfvars = tfvars_for_plan(plan, _inquiry(line, folder, choices))
+    elif is_encrypted(path):
+        # Its key may come from any variable.
+        tfvars = _inquiry(line, folder, choices).tfvars()
+    environ = {name: text for name, text in os.environ.items() if not name.startswith(ENV_PREFIX)}
+    return _launch(line, tfvars, {**environ, "TF_INPUT": "0"})
+
+
+def _inquiry(line: CommandLine, folder: Path, choices: Choices) -> Inquiry:
+    for option in ("environment", "module"):
+        if not getattr(choices, option):
+            detail = f"Name it with -{option[0]}, or in VARSTACK_{option.upper()}."
+            raise CommandError(f"missing_{option}", f"the values depend on the {option}", detail)
+    client = connect()
+    question: Document = {
+        field: given
+        for field in ("environment", "module", "version", "revision")
+        if (given := getattr(choices, field)) is not None
+    }
+    if choices.local:
+        from varstack.cli.local_module import read_module
+
+        question["module_files"] = read_module(folder).texts()
+    return Inquiry(client, question | read_inputs(folder, os.environ, line.variables), folder)
+
+
+def _launch(line: CommandLine, tfvars: str, environ: Mapping[str, str]) -> Launch:
+    return Launch(line.words(hold(tfvars) if tfvars else None), {**environ, **line.settings})

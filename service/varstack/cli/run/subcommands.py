@@ -1,0 +1,72 @@
+"""What Terraform's subcommands need of the variables, and finding the subcommand among a command's words."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from pathlib import Path
+from typing import NamedTuple
+
+from varstack.cli.failures import CommandError
+
+
+class Need(Enum):
+    EVERY_VALUE = auto()
+    CONSTANTS = auto()
+    NOTHING = auto()
+
+
+_SUBCOMMANDS = {
+    Need.EVERY_VALUE: ("plan", "apply", "destroy", "refresh", "import", "console", "test", "query"),
+    # These load child modules, whose sources may read `const` variables.
+    Need.CONSTANTS: (
+        *("init", "get", "validate", "show", "graph", "modules", "taint"),
+        *("providers", "providers lock", "providers mirror", "providers schema"),
+        *("state mv", "state pull", "state push", "state replace-provider", "state rm"),
+    ),
+    Need.NOTHING: (
+        *("output", "fmt", "version", "untaint", "force-unlock", "login", "logout", "metadata", "stacks"),
+        *("state", "state identities", "state list", "state show"),
+        *("workspace", "workspace delete", "workspace list", "workspace new", "workspace select"),
+        "workspace show",
+    ),
+}
+_NEEDS = {name: need for need, names in _SUBCOMMANDS.items() for name in names}
+_PROGRAMS = ("terraform", "tofu")
+_INQUIRIES = frozenset({"-h", "-help", "--help", "-v", "-version", "--version"})
+_CHDIR = "-chdir="
+
+
+class Subcommand(NamedTuple):
+    """`end` is the index of the first word after it. `folder` is where Terraform will work."""
+
+    name: str
+    need: Need
+    end: int
+    folder: Path
+
+
+def find_subcommand(words: Sequence[str]) -> Subcommand | None:
+    """None if Terraform will only print its help, its version or a complaint.
+
+    Terraform may have any name, and a wrapper may come before it, as in `aws-vault exec prod -- tofu plan`.
+    Raises CommandError if no word is a subcommand, since a script would then run without its values.
+    """
+    named = [index for index, word in enumerate(words) if Path(word).name.startswith(_PROGRAMS)]
+    for program in named if named[:1] == [0] else [*named, *range(len(words))]:
+        if found := _after(program, words):
+            return found if _INQUIRIES.isdisjoint(words[program:]) else None
+    if named and Path(words[named[0]]).name in _PROGRAMS:
+        return None
+    detail = "Give it as separate words, such as `-- terraform plan`. In a script, put `varstack run` inside."
+    raise CommandError("not_terraform", "the command has no Terraform subcommand", detail)
+
+
+def _after(program: int, words: Sequence[str]) -> Subcommand | None:
+    start, folder = program + 1, Path()
+    while start < len(words) and words[start].startswith("-"):
+        if words[start].startswith(_CHDIR):
+            folder = Path(words[start].removeprefix(_CHDIR))
+        start += 1
+    for end in (start + 2, start + 1):
+        if end <= len(words) and (name := " ".join(words[start:end])) in _NEEDS:
+            return Subcommand(name, _NEEDS[name], end, folder)
+    return None
