@@ -14,7 +14,7 @@ from varstack.cli.failures import CommandError, file_error
 _CREDENTIALS = ("VARSTACK_TOKEN", "VARSTACK_ID_TOKEN", "VARSTACK_ADMIN_TOKEN", "VARSTACK_KEYS")
 # Python ignores these, and that would outlast an exec.
 _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
-_STANDARD_STREAMS = 3
+_STANDARD_STREAMS = (0, 1, 2)
 
 
 def hold(text: str) -> str:
@@ -59,8 +59,9 @@ def _feed(reading: int, writing: int, data: bytes) -> NoReturn:
     try:
         os.setsid()
         if not os.fork():
-            os.close(reading)
-            os.closerange(0, _STANDARD_STREAMS)
+            for descriptor in {reading, *_STANDARD_STREAMS} - {writing}:
+                with suppress(OSError):
+                    os.close(descriptor)
             with suppress(BrokenPipeError):
                 _write(writing, data)
         status = 0
