@@ -72,3 +72,7 @@ def test_concealment_changes_neither_a_result_nor_whether_there_is_one():
 
 def test_what_is_shown_of_a_result_does_not_depend_on_a_concealed_value():
     assert list(leaks(seed=1, count=400)) == []
+
+
+def test_a_forgiven_fault_in_a_concealed_operand_still_conceals():
+    assert result("var.secret || false || true", secret=null().conceal()).concealed

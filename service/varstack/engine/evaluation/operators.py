@@ -78,12 +78,15 @@ def unary(run: Evaluation, node: tree.Unary) -> Value:
 
 
 def operation(run: Evaluation, node: tree.Operation) -> Value:
-    start = len(run.faults)
+    start, exposures = len(run.faults), run.exposures
     left, where = run.value_of(node.first), node.first.range
     for symbol, operand in node.rest:
         middle = len(run.faults)
         right = run.value_of(operand)
         left = _binary(run, symbol, _Operand(left, where, start), _Operand(right, operand.range, middle))
+        if not left.is_known and run.exposures != exposures:
+            # A later `|| true` may forgive a fault, and must not thereby show that there was one.
+            left = left.conceal()
         where = node.range
     return left
 

@@ -172,7 +172,8 @@ def _coerce_each(parts: Collection[Value], target: Type, budget: Budget) -> list
 def _unifies_again(source: Type, target: Type, element: Type) -> bool:
     """Where Terraform seeks a common type once more, after the `any` inside each part has been settled."""
     if isinstance(target, MapType):
-        return isinstance(element, CollectionType | ObjectType)
+        # From a map it seeks one too, but by rules under which parts that differ never meet.
+        return isinstance(source, ObjectType) and isinstance(element, CollectionType | ObjectType)
     return isinstance(target, ListType) and isinstance(source, TupleType)
 
 
