@@ -1,1 +1,1 @@
-"""Server-rendered pages over the same operations as the API."""
+"""The web console: server-rendered pages over the same operations and grants as the API."""

@@ -5,6 +5,7 @@ from typing import Any
 from flask import Flask
 
 from varstack.api.app import install_api
+from varstack.console.app import install_console
 from varstack.operations.context import Service
 from varstack.server.observing import install_observer
 
@@ -18,5 +19,6 @@ class _App(Flask):
 def create_app(service: Service) -> Flask:
     app = _App("varstack", static_folder=None)
     install_api(app, service)
+    install_console(app)
     install_observer(app)
     return app

@@ -24,6 +24,11 @@ def session_with_id(store: Store, actor_id: str) -> Actor | None:
     return _actor(store.database.first(_BY_ID, {"id": actor_id}))
 
 
+def grantor_of(store: Store, hashed: str) -> str | None:
+    row = store.database.first(_BY_HASH, {"hash": hashed})
+    return row.granted_by if row else None
+
+
 def save_session(store: Store, actor: Actor, hashed: str, granted_by: str, revision: int) -> bool:
     """Keep it, and clear away expired ones.
 

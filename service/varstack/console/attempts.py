@@ -1,0 +1,93 @@
+"""Trying a write from a form: as a preview or for real, with a refusal as a result and not an error page."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from http import HTTPStatus
+from typing import Any, cast
+
+from flask import Response
+
+from varstack.api.parsing import load
+from varstack.api.problems import STATUS
+from varstack.api.schemas.common import WriteQuery
+from varstack.console.forms import SAVED, Form
+from varstack.console.rendering import page, see_other, url
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
+from varstack.operations.views.writes import EffectView, Outcome, Written
+from varstack.operations.writing import WriteOptions
+
+PREVIEW = Form({"intent": "preview"})
+_OPTIONS = WriteQuery()
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """With neither an outcome nor a refusal, nothing was tried yet."""
+
+    outcome: Outcome | None = None
+    refusal: RefusalError | None = None
+    resource: Any = None
+
+    @property
+    def saved(self) -> bool:
+        return self.outcome is not None and self.outcome.changed and not self.outcome.dry_run
+
+    @property
+    def status(self) -> HTTPStatus:
+        return STATUS[self.refusal.code] if self.refusal else HTTPStatus.OK
+
+    @property
+    def would_break(self) -> bool:
+        return self.refusal is not None and self.refusal.code is Code.WOULD_BREAK
+
+    @property
+    def diagnostics(self) -> list[DiagnosticView]:
+        if self.refusal:
+            found = self.refusal.members.get("diagnostics") or diagnostic_views(self.refusal.diagnostics)
+            return cast("list[DiagnosticView]", found)
+        return self.outcome.diagnostics if self.outcome else []
+
+    @property
+    def impact(self) -> list[EffectView]:
+        """What would be broken comes first."""
+        effects = self.outcome.impact if self.outcome else self._member("impact", [])
+        return sorted(effects, key=lambda effect: effect.valid)
+
+    @property
+    def broken_elsewhere(self) -> int:
+        return self.outcome.broken_elsewhere if self.outcome else int(self._member("broken_elsewhere", 0))
+
+    def _member(self, name: str, default: object) -> Any:
+        return self.refusal.members.get(name, default) if self.refusal else default
+
+
+def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) -> Attempt:
+    """Only the button whose `intent` is `save` writes. `write` should load the form too."""
+    if form is None:
+        return Attempt()
+    asked = {"dry_run": form["intent"] != "save", "force": bool(form["force"])}
+    try:
+        options = load(_OPTIONS, {**asked, "message": form["message"].strip() or None})["options"]
+        written = write(options)
+    except RefusalError as refusal:
+        return Attempt(refusal=refusal)
+    return Attempt(written.outcome, resource=written.resource)
+
+
+def expecting(options: WriteOptions, revision: int | None) -> WriteOptions:
+    """Write only over this revision of the resource. With None, only create it."""
+    if revision is None:
+        return replace(options, if_match=None, only_if_new=True)
+    return replace(options, if_match=frozenset({str(revision)}))
+
+
+def changed_meanwhile(detail: str) -> RefusalError:
+    return RefusalError(Code.ETAG_MISMATCH, detail, members={"explained": True})
+
+
+def onward(tried: Attempt, page_name: str, /, **names: object) -> Response:
+    """After a write that was saved: on to a page, unless there are warnings to read first."""
+    assert tried.outcome, "it was saved"
+    address = url(page_name, **names, **{SAVED: tried.outcome.revision})
+    return page("saved", attempt=tried, onward=address) if tried.diagnostics else see_other(address)

@@ -1,0 +1,52 @@
+"""The session's cookie, and the proof that a form came from our own page."""
+
+import hmac
+from datetime import datetime
+
+from flask import Response, g, request
+
+from varstack.api.requests import ACTOR_KEY, current_service, request_id
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations import console_sessions
+from varstack.operations.context import Call
+
+SESSION = "varstack_session"
+# A random value that the sign-in form is bound to, as other forms are to the session.
+VISIT = "varstack_visit"
+PROOF_FIELD = "csrf"
+
+
+def resume_session() -> Call | None:
+    """Look up the request's session, which `current_call` gives from then on."""
+    secret = request.cookies.get(SESSION)
+    g.call = console_sessions.resume(current_service(), secret, request_id()) if secret else None
+    if call := current_call():
+        request.environ[ACTOR_KEY] = call.actor.name
+    return call
+
+
+def current_call() -> Call | None:
+    call: Call | None = g.get("call")
+    return call
+
+
+def set_cookie(response: Response, name: str, secret: str, expires_at: datetime | None = None) -> None:
+    # Believing any proxy is safe here: the header can only make the cookie stricter.
+    forwarded = request.headers.get("X-Forwarded-Proto", "").lower().startswith("https")
+    response.set_cookie(
+        name, secret, expires=expires_at, secure=request.is_secure or forwarded, httponly=True, samesite="Lax"
+    )
+
+
+def proof_of(secret: str) -> str:
+    return console_sessions.form_proof(current_service(), secret)
+
+
+def check_proof(cookie: str, given: str) -> None:
+    secret = request.cookies.get(cookie)
+    ours = request.headers.get("Sec-Fetch-Site", "none") in ("same-origin", "none")
+    if not (ours and secret and hmac.compare_digest(proof_of(secret).encode(), given.encode())):
+        raise RefusalError(
+            Code.FORBIDDEN,
+            "The form is from another site or an earlier sign-in, or cookies are off. Nothing was changed.",
+        )

@@ -1,0 +1,142 @@
+"""The edits to a set, as the body of a PATCH and as the rows to show again."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from varstack.console.editing.entries import (
+    BLANK,
+    Syntax,
+    entry_patch,
+    invalid_row,
+    row_edits,
+    row_of,
+    typed_row,
+)
+from varstack.console.editing.revisions import Fields, edits
+from varstack.console.forms import ON, Form, words
+from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.limits import Limits
+from varstack.model.refusals import Code, RefusalError, refusal_of
+from varstack.model.sets import SetSettings
+from varstack.operations.views.overview import DeclaredIn
+from varstack.operations.views.sets import SetView
+
+# No variable's name starts so, which tells a new row's key from a stored row's.
+NEW = "+"
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
+_SETTINGS: Mapping[str, Any] = {
+    "description": str,
+    "tier": str,
+    "rank": lambda text: int(text) if _WHOLE_NUMBER.fullmatch(text.strip()) else text,
+    "modules": words,
+    "inheritable": bool,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A row to show. `fields` never has a secret that was typed."""
+
+    key: str
+    fields: Fields
+    stored: bool
+    edited: bool
+    secret: bool
+    always_sensitive: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SetEdits:
+    """What was changed in the form. A row is under its stored name, or under a key that starts with `NEW`."""
+
+    settings: Fields = field(default_factory=dict)
+    rows: Mapping[str, Fields] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def of(cls, form: Form, base: SetView | None) -> "SetEdits":
+        stored = base.variables if base else {}
+        rows = {}
+        for key in form.keys_of("name"):
+            shown = row_of(key, stored[key]) if key in stored else BLANK
+            if changed := row_edits(shown, typed_row(form, key)):
+                rows[key] = changed
+        return cls(edits(settings_of(base), {name: form[name] for name in _SETTINGS}), rows)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """Each edited row's variable, by the row's key."""
+        return {key: row.get("name", "" if key.startswith(NEW) else key) for key, row in self.rows.items()}
+
+    def body(
+        self,
+        base: SetView | None,
+        declared: Mapping[str, DeclaredIn],
+        secrets: Collection[str],
+        limits: Limits,
+    ) -> dict[str, Any]:
+        """Refuses with the faults of all rows at once."""
+        stored = base.variables if base else {}
+        variables: dict[str, Any] = {}
+        faults: list[Diagnostic] = []
+        for key, name in self.names.items():
+            row, declaration = self.rows[key], declared[name].declaration if name in declared else None
+            secret = name in secrets or bool(row.get("sensitive"))
+            try:
+                if key not in stored:
+                    _check_new(name, row, taken=name in stored or name in variables)
+                patch = entry_patch(name, row, declaration, secret, limits)
+                if patch != {}:
+                    variables[name] = patch
+            except RefusalError as refusal:
+                faults += refusal.diagnostics
+        if faults:
+            raise refusal_of(Code.INVALID_ENTRY, faults)
+        return {name: _SETTINGS[name](text) for name, text in self.settings.items()} | {
+            "variables": variables
+        }
+
+    def rows_over(self, current: SetView | None, shown: Iterable[str], secrets: Collection[str]) -> list[Row]:
+        """The `shown` entries of the set as it is now, with these edits laid over them, then the new rows."""
+        stored, names = current.variables if current else {}, self.names
+        rows = []
+        for key in dict.fromkeys([*shown, *self.rows]):
+            name, changed = names.get(key, key), self.rows.get(key, {})
+            if key not in stored and changed.get("remove"):
+                continue
+            fields = {**(row_of(key, stored[key]) if key in stored else BLANK), **changed, "name": name}
+            secret = name in secrets or bool(fields["sensitive"])
+            if secret and changed.get("text"):
+                fields |= {"text": "", "retype": ON}
+            always = key in stored and stored[key].sensitive
+            fields |= {"sensitive": ON} if always else {}
+            rows.append(Row(key, fields, key in stored, bool(changed), secret, always))
+        return rows
+
+
+def blank_row(rows: Iterable[Row], name: str = "", secret: bool = False) -> Row:
+    """One more, under a key that none of `rows` has."""
+    taken = {row.key for row in rows}
+    key = next(key for number in range(len(taken) + 1) if (key := f"{NEW}{number}") not in taken)
+    return Row(key, {**BLANK, "name": name}, False, False, secret, False)
+
+
+def settings_of(found: SetView | None) -> Fields:
+    settings = found or SetSettings()
+    return {
+        "description": settings.description,
+        "tier": settings.tier,
+        "rank": str(settings.rank),
+        "modules": " ".join(settings.modules),
+        "inheritable": ON * settings.inheritable,
+    }
+
+
+def _check_new(name: str, row: Fields, taken: bool) -> None:
+    if not name:
+        raise invalid_row(name, "has no name", "Name its variable, or clear its fields.")
+    if taken:
+        raise invalid_row(name, "has a row already", "Change it there, and clear this one.")
+    if not (row.get("text") or row.get("retype") or row.get("syntax") == Syntax.TEXT):
+        raise invalid_row(name, "has no value", "Type one. For an empty string, choose Text.")

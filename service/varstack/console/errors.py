@@ -1,0 +1,38 @@
+"""Errors as pages. On the API's paths they stay problems."""
+
+from http import HTTPStatus
+
+from flask import Response, request
+from werkzeug.exceptions import MethodNotAllowed, NotFound
+
+from varstack.api.problems import RETRY_AFTER_SECONDS, STATUS, problem_response, refusal_for
+from varstack.api.requests import request_id
+from varstack.console import cookies
+from varstack.console.attempts import Attempt
+from varstack.console.rendering import page
+from varstack.console.routing import to_sign_in
+from varstack.model.refusals import Code, RefusalError
+
+_API_ROOTS = ("v1", "healthz", "readyz", "metrics", "openapi.yaml")
+
+
+def error_page(failure: Exception) -> Response:
+    if isinstance(failure, NotFound):
+        failure = RefusalError(Code.NOT_FOUND, "There is no page at this address.")
+    refusal = refusal_for(failure)
+    status = STATUS[refusal.code]
+    response = page("error", status, attempt=Attempt(refusal=refusal), request_id=request_id())
+    if isinstance(failure, MethodNotAllowed):
+        response.allow.update(failure.valid_methods or ())
+    elif status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+        response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
+    return response
+
+
+def unrouted(failure: Exception) -> Response:
+    if request.path.lstrip("/").partition("/")[0] in _API_ROOTS:
+        return problem_response(failure)
+    try:
+        return error_page(failure) if cookies.resume_session() else to_sign_in()
+    except RefusalError as refusal:
+        return error_page(refusal)

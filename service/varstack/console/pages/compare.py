@@ -1,0 +1,55 @@
+"""One module's final values across environments."""
+
+from flask import Response
+
+from varstack.api.routes.overview import DiffQuery
+from varstack.api.schemas import fields
+from varstack.api.schemas.fields import Strict
+from varstack.console.rendering import page
+from varstack.console.routing import WHOLE, Pages
+from varstack.model.environments import Environment
+from varstack.model.grants import Permission
+from varstack.operations import environments, modules, overview
+from varstack.operations.context import Call
+from varstack.operations.overview import Side
+
+pages = Pages()
+MOST_SIDES = 12
+_SIDES_AT_FIRST = 3
+
+
+class CompareQuery(Strict):
+    module = fields.name()
+    side = fields.sequence(DiffQuery().fields["before"], most=MOST_SIDES)
+
+
+@pages.view("/compare", CompareQuery)
+def compare(call: Call, module: str | None = None, side: tuple[str, ...] = ()) -> Response:
+    """Each side is `name` or `name@revision`. With fewer than two, the module's first users fill in."""
+    call.actor.require(Permission.READ)
+    owners = environments.readable_environments(call)
+    known = [found.name for found in modules.list_modules(call, WHOLE).items]
+    module = module or next((name for name in known if _users(owners, name)), next(iter(known), None))
+    barred = {owner.name for owner in owners if module and not owner.may_fetch(module)}
+    chosen = [name for name in dict.fromkeys(side) if name not in barred]
+    if module and len(chosen) < 2:
+        chosen = list(dict.fromkeys([*chosen, *_users(owners, module)]))[:_SIDES_AT_FIRST]
+    sides = [Side.parse(text) for text in chosen]
+    rows = overview.compare(call, module, sides) if module and len(sides) > 1 else []
+    present = [found.environment for found in sides if found.revision is None]
+    return page(
+        "compare",
+        module=module,
+        modules=known,
+        offered=list(dict.fromkeys([*chosen, *(owner.name for owner in owners if owner.name not in barred)])),
+        chosen=chosen,
+        sides=sides,
+        present=present,
+        targets=[name for name in present if len(present) > 1 and call.actor.may(Permission.WRITE, name)],
+        differing=[row for row in rows if row.differs],
+        alike=[row for row in rows if not row.differs],
+    )
+
+
+def _users(owners: list[Environment], module: str) -> list[str]:
+    return [owner.name for owner in owners if module in owner.settings.uses]

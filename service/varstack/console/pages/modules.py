@@ -1,0 +1,89 @@
+"""Modules: their versions, their declarations as documentation, and what changed between two."""
+
+from dataclasses import dataclass
+
+from flask import Response
+
+from varstack.api.schemas import fields
+from varstack.api.schemas.common import PageQuery
+from varstack.api.schemas.fields import Strict
+from varstack.console.rendering import page
+from varstack.console.routing import WHOLE, Pages
+from varstack.model.grants import Permission
+from varstack.model.names import LATEST
+from varstack.operations import environments, modules
+from varstack.operations.context import Call
+from varstack.operations.paging import Paging
+from varstack.operations.views.base import fields_of
+from varstack.operations.views.modules import DeclarationView, VersionView
+
+pages = Pages()
+
+
+class VersionQuery(PageQuery):
+    version = fields.version(load_default=LATEST)
+
+
+class ChangesQuery(Strict):
+    version = fields.version(load_default=LATEST)
+    since = fields.version()
+
+
+@dataclass(frozen=True, slots=True)
+class Revised:
+    """A variable that two versions declare differently, or that only one declares."""
+
+    name: str
+    before: DeclarationView | None
+    after: DeclarationView | None
+
+    @property
+    def sides(self) -> list[dict[str, object]]:
+        """Without their places in the files: a block that only moved is the same."""
+        return [{**fields_of(side), "range": None} if side else {} for side in (self.before, self.after)]
+
+    @property
+    def needs_a_value(self) -> bool:
+        return bool(self.after and self.after.required and not (self.before and self.before.required))
+
+
+@pages.view("/modules", PageQuery)
+def module_list(call: Call, paging: Paging) -> Response:
+    return page("modules", found=modules.list_modules(call, paging), users=_users(call))
+
+
+@pages.view("/modules/<module>", VersionQuery)
+def module(call: Call, module: str, version: str, paging: Paging) -> Response:
+    """`paging` is for the list of versions."""
+    return page(
+        "module",
+        found=modules.get_version(call, module, version),
+        versions=modules.list_versions(call, module, paging),
+        users=_users(call).get(module, {}),
+    )
+
+
+@pages.view("/modules/<module>/changes", ChangesQuery)
+def module_changes(call: Call, module: str, version: str, since: str | None = None) -> Response:
+    """By default, since the version that was uploaded just before."""
+    after = modules.get_version(call, module, version)
+    versions = modules.list_versions(call, module, WHOLE).items
+    since = since or next((found.version for found in versions if found.revision < after.revision), None)
+    before = modules.get_version(call, module, since) if since else None
+    revised = _revised(before, after) if before else []
+    return page("module_changes", before=before, found=after, versions=versions, revised=revised)
+
+
+def _revised(before: VersionView, after: VersionView) -> list[Revised]:
+    names = sorted({*before.variables, *after.variables})
+    pairs = (Revised(name, before.variables.get(name), after.variables.get(name)) for name in names)
+    return [pair for pair in pairs if pair.sides[0] != pair.sides[1]]
+
+
+def _users(call: Call) -> dict[str, dict[str, str]]:
+    """By module, the pin of each readable environment that uses it."""
+    users: dict[str, dict[str, str]] = {}
+    for owner in environments.readable_environments(call) if call.actor.may(Permission.READ) else ():
+        for name, pin in owner.settings.uses.items():
+            users.setdefault(name, {})[owner.name] = pin
+    return users

@@ -1,0 +1,69 @@
+"""Listing, making and revoking tokens."""
+
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from flask import Response
+
+from varstack.api.parsing import load
+from varstack.api.schemas.common import PageQuery
+from varstack.api.schemas.tokens import TokenBody
+from varstack.console.attempts import attempt
+from varstack.console.confirming import Confirmation
+from varstack.console.forms import Form, words
+from varstack.console.rendering import page
+from varstack.console.routing import Pages
+from varstack.model.grants import Permission, Role
+from varstack.operations import tokens
+from varstack.operations.context import Call
+from varstack.operations.paging import Paging
+from varstack.operations.views.tokens import TokenView
+from varstack.operations.views.writes import Written
+from varstack.operations.writing import WriteOptions
+
+pages = Pages()
+_GRANT_ROWS = range(4)
+
+
+@pages.view("/tokens", PageQuery)
+def token_list(call: Call, paging: Paging) -> Response:
+    return page("tokens", found=tokens.list_tokens(call, paging), now=datetime.now(UTC))
+
+
+@pages.form("/new-token")
+def new_token(call: Call, form: Form | None) -> Response:
+    call.actor.require(Permission.ADMINISTER)
+    typed = form or Form()
+
+    def write(options: WriteOptions) -> Written[TokenView]:
+        body = load(TokenBody(), _body(typed))
+        return tokens.create_token(call, body["name"], body["grants"], body["expires_at"], options)
+
+    tried = attempt(form, write)
+    if tried.saved:
+        return page("token_made", made=tried.resource)
+    return page("token_editor", tried.status, attempt=tried, form=typed, roles=list(Role), rows=_GRANT_ROWS)
+
+
+@pages.form("/tokens/<id>/revoke")
+def revoke_token(call: Call, form: Form | None, id: str) -> Response:
+    found = tokens.get_token(call, id)
+    write = partial(tokens.revoke_token, call, id)
+    return Confirmation("token_revoke", found.revision, write, "token_list", {}).answer(
+        form, found=found, own=found.id == call.actor.id
+    )
+
+
+def _body(form: Form) -> dict[str, Any]:
+    """A blank scope is left out, and so means all. A row with a scope but no role is refused, not dropped."""
+    rows = (
+        {
+            "role": form[f"role:{row}"],
+            "environments": words(form[f"environments:{row}"]),
+            "modules": words(form[f"modules:{row}"]),
+        }
+        for row in _GRANT_ROWS
+    )
+    grants = [{part: given for part, given in row.items() if given} for row in rows if any(row.values())]
+    return {"name": form["name"].strip(), "grants": grants, "expires_at": form["expires_at"] or None}

@@ -1,0 +1,119 @@
+"""A module in an environment: every final value and why it wins. And one variable's whereabouts."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from flask import Response
+
+from varstack.api.schemas import fields
+from varstack.api.schemas.common import RevisionQuery
+from varstack.console.formatting import health, is_given, json_line
+from varstack.console.rendering import page
+from varstack.console.routing import Pages
+from varstack.engine.diagnostics import SourceKind
+from varstack.model.events import Filters
+from varstack.model.grants import Permission
+from varstack.operations import audit, overview, resolving
+from varstack.operations.context import Call
+from varstack.operations.paging import Paging
+from varstack.operations.preparing import Question
+from varstack.operations.views.diagnostics import DiagnosticView
+from varstack.operations.views.reports import Report, VariableReport
+
+pages = Pages()
+_RECENT = Paging(limit=30)
+_SEARCHED_CHARACTERS = 2000
+_STATES = ("broken", "warning", "valid")
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One variable's row."""
+
+    name: str
+    variable: VariableReport
+    diagnostics: list[DiagnosticView]
+
+    @property
+    def state(self) -> str:
+        return health(self.diagnostics)
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind, test in KINDS.items() if test(self)]
+
+    @property
+    def searched(self) -> str:
+        """What the text filter looks in, here and in the browser."""
+        source, value = self.variable.source, self.variable.value
+        place = f"{source.environment}/{source.name}" if source and source.environment else ""
+        shown = json_line(value)[:_SEARCHED_CHARACTERS] if is_given(value) else ""
+        return " ".join((self.name, place, shown)).lower()
+
+    def matches(self, text: str, kind: str | None) -> bool:
+        return (not kind or KINDS[kind](self)) and all(word in self.searched for word in text.lower().split())
+
+    def comes_from(self, kind: SourceKind) -> bool:
+        return self.variable.source is not None and self.variable.source.kind is kind
+
+
+KINDS: dict[str, Callable[[Line], bool]] = {
+    "set": lambda line: line.comes_from(SourceKind.SET),
+    "default": lambda line: line.comes_from(SourceKind.DEFAULT),
+    "sensitive": lambda line: line.variable.sensitive or line.variable.ephemeral,
+    "failing": lambda line: line.state != "valid",
+}
+
+
+class ValuesQuery(RevisionQuery):
+    version = fields.version()
+    q = fields.text()
+    show = fields.word(tuple(KINDS))
+
+
+@pages.view("/environments/<environment>/modules/<module>", ValuesQuery)
+def values(
+    call: Call,
+    environment: str,
+    module: str,
+    revision: int | None = None,
+    version: str | None = None,
+    q: str = "",
+    show: str | None = None,
+) -> Response:
+    report = resolving.report(call, Question(environment, module, version, revision))
+    lines = _lines(report)
+    history = []
+    if call.actor.may(Permission.READ, environment):
+        history = audit.list_writes(call, audit.Search(Filters(), environment, True), _RECENT).items
+    return page(
+        "values",
+        report=report,
+        lines=lines,
+        hidden={line.name for line in lines if not line.matches(q, show)},
+        counts={kind: sum(map(test, lines)) for kind, test in KINDS.items()},
+        general=[found for found in report.diagnostics if found.variable not in report.variables],
+        history={item.revision: item for item in history},
+        past=report.revision != call.head.revision,
+        revision=revision,
+        version=version,
+        q=q,
+        show=show,
+    )
+
+
+@pages.view("/variables/<variable>")
+def variable(call: Call, variable: str) -> Response:
+    return page("variable", found=overview.whereabouts(call, variable))
+
+
+def _lines(report: Report) -> list[Line]:
+    """What fails comes first, then what is set, each by name."""
+    diagnostics = defaultdict(list)
+    for found in report.diagnostics:
+        diagnostics[found.variable].append(found)
+    lines = (Line(name, found, diagnostics[name]) for name, found in report.variables.items())
+    return sorted(
+        lines, key=lambda line: (_STATES.index(line.state), line.comes_from(SourceKind.DEFAULT), line.name)
+    )

@@ -1,0 +1,81 @@
+"""Templates, addresses, and the headers that every page has."""
+
+from http import HTTPStatus
+from typing import Any
+
+from flask import Response, request, url_for
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from varstack.console import assets, cookies, formatting
+from varstack.console.forms import SAVED
+from varstack.model.grants import Permission
+
+BLUEPRINT = "console"
+_POLICY = {
+    "default-src": "'none'",
+    "style-src": "'self'",
+    "script-src": "'self'",
+    "img-src": "'self'",
+    "connect-src": "'self'",
+    "form-action": "'self'",
+    "base-uri": "'none'",
+    "frame-ancestors": "'none'",
+}
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(map(" ".join, _POLICY.items())),
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+
+
+def url(page_name: str, /, **arguments: Any) -> str:
+    """Arguments that are None are left out."""
+    return url_for(f"{BLUEPRINT}.{page_name}", **arguments)
+
+
+def url_here(**changes: Any) -> str:
+    """This page, with some parameters changed. It starts from the first item, unless `cursor` is one."""
+    kept = {name: values for name, values in request.args.lists() if any(values)}
+    arguments = {**kept, SAVED: None, "cursor": None, **changes, **(request.view_args or {})}
+    return url_for(request.endpoint or "", **arguments)
+
+
+def page(template: str, status: int = HTTPStatus.OK, /, **context: object) -> Response:
+    text = _TEMPLATES.get_template(f"{template}.html").render(context)
+    return Response(text, status, _HEADERS, mimetype="text/html")
+
+
+def see_other(address: str) -> Response:
+    return Response(status=HTTPStatus.SEE_OTHER, headers={**_HEADERS, "Location": address})
+
+
+def _may(permission: str, environment: str | None = None, module: str | None = None) -> bool:
+    call = cookies.current_call()
+    return call is not None and call.actor.may(Permission[permission.upper()], environment, module)
+
+
+def _saved_revision() -> str | None:
+    given = request.args.get(SAVED, "")
+    return given if given.isdecimal() and request.method == "GET" else None
+
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("varstack.console"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_TEMPLATES.filters.update(formatting.FILTERS)
+_TEMPLATES.tests["given"] = formatting.is_given
+_TEMPLATES.globals.update(
+    url=url,
+    url_here=url_here,
+    may=_may,
+    request=request,
+    current_call=cookies.current_call,
+    saved_revision=_saved_revision,
+    asset=lambda name: url("asset", name=name, v=assets.edition()),
+    session_proof=lambda: cookies.proof_of(request.cookies[cookies.SESSION]),
+)

@@ -1,0 +1,81 @@
+"""Declaring a page. All but a public one get a signed-in call, and every POST is checked for its proof."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
+
+from flask import Blueprint, Response, request
+
+from varstack.api.parsing import load
+from varstack.api.routing import PathNames
+from varstack.api.schemas.common import NoParameters
+from varstack.api.schemas.fields import Strict
+from varstack.console import cookies
+from varstack.console.forms import Form, read_form, read_query
+from varstack.console.rendering import see_other, url
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.context import Call
+from varstack.operations.paging import Paging
+
+Handler = TypeVar("Handler", bound=Callable[..., Response])
+# For lists that a page needs whole.
+WHOLE = Paging(limit=1_000_000)
+_PATH_NAMES = PathNames()
+
+
+@dataclass
+class Pages:
+    """A page's address is `url` of its handler's name."""
+
+    _rules: list[tuple[str, str, Callable[..., Response], tuple[str, ...]]] = field(default_factory=list)
+
+    def view(self, path: str, query: type[Strict] | None = NoParameters) -> Callable[[Handler], Handler]:
+        """The handler gets the call, and then the path's names and the loaded parameters as keywords.
+
+        With no `query`, it reads the parameters itself.
+        """
+        return partial(self._add, path, partial(_view, query() if query else None), ("GET",))
+
+    def form(self, path: str, query: type[Strict] = NoParameters) -> Callable[[Handler], Handler]:
+        """Like `view`, for a page that posts to itself. After the call comes the form, or None for a GET."""
+        return partial(self._add, path, partial(_form, query()), ("GET", "POST"))
+
+    def public(self, path: str) -> Callable[[Handler], Handler]:
+        """The handler gets nothing, and makes its own checks."""
+        return partial(self._add, path, lambda handler: handler(), ("GET", "POST"))
+
+    def register(self, blueprint: Blueprint) -> None:
+        for path, name, view, methods in self._rules:
+            blueprint.add_url_rule(path, name, view, methods=methods, provide_automatic_options=False)
+
+    def _add(
+        self, path: str, serve: Callable[..., Response], methods: tuple[str, ...], handler: Handler
+    ) -> Handler:
+        self._rules.append((path, handler.__name__, partial(serve, handler), methods))
+        return handler
+
+
+def to_sign_in() -> Response:
+    """A form that was sent is refused instead: a redirect would drop it without a word."""
+    if request.method == "POST":
+        raise RefusalError(Code.UNAUTHORIZED, "Your session has ended, so nothing was changed.")
+    return see_other(url("sign_in", next=request.full_path.rstrip("?") if request.path != "/" else None))
+
+
+def _view(query: Strict | None, handler: Callable[..., Response], /, **names: str) -> Response:
+    call = cookies.resume_session()
+    if call is None:
+        return to_sign_in()
+    return handler(call, **load(_PATH_NAMES, names, "path's"), **(read_query(query) if query else {}))
+
+
+def _form(query: Strict, handler: Callable[..., Response], /, **names: str) -> Response:
+    def with_form(call: Call, **arguments: object) -> Response:
+        form: Form | None = None
+        if request.method == "POST":
+            form = read_form(call.limits)
+            cookies.check_proof(cookies.SESSION, form[cookies.PROOF_FIELD])
+        return handler(call, form, **arguments)
+
+    return _view(query, with_form, **names)

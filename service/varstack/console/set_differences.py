@@ -1,0 +1,31 @@
+"""What differs between two versions of a set."""
+
+from dataclasses import dataclass, fields
+
+from varstack.console.formatting import differences
+from varstack.model.sets import SetSettings
+from varstack.operations.views.audit import EntryChangeView
+from varstack.operations.views.sets import SetView
+
+
+@dataclass(frozen=True, slots=True)
+class SetDifference:
+    settings: list[tuple[str, object, object]]
+    entries: list[EntryChangeView]
+
+    def __bool__(self) -> bool:
+        return bool(self.settings or self.entries)
+
+
+def set_difference(before: SetView | None, after: SetView) -> SetDifference:
+    """An entry that was written again differs, even if its value doesn't: it may be a secret."""
+    old, new = before.variables if before else {}, after.variables
+    sides = (EntryChangeView(name, old.get(name), new.get(name)) for name in sorted({*old, *new}))
+    return SetDifference(
+        differences(before and _settings(before), _settings(after)),
+        [side for side in sides if side.before != side.after],
+    )
+
+
+def _settings(found: SetView) -> dict[str, object]:
+    return {setting.name: getattr(found, setting.name) for setting in fields(SetSettings)}
