@@ -44,10 +44,13 @@ def filter_option(name: str) -> Callable[[F], F]:
 
 
 def _note_narrowing(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    # `-e "$UNSET"` must not come to mean everything.
+    if value == "":
+        raise click.BadParameter("it is empty")
     unasked = context.get_parameter_source(parameter.name or "") is ParameterSource.ENVIRONMENT
     if unasked and not context.resilient_parsing:
         note(Styled(f"Only the {parameter.name} {value}, because {parameter.envvar} is set.", "faint"))
-    return value or None
+    return value
 
 
 def _name_option(name: str, required: bool, text: str, **options: Any) -> Callable[[F], F]:

@@ -106,6 +106,7 @@ def test_options_pick_files_or_stand_in_for_placeholders(cli, api, tree):
     assert sets(tree, *BY_MODULE, "-e", "prod", "--set", "old") == ["prod/app-old"]
     assert sets(tree / "prod/app.tfvars", "-e", "qa") == ["qa/main"]
     assert sets(tree / "prod/app.tfvars", "-e", "qa", "-m", "app") == ["qa/app"]
+    cli("import", tree, *BY_MODULE, "-e", "", "-y").misused()
 
 
 def test_all_of_a_file_can_be_marked_sensitive(cli, api, tree):

@@ -112,6 +112,10 @@ class Transport(NamedTuple):
         except _BROKEN as failure:
             connection.close()
             raise self._unanswered(request, failure) from None
+        except KeyboardInterrupt:
+            if request.repeatable:
+                raise
+            raise CommandError("interrupted", "the answer was not waited for", MAY_HAVE_APPLIED) from None
 
     def _connect(self, url: SplitResult, proxy: SplitResult | None) -> http.client.HTTPConnection:
         connection = make_connection(url, proxy, self.ca_cert, min(self.timeout, CONNECT_SECONDS))

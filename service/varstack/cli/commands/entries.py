@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -91,7 +92,9 @@ def set_variable(
     if texts:
         _refuse_secrets(client, body, place, texts)
     outcome = client.write("POST", route("changes"), body, **options)
-    _warn_if_undeclared(client, outcome, list(contents), module)
+    # The write is done, so a failure of this courtesy must not look like a failure of the write.
+    with suppress(CommandError):
+        _warn_if_undeclared(client, outcome, list(contents), module)
     after = outcome["sets"].get(place)
     if after and not (texts or secret_ref or keep):
         after = _without_value(after, words[0])

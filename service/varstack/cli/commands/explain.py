@@ -13,11 +13,11 @@ from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.options import environment_option, json_option, module_option, names_in
 from varstack.cli.output.diagnostics import show_diagnostics
-from varstack.cli.output.github import mask_secrets
 from varstack.cli.output.results import Line, answer, moment, some_of, table
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import NARROW, Words, brief, content_of, spell, variables_table
+from varstack.cli.run.masking import mask_report
 from varstack.engine.suggestions import did_you_mean
 
 _LONGEST_INLINE = 72
@@ -50,7 +50,7 @@ def explain(variable: str | None, environment: str | None, module: str | None, *
         return
     module = module or _only_module(client, environment or "", variable)
     report = _report(client, question_of(environment=environment, module=module, **choices))
-    mask_secrets(report)
+    mask_report(report)
     diagnostics = [
         each for each in report["diagnostics"] if variable in (None, each.get("variable", variable))
     ]

@@ -52,6 +52,7 @@ def import_tree(
 
     It shows a preview first. With --pattern, the files' values are merged into sets, and with {module} each
     set is limited to that module. With no pattern, DIR is one file, or a folder that `varstack export` wrote.
+    -e, -m and --set stand in for a placeholder that the pattern lacks, and else choose among the files.
 
     \b
     Examples:

@@ -12,10 +12,10 @@ from varstack.cli.failures import file_error
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.options import environment_option, json_option, module_option
 from varstack.cli.output.diagnostics import show_diagnostics
-from varstack.cli.output.github import mask_secrets
 from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_document
 from varstack.cli.private_files import open_private
+from varstack.cli.run.masking import mask_report
 
 
 @click.command(cls=TakesVariables)
@@ -58,7 +58,7 @@ def tfvars(form: str | None, defaults: bool, output: Path | None, **choices: Any
     form = form or ("hcl" if output and output.suffix == ".tfvars" and not wants_json() else "json")
     question = question_of(**choices, format=form, defaults="include" if defaults else None, reveal=True)
     report = connect().ask(route("resolve"), question)
-    mask_secrets(report)
+    mask_report(report)
     show_diagnostics(each for each in report["diagnostics"] if each["severity"] != "info")
     text = report["tfvars"] if form == "hcl" else f"{dumps(report['tfvars'], indent=True)}\n"
     if output is None:

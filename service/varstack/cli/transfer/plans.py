@@ -75,7 +75,7 @@ def _restored_entries(plan: Plan, place: str, wanted: Document, stored: Document
         elif entry is not None and is_left_out(entry) and name not in stored:
             plan.lacking.append(f"{name} in {place}")
         else:
-            entries[name] = None if entry is None else _ENTRY_DEFAULTS | entry
+            entries[name] = _ENTRY_DEFAULTS | entry if entry is not None and name in stored else entry
     return entries
 
 
