@@ -19,8 +19,6 @@ def upgrade() -> None:
         sa.Column("set_name", NAME, nullable=True),
         sa.PrimaryKeyConstraint("digest", "variable"),
     )
-    op.create_index("origins_by_set_name_digest", "origins", ["set_name", "digest"])
-    op.create_index("origins_by_variable_digest", "origins", ["variable", "digest"])
     op.create_table(
         "overrides",
         sa.Column("environment", NAME, nullable=False),
@@ -33,26 +31,29 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("environment", "module", "variable", "actor"),
     )
     op.create_table(
-        "reads",
-        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("at", sa.BigInteger(), nullable=False),
+        "read_kinds",
+        sa.Column("digest", NAME, nullable=False),
         sa.Column("actor", NAME, nullable=False),
-        sa.Column("actor_id", NAME, nullable=False),
-        sa.Column("claims", sa.JSON(), nullable=True),
-        sa.Column("request_id", NAME, nullable=False),
         sa.Column("action", NAME, nullable=False),
         sa.Column("environment", NAME, nullable=True),
         sa.Column("module", NAME, nullable=True),
+        sa.Column("origins", NAME, nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
+        "reads",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("kind", NAME, nullable=False),
+        sa.Column("actor_id", NAME, nullable=False),
+        sa.Column("claims", sa.JSON(), nullable=True),
+        sa.Column("request_id", NAME, nullable=False),
         sa.Column("version", NAME, nullable=True),
         sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("revealed", sa.Boolean(), nullable=False),
         sa.Column("valid", sa.Boolean(), nullable=False),
-        sa.Column("origins", NAME, nullable=False),
         sa.Column("exceptions", sa.JSON(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("reads_by_actor_at_id", "reads", ["actor", "at", "id"])
     op.create_index("reads_by_at_id", "reads", ["at", "id"])
-    op.create_index("reads_by_environment_at_id", "reads", ["environment", "at", "id"])
-    op.create_index("reads_by_module_at_id", "reads", ["module", "at", "id"])
-    op.create_index("reads_by_origins_at_id", "reads", ["origins", "at", "id"])
+    op.create_index("reads_by_kind_at_id", "reads", ["kind", "at", "id"])

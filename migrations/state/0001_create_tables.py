@@ -34,6 +34,11 @@ def upgrade() -> None:
     op.create_index("audit_by_action_revision_position", "audit", ["action", "revision", "position"])
     op.create_index("audit_by_actor_revision_position", "audit", ["actor", "revision", "position"])
     op.create_index(
+        "audit_by_environment_actor_revision_position",
+        "audit",
+        ["environment", "actor", "revision", "position"],
+    )
+    op.create_index(
         "audit_by_environment_revision_position", "audit", ["environment", "revision", "position"]
     )
     op.create_index(

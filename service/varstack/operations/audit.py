@@ -11,7 +11,8 @@ from varstack.operations.context import Call
 from varstack.operations.paging import Number, Paging, Word
 from varstack.operations.views.audit import AuditItem, ReadItem, Verification, audit_item, read_item
 from varstack.operations.views.base import Page
-from varstack.store.audit_trail import Reach, find_events
+from varstack.store.audit_search import Reach
+from varstack.store.audit_trail import find_events
 from varstack.store.history import ancestors_ever, environments_ever
 from varstack.store.read_history import find_overrides, find_reads
 from varstack.store.verification import verify_chain

@@ -10,6 +10,7 @@ from gunicorn.app.base import BaseApplication
 from varstack.engine.syntax.parser import load_grammar
 from varstack.operations.context import Service
 from varstack.server.app import create_app
+from varstack.server.collector import tune_collector
 from varstack.server.greeting import greet
 from varstack.server.listening import listen, url_of
 from varstack.server.logs import start_logging
@@ -68,6 +69,7 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
         descriptor = listener.detach()
     start_logging(settings.log_level)
     hold_signals_over_forks()
+    tune_collector()
     options = {
         **_OPTIONS,
         "bind": f"fd://{descriptor}",

@@ -1,86 +1,25 @@
 """Reading the audit trail of writes."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import timedelta
 
-from sqlalchemy import ColumnElement, Table, and_, select, true
+from sqlalchemy import select
 
 from varstack.model.entries import Entry, StoredName
 from varstack.model.events import Action, AuditRecord, Author, EntryChange, Event, Filters
+from varstack.store.audit_search import Place, Reach, find_rows
 from varstack.store.catalogue import already_sensitive
 from varstack.store.database import AnyRow, in_batches
-from varstack.store.history import revision_at
-from varstack.store.paging import MAX_BRANCHES, Place, newest_first
 from varstack.store.rows import entry_of, stored_name_of, with_sealed
 from varstack.store.snapshot import Snapshot
-from varstack.store.tables import audit, audit_changes, entries
+from varstack.store.tables import audit_changes, entries
 from varstack.store.times import from_micros
-
-_TICK = timedelta(microseconds=1)
-
-
-@dataclass(frozen=True, slots=True)
-class Reach:
-    """Whose events to give, where that isn't everyone's.
-
-    `inherited` has ancestors whose inheritable events count, each until a revision.
-    """
-
-    environments: Sequence[str] = ()
-    inherited: Mapping[str, int] = field(default_factory=dict)
-    uploads: bool = False
 
 
 def find_events(
     snapshot: Snapshot, filters: Filters, reach: Reach | None, before: Place | None, limit: int
 ) -> list[AuditRecord]:
     """Newest first. With a `variable` filter, each event has only that variable's change."""
-    store = snapshot.store
-    # The table whose index gives the order.
-    leading = audit_changes if filters.variable else audit
-    query = select(audit)
-    if filters.variable:
-        same = and_(
-            audit_changes.c.revision == audit.c.revision, audit_changes.c.position == audit.c.position
-        )
-        query = query.join(audit_changes, same).where(audit_changes.c.variable == filters.variable)
-    equal = {
-        "actor": filters.actor,
-        "action": filters.action,
-        "set_name": filters.set,
-        "module": filters.module,
-    }
-    query = query.where(*(audit.c[column] == value for column, value in equal.items() if value is not None))
-    if filters.since:
-        query = query.where(leading.c.revision > revision_at(store, filters.since - _TICK))
-    last = (
-        min(snapshot.revision, revision_at(store, filters.until - _TICK))
-        if filters.until
-        else snapshot.revision
-    )
-    before = min(before or (last + 1, 0), (last + 1, 0))
-    order = (leading.c.revision, leading.c.position)
-    rows = newest_first(store.database, query, _branches(leading, reach), order, before, limit)
-    return _records(snapshot, rows, filters.variable)
-
-
-def _branches(leading: Table, reach: Reach | None) -> list[ColumnElement[bool]]:
-    if reach is None:
-        return [true()]
-    owner = leading.c.environment
-    branches: list[ColumnElement[bool]]
-    if len(reach.environments) > MAX_BRANCHES:
-        branches = [owner.concat("").in_(batch) for batch in in_batches(reach.environments)]
-    else:
-        branches = [owner == name for name in reach.environments]
-    inherited = [
-        and_(owner == name, leading.c.revision < until, audit.c.inheritable)
-        for name, until in reach.inherited.items()
-    ]
-    uploads = [audit.c.action == Action.MODULE_UPLOAD.value] if reach.uploads and leading is audit else []
-    return [*branches, *inherited, *uploads]
+    return _records(snapshot, find_rows(snapshot, filters, reach, before, limit), filters.variable)
 
 
 def _records(snapshot: Snapshot, rows: list[AnyRow], variable: str | None) -> list[AuditRecord]:

@@ -4,30 +4,42 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import msgspec
-from sqlalchemy import ColumnElement, and_, exists, literal, select, true, tuple_
+from sqlalchemy import ColumnElement, bindparam, exists, literal, select, tuple_
 
 from varstack.model.events import Author, Filters
 from varstack.model.reads import Origin, Origins, Override, Read, ReadAction
-from varstack.store.database import AnyRow, Database, in_batches
-from varstack.store.paging import MAX_BRANCHES, Place, newest_first
-from varstack.store.read_tables import origins, overrides, reads
+from varstack.store.database import AnyRow, Database
+from varstack.store.read_tables import origins, overrides, read_kinds, reads
+from varstack.store.tables import Name
 from varstack.store.times import from_micros, to_micros
+
+# With more kinds than this, so much matches that a scan from the newest read fills a page sooner.
+MOST_KINDS = 5000
+_READS = select(reads, *(column for column in read_kinds.c if column.name != "digest")).join(
+    read_kinds, read_kinds.c.digest == reads.c.kind
+)
+# A read's time and id.
+Place = tuple[int, int]
+Conditions = list[ColumnElement[bool]]
 
 
 def find_reads(
     database: Database, filters: Filters, environments: Sequence[str] | None, before: Place | None, limit: int
 ) -> list[tuple[Place, Read]]:
     """Newest first, in `environments` or in all. With a `variable` filter, each has only that variable."""
-    equal = {"actor": filters.actor, "action": filters.action, "module": filters.module}
-    query = select(reads).where(
-        *(reads.c[column] == value for column, value in equal.items() if value is not None)
+    wanted, window = _of_kinds(filters, environments), _of_time(filters, before)
+    kinds = (
+        database.rows(select(read_kinds.c.digest).where(*wanted).limit(MOST_KINDS + 1)) if wanted else None
     )
-    if filters.since:
-        query = query.where(reads.c.at >= to_micros(filters.since))
-    if filters.until:
-        query = query.where(reads.c.at < to_micros(filters.until))
-    branches = _branches(database, filters, environments)
-    rows = newest_first(database, query, branches, (reads.c.at, reads.c.id), before, limit)
+    if kinds is None or len(kinds) > MOST_KINDS:
+        query = _READS.where(*wanted, *window).order_by(reads.c.at.desc(), reads.c.id.desc())
+    else:
+        # "+ 0" keeps a planner from walking the index of time, past all the other kinds.
+        query = _READS.where(
+            *_within_a_page(database, [kind.digest for kind in kinds], window, limit), *window
+        )
+        query = query.order_by((reads.c.at + 0).desc(), reads.c.id.desc())
+    rows = database.rows(query.limit(limit))
     shared = _origins(database, {row.origins for row in rows}, filters.variable)
     return [((row.at, row.id), _read(row, shared[row.origins], filters.variable)) for row in rows]
 
@@ -46,25 +58,46 @@ def find_overrides(
     ]
 
 
-def _branches(
-    database: Database, filters: Filters, environments: Sequence[str] | None
-) -> list[ColumnElement[bool]]:
-    """Conditions that each walk one index: that of the origins where few match, else the environment's."""
+def _of_kinds(filters: Filters, environments: Sequence[str] | None) -> Conditions:
+    equal = {"actor": filters.actor, "action": filters.action, "module": filters.module}
+    conditions = [read_kinds.c[column] == value for column, value in equal.items() if value is not None]
+    if environments is not None:
+        # Written into the statement, since there may be more of them than a statement has parameters.
+        listed: ColumnElement[str] = bindparam(
+            None, list(environments), type_=Name, expanding=True, literal_execute=True
+        )
+        conditions.append(read_kinds.c.environment.in_(listed))
     named = {"variable": filters.variable, "set_name": filters.set}
-    wanted = [origins.c[column] == value for column, value in named.items() if value is not None]
-    anywhere = (
-        [true()]
-        if environments is None
-        else [reads.c.environment.concat("").in_(batch) for batch in in_batches(environments)]
-    )
-    if wanted:
-        digests = database.rows(select(origins.c.digest).where(*wanted).distinct().limit(MAX_BRANCHES + 1))
-        if len(digests) <= MAX_BRANCHES:
-            return [and_(reads.c.origins == row.digest, place) for row in digests for place in anywhere]
-    few = environments is not None and len(environments) <= MAX_BRANCHES
-    places = [reads.c.environment == name for name in environments or ()] if few else anywhere
-    having = exists().where(origins.c.digest == reads.c.origins, *wanted) if wanted else true()
-    return [and_(place, having) for place in places]
+    if having := [origins.c[column] == value for column, value in named.items() if value is not None]:
+        conditions.append(exists().where(origins.c.digest == read_kinds.c.origins, *having))
+    return conditions
+
+
+def _of_time(filters: Filters, before: Place | None) -> Conditions:
+    conditions = [reads.c.at >= to_micros(filters.since)] if filters.since else []
+    if filters.until:
+        conditions.append(reads.c.at < to_micros(filters.until))
+    if before:
+        conditions.append(tuple_(reads.c.at, reads.c.id) < tuple_(*map(literal, before)))
+    return conditions
+
+
+def _within_a_page(database: Database, kinds: list[str], window: Conditions, limit: int) -> Conditions:
+    """Narrow the reads of these kinds to a few that hold the newest `limit`, at one look for each kind."""
+
+    def times(among: list[str], passing: int) -> dict[str, int]:
+        """Each kind's time of its newest read after passing over some, if it has so many."""
+        own = select(reads.c.at).where(reads.c.kind == read_kinds.c.digest, *window)
+        time = own.order_by(reads.c.at.desc()).offset(passing).limit(1).scalar_subquery()
+        rows = database.rows(select(read_kinds.c.digest, time).where(read_kinds.c.digest.in_(among)))
+        return {digest: at for digest, at in rows if at is not None}
+
+    newest = times(kinds, 0)
+    # A page is full by the time `limit` kinds have each given a read, or one kind has given `limit`.
+    floor = sorted(newest.values())[-limit] if len(newest) >= limit else 0
+    recent = [digest for digest, at in newest.items() if at >= floor]
+    floor = max([floor, *times(recent, limit - 1).values()])
+    return [reads.c.kind.in_(recent), reads.c.at >= floor]
 
 
 def _origins(database: Database, digests: set[str], variable: str | None) -> dict[str, Origins]:

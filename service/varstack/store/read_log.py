@@ -1,5 +1,6 @@
 """Writing the read log. It takes no revision and no head lock."""
 
+import hashlib
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from operator import itemgetter
@@ -13,10 +14,10 @@ from varstack.model.reads import Origins, Read
 from varstack.store.combining import Combiner
 from varstack.store.database import Database
 from varstack.store.direct import DirectLine, Parameters, Statement
-from varstack.store.read_tables import origins, overrides, reads
+from varstack.store.read_tables import origins, overrides, read_kinds, reads
 from varstack.store.times import to_micros
 
-KNOWN_ORIGINS = 10_000
+KNOWN_KINDS = 10_000
 ROWS_PER_EXPIRY = 2000
 _OVERRIDE_KEY = itemgetter(*(column.name for column in overrides.primary_key))
 
@@ -24,7 +25,7 @@ _OVERRIDE_KEY = itemgetter(*(column.name for column in overrides.primary_key))
 class ReadLog:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._saved_origins: Cache[str, bool] = Cache(KNOWN_ORIGINS)
+        self._saved_kinds: Cache[str, bool] = Cache(KNOWN_KINDS)
         self._insert = Statement(database, insert(reads).values(_parameters(reads, but="id")).inline())
         counted = database.upsert(overrides).values(_parameters(overrides))
         count = overrides.c["count"] + counted.excluded["count"]
@@ -39,30 +40,28 @@ class ReadLog:
         """Commit the row, and count the variables whose stored values the request overrode."""
         at, author = to_micros(read.at), read.author
         who = {"environment": read.environment, "module": read.module, "actor": author.name}
+        kind = {**who, "action": read.action.value, "origins": read.origins.digest}
+        digest = hashlib.sha256(msgspec.json.encode(kind)).hexdigest()[:32]
         row = {
-            **who,
             "at": at,
+            "kind": digest,
             "actor_id": author.id,
             "claims": _json(author.claims),
             "request_id": author.request_id,
-            "action": read.action.value,
             "version": read.version,
             "revision": read.revision,
             "revealed": read.revealed,
             "valid": read.valid,
-            "origins": read.origins.digest,
             "exceptions": _json(read.exceptions),
         }
-        self._commits.submit(
-            (
-                row,
-                [{**who, "variable": name, "first_at": at, "last_at": at, "count": 1} for name in overridden],
-            )
-        )
+        counts: list[Parameters] = [
+            {**who, "variable": name, "first_at": at, "last_at": at, "count": 1} for name in overridden
+        ]
+        self._commits.submit((row, counts))
         generation = self.database.connections_made
-        if not self._saved_origins.get(read.origins.digest, generation):
-            self._save_origins(read.origins)
-            self._saved_origins.put(read.origins.digest, True, generation=generation)
+        if not self._saved_kinds.get(digest, generation):
+            self._save_kind({"digest": digest, **kind}, read.origins)
+            self._saved_kinds.put(digest, True, generation=generation)
 
     def expire(self, before: datetime) -> None:
         """Delete older rows, a few at a time, so that fetches go on."""
@@ -82,7 +81,7 @@ class ReadLog:
             [*((self._insert, row) for row, _ in batch), *((self._count_override, count) for count in counts)]
         )
 
-    def _save_origins(self, shared: Origins) -> None:
+    def _save_kind(self, kind: Parameters, shared: Origins) -> None:
         rows = [
             {
                 "digest": shared.digest,
@@ -93,8 +92,9 @@ class ReadLog:
             }
             for name, origin in sorted(shared.by_variable.items())
         ]
-        if rows:
-            with self.database.transaction() as connection:
+        with self.database.transaction() as connection:
+            added = self.database.upsert(read_kinds).on_conflict_do_nothing().returning(read_kinds.c.digest)
+            if connection.execute(added, kind).all() and rows:
                 connection.execute(self.database.upsert(origins).on_conflict_do_nothing(), rows)
 
 

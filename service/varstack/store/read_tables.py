@@ -15,21 +15,30 @@ reads = Table(
     metadata,
     Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
     required("at", BigInteger),
-    required("actor"),
+    required("kind"),
     required("actor_id"),
     Column("claims", Document),
     required("request_id"),
-    required("action"),
-    Column("environment", Name),
-    Column("module", Name),
     Column("version", Name),
     required("revision", BigInteger),
     required("revealed", Boolean),
     required("valid", Boolean),
-    required("origins"),
     Column("exceptions", Document),
     index("at", "id"),
-    *(index(column, "at", "id") for column in ("actor", "environment", "module", "origins")),
+    index("kind", "at", "id"),
+)
+
+# All that reads can be filtered by, once for the many that share it. So a fetch updates only two
+# indexes, and any mix of filters is settled here, however many reads there are.
+read_kinds = Table(
+    "read_kinds",
+    metadata,
+    key("digest"),
+    required("actor"),
+    required("action"),
+    Column("environment", Name),
+    Column("module", Name),
+    required("origins"),
 )
 
 origins = Table(
@@ -40,8 +49,6 @@ origins = Table(
     required("kind"),
     Column("environment", Name),
     Column("set_name", Name),
-    index("variable", "digest"),
-    index("set_name", "digest"),
 )
 
 overrides = Table(

@@ -213,7 +213,7 @@ audit = Table(
         index(column, "revision", "position")
         for column in ("actor", "action", "environment", "set_name", "module")
     ),
-    index("environment", "set_name", "revision", "position"),
+    *(index("environment", column, "revision", "position") for column in ("actor", "set_name")),
 )
 
 # `before` and `after` are the revisions of rows in `entries`.

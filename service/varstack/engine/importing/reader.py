@@ -12,7 +12,7 @@ from varstack.engine.importing.dotenv import read_dotenv
 from varstack.engine.importing.shell import read_shell
 from varstack.engine.importing.words import PREFIX, Setting
 from varstack.engine.limits import Limits
-from varstack.engine.resolution.inputs import Content, HclContent, JsonContent, RawContent
+from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
 from varstack.engine.resolution.tfvars import parse_tfvars, read_tfvars
 from varstack.engine.syntax.complaints import stray_character
 from varstack.engine.syntax.names import is_name
@@ -31,7 +31,7 @@ _LONGEST_JSON_NUMBER = 1000
 @dataclass(frozen=True, slots=True)
 class Imported:
     name: str
-    content: Content
+    content: JsonContent | HclContent | RawContent
     line: int
 
 

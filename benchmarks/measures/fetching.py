@@ -1,0 +1,95 @@
+"""Fetches, beside what teams do today."""
+
+import statistics
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks import wrk
+from benchmarks.bench import milliseconds
+from benchmarks.peers import Terraform, bare_flask, vault_reading
+from benchmarks.results import Ratio, Target, in_turns
+from benchmarks.workload import MODULE, TFVARS, generated
+
+PLANS = 7
+
+
+def get(bench):
+    with bench.service() as server:
+        answer = server.api.tfvars("prod", MODULE).ok()
+        header = wrk.bearer(server.token)
+        with (
+            vault_reading(answer.json, bench.folder()) as vault,
+            bare_flask(answer.text, bench.folder()) as flask,
+        ):
+            figures = in_turns(
+                bench.rounds,
+                ours=lambda: wrk.run(server.url + TFVARS, header, bench.seconds).per_second,
+                vault=lambda: wrk.run(*vault, bench.seconds).per_second,
+                flask=lambda: wrk.run(flask, header, bench.seconds).per_second,
+            )
+    yield Ratio("GET tfvars", "a second", figures["ours"], "Vault", figures["vault"], Target(least=1))
+    yield Ratio("GET tfvars", "a second", figures["ours"], "bare Flask", figures["flask"], Target(least=0.5))
+
+
+def post(bench):
+    yield from _post(bench, bench.workload, "POST with a new `-var`", Target(least=50))
+    yield from _post(bench, generated(rules=30), "POST with a new `-var` and 30 rules", Target(least=25))
+
+
+def run(bench):
+    with bench.service() as server:
+        terraform = Terraform(bench.workload, server.api.tfvars("prod", MODULE).text, bench.folder())
+        command = [
+            sys.executable,
+            "-m",
+            "varstack",
+            "run",
+            "-e",
+            "prod",
+            "-m",
+            MODULE,
+            "--",
+            terraform.program,
+            "plan",
+        ]
+        settings = {"VARSTACK_URL": server.url, "VARSTACK_TOKEN": server.token}
+        figures = in_turns(
+            bench.rounds,
+            ours=lambda: milliseconds(lambda: terraform.run(command, **settings), PLANS),
+            plan=lambda: milliseconds(terraform.plan, PLANS),
+        )
+    added = [whole - plan for whole, plan in zip(figures["ours"], figures["plan"], strict=True)]
+    yield Ratio(
+        "`varstack run`, added to Terraform's time",
+        "ms",
+        added,
+        "`terraform plan`",
+        figures["plan"],
+        Target(most=2),
+    )
+
+
+def _post(bench, workload, work, target):
+    with bench.service(workload) as server:
+        tfvars = server.api.tfvars("prod", MODULE).ok().text
+        folders = [Terraform(workload, tfvars, bench.folder()) for _ in range(wrk.CONNECTIONS)]
+        request = (server.url + TFVARS, wrk.bearer(server.token), bench.seconds, workload.varied)
+        figures = in_turns(
+            bench.rounds,
+            alone=lambda: wrk.run(*request, connections=1).median_ms,
+            busy=lambda: wrk.run(*request).median_ms,
+            plan=lambda: milliseconds(folders[0].plan, PLANS),
+            plans=lambda: _plans_at_once(folders),
+        )
+    many = f"{wrk.CONNECTIONS} at once"
+    for load, ours, beside, theirs in (
+        ("one at a time", "alone", "`terraform plan`", "plan"),
+        (many, "busy", f"`terraform plan`, {many}", "plans"),
+        (many, "busy", "a lone `terraform plan`", "plan"),
+    ):
+        yield Ratio(f"{work}, {load}", "ms", figures[ours], beside, figures[theirs], target, inverse=True)
+
+
+def _plans_at_once(folders):
+    with ThreadPoolExecutor(len(folders)) as pool:
+        return statistics.median(pool.map(lambda terraform: milliseconds(terraform.plan, 3), folders))
