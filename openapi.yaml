@@ -3990,6 +3990,7 @@ components:
       properties:
         sets:
           type: object
+          maxLength: 10000
           description: Patches by `environment/set`. A set is made if need be, and null deletes one.
           additionalProperties:
             anyOf:
@@ -3997,6 +3998,7 @@ components:
             - type: 'null'
         environments:
           type: object
+          maxLength: 10000
           description: Environments to put, by name.
           additionalProperties:
             $ref: '#/components/schemas/EnvironmentBody'
@@ -4548,6 +4550,9 @@ components:
           default: false
         known:
           type: boolean
+        too_large:
+          type: boolean
+          default: false
         source:
           anyOf:
           - $ref: '#/components/schemas/SourceView'
@@ -4620,6 +4625,9 @@ components:
           default: false
         known:
           type: boolean
+        too_large:
+          type: boolean
+          default: false
         source:
           anyOf:
           - $ref: '#/components/schemas/SourceView'
@@ -4669,7 +4677,10 @@ components:
     Shown:
       title: Shown
       description: 'A value. It has no `value` if it is `redacted`, or if `known` is false: missing, wrong or not
-        read.'
+        read.
+
+
+        With `too_large`, it is known to the service, but the answer had no room left for it.'
       type: object
       properties:
         value: {}
@@ -4678,6 +4689,9 @@ components:
           default: false
         known:
           type: boolean
+        too_large:
+          type: boolean
+          default: false
       required: []
     Page_ModuleView_:
       title: Page[ModuleView]

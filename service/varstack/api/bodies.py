@@ -15,13 +15,15 @@ from varstack.model.refusals import Code, RefusalError, refusal_of
 
 _CHUNK_BYTES = 256 * 1024
 _LONGEST_PATH = 4
+_LONGEST_KEY = 300
+_STEPS_PER_VALUE = 3
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def read_body(limits: Limits, limit: str) -> bytes:
-    """`limit` is the field of `limits` that bounds it."""
-    check_size(request.content_length or 0, limits, limit)
+def read_body(limits: Limits, limit: str, ceiling: int | None = None) -> bytes:
+    """`limit` is the field of `limits` that bounds it. A route may have a lower `ceiling` of its own."""
+    check_size(request.content_length or 0, limits, limit, ceiling)
     if request.content_encoding not in (None, "identity"):
         raise RefusalError(Code.UNSUPPORTED_MEDIA_TYPE, "Send the body without a Content-Encoding.")
     chunks, size = [], 0
@@ -29,7 +31,7 @@ def read_body(limits: Limits, limit: str) -> bytes:
         while chunk := request.stream.read(_CHUNK_BYTES):
             chunks.append(chunk)
             size += len(chunk)
-            check_size(size, limits, limit)
+            check_size(size, limits, limit, ceiling)
     except OSError:
         raise RefusalError(Code.BAD_REQUEST, "The body broke off, or its chunks are malformed.") from None
     if size < (request.content_length or 0):
@@ -37,7 +39,9 @@ def read_body(limits: Limits, limit: str) -> bytes:
     return b"".join(chunks)
 
 
-def check_size(size: int, limits: Limits, limit: str) -> None:
+def check_size(size: int, limits: Limits, limit: str, ceiling: int | None = None) -> None:
+    if ceiling and size > ceiling:
+        raise RefusalError(Code.TOO_LARGE, f"The body is too large. This route takes {ceiling:,} bytes.")
     if size > getattr(limits, limit):
         (passed,) = limits.exceeded(limit, "the body is too large").diagnostics
         raise RefusalError(Code.TOO_LARGE, f"The body is too large. {passed.detail}", [passed])
@@ -55,6 +59,7 @@ def parse_json(body: bytes, limits: Limits) -> Json:
 
     try:
         text = body.decode("utf-8-sig")
+        _check_density(text, limits)
         data = exact_json.loads(text, make_object)
     except UnicodeDecodeError as failure:
         raise _invalid(f"it is not UTF-8, from byte {failure.start + 1}") from None
@@ -72,6 +77,22 @@ def parse_json(body: bytes, limits: Limits) -> Json:
     if repeats or _SURROGATE_ESCAPE.search(text):
         _refuse_ambiguity(data)
     return data
+
+
+def _check_density(text: str, limits: Limits) -> None:
+    """Two bytes of JSON can become hundreds in memory, so values are counted before they are made."""
+    most = limits.evaluation_steps // _STEPS_PER_VALUE
+    if len(text) > most and _count_values(text) > most and _count_values(_outside_strings(text)) > most:
+        exceeded = limits.exceeded("evaluation_steps", f"the body has more than {most:,} JSON values")
+        raise refusal_of(Code.LIMIT_EXCEEDED, exceeded.diagnostics)
+
+
+def _count_values(text: str) -> int:
+    return sum(map(text.count, ",[{"))
+
+
+def _outside_strings(text: str) -> str:
+    return "".join(text.replace("\\\\", "").replace('\\"', "").split('"')[::2])
 
 
 class _Repeated(dict[str, Any]):
@@ -110,7 +131,12 @@ def _within(path: tuple[str, ...], key: str) -> tuple[str, ...]:
 
 
 def _place(path: tuple[str, ...]) -> str:
-    return ".".join(path) or "it"
+    return ".".join(map(shortened, path)) or "it"
+
+
+def shortened(key: str) -> str:
+    """As a message quotes it. No valid name is cut."""
+    return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}..."
 
 
 def _invalid(cause: str) -> RefusalError:

@@ -8,11 +8,13 @@ from flask import request
 from marshmallow import Schema, ValidationError
 from marshmallow.exceptions import SCHEMA
 
-from varstack.api.bodies import parse_json, read_body
+from varstack.api.bodies import parse_json, read_body, shortened
 from varstack.api.requests import current_service
+from varstack.api.schemas.effort import loading_within
 from varstack.api.schemas.fields import Strict
 from varstack.engine.diagnostics import Diagnostic, Severity
-from varstack.model.refusals import Code, RefusalError, refusal_of
+from varstack.engine.limits import Limits
+from varstack.model.refusals import Code, RefusalError, refusal_of, refusing
 
 MOST_ERRORS = 100
 
@@ -28,13 +30,15 @@ def load_query(schema: Strict) -> Any:
 
 def load_body(schema: Strict) -> Any:
     limits = current_service().store.limits
-    body = read_body(limits, "request_bytes")
+    body = read_body(limits, "request_bytes", schema.most_bytes)
     return load(schema, parse_json(body, limits) if body or not schema.may_be_absent else {})
 
 
-def load(schema: Schema, data: Any, part: str = "field") -> Any:
+def load(schema: Schema, data: Any, part: str = "field", limits: Limits | None = None) -> Any:
+    """Outside a request, it needs the `limits`."""
     try:
-        return schema.load(data)
+        with refusing(Code.LIMIT_EXCEEDED), loading_within(limits or current_service().store.limits):
+            return schema.load(data)
     except ValidationError as failure:
         found = (_diagnostic(part, path, message) for path, message in _flatten(failure.messages, ()))
         raise refusal_of(Code.INVALID_REQUEST, islice(found, MOST_ERRORS)) from None
@@ -52,7 +56,9 @@ def _flatten(messages: object, path: tuple[str | int, ...]) -> Iterator[tuple[tu
 
 
 def _diagnostic(part: str, path: tuple[str | int, ...], message: str) -> Diagnostic:
-    place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+    place = "".join(
+        f"[{step}]" if isinstance(step, int) else f".{shortened(step)}" for step in path
+    ).removeprefix(".")
     summary, _, detail = message.partition(". ")
     subject = f'the {part} "{place}"' if place else "the request"
     return Diagnostic(

@@ -70,6 +70,8 @@ def _report(call: Call, question: Question, reveal: bool, preview: bool) -> tupl
         call.limits, secrets=reveal, ephemerals=question.ephemeral is not EphemeralMode.OMIT
     )
     view = report_view(answered.verdict, discloser, question.ephemeral)
+    with refusing(Code.LIMIT_EXCEEDED):
+        discloser.size.check()
     tfvars: msgspec.Raw | msgspec.UnsetType = msgspec.UNSET
     if reveal and view.valid:
         text = _tfvars(prepared, answered.verdict, question).text

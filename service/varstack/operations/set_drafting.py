@@ -7,7 +7,7 @@ from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.engine.resolution.content import check_content
 from varstack.model.editing import EntryWrite, SetWrite, edited_entries
-from varstack.model.entries import Literal, Purged, SecretRef, StoredName, encode_content
+from varstack.model.entries import EntryContent, Literal, Purged, SecretRef, StoredName, encode_content
 from varstack.model.events import Action, EntryChange, Event
 from varstack.model.grants import Permission, forbidden
 from varstack.model.inheritance import lineage
@@ -22,7 +22,7 @@ from varstack.operations.writing import Write
 def check_entries(variables: Mapping[str, EntryWrite | None], limits: Limits) -> None:
     """Refuse literals that no declaration could read, all at once. It needs no stored state."""
     errors: list[Diagnostic] = []
-    _check_size(sum(entry is not None for entry in variables.values()), limits)
+    check_set_size(sum(entry is not None for entry in variables.values()), limits)
     for name, entry in variables.items():
         if entry and isinstance(entry.content, Literal):
             try:
@@ -58,7 +58,7 @@ def draft_set(
     entries = edited_entries(
         before, replace(change, variables={**change.variables, **given}), sensitive, draft.stamp
     )
-    _check_size(len(entries), write.call.limits)
+    check_set_size(len(entries), write.call.limits)
     after = VariableSet(environment, name, settings, entries, sensitive, draft.stamp)
     changes = changed_entries(before, after)
     if before and before.settings == settings and not changes:
@@ -107,7 +107,7 @@ def warn_of_shadows(write: Write) -> None:
             write.warnings += shadowed(write.draft, event.environment, event.set, written)
 
 
-def _check_size(entries: int, limits: Limits) -> None:
+def check_set_size(entries: int, limits: Limits) -> None:
     if entries > limits.set_entries:
         raise refusal_of(
             Code.LIMIT_EXCEEDED,
@@ -127,6 +127,7 @@ def _with_content(write: Write, environment: str, entry: EntryWrite) -> EntryWri
     leaves = sensitive and origin.environment != environment
     if leaves and not write.call.actor.may_reveal_set(origin.environment, source.settings.module_globs):
         raise forbidden(Permission.REVEAL)
+    _count_copy(write, original.content)
     return EntryWrite(
         original.content,
         origin,
@@ -134,6 +135,15 @@ def _with_content(write: Write, environment: str, entry: EntryWrite) -> EntryWri
         original.description if entry.description is None else entry.description,
         original.merge if entry.merge is None else entry.merge,
     )
+
+
+def _count_copy(write: Write, content: EntryContent) -> None:
+    """A write may copy as much as it could have sent."""
+    write.copied_bytes += len(encode_content(content))
+    limits = write.call.limits
+    if write.copied_bytes > limits.request_bytes:
+        exceeded = limits.exceeded("request_bytes", "the values to copy are too large for one write")
+        raise refusal_of(Code.LIMIT_EXCEEDED, exceeded.diagnostics)
 
 
 def _copy_source(write: Write, environment: str, origin: StoredName) -> VariableSet:

@@ -46,6 +46,7 @@ class Write:
     warnings: list[Diagnostic] = field(default_factory=list)
     other_rows: list[Callable[[Transaction], None]] = field(default_factory=list)
     resource_revision: int | None = None
+    copied_bytes: int = 0
 
     def expect(self, current: Stamp | None) -> None:
         """Name the resource's last change, or None if it is new. Refuses if the caller expected another."""

@@ -37,7 +37,8 @@ def load_example(service: Service) -> bool:
         {path.name: path.read_bytes() for path in (folder / MODULE).glob("*.tf")},
         options,
     )
-    changes = load(ChangesBody(), exact_json.loads((folder / "values.json").read_text(encoding="utf-8")))
+    values = exact_json.loads((folder / "values.json").read_text(encoding="utf-8"))
+    changes = load(ChangesBody(), values, limits=call.limits)
     apply_changes(operator_call(service, ACTOR), changes, options)
     return True
 

@@ -76,4 +76,5 @@ class _Observer:
                 duration_ms=round(seconds * 1000, 2),
                 actor=environ.get(ACTOR_KEY),
                 client=environ.get("REMOTE_ADDR"),
+                scheme=environ["wsgi.url_scheme"],
             )

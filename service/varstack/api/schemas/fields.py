@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, missing, validate
 
+from varstack.api.schemas.effort import HINT_STEPS, MEMBER_STEPS, OBJECT_STEPS, charge
 from varstack.engine.suggestions import did_you_mean
 from varstack.model import names
 
@@ -18,10 +19,11 @@ _PRESENCE = {"required": "is required", "null": "may not be null"}
 
 
 class Strict(Schema):
-    """`may_be_absent` lets a request with no body stand for `{}`."""
+    """`may_be_absent` lets a request with no body stand for `{}`. `most_bytes` bounds a body."""
 
     error_messages = {"type": "must be a JSON object", "unknown": "is not known"}  # noqa: RUF012
     may_be_absent: ClassVar[bool] = False
+    most_bytes: ClassVar[int | None] = None
 
     @cached_property
     def all_optional(self) -> bool:
@@ -30,8 +32,18 @@ class Strict(Schema):
             found.required or found.load_default is not missing for found in self.load_fields.values()
         )
 
+    def load(self, data: Any, **options: Any) -> Any:
+        if isinstance(data, dict):
+            unknown = data.keys() - self._known
+            charge(OBJECT_STEPS + MEMBER_STEPS * len(data) + HINT_STEPS * len(unknown))
+        return super().load(data, **options)
+
+    @cached_property
+    def _known(self) -> list[str]:
+        return [found.data_key or name for name, found in self.load_fields.items()]
+
     def handle_error(self, error: ValidationError, data: Any, *, many: bool, **kwargs: Any) -> None:
-        known = [found.data_key or name for name, found in self.load_fields.items()]
+        known = self._known
         if isinstance(error.messages, dict):
             for name, messages in error.messages.items():
                 if messages == [self.error_messages["unknown"]]:
@@ -167,6 +179,9 @@ class _Sequence(fields.List[Any]):
     def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
         if not isinstance(value, list):
             raise self.make_error("invalid")
+        # Its length, before the work of loading its items.
+        self._validate(value)
+        charge(MEMBER_STEPS * len(value))
         return tuple(super()._deserialize(value, *arguments, **options))
 
 
@@ -179,6 +194,9 @@ def sequence(
 
 class _Mapping(fields.Dict):
     def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> Any:
+        if isinstance(value, dict) and self.value_field:
+            self._validate(value)
+            charge(MEMBER_STEPS * len(value))
         try:
             return super()._deserialize(value, *arguments, **options)  # type: ignore[no-untyped-call]
         except ValidationError as failure:
@@ -192,6 +210,11 @@ def mapping(
     keys: fields.Field[Any] | None, values: fields.Field[Any] | None, description: str, **options: Any
 ) -> fields.Dict:
     return _Mapping(keys, values, **_options(description, "must be a JSON object", options))
+
+
+def at_most(most: int) -> validate.Length:
+    """For a `mapping` whose every member costs queries."""
+    return validate.Length(max=most, error="may have {max} members at most")
 
 
 def nested(schema: type[Schema], description: str | None = None, **options: Any) -> fields.Nested:

@@ -102,4 +102,7 @@ class IssuerBody(Echoing):
 
 
 class LoginBody(Strict):
+    # Anyone may send one.
+    most_bytes = 64 * 1024
+
     jwt = fields.string("The job's OIDC token. It is never kept.", required=True)

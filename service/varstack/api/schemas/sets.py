@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from marshmallow import ValidationError, post_load
+from marshmallow import ValidationError, post_load, pre_load
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import Echoing, PageQuery, RevisionQuery, WriteQuery
+from varstack.api.schemas.effort import current_limits
 from varstack.api.schemas.environments import EnvironmentBody
 from varstack.api.schemas.fields import Strict
 from varstack.engine.diagnostics import Tier
@@ -17,9 +18,11 @@ from varstack.model.entries import Literal, SecretRef, StoredName
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 from varstack.model.secret_stores import PATH_RULE, is_plain_path
 from varstack.operations.changes import Changes
+from varstack.operations.set_drafting import check_set_size
 
 _LITERALS: dict[str, Callable[[Any], Literal]] = {"value": JsonContent, "hcl": HclContent, "raw": RawContent}
 _FORMS = (*_LITERALS, "secret_ref", "copy_of")
+_MOST_CHANGES = 10_000
 _LARGEST_RANK = 2**31 - 1
 
 
@@ -92,6 +95,13 @@ class _SetSettings(Echoing):
     inheritable = fields.boolean("If false, descendants don't see it.")
     environment = fields.echoed()
 
+    @pre_load
+    def _count_entries(self, data: Any, **_: Any) -> Any:
+        """So that a huge set is refused by its own limit, and before its entries are loaded."""
+        if isinstance(data, dict) and isinstance(variables := data.get("variables"), dict):
+            check_set_size(sum(entry is not None for entry in variables.values()), current_limits())
+        return data
+
     def change(self, data: dict[str, Any], whole: bool) -> SetWrite:
         settings = self.own(data)
         variables = settings.pop("variables", {})
@@ -137,9 +147,13 @@ class ChangesBody(Strict):
         ),
         fields.nested(SetChange, allow_none=True),
         "Patches by `environment/set`. A set is made if need be, and null deletes one.",
+        validate=fields.at_most(_MOST_CHANGES),
     )
     environments = fields.mapping(
-        fields.name(), fields.nested(EnvironmentBody), "Environments to put, by name."
+        fields.name(),
+        fields.nested(EnvironmentBody),
+        "Environments to put, by name.",
+        validate=fields.at_most(_MOST_CHANGES),
     )
 
     @post_load

@@ -177,8 +177,8 @@ def _create_as_operator(body: Document, writing: Document) -> Document:
     from varstack.operations.writing import WriteOptions
 
     try:
-        wanted = load(TokenBody(), body)
         with service_settings() as settings, as_operator(settings) as call:
+            wanted = load(TokenBody(), body, limits=call.limits)
             written = create_token(call, **wanted, options=WriteOptions(**writing))
     except RefusalError as refusal:
         problem = {

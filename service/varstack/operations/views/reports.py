@@ -1,7 +1,7 @@
 """The report of a resolution."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from copy import copy
 
 from msgspec import UNSET, Raw, UnsetType
 
@@ -70,7 +70,8 @@ def report_view(verdict: Verdict, discloser: Discloser, mode: EphemeralMode) -> 
 def _variables(
     resolution: Resolution, discloser: Discloser, mode: EphemeralMode
 ) -> dict[str, VariableReport]:
-    discreet = replace(discloser, secrets=False)
+    discreet = copy(discloser)
+    discreet.secrets = False
     return {
         name: _variable(variable, discloser if is_delivered(variable.declaration, mode) else discreet)
         for name, variable in resolution.variables.items()

@@ -1,26 +1,31 @@
 """Values, and the one place that decides whether a value is shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypedDict
 
 from msgspec import UNSET, Raw, UnsetType
 
 from varstack.engine.diagnostics import DiagnosticError
-from varstack.engine.limits import Limits
+from varstack.engine.limits import LimitError, Limits
 from varstack.engine.resolution.report import ResolvedVariable
 from varstack.engine.values.json import encode_json
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.value import Value
+from varstack.model.answer_size import AnswerSize
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import SourceView, source_view
 
 
 class Shown(View, frozen=True, kw_only=True):
-    """A value. It has no `value` if it is `redacted`, or if `known` is false: missing, wrong or not read."""
+    """A value. It has no `value` if it is `redacted`, or if `known` is false: missing, wrong or not read.
+
+    With `too_large`, it is known to the service, but the answer had no room left for it.
+    """
 
     value: Raw | UnsetType = UNSET
     redacted: bool = False
     known: bool | UnsetType = UNSET
+    too_large: bool = False
 
 
 class SourcedValue(Shown, frozen=True, kw_only=True):
@@ -33,6 +38,7 @@ class ShownFields(TypedDict, total=False):
     value: Raw
     redacted: bool
     known: bool
+    too_large: bool
 
 
 @dataclass(slots=True)
@@ -43,17 +49,25 @@ class Discloser:
     secrets: bool = False
     ephemerals: bool = False
     revealed: bool = False
+    size: AnswerSize = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.size = AnswerSize(self.limits)
 
     def fields(self, value: Value, concealed: bool = False) -> ShownFields:
         concealed = concealed or value.concealed
         if concealed and not (self.secrets and (self.ephemerals or Mark.EPHEMERAL not in value.deep_marks)):
             return {"redacted": True}
         try:
-            shown = Raw(encode_json(value, self.limits).encode())
+            self.size.add_value(value)
+            text = encode_json(value, self.limits)
+        except LimitError:
+            return {"known": False, "too_large": True}
         except DiagnosticError:
             return {"known": False}
         self.revealed |= concealed
-        return {"value": shown}
+        self.size.add_text(text)
+        return {"value": Raw(text.encode())}
 
     def sourced(self, variable: ResolvedVariable | None) -> SourcedValue | None:
         if variable is None:
