@@ -1,6 +1,7 @@
 """The real `varstack serve`, in a process of its own on loopback."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -72,3 +73,8 @@ class Server:
         if self.process.returncode is None:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
+
+
+def workers_of(server):
+    """Their process ids, from the log."""
+    return [int(pid) for pid in re.findall(r"Booting worker with pid: (\d+)", server.log.read_text())]

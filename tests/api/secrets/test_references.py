@@ -3,12 +3,13 @@ import pytest
 from tests.support.vault import ROOT_TOKEN
 
 
-def test_a_secret_is_read_for_each_fetch_and_its_version_logged(team, vault, refer):
-    vault.put("prod/turning", password="one")
-    refer(path="prod/turning").ok()
+def test_a_secret_is_read_for_each_fetch_and_its_version_logged(team, vault, refer, database):
+    path = f"prod/turning-{database}"
+    vault.put(path, password="one")
+    refer(path=path).ok()
 
     assert team.tfvars("prod", "app")["password"] == "one"
-    vault.put("prod/turning", password="two")
+    vault.put(path, password="two")
     assert team.tfvars("prod", "app")["password"] == "two"
 
     reads = team.items("/audit/reads", variable="password")
