@@ -1,0 +1,214 @@
+"""The console in Chromium, against the real service. An error in the browser's console fails a test."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.api import ADMIN_TOKEN, KEY
+from tests.support.console import stock
+from tests.support.programs import require
+from tests.support.server import Server
+
+FLAGS = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
+# Chromium logs any refusal's status as an error. These are the refusals that the tests ask for.
+EXPECTED_REFUSAL = re.compile(r"Failed to load resource: .* status of (401|403|412|422) ")
+PATIENCE_MS = 60_000
+SECRET = "typed-once-in-the-browser"
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("console")
+    settings = {"VARSTACK_DATA_DIR": str(folder / "data"), "VARSTACK_KEYS": KEY}
+    with Server(
+        settings | {"VARSTACK_ADMIN_TOKEN": ADMIN_TOKEN}, folder / "log", "--workers", "1"
+    ) as running:
+        stock(running.api)
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=require("chromium"), args=FLAGS)
+
+
+@pytest.fixture
+def open_page(browser, site):
+    """Gives a page that is signed in, at an address. Chromium reports a CSP violation in its console."""
+    contexts, errors = [], []
+
+    def note(message):
+        if message.type == "error" and not EXPECTED_REFUSAL.match(message.text):
+            errors.append(message.text)
+
+    def open_one(address, **options):
+        context = browser.new_context(base_url=site.url, **options)
+        contexts.append(context)
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("console", note)
+        context.on("weberror", lambda failure: errors.append(str(failure.error)))
+        return sign_in(context.new_page(), address)
+
+    yield open_one
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def own(request, site):
+    """The name of an environment that no other test writes to."""
+    name = re.sub(r"\W+", "-", request.node.name)[:100]
+    site.api.environment(name, inherits=["global"], uses={"webapp": "latest"}).ok()
+    site.api.put_set(f"{name}/main", {"size": 3, "password": "before"}).ok()
+    return name
+
+
+def sign_in(page, address):
+    page.goto(address)
+    page.get_by_label("Token").fill(ADMIN_TOKEN)
+    press(page, "Sign in")
+    page.wait_for_url(address)
+    return page
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def saved(page):
+    expect(page.get_by_role("status")).to_contain_text("Saved as revision")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_find_why_edit_promote_roll_back_and_see_it_all_in_the_audit(open_page, site, own, scripts):
+    first = site.api.head_revision()
+    page = open_page("/", java_script_enabled=scripts)
+    press(page, f"webapp in {own}: valid", "link")
+    page.locator("#var-size summary").click()
+    sources = page.get_by_role("list", name="Sources of size").get_by_role("listitem")
+    expect(sources).to_have_text([re.compile(rf"{own}/main\s+wins\s+admin"), re.compile("global/main")])
+
+    press(sources, "Edit", "link")
+    page.get_by_label("Value of size").fill("1")
+    page.get_by_label("Message").fill("Resize")
+    press(page, "Save")
+    expect(page.get_by_role("group", name="size")).to_contain_text("Two or more are needed.")
+    expect(page.get_by_label("Value of size")).to_have_value("1")
+    page.get_by_label("Value of size").fill("4")
+    press(page, "Save")
+    saved(page)
+
+    page.goto(f"/compare?module=webapp&side=staging&side={own}")
+    page.get_by_role("checkbox", name="size").check()
+    press(page, "Review promotion")
+    press(page, "Promote")
+    saved(page)
+    assert site.api.tfvars(own, "webapp")["size"] == 5
+
+    page.goto(f"/environments/{own}/sets/main/history")
+    press(page, f"Roll back to {first}", "link")
+    press(page, "Roll back")
+    saved(page)
+    assert site.api.tfvars(own, "webapp")["size"] == 3
+
+    press(page, "Audit", "link")
+    page.get_by_label("Environment", exact=True).fill(own)
+    page.get_by_label("Variable").fill("size")
+    press(page, "Filter")
+    messages = [f"Roll back to revision {first}", "Promote from staging", "Resize", "set.create"]
+    expect(page.locator(".event summary")).to_have_text([re.compile(text) for text in messages])
+
+
+def test_a_secret_outlives_a_preview_and_a_colleagues_change(open_page, site, own):
+    page = open_page(f"/environments/{own}/sets/main/edit")
+    page.get_by_label("Value of password").fill(f"{SECRET}\nline two")
+    press(page, "Preview")
+    expect(page.get_by_role("region", name="Outcome")).to_contain_text("Impact on 1 module")
+    site.api.patch_set(f"{own}/main", {"size": {"value": 6}}).ok()
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("admin changed this set")
+    assert SECRET not in page.content()
+    press(page, "Save")
+    saved(page)
+    assert {"password": f"{SECRET}\nline two", "size": 6}.items() <= site.api.tfvars(
+        own, "webapp"
+    ).json.items()
+
+
+def test_an_edit_outlives_the_end_of_its_session(open_page, site, own):
+    page = open_page(f"/environments/{own}/sets/main/edit")
+    page.get_by_label("Value of size").fill("7")
+    page.context.clear_cookies()
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("session has ended")
+    sign_in(page.context.new_page(), "/account").close()
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("earlier sign-in")
+    press(page, "Save")
+    saved(page)
+    assert site.api.tfvars(own, "webapp")["size"] == 7
+
+
+def test_the_browser_changes_no_entry_that_was_left_alone(open_page, site, own):
+    entries = {
+        "lines": {"value": "\n\na \n", "description": "\nx\r\ny"},
+        "verbatim": {"raw": "\r\na\rb\0\x85\u2028&amp;"},
+        "returns": {"value": "a\r\n"},
+    }
+    site.api.patch_set(f"{own}/main", entries).ok()
+    page = open_page(f"/environments/{own}/sets/main/edit")
+    page.get_by_label("Name", exact=True).fill("zones")
+    expect(page.get_by_role("group", name="New variable")).to_contain_text("list(string)")
+    page.get_by_label("Value of the new variable").fill('["a"]')
+    press(page, "Add another")
+    expect(page.get_by_label("Name", exact=True).nth(1)).to_be_focused()
+    press(page, "Save")
+    saved(page)
+    assert [found["variable"] for found in site.api.get("/audit")["items"][0]["changes"]] == ["zones"]
+
+
+def test_a_file_outlives_its_preview(open_page, site, own):
+    page = open_page(f"/environments/{own}/import")
+    page.get_by_label("File").set_input_files(
+        {"name": "a.tfvars", "mimeType": "text/plain", "buffer": b"size=8"}
+    )
+    page.get_by_label("Message").press("Enter")
+    expect(page.get_by_role("region", name="Outcome")).to_contain_text("Nothing is saved yet")
+    press(page, "Import")
+    saved(page)
+    assert site.api.tfvars(own, "webapp")["size"] == 8
+
+
+def test_the_keyboard_reaches_a_cell_filters_and_opens_a_row(open_page):
+    page = open_page("/")
+    page.get_by_role("rowheader", name="global").get_by_role("link").focus()
+    for key in ("ArrowDown", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    page.wait_for_url("/environments/prod/modules/webapp")
+    page.keyboard.type("/east")
+    expect(page.locator(".variable:visible .name")).to_have_text(["region"])
+    assert page.url.endswith("?q=east")
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("list", name="Sources of region")).to_be_visible()
+
+
+def test_no_page_is_wider_than_a_phone(open_page):
+    page = open_page("/", viewport={"width": 380, "height": 700}, color_scheme="dark")
+    prod = ("", "/settings", "/modules/webapp", "/import", "/sets/main/edit", "/sets/main/history")
+    others = ("/", "/compare", "/modules/webapp", "/audit", "/audit/reads", "/tokens", "/reference")
+    for address in (*(f"/environments/prod{rest}" for rest in prod), *others):
+        assert page.goto(address).ok
+        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 380, address
