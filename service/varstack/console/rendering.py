@@ -2,6 +2,7 @@
 
 from http import HTTPStatus
 from typing import Any
+from urllib.parse import quote, urlencode
 
 from flask import Response, request, url_for
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -36,8 +37,10 @@ def url(page_name: str, /, **arguments: Any) -> str:
 def url_here(**changes: Any) -> str:
     """This page, with some parameters changed. It starts from the first item, unless `cursor` is one."""
     kept = {name: values for name, values in request.args.lists() if any(values)}
-    arguments = {**kept, SAVED: None, "cursor": None, **changes, **(request.view_args or {})}
-    return url_for(request.endpoint or "", **arguments)
+    wanted = {**kept, SAVED: None, "cursor": None, **changes}
+    # The request's parameters never go to url_for, which would take some of their names as its own options.
+    query = urlencode({name: value for name, value in wanted.items() if value is not None}, doseq=True)
+    return quote(request.script_root + request.path) + (f"?{query}" if query else "")
 
 
 def page(template: str, status: int = HTTPStatus.OK, /, **context: object) -> Response:
