@@ -20,11 +20,14 @@ from varstack.store.store import Head, Store
 
 if TYPE_CHECKING:
     from varstack.operations.preparing import Prepared
+    from varstack.operations.views.overview import Status
 
 CACHED_TOKENS = 10_000
 CACHED_ISSUERS = 100
 # Weighed in variables and stored values.
 CACHED_RESOLUTIONS = 100_000
+# Weighed in sets and diagnostics.
+CACHED_STATUSES = 100_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Service:
     store: Store
     actors: Cache[str, Actor] = field(default_factory=lambda: Cache(CACHED_TOKENS))
     prepared: "Cache[Hashable, Prepared]" = field(default_factory=lambda: Cache(CACHED_RESOLUTIONS))
+    statuses: "Cache[Hashable, Status]" = field(default_factory=lambda: Cache(CACHED_STATUSES))
     issuer_keys: Cache[tuple[str, int], IssuerKeys] = field(default_factory=lambda: Cache(CACHED_ISSUERS))
     throttle: Throttle = field(default_factory=Throttle)
 

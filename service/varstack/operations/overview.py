@@ -5,19 +5,17 @@ from itertools import islice
 from typing import NamedTuple
 
 from varstack.engine.resolution.inputs import NO_INPUTS, Options
-from varstack.model.environments import Environment
 from varstack.model.events import Filters
 from varstack.model.grants import Permission
 from varstack.model.judging import same_answer
 from varstack.model.names import LATEST
-from varstack.model.situation import Survey
 from varstack.operations.audit import Search, list_reads
 from varstack.operations.context import Call
 from varstack.operations.environments import readable_environments
 from varstack.operations.paging import Paging, Word
 from varstack.operations.preparing import Question, prepare
+from varstack.operations.statuses import Statuses
 from varstack.operations.views.base import Page
-from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.modules import declaration_view
 from varstack.operations.views.overview import (
     Comparison,
@@ -87,19 +85,8 @@ def status(
     cells = ((user, used) for user in users for used in sorted(user.settings.uses) if module in (None, used))
     wanted = list(islice((cell for cell in cells if (cell[0].name, cell[1]) > start), paging.needed))
     call.snapshot.preload([user for user, _ in wanted])
-    survey = Survey(call.snapshot, Options(limits=call.limits))
-
-    def judged(cell: tuple[Environment, str]) -> Status:
-        verdict = survey.verdict(*cell)
-        return Status(
-            cell[0].name,
-            cell[1],
-            survey.version(*cell).version,
-            verdict.valid,
-            diagnostic_views(verdict.diagnostics),
-        )
-
-    return paging.page(wanted, lambda cell: (cell[0].name, cell[1]), judged)
+    statuses = Statuses(call)
+    return paging.page(wanted, lambda cell: (cell[0].name, cell[1]), lambda cell: statuses.of(*cell))
 
 
 def list_variables(call: Call, paging: Paging) -> Page[VariableName]:

@@ -1,0 +1,75 @@
+"""The overview keeps its cells between views, so each kind of change must reach them."""
+
+import pytest
+
+from tests.support.api import set_path
+from tests.support.console import WEBAPP
+from varstack.model.situation import Survey
+
+pytestmark = pytest.mark.usefixtures("stocked")
+PROD = {"inherits": ["global"], "uses": {"webapp": "latest"}}
+QUOTING = """
+variable "code" {{
+  sensitive = {sensitive}
+  validation {{
+    condition     = var.code == "right"
+    error_message = "${{var.code}} is wrong."
+  }}
+}}
+"""
+
+
+def cells(visitor):
+    labels = (found.get("aria-label", "") for _, found in visitor.get("/").ok().read.tags)
+    return {label for label in labels if label.startswith("webapp in ")}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(
+            lambda api: api.patch_set("prod/main", {"size": {"value": 1}}, force=True), id="own set"
+        ),
+        pytest.param(
+            lambda api: api.patch_set("global/main", {"zones": {"value": 1}}, force=True), id="parent"
+        ),
+        pytest.param(lambda api: api.upload("webapp", WEBAPP + 'variable "new" {}', "2"), id="upload"),
+        pytest.param(
+            lambda api: api.environment("prod", **PROD, policy={"require_explicit": ["*"]}), id="policy"
+        ),
+    ],
+)
+def test_a_cell_follows_whatever_it_rests_on(api, admin, change):
+    assert "webapp in prod: valid" in cells(admin)
+    change(api).ok()
+    assert "webapp in prod: broken" in cells(admin)
+
+
+def test_a_cell_follows_a_purge(api, admin):
+    api.patch_set("prod/main", {"size": {"value": 1}}, force=True).ok()
+    assert "webapp in prod: broken" in cells(admin)
+    api.post(f"{set_path('prod/main')}/purge", {"variables": ["size"]}).ok()
+    assert "webapp in prod: valid" in cells(admin)
+
+
+def test_a_status_stops_quoting_a_value_that_another_module_makes_sensitive(api):
+    api.patch_set("prod/main", {"code": {"value": "plain-so-far"}}).ok()
+    api.upload("webapp", QUOTING.format(sensitive="false"), "2").ok()
+    assert "plain-so-far" in api.get("/status").text
+    api.upload("other", QUOTING.format(sensitive="true")).ok()
+    assert "plain-so-far" not in api.get("/status").ok().text
+
+
+def test_only_the_cells_that_a_write_reaches_are_judged_again(api, admin, monkeypatch):
+    cells(admin)
+    api.patch_set("prod/main", {"size": {"value": 4}}).ok()
+    judged, verdict = [], Survey.verdict
+
+    def noted(survey, environment, module):
+        judged.append(environment.name)
+        return verdict(survey, environment, module)
+
+    monkeypatch.setattr(Survey, "verdict", noted)
+    cells(admin)
+    cells(admin)
+    assert judged == ["prod"]
