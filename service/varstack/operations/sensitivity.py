@@ -19,22 +19,18 @@ def mark_for_set(
     written: Iterable[str],
 ) -> frozenset[str]:
     """Mark the flagged names, and those that its modules declare secret. Gives all of the set's marks."""
-    snapshot = write.snapshot
-    before = snapshot.variable_set(environment, name)
+    before = write.snapshot.variable_set(environment, name)
     candidates = set(written)
     if before is None or before.settings.modules != settings.modules:
-        candidates |= catalogue.names_ever_in(snapshot, environment, name)
+        candidates |= write.secrecy.past_names(environment, name)
     declared = {
         found.variable
-        for found in catalogue.declaring_secret(snapshot, candidates)
+        for found in write.secrecy.declarations(candidates)
         if settings.applies_to(found.module)
     }
     marks = declared.union(flagged)
     _mark(write, {StoredName(environment, name, variable) for variable in marks})
-    if before:
-        return before.sensitive | marks
-    earlier = catalogue.already_sensitive(snapshot, [environment])
-    return frozenset(marks | {marked.variable for marked in earlier if marked.set == name})
+    return frozenset(marks.union(before.sensitive if before else write.secrecy.past_marks(environment, name)))
 
 
 def mark_for_upload(write: Write, upload: Upload) -> None:
@@ -75,7 +71,7 @@ def refuse_ephemeral_literals(
         if isinstance(after.entries[name].content, Literal)
     ]
     errors = []
-    for found in catalogue.declaring_secret(write.snapshot, literals):
+    for found in write.secrecy.declarations(literals):
         new = found.variable in written or not (before and before.settings.applies_to(found.module))
         if not (found.ephemeral and new and after.settings.applies_to(found.module)):
             continue
@@ -92,7 +88,6 @@ def refuse_ephemeral_literals(
 
 def _mark(write: Write, names: set[StoredName]) -> None:
     """A copy made before a name was marked holds the same secret, so it is marked too."""
-    while names := names - write.draft.newly_sensitive:
-        names -= catalogue.already_sensitive(write.snapshot, {name.environment for name in names})
+    while names := write.secrecy.unmarked(names - write.draft.newly_sensitive):
         write.draft.mark_sensitive(names)
         names = set(catalogue.copies_of(write.snapshot, names))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import TypeVar
 
 from varstack.engine.diagnostics import Diagnostic
@@ -16,6 +17,7 @@ from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.writes import Outcome, Written
 from varstack.store.saving import save_draft
+from varstack.store.secrecy import Secrecy
 from varstack.store.snapshot import Snapshot
 from varstack.store.transaction import Transaction, locked
 
@@ -47,6 +49,10 @@ class Write:
     other_rows: list[Callable[[Transaction], None]] = field(default_factory=list)
     resource_revision: int | None = None
     copied_bytes: int = 0
+
+    @cached_property
+    def secrecy(self) -> Secrecy:
+        return Secrecy(self.snapshot)
 
     def expect(self, current: Stamp | None) -> None:
         """Name the resource's last change, or None if it is new. Refuses if the caller expected another."""

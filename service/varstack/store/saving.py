@@ -71,7 +71,8 @@ def _save_environment(transaction: Transaction, name: str, after: Environment | 
 def _save_set(
     transaction: Transaction, owner: str, name: str, before: VariableSet | None, after: VariableSet | None
 ) -> None:
-    transaction.end(sets, sets.c.environment == owner, sets.c.name == name)
+    if before:
+        transaction.end(sets, sets.c.environment == owner, sets.c.name == name)
     if after:
         transaction.add(sets, environment=owner, name=name, settings=msgspec.to_builtins(after.settings))
     changes = changed_entries(before, after)
