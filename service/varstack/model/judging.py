@@ -35,10 +35,14 @@ def is_delivered(declaration: Declaration, mode: EphemeralMode) -> bool:
 
 def precedence_warnings(resolution: Resolution, baseline: Resolution) -> Iterator[Diagnostic]:
     """`baseline` is the resolution of the stored values alone."""
-    for name in sorted(resolution.assigned):
-        variable = resolution.variables[name]
-        if len(variable.stack) < 2:
-            continue
+    variables = resolution.variables
+    contested = [
+        name
+        for name in resolution.assigned
+        if len(stack := variables[name].stack) > 1 and stack[1].assignment
+    ]
+    for name in sorted(contested):
+        variable = variables[name]
         winner = variable.stack[0].source
         if winner.kind is SourceKind.SET:
             yield from _ambiguity(variable)

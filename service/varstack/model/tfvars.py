@@ -1,10 +1,9 @@
 """A resolution as the text of a tfvars file."""
 
-import json
 from dataclasses import dataclass, field
 from enum import StrEnum
+from json.encoder import encode_basestring
 
-from varstack.engine.diagnostics import SourceKind
 from varstack.engine.resolution.inputs import Options
 from varstack.engine.resolution.report import Resolution, ResolvedVariable
 from varstack.engine.syntax.writer import write_tfvars
@@ -29,7 +28,7 @@ class TfvarsWriter:
     def __init__(self, baseline: Resolution, options: Options) -> None:
         self._baseline = baseline
         self._options = options
-        self._members: dict[ResolvedVariable, str] = {}
+        self._members: dict[ResolvedVariable, Tfvars] = {}
         self._files: dict[tuple[TfvarsFormat, bool], Tfvars] = {}
 
     def write(self, resolution: Resolution, form: TfvarsFormat, defaults: bool) -> Tfvars:
@@ -40,26 +39,26 @@ class TfvarsWriter:
         return self._files[form, defaults]
 
     def _write(self, resolution: Resolution, form: TfvarsFormat, defaults: bool) -> Tfvars:
-        names = sorted(resolution.variables if defaults else resolution.assigned)
-        chosen = [
-            variable for name in names if self._belongs(variable := resolution.variables[name], defaults)
-        ]
+        variables = resolution.variables
+        given = [variables[name] for name in sorted(variables if defaults else resolution.assigned)]
         if form is TfvarsFormat.HCL:
-            text = write_tfvars({variable.declaration.name: variable.value for variable in chosen})
-        else:
-            text = f"{{{','.join(map(self._member, chosen))}}}\n"
-        return Tfvars(text, any(variable.value.concealed for variable in chosen))
+            values = {found.declaration.name: found.value for found in given if self._belongs(found)}
+            return Tfvars(write_tfvars(values), any(value.concealed for value in values.values()))
+        known = self._members.get
+        members = [member for found in given if (member := known(found) or self._member(found))]
+        text = ",".join([member.text for member in members])
+        return Tfvars(f"{{{text}}}\n", True in [member.has_secrets for member in members])
 
-    def _belongs(self, variable: ResolvedVariable, defaults: bool) -> bool:
-        source = variable.source
-        given = source is not None and (defaults or source.kind is not SourceKind.DEFAULT)
-        return given and is_delivered(variable.declaration, self._options.ephemeral)
+    def _belongs(self, variable: ResolvedVariable) -> bool:
+        return variable.source is not None and is_delivered(variable.declaration, self._options.ephemeral)
 
-    def _member(self, variable: ResolvedVariable) -> str:
-        if text := self._members.get(variable):
-            return text
-        name = variable.declaration.name
-        text = f"{json.dumps(name, ensure_ascii=False)}:{encode_json(variable.value, self._options.limits)}"
+    def _member(self, variable: ResolvedVariable) -> Tfvars | None:
+        """Its part of a JSON object, if it has one."""
+        if not self._belongs(variable):
+            return None
+        name, value = variable.declaration.name, variable.value
+        text = f"{encode_basestring(name)}:{encode_json(value, self._options.limits)}"
+        member = Tfvars(text, value.concealed)
         if variable is self._baseline.variables[name]:
-            self._members[variable] = text
-        return text
+            self._members[variable] = member
+        return member
