@@ -11,13 +11,15 @@ from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_json
 
-# The service's advice, as it is followed on the command line.
-_REWORDINGS = {
-    "add force=true": "add --force",
+# By code: what is said in place of the service's detail, whose advice is for HTTP.
+_OWN_DETAILS = {
+    "would_break": "Nothing was saved, because it would bring {errors}. To save it anyway, add --force.",
+    "etag_mismatch": "Nothing was saved, because someone else has just made a change. Run the command again.",
+}
+# Where a code has several causes. tests/cli/test_service_wording.py has the real service say each.
+REWORDINGS = {
     "GET /v1/whoami": "`varstack token whoami`",
     "/openapi.yaml lists them all": "Check that VARSTACK_URL is the service's address alone, without /v1",
-    "which is not what If-Match expected": "since someone else has just changed it",
-    "Read it again, and redo the change": "Run the command again",
 }
 # A refused report may have been asked for with its secrets revealed.
 _REPORTED_VALUES = ("variables", "locals", "outputs", "tfvars")
@@ -62,10 +64,7 @@ class ProblemError(CommandError):
     """The service refused a request. `problem` is its whole answer, such as a report with its errors."""
 
     def __init__(self, status: int, problem: Document) -> None:
-        text = problem["detail"]
-        for theirs, ours in _REWORDINGS.items():
-            text = text.replace(theirs, ours)
-        summary, _, detail = text.partition(". ")
+        summary, _, detail = _detail_of(problem).partition(". ")
         if status >= 500 and "request_id" in problem:
             detail = f"{detail} The request's id is {problem['request_id']}.".strip()
         summary = re.sub(r"^[A-Z](?=[a-z ])", lambda first: first[0].lower(), summary.removesuffix("."))
@@ -75,17 +74,21 @@ class ProblemError(CommandError):
 
     def lines(self) -> list[Document]:
         """Where there are errors among its diagnostics, the problem's own detail only repeats the first."""
-        if not any(found["severity"] == "error" for found in self.diagnostics):
+        if self.code in _OWN_DETAILS or not any(found["severity"] == "error" for found in self.diagnostics):
             return super().lines()
-        if self.code == "would_break":
-            summary = "nothing was saved, because the write would bring these errors"
-            return [
-                *self.diagnostics,
-                diagnostic("error", self.code, summary, "To save it anyway, add --force."),
-            ]
         if place := _SET_PREFIX.match(self.problem["detail"]):
             return [{"environment": place[0], **found} for found in self.diagnostics]
         return self.diagnostics
+
+
+def _detail_of(problem: Document) -> str:
+    if own := _OWN_DETAILS.get(problem["code"]):
+        unseen = "errors to a module outside the token's grants"
+        return own.format(errors="these errors" if problem.get("diagnostics") else unseen)
+    text: str = problem["detail"]
+    for theirs, ours in REWORDINGS.items():
+        text = text.replace(theirs, ours)
+    return text
 
 
 def file_error(path: object, failure: OSError, verb: str = "read") -> CommandError:

@@ -26,9 +26,11 @@ class Argument(NamedTuple):
 
 def read_inputs(folder: Path, environ: Mapping[str, str], arguments: Iterable[Argument] = ()) -> Document:
     """`env_vars`, `files` and `args`, each only if it has something. A var file's path is from `folder`."""
-    env_vars = {name: text for name, text in environ.items() if name.startswith(ENV_PREFIX)}
-    for name, text in env_vars.items():
-        _decode(os.fsencode(name + text), name)
+    env_vars = {
+        _as_terraform_reads(name, name): _as_terraform_reads(text, name)
+        for name, text in environ.items()
+        if name.startswith(ENV_PREFIX)
+    }
     files = {name: read_text(folder / name) for name in automatic_files(folder)}
     return _inputs(folder, env_vars, files, arguments)
 
@@ -43,10 +45,16 @@ def _inputs(
 ) -> Document:
     names = {os.path.realpath(folder / name): name for name in files}
     args = [
-        {kind: _add_file(folder, text, files, names) if kind == "var_file" else text}
+        {kind: _label(_add_file(folder, text, files, names))}
+        if kind == "var_file"
+        else {kind: _as_terraform_reads(text, "a -var")}
         for kind, text in arguments
     ]
-    inputs = {"env_vars": env_vars, "files": files, "args": args}
+    inputs = {
+        "env_vars": env_vars,
+        "files": {_label(name): text for name, text in files.items()},
+        "args": args,
+    }
     return {field: given for field, given in inputs.items() if given}
 
 
@@ -62,6 +70,8 @@ def automatic_files(folder: Path) -> list[str]:
 
 def _add_file(folder: Path, path: str, files: dict[str, str], names: dict[str, str]) -> str:
     """The file's name in `files`. It is read once, since it may be a pipe."""
+    if not path:
+        raise CommandError("invalid_arguments", "a -var-file names no file", "Is a shell variable unset?")
     name, real = posixpath.normpath(path), os.path.realpath(folder / path)
     if names.get(real) == name:
         return name
@@ -84,6 +94,16 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path) -> str:
     """The file as Terraform reads it: UTF-8, with its line endings as they are."""
     return _decode(read_bytes(path), str(path))
+
+
+def _as_terraform_reads(text: str, origin: str) -> str:
+    """An argument or an environment variable as UTF-8, whatever the locale made of its bytes."""
+    return _decode(os.fsencode(text), origin)
+
+
+def _label(name: str) -> str:
+    """A file's name as JSON can carry it. Unlike the content, it may be any bytes."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def _decode(data: bytes, origin: str) -> str:

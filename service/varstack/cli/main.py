@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from varstack import __version__
+from varstack.cli.streams import guarded_streams
 
 # Each command's module under `varstack.cli`. It is imported only when the command is used.
 COMMANDS = {
@@ -44,6 +45,10 @@ class LazyGroup(click.Group):
 
     A pipeline reads click's 2 as the "there are changes" of `terraform plan -detailed-exitcode`.
     """
+
+    def main(self, *args: Any, **options: Any) -> Any:
+        with guarded_streams():
+            return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

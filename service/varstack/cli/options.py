@@ -1,6 +1,7 @@
 """The options that commands share, so that each is spelt and explained in one way."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -85,6 +86,19 @@ limit_option = click.option(
     default=20,
     show_default=True,
     help="The most to show; 0 for all.",
+)
+
+
+def _file_or_stdout(_context: click.Context, _parameter: click.Parameter, path: str | None) -> Path | None:
+    return None if path is None or path == "-" else Path(path)
+
+
+output_option = click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, readable=False, allow_dash=True),
+    callback=_file_or_stdout,
+    help="Write to this file, with mode 0600.",
 )
 
 

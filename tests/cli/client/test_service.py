@@ -60,11 +60,12 @@ def test_a_list_is_read_through_all_its_pages():
 def test_the_url_may_have_a_path_and_a_name_stays_in_its_segment():
     with StubServer(problem(404, "not_found")) as server:
         cli = CommandLine(f"{server.url}/tools/varstack/", " token\n")
-        cli("env", "show", "a/../b?c").failed("not_found")
+        cli("env", "show", "a%2F..?c").failed("not_found")
+        cli("env", "show", "a/../b").failed("invalid_name")
         cli("env", "show", "..").failed("invalid_name")
 
     (request,) = server.received
-    assert request.target == "/tools/varstack/v1/environments/a%2F..%2Fb%3Fc"
+    assert request.target == "/tools/varstack/v1/environments/a%252F..%3Fc"
     assert request.headers["Authorization"] == "Bearer token"
 
 

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 
@@ -55,11 +56,41 @@ def test_odd_and_large_values_arrive_unchanged(adopt, job, engine, piped):
     assert evaluated(ran) == [odd, 100_000]
 
 
-def test_a_default_wins_over_a_null_that_terraform_reads_by_itself(adopt, job, stand_in):
-    adopt(variable("size", "default = 1", "nullable = false"), {"size": None})
+def test_values_are_utf8_in_any_locale_and_a_files_name_need_not_be(adopt, job):
+    adopt(variable("a") + variable("b") + variable("c"))
+    name = "\udcfc.tfvars" if sys.platform == "linux" else "ü.tfvars"
+    job.write({name: 'c = "ü"'})
+    words = (require_terraform(), "console", "-var=b=ß", f"-var-file={name}")
+
+    ran = job(*words, stdin="jsonencode([var.a, var.b, var.c])", TF_VAR_a="é", LC_ALL="C", PYTHONUTF8="0")
+
+    assert evaluated(ran) == ["é", "ß", "ü"]
+
+
+def test_a_test_file_may_give_the_values_that_are_missing(adopt, job, engine):
+    adopt(
+        variable("stored") + variable("own") + 'output "both" { value = [var.stored, var.own] }',
+        {"stored": 1},
+    )
+    check = 'assert {\n condition = output.both == [1, 2]\n error_message = "Wrong."\n}'
+    job.write({"main.tftest.hcl": f'variables {{ own = 2 }}\nrun "both" {{\n{check}\n}}\n'})
+
+    assert "1 passed" in job(engine, "test", "-no-color").ok().out
+
+
+def test_a_test_is_not_started_with_a_wrong_value(adopt, job, stand_in):
+    adopt(APP)
+
+    assert job(stand_in, "test", "-var=size=11").failed("validation_failed").out == ""
+
+
+@pytest.mark.parametrize("command", ["plan", "test"])
+def test_a_default_wins_over_a_null_that_terraform_reads_by_itself(adopt, job, stand_in, command):
+    lacking = variable("lacking") if command == "test" else ""
+    adopt(variable("size", "default = 1", "nullable = false") + lacking, {"size": None})
     job.write({"terraform.tfvars": "size = 2"})
 
-    assert job(stand_in, "plan").ok().json["tfvars"] == "size = 1\n"
+    assert job(stand_in, command).ok().json["tfvars"] == "size = 1\n"
 
 
 def test_no_value_and_no_token_is_on_the_command_line_or_added_to_the_environment(adopt, job, stand_in):
@@ -156,6 +187,21 @@ def test_a_usage_error_exits_with_1(cli, words):
     cli("run", *words).misused()
 
 
-def test_a_missing_program_or_name_is_said(job, stand_in):
-    job("./nowhere", "plan").failed("program_not_found")
+@pytest.mark.parametrize(
+    ("word", "advice"),
+    [
+        ("./nowhere", "PATH"),
+        ("/", "PATH"),
+        ("plan", "-- terraform plan"),
+        ("TF_VAR_a=hunter2 b", "before `varstack run`"),
+        ("terraform plan -var a=hunter2", "separate words"),
+    ],
+)
+def test_a_word_that_is_no_program_gets_advice_and_no_value_is_quoted(cli, word, advice):
+    said = cli("run", "--", word).failed("program_not_found").err
+
+    assert (advice in said, "hunter2" in said) == (True, False), said
+
+
+def test_a_missing_name_is_said(job, stand_in):
     job(stand_in, "plan", options=("-e", "prod")).failed("missing_module")

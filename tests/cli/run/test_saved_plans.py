@@ -68,6 +68,14 @@ def test_an_ephemeral_value_from_vault_is_planned_applied_and_then_on_no_disk(
     assert Search(secrets).findings(places) == {("kept", "plain", "tfplan")}
 
 
+def test_a_test_that_lacks_a_value_still_gets_those_from_vault(adopt, job, stand_in, vault, refer):
+    adopt(MODULE)
+    vault.put("prod/test", token="from-vault")
+    refer("token", "prod/test")
+
+    assert job(stand_in, "test").ok().json["tfvars"] == 'token = "from-vault"\n'
+
+
 def test_a_plan_is_applied_elsewhere_after_its_values_broke_and_its_module_moved(adopt, api, job, engine):
     adopt(MODULE, {"size": 3})
     job(engine, *PLAN, **TOKEN).ok()

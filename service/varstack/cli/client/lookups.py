@@ -38,9 +38,16 @@ def newest(client: Client, path: str, limit: int, **query: object) -> list[Docum
     return items[:limit]
 
 
-def used_modules(client: Client, environment: str) -> list[str]:
+def require_known(client: Client, environment: str | None) -> None:
+    """For a search that found nothing: a mistyped name must not pass for an environment with no past."""
+    # A deleted environment still has its history.
+    if environment and not client.get(route("audit"), environment=environment, limit=1)["items"]:
+        client.get(route("environments", environment))
+
+
+def used_modules(client: Client, environment: str, revision: str | None = None) -> list[str]:
     """For a command that was given no module. Raises CommandError if the environment names none."""
-    if uses := client.get(route("environments", environment))["uses"]:
+    if uses := client.get(route("environments", environment), revision=revision)["uses"]:
         return sorted(uses)
     raise CommandError(
         "missing_module", f"{environment} doesn't say which modules it uses", "Name one with -m."

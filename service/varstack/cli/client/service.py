@@ -27,6 +27,9 @@ def route(*segments: object) -> str:
     """The path under /v1. No segment can reach into another, whatever it holds."""
     if any(segment in ("", ".", "..") for segment in segments):
         raise CommandError("invalid_name", 'a name cannot be empty, "." or ".."')
+    if any("/" in str(segment) for segment in segments):
+        detail = "An environment, a set, a module and a version are each named apart."
+        raise CommandError("invalid_name", 'a name cannot hold a "/"', detail)
     return "/v1/" + "/".join(quote(os.fsencode(str(segment)), safe="") for segment in segments)
 
 

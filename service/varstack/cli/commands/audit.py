@@ -8,11 +8,19 @@ from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import newest
+from varstack.cli.client.lookups import newest, require_known
 from varstack.cli.client.service import connect, route
 from varstack.cli.documents import Document
 from varstack.cli.failures import file_error
-from varstack.cli.options import F, GroupWithDefault, filter_option, json_option, limit_option, together
+from varstack.cli.options import (
+    F,
+    GroupWithDefault,
+    filter_option,
+    json_option,
+    limit_option,
+    output_option,
+    together,
+)
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.events import show_events
 from varstack.cli.output.github import on_github
@@ -58,7 +66,7 @@ def writes(limit: int, **filters: Any) -> None:
     Example:
       varstack audit writes --actor deploy --since 2026-03-01
     """
-    show_events(newest(connect(), route("audit"), limit, **filters))
+    show_events(_search(route("audit"), limit, filters))
 
 
 @audit.command()
@@ -71,7 +79,7 @@ def reads(limit: int, **filters: Any) -> None:
     Example:
       varstack audit reads --variable db_password --since 24h
     """
-    items = newest(connect(), route("audit", "reads"), limit, **filters)
+    items = _search(route("audit", "reads"), limit, filters)
     heading = ("time", "actor", "action", "environment", "module", "revision", "notes")
     listing(items, heading, map(_read_row, items), "No read matches.")
 
@@ -104,7 +112,7 @@ def verify(head: str | None) -> None:
 @click.option(
     "--format", "form", type=click.Choice(["csv", "ndjson"]), help="By default csv; with --json, ndjson."
 )
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
+@output_option
 @_filters
 def export(of_reads: bool, form: str | None, output: Path | None, **filters: Any) -> None:
     """Write every matching item as CSV or NDJSON.
@@ -126,6 +134,14 @@ def export(of_reads: bool, form: str | None, output: Path | None, **filters: Any
         _print_harmlessly(chunks)
     else:
         sys.stdout.buffer.writelines(chunks)
+        sys.stdout.flush()
+
+
+def _search(path: str, limit: int, filters: Document) -> list[Document]:
+    client = connect()
+    if not (items := newest(client, path, limit, **filters)):
+        require_known(client, filters["environment"])
+    return items
 
 
 def _print_harmlessly(chunks: Iterable[bytes]) -> None:

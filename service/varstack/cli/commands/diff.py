@@ -50,7 +50,8 @@ def diff(
 
 
 def _shared_modules(client: Client, before: str, after: str) -> list[str]:
-    first, second = (used_modules(client, side.partition("@")[0]) for side in (before, after))
+    sides = (side.partition("@") for side in (before, after))
+    first, second = (used_modules(client, name, at if at.isdecimal() else None) for name, _, at in sides)
     if shared := [name for name in first if name in second]:
         return shared
     raise CommandError("missing_module", f"{before} and {after} use no module in common")

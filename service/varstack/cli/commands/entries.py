@@ -124,7 +124,8 @@ def unset(names: Sequence[str], environment: str, set_name: str, **writing: Any)
 
 def _assignments(words: Sequence[str]) -> dict[str, str]:
     """Empty for a name alone. No message quotes a word, which may be a secret."""
-    if "=" not in words[0] and len(words) <= 2:
+    # With a "=" in the second word, the first is more likely an environment that lacks its -e.
+    if len(words) <= 2 and not any("=" in word for word in words):
         return {words[0]: words[1]} if words[1:] else {}
     if not all("=" in word for word in words):
         raise click.UsageError("Write each value as NAME=VALUE, in quotes if it has spaces.")

@@ -13,11 +13,11 @@ from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.options import environment_option, json_option, module_option, names_in
 from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.masking import mask_report
 from varstack.cli.output.results import Line, answer, moment, some_of, table
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import NARROW, Words, brief, content_of, spell, variables_table
-from varstack.cli.run.masking import mask_report
 from varstack.engine.suggestions import did_you_mean
 
 _LONGEST_INLINE = 72
@@ -45,6 +45,8 @@ def explain(variable: str | None, environment: str | None, module: str | None, *
     if not (environment or module):
         if variable is None:
             raise click.UsageError("Give a VARIABLE, or an environment with -e.")
+        if choices["revision"] is not None or any(choices.values()):
+            raise click.UsageError("With that option, give an environment with -e, or a module with -m.")
         found = client.get(route("variables", variable))
         answer(found, _whereabouts_lines(found))
         return

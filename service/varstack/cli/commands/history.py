@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import find_set, newest, set_route
+from varstack.cli.client.lookups import find_set, newest, require_known, set_route
 from varstack.cli.client.service import connect, route
 from varstack.cli.options import (
     environment_option,
@@ -15,6 +15,7 @@ from varstack.cli.options import (
     write_options,
 )
 from varstack.cli.output.events import show_events
+from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.writes import set_lines, show_write
 
 
@@ -35,7 +36,14 @@ def history(variable: str | None, environment: str, set_name: str, everywhere: b
       varstack history replicas -e prod
     """
     scope: dict[str, Any] = {"inherited": True} if everywhere else {"set": set_name}
-    show_events(newest(connect(), route("audit"), limit, environment=environment, variable=variable, **scope))
+    client = connect()
+    if not (
+        items := newest(client, route("audit"), limit, environment=environment, variable=variable, **scope)
+    ):
+        require_known(client, environment)
+        if not everywhere:
+            note(Styled(f"Only the set {set_name} was searched. --all adds the others.", "faint"))
+    show_events(items)
 
 
 @click.command()

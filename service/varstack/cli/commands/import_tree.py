@@ -111,6 +111,8 @@ def _read_files(
     # Imported here, so that `varstack --help` and completion don't load the engine.
     from varstack.cli.transfer.tfvars_tree import Chosen, read_tree
 
+    if text and not top.is_dir():
+        raise click.UsageError("--pattern is for a folder. Give one file with -e alone.")
     pattern = Pattern(text) if text else None
     if not (environment or (pattern and "environment" in pattern.placeholders)):
         raise click.UsageError("Give the environment with -e, or put {environment} in the pattern.")

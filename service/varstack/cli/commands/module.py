@@ -83,6 +83,8 @@ def push(name: str, version: str, folder: Path, **writing: Any) -> None:
     Example:
       varstack module push network 1.4.0 ./network
     """
+    if any("/" in word or word.startswith(".") for word in (name, version)):
+        raise click.UsageError("Give the NAME and the VERSION first, and then the folder.")
     client, local = connect(), read_module(folder)
     if local.left_behind:
         note(Styled(f"Left behind: {some_of(local.left_behind)}", "faint"))

@@ -30,6 +30,9 @@ def status(environment: str | None, module: str | None) -> None:
     client = connect()
     with progress("Checking"):
         items = all_of(client, route("status"), environment=environment, module=module)
+    if module and not items:
+        # A mistyped name must not pass for a module with no errors.
+        client.get(route("modules", module, "versions"), limit=1)
     rows = ([item["environment"], item["module"], item["version"], _verdict(item)] for item in items)
     listing(items, ("environment", "module", "version", "status"), rows, _NOTHING_USED)
     show_diagnostics(

@@ -10,12 +10,14 @@ from varstack.cli.commands.questions import question_of, question_options
 from varstack.cli.documents import dumps
 from varstack.cli.failures import file_error
 from varstack.cli.input_options import TakesVariables
-from varstack.cli.options import environment_option, json_option, module_option
+from varstack.cli.options import environment_option, json_option, module_option, output_option
 from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.masking import mask_report
 from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_document
 from varstack.cli.private_files import open_private
-from varstack.cli.run.masking import mask_report
+
+_FORMATS = {".tfvars": "hcl", ".json": "json"}
 
 
 @click.command(cls=TakesVariables)
@@ -32,12 +34,7 @@ from varstack.cli.run.masking import mask_report
     show_default=True,
     help="What to do with ephemeral variables.",
 )
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write to this file, with mode 0600.",
-)
+@output_option
 @question_options
 @json_option
 def tfvars(form: str | None, defaults: bool, output: Path | None, **choices: Any) -> None:
@@ -55,7 +52,7 @@ def tfvars(form: str | None, defaults: bool, output: Path | None, **choices: Any
         raise click.UsageError(
             "An ephemeral value is never written to a file. Use `varstack run`, or a pipe."
         )
-    form = form or ("hcl" if output and output.suffix == ".tfvars" and not wants_json() else "json")
+    form = _format("json" if wants_json() else form, output)
     question = question_of(**choices, format=form, defaults="include" if defaults else None, reveal=True)
     report = connect().ask(route("resolve"), question)
     mask_report(report)
@@ -69,3 +66,11 @@ def tfvars(form: str | None, defaults: bool, output: Path | None, **choices: Any
             file.write(text.encode())
     except OSError as failure:
         raise file_error(output, failure, "write") from None
+
+
+def _format(asked: str | None, output: Path | None) -> str:
+    """Terraform tells a file's format by its name alone."""
+    named = _FORMATS.get(output.suffix) if output else None
+    if asked and named and asked != named:
+        raise click.UsageError(f"Terraform reads a file of that name as {named}, not as {asked}.")
+    return asked or named or "json"

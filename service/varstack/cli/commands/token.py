@@ -117,7 +117,15 @@ def revoke(token_id: str, **writing: Any) -> None:
     Example:
       varstack token revoke 3f9c2a71d04b8e65 --message "Left the team"
     """
-    show_write(connect().write("DELETE", route("tokens", token_id), **writing))
+    client = connect()
+    try:
+        show_write(client.write("DELETE", route("tokens", token_id), **writing))
+    except ProblemError as refusal:
+        known = all_of(client, route("tokens")) if refusal.code == "not_found" else []
+        if ids := [found["id"] for found in known if found["name"] == token_id]:
+            summary = f"{token_id} is a token's name, not its id"
+            raise CommandError(refusal.code, summary, f"Give its id: {' or '.join(ids)}.") from None
+        raise
 
 
 @token.command()

@@ -12,6 +12,8 @@ from varstack.cli.output.terminal import Styled, note, printable
 _ANNOTATIONS = {"error": "error", "warning": "warning", "info": "notice"}
 # The file that a range names when its place is inside a value's own text.
 _VALUE_TEXT = "<value>"
+# For layout only. tests/cli/test_service_wording.py has the real service say both.
+_SUGGESTION = "Did you mean"
 _DECLARED = re.compile(r"(?:^| )It is (declared at [^\n]*)\.\Z")
 
 
@@ -43,11 +45,12 @@ def show_diagnostics(diagnostics: Iterable[Document], folder: str = "") -> None:
 def _explanation(found: Document) -> list[str]:
     source, where, detail = found.get("source"), found.get("range"), found.get("detail") or ""
     lines = []
-    if scope := [found[key] for key in ("module", "environment") if found.get(key)]:
+    scope = [found[key] for key in ("module", "environment") if found.get(key)]
+    if scope and not ("/" in scope[0] and scope[0] in found["summary"]):
         lines.append(f"{'for' if found.get('module') else 'in'} {' in '.join(scope)}")
     if source:
         lines.append(f"from {describe_source(source)}")
-        if detail.startswith("Did you mean"):
+        if detail.startswith(_SUGGESTION):
             lines[-1], detail = f"{lines[-1]}. {detail}", ""
     if where and where["file"] == _VALUE_TEXT:
         lines.append(f"at line {where['line']}, column {where['column']} of the value")

@@ -6,8 +6,8 @@ from typing import Any
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.output.diagnostics import warn
+from varstack.cli.output.masking import is_secret, mask_values
 from varstack.cli.run.inquiry import Inquiry
-from varstack.cli.run.masking import is_secret, mask_values
 from varstack.cli.run.plan_file import SavedPlan
 from varstack.cli.run.var_file import is_given, write_var_file
 

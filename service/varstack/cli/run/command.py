@@ -1,6 +1,7 @@
 """The `run` command."""
 
-import shutil
+import os
+from pathlib import Path
 from typing import Any
 
 import click
@@ -9,6 +10,7 @@ from varstack.cli.failures import CommandError
 from varstack.cli.options import environment_option, module_option
 from varstack.cli.run.handover import become
 from varstack.cli.run.preparing import Choices, prepare
+from varstack.cli.run.subcommands import is_subcommand
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -38,7 +40,24 @@ def run(words: tuple[str, ...], **options: Any) -> None:
     if choices.local and choices.version:
         raise click.UsageError("Give only one of --local and --version.")
     # Before any secret is read for it.
-    if not shutil.which(words[0]):
-        name = words[0].partition("=")[0]
-        raise CommandError("program_not_found", f"there is no program {name}", "Check its name, and PATH.")
+    if not _is_program(words[0]):
+        raise _no_program(words[0])
     become(*prepare(words, choices))
+
+
+def _is_program(word: str) -> bool:
+    # Not shutil.which, whose import loads every compression library.
+    paths = [Path(word)] if os.sep in word else (Path(folder, word) for folder in os.get_exec_path())
+    return any(os.access(path, os.X_OK) and not path.is_dir() for path in paths)
+
+
+def _no_program(word: str) -> CommandError:
+    """What follows a "=" or a space is not quoted, since it may be a secret."""
+    name, advice = word.partition("=")[0].partition(" ")[0], "Check its name, its mode and PATH."
+    if word.startswith(f"{name}="):
+        advice = "Set an environment variable before `varstack run`, not after it."
+    elif name != word:
+        name, advice = f'"{name} ..."', "Give the command as separate words, with no quotes around it."
+    elif is_subcommand(word):
+        advice = f"Name the program too, as in `-- terraform {word}`."
+    return CommandError("program_not_found", f"there is no program {name}", advice)

@@ -8,10 +8,11 @@ from varstack.cli.client.service import Client, route
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.masking import mask_report
 from varstack.cli.output.terminal import Styled, note
-from varstack.cli.run.masking import mask_report
+from varstack.cli.run.checkout import differences
 
-_INVALID = "invalid_variables"
+_INVALID, _MISSING = "invalid_variables", "missing_required"
 # One variable's secret or purged value refuses the whole answer, with no report.
 _WITHHELD = ("secret_unreadable", "secret_not_allowed", "secret_store_unavailable", "purged")
 
@@ -26,10 +27,16 @@ class Inquiry(NamedTuple):
     def __repr__(self) -> str:
         return "<inquiry>"
 
-    def tfvars(self) -> str:
+    def tfvars(self, allow_missing: bool = False) -> str:
         """Every value that isn't a default, as HCL, since only a file named `.json` may hold JSON."""
         report = self._report(ephemeral="include", format="hcl", reveal=True)
-        self._accept(report, report["diagnostics"])
+        found = [each for each in report["diagnostics"] if not (allow_missing and each["code"] == _MISSING)]
+        incomplete = len(found) < len(report["diagnostics"])
+        if "module_files" not in self.question:
+            found += differences(self.folder, report, "args" in self.question)
+        self._accept(report, found)
+        if incomplete:
+            return self._what_there_is(report["variables"])
         if not isinstance(text := report.get("tfvars"), str):
             raise CommandError("unexpected_answer", f"{self.client.url} answered without the values")
         return text
@@ -47,10 +54,25 @@ class Inquiry(NamedTuple):
         variables: Document = report["variables"]
         others = variables.keys() - wanted
         self._accept(report, [each for each in report["diagnostics"] if each.get("variable") not in others])
-        for name in variables.keys() - others:
+        self._require_values(variables, variables.keys() - others)
+        return variables
+
+    def _what_there_is(self, variables: Document) -> str:
+        """A report that lacks a value has no tfvars of its own."""
+        # Imported here, because it loads the engine.
+        from varstack.cli.run.var_file import is_given, write_var_file
+
+        self._require_values(variables, variables.keys())
+        # A default that beat a null must also beat the files that Terraform reads by itself.
+        given = (name for name, found in variables.items() if is_given(found) or found["overridden"])
+        return write_var_file(
+            {name: variables[name]["value"] for name in given if "value" in variables[name]}
+        )
+
+    def _require_values(self, variables: Document, names: Collection[str]) -> None:
+        for name in names:
             if variables[name]["source"] and "value" not in variables[name]:
                 raise CommandError("unexpected_answer", f"{self.client.url} answered without {name}")
-        return variables
 
     def _report(self, **choices: object) -> Document:
         """Valid or not."""
@@ -69,7 +91,13 @@ class Inquiry(NamedTuple):
         shown = [each for each in diagnostics if each["severity"] != "info"]
         if any(each["severity"] == "error" for each in shown):
             summary = "Terraform was not started, because of these errors"
-            raise CommandError(_INVALID, summary, diagnostics=shown, folder=str(self.folder))
+            missing = next((each["variable"] for each in shown if each["code"] == _MISSING), None)
+            detail = (
+                f"To send a value with this run, set an environment variable such as TF_VAR_{missing}."
+                if missing
+                else ""
+            )
+            raise CommandError(_INVALID, summary, detail, shown, str(self.folder))
         mask_report(report)
         show_diagnostics(shown, str(self.folder))
         module = " ".join(filter(None, [report["module"], report["version"]]))

@@ -10,8 +10,8 @@ from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
 from varstack.cli.output import github
+from varstack.cli.run.checkout import constants_in
 from varstack.cli.run.command_line import CommandLine, take_apart
-from varstack.cli.run.constants import constants_in
 from varstack.cli.run.handover import hold
 from varstack.cli.run.inquiry import Inquiry
 from varstack.cli.run.subcommands import Need, find_subcommand
@@ -38,9 +38,10 @@ def prepare(words: Sequence[str], choices: Choices) -> Launch:
     untouched = Launch(words, os.environ)
     if not (subcommand := find_subcommand(words)):
         return untouched
-    need, folder = Need.EVERY_VALUE if choices.always else subcommand.need, subcommand.folder
-    constants = constants_in(folder) if need is Need.CONSTANTS else []
-    if need is not Need.EVERY_VALUE and not constants:
+    need, folder = subcommand.need, subcommand.folder
+    evaluates = need in (Need.EVERY_VALUE, Need.WHAT_THERE_IS)
+    constants = constants_in(folder) if need is Need.CONSTANTS and not choices.always else []
+    if not (evaluates or choices.always or constants):
         return untouched
     line = take_apart(words, subcommand, os.environ)
     if constants:
@@ -48,8 +49,9 @@ def prepare(words: Sequence[str], choices: Choices) -> Launch:
     if subcommand.name == "apply" and line.operands:
         return _for_saved_plan(line, folder, choices)
     # Unlike a prompt for a variable, the one for approval doesn't heed TF_INPUT. Those of `init` must stay.
-    quiet = {"TF_INPUT": "0"} if subcommand.need is Need.EVERY_VALUE else {}
-    return _launch(line, _inquiry(line, folder, choices).tfvars(), {**os.environ, **quiet})
+    quiet = {"TF_INPUT": "0"} if evaluates else {}
+    tfvars = _inquiry(line, folder, choices).tfvars(allow_missing=need is Need.WHAT_THERE_IS)
+    return _launch(line, tfvars, {**os.environ, **quiet})
 
 
 def _constant_values(names: list[str], inquiry: Inquiry) -> str:
@@ -79,7 +81,7 @@ def _for_saved_plan(line: CommandLine, folder: Path, choices: Choices) -> Launch
 def _inquiry(line: CommandLine, folder: Path, choices: Choices) -> Inquiry:
     for option in ("environment", "module"):
         if not getattr(choices, option):
-            detail = f"Name it with -{option[0]}, or in VARSTACK_{option.upper()}."
+            detail = f"Name it with -{option[0]} before the command, or in VARSTACK_{option.upper()}."
             raise CommandError(f"missing_{option}", f"the values depend on the {option}", detail)
     client = connect()
     question: Document = {

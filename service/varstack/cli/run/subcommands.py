@@ -10,12 +10,15 @@ from varstack.cli.failures import CommandError
 
 class Need(Enum):
     EVERY_VALUE = auto()
+    WHAT_THERE_IS = auto()
     CONSTANTS = auto()
     NOTHING = auto()
 
 
 _SUBCOMMANDS = {
-    Need.EVERY_VALUE: ("plan", "apply", "destroy", "refresh", "import", "console", "test", "query"),
+    Need.EVERY_VALUE: ("plan", "apply", "destroy", "refresh", "import", "query"),
+    # A test file may give a variable its value, and the console takes a missing one as unknown.
+    Need.WHAT_THERE_IS: ("console", "test"),
     # These load child modules, whose sources may read `const` variables.
     Need.CONSTANTS: (
         *("init", "get", "validate", "show", "graph", "modules", "taint"),
@@ -42,6 +45,10 @@ class Subcommand(NamedTuple):
     need: Need
     end: int
     folder: Path
+
+
+def is_subcommand(word: str) -> bool:
+    return word in _NEEDS
 
 
 def find_subcommand(words: Sequence[str]) -> Subcommand | None:

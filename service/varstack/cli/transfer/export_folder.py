@@ -21,10 +21,20 @@ from varstack.cli.transfer.contents import Contents
 MANIFEST = "varstack.json"
 FORMAT = 1
 _ENVIRONMENTS, _SETTINGS, _SETS = "environments", "environment.json", "sets"
+_SET_FILES = f"{_ENVIRONMENTS}/*/{_SETS}/*.json"
 
 
 def is_export(folder: Path) -> bool:
     return os.path.lexists(folder / MANIFEST)
+
+
+def export_holding(path: Path) -> Path | None:
+    """The export of which this file is a part."""
+    whole = path.absolute()
+    for depth, pattern in ((0, MANIFEST), (2, f"{_ENVIRONMENTS}/*/{_SETTINGS}"), (3, _SET_FILES)):
+        if whole.match(pattern) and is_export(whole.parents[depth]):
+            return whole.parents[depth]
+    return None
 
 
 def check_destination(folder: Path) -> None:

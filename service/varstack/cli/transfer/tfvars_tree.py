@@ -14,6 +14,7 @@ from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import counted, some_of
 from varstack.cli.transfer.contents import Contents
+from varstack.cli.transfer.export_folder import export_holding
 from varstack.cli.transfer.patterns import Pattern, walk
 from varstack.engine.bundle import is_metadata
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
@@ -96,6 +97,9 @@ class _Reader:
         self._places: dict[tuple[str, str], Range] = {}
 
     def add(self, path: Path, target: _Target) -> None:
+        if export := export_holding(path):
+            detail = f"Import {export} with no pattern. -e and --set choose a part of it."
+            raise CommandError("invalid_file", f"{path} is part of an export, not a tfvars file", detail)
         settings = {"modules": [target.module]} if target.module else {}
         found = self.contents.sets.setdefault(target.place, {**settings, "variables": {}})
         if found.get("modules") != settings.get("modules"):
