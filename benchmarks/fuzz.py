@@ -1,16 +1,20 @@
 """Fuzz the readers of HCL, JSON, archives and environment files. Run as `python -m benchmarks.fuzz`."""
 
 import json
+import resource
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from random import Random
 
 import click
 
+from benchmarks.fuzzing.costs import COSTS
 from benchmarks.fuzzing.oracle import compare_json, compare_native, compare_templates
 from benchmarks.fuzzing.shapes import SHAPES
 from benchmarks.fuzzing.targets import TARGETS, Target
 from varstack.engine.syntax.parser import load_grammar
+from varstack.server.collector import tune_collector
 
 GROWTH = 8
 # Linear work takes GROWTH times as long, and quadratic work its square.
@@ -60,6 +64,31 @@ def speed() -> None:
     value = json.dumps(nets)
     for name, reader, text in (("native", "body", f"x = {value}"), ("json", "json", f'{{"x": {value}}}')):
         click.echo(f"{name:8}{len(text) / 1e6:5.2f} MB{_seconds(TARGETS[reader], text):8.2f} s")
+
+
+@main.command()
+@click.argument("parts", nargs=-1)
+def budgets(parts: tuple[str, ...]) -> None:
+    """Spend a whole budget on each kind of work, or on those whose names hold one of PARTS."""
+    tune_collector()
+    costs = []
+    for name in COSTS:
+        if not parts or any(part in name for part in parts):
+            # A process has one peak of memory.
+            with ProcessPoolExecutor(1) as pool:
+                seconds, megabytes = pool.submit(_cost, name).result()
+            costs.append((seconds, megabytes))
+            click.echo(f"{seconds:5.1f} s{megabytes:6} MB  {name}")
+    times, peaks = zip(*costs, strict=True)
+    click.echo(f"{len(costs)} kinds; {min(times):.1f} to {max(times):.1f} s, and at most {max(peaks)} MB")
+
+
+def _cost(name: str) -> tuple[float, int]:
+    """The processor time that the work takes, and how far it raises the peak of memory."""
+    work = COSTS[name]()
+    start, before = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    work()
+    return time.process_time() - start, (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) // 1024
 
 
 def _seconds(target: Target, given: str | bytes) -> float:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import click
 
+from varstack.engine.budget import Budget
 from varstack.engine.bundle import make_bundle
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import DEFAULT_LIMITS
@@ -116,7 +117,7 @@ def terraforms_defaults(folder: Path, terraform: str) -> dict[str, str]:
             source = SourceText(path.read_bytes().decode(), path.name)
             blocks = [
                 each
-                for each in parse_body(source.text, path.name, DEFAULT_LIMITS).blocks
+                for each in parse_body(source.text, path.name, Budget()).blocks
                 if each.type == "variable"
             ]
             names |= {each.labels[0] for each in blocks if "default" in each.body.attributes}

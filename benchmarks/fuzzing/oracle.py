@@ -41,7 +41,7 @@ def compare_native(terraform: str, random: Random, count: int) -> Iterator[Verdi
 
 def compare_json(terraform: str, random: Random, count: int) -> Iterator[Verdict]:
     """Each value stands under the comment property, so that only its syntax counts."""
-    target = Target(TARGETS["json"].make, lambda text: parse_json(text, "f", DEFAULT_LIMITS))
+    target = Target(TARGETS["json"].make, lambda text: parse_json(text, "f", Budget()))
     files = {f"f{index}.tf.json": f'{{"//": [{target.make(random)}]}}' for index in range(count)}
     report = json.loads(_run(terraform, ["validate", "-json"], files).stdout)
     refused = {problem["range"]["filename"] for problem in report["diagnostics"]}
@@ -55,12 +55,10 @@ def compare_templates(terraform: str, random: Random, count: int) -> Iterator[Ve
         text = template(random)
         heredoc = f"{random.choice(('<<', '<<-'))}E\n{text}\nE\n"
         with suppress(DiagnosticError):
-            node = parse_expression(heredoc, "f", DEFAULT_LIMITS)
+            node = parse_expression(heredoc, "f", Budget())
             heredocs[heredoc] = evaluate_constant(node, Budget(DEFAULT_LIMITS)).text
         with suppress(DiagnosticError):
-            bare[text] = evaluate_constant(
-                parse_template(text, "f", DEFAULT_LIMITS), Budget(DEFAULT_LIMITS)
-            ).text
+            bare[text] = evaluate_constant(parse_template(text, "f", Budget()), Budget(DEFAULT_LIMITS)).text
     files = {
         "a.tf": f"locals {{\n  heredocs = [{','.join(heredocs)}]\n}}\n",
         "b.tf.json": json.dumps({"locals": {"bare": list(bare)}}),

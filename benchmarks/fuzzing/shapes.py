@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Callable, Iterable
 
 
-def _numbered(pattern: str, n: int) -> str:
+def numbered(pattern: str, n: int) -> str:
     return "".join(pattern.replace("#", str(index)) for index in range(n))
 
 
@@ -49,21 +49,21 @@ SHAPES: dict[tuple[str, str], Callable[[int], str | bytes]] = {
     ("expression", "comments"): lambda n: "[" + "/* a */ # b\n" * n + "]",
     ("expression", "unclosed comments"): lambda n: "[" + "/* " * n,
     ("template", "carriage returns"): lambda n: "a\r" * 10 * n,
-    ("body", "attributes"): lambda n: _numbered("a# = 1\n", n),
+    ("body", "attributes"): lambda n: numbered("a# = 1\n", n),
     ("body", "duplicates"): lambda n: "a = 1\n" * n,
     ("body", "blocks"): lambda n: "b {}\n" * n,
     ("body", "labels"): lambda n: "b " * n + "{}",
     ("body", "blanks"): lambda n: " " * 10 * n + "\n" * n,
     ("json", "array"): lambda n: '{"a":[' + "1," * n + "1]}",
-    ("json", "templates"): lambda n: "{" + _numbered('"a#":"${a}",', n) + '"z":1}',
+    ("json", "templates"): lambda n: "{" + numbered('"a#":"${a}",', n) + '"z":1}',
     ("json", "escapes"): lambda n: '{"a":"' + "\\n" * n,
     ("json", "blocks"): lambda n: '{"b":{' + '"l":{},' * n + '"l":{}}}',
-    ("shell", "assignments"): lambda n: _numbered("export TF_VAR_a#=1\n", n // 10),
+    ("shell", "assignments"): lambda n: numbered("export TF_VAR_a#=1\n", n // 10),
     ("shell", "pieces"): lambda n: "TF_VAR_a=" + "'a'$\\b" * n,
     ("shell", "braces"): lambda n: "A=" + "${a" * n,
     ("shell", "blanks in quotes"): lambda n: "A='\n" + " " * 10 * n + "'",
     ("shell", "here-documents"): lambda n: "cat <<E\nE\n" * n,
-    ("dotenv", "assignments"): lambda n: _numbered("TF_VAR_a#=1\n", n // 10),
+    ("dotenv", "assignments"): lambda n: numbered("TF_VAR_a#=1\n", n // 10),
     ("dotenv", "blanks"): lambda n: "export" + " " * n + "!\n" + " " * n + "TF_VAR_a='b'" + " " * n + "c\n",
     ("archive", "files"): lambda n: _archive(_member(f"f{index}") for index in range(n // 10)),
     ("archive", "links"): lambda n: _archive(

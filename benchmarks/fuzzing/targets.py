@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmarks.fuzzing import inputs
 from varstack.engine.archive import read_archive
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.importing.reader import read_import
 from varstack.engine.limits import DEFAULT_LIMITS
@@ -42,12 +43,12 @@ def _script(random: Random) -> str:
 
 
 TARGETS = {
-    "body": Target(_hcl(inputs.BODIES), lambda text: parse_body(text, "f.tf", DEFAULT_LIMITS)),
-    "expression": Target(_hcl(inputs.EXPRESSIONS), lambda text: parse_expression(text, "f", DEFAULT_LIMITS)),
-    "template": Target(_hcl(inputs.EXPRESSIONS), lambda text: parse_template(text, "f", DEFAULT_LIMITS)),
+    "body": Target(_hcl(inputs.BODIES), lambda text: parse_body(text, "f.tf", Budget())),
+    "expression": Target(_hcl(inputs.EXPRESSIONS), lambda text: parse_expression(text, "f", Budget())),
+    "template": Target(_hcl(inputs.EXPRESSIONS), lambda text: parse_template(text, "f", Budget())),
     "json": Target(
         lambda random: inputs.mutated(random, inputs.JSON_VALUES, inputs.JSON_PIECES),
-        lambda text: parse_json_body(text, "f.tf.json", _SCHEMA, DEFAULT_LIMITS),
+        lambda text: parse_json_body(text, "f.tf.json", _SCHEMA, Budget()),
     ),
     "archive": Target(inputs.mutated_archive, lambda data: read_archive(data, None, DEFAULT_LIMITS)),
     "shell": Target(_script, lambda text: read_import("f.sh", text.encode(), DEFAULT_LIMITS)),

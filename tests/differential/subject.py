@@ -32,7 +32,7 @@ def outcome(case):
 def value_of(expression, variables=VARIABLES):
     """The expression's value where `var.unknown`, `var.ephemeral` and the files are as Terraform has them."""
     scope = Scope(Budget(), namespaces={"var": variables}, files=bundle())
-    return evaluate(parse_expression(expression, "case.tf", DEFAULT_LIMITS), scope)
+    return evaluate(parse_expression(expression, "case.tf", Budget()), scope)
 
 
 def _variable(case):

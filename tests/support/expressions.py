@@ -24,7 +24,7 @@ def value_of(text, /, *, limits=DEFAULT_LIMITS, files=None, may_reveal=False, **
     """Other keywords are names that the expression can use. `unknown` is always one, an untyped unknown."""
     names = {"unknown": UNKNOWN} | {name: as_value(data) for name, data in names.items()}
     scope = Scope(Budget(limits), names, files=files or {}, may_reveal=may_reveal)
-    return evaluate(parse_expression(text, "test.tf", limits), scope)
+    return evaluate(parse_expression(text, "test.tf", Budget(limits)), scope)
 
 
 def json_of(text, /, **options):

@@ -1,7 +1,7 @@
 """A module in an environment: the stored layers that apply, resolved and judged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from varstack.engine.diagnostics import Diagnostic, Source
@@ -82,6 +82,12 @@ def situate(
     like: Resolution | None = None,
 ) -> Situation:
     """`like` is a resolution of the same module and options elsewhere, whose work may be reused."""
+    # A module with no version came inline, so the request has already paid for loading it.
+    options = (
+        replace(options, module_name=str(version))
+        if version.version
+        else replace(options, steps_spent=module.loading_steps)
+    )
     sets = applying_to(version.module, layers(state, environment.name)) if environment else []
     stored = stored_values(sets)
     baseline = resolve(module, stored, NO_INPUTS, options, like)

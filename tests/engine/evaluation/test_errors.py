@@ -5,14 +5,13 @@ from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
-from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.syntax.parser import parse_expression
 
 VARIABLES = {"var": {"region": as_value("eu")}}
 
 
 def evaluated(text, **scope):
-    return evaluate(parse_expression(text, "main.tf", DEFAULT_LIMITS), Scope(Budget(), **scope))
+    return evaluate(parse_expression(text, "main.tf", Budget()), Scope(Budget(), **scope))
 
 
 def refusal(text, **scope):

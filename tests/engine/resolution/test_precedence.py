@@ -105,6 +105,15 @@ def test_an_undeclared_name_is_as_grave_as_its_source_makes_it_and_gets_a_sugges
     assert "hunter2" not in repr(found)
 
 
+def test_an_undeclared_name_is_told_with_the_modules_name_where_it_has_one():
+    named, unnamed = (
+        run(X, inputs=flags("y=1"), **given) for given in ({"module_name": "network 1.4.0"}, {})
+    )
+
+    assert find(named.diagnostics, "undeclared").summary == '"y" is not declared by network 1.4.0'
+    assert find(unnamed.diagnostics, "undeclared").summary == '"y" is not declared by the module'
+
+
 def test_a_flood_of_undeclared_names_is_summed_up_without_hiding_an_error():
     flood = "".join(f"name{number} = 1\n" for number in range(500))
 

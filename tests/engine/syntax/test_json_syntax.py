@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.outline import outline, refusal, refusals
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Range
-from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.syntax.json_syntax import Reading, Schema, parse_json, parse_json_body
 
 SCHEMA = Schema(
@@ -15,11 +15,11 @@ SCHEMA = Schema(
 
 
 def document(text):
-    return parse_json(text, "f.json", DEFAULT_LIMITS)
+    return parse_json(text, "f.json", Budget())
 
 
 def body(text):
-    return parse_json_body(text, "f.json", SCHEMA, DEFAULT_LIMITS)
+    return parse_json_body(text, "f.json", SCHEMA, Budget())
 
 
 def test_a_document_keeps_order_duplicates_and_digits():

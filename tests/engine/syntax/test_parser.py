@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.outline import outline, refusal, refusals
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Range
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
 from varstack.engine.syntax.parser import parse_body, parse_expression
@@ -11,11 +12,11 @@ from varstack.engine.syntax.walking import references, walk
 
 
 def body(text):
-    return parse_body(text, "main.tf", DEFAULT_LIMITS)
+    return parse_body(text, "main.tf", Budget())
 
 
 def expression(text, limits=DEFAULT_LIMITS):
-    return parse_expression(text, "value", limits)
+    return parse_expression(text, "value", Budget(limits))
 
 
 @pytest.mark.parametrize(

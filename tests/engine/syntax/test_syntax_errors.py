@@ -1,12 +1,12 @@
 import pytest
 
 from tests.support.outline import refusal
-from varstack.engine.limits import DEFAULT_LIMITS
+from varstack.engine.budget import Budget
 from varstack.engine.syntax.parser import parse_body
 
 
 def error(text):
-    return refusal(parse_body, text, "main.tf", DEFAULT_LIMITS)
+    return refusal(parse_body, text, "main.tf", Budget())
 
 
 @pytest.mark.parametrize(

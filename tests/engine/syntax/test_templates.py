@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.outline import outline
-from varstack.engine.limits import DEFAULT_LIMITS
+from varstack.engine.budget import Budget
 from varstack.engine.syntax.parser import parse_expression, parse_template
 
 
@@ -35,7 +35,7 @@ from varstack.engine.syntax.parser import parse_expression, parse_template
     ],
 )
 def test_a_template_has_terraforms_parts(text, expected):
-    assert outline(parse_expression(text, "value", DEFAULT_LIMITS)) == expected
+    assert outline(parse_expression(text, "value", Budget())) == expected
 
 
 @pytest.mark.parametrize(
@@ -49,4 +49,4 @@ def test_a_template_has_terraforms_parts(text, expected):
     ],
 )
 def test_a_bare_template_needs_no_quotes(text, expected):
-    assert outline(parse_template(text, "file.tftpl", DEFAULT_LIMITS)) == expected
+    assert outline(parse_template(text, "file.tftpl", Budget())) == expected

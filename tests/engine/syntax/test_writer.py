@@ -3,6 +3,8 @@ import subprocess
 from decimal import Decimal
 from random import Random
 
+import pytest
+import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,7 +14,7 @@ from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.resolution.tfvars import read_tfvars
 from varstack.engine.syntax.writer import write_expression, write_tfvars
 from varstack.engine.values.json import encode_json, from_json
-from varstack.engine.values.value import UNKNOWN
+from varstack.engine.values.value import UNKNOWN, object_of
 
 PIECES = [
     *'$%{}~"\\\n\r\t\0\x7f\x85 a1-.#=é\u0301\u0600\u2028\ufeff😀\U000e0001',
@@ -42,12 +44,22 @@ def test_what_is_written_reads_back_the_same(data):
     assert read_back(value(data)) == value(data)
 
 
-def test_terraform_reads_back_the_same(tmp_path):
+@pytest.mark.parametrize(
+    ("filename", "write"),
+    [
+        ("terraform.tfvars", write_tfvars),
+        ("terraform.tfvars.json", lambda values: encode_json(object_of(values))),
+    ],
+)
+def test_terraform_reads_back_the_same(tmp_path, filename, write):
     random = Random(0)
     words = ["".join(random.choices(PIECES, k=random.randrange(5))) for _ in range(1000)]
+    # These join the character after them, be it a quote or a backslash.
+    joining = regex.findall(r"\p{Grapheme_Cluster_Break=Prepend}", "".join(map(chr, range(0x20000))))
+    words += [sign + after for sign in joining for after in ("", '"', "\\")]
     written = value([NUMBERS, words, [{word: [{word: None}]} for word in PIECES + words[:200]]])
     (tmp_path / "main.tf").write_text('variable "x" {}\noutput "x" { value = var.x }\n')
-    (tmp_path / "terraform.tfvars").write_bytes(write_tfvars({"x": written}).encode())
+    (tmp_path / filename).write_bytes(write({"x": written}).encode())
     env = {"CHECKPOINT_DISABLE": "1", "HOME": str(tmp_path)}
     subprocess.run(
         [require_terraform(), "apply", "-auto-approve"],

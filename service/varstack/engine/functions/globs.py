@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-_COMPONENT = re.compile(r"(?:\\/|[^/])+")
+_COMPONENT = re.compile(r"(?:\\/|[^/])++")
 _MEMBER = r"(\\.|[^\\\]-])(?:-(\\.|[^\\\]-]))?"
 _MEMBERS = re.compile(_MEMBER, re.DOTALL)
 _SIMPLE = rf"(?P<wild>[*?])|\[(?P<negated>\^?+)(?P<members>(?:{_MEMBER})++)\]|(?P<literal>\\.|[^\\\[{{])"

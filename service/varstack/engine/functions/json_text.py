@@ -10,7 +10,7 @@ from varstack.engine.functions.signature import Call, Function, FunctionError, F
 from varstack.engine.functions.textual import WHITESPACE, excerpt, require_room
 from varstack.engine.limits import LimitError
 from varstack.engine.values import numbers
-from varstack.engine.values.json import encode_json
+from varstack.engine.values.json import plain_json
 from varstack.engine.values.refinement import Refinement
 from varstack.engine.values.types import BOOL, DYNAMIC, MAPPING_TYPES, NUMBER, SEQUENCE_TYPES, STRING, Type
 from varstack.engine.values.value import (
@@ -45,7 +45,7 @@ def to_json_text(value: Value, budget: Budget) -> str:
     budget.charge_steps(value.size // VALUE_BYTES * _STEPS_PER_VALUE)
     require_room(budget, value.size * _LONGEST_ESCAPE)
     try:
-        text = encode_json(value, budget.limits)
+        text = plain_json(value, budget.limits)
     except LimitError:
         raise
     except DiagnosticError as error:

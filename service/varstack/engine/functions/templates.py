@@ -18,9 +18,6 @@ from varstack.engine.limits import LimitError
 from varstack.engine.syntax import tree
 from varstack.engine.syntax.names import is_name
 from varstack.engine.syntax.parser import parse_template
-from varstack.engine.syntax.scanner import Scanner
-from varstack.engine.syntax.source import SourceText
-from varstack.engine.syntax.tokens import Kind
 from varstack.engine.syntax.walking import references
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.marks import Mark
@@ -28,23 +25,10 @@ from varstack.engine.values.refinement import NOT_NULL
 from varstack.engine.values.types import DYNAMIC, MAPPING_TYPES, PRIMITIVES, STRING, describe
 from varstack.engine.values.value import UNKNOWN, Value, normalize, not_null, unknown
 
-_CHARACTERS_PER_STEP = 16
-_STEPS_PER_TOKEN = 40
-
 
 def _refuse_nesting(context: CallContext) -> None:
     if context.template_depth:
         raise FunctionError("a template cannot render another; pass that one's result as a variable")
-
-
-def _parse(call: Call, source: str, name: str) -> tree.Expression:
-    budget = call.budget
-    budget.charge_steps(len(source) // _CHARACTERS_PER_STEP)
-    # Parsing costs by the token, and a run of plain text is one token however long.
-    for _ in Scanner(SourceText(source, name), Kind.TEMPLATE, budget.limits):
-        budget.charge_values(1)
-        budget.charge_steps(_STEPS_PER_TOKEN)
-    return parse_template(source, name, budget.limits)
 
 
 def _render(call: Call, source: str, name: str, variables: Value, *, may_read_files: bool) -> Value:
@@ -54,7 +38,7 @@ def _render(call: Call, source: str, name: str, variables: Value, *, may_read_fi
         if not is_name(key):
             raise FunctionError(f"{excerpt(key)} cannot be the name of a template's variable", 1)
     try:
-        template = _parse(call, source, name)
+        template = parse_template(source, name, call.budget)
         for reference in references(template):
             if reference.root not in variables.entries:
                 raise FunctionError(f"it lacks {excerpt(reference.root)}, which {reference.range} uses", 1)

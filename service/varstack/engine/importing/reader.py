@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.importing.decoding import decode_text
 from varstack.engine.importing.dotenv import read_dotenv
@@ -13,11 +14,11 @@ from varstack.engine.importing.shell import read_shell
 from varstack.engine.importing.words import PREFIX, Setting
 from varstack.engine.limits import Limits
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
-from varstack.engine.resolution.tfvars import parse_tfvars, read_tfvars
+from varstack.engine.resolution.tfvars import read_tfvars
 from varstack.engine.syntax.complaints import stray_character
+from varstack.engine.syntax.cost import charge_source
 from varstack.engine.syntax.names import is_name
 from varstack.engine.syntax.source import SourceText, duplicate_attribute, syntax_error
-from varstack.engine.syntax.tree import Attribute
 from varstack.engine.syntax.writer import write_expression
 from varstack.engine.values import numbers
 from varstack.engine.values.json import Json, from_json
@@ -48,6 +49,7 @@ def read_import(filename: str, data: bytes, limits: Limits) -> tuple[Imported, .
     if len(data) > limits.request_bytes:
         raise limits.exceeded("request_bytes", "the file is too large")
     text = decode_text(filename, data).replace("\r\n", "\n")
+    charge_source(text, Budget(limits))
     # A heredoc's closing marker needs the final line break that an editor may have left off.
     source = SourceText(text if text[-1:] in ("", "\n") else f"{text}\n", filename)
     # With CR alone for line endings, one comment would swallow the rest of the file.
@@ -59,20 +61,17 @@ def read_import(filename: str, data: bytes, limits: Limits) -> tuple[Imported, .
 def _read_tfvars(source: SourceText, limits: Limits) -> Iterator[Imported]:
     # Terraform knows JSON only by an ending in lower case.
     filename = re.sub(r"(?i)\.json\Z", ".json", source.filename)
-    entries = read_tfvars(filename, source.text, limits)
-    contents = {name: _as_json(entry.value, limits) for name, entry in entries.items()}
-    attributes = {} if all(contents.values()) else parse_tfvars(filename, source.text, limits)
-    for name, entry in entries.items():
-        if (content := contents[name]) is not None:
+    for name, entry in read_tfvars(filename, source.text, limits).items():
+        if content := _as_json(entry.value, limits):
             yield Imported(name, content, entry.range.line)
         elif filename.endswith(".json"):
             yield Imported(name, HclContent(write_expression(entry.value, limits)), entry.range.line)
         else:
-            yield Imported(name, HclContent(_source_of(attributes[name], source)), entry.range.line)
+            yield Imported(name, HclContent(_source_of(entry.value_range, source)), entry.range.line)
 
 
-def _source_of(attribute: Attribute, source: SourceText) -> str:
-    text = source.excerpt(attribute.expression.range)
+def _source_of(where: Range, source: SourceText) -> str:
+    text = source.excerpt(where)
     # A heredoc's closing marker needs its line break.
     return f"{text}\n" if "<<" in text else text
 

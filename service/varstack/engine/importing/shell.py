@@ -9,9 +9,11 @@ from dataclasses import dataclass, field
 
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.importing.words import PREFIX, Setting, Word, read_word
+from varstack.engine.syntax.cost import repeated
 from varstack.engine.syntax.source import SourceText, syntax_error
 
-_FILLER = re.compile(r"(?:[ \t]|\\\n|\\\Z)*(?:#.*)?")
+_BLANKS = repeated(r"[ \t]+|\\\n|\\\Z")
+_FILLER = re.compile(f"(?:{_BLANKS})?(?:#.*)?")
 _OPERATOR = re.compile(r"&&|\|\||<<<|<<-?|[<>]&|&>|[\n;&|<>()]|\Z")
 _ASSIGNMENT = re.compile(r"([\w-]+)=")
 _MENTION = re.compile(rf"""["']?(?:\$[eE]nv:)?{PREFIX}""")

@@ -6,18 +6,21 @@ from enum import Enum
 
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.syntax.complaints import SMART_QUOTES
+from varstack.engine.syntax.cost import repeated
 from varstack.engine.syntax.source import SourceText, syntax_error
 
 PREFIX = "TF_VAR_"
 EXPANSION = re.compile(r"""`|\$[\w{(\[@*#?$!-]""")
 
 _SINGLE_QUOTES = "If it is meant as written, put the whole value in single quotes."
+_ESCAPED_IN_DOUBLE = repeated(r'\\.[^"\\]*')
+_ESCAPED_IN_SINGLE = repeated(r"\\.[^'\\]*")
 _PIECE = re.compile(
-    r"""'(?P<single>[^']*)'
-      | "(?P<double>[^"\\]*(?:\\.[^"\\]*)*)"
+    rf"""'(?P<single>[^']*)'
+      | "(?P<double>[^"\\]*(?:{_ESCAPED_IN_DOUBLE})?)"
       | \\(?P<escaped>.)
-      | (?P<special>\$'[^'\\]*(?:\\.[^'\\]*)*'|\$(?="))
-      | (?P<bare>\$(?:\{[^{}\s]*\}|[^ \t\n'"\\;&|<>()])?|[^ \t\n'"\\;&|<>()$]+)
+      | (?P<special>\$'[^'\\]*(?:{_ESCAPED_IN_SINGLE})?'|\$(?="))
+      | (?P<bare>\$(?:\{{[^{{}}\s]*\}}|[^ \t\n'"\\;&|<>()])?|[^ \t\n'"\\;&|<>()$]+)
     """,
     re.VERBOSE | re.DOTALL,
 )

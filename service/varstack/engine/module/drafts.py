@@ -41,7 +41,7 @@ def read_depends_on(body: tree.Body, reader: Reader) -> tuple[Reference, ...]:
         with reader.gathering():
             # Terraform still takes the quoted references of its first versions.
             quoted = isinstance(item, tree.StringLiteral)
-            target = to_expression(item, Reading.EXPRESSION, reader.budget.limits) if quoted else item
+            target = to_expression(item, Reading.EXPRESSION, reader.budget) if quoted else item
             if _is_reference(target):
                 found.extend(references(target))
             else:

@@ -12,7 +12,6 @@ from varstack.engine.syntax.source import SourceText
 from varstack.engine.syntax.tree import Attribute, Block, Body
 
 _JSON_SCHEMA = shapes.FILE.json_schema()
-_BYTES_PER_STEP = 4
 
 # How the address of each kind of block begins. The other kinds define nothing that varstack reads.
 _PREFIXES = {"variable": "var"} | {
@@ -45,7 +44,6 @@ def read_configuration(files: Mapping[str, bytes], reader: Reader) -> tuple[Conf
         )
         summary = "there is no .tf or .tf.json file at the top of the module"
         raise DiagnosticError(Diagnostic(Severity.ERROR, "no_configuration", summary, detail))
-    reader.budget.charge_steps(sum(len(files[name]) for name in names) // _BYTES_PER_STEP)
     bodies: dict[str, Body] = {}
     for name in names:
         with reader.gathering():
@@ -72,10 +70,12 @@ def _is_override(name: str) -> bool:
 def _parse(name: str, data: bytes, reader: Reader) -> Body:
     # Terraform allows bytes that aren't UTF-8 in some places, so the parsers judge them.
     text = data.decode(errors="surrogateescape")
-    reader.texts[name] = SourceText(text, name)
     if name.endswith(".json"):
-        return parse_json_body(text, name, _JSON_SCHEMA, reader.budget.limits)
-    return parse_body(text, name, reader.budget.limits)
+        body = parse_json_body(text, name, _JSON_SCHEMA, reader.budget)
+    else:
+        body = parse_body(text, name, reader.budget)
+    reader.texts[name] = SourceText(text, name)
+    return body
 
 
 def _add_originals(blocks: list[Block], configuration: Configuration, reader: Reader) -> None:

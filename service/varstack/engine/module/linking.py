@@ -16,11 +16,16 @@ from varstack.engine.syntax.tree import Expression
 from varstack.engine.syntax.walking import references
 
 _MOST_NAMED_IN_CYCLE = 10
+_STEPS_PER_REFERENCE = 8
 
 
 def link(drafts: Mapping[Address, Draft], reader: Reader) -> tuple[Node, ...]:
     errors = {address: list(draft.errors) for address, draft in drafts.items()}
     edges = {address: _follow_all(address, drafts, errors[address], reader) for address in drafts}
+    # A child module's arguments, which are not read here, can have Terraform evaluate a local early.
+    if not any(address[0] == "module" for address in drafts):
+        for address, draft in drafts.items():
+            errors[address] += _locals_read_too_early(draft)
     definitions: dict[Address, Definition] = {}
     ephemeral: set[Address] = set()
     for component in components(edges):
@@ -42,6 +47,7 @@ def _follow_all(
 ) -> dict[Address, None]:
     """What the definition depends on, in the order of its references."""
     draft, targets = drafts[origin], dict[Address, None]()
+    reader.budget.charge_steps(_STEPS_PER_REFERENCE * len(draft.references))
     for reference in draft.references:
         try:
             if target := follow(reference, draft, drafts, reader):
@@ -51,6 +57,19 @@ def _follow_all(
     if isinstance(draft.definition, Declaration):
         targets.pop(origin, None)
     return targets
+
+
+def _locals_read_too_early(draft: Draft) -> list[Diagnostic]:
+    variable = draft.definition
+    if not (isinstance(variable, Declaration) and variable.const):
+        return []
+    summary = f"a rule of the const variable {variable.name} cannot read a local"
+    detail = "Terraform checks it before it evaluates any. Write the local's expression in the rule."
+    return [
+        Diagnostic(Severity.ERROR, "invalid_reference", summary, detail, variable.name, range=found.range)
+        for found in draft.references
+        if found.root == "local"
+    ]
 
 
 def _cycle(component: list[Address], drafts: Mapping[Address, Draft]) -> Diagnostic:

@@ -23,6 +23,7 @@ from varstack.engine.syntax.tree import Call, Expression, StringLiteral
 from varstack.engine.syntax.walking import walk
 
 _MOST_ERRORS = 1000
+_STEPS_PER_DEFINITION = 25
 _PATTERN_FUNCTIONS = frozenset({"regex", "regexall", "replace"})
 
 
@@ -34,6 +35,9 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
     """
     reader = Reader(limits)
     configuration, whole = read_configuration(files, reader)
+    reader.budget.charge_steps(
+        _STEPS_PER_DEFINITION * (len(configuration.blocks) + len(configuration.locals))
+    )
     try:
         drafts = _read_drafts(configuration, reader)
     except RecursionError:
@@ -62,6 +66,7 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
         ModulePatterns(literals) if called & _PATTERN_FUNCTIONS else None,
         rules_read_clock=_reads_clock(_called_in(node for node in nodes if not node.preview_only), files),
         preview_reads_clock=_reads_clock(called, files),
+        loading_steps=limits.evaluation_steps - reader.budget.steps_left,
     )
 
 

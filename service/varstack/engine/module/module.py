@@ -44,6 +44,7 @@ class Module:
     patterns: ModulePatterns | None = None
     rules_read_clock: bool = False
     preview_reads_clock: bool = False
+    loading_steps: int = 0
 
     def reads_clock(self, *, preview: bool) -> bool:
         """Whether a resolution may call `plantimestamp()`, and so must not be kept as a later answer."""

@@ -10,6 +10,7 @@ from varstack.engine.limits import LimitError, Limits
 from varstack.engine.module.constants import evaluate_constant
 from varstack.engine.module.shapes import Shape
 from varstack.engine.suggestions import did_you_mean
+from varstack.engine.syntax.json_syntax import Reading, to_expression
 from varstack.engine.syntax.names import is_name
 from varstack.engine.syntax.source import SourceText
 from varstack.engine.syntax.tree import Attribute, Block, Body, Expression
@@ -96,6 +97,15 @@ class Reader:
         with self.gathering():
             return evaluate_constant(expression, self.budget)
         return None
+
+    def template(self, node: Expression) -> Expression | None:
+        """A JSON value with its strings read as templates. None, and no error, if one is not a template."""
+        try:
+            return to_expression(node, Reading.TEMPLATE, self.budget)
+        except LimitError:
+            raise
+        except DiagnosticError:
+            return None
 
     def flag(self, body: Body, name: str) -> bool | None:
         """The argument as a bool. None also if it is absent."""

@@ -6,7 +6,6 @@ No provider's schema is at hand, so nothing here refuses an argument or a nested
 from collections.abc import Iterator
 from dataclasses import replace
 
-from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.module import shapes
 from varstack.engine.module.definitions import Argument, Resource
 from varstack.engine.module.drafts import Draft, read_depends_on, references_of
@@ -14,7 +13,6 @@ from varstack.engine.module.files import Address, spell
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.rules import read_rules
 from varstack.engine.syntax import tree
-from varstack.engine.syntax.json_syntax import Reading, to_expression
 from varstack.engine.syntax.walking import Reference, references
 
 _META_ARGUMENTS = frozenset({"count", "for_each", "depends_on", "provider"})
@@ -33,10 +31,14 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
     count, for_each = (
         found.expression if found else None for found in map(body.attributes.get, ("count", "for_each"))
     )
-    if count and for_each:
-        summary = f"{spell(address)} has both count and for_each"
-        reader.refuse("invalid_argument", summary, "Keep one of the two.", for_each.range)
-    resource = Resource(spell(address), blocks[0].header_range, count, for_each)
+    for own in (block.body.attributes for block in blocks):
+        if "count" in own and "for_each" in own:
+            summary = f"{spell(address)} has both count and for_each"
+            reader.refuse(
+                "invalid_argument", summary, "Keep one of the two.", own["for_each"].expression.range
+            )
+    # Where an override brings the other of the two, Terraform goes by the count.
+    resource = Resource(spell(address), blocks[0].header_range, count, None if count else for_each)
     depends_on = read_depends_on(body, reader)
     # Terraform orders a module's own variables and outputs one by one, so its arguments tell nothing here.
     if kind in ("module", "action"):
@@ -47,7 +49,12 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
     preconditions = [block for block in conditions if block.type == "precondition"]
     resource = replace(resource, preconditions=read_rules(preconditions, shapes.LIFECYCLE, reader))
     arguments = list(_arguments(_without_meta(body), "", frozenset(), reader))
-    found = (*references_of(resource), *depends_on, *(each for one in arguments for each in _free(one)))
+    found = (
+        *references_of(resource),
+        *depends_on,
+        *(each for one in arguments for each in _free(one)),
+        *_read_at_apply(body, conditions, reader),
+    )
     if kind in _SAVING_KINDS:
         saved = (
             argument
@@ -56,6 +63,21 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
         )
         resource = replace(resource, arguments=tuple(saved))
     return Draft(resource, found, frozenset(["count"] if count else ["each"] if for_each else []))
+
+
+def _read_at_apply(body: tree.Body, conditions: list[tree.Block], reader: Reader) -> Iterator[Reference]:
+    """The variables and locals of postconditions and provisioners, which may read their own resource too."""
+    found = [
+        each
+        for block in conditions
+        if block.type == "postcondition"
+        for attribute in block.body.attributes.values()
+        for each in references(attribute.expression)
+    ]
+    for block in body.blocks:
+        if block.type in _UNSAVED_BLOCKS:
+            found += [each for one in _arguments(block.body, "", frozenset(), reader) for each in _free(one)]
+    return (each for each in found if each.root in ("var", "local"))
 
 
 def _merge(blocks: list[tree.Block]) -> tree.Body:
@@ -103,12 +125,7 @@ def _arguments(body: tree.Body, prefix: str, iterators: frozenset[str], reader: 
 
 def _as_template(expression: tree.Expression, reader: Reader) -> tree.Expression | None:
     """In JSON a nested block looks like an object, so what is no template may be a comment inside one."""
-    if not expression.range.file.endswith(".json"):
-        return expression
-    try:
-        return to_expression(expression, Reading.TEMPLATE, reader.budget.limits)
-    except DiagnosticError:
-        return None
+    return reader.template(expression) if expression.range.file.endswith(".json") else expression
 
 
 def _free(argument: Argument) -> Iterator[Reference]:

@@ -1,14 +1,12 @@
 """Reading `validation`, `precondition` and `assert` blocks."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 
-from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.module.declarations import Rule
 from varstack.engine.module.files import refuse_in_override
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.shapes import Shape
-from varstack.engine.syntax.json_syntax import Reading, to_expression
+from varstack.engine.syntax.json_syntax import Reading
 from varstack.engine.syntax.tree import Block, StringLiteral
 from varstack.engine.syntax.walking import references
 from varstack.engine.values.value import string
@@ -42,6 +40,5 @@ def _read_rule(block: Block, shape: Shape, reader: Reader) -> Rule | None:
     literal = None
     if shape.arguments["error_message"] is Reading.LITERAL and message.range.file.endswith(".json"):
         literal = string(message.value) if isinstance(message, StringLiteral) else None
-        with suppress(DiagnosticError):
-            message = to_expression(message, Reading.TEMPLATE, reader.budget.limits)
+        message = reader.template(message) or message
     return Rule(condition, message, *texts, block.header_range, literal)

@@ -155,8 +155,12 @@ def _conform(typing: _Typing, reader: Reader, *, fill: bool) -> _Typing:
 
 def _final_defaults(typing: _Typing, reader: Reader) -> tuple[Value | None, Value | None]:
     """The value of the variable when it is unset, and the one that stands in for null."""
+    constraint = typing.constraint or Constraint()
+    if constraint.type.has_dynamic:
+        # Terraform converts the default again when it plans, and an `any` may not settle the same way twice.
+        typing = _conform(typing, reader, fill=False)
     default = typing.default
-    if typing.constraint and typing.constraint.defaults:
+    if constraint.defaults or constraint.type.has_dynamic:
         # When a variable is unset, Terraform treats its default as a given value and fills it in again.
         default = _conform(typing, reader, fill=True).default
     if default is None:

@@ -20,12 +20,14 @@ from varstack.engine.values.value import UNKNOWN, Value
 
 # The file that a range names when the place is inside a value's own text.
 VALUE_TEXT = "<value>"
-_BYTES_PER_STEP = 4
 
 
-def check_content(content: Content, limits: Limits) -> None:
-    """Raises DiagnosticError, quoting nothing, if no declared type could make the content readable."""
-    budget = Budget(limits)
+def check_content(content: Content, limits: Limits, budget: Budget | None = None) -> None:
+    """Raises DiagnosticError, quoting nothing, if no declared type could make the content readable.
+
+    The values of one request share a `budget`.
+    """
+    budget = budget or Budget(limits)
     try:
         value = _read(content, budget, parse_raw=False)
         problem = find_unservable(value, budget) if value.is_known else None
@@ -55,8 +57,7 @@ def _read(content: Content | FileContent, budget: Budget, *, parse_raw: bool) ->
         case RawContent(text) | HclContent(text):
             if len(text) > limits.value_bytes:
                 raise too_large(limits)
-            budget.charge_steps(len(text) // _BYTES_PER_STEP)
-            return evaluate_constant(parse_expression(text, VALUE_TEXT, limits), budget)
+            return evaluate_constant(parse_expression(text, VALUE_TEXT, budget), budget)
         case FileContent(expression):
             return evaluate_constant(expression, budget)
         case Withheld():

@@ -108,12 +108,15 @@ class Options:
     """How to resolve.
 
     `preview` adds every local, output and check. `may_reveal` lets `nonsensitive()` lift concealment.
+    `module_name` is how messages speak of the module. `steps_spent` are taken off the budget.
     """
 
     ephemeral: EphemeralMode = EphemeralMode.OMIT
     preview: bool = False
     may_reveal: bool = False
     limits: Limits = DEFAULT_LIMITS
+    module_name: str = "the module"
+    steps_spent: int = 0
 
 
 NO_INPUTS = Inputs()

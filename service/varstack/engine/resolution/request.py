@@ -16,7 +16,6 @@ _ENV_PREFIX = "TF_VAR_"
 _FIRST_FILES = ("terraform.tfvars", "terraform.tfvars.json")
 _AUTO_SUFFIXES = (".auto.tfvars", ".auto.tfvars.json")
 _STEPS_PER_INPUT = 25
-_BYTES_PER_STEP = 8
 _FROM_VALUES = Source(SourceKind.VALUES)
 
 
@@ -109,8 +108,7 @@ class _Files:
         if name not in self._parsed:
             # If it is broken, that is reported once however often it is named.
             self._parsed[name] = {}
-            self._budget.charge_steps(len(self._texts[name]) // _BYTES_PER_STEP)
-            self._parsed[name] = parse_tfvars(name, self._texts[name], self._budget.limits)
+            self._parsed[name] = parse_tfvars(name, self._texts[name], self._budget)
         return self._parsed[name]
 
     def note_unread(self) -> None:

@@ -27,6 +27,7 @@ def resolve(
     same keeps its ResolvedVariable. One of another module or other options is ignored.
     """
     budget = Budget(options.limits)
+    budget.steps_left -= options.steps_spent
     request = read_request(inputs, budget)
     assignments, undeclared = sort_by_variable(stored, request, module.variables)
     earlier = baseline and baseline.workings
@@ -36,7 +37,7 @@ def resolve(
         variables, workings = _begin(module, options, assignments, budget)
     diagnostics = request.problems
     if undeclared:
-        diagnostics += report_undeclared(undeclared, module.variables, budget)
+        diagnostics += report_undeclared(undeclared, module.variables, options.module_name, budget)
     for name in sorted(workings.troubled, key=module.positions.__getitem__):
         diagnostics += variables[name].diagnostics
     judgement = workings.judgement

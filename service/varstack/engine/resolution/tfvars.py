@@ -26,6 +26,7 @@ class TfvarsEntry:
 
     value: Value
     range: Range
+    value_range: Range
 
 
 def read_tfvars(filename: str, text: str, limits: Limits) -> dict[str, TfvarsEntry]:
@@ -33,7 +34,7 @@ def read_tfvars(filename: str, text: str, limits: Limits) -> dict[str, TfvarsEnt
     budget = Budget(limits)
     entries: dict[str, TfvarsEntry] = {}
     errors: list[Diagnostic] = []
-    for name, attribute in parse_tfvars(filename, text, limits).items():
+    for name, attribute in parse_tfvars(filename, text, budget).items():
         try:
             value = evaluate_constant(attribute.expression, budget)
         except LimitError:
@@ -43,20 +44,20 @@ def read_tfvars(filename: str, text: str, limits: Limits) -> dict[str, TfvarsEnt
             continue
         if problem := find_unservable(value, budget):
             errors.append(replace(problem, variable=name, range=attribute.range))
-        entries[name] = TfvarsEntry(value, attribute.range)
+        entries[name] = TfvarsEntry(value, attribute.range, attribute.expression.range)
     if errors:
         raise DiagnosticError(*errors)
     return entries
 
 
-def parse_tfvars(filename: str, text: str, limits: Limits) -> Mapping[str, tree.Attribute]:
+def parse_tfvars(filename: str, text: str, budget: Budget) -> Mapping[str, tree.Attribute]:
     """The file's attributes. Their values are left alone, since Terraform never evaluates one that loses."""
     if filename.endswith(".json"):
-        body = parse_json_body(text, filename, _JSON_SCHEMA, limits)
+        body = parse_json_body(text, filename, _JSON_SCHEMA, budget)
         if (suspect := body.attributes.get("variable")) and _looks_like_blocks(suspect.expression):
             raise DiagnosticError(_unexpected(_DECLARATION, suspect.name_range))
         return body.attributes
-    body = parse_body(text, filename, limits)
+    body = parse_body(text, filename, budget)
     if body.blocks:
         raise DiagnosticError(
             *(

@@ -21,19 +21,19 @@ _MOST_REPORTED = 100
 
 
 def report_undeclared(
-    assignments: Iterable[Assignment], declared: Collection[str], budget: Budget
+    assignments: Iterable[Assignment], declared: Collection[str], module: str, budget: Budget
 ) -> list[Diagnostic]:
     """As in Terraform, only a name's last assignment counts, and only if its value can be read."""
     last = {each.name: each for each in assignments if each.source.kind in _SEVERITIES}
     readable = [each for each in last.values() if _is_readable(each, budget)]
     found = [
-        _report(each, declared if count < _MOST_SUGGESTIONS else ())
+        _report(each, declared if count < _MOST_SUGGESTIONS else (), module)
         for count, each in enumerate(readable[:_MOST_REPORTED])
     ]
     if rest := readable[_MOST_REPORTED:]:
         severities = {_SEVERITIES[each.source.kind] for each in rest}
         severity = Severity.ERROR if Severity.ERROR in severities else Severity.WARNING
-        summary = f"{len(rest):,} more names are not declared by the module"
+        summary = f"{len(rest):,} more names are not declared by {module}"
         found.append(
             Diagnostic(severity, "undeclared", summary, "These values may be meant for another module.")
         )
@@ -49,14 +49,14 @@ def _is_readable(assignment: Assignment, budget: Budget) -> bool:
     return True
 
 
-def _report(assignment: Assignment, declared: Collection[str]) -> Diagnostic:
+def _report(assignment: Assignment, declared: Collection[str], module: str) -> Diagnostic:
     name, content, source = assignment.name, assignment.content, assignment.source
     severity, suggestion = _SEVERITIES[source.kind], did_you_mean(name, declared)
     detail = suggestion or "Declare it in a variable block, or leave it out."
     # A pasted secret that holds "=", as padded base64 does, is read as a name and a value.
     if isinstance(content, RawContent) and not suggestion and not (is_name(name) and content.text.strip("=")):
-        summary = "a -var names a variable that the module does not declare"
+        summary = f"a -var names a variable that {module} does not declare"
         return Diagnostic(severity, "undeclared", summary, detail, source=source)
     where = content.expression.range if isinstance(content, FileContent) else None
-    summary = f"{quote(name)} is not declared by the module"
+    summary = f"{quote(name)} is not declared by {module}"
     return Diagnostic(severity, "undeclared", summary, detail, name, source=source, range=where)

@@ -112,7 +112,3 @@ def chained_legacy_index(where: Range) -> DiagnosticError:
 
 def too_deep(limits: Limits, where: Range) -> LimitError:
     return limits.exceeded("nesting", "the text is nested too deeply", where)
-
-
-def too_long(limits: Limits, where: Range) -> LimitError:
-    return limits.exceeded("evaluation_steps", "the text has too many parts to read", where)

@@ -7,7 +7,7 @@ from importlib import resources
 import lark
 from lark.lexer import Lexer
 
-from varstack.engine.limits import Limits
+from varstack.engine.budget import Budget
 from varstack.engine.syntax.expectations import unexpected
 from varstack.engine.syntax.scanner import Scanner
 from varstack.engine.syntax.source import SourceText
@@ -67,9 +67,9 @@ def build_tables() -> dict[Kind, Tables]:
     return {kind: Tables(parser, start) for kind, start in _START_RULES.items()}
 
 
-def parse(source: SourceText, kind: Kind, limits: Limits) -> Node:
+def parse(source: SourceText, kind: Kind, budget: Budget) -> Node:
     """The parse tree of a whole file, expression or template."""
-    scanner = Scanner(source, kind, limits)
+    scanner = Scanner(source, kind, budget)
     try:
         node: Node = build_tables()[kind].parse(scanner)
     except UnexpectedTokenError as error:

@@ -4,23 +4,30 @@ import json
 import re
 from collections.abc import Iterator
 
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError, Range
-from varstack.engine.limits import Limits
 from varstack.engine.syntax import tree
-from varstack.engine.syntax.complaints import SMART_QUOTES, stray_character, too_deep, too_long
+from varstack.engine.syntax.complaints import SMART_QUOTES, stray_character, too_deep
+from varstack.engine.syntax.cost import JSON_TOKEN_STEPS, charge_source, repeated, too_many_tokens
 from varstack.engine.syntax.literals import check_number
 from varstack.engine.syntax.source import BYTE_ORDER_MARK, SourceText, syntax_error
+from varstack.engine.values.json import PREPENDED
 
 _TOKEN = re.compile(r"[ \t\r\n]*([-+.0-9][-+.0-9eE]*|[A-Za-z_]+|.|\Z)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?")
-_STRING = re.compile(r'"[^"\\\x00-\x1f]*(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*)*')
+_PLAIN = r'[^"\\\x00-\x1f]*'
+_ESCAPES = repeated(rf'\\(?:["\\/bfnrt]|u[0-9a-fA-F]{{4}}){_PLAIN}')
+_STRING = re.compile(f'"{_PLAIN}(?:{_ESCAPES})?')
+# Terraform takes such a character and the next for one. That hides a closing quote, or an escape's start.
+_HIDES_END = re.compile(rf'{PREPENDED.pattern}\\*(?:"|\Z)')
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 _VALUES = "A JSON value is a string in double quotes, a number, true, false, null, an array or an object."
 
 
-def read_json(text: str, filename: str, limits: Limits, levels: int) -> tree.Expression:
+def read_json(text: str, filename: str, budget: Budget, levels: int) -> tree.Expression:
     """The document's tree, of at most `levels` levels."""
+    charge_source(text, budget)
     source = SourceText(text, filename)
     if text.startswith(BYTE_ORDER_MARK):
         raise syntax_error(
@@ -29,18 +36,17 @@ def read_json(text: str, filename: str, limits: Limits, levels: int) -> tree.Exp
             source.range(0, 0),
         )
     try:
-        return _Reader(source, limits).document(levels)
+        return _Reader(source, budget).document(levels)
     except RecursionError:
-        raise too_deep(limits, source.range(0, 0)) from None
+        raise too_deep(budget.limits, source.range(0, 0)) from None
 
 
 class _Reader:
     """Looks one token ahead. A string's token is just its opening quote."""
 
-    def __init__(self, source: SourceText, limits: Limits) -> None:
+    def __init__(self, source: SourceText, budget: Budget) -> None:
         self._source = source
-        self._limits = limits
-        self._steps_left = limits.evaluation_steps
+        self._budget = budget
         self._token = ""
         self._start = self._end = 0
 
@@ -56,9 +62,9 @@ class _Reader:
         assert found, "any character is a token"
         self._token = found[1]
         self._start, self._end = found.span(1)
-        self._steps_left -= 1
-        if self._steps_left < 0:
-            raise too_long(self._limits, self._here())
+        self._budget.steps_left -= JSON_TOKEN_STEPS
+        if self._budget.steps_left < 0:
+            raise too_many_tokens(self._budget, self._source, self._start)
 
     def _here(self) -> Range:
         return self._source.range(self._start, self._end)
@@ -97,6 +103,12 @@ class _Reader:
         if not text.startswith('"', found.end()):
             raise self._broken_string(found.end())
         self._end = found.end() + 1
+        if not found[0].isascii() and _HIDES_END.search(found[0]):
+            raise syntax_error(
+                "Terraform cannot find the end of this string",
+                r"A sign such as U+0600 joins the quote after it. Write the sign as an escape: \u0600.",
+                self._here(),
+            )
         value = json.loads(text[self._start : self._end]) if "\\" in found[0] else found[0][1:]
         return tree.StringLiteral(value if value.isascii() else _SURROGATE.sub("\ufffd", value), self._here())
 
@@ -121,7 +133,7 @@ class _Reader:
 
     def _container(self, levels: int) -> tree.Expression:
         if levels == 0:
-            raise too_deep(self._limits, self._here())
+            raise too_deep(self._budget.limits, self._here())
         start = self._start
         if self._token == "[":
             values = [self._value(levels - 1) for _ in self._members("array", "]")]

@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
-from varstack.engine.limits import LimitError, Limits
+from varstack.engine.limits import LimitError
 from varstack.engine.syntax import tree
 from varstack.engine.syntax.complaints import MOST_PROBLEMS, too_deep
+from varstack.engine.syntax.cost import charge_source
 from varstack.engine.syntax.json_reading import read_json
 from varstack.engine.syntax.parser import parse_source
 from varstack.engine.syntax.source import BYTE_ORDER_MARK, EmbeddedText, duplicate_attribute, syntax_error
@@ -48,57 +50,60 @@ class Schema:
     open_ended: bool = False
 
 
-def parse_json(text: str, filename: str, limits: Limits) -> tree.Expression:
+def parse_json(text: str, filename: str, budget: Budget) -> tree.Expression:
     """Any JSON document, read literally."""
-    return read_json(text, filename, limits, limits.nesting)
+    return read_json(text, filename, budget, budget.limits.nesting)
 
 
-def parse_json_body(text: str, filename: str, schema: Schema, limits: Limits) -> tree.Body:
+def parse_json_body(text: str, filename: str, schema: Schema, budget: Budget) -> tree.Body:
     """A whole file. Properties named `//` are comments."""
-    root = read_json(text, filename, limits, limits.nesting + _BLOCK_LEVELS)
+    root = read_json(text, filename, budget, budget.limits.nesting + _BLOCK_LEVELS)
     if not isinstance(root, tree.ObjectExpression | tree.TupleExpression):
         raise _not_an_object(root)
-    reader = _BodyReader(limits)
+    reader = _BodyReader(budget)
     body = reader.body(root, schema)
     if reader.problems:
         raise DiagnosticError(*reader.problems[:MOST_PROBLEMS])
     return body
 
 
-def to_expression(node: tree.Expression, reading: Reading, limits: Limits, depth: int = 0) -> tree.Expression:
+def to_expression(node: tree.Expression, reading: Reading, budget: Budget, depth: int = 0) -> tree.Expression:
     """A node that `parse_json` gave, with its strings read as `reading` says."""
     if isinstance(node, tree.StringLiteral):
-        return _read_string(node, reading, limits, depth)
+        return _read_string(node, reading, budget, depth)
     if not isinstance(node, tree.TupleExpression | tree.ObjectExpression):
         return node
-    if depth >= limits.nesting:
-        raise too_deep(limits, node.range)
+    if depth >= budget.limits.nesting:
+        raise too_deep(budget.limits, node.range)
     depth += 1
     if isinstance(node, tree.TupleExpression):
-        values = [to_expression(item, reading, limits, depth) for item in node.items]
+        values = [to_expression(item, reading, budget, depth) for item in node.items]
         return tree.TupleExpression(tuple(values), node.range)
     items = [
         tree.ObjectItem(
-            to_expression(item.key, reading, limits, depth), to_expression(item.value, reading, limits, depth)
+            to_expression(item.key, reading, budget, depth), to_expression(item.value, reading, budget, depth)
         )
         for item in node.items
     ]
     return tree.ObjectExpression(tuple(items), node.range, unique_keys=True)
 
 
-def _read_string(node: tree.StringLiteral, reading: Reading, limits: Limits, depth: int) -> tree.Expression:
+def _read_string(node: tree.StringLiteral, reading: Reading, budget: Budget, depth: int) -> tree.Expression:
     if reading is Reading.EXPRESSION:
-        return parse_source(EmbeddedText(node.value, node.range), Kind.EXPRESSION, limits, depth)
-    if reading is Reading.TEMPLATE and ("{" in node.value or node.value.startswith(BYTE_ORDER_MARK)):
-        return parse_source(EmbeddedText(node.value, node.range), Kind.TEMPLATE, limits, depth)
-    return node
+        kind = Kind.EXPRESSION
+    elif reading is Reading.TEMPLATE and ("{" in node.value or node.value.startswith(BYTE_ORDER_MARK)):
+        kind = Kind.TEMPLATE
+    else:
+        return node
+    charge_source(node.value, budget)
+    return parse_source(EmbeddedText(node.value, node.range), kind, budget, depth)
 
 
 class _BodyReader:
     """Goes on after a faulty property, so that `problems` holds them all."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self.problems: list[Diagnostic] = []
 
     def body(self, node: tree.Expression, schema: Schema) -> tree.Body:
@@ -122,7 +127,7 @@ class _BodyReader:
         return tree.Body(attributes, tuple(blocks), node.range)
 
     def _attribute(self, key: tree.StringLiteral, value: tree.Expression, schema: Schema) -> tree.Attribute:
-        expression = to_expression(value, schema.readings.get(key.value, schema.reading), self._limits)
+        expression = to_expression(value, schema.readings.get(key.value, schema.reading), self._budget)
         return tree.Attribute(key.value, expression, key.range, span(key.range, value.range))
 
     def _blocks(

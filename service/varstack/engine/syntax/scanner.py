@@ -7,8 +7,9 @@ keyword only in the places where it is one. A heredoc or a bare template goes ou
 import re
 from collections.abc import Callable, Iterator
 
-from varstack.engine.limits import Limits
+from varstack.engine.budget import Budget
 from varstack.engine.syntax import complaints
+from varstack.engine.syntax.cost import NATIVE_TOKEN_STEPS, repeated, too_many_tokens
 from varstack.engine.syntax.literals import WHITESPACE, check_number, unescape_quoted, unescape_unquoted
 from varstack.engine.syntax.names import name_length
 from varstack.engine.syntax.source import SourceText
@@ -17,12 +18,13 @@ from varstack.engine.syntax.tokens import END, NEWLINE, PUNCTUATION, VALUE_ENDS,
 # Whatever is not ASCII is taken in, and then checked: `re` lacks Unicode's classes but is the faster.
 _NAME_REST = r"[0-9A-Za-z_\x80-\U0010ffff-]"
 _NAME = rf"[A-Za-z_\x80-\U0010ffff]{_NAME_REST}*"
+_NUMBER_REST = repeated(r"\.*(?:[eE][+-]?)?[0-9]+")
 _TOKEN = re.compile(
     rf"""[ \t]*(?:
         (?P<name>{_NAME})
       | (?P<newline>\r?\n|(?:\#|//)[^\n]*\n?)
       | (?P<plain_string>"[^"\\$%\r\n\ud800-\udfff]*")
-      | (?P<number>[0-9]+(?:\.*(?:[eE][+-]?)?[0-9]+)*)
+      | (?P<number>[0-9]+(?:{_NUMBER_REST})?)
       | (?P<opener>[(\[{{"])
       | (?P<closer>[)\]}}]|~}})
       | (?P<comment>/\*)
@@ -40,11 +42,12 @@ _SEQUENCE = re.compile(r"[$%]\{~?")
 _PAIRED_SIGNS = re.compile(r"(?:\$\$|%%)\{?")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _SIGN = r"\$\$\{|%%\{|[$%](?!\{)"
-_QUOTED_TEXT = re.compile(rf'(?:[^"\\$%\r\n\ud800-\udfff]+|\\[^\r\n]|{_SIGN})+')
+_QUOTED_TEXT = re.compile(repeated(rf'[^"\\$%\r\n\ud800-\udfff]+|\\[^\r\n]|{_SIGN}'))
 # A strip marker trims one piece of text only. Terraform ends a piece at a line's end, and also just
 # before it if the line's last two characters are a `$` or `%` and then a blank or another such sign.
 _EARLY_END = r"[$%][ \t\v\f\r$%](?=\r?\n)"
-_LINE_TEXT = re.compile(rf"(?:[^$%\r\n\ud800-\udfff]+|(?!{_EARLY_END})(?:{_SIGN}))*(?:{_EARLY_END}|\r?\n)?")
+_IN_LINE = repeated(rf"[^$%\r\n\ud800-\udfff]+|(?!{_EARLY_END})(?:{_SIGN})")
+_LINE_TEXT = re.compile(rf"(?:{_IN_LINE})?(?:{_EARLY_END}|\r?\n)?")
 
 _TEXT_KINDS = frozenset({Kind.STRING, Kind.HEREDOC, Kind.TEMPLATE})
 _DIRECTIVES = frozenset({"if", "else", "endif", "for", "endfor"})
@@ -54,10 +57,11 @@ _KEYWORDS = _DIRECTIVES | {"in"}
 class Scanner:
     """Reads one text as a `Kind.FILE`, a `Kind.EXPRESSION` or a `Kind.TEMPLATE`."""
 
-    def __init__(self, source: SourceText, kind: Kind, limits: Limits) -> None:
+    def __init__(self, source: SourceText, kind: Kind, budget: Budget) -> None:
         self._source = source
         self._text = source.text
-        self._limits = limits
+        self._budget = budget
+        self._limits = budget.limits
         self._position = 0
         self._scopes = [Scope(kind, "", 0, 0, lines=kind is Kind.FILE)]
         self._finished = False
@@ -71,7 +75,11 @@ class Scanner:
         """Every token, the last being END."""
         if self.scope.kind is Kind.TEMPLATE:
             yield Token("DBLQUOTE", "", 0, 0)
-        for _ in range(self._limits.evaluation_steps):
+        budget = self._budget
+        while True:
+            budget.steps_left -= NATIVE_TOKEN_STEPS
+            if budget.steps_left < 0:
+                raise too_many_tokens(budget, self._source, self._position)
             scope = self.scope = self._scopes[-1]
             if scope.kind in _TEXT_KINDS:
                 token: Token | None = self._in_text(scope)
@@ -86,7 +94,6 @@ class Scanner:
             if self._finished:
                 yield Token(END, "", self._position, self._position)
                 return
-        raise complaints.too_long(self._limits, self._source.range(self._position, self._position))
 
     def _name(self, text: str, start: int) -> Token:
         self._check_name(text, start)

@@ -1,5 +1,7 @@
 """Values from and to plain JSON, with every digit."""
 
+import json
+import re
 from decimal import Decimal
 from json.encoder import encode_basestring
 from typing import TypeAlias
@@ -12,6 +14,12 @@ from varstack.engine.values.types import BOOL, MAPPING_TYPES, NUMBER, STRING
 from varstack.engine.values.value import NULL, Value, boolean, number, object_of, string, tuple_of
 
 Json: TypeAlias = "bool | int | Decimal | str | list[Json] | dict[str, Json] | None"
+
+# Unicode's Prepend class: each of these makes one grapheme cluster with the character after it.
+PREPENDED = re.compile(
+    r"[\u0600-\u0605\u06dd\u070f\u0890\u0891\u08e2\u0d4e\U000110bd\U000110cd\U000111c2\U000111c3"
+    r"\U0001193f\U00011941\U00011a3a\U00011a84-\U00011a89\U00011d46\U00011f02]"
+)
 
 
 def from_json(data: Json, limits: Limits) -> Value:
@@ -60,6 +68,13 @@ def encode_json(value: Value, limits: Limits = DEFAULT_LIMITS) -> str:
 
     Raises DiagnosticError (`invalid_value`) if a part is unknown or infinite.
     """
+    text = plain_json(value, limits)
+    # Terraform reads a JSON file by grapheme clusters, and would miss a quote after one of these.
+    return text if text.isascii() else PREPENDED.sub(lambda found: json.dumps(found[0])[1:-1], text)
+
+
+def plain_json(value: Value, limits: Limits) -> str:
+    """As `encode_json`, with only the escapes that JSON itself asks for."""
     if not value.is_wholly_known:
         raise _invalid("the value is not known until Terraform applies the plan")
     return _encode(Budget(limits).admit(value))
