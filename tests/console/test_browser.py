@@ -190,10 +190,21 @@ def test_a_file_outlives_its_preview(open_page, site, own):
     assert site.api.tfvars(own, "webapp")["size"] == 8
 
 
+def test_a_new_token_is_shown_once_and_a_reload_makes_no_other(open_page, site):
+    page = open_page("/new-token")
+    page.get_by_label("Name").fill("made-in-the-browser")
+    page.get_by_label("Role 1").select_option("reader")
+    press(page, "Create")
+    expect(page.locator("#token")).to_contain_text("vst_")
+    page.reload()
+    assert "vst_" not in page.content()
+    assert [found["name"] for found in site.api.items("/tokens")].count("made-in-the-browser") == 1
+
+
 def test_the_keyboard_reaches_a_cell_filters_and_opens_a_row(open_page):
     page = open_page("/")
-    page.get_by_role("rowheader", name="global").get_by_role("link").focus()
-    for key in ("ArrowDown", "ArrowRight", "Enter"):
+    page.get_by_role("rowheader", name="staging").get_by_role("link").focus()
+    for key in ("ArrowUp", "ArrowRight", "Enter"):
         page.keyboard.press(key)
     page.wait_for_url("/environments/prod/modules/webapp")
     page.keyboard.type("/east")

@@ -1,4 +1,4 @@
-"""The overview keeps its cells between views, so each kind of change must reach them."""
+"""The overview. It keeps its cells between views, so each kind of change must reach them."""
 
 import pytest
 
@@ -73,3 +73,27 @@ def test_only_the_cells_that_a_write_reaches_are_judged_again(api, admin, monkey
     cells(admin)
     cells(admin)
     assert judged == ["prod"]
+
+
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ({}, ["pr-9", "pr-10", "prod", "staging"]),
+        ({"show": "broken"}, ["pr-9", "pr-10"]),
+        ({"q": "PRO"}, ["prod"]),
+    ],
+)
+def test_environments_that_use_modules_are_rows_in_natural_order_and_can_be_filtered(
+    api, admin, query, names
+):
+    for name in ("pr-10", "pr-9"):
+        api.environment(name, uses={"webapp": "latest"}).ok()
+    rows = [found for tag, found in admin.get("/", **query).ok().read.tags if tag == "tr"][1:]
+    assert [found["data-search"] for found in rows if "hidden" not in found] == names
+
+
+def test_a_problem_that_many_cells_share_is_told_once(api, admin):
+    for number in range(5):
+        api.environment(f"pr-{number}", uses={"webapp": "latest"}).ok()
+    text = admin.get("/").ok().text
+    assert (text.count("size is required"), "and 2 more" in text) == (1, True)

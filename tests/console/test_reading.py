@@ -78,6 +78,36 @@ def test_a_past_revision_shows_the_value_then_and_offers_no_edit(api, admin, sto
     assert "1 difference " in admin.get("/compare", module="webapp", side=[f"prod@{then}", "prod"]).text
 
 
+def test_a_row_names_the_set_that_it_beats_and_why_it_was_changed(api, admin, stocked):
+    api.patch_set("prod/main", {"size": {"value": 4}}, message="For the launch").ok()
+    text = admin.get(VALUES).ok().text
+    assert "prod/main over global/main" in text
+    assert "For the launch" in text
+
+
+def test_only_a_wrong_value_is_called_not_valid(api, admin, stocked):
+    assert "not valid" not in admin.get(VALUES).ok().text
+    api.patch_set("prod/main", {"size": {"value": "many"}}, force=True).ok()
+    assert "size not valid" in admin.get(VALUES).ok().text
+
+
+def test_a_comparison_tints_what_is_unlike_its_first_side(api, admin, stocked):
+    api.environment("qa", inherits=["staging"]).ok()
+    page = admin.get("/compare", module="webapp", side=["staging", "qa", "prod"]).ok()
+    assert [found["data-label"] for _, found in page.read.tags if found.get("class") == "apart"] == [
+        "prod"
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("sides", "said"), [(["prod", "prod@1"], "at revision 1"), ([f"e{n}" for n in range(13)], "at most 12")]
+)
+def test_a_refused_comparison_keeps_its_choices(admin, stocked, sides, said):
+    page = admin.get("/compare", module="webapp", side=sides)
+    assert said in page.text
+    assert [found["value"] for _, found in page.read.tags if "checked" in found] == sides
+
+
 def test_a_comparison_has_the_differences_first(admin, stocked):
     text = admin.get("/compare").ok().text
     assert text.index("2 differences") < text.index("size") < text.index("The same") < text.index("region")
@@ -97,6 +127,13 @@ def test_the_audit_is_filtered_paged_and_exported_by_its_address(admin, stocked)
     assert "global/main" in admin.get(next(link for link in page.read.links if "cursor=" in link)).text
     export = admin.get(next(link for link in page.read.links if "format=csv" in link))
     assert [row["after"] for row in csv.DictReader(io.StringIO(export.html))] == ["3", "2"]
+
+
+def test_the_audits_filters_go_along_from_writes_to_reads(admin, stocked):
+    assert (
+        "/audit/reads?environment=prod"
+        in admin.get("/audit", environment="prod", action="set.create").read.links
+    )
 
 
 def test_looking_at_values_is_in_the_read_log_and_reveals_nothing(api, admin, stocked):

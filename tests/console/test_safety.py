@@ -4,27 +4,8 @@ import tempfile
 import pytest
 
 from tests.support.api import ADMIN_TOKEN
-from tests.support.console import PROD_SECRET, STAGING_SECRET, Visitor
+from tests.support.console import MARKUP, PROD_SECRET, STAGING_SECRET, Visitor, addresses
 from varstack.server.app import create_app
-
-MARKUP = "\"'></textarea><blink onload=x>"
-NAMES = {"environment": "prod", "module": "webapp", "set": "main", "variable": "size", "id": "first-admin"}
-NEEDED = {
-    "/promote": "?module=webapp&source=staging&target=prod&variable=size",
-    "/environments/prod/sets/main/rollback": "?revision=1",
-}
-
-
-def addresses(app, method):
-    """Of every page but the sign-in page."""
-    rules = [rule for rule in app.url_map.iter_rules() if rule.endpoint.startswith("console.")]
-    paths = [
-        re.sub(r"<(\w+)>", lambda found: NAMES[found[1]], rule.rule)
-        for rule in rules
-        if method in rule.methods and rule.endpoint not in ("console.sign_in", "console.asset")
-    ]
-    assert paths
-    return [path + NEEDED.get(path, "") for path in paths]
 
 
 def test_a_stranger_gets_only_the_sign_in_page_and_its_files(app, stocked):

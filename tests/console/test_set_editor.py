@@ -92,7 +92,7 @@ def test_a_reference_is_edited_as_its_address_and_vault_is_not_asked(api, admin,
     assert "nothing to save" in page.submit().text
     page.submit({"text:password": page.form.fields["text:password"].replace("p/a", "p/b")}).followed()
     assert entries(api)["password"]["secret_ref"]["path"] == "p/b"
-    admin.get("/environments/prod/modules/webapp").ok()
+    assert "not valid" not in admin.get("/environments/prod/modules/webapp").ok().text
 
 
 def test_a_field_shows_the_declared_type_and_description(admin):

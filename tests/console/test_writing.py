@@ -42,6 +42,7 @@ def test_a_colleagues_settings_are_kept_beside_ones_own(api, admin):
     api.environment("prod", inherits=["global"], uses={"webapp": "1.0.0"}).ok()
     page = page.submit({"description": "Mine"})
     assert page.status == 412
+    assert '"1.0.0"' in page.text.partition("What they changed")[2]
     page.submit().followed()
     found = api.get("/environments/prod")
     assert (found["description"], found["uses"]) == ("Mine", {"webapp": "1.0.0"})
@@ -51,6 +52,10 @@ def test_an_environment_is_deleted_unless_it_has_children(api, admin):
     assert admin.get("/environments/global/delete").submit().status == 409
     admin.get("/environments/prod/delete").submit().followed()
     assert api.get("/environments/prod").status == 404
+
+
+def test_deleting_an_environment_first_shows_what_goes_with_it(admin):
+    assert "Setsmain Moduleswebapp" in admin.get("/environments/prod/delete").ok().text
 
 
 def test_a_deleted_set_is_brought_back_from_its_history(api, admin):
@@ -111,7 +116,8 @@ def test_promotion_is_refused_if_the_value_changed_since_it_was_shown(api, admin
 
 
 def test_a_writer_cannot_promote_a_secret_that_it_may_not_read(visitor_with):
-    assert promotion(visitor_with("writer"), "password").submit().status == 403
+    page = promotion(visitor_with("writer"), "password").submit()
+    assert (page.status, "Copying a secret out of staging" in page.text) == (403, True)
 
 
 def test_a_token_is_shown_once_and_can_be_revoked(api, admin):

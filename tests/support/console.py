@@ -1,6 +1,7 @@
 """Using the console in process, as a browser with no JavaScript does."""
 
 import io
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from html.parser import HTMLParser
@@ -38,6 +39,24 @@ variable "ticket" {
 """
 STAGING_SECRET = "secret-of-staging"
 PROD_SECRET = "secret-of-production"
+MARKUP = "\"'></textarea><blink onload=x>"
+_NAMES = {"environment": "prod", "module": "webapp", "set": "main", "variable": "size", "id": "first-admin"}
+_NEEDED = {
+    "/promote": "?module=webapp&source=staging&target=prod&variable=size",
+    "/environments/prod/sets/main/rollback": "?revision=1",
+}
+
+
+def addresses(app, method):
+    """Of every page but the sign-in page."""
+    rules = [rule for rule in app.url_map.iter_rules() if rule.endpoint.startswith("console.")]
+    paths = [
+        re.sub(r"<(\w+)>", lambda found: _NAMES[found[1]], rule.rule)
+        for rule in rules
+        if method in rule.methods and rule.endpoint not in ("console.sign_in", "console.asset")
+    ]
+    assert paths
+    return [path + _NEEDED.get(path, "") for path in paths]
 
 
 def stock(api):
@@ -105,6 +124,10 @@ class _Reader(HTMLParser):
             self._select = None
 
 
+def forms_in(html):
+    return _Reader(html).forms
+
+
 @dataclass
 class Page:
     visitor: "Visitor"
@@ -154,7 +177,10 @@ class Visitor:
         return self
 
     def get(self, address, headers=None, **query):
-        return self.open("GET", f"{address}?{urlencode(query, True)}" if query else address, headers=headers)
+        joint = "&" if "?" in address else "?"
+        return self.open(
+            "GET", address + joint + urlencode(query, True) if query else address, headers=headers
+        )
 
     def post(self, address, data, **options):
         return self.open("POST", address, data=data, **options)

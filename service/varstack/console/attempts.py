@@ -86,6 +86,13 @@ def changed_meanwhile(detail: str) -> RefusalError:
     return RefusalError(Code.ETAG_MISMATCH, detail, members={"explained": True})
 
 
+def laid_over(what: str, actor: str, revision: int) -> RefusalError:
+    return changed_meanwhile(
+        f"{actor} changed {what} while you were editing. "
+        f"Your edits now lie over revision {revision}. Look them over, and save again."
+    )
+
+
 def onward(tried: Attempt, page_name: str, /, **names: object) -> Response:
     """After a write that was saved: on to a page, unless there are warnings to read first."""
     assert tried.outcome, "it was saved"

@@ -1,12 +1,12 @@
 """The templates' filters. Each gives plain text or data, which the template then escapes."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
-from varstack.engine.diagnostics import Severity
+from varstack.engine.diagnostics import Severity, SourceKind, Tier
 from varstack.operations.views.audit import OriginView
 from varstack.operations.views.base import encode
 from varstack.operations.views.diagnostics import DiagnosticView
@@ -16,6 +16,8 @@ _DAYS_COUNTED = 30
 # Past this, indenting a deep value could make it many times as long.
 _LONGEST_INDENTED = 50_000
 _LONGEST_INLINE = 60
+_DEFAULTS = {"tier": Tier.NORMAL, "inheritable": True}
+_MEMBERS = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw])
 
 
 def is_given(value: object) -> bool:
@@ -28,8 +30,28 @@ def json_line(value: object) -> str:
 
 
 def json_block(value: object) -> str:
+    """A list or object gets a line for each member, unless it is short."""
     line = json_line(value)
-    return msgspec.json.format(line, indent=2) if _LONGEST_INLINE < len(line) < _LONGEST_INDENTED else line
+    return _indented(line, "") if len(line) < _LONGEST_INDENTED else line
+
+
+def _indented(line: str, margin: str) -> str:
+    if len(line) <= _LONGEST_INLINE or line[0] not in "[{":
+        return line
+    inner, parts = f"{margin}  ", _MEMBERS.decode(line)
+    if isinstance(parts, dict):
+        members = [
+            f"{json_line(key)}: {_indented(bytes(part).decode(), inner)}" for key, part in parts.items()
+        ]
+    else:
+        members = [_indented(bytes(part).decode(), inner) for part in parts]
+    return f"{line[0]}\n{inner}" + f",\n{inner}".join(members) + f"\n{margin}{line[-1]}"
+
+
+def unquoted(expression: str) -> str:
+    """The source of a string, without its quotes if that is all that it takes to read it."""
+    inside = expression[1:-1]
+    return inside if expression == f'"{inside}"' and not {'"', "\\"} & set(inside) else expression
 
 
 def clip(text: str, length: int) -> str:
@@ -63,17 +85,34 @@ def health(diagnostics: Iterable[DiagnosticView]) -> str:
     return "warning" if Severity.WARNING in severities else "valid"
 
 
+def first_problem(diagnostics: Sequence[DiagnosticView]) -> str | None:
+    """The summary of the first error, or else of the first warning."""
+    severities = (Severity.ERROR, Severity.WARNING)
+    return next(
+        (found.summary for worst in severities for found in diagnostics if found.severity is worst), None
+    )
+
+
 def differences(before: object, after: object) -> list[tuple[str, object, object]]:
     """Each setting that differs, with both sides. A side is UNSET where there was none."""
     old, new = (side if isinstance(side, Mapping) else {} for side in (before, after))
     sides = ((name, old.get(name, msgspec.UNSET), new.get(name, msgspec.UNSET)) for name in {**old, **new})
-    return [(name, was, now) for name, was, now in sides if was != now and (was or now or (old and new))]
+    return [
+        (name, was, now)
+        for name, was, now in sides
+        if was != now and ((old and new) or _is_notable(name, was if old else now))
+    ]
+
+
+def _is_notable(setting: str, value: object) -> bool:
+    """Of something that was made or deleted, only what wasn't left at its default is worth a line."""
+    return value != _DEFAULTS[setting] if setting in _DEFAULTS else bool(value)
 
 
 def by_origin(variables: Mapping[str, OriginView]) -> dict[str, list[str]]:
-    """The names that a read took from each set, or from each other kind of source."""
+    """The names that a read took from each set, or from each other kind of source. Defaults come last."""
     names: dict[str, list[str]] = {}
-    for name, origin in variables.items():
+    for name, origin in sorted(variables.items(), key=lambda item: item[1].kind == SourceKind.DEFAULT):
         place = f"{origin.environment}/{origin.name}" if origin.name else origin.kind
         version = f" (secret version {origin.secret_version})" if origin.secret_version else ""
         names.setdefault(place, []).append(name + version)
@@ -82,5 +121,18 @@ def by_origin(variables: Mapping[str, OriginView]) -> dict[str, list[str]]:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     found.__name__: found
-    for found in (json_line, json_block, clip, ago, moment, counted, sentence, health, differences, by_origin)
+    for found in (
+        json_line,
+        json_block,
+        unquoted,
+        clip,
+        ago,
+        moment,
+        counted,
+        sentence,
+        health,
+        first_problem,
+        differences,
+        by_origin,
+    )
 }

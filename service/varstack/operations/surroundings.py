@@ -34,9 +34,10 @@ def own_sets(call: Call, environment: str) -> list[SetView]:
 
 
 def declarations_for(call: Call, environment: str, globs: Sequence[str]) -> dict[str, DeclaredIn]:
-    """By name, what the modules that a set with these globs serves declare. The first module to do so counts.
+    """By name, what the modules that a set with these globs serves declare.
 
     They are those that the environment uses, at its pins. If it names none, they are all modules.
+    The first to describe a name counts, or else the first to declare it.
     """
     call.actor.require(Permission.READ, environment)
     snapshot = call.snapshot
@@ -46,7 +47,7 @@ def declarations_for(call: Call, environment: str, globs: Sequence[str]) -> dict
     for module in sorted(name for name in uses if matches(globs or EVERYTHING, name)):
         version = snapshot.require_module_version(module, uses[module])
         for name, found in snapshot.module(version).variables.items():
-            if name not in declared:
+            if name not in declared or (found.description and not declared[name].declaration.description):
                 view = declaration_view(found, call.limits)
                 declared[name] = DeclaredIn(module, version.version, version.version == latest[module], view)
     return declared

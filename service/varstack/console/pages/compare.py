@@ -5,13 +5,18 @@ from flask import Response
 from varstack.api.routes.overview import DiffQuery
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
+from varstack.console.attempts import Attempt
+from varstack.console.formatting import is_given
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.model.environments import Environment
 from varstack.model.grants import Permission
+from varstack.model.refusals import Code, RefusalError
 from varstack.operations import environments, modules, overview
 from varstack.operations.context import Call
 from varstack.operations.overview import Side
+from varstack.operations.views.overview import Comparison
+from varstack.operations.views.values import SourcedValue
 
 pages = Pages()
 MOST_SIDES = 12
@@ -20,7 +25,7 @@ _SIDES_AT_FIRST = 3
 
 class CompareQuery(Strict):
     module = fields.name()
-    side = fields.sequence(DiffQuery().fields["before"], most=MOST_SIDES)
+    side = fields.sequence(DiffQuery().fields["before"])
 
 
 @pages.view("/compare", CompareQuery)
@@ -35,20 +40,39 @@ def compare(call: Call, module: str | None = None, side: tuple[str, ...] = ()) -
     if module and len(chosen) < 2:
         chosen = list(dict.fromkeys([*chosen, *_users(owners, module)]))[:_SIDES_AT_FIRST]
     sides = [Side.parse(text) for text in chosen]
-    rows = overview.compare(call, module, sides) if module and len(sides) > 1 else []
+    try:
+        rows, tried = _rows(call, module, sides), Attempt()
+    except RefusalError as refusal:
+        rows, tried = [], Attempt(refusal=refusal)
     present = [found.environment for found in sides if found.revision is None]
     return page(
         "compare",
+        tried.status,
+        attempt=tried,
         module=module,
         modules=known,
         offered=list(dict.fromkeys([*chosen, *(owner.name for owner in owners if owner.name not in barred)])),
         chosen=chosen,
+        look_alike=_look_alike,
         sides=sides,
         present=present,
         targets=[name for name in present if len(present) > 1 and call.actor.may(Permission.WRITE, name)],
         differing=[row for row in rows if row.differs],
         alike=[row for row in rows if not row.differs],
     )
+
+
+def _rows(call: Call, module: str | None, sides: list[Side]) -> list[Comparison]:
+    if len(sides) > MOST_SIDES:
+        raise RefusalError(
+            Code.INVALID_REQUEST, f"Choose at most {MOST_SIDES} environments, not {len(sides)}."
+        )
+    return overview.compare(call, module, sides) if module and len(sides) > 1 else []
+
+
+def _look_alike(one: SourcedValue | None, other: SourcedValue | None) -> bool:
+    """Values that aren't shown are alike only if they have the same source."""
+    return one == other or bool(one and other and is_given(one.value) and one.value == other.value)
 
 
 def _users(owners: list[Environment], module: str) -> list[str]:

@@ -7,16 +7,17 @@ from flask import Response
 from varstack.api.parsing import load
 from varstack.api.routing import PathNames
 from varstack.api.schemas.environments import EnvironmentBody
-from varstack.console.attempts import attempt, expecting, onward
+from varstack.console.attempts import Attempt, attempt, expecting, laid_over, onward
 from varstack.console.confirming import Confirmation
 from varstack.console.editing.environments import body_of, fields_of, typed_fields
 from varstack.console.editing.revisions import base_revision, edits
+from varstack.console.formatting import differences
 from varstack.console.forms import Form
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.model.grants import Permission
 from varstack.model.judging import WARNING_CODES
-from varstack.operations import environments, modules
+from varstack.operations import environments, modules, surroundings
 from varstack.operations.context import Call
 from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.writes import Written
@@ -45,7 +46,7 @@ def delete_environment(call: Call, form: Form | None, environment: str) -> Respo
     current = environments.get_environment(call, environment)
     write = partial(environments.delete_environment, call, environment)
     return Confirmation("environment_delete", current.revision, write, "home", {}).answer(
-        form, environment=environment
+        form, found=current, sets=surroundings.own_sets(call, environment)
     )
 
 
@@ -62,7 +63,10 @@ def _editor(
         guarded = expecting(options, base.revision if base else None)
         return environments.put_environment(call, name, settings, guarded)
 
-    tried = attempt(form, write)
+    if base and current and base.revision != current.revision:
+        tried = Attempt(refusal=laid_over("these settings", current.actor, current.revision))
+    else:
+        tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "environment", environment=name)
     return page(
@@ -73,6 +77,7 @@ def _editor(
         name=name,
         current=current,
         fields=fields,
+        theirs=differences(body_of(fields_of(base)), body_of(fields_of(current))),
         modules=modules.list_modules(call, WHOLE).items,
         others=[found.name for found in environments.readable_environments(call) if found.name != name],
         warning_codes=WARNING_CODES,

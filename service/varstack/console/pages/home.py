@@ -1,12 +1,14 @@
 """The first page: every environment by every module, and what changed last."""
 
+import re
 from collections import Counter
+from dataclasses import dataclass
 
 from flask import Response, request
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
-from varstack.console.formatting import health
+from varstack.console.formatting import first_problem, health
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import WHOLE, Pages
 from varstack.model.events import Filters
@@ -14,9 +16,17 @@ from varstack.model.grants import Permission
 from varstack.operations import audit, environments, modules, overview
 from varstack.operations.context import Call
 from varstack.operations.paging import Paging
+from varstack.operations.views.environments import EnvironmentView
+from varstack.operations.views.overview import Status
 
 pages = Pages()
-_LATEST = Paging(limit=8)
+_LATEST = Paging(limit=10)
+_AMISS = ("warning", "broken")
+
+
+class HomeQuery(Strict):
+    q = fields.text()
+    show = fields.word(_AMISS)
 
 
 class OpenQuery(Strict):
@@ -24,24 +34,43 @@ class OpenQuery(Strict):
     module = fields.name(required=True)
 
 
-@pages.view("/")
-def home(call: Call) -> Response:
+@dataclass(frozen=True, slots=True)
+class Row:
+    """`states` is by module."""
+
+    environment: EnvironmentView
+    states: dict[str, str]
+
+    @property
+    def kinds(self) -> list[str]:
+        return [state for state in _AMISS if state in self.states.values()]
+
+    def matches(self, text: str, kind: str | None) -> bool:
+        named = all(word in self.environment.name.lower() for word in text.lower().split())
+        return named and (not kind or kind in self.kinds)
+
+
+@pages.view("/", HomeQuery)
+def home(call: Call, q: str = "", show: str | None = None) -> Response:
     if not call.actor.may(Permission.READ):
         return page("home_limited", actor=call.actor)
-    owners = environments.list_environments(call, WHOLE).items
+    owners = sorted(environments.list_environments(call, WHOLE).items, key=lambda found: _natural(found.name))
     statuses = overview.status(call, WHOLE).items
-    states = {(found.environment, found.module): health(found.diagnostics) for found in statuses}
-    amiss = [found for found in statuses if states[found.environment, found.module] != "valid"]
+    rows = {owner.name: Row(owner, {}) for owner in owners if owner.uses}
+    for found in statuses:
+        rows[found.environment].states[found.module] = health(found.diagnostics)
     return page(
         "home",
-        environments=owners,
-        modules=sorted({found.module for found in statuses}),
-        states=states,
-        counts=Counter(states.values()),
-        amiss=sorted(amiss, key=lambda found: found.valid),
+        rows=list(rows.values()),
+        others=[owner for owner in owners if not owner.uses],
+        modules=sorted({found.module for found in statuses}, key=_natural),
+        counts=Counter(state for row in rows.values() for state in row.states.values()),
+        problems=_problems(statuses),
         uploaded=bool(statuses or modules.list_modules(call, Paging(limit=1)).items),
         latest=audit.list_writes(call, audit.Search(Filters()), _LATEST).items,
         origin=request.url_root.rstrip("/"),
+        q=q,
+        show=show,
     )
 
 
@@ -49,3 +78,17 @@ def home(call: Call) -> Response:
 def open_values(call: Call, environment: str, module: str) -> Response:
     """For a form, which can't put its fields in a path."""
     return see_other(url("values", environment=environment, module=module))
+
+
+def _problems(statuses: list[Status]) -> list[tuple[str, list[Status]]]:
+    """Each first problem with the cells that have it, as one bad value may reach many. Errors first."""
+    cells: dict[tuple[bool, str], list[Status]] = {}
+    for found in sorted(statuses, key=lambda found: found.valid):
+        if problem := first_problem(found.diagnostics):
+            cells.setdefault((found.valid, problem), []).append(found)
+    return [(problem, sharing) for (_, problem), sharing in cells.items()]
+
+
+def _natural(name: str) -> list[str | int]:
+    """Puts pr-9 before pr-10."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split("([0-9]+)", name))]

@@ -7,7 +7,7 @@ from varstack.api.routing import PathNames
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetBody, SetPatch
-from varstack.console.attempts import Attempt, attempt, changed_meanwhile, expecting, onward
+from varstack.console.attempts import Attempt, attempt, changed_meanwhile, expecting, laid_over, onward
 from varstack.console.editing.placing import candidate_sets
 from varstack.console.editing.revisions import base_revision
 from varstack.console.editing.sets import SetEdits, blank_row, settings_of
@@ -19,6 +19,7 @@ from varstack.console.set_differences import SetDifference, set_difference
 from varstack.engine.diagnostics import Tier
 from varstack.model.grants import Permission
 from varstack.model.names import is_variable_name
+from varstack.model.refusals import RefusalError
 from varstack.operations import sets, surroundings
 from varstack.operations.context import Call
 from varstack.operations.views.sets import SetView
@@ -95,7 +96,7 @@ class _Editor:
         secrets = self._secrets([*self.edits.names.values(), variable])
         adding = self.form is not None and self.form["intent"] == "more"
         if conflict := self._conflict():
-            tried = Attempt(refusal=changed_meanwhile(conflict))
+            tried = Attempt(refusal=conflict)
         else:
             tried = attempt(None if adding else self.form, lambda options: self._write(options, secrets))
         if tried.saved:
@@ -143,18 +144,17 @@ class _Editor:
         valid = [name for name in names if is_variable_name(name)]
         return surroundings.secret_names(self.call, self.environment, self.name, self.globs, valid)
 
-    def _conflict(self) -> str | None:
+    def _conflict(self) -> RefusalError | None:
         base, current = self.base, self.current
         if current is None:
-            return _DELETED if base else None
+            return changed_meanwhile(_DELETED) if base else None
         if base is None or base.revision != current.revision:
-            return (
-                f"{current.actor} changed this set while you were editing. Your edits now lie over "
-                f"revision {current.revision}. Look them over, and save again."
-            )
+            return laid_over("this set", current.actor, current.revision)
         # An upload can make a name sensitive with no new revision of its set.
         # Its row would then read as a new secret, though it was left alone.
         rows = self.edits.rows
         if marked := [name for name in base.variables if rows.get(name, {}).get("sensitive") == ""]:
-            return f"{', '.join(marked)} became sensitive while you were editing. Look, and save again."
+            return changed_meanwhile(
+                f"{', '.join(marked)} became sensitive while you were editing. Look, and save again."
+            )
         return None

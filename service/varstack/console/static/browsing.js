@@ -26,7 +26,7 @@ function addressOf(form) {
 // The matrix is one stop for Tab, and the arrow keys move inside it.
 function steerMatrix(matrix) {
   const links = [...matrix.querySelectorAll("a")];
-  let current = matrix.querySelector("tbody a");
+  let current = matrix.querySelector("tbody tr:not([hidden]) a") ?? links[0];
   links.forEach((link) => (link.tabIndex = link === current ? 0 : -1));
   matrix.addEventListener("focusin", ({ target }) => {
     current.tabIndex = -1;
@@ -53,7 +53,7 @@ function nextLink(matrix, from, [down, right]) {
 }
 
 function unfoldTarget() {
-  const fold = document.getElementById(location.hash.slice(1))?.closest("details");
+  const fold = document.querySelector(":target")?.closest("details");
   if (!fold) return;
   fold.open = true;
   fold.scrollIntoView();

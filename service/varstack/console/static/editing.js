@@ -6,6 +6,8 @@ let unsaved = false;
 async function send(form, button) {
   const data = new FormData(form, button);
   const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
+  // What was typed from here on would not be in the page that comes back.
+  form.inert = true;
   const response = await fetch(location.href, { method: "POST", body });
   if (response.redirected) {
     unsaved = false;
@@ -32,6 +34,7 @@ function replacePage(form, page) {
 
 // The form stays as it is. After a new sign-in in another tab, it takes that session's proof.
 function reportFailure(form, outcome, proof) {
+  form.inert = false;
   if (proof) form.elements.csrf.value = proof.value;
   if (!outcome) {
     outcome = Object.assign(document.createElement("p"), { id: "outcome", className: "notice broken", role: "alert", tabIndex: -1 });
@@ -62,11 +65,7 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!form.matches("[data-editor]")) return;
   event.preventDefault();
-  if (form.ariaBusy === "true") return;
-  form.ariaBusy = "true";
-  send(form, event.submitter)
-    .catch(() => reportFailure(form))
-    .finally(() => (form.ariaBusy = "false"));
+  send(form, event.submitter).catch(() => reportFailure(form));
 });
 
 document.addEventListener("input", ({ target }) => {
@@ -79,6 +78,9 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("click", ({ target }) => {
   if (target.closest(".savebar a")) unsaved = false;
 });
+
+// The back button may bring a page back just as it was left.
+addEventListener("pageshow", () => document.querySelector("form[inert]")?.removeAttribute("inert"));
 
 addEventListener("beforeunload", (event) => {
   if (unsaved) event.preventDefault();

@@ -1,0 +1,32 @@
+"""Each field of each form, and each parameter of each page, with text that it doesn't expect."""
+
+import pytest
+
+from tests.support.console import MARKUP, PROD_SECRET, STAGING_SECRET, addresses
+
+pytestmark = pytest.mark.usefixtures("stocked")
+ODD = (MARKUP, "", "\0", "-1", "9" * 5000, "²", "a/b@1")
+PARAMETERS = ("revision", "version", "since", "cursor", "limit", "q", "side", "variable", "saved", "_anchor")
+
+
+def check(page, asked):
+    assert page.status < 500, asked
+    assert "<blink" not in page.html, asked
+    assert PROD_SECRET not in page.html, asked
+    assert STAGING_SECRET not in page.html, asked
+
+
+@pytest.mark.parametrize("text", ODD, ids=range(len(ODD)))
+def test_an_odd_field_gives_no_failure_markup_or_secret(app, admin, text):
+    for address in addresses(app, "POST"):
+        if address != "/account":
+            page = admin.get(address)
+            for name in page.form.fields.keys() - {"csrf"}:
+                check(page.submit({name: text}, "preview"), (address, name))
+
+
+@pytest.mark.parametrize("text", ODD, ids=range(len(ODD)))
+def test_an_odd_parameter_gives_no_failure_markup_or_secret(app, admin, text):
+    for address in addresses(app, "GET"):
+        for name in PARAMETERS:
+            check(admin.get(address, **{name: text}), (address, name))
