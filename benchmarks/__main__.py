@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks import results, workload
 from benchmarks.bench import Bench
-from benchmarks.measures import auditing, fetching, growth
+from benchmarks.measures import auditing, browsing, fetching, growth
 from tests.support.postgresql import PostgreSQL
 
 MEASURES = {
@@ -23,6 +23,7 @@ MEASURES = {
         growth.fan_out,
         growth.memory,
         auditing.audit,
+        browsing.console,
     )
 }
 DATABASES = {"SQLite": nullcontext, "PostgreSQL": lambda: PostgreSQL(durable=True)}
