@@ -109,6 +109,9 @@ def open_vault(store: SecretStore) -> Iterator[Vault]:
 def _secret(reply: Reply, key: str) -> Secret:
     envelope = _member(reply.body, "data")
     metadata, data = _member(envelope, "metadata"), _member(envelope, "data")
+    # An engine that lacks the path gives an empty list of errors.
+    if reply.status == HTTPStatus.NOT_FOUND and reply.body.get("errors"):
+        raise SecretError("the engine is missing: check the store's mount and namespace")
     if reply.status == HTTPStatus.NOT_FOUND and not metadata:
         raise SecretError("it is missing: the path or version was not found")
     if reply.status == HTTPStatus.NOT_FOUND:

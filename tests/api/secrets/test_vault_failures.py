@@ -29,6 +29,14 @@ def test_a_missing_secret_fails_the_fetch(team, refer, reference):
     refer(**reference).ok()
 
     assert "missing" in cause(team)
+    assert "mount" not in cause(team)
+
+
+def test_a_wrong_mount_is_told_from_a_missing_secret(team, vault, refer):
+    refer().ok()
+    team.put("/secret-stores/main", vault.store(mount="secrets")).ok()
+
+    assert "mount" in cause(team)
 
 
 def test_a_deleted_secret_fails_the_fetch(team, vault, refer):

@@ -58,3 +58,10 @@ def test_a_set_is_configured_listed_and_deleted(cli, company):
 def test_colour_is_for_a_terminal_alone(cli, company):
     assert "\x1b[" in cli.on_terminal("status")[1]
     assert "\x1b[" not in cli.on_terminal("status", NO_COLOR="1")[1] + cli("status").ok().out
+
+
+def test_errors_that_do_not_refuse_a_write_are_told_from_a_failure(cli, company):
+    said = cli("env", "create", "qa", "--use", "app").ok().err
+
+    assert "(missing_required)" in said
+    assert "The write succeeded" in said

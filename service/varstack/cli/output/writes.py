@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import show_diagnostics, warn
 from varstack.cli.output.results import Line, answer, counted, table
-from varstack.cli.output.terminal import Styled
+from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows, variable_rows
 
 MOST_ROWS = 20
@@ -17,6 +17,8 @@ def show_write(outcome: Document, changes: Iterable[Line] = (), folder: str = ""
     show_warnings(outcome, folder)
     lines = [*changes, *impact_lines(outcome)] if outcome["changed"] else []
     answer(outcome, [*lines, verdict(outcome)])
+    if not (outcome["dry_run"] or all(effect["valid"] for effect in outcome["impact"])):
+        note("The write succeeded, but a module gets no values where it is not valid. See `varstack status`.")
 
 
 def show_warnings(outcome: Document, folder: str = "") -> None:
