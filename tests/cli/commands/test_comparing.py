@@ -7,6 +7,13 @@ def test_diff_lists_what_differs_without_secrets(cli, company):
     assert ran.words == ["app: staging -> prod", "~ password (sensitive)", "~ size 3 -> 5"]
 
 
+def test_diff_says_which_side_is_on_its_default(cli, company):
+    for place in ("global/main", "prod/main"):
+        company.patch_set(place, {"size": None}).ok()
+
+    assert "~ size 3 -> 1 (the default in prod)" in cli("diff", "staging", "prod").ok().words
+
+
 def test_diff_compares_revisions_and_can_tell_by_its_status(cli, company):
     past = f"prod@{company.head_revision()}"
     assert cli("diff", past, "-e", "prod", "--exit-code").ok().words == ["No differences."]

@@ -1,6 +1,6 @@
 """`varstack diff`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
@@ -39,12 +39,13 @@ def diff(
     if not after:
         raise click.UsageError("Give two sides, as in `varstack diff staging prod`.")
     modules = [module] if module else _shared_modules(client, before, after)
+    sides = {"from": before, "to": after}
     items = [
         {"module": name, **item}
         for name in modules
-        for item in all_of(client, route("diff"), module=name, **{"from": before, "to": after})
+        for item in all_of(client, route("diff"), module=name, **sides)
     ]
-    answer({"items": items}, _lines(items, f"{before} -> {after}") if items else [["No differences."]])
+    answer({"items": items}, _lines(items, sides) if items else [["No differences."]])
     if exit_code and items:
         raise click.exceptions.Exit(DIFFERENT)
 
@@ -57,9 +58,17 @@ def _shared_modules(client: Client, before: str, after: str) -> list[str]:
     raise CommandError("missing_module", f"{before} and {after} use no module in common")
 
 
-def _lines(items: Sequence[Document], sides: str) -> Iterator[Line]:
+def _lines(items: Sequence[Document], sides: Mapping[str, str]) -> Iterator[Line]:
     for module in dict.fromkeys(item["module"] for item in items):
-        yield [Styled(module, "strong"), f": {sides}"]
+        yield [Styled(module, "strong"), f": {' -> '.join(sides.values())}"]
         own = (item for item in items if item["module"] == module)
-        rows = (row for item in own for row in variable_rows(item["variable"], item["from"], item["to"]))
-        yield from table(rows, indent="  ")
+        yield from table((row for item in own for row in _rows(item, sides)), indent="  ")
+
+
+def _rows(item: Document, sides: Mapping[str, str]) -> Iterator[Line]:
+    """The first row of a variable says which sides leave it to the module."""
+    sources = {name: (item[side] or {}).get("source") or {} for side, name in sides.items()}
+    defaulted = [name for name, source in sources.items() if source.get("kind") == "default"]
+    remark = f"(the default in {' and '.join(defaulted)})" if defaulted else ""
+    for number, row in enumerate(variable_rows(item["variable"], item["from"], item["to"])):
+        yield [*row, Styled("" if number else remark, "faint")]
