@@ -13,7 +13,8 @@ from flask import Flask, Response
 from benchmarks.bench import WORKERS
 from tests.support.programs import ROOT, free_port, require_terraform
 from tests.support.vault import Vault
-from varstack.server.serving import THREADS
+from varstack.server.metrics import Tally
+from varstack.server.serving import THREADS, run_workers
 
 
 @contextmanager
@@ -38,28 +39,22 @@ def bare_app(answer_file):
     return app
 
 
+def serve_bare(answer_file, address):
+    run_workers(bare_app(answer_file), Tally([]), bind=address, workers=WORKERS)
+
+
 @contextmanager
-def bare_flask(answer, folder):
-    """The same gunicorn, workers and threads, returning the same bytes. Gives its URL."""
-    (folder / "answer").write_text(answer)
-    address = f"127.0.0.1:{free_port()}"
-    options = [
-        "--bind",
-        address,
-        "--workers",
-        str(WORKERS),
-        "--threads",
-        str(THREADS),
-        "--preload",
-        "--no-control-socket",
-    ]
-    command = [
-        sys.executable,
-        "-m",
-        "gunicorn",
-        *options,
-        f"benchmarks.peers:bare_app({str(folder / 'answer')!r})",
-    ]
+def bare_flask(answer, folder, own_worker=False):
+    """The same gunicorn, workers and threads, returning the same bytes. Gives its URL.
+
+    The worker's class is gunicorn's threaded one, or with `own_worker` varstack's.
+    """
+    file, address = str(folder / "answer"), f"127.0.0.1:{free_port()}"
+    Path(file).write_text(answer)
+    options = f"--bind {address} --workers {WORKERS} --threads {THREADS} --preload --no-control-socket"
+    stock = ["-m", "gunicorn", *options.split(), f"benchmarks.peers:bare_app({file!r})"]
+    own = ["-c", "import sys, benchmarks.peers as peers; peers.serve_bare(*sys.argv[1:])", file, address]
+    command = [sys.executable, *(own if own_worker else stock)]
     with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
         try:
             _wait_for(f"http://{address}/")

@@ -20,15 +20,21 @@ def get(bench):
         with (
             vault_reading(answer.json, bench.folder()) as vault,
             bare_flask(answer.text, bench.folder()) as flask,
+            bare_flask(answer.text, bench.folder(), own_worker=True) as tuned,
         ):
             figures = in_turns(
                 bench.rounds,
                 ours=lambda: wrk.run(server.url + TFVARS, header, bench.seconds).per_second,
                 vault=lambda: wrk.run(*vault, bench.seconds).per_second,
                 flask=lambda: wrk.run(flask, header, bench.seconds).per_second,
+                tuned=lambda: wrk.run(tuned, header, bench.seconds).per_second,
             )
-    yield Ratio("GET tfvars", "a second", figures["ours"], "Vault", figures["vault"], Target(least=1))
-    yield Ratio("GET tfvars", "a second", figures["ours"], "bare Flask", figures["flask"], Target(least=0.5))
+    for beside, theirs, least in (
+        ("Vault", "vault", 1),
+        ("bare Flask", "flask", 0.5),
+        ("bare Flask on varstack's worker", "tuned", 0.5),
+    ):
+        yield Ratio("GET tfvars", "a second", figures["ours"], beside, figures[theirs], Target(least=least))
 
 
 def post(bench):

@@ -1,5 +1,6 @@
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from ipaddress import ip_network
@@ -9,8 +10,10 @@ import pytest
 from tests.support.operating import eventually, fetched
 from tests.support.raw_http import answer_on, connect, head_of
 from varstack.server import pacing
+from varstack.server.balancing import Loads
 from varstack.server.pacing import PacedSocket, Turns
 from varstack.server.proxies import client_address
+from varstack.server.worker import NEXT_REQUEST_SECONDS
 
 STALLS = {
     "silent": b"",
@@ -40,6 +43,29 @@ def test_a_request_that_comes_in_pieces_is_served_and_so_is_the_next(running):
         answer_on(connection).ok()
         connection.sendall(request)
         answer_on(connection).ok()
+
+
+def test_a_connection_is_served_again_at_once_or_after_a_pause(running):
+    with connect(running) as connection:
+        for pause in (0, 0, 5 * NEXT_REQUEST_SECONDS, 0):
+            time.sleep(pause)
+            connection.sendall(head_of("GET", "/v1/whoami"))
+            answer_on(connection).ok()
+
+
+def test_requests_that_are_sent_together_are_all_answered(running):
+    together = head_of("GET", "/healthz") * 2 + head_of("GET", "/healthz", 0, "Connection: close")
+    with connect(running, together) as connection, connection.makefile("rb") as answers:
+        assert answers.read().count(b"HTTP/1.1 200") == 3
+
+
+def test_the_fewest_connections_are_those_of_a_worker_that_still_accepts():
+    loads = Loads()
+    loads.tell(0, 5)
+    loads.tell(3, 0)
+    assert loads.fewest() == 0
+    loads.tell(3, None)
+    assert loads.fewest() == 5
 
 
 def test_a_client_that_sends_all_of_an_oversized_body_gets_its_413(running):

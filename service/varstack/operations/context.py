@@ -1,6 +1,6 @@
 """What an operation runs in: the process's service, and one caller's request."""
 
-import secrets
+import random
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -83,7 +83,8 @@ class Call:
 
 
 def new_request_id() -> str:
-    return secrets.token_hex(12)
+    """It need only be unique. Python seeds `random` anew in each forked worker."""
+    return random.randbytes(12).hex()
 
 
 def operator_call(service: Service, name: str = "operator") -> Call:

@@ -86,6 +86,10 @@ class PacedSocket(socket.socket):
                 self._earn(sent)
                 rest = rest[sent:]
 
+    def speaks_within(self, seconds: float) -> bool:
+        """Whether the client sends something, or closes. It needs no turn."""
+        return self._poll(select.POLLIN, seconds)
+
     def close_gently(self) -> None:
         """Discard what the client is still sending. It needs no turn.
 
@@ -94,7 +98,7 @@ class PacedSocket(socket.socket):
         deadline = time.monotonic() + LINGER_SECONDS
         with self, suppress(OSError):
             self.shutdown(socket.SHUT_WR)
-            while time.monotonic() < deadline and self._poll(select.POLLIN, LINGER_SILENCE_SECONDS):
+            while time.monotonic() < deadline and self.speaks_within(LINGER_SILENCE_SECONDS):
                 if not super().recv(_DISCARD_BYTES):
                     break
 

@@ -10,6 +10,7 @@ from gunicorn.app.base import BaseApplication
 from varstack.engine.syntax.parser import load_grammar
 from varstack.operations.context import Service
 from varstack.server.app import create_app
+from varstack.server.balancing import Loads
 from varstack.server.collector import tune_collector
 from varstack.server.greeting import greet
 from varstack.server.listening import listen, url_of
@@ -70,18 +71,23 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
     start_logging(settings.log_level)
     hold_signals_over_forks()
     tune_collector()
-    options = {
-        **_OPTIONS,
-        "bind": f"fd://{descriptor}",
-        "workers": workers,
-        "forwarded_allow_ips": ",".join(map(str, settings.trusted_proxies or _LOOPBACK)),
-        "pre_fork": partial(_give_lane, app.extensions[TALLY_KEY]),
-        "post_worker_init": lambda _: expire_reads_regularly(service.store.read_log, settings.read_log_days),
-    }
-    _Gunicorn(behind_proxies(app, settings.trusted_proxies), options).run()
+    run_workers(
+        behind_proxies(app, settings.trusted_proxies),
+        app.extensions[TALLY_KEY],
+        bind=f"fd://{descriptor}",
+        workers=workers,
+        forwarded_allow_ips=",".join(map(str, settings.trusted_proxies or _LOOPBACK)),
+        post_worker_init=lambda _: expire_reads_regularly(service.store.read_log, settings.read_log_days),
+    )
 
 
-def _give_lane(tally: Tally, arbiter: Any, worker: Any) -> None:
+def run_workers(app: WSGIApplication, tally: Tally, **options: object) -> None:
+    """`options` are gunicorn's settings."""
+    _Gunicorn(app, {**_OPTIONS, **options, "pre_fork": partial(_give_lane, tally, Loads())}).run()
+
+
+def _give_lane(tally: Tally, loads: Loads, arbiter: Any, worker: Any) -> None:
     taken = {other.lane for other in arbiter.WORKERS.values()}
     worker.lane = min(set(range(LANES)) - taken, default=0)
+    worker.loads = loads
     tally.open_lane(worker.lane)

@@ -1,9 +1,10 @@
-"""gunicorn's threaded worker, made safe against slow clients and against quoting a request."""
+"""gunicorn's threaded worker, made quicker, and safe against slow clients and against quoting a request."""
 
 import logging
 import os
 import selectors
 import signal
+import socket
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -19,11 +20,16 @@ from varstack.api.problems import PROBLEM_TYPE, Problem
 from varstack.model.refusals import Code
 from varstack.operations.context import new_request_id
 from varstack.operations.views.base import encode
+from varstack.server.balancing import Loads
 from varstack.server.pacing import PacedSocket, Turns
 
 log = logging.getLogger(__name__)
 
 FIRST_BYTE_SECONDS = 10
+# How long a thread stays with its connection. Handing that back and forth costs as much as a small request.
+NEXT_REQUEST_SECONDS = 0.02
+# How long a worker holds back from a new connection while another worker has fewer.
+DEFERENCE_SECONDS = 0.001
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 # gunicorn gives up on an unread body of this size, and closes a connection that it said it would keep.
 _DRAINED_BYTES = 64 * 1024
@@ -62,6 +68,10 @@ def _release_signals() -> None:
 class Worker(ThreadWorker):  # type: ignore[misc]
     """Each request has a thread of its own, and the setting `threads` is how many have a turn at once."""
 
+    # The arbiter sets these before the fork.
+    lane: int
+    loads: Loads
+
     def init_signals(self) -> None:
         super().init_signals()
         _release_signals()
@@ -69,6 +79,15 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def get_thread_pool(self) -> ThreadPoolExecutor:
         self._turns = Turns(self.cfg.threads)
         return ThreadPoolExecutor(max_workers=self.cfg.worker_connections)
+
+    def wait_for_and_dispatch_events(self, timeout: float) -> None:
+        self.loads.tell(self.lane, self.nr_conns if self.alive else None)
+        super().wait_for_and_dispatch_events(timeout)
+
+    def accept(self, listener: socket.socket) -> None:
+        if self.nr_conns > self.loads.fewest() + 1:
+            time.sleep(DEFERENCE_SECONDS)
+        super().accept(listener)
 
     def enqueue_req(self, conn: Any) -> None:
         if isinstance(conn.sock, PacedSocket):
@@ -81,15 +100,21 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_pending_socket_readable, conn))
 
     def handle(self, conn: Any) -> bool:
+        while self._answer(conn):
+            pipelined = conn.parser.unreader.buf.getvalue()
+            if not (pipelined or conn.sock.speaks_within(NEXT_REQUEST_SECONDS)):
+                return True
+        conn.sock.close_gently()
+        return False
+
+    def _answer(self, conn: Any) -> bool:
+        """One request. Gives whether the connection is kept."""
         conn.sock.begin_request()
         self._turns.take()
         try:
-            kept = bool(super().handle(conn))
+            return bool(super().handle(conn))
         finally:
             self._turns.give_back()
-        if not kept:
-            conn.sock.close_gently()
-        return kept
 
     def finish_request(self, conn: Any, fs: Future[bool]) -> None:
         # gunicorn would wait for the client to close, in the thread that every connection depends on.

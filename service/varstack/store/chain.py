@@ -37,10 +37,13 @@ class Signer:
     """MACs under the installation's own secret, which is sealed like a value and so outlives rotation."""
 
     def __init__(self, secret: bytes) -> None:
-        self._secret = secret
+        self._keyed = hmac.new(secret, digestmod="sha256")
 
     def sign(self, purpose: str, message: bytes) -> str:
-        return hmac.digest(self._secret, purpose.encode() + b"\0" + message, "sha256").hex()
+        # Not hmac.digest, which hands the interpreter to another thread each time.
+        mac = self._keyed.copy()
+        mac.update(purpose.encode() + b"\0" + message)
+        return mac.hexdigest()
 
     def link(self, previous: str, revision: int, at: int, actor: str, digests: Iterable[bytes]) -> str:
         heading = json.dumps([previous, revision, at, actor]).encode()

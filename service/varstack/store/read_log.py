@@ -3,38 +3,28 @@
 import hashlib
 from collections.abc import Collection, Mapping
 from datetime import datetime
-from operator import itemgetter
-from typing import Any
 
 import msgspec
-from sqlalchemy import BindParameter, Table, bindparam, delete, insert, select
+from sqlalchemy import delete, select
 
 from varstack.caching import Cache
 from varstack.model.reads import Origins, Read
 from varstack.store.combining import Combiner
 from varstack.store.database import Database
-from varstack.store.direct import DirectLine, Parameters, Statement
+from varstack.store.direct import Parameters
+from varstack.store.read_commits import Logged, ReadCommits
 from varstack.store.read_tables import origins, overrides, read_kinds, reads
 from varstack.store.times import to_micros
 
 KNOWN_KINDS = 10_000
 ROWS_PER_EXPIRY = 2000
-_OVERRIDE_KEY = itemgetter(*(column.name for column in overrides.primary_key))
 
 
 class ReadLog:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._saved_kinds: Cache[str, bool] = Cache(KNOWN_KINDS)
-        self._insert = Statement(database, insert(reads).values(_parameters(reads, but="id")).inline())
-        counted = database.upsert(overrides).values(_parameters(overrides))
-        count = overrides.c["count"] + counted.excluded["count"]
-        again = {"last_at": counted.excluded.last_at, "count": count}
-        self._count_override = Statement(
-            database, counted.on_conflict_do_update(index_elements=list(overrides.primary_key), set_=again)
-        )
-        self._line = DirectLine(database)
-        self._commits = Combiner(self._commit)
+        self._commits = Combiner(ReadCommits(database).commit)
 
     def record(self, read: Read, overridden: Collection[str] = ()) -> None:
         """Commit the row, and count the variables whose stored values the request overrode."""
@@ -57,7 +47,7 @@ class ReadLog:
         counts: list[Parameters] = [
             {**who, "variable": name, "first_at": at, "last_at": at, "count": 1} for name in overridden
         ]
-        self._commits.submit((row, counts))
+        self._commits.submit(Logged(row, counts))
         generation = self.database.connections_made
         if not self._saved_kinds.get(digest, generation):
             self._save_kind({"digest": digest, **kind}, read.origins)
@@ -74,13 +64,6 @@ class ReadLog:
         with self.database.transaction() as connection:
             connection.execute(delete(overrides).where(overrides.c.last_at < cutoff))
 
-    def _commit(self, batch: list[tuple[Parameters, list[Parameters]]]) -> None:
-        # In the order of their keys, so that two replicas can't deadlock over the same counts.
-        counts = sorted((count for _, counted in batch for count in counted), key=_OVERRIDE_KEY)
-        self._line.write(
-            [*((self._insert, row) for row, _ in batch), *((self._count_override, count) for count in counts)]
-        )
-
     def _save_kind(self, kind: Parameters, shared: Origins) -> None:
         rows = [
             {
@@ -96,10 +79,6 @@ class ReadLog:
             added = self.database.upsert(read_kinds).on_conflict_do_nothing().returning(read_kinds.c.digest)
             if connection.execute(added, kind).all() and rows:
                 connection.execute(self.database.upsert(origins).on_conflict_do_nothing(), rows)
-
-
-def _parameters(table: Table, but: str | None = None) -> dict[str, BindParameter[Any]]:
-    return {column.name: bindparam(column.name) for column in table.c if column.name != but}
 
 
 def _json(members: Mapping[str, object] | None) -> str | None:
