@@ -61,9 +61,11 @@ def index(run: Evaluation, source: Value, key: Value, where: Range) -> Value:
         )
     if keyed:
         run.budget.charge_walk(converted)
+    start = len(run.faults)
     part = _entry(run, source, converted.text, where) if keyed else _element(run, source, converted, where)
-    # Terraform forgets the key's marks when it indexes an object.
-    return part.conceal() if key.marks and isinstance(type_, ObjectType) else part.with_marks(key.marks)
+    # Terraform forgets the key's marks when it indexes an object, or fails.
+    forgotten = isinstance(type_, ObjectType) or len(run.faults) > start
+    return part.conceal() if key.marks and forgotten else part.with_marks(key.marks)
 
 
 def _entry(run: Evaluation, source: Value, key: str, where: Range) -> Value:
