@@ -67,7 +67,7 @@ def _page_ratio(bench, counts, path, name):
         limit = (
             len(next(iter(counts)).api.get(path, limit=PAGE, **_filters(path, FEW)[name]).ok()["items"]) or 1
         )
-        return milliseconds(lambda: server.api.get(path, limit=limit, **query).ok(), 5)
+        return milliseconds(lambda: server.api.get(path, limit=limit, **query).ok(), 15)
 
     short, long = counts
     figures = in_turns(bench.rounds, short=partial(page_ms, short), long=partial(page_ms, long))

@@ -1,5 +1,6 @@
 """Asking who changed, and who read, what."""
 
+import gc
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
@@ -57,6 +58,8 @@ def export(fetch: Callable[[Paging], Page[T]], cursor: str | None = None) -> Ite
     def rest(page: Page[T]) -> Iterator[T]:
         yield from page.items
         while page.next:
+            # A page's queries leave a few large cycles, too few to start a collection for a long time.
+            gc.collect(0)
             page = fetch(Paging(EXPORT_PAGE, page.next))
             yield from page.items
 

@@ -119,7 +119,9 @@ def _steered(database: Database, terms: list[_Term]) -> list[ColumnElement[bool]
 
 
 def _is_rare(database: Database, term: _Term) -> bool:
-    some = select(term.column).where(term.column == term.value).limit(RARE).subquery()
+    # As an ordered range, since for a common value PostgreSQL would otherwise scan the table.
+    column, value = term
+    some = select(column).where(column >= value, column <= value).order_by(column).limit(RARE).subquery()
     return bool(database.rows(select(func.count()).select_from(some))[0][0] < RARE)
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import ColumnElement, bindparam, exists, literal, select, tuple_
@@ -23,6 +24,18 @@ Place = tuple[int, int]
 Conditions = list[ColumnElement[bool]]
 
 
+class _Window(NamedTuple):
+    """One bound at each end. Given two, SQLite may enter an index by the looser."""
+
+    since: int
+    before: Place | None
+
+    @property
+    def conditions(self) -> Conditions:
+        ending = [tuple_(reads.c.at, reads.c.id) < tuple_(*map(literal, self.before))] if self.before else []
+        return [reads.c.at >= self.since, *ending]
+
+
 def find_reads(
     database: Database, filters: Filters, environments: Sequence[str] | None, before: Place | None, limit: int
 ) -> list[tuple[Place, Read]]:
@@ -32,12 +45,10 @@ def find_reads(
         database.rows(select(read_kinds.c.digest).where(*wanted).limit(MOST_KINDS + 1)) if wanted else None
     )
     if kinds is None or len(kinds) > MOST_KINDS:
-        query = _READS.where(*wanted, *window).order_by(reads.c.at.desc(), reads.c.id.desc())
+        query = _READS.where(*wanted, *window.conditions).order_by(reads.c.at.desc(), reads.c.id.desc())
     else:
         # "+ 0" keeps a planner from walking the index of time, past all the other kinds.
-        query = _READS.where(
-            *_within_a_page(database, [kind.digest for kind in kinds], window, limit), *window
-        )
+        query = _READS.where(*_within_a_page(database, [kind.digest for kind in kinds], window, limit))
         query = query.order_by((reads.c.at + 0).desc(), reads.c.id.desc())
     rows = database.rows(query.limit(limit))
     shared = _origins(database, {row.origins for row in rows}, filters.variable)
@@ -73,31 +84,29 @@ def _of_kinds(filters: Filters, environments: Sequence[str] | None) -> Condition
     return conditions
 
 
-def _of_time(filters: Filters, before: Place | None) -> Conditions:
-    conditions = [reads.c.at >= to_micros(filters.since)] if filters.since else []
-    if filters.until:
-        conditions.append(reads.c.at < to_micros(filters.until))
-    if before:
-        conditions.append(tuple_(reads.c.at, reads.c.id) < tuple_(*map(literal, before)))
-    return conditions
+def _of_time(filters: Filters, before: Place | None) -> _Window:
+    # Ids start at 1.
+    until = (to_micros(filters.until), 0) if filters.until else None
+    end = min(filter(None, (until, before)), default=None)
+    return _Window(to_micros(filters.since) if filters.since else 0, end)
 
 
-def _within_a_page(database: Database, kinds: list[str], window: Conditions, limit: int) -> Conditions:
+def _within_a_page(database: Database, kinds: list[str], window: _Window, limit: int) -> Conditions:
     """Narrow the reads of these kinds to a few that hold the newest `limit`, at one look for each kind."""
 
     def times(among: list[str], passing: int) -> dict[str, int]:
         """Each kind's time of its newest read after passing over some, if it has so many."""
-        own = select(reads.c.at).where(reads.c.kind == read_kinds.c.digest, *window)
+        own = select(reads.c.at).where(reads.c.kind == read_kinds.c.digest, *window.conditions)
         time = own.order_by(reads.c.at.desc()).offset(passing).limit(1).scalar_subquery()
         rows = database.rows(select(read_kinds.c.digest, time).where(read_kinds.c.digest.in_(among)))
         return {digest: at for digest, at in rows if at is not None}
 
     newest = times(kinds, 0)
     # A page is full by the time `limit` kinds have each given a read, or one kind has given `limit`.
-    floor = sorted(newest.values())[-limit] if len(newest) >= limit else 0
+    floor = sorted(newest.values())[-limit] if len(newest) >= limit else window.since
     recent = [digest for digest, at in newest.items() if at >= floor]
     floor = max([floor, *times(recent, limit - 1).values()])
-    return [reads.c.kind.in_(recent), reads.c.at >= floor]
+    return [reads.c.kind.in_(recent), *window._replace(since=floor).conditions]
 
 
 def _origins(database: Database, digests: set[str], variable: str | None) -> dict[str, Origins]:

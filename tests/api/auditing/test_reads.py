@@ -64,6 +64,16 @@ def test_a_variable_is_found_among_many_kinds_of_read(api):
     ]
 
 
+def test_pages_stay_inside_a_window_of_time(team):
+    for environment in ("prod", "staging") * 4:
+        team.tfvars(environment, "app").ok()
+    everything = team.items("/audit/reads")
+    window = {"since": everything[-2]["at"], "until": everything[1]["at"], "limit": 2}
+
+    assert team.items("/audit/reads", **window) == everything[2:-1]
+    assert team.items("/audit/reads", module="app", **window) == everything[2:-1]
+
+
 def test_of_an_inline_module_only_the_stored_names_are_kept(team):
     files = {"main.tf": variable("size") + variable("from_the_request")}
 
