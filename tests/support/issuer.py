@@ -2,12 +2,12 @@
 
 import json
 import secrets
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from joserfc import jwt
 from joserfc.jwk import ECKey
+
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 AUDIENCE = "varstack"
 DISCOVERY = "/.well-known/openid-configuration"
@@ -27,7 +27,7 @@ def new_key():
     return ECKey.generate_key("P-256", {"kid": secrets.token_hex(8)})
 
 
-class Issuer:
+class Issuer(LoopbackServer):
     """It publishes `keys` and signs with the last. `requests` has the paths asked for.
 
     `documents` replace its own by path, and None there answers 500. `tls` is a server's SSL context.
@@ -37,19 +37,7 @@ class Issuer:
         self.keys = [new_key()]
         self.requests = []
         self.documents = {}
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.issuer = self
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__(_Handler, tls)
 
     def claims(self, **changes):
         """Those of a GitHub Actions job. A change to None leaves that claim out."""
@@ -75,16 +63,13 @@ class Issuer:
         return (own | self.documents).get(path)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_GET(self):
-        self.server.issuer.requests.append(self.path)
-        document = self.server.issuer.document(self.path)
+        self.server.owner.requests.append(self.path)
+        document = self.server.owner.document(self.path)
         body = json.dumps(document).encode()
         self.send_response(500 if document is None else 200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass

@@ -7,12 +7,13 @@ import select
 import socket
 import ssl
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+
+from tests.support.loopback import LoopbackServer, QuietHandler
 
 HANG_UP, STAY_SILENT = object(), object()
 
@@ -43,30 +44,21 @@ def page(status, headers=None):
     return Reply(status, b"<html>Hello</html>", {"Content-Type": "text/html", **(headers or {})})
 
 
-class StubServer:
+class StubServer(LoopbackServer):
     """It gives the replies in order, and the last one from then on. It tunnels CONNECT to loopback alone."""
 
     def __init__(self, *replies, tls=None):
         self.replies = list(replies)
         self.received = []
         self.closing = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.stub = self
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
+        super().__init__(_Handler, tls)
 
     def __exit__(self, *_):
         self.closing.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().__exit__()
 
 
-class _Handler(BaseHTTPRequestHandler):
+class _Handler(QuietHandler):
     def do_GET(self):
         stub = self._note()
         reply = stub.replies.pop(0) if len(stub.replies) > 1 else stub.replies[0]
@@ -93,11 +85,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _note(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        self.server.stub.received.append(Received(self.command, self.path, self.headers, body))
-        return self.server.stub
-
-    def log_message(self, *_):
-        pass
+        self.server.owner.received.append(Received(self.command, self.path, self.headers, body))
+        return self.server.owner
 
 
 def self_signed(folder):
