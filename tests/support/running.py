@@ -8,11 +8,10 @@ from tests.support.server import VARSTACK
 
 QUIET_TERRAFORM = {"CHECKPOINT_DISABLE": "1", "TF_CLI_CONFIG_FILE": "/dev/null"}
 # As on macOS.
-WITHOUT_MEMFD = (
-    sys.executable,
-    "-c",
-    "import os; vars(os).pop('memfd_create', None); from varstack.cli.main import main; main()",
-)
+_LACKING = "import os, sys; vars(os).pop('memfd_create', None); {}from varstack.cli.main import main; main()"
+# As in a Python that lacks the call, and as on a system that does.
+WITHOUT_OS_MEMFD = (sys.executable, "-c", _LACKING.format(""))
+WITHOUT_MEMFD = (sys.executable, "-c", _LACKING.format("sys.modules['ctypes'] = None; "))
 # In Terraform's place, where a test is about what it is given.
 _STAND_IN = """\
 import json, os, sys

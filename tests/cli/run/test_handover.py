@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support.modules import variable
-from tests.support.running import QUIET_TERRAFORM, WITHOUT_MEMFD
+from tests.support.running import QUIET_TERRAFORM, WITHOUT_MEMFD, WITHOUT_OS_MEMFD
 
 # It never reads its values. It prints each signal that it gets, until SIGTERM.
 LISTENER = """\
@@ -44,7 +44,9 @@ def test_a_broken_pipe_is_not_ignored_as_it_is_in_python(job):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc")
-def test_the_values_get_through_a_wrapper_that_passes_no_descriptor_on(adopt, job, stand_in):
+@pytest.mark.parametrize("lacking", [False, True], ids=["os", "libc"])
+def test_the_values_get_through_a_wrapper_that_passes_no_descriptor_on(adopt, job, stand_in, lacking):
+    job.varstack = WITHOUT_OS_MEMFD if lacking else job.varstack
     adopt(variable("size"), {"size": 3})
     wrapper = job.program("wrapper", "import subprocess, sys\nsys.exit(subprocess.call(sys.argv[1:]))")
 

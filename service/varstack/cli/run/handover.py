@@ -22,7 +22,7 @@ def hold(text: str) -> str:
     data = text.encode()
     try:
         return _in_memory_file(data)
-    except (AttributeError, OSError):
+    except (AttributeError, ImportError, OSError):
         # macOS has neither memfd nor /proc, and a sandbox may forbid them.
         return _in_pipe(data)
 
@@ -30,9 +30,21 @@ def hold(text: str) -> str:
 def _in_memory_file(data: bytes) -> str:
     # Not /dev/fd: a wrapper such as setup-terraform's keeps the descriptor, but doesn't pass it on.
     process = Path("/proc/self").resolve(strict=True)
-    descriptor = os.memfd_create("varstack", 0)
+    descriptor = _memfd()
     _write(descriptor, data)
     return str(process / "fd" / str(descriptor))
+
+
+def _memfd() -> int:
+    if hasattr(os, "memfd_create"):
+        return os.memfd_create("varstack", 0)
+    # A Python that was built for an old C library, as conda's is, lacks it even where the system has it.
+    import ctypes
+
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"varstack", 0)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), "memfd_create failed")
+    return descriptor
 
 
 def _in_pipe(data: bytes) -> str:
