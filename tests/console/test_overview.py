@@ -63,13 +63,13 @@ def test_a_status_stops_quoting_a_value_that_another_module_makes_sensitive(api)
 def test_only_the_cells_that_a_write_reaches_are_judged_again(api, admin, monkeypatch):
     cells(admin)
     api.patch_set("prod/main", {"size": {"value": 4}}).ok()
-    judged, verdict = [], Survey.verdict
+    judged, situation = [], Survey.situation
 
     def noted(survey, environment, module):
         judged.append(environment.name)
-        return verdict(survey, environment, module)
+        return situation(survey, environment, module)
 
-    monkeypatch.setattr(Survey, "verdict", noted)
+    monkeypatch.setattr(Survey, "situation", noted)
     cells(admin)
     cells(admin)
     assert judged == ["prod"]

@@ -48,6 +48,11 @@ class Situation:
         """On the stored values alone."""
         return self._judge(self.baseline)
 
+    @property
+    def lasts(self) -> bool:
+        """Whether its verdict may be kept. One that reads the clock can change with no write."""
+        return not self.module.reads_clock(preview=self.options.preview)
+
     def verdict_with(self, inputs: Inputs, stored: Stored | None = None) -> Verdict:
         """`stored` stands in for the stored values, as when secrets were read."""
         if not inputs and stored is None:
@@ -107,7 +112,7 @@ class Survey:
     def version(self, environment: Environment, module: str) -> ModuleVersion:
         return self.state.require_module_version(module, environment.version_of(module))
 
-    def verdict(self, environment: Environment, module: str) -> Verdict:
+    def situation(self, environment: Environment, module: str) -> Situation:
         version = self.version(environment, module)
         last = self._last.get(version)
         loaded = last.module if last else self.state.module(version)
@@ -115,4 +120,7 @@ class Survey:
             self.state, environment, version, loaded, self._options, last.baseline if last else None
         )
         self._last[version] = situation
-        return situation.verdict
+        return situation
+
+    def verdict(self, environment: Environment, module: str) -> Verdict:
+        return self.situation(environment, module).verdict

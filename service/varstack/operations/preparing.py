@@ -87,7 +87,7 @@ def prepare(call: Call, question: Question, options: Options) -> Prepared:
     if cached := call.service.prepared.get(key, call.head.revision):
         return cached
     prepared = _prepare(call, question, options)
-    if prepared.situation.module.reads_clock(preview=options.preview):
+    if not prepared.situation.lasts:
         return prepared
     weight = (
         1

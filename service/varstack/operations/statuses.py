@@ -31,6 +31,9 @@ class Statuses:
         key = (name, environment.settings.policy, module, version.version, sets)
         if cached := known.get(key, purge):
             return cached
-        verdict = self._survey.verdict(environment, module)
+        situation = self._survey.situation(environment, module)
+        verdict = situation.verdict
         status = Status(name, module, version.version, verdict.valid, diagnostic_views(verdict.diagnostics))
+        if not situation.lasts:
+            return status
         return known.put(key, status, 1 + len(sets) + 4 * len(status.diagnostics), purge)

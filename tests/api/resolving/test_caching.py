@@ -169,10 +169,13 @@ def test_an_answer_that_reads_the_clock_is_not_kept(team):
         'error_message = "Expired."',
         "}",
     )
-    until = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
+    until = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=2)
     team.upload("dated", variable("until", f'default = "{until.isoformat()}"', *rule)).ok()
+    team.environment("lease", uses={"dated": "latest"}).ok()
     team.tfvars("global", "dated")
+    team.get("/status").ok()
 
     time.sleep(max(0, (until - datetime.now(UTC)).total_seconds()))
 
     assert team.tfvars("global", "dated").diagnostics("validation_failed")
+    assert [item["valid"] for item in team.items("/status") if item["module"] == "dated"] == [False]
