@@ -8,11 +8,11 @@ from collections.abc import Iterable, Mapping
 from itertools import groupby
 
 from varstack.engine.budget import Budget
-from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
 from varstack.engine.syntax.literals import ESCAPES
 from varstack.engine.syntax.names import is_name
 from varstack.engine.values import numbers
+from varstack.engine.values.json import invalid_value
 from varstack.engine.values.types import BOOL, MAPPING_TYPES, NUMBER, STRING
 from varstack.engine.values.value import Value
 
@@ -30,13 +30,13 @@ _MAY_NEED_ESCAPE = re.compile(r'[$%]\{|["\\]|[^ -~]')
 def write_tfvars(values: Mapping[str, Value], limits: Limits = DEFAULT_LIMITS) -> str:
     """A `.tfvars` file, in the order given."""
     if not all(map(is_name, values)):
-        raise _invalid("a tfvars file can only set names that are made of letters, digits, _ and -")
+        raise invalid_value("a tfvars file can only set names that are made of letters, digits, _ and -")
     return _assignments([(name, write_expression(value, limits)) for name, value in values.items()], "")
 
 
 def write_expression(value: Value, limits: Limits = DEFAULT_LIMITS) -> str:
     if not value.is_wholly_known:
-        raise _invalid("the value is not known until Terraform applies the plan")
+        raise invalid_value("the value is not known until Terraform applies the plan")
     return _write(Budget(limits).admit(value), 0)
 
 
@@ -98,7 +98,3 @@ def _escape(found: re.Match[str]) -> str:
     if text.isprintable():
         return text
     return f"\\u{ord(text):04x}" if ord(text) <= 0xFFFF else f"\\U{ord(text):08x}"
-
-
-def _invalid(summary: str) -> DiagnosticError:
-    return DiagnosticError(Diagnostic(Severity.ERROR, "invalid_value", summary))

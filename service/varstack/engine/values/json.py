@@ -54,7 +54,7 @@ def _number(spelling: int | str) -> Value:
     if isinstance(spelling, int):
         return number(numbers.from_int(spelling, numbers.LITERAL_PRECISION))
     if (amount := numbers.parse(spelling)) is None:
-        raise _invalid("a number in JSON must be finite")
+        raise invalid_value("a number in JSON must be finite")
     return number(amount)
 
 
@@ -76,7 +76,7 @@ def encode_json(value: Value, limits: Limits = DEFAULT_LIMITS) -> str:
 def plain_json(value: Value, limits: Limits) -> str:
     """As `encode_json`, with only the escapes that JSON itself asks for."""
     if not value.is_wholly_known:
-        raise _invalid("the value is not known until Terraform applies the plan")
+        raise invalid_value("the value is not known until Terraform applies the plan")
     return _encode(Budget(limits).admit(value))
 
 
@@ -90,12 +90,12 @@ def _encode(value: Value) -> str:
         return "true" if data else "false"
     if type_ is NUMBER:
         if numbers.is_infinite(data):
-            raise _invalid("the value holds an infinite number, which JSON cannot express")
+            raise invalid_value("the value holds an infinite number, which JSON cannot express")
         return numbers.to_text(data)
     if isinstance(type_, MAPPING_TYPES):
         return f"{{{','.join([f'{encode_basestring(key)}:{_encode(part)}' for key, part in data.items()])}}}"
     return f"[{','.join([_encode(part) for part in data])}]"
 
 
-def _invalid(summary: str) -> DiagnosticError:
+def invalid_value(summary: str) -> DiagnosticError:
     return DiagnosticError(Diagnostic(Severity.ERROR, "invalid_value", summary))
