@@ -11,7 +11,7 @@ from flask import request
 from varstack.engine.limits import Limits
 from varstack.engine.values.json import Json
 from varstack.model import exact_json
-from varstack.model.refusals import Code, RefusalError, refusal_of
+from varstack.model.refusals import Code, RefusalError, over_limit
 
 _CHUNK_BYTES = 256 * 1024
 _LONGEST_PATH = 4
@@ -71,9 +71,7 @@ def parse_json(body: bytes, limits: Limits) -> Json:
     except (ValueError, ArithmeticError):
         raise _invalid("it has NaN, Infinity or a number whose exponent is out of range") from None
     except RecursionError:
-        raise refusal_of(
-            Code.LIMIT_EXCEEDED, limits.exceeded("nesting", "the body is nested too deeply").diagnostics
-        ) from None
+        raise over_limit(limits, "nesting", "the body is nested too deeply") from None
     if repeats or _SURROGATE_ESCAPE.search(text):
         _refuse_ambiguity(data)
     return data
@@ -83,8 +81,7 @@ def _check_density(text: str, limits: Limits) -> None:
     """Two bytes of JSON can become hundreds in memory, so values are counted before they are made."""
     most = limits.evaluation_steps // _STEPS_PER_VALUE
     if len(text) > most and _count_values(text) > most and _count_values(_outside_strings(text)) > most:
-        exceeded = limits.exceeded("evaluation_steps", f"the body has more than {most:,} JSON values")
-        raise refusal_of(Code.LIMIT_EXCEEDED, exceeded.diagnostics)
+        raise over_limit(limits, "evaluation_steps", f"the body has more than {most:,} JSON values")
 
 
 def _count_values(text: str) -> int:

@@ -1,7 +1,7 @@
 """The order in which an environment sees its ancestors."""
 
 from varstack.engine.limits import Limits
-from varstack.model.refusals import Code, RefusalError, refusal_of
+from varstack.model.refusals import Code, RefusalError, over_limit
 from varstack.model.state import State
 
 
@@ -43,8 +43,7 @@ def check_inheritance(state: State, names: list[str], descendants: list[str], li
             raise RefusalError(Code.UNKNOWN_PARENT, detail)
         if len(path) - 1 + depths.get(current, 0) > limits.inheritance:
             who = path[0] if path[0] in names else "a descendant"
-            exceeded = limits.exceeded("inheritance", f"{who} would have too many generations of ancestors")
-            raise refusal_of(Code.LIMIT_EXCEEDED, exceeded.diagnostics)
+            raise over_limit(limits, "inheritance", f"{who} would have too many generations of ancestors")
         if current not in depths:
             parents = environment.settings.inherits
             depths[current] = max((depth([*path, parent]) + 1 for parent in parents), default=0)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from enum import StrEnum, auto
 
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+from varstack.engine.limits import Limits
 
 
 class Code(StrEnum):
@@ -75,6 +76,11 @@ def refusal_of(
     if any(diagnostic.code == Code.LIMIT_EXCEEDED for diagnostic in diagnostics):
         code = Code.LIMIT_EXCEEDED
     return RefusalError(code, _summarise(diagnostics), diagnostics, members)
+
+
+def over_limit(limits: Limits, limit: str, what: str) -> RefusalError:
+    """`Limits.exceeded` as a refusal."""
+    return refusal_of(Code.LIMIT_EXCEEDED, limits.exceeded(limit, what).diagnostics)
 
 
 def _summarise(diagnostics: Iterable[Diagnostic]) -> str:

@@ -11,7 +11,7 @@ from varstack.model.entries import EntryContent, Literal, Purged, SecretRef, Sto
 from varstack.model.events import Action, EntryChange, Event
 from varstack.model.grants import Permission, forbidden
 from varstack.model.inheritance import lineage
-from varstack.model.refusals import Code, RefusalError, refusal_of
+from varstack.model.refusals import Code, RefusalError, over_limit, refusal_of
 from varstack.model.sets import VariableSet, changed_entries
 from varstack.model.shadowing import shadowed
 from varstack.operations.secret_references import check_reference
@@ -109,10 +109,7 @@ def warn_of_shadows(write: Write) -> None:
 
 def check_set_size(entries: int, limits: Limits) -> None:
     if entries > limits.set_entries:
-        raise refusal_of(
-            Code.LIMIT_EXCEEDED,
-            limits.exceeded("set_entries", "the set would have too many entries").diagnostics,
-        )
+        raise over_limit(limits, "set_entries", "the set would have too many entries")
 
 
 def _with_content(write: Write, environment: str, entry: EntryWrite) -> EntryWrite:
@@ -142,8 +139,7 @@ def _count_copy(write: Write, content: EntryContent) -> None:
     write.copied_bytes += len(encode_content(content))
     limits = write.call.limits
     if write.copied_bytes > limits.request_bytes:
-        exceeded = limits.exceeded("request_bytes", "the values to copy are too large for one write")
-        raise refusal_of(Code.LIMIT_EXCEEDED, exceeded.diagnostics)
+        raise over_limit(limits, "request_bytes", "the values to copy are too large for one write")
 
 
 def _copy_source(write: Write, environment: str, origin: StoredName) -> VariableSet:
