@@ -104,8 +104,13 @@ def problem_response(failure: Exception) -> Response:
     )
     if status is HTTPStatus.UNAUTHORIZED:
         response.headers["WWW-Authenticate"] = "Bearer"
-    elif status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
+    add_retry_headers(response, failure)
+    return response
+
+
+def add_retry_headers(response: Response, failure: Exception) -> None:
+    """When to try again, or with which method."""
+    if response.status_code in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
     elif isinstance(failure, MethodNotAllowed):
         response.allow.update(failure.valid_methods or ())
-    return response

@@ -1,11 +1,9 @@
 """Errors as pages. On the API's paths they stay problems."""
 
-from http import HTTPStatus
-
 from flask import Response, request
-from werkzeug.exceptions import MethodNotAllowed, NotFound
+from werkzeug.exceptions import NotFound
 
-from varstack.api.problems import RETRY_AFTER_SECONDS, STATUS, problem_response, refusal_for
+from varstack.api.problems import STATUS, add_retry_headers, problem_response, refusal_for
 from varstack.api.requests import request_id
 from varstack.console import cookies
 from varstack.console.attempts import Attempt
@@ -22,10 +20,7 @@ def error_page(failure: Exception) -> Response:
     refusal = refusal_for(failure)
     status = STATUS[refusal.code]
     response = page("error", status, attempt=Attempt(refusal=refusal), request_id=request_id())
-    if isinstance(failure, MethodNotAllowed):
-        response.allow.update(failure.valid_methods or ())
-    elif status in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
-        response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
+    add_retry_headers(response, failure)
     return response
 
 
