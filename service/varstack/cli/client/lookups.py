@@ -28,7 +28,22 @@ def all_of(client: Client, path: str, **query: object) -> list[Document]:
     return list(client.items(path, **query, limit=LARGEST_PAGE))
 
 
-def newest(client: Client, path: str, limit: int, **query: object) -> list[Document]:
+def search_audit(
+    client: Client, path: str, limit: int, environment: str | None, **filters: object
+) -> list[Document]:
+    """A mistyped name must not pass for an environment with no past, so it raises ProblemError."""
+    items = _newest(client, path, limit, environment=environment, **filters)
+    # A deleted environment still has its history.
+    if (
+        not items
+        and environment
+        and not client.get(route("audit"), environment=environment, limit=1)["items"]
+    ):
+        client.get(route("environments", environment))
+    return items
+
+
+def _newest(client: Client, path: str, limit: int, **query: object) -> list[Document]:
     """The first `limit` items, or all for 0. If there are more, a note says so."""
     if not limit:
         return all_of(client, path, **query)
@@ -36,13 +51,6 @@ def newest(client: Client, path: str, limit: int, **query: object) -> list[Docum
     if len(items) > limit:
         note(Styled(f"Showing the newest {limit:,}. --limit 0 shows all.", "faint"))
     return items[:limit]
-
-
-def require_known(client: Client, environment: str | None) -> None:
-    """For a search that found nothing: a mistyped name must not pass for an environment with no past."""
-    # A deleted environment still has its history.
-    if environment and not client.get(route("audit"), environment=environment, limit=1)["items"]:
-        client.get(route("environments", environment))
 
 
 def used_modules(client: Client, environment: str, revision: str | None = None) -> list[str]:

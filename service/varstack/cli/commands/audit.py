@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import newest, require_known
+from varstack.cli.client.lookups import search_audit
 from varstack.cli.client.service import connect, route
 from varstack.cli.documents import Document
 from varstack.cli.failures import file_error
@@ -66,7 +66,7 @@ def writes(limit: int, **filters: Any) -> None:
     Example:
       varstack audit writes --actor deploy --since 2026-03-01
     """
-    show_events(_search(route("audit"), limit, filters))
+    show_events(search_audit(connect(), route("audit"), limit, **filters))
 
 
 @audit.command()
@@ -79,7 +79,7 @@ def reads(limit: int, **filters: Any) -> None:
     Example:
       varstack audit reads --variable db_password --since 24h
     """
-    items = _search(route("audit", "reads"), limit, filters)
+    items = search_audit(connect(), route("audit", "reads"), limit, **filters)
     heading = ("time", "actor", "action", "environment", "module", "revision", "notes")
     listing(items, heading, map(_read_row, items), "No read matches.")
 
@@ -135,13 +135,6 @@ def export(of_reads: bool, form: str | None, output: Path | None, **filters: Any
     else:
         sys.stdout.buffer.writelines(chunks)
         sys.stdout.flush()
-
-
-def _search(path: str, limit: int, filters: Document) -> list[Document]:
-    client = connect()
-    if not (items := newest(client, path, limit, **filters)):
-        require_known(client, filters["environment"])
-    return items
 
 
 def _print_harmlessly(chunks: Iterable[bytes]) -> None:

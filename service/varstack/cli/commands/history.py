@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import find_set, newest, require_known, set_route
+from varstack.cli.client.lookups import find_set, search_audit, set_route
 from varstack.cli.client.service import connect, route
 from varstack.cli.options import (
     environment_option,
@@ -36,13 +36,9 @@ def history(variable: str | None, environment: str, set_name: str, everywhere: b
       varstack history replicas -e prod
     """
     scope: dict[str, Any] = {"inherited": True} if everywhere else {"set": set_name}
-    client = connect()
-    if not (
-        items := newest(client, route("audit"), limit, environment=environment, variable=variable, **scope)
-    ):
-        require_known(client, environment)
-        if not everywhere:
-            note(Styled(f"Only the set {set_name} was searched. --all adds the others.", "faint"))
+    items = search_audit(connect(), route("audit"), limit, environment, variable=variable, **scope)
+    if not (items or everywhere):
+        note(Styled(f"Only the set {set_name} was searched. --all adds the others.", "faint"))
     show_events(items)
 
 
