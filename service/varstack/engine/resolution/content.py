@@ -25,7 +25,7 @@ VALUE_TEXT = "<value>"
 def check_content(content: Content, limits: Limits, budget: Budget | None = None) -> None:
     """Raises DiagnosticError, quoting nothing, if no declared type could make the content readable.
 
-    The values of one request share a `budget`.
+    Without a `budget`, it has a whole one of its own.
     """
     budget = budget or Budget(limits)
     try:
