@@ -10,6 +10,9 @@ TFVARS = "/environments/prod/modules/app/tfvars"
 UPLOAD = "/modules/big/versions/1"
 BUDGET = "EVALUATION_"
 EXCESSES = {}
+FIFTY = f"[{'1,' * 50}]"
+# It takes about a tenth of a budget.
+COSTLY = f"[for l in [{FIFTY}] : [for a in l : [for b in l : [for c in l : 1 if false]]]]"
 
 
 def passes(setting):
@@ -182,6 +185,23 @@ def a_flood_of_inputs(api):
 @passes(BUDGET)
 def a_module_that_is_too_long_to_parse(api):
     return api.put(UPLOAD, data=tar_gz({"main.tf": "locals {\n  a = [" + "1," * 20 * MB + "]\n}\n"}))
+
+
+@passes(BUDGET)
+def many_costly_entries(api):
+    return api.put_set("prod/main", entries={f"v{number}": {"hcl": COSTLY} for number in range(10_000)})
+
+
+@passes(BUDGET)
+def a_costly_entry_in_each_of_many_sets(api):
+    costly = {"variables": {"a": {"hcl": COSTLY}}}
+    return api.post("/changes", {"sets": {f"prod/s{number}": costly for number in range(5000)}})
+
+
+@passes(BUDGET)
+def many_numbers_of_a_million_digits(api):
+    entries = ",".join(f'"v{number}": {{"value": 1e1000000}}' for number in range(10_000))
+    return api.put(SET, data=f'{{"variables": {{{entries}}}}}')
 
 
 @passes("REQUEST_BYTES")

@@ -37,6 +37,10 @@ class Budget:
         self.steps_left = limits.evaluation_steps
         self.bytes_left = limits.evaluation_bytes
 
+    @property
+    def is_spent(self) -> bool:
+        return self.steps_left < 0 or self.bytes_left < 0
+
     def charge_steps(self, steps: int) -> None:
         self.steps_left -= steps
         if self.steps_left < 0:

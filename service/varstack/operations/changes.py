@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from varstack.engine.budget import Budget
 from varstack.model.editing import SetWrite
 from varstack.model.environments import EnvironmentSettings
 from varstack.model.grants import Permission
@@ -39,9 +40,10 @@ def apply_changes(call: Call, changes: Changes, options: WriteOptions) -> Writte
     owners = {*changes.environments, *(owner for owner, _ in changes.sets)}
     for environment in owners:
         call.actor.require(Permission.WRITE, environment)
+    budget = Budget(call.limits)
     for place, change in changes.sets.items():
         with _naming(place):
-            check_entries(change.variables if change else {}, call.limits)
+            check_entries(change.variables if change else {}, budget)
 
     def plan(write: Write) -> Changed:
         write.expect_revision(write.snapshot.revision)

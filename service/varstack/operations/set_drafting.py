@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.engine.resolution.content import check_content
@@ -18,15 +19,21 @@ from varstack.operations.secret_references import check_reference
 from varstack.operations.sensitivity import mark_for_set, refuse_ephemeral_literals
 from varstack.operations.writing import Write
 
+_SHARED = "All the values of a write share it, so a large write may pass in parts."
 
-def check_entries(variables: Mapping[str, EntryWrite | None], limits: Limits) -> None:
-    """Refuse literals that no declaration could read, all at once. It needs no stored state."""
+
+def check_entries(variables: Mapping[str, EntryWrite | None], budget: Budget) -> None:
+    """Refuse literals that no declaration could read, all at once. It needs no stored state.
+
+    `budget` is the whole write's, however many sets it has.
+    """
+    limits = budget.limits
     errors: list[Diagnostic] = []
     check_set_size(sum(entry is not None for entry in variables.values()), limits)
     for name, entry in variables.items():
         if entry and isinstance(entry.content, Literal):
             try:
-                check_content(entry.content, limits)
+                check_content(entry.content, budget)
                 if len(encode_content(entry.content)) - 1 > limits.value_bytes:
                     raise limits.exceeded("value_bytes", "the value is too large")
             except DiagnosticError as failure:
@@ -34,6 +41,11 @@ def check_entries(variables: Mapping[str, EntryWrite | None], limits: Limits) ->
                     replace(found, variable=name, summary=f"{name}: {found.summary}")
                     for found in failure.diagnostics
                 ]
+                if budget.is_spent:
+                    # It goes first, since the refusal's detail tells only the first.
+                    passed = errors.pop()
+                    errors.insert(0, replace(passed, detail=f"{passed.detail} {_SHARED}"))
+                    break
     if errors:
         raise refusal_of(Code.INVALID_ENTRY, errors)
 

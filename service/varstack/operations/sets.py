@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Range, SourceKind
 from varstack.engine.importing.reader import read_import
 from varstack.model.editing import EntryWrite, SetWrite
@@ -108,7 +109,7 @@ def _write(
     must_exist: bool = False,
     action: Action | None = None,
 ) -> Written[SetView]:
-    check_entries(change.variables, call.limits)
+    check_entries(change.variables, Budget(call.limits))
 
     def plan(write: Write) -> SetView:
         snapshot = write.snapshot

@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from tests.support.resolving import data
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import DEFAULT_LIMITS, LimitError
 from varstack.engine.resolution.content import check_content
@@ -16,7 +17,7 @@ TIGHT = replace(DEFAULT_LIMITS, value_bytes=30, nesting=3)
     "content", [HclContent("{ a = [1 + 1] }"), RawContent("[[["), JsonContent(None), Withheld()]
 )
 def test_content_that_some_type_could_read_passes(content):
-    assert check_content(content, TIGHT) is None
+    assert check_content(content, Budget(TIGHT)) is None
 
 
 @pytest.mark.parametrize(
@@ -24,7 +25,7 @@ def test_content_that_some_type_could_read_passes(content):
 )
 def test_hcl_that_is_no_servable_constant_is_refused_unquoted(text):
     with pytest.raises(DiagnosticError) as caught:
-        check_content(HclContent(text), DEFAULT_LIMITS)
+        check_content(HclContent(text), Budget())
 
     assert "hunter2" not in repr(caught.value.diagnostics)
 
@@ -41,7 +42,7 @@ def test_hcl_that_is_no_servable_constant_is_refused_unquoted(text):
 )
 def test_content_past_a_limit_is_refused(content):
     with pytest.raises(LimitError):
-        check_content(content, TIGHT)
+        check_content(content, Budget(TIGHT))
 
 
 @pytest.mark.parametrize(

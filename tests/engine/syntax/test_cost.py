@@ -53,10 +53,10 @@ def test_inputs_that_each_fit_pass_the_limit_together(inputs):
 
 def test_values_that_are_checked_together_share_a_budget():
     budget, content = Budget(Limits(evaluation_steps=8000)), HclContent(NUMBERS)
-    check_content(content, budget.limits, budget)
+    check_content(content, budget)
 
     with pytest.raises(LimitError):
-        check_content(content, budget.limits, budget)
+        check_content(content, budget)
 
 
 def test_steps_that_loading_took_can_be_taken_off_a_resolution():

@@ -2,7 +2,7 @@
 
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
-from varstack.engine.limits import LimitError, Limits
+from varstack.engine.limits import LimitError
 from varstack.engine.module.constants import evaluate_constant, find_unservable, too_deep, too_large
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.inputs import (
@@ -22,17 +22,13 @@ from varstack.engine.values.value import UNKNOWN, Value
 VALUE_TEXT = "<value>"
 
 
-def check_content(content: Content, limits: Limits, budget: Budget | None = None) -> None:
-    """Raises DiagnosticError, quoting nothing, if no declared type could make the content readable.
-
-    Without a `budget`, it has a whole one of its own.
-    """
-    budget = budget or Budget(limits)
+def check_content(content: Content, budget: Budget) -> None:
+    """Raises DiagnosticError, quoting nothing, if no declared type could make the content readable."""
     try:
         value = _read(content, budget, parse_raw=False)
         problem = find_unservable(value, budget) if value.is_known else None
     except RecursionError:
-        raise too_deep(limits) from None
+        raise too_deep(budget.limits) from None
     if problem:
         raise (LimitError if problem.code == "limit_exceeded" else DiagnosticError)(problem)
 

@@ -44,7 +44,7 @@ def resolve(
     if judgement.findings or workings.standing_errors:
         judgement = excuse_defaults(variables, workings, budget)
         diagnostics += _with_standing_errors(judgement.diagnostics(), workings.standing_errors)
-    spent = budget.steps_left < 0 or budget.bytes_left < 0
+    spent = budget.is_spent
     return Resolution(
         variables,
         workings.assigned,
