@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.api import set_path
 from tests.support.console import WEBAPP
-from varstack.model.situation import Survey
+from varstack.model.survey import Survey
 
 pytestmark = pytest.mark.usefixtures("stocked")
 PROD = {"inherits": ["global"], "uses": {"webapp": "latest"}}

@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from tests.limits.excesses import EXCESSES, TFVARS, UPLOAD
+from tests.limits.excesses import COSTLY, EXCESSES, TFVARS, UPLOAD
 from tests.support.archives import tar_gz
 from varstack.engine.limits import MB
 
@@ -63,6 +63,17 @@ def test_commas_inside_strings_are_not_values(capped):
 def test_a_glob_does_not_backtrack(capped):
     job = capped.as_role("reader", environments=["*a" * 63 + "b"])
     job.get("/environments/" + "a" * 128).refused(403, "forbidden")
+
+
+def test_values_that_pass_the_limit_together_are_not_tried_in_every_heir(capped):
+    capped.upload("wide", "".join(f'variable "v{number}" {{ default = 1 }}\n' for number in range(20))).ok()
+    heirs = {f"kin{number}": {"inherits": ["elder"], "uses": {"wide": "latest"}} for number in range(1000)}
+    capped.post("/changes", {"environments": {"elder": {}, **heirs}}).ok()
+    capped.put_set("prod/costly", entries={"c": {"hcl": COSTLY}}).ok()
+    copy = {"copy_of": {"environment": "prod", "set": "costly", "variable": "c"}}
+    answer = capped.put_set("elder/main", entries={f"v{number}": copy for number in range(20)})
+    assert "VARSTACK_MAX_EVALUATION_STEPS" in answer.refused(422, "would_break")["detail"]
+    assert len(answer["impact"]) == len(answer.diagnostics("check_incomplete")) == 1
 
 
 def test_an_impact_too_large_to_show_is_cut_and_the_write_goes_through(capped):

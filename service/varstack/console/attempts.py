@@ -12,6 +12,7 @@ from varstack.api.problems import STATUS
 from varstack.api.schemas.common import WriteQuery
 from varstack.console.forms import SAVED, Form
 from varstack.console.rendering import page, see_other, url
+from varstack.model.impact import CHECK_INCOMPLETE
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import EffectView, Outcome, Written
@@ -40,6 +41,10 @@ class Attempt:
     @property
     def would_break(self) -> bool:
         return self.refusal is not None and self.refusal.code is Code.WOULD_BREAK
+
+    @property
+    def checked_in_part(self) -> bool:
+        return any(found.code == CHECK_INCOMPLETE for found in self.diagnostics)
 
     @property
     def diagnostics(self) -> list[DiagnosticView]:

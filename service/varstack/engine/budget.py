@@ -41,6 +41,12 @@ class Budget:
     def is_spent(self) -> bool:
         return self.steps_left < 0 or self.bytes_left < 0
 
+    @property
+    def effort(self) -> int:
+        """The work done so far, in steps. Filling memory takes time too. It is never more than the budget."""
+        steps = self.limits.evaluation_steps - max(self.steps_left, 0)
+        return max(steps, (self.limits.evaluation_bytes - max(self.bytes_left, 0)) // VALUE_BYTES)
+
     def charge_steps(self, steps: int) -> None:
         self.steps_left -= steps
         if self.steps_left < 0:

@@ -21,11 +21,15 @@ class Limits:
     inheritance: int = 20
     evaluation_steps: int = 3_000_000
     evaluation_bytes: int = 256 * MB
+    check_steps: int = 30_000_000
 
     def exceeded(self, limit: str, what: str, where: Range | None = None) -> "LimitError":
         """The error for `what` ("the archive is too large") having passed the field `limit`."""
-        detail = f"The limit is {getattr(self, limit):,}, set by VARSTACK_MAX_{limit.upper()}."
-        return LimitError(Diagnostic(Severity.ERROR, "limit_exceeded", what, detail, range=where))
+        return LimitError(Diagnostic(Severity.ERROR, "limit_exceeded", what, self.stated(limit), range=where))
+
+    def stated(self, limit: str) -> str:
+        """A sentence that gives the field's value and names its setting."""
+        return f"The limit is {getattr(self, limit):,}, set by VARSTACK_MAX_{limit.upper()}."
 
 
 class LimitError(DiagnosticError):

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
 
-from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
 from varstack.engine.resolution.report import ResolvedVariable
 from varstack.model.draft import Draft
@@ -11,7 +13,10 @@ from varstack.model.environments import Environment
 from varstack.model.judging import same_answer
 from varstack.model.layering import applying_to, layers
 from varstack.model.modules import ModuleVersion
-from varstack.model.situation import Survey, Verdict
+from varstack.model.situation import Verdict
+from varstack.model.survey import Survey
+
+CHECK_INCOMPLETE = "check_incomplete"
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,22 +40,71 @@ class Effect:
     blocking: tuple[Diagnostic, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Impact:
+    """`gap` says why some modules went unchecked. It is an error if one of them might refuse the write."""
+
+    effects: list[Effect]
+    gap: Diagnostic | None = None
+
+
+class _Use(NamedTuple):
+    """`before` is None if the environment is new, or didn't use the module."""
+
+    before: Environment | None
+    after: Environment
+    module: str
+
+
 class Assessment:
     def __init__(self, draft: Draft, options: Options) -> None:
         self._draft = draft
+        self._limits = options.limits
         self._before = Survey(draft.before(), options)
         self._after = Survey(draft, options)
 
-    def effects(self, environments: Iterable[str]) -> Iterator[Effect]:
-        """For each module that these environments use, where there is any."""
+    def impact(self, environments: Iterable[str]) -> Impact:
+        """On each module that these environments use, where there is any.
+
+        It ends once the draft puts one over its budget, since the others may each take as long to fail.
+        """
+        effects: list[Effect] = []
+        uses, reason = self._uses(environments), None
+        for use in uses:
+            if reason:
+                return Impact(effects, self._gap(reason, chain([use], uses)))
+            old = self._before.verdict(use.before, use.module) if use.before else None
+            new = self._after.verdict(use.after, use.module)
+            effect = self._effect(use, old, new)
+            if effect.changes or effect.diagnostics:
+                effects.append(effect)
+            reason = self._reason_to_end(old, new)
+        return Impact(effects)
+
+    def _uses(self, environments: Iterable[str]) -> Iterator[_Use]:
         for name, after in sorted(self._draft.environments(list(environments)).items()):
             before = self._before.state.environment(name)
             for module in self._touched(before, after):
-                effect = self._effect(
-                    before if before and module in before.settings.uses else None, after, module
-                )
-                if effect.changes or effect.diagnostics:
-                    yield effect
+                yield _Use(before if before and module in before.settings.uses else None, after, module)
+
+    def _reason_to_end(self, old: Verdict | None, new: Verdict) -> str | None:
+        if new.resolution.over_budget and not (old and old.resolution.over_budget):
+            return "The check ended at a module that the write puts past the limit for one evaluation."
+        if self._before.effort + self._after.effort > self._limits.check_steps:
+            return f"The check takes too many steps. {self._limits.stated('check_steps')}"
+        return None
+
+    def _gap(self, reason: str, unchecked: Iterable[_Use]) -> Diagnostic:
+        summary = "the write was not checked for every module that it reaches"
+        severity = Severity.ERROR if any(map(self._may_block, unchecked)) else Severity.WARNING
+        return Diagnostic(severity, CHECK_INCOMPLETE, summary, reason)
+
+    def _may_block(self, use: _Use) -> bool:
+        """Only a change of the values that a module already had can refuse a write."""
+        if use.before is None or self._draft.upload:
+            return False
+        old, new = layers(self._before.state, use.before.name), layers(self._draft, use.after.name)
+        return applying_to(use.module, old) != applying_to(use.module, new)
 
     def _touched(self, before: Environment | None, after: Environment) -> list[str]:
         used = sorted(after.settings.uses)
@@ -65,9 +119,8 @@ class Assessment:
             or applying_to(module, old) != applying_to(module, new)
         ]
 
-    def _effect(self, before: Environment | None, after: Environment, module: str) -> Effect:
-        old = self._before.verdict(before, module) if before else None
-        new = self._after.verdict(after, module)
+    def _effect(self, use: _Use, old: Verdict | None, new: Verdict) -> Effect:
+        before, after, module = use
         version = self._after.version(after, module)
         same_version = before is not None and self._before.version(before, module) == version
         added = _added(old, new, same_version)

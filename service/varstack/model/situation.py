@@ -99,28 +99,3 @@ def situate(
     orphans = state.declared_earlier(version, {assignment.name for assignment in baseline.unused})
     policy = environment.settings.policy if environment else Policy()
     return Situation(module, sets, stored, policy, options, baseline, orphans)
-
-
-class Survey:
-    """Judges the variables of many environments' modules. Each reuses the work of the last one like it."""
-
-    def __init__(self, state: State, options: Options) -> None:
-        self.state = state
-        self._options = options
-        self._last: dict[ModuleVersion, Situation] = {}
-
-    def version(self, environment: Environment, module: str) -> ModuleVersion:
-        return self.state.require_module_version(module, environment.version_of(module))
-
-    def situation(self, environment: Environment, module: str) -> Situation:
-        version = self.version(environment, module)
-        last = self._last.get(version)
-        loaded = last.module if last else self.state.module(version)
-        situation = situate(
-            self.state, environment, version, loaded, self._options, last.baseline if last else None
-        )
-        self._last[version] = situation
-        return situation
-
-    def verdict(self, environment: Environment, module: str) -> Verdict:
-        return self.situation(environment, module).verdict

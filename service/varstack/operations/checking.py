@@ -8,10 +8,10 @@ from varstack.engine.resolution.inputs import Options
 from varstack.model.draft import Draft, Upload
 from varstack.model.environments import Environment
 from varstack.model.grants import Permission
-from varstack.model.impact import Assessment, Effect
+from varstack.model.impact import Assessment, Impact
 from varstack.model.judging import under_policy
 from varstack.model.names import LATEST
-from varstack.model.refusals import Code, RefusalError
+from varstack.model.refusals import Code, RefusalError, refusal_of
 from varstack.operations.context import Call
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import EffectView, effect_views
@@ -19,17 +19,30 @@ from varstack.operations.views.writes import EffectView, effect_views
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """As far as the caller may see it. `errors` and `blocked_elsewhere` refuse a write that isn't forced."""
+    """As far as the caller may see it. `errors` and `blocked_elsewhere` refuse a write that isn't forced.
+
+    So does a `gap` that is an error.
+    """
 
     impact: list[EffectView] = field(default_factory=list)
     errors: list[DiagnosticView] = field(default_factory=list)
     broken_elsewhere: int = 0
     blocked_elsewhere: bool = False
     impact_if_unpinned: list[EffectView] | None = None
+    gap: Diagnostic | None = None
 
-    def refuse_if_broken(self) -> None:
-        if not (self.errors or self.blocked_elsewhere):
-            return
+    @property
+    def diagnostics(self) -> list[DiagnosticView]:
+        return [*self.errors, *diagnostic_views([self.gap] if self.gap else [])]
+
+    def refuse_unless_passed(self) -> None:
+        if self.errors or self.blocked_elsewhere:
+            raise self._would_break()
+        if self.gap and self.gap.is_error:
+            advice = f"{self.gap.detail} To save the write anyway, force it."
+            raise refusal_of(Code.LIMIT_EXCEEDED, [replace(self.gap, detail=advice)])
+
+    def _would_break(self) -> RefusalError:
         if self.errors:
             first, *others = self.errors
             place = " in ".join(name for name in (first.module, first.environment) if name)
@@ -38,11 +51,11 @@ class Check:
         else:
             cause = "a module in an environment outside this token's grants."
         members = {
-            "diagnostics": self.errors,
+            "diagnostics": self.diagnostics,
             "impact": self.impact,
             "broken_elsewhere": self.broken_elsewhere,
         }
-        raise RefusalError(
+        return RefusalError(
             Code.WOULD_BREAK,
             f"The write would break {cause} To write it anyway, add force=true.",
             members=members,
@@ -53,7 +66,9 @@ def check_draft(call: Call, draft: Draft, warnings: Iterable[Diagnostic], dry_ru
     """`warnings` are the write's own, which the policy of their set's environment may make errors."""
     family = _affected(call, draft)
     call.snapshot.preload(family)
-    effects = _effects(call, draft, {*(member.name for member in family), *draft.changed_environments})
+    impact = _assess(call, draft, {*(member.name for member in family), *draft.changed_environments})
+    unpinned = _if_unpinned(call, draft, draft.upload, family) if dry_run and draft.upload else None
+    effects = impact.effects
     hidden = [effect for effect in effects if not call.actor.may(Permission.READ, effect.environment)]
     errors = [
         error
@@ -66,9 +81,8 @@ def check_draft(call: Call, draft: Draft, warnings: Iterable[Diagnostic], dry_ru
         errors=errors + _escalated(draft, warnings),
         broken_elsewhere=sum(any(found.is_error for found in effect.diagnostics) for effect in hidden),
         blocked_elsewhere=any(effect.blocking for effect in hidden),
-        impact_if_unpinned=_if_unpinned(call, draft, draft.upload, family)
-        if dry_run and draft.upload
-        else None,
+        impact_if_unpinned=effect_views(unpinned.effects, call.actor, call.limits) if unpinned else None,
+        gap=impact.gap or (unpinned.gap if unpinned else None),
     )
 
 
@@ -81,8 +95,8 @@ def _affected(call: Call, draft: Draft) -> list[Environment]:
     )
 
 
-def _effects(call: Call, draft: Draft, environments: Iterable[str]) -> list[Effect]:
-    return list(Assessment(draft, Options(limits=call.limits)).effects(environments))
+def _assess(call: Call, draft: Draft, environments: Iterable[str]) -> Impact:
+    return Assessment(draft, Options(limits=call.limits)).impact(environments)
 
 
 def _escalated(draft: Draft, warnings: Iterable[Diagnostic]) -> list[DiagnosticView]:
@@ -95,11 +109,11 @@ def _escalated(draft: Draft, warnings: Iterable[Diagnostic]) -> list[DiagnosticV
     return errors
 
 
-def _if_unpinned(call: Call, draft: Draft, upload: Upload, users: list[Environment]) -> list[EffectView]:
+def _if_unpinned(call: Call, draft: Draft, upload: Upload, users: list[Environment]) -> Impact:
     module = upload.version.module
     moved = draft.fork()
     for user in users:
         if user.version_of(module) != LATEST:
             settings = replace(user.settings, uses={**user.settings.uses, module: LATEST})
             moved.changed_environments[user.name] = replace(user, settings=settings)
-    return effect_views(_effects(call, moved, moved.changed_environments), call.actor, call.limits)
+    return _assess(call, moved, moved.changed_environments)

@@ -78,7 +78,7 @@ def diff(call: Call, module: str, before: Side, after: Side, paging: Paging) -> 
 def status(
     call: Call, paging: Paging, environment: str | None = None, module: str | None = None
 ) -> Page[Status]:
-    """Each used module of each readable environment, or of those named."""
+    """Each used module of each readable environment, or of those named. A costly page ends early."""
     call.actor.require(Permission.READ, environment)
     users = [call.snapshot.require_environment(environment)] if environment else readable_environments(call)
     start = paging.after(tuple[Word, Word], ("", ""))
@@ -86,7 +86,9 @@ def status(
     wanted = list(islice((cell for cell in cells if (cell[0].name, cell[1]) > start), paging.needed))
     call.snapshot.preload([user for user, _ in wanted])
     statuses = Statuses(call)
-    return paging.page(wanted, lambda cell: (cell[0].name, cell[1]), lambda cell: statuses.of(*cell))
+    return paging.page(
+        wanted, lambda cell: (cell[0].name, cell[1]), lambda cell: statuses.of(*cell), statuses.is_spent
+    )
 
 
 def list_variables(call: Call, paging: Paging) -> Page[VariableName]:

@@ -41,12 +41,21 @@ class Paging:
         """How many to fetch: one more than a page, to see whether another follows."""
         return self.limit + 1
 
-    def page(self, found: Iterable[T], key: Callable[[T], object], view: Callable[[T], V]) -> Page[V]:
+    def page(
+        self,
+        found: Iterable[T],
+        key: Callable[[T], object],
+        view: Callable[[T], V],
+        ends_early: Callable[[], bool] = lambda: False,
+    ) -> Page[V]:
+        """`ends_early` is asked after each item, so a page that others follow is never empty."""
         items = list(islice(found, self.needed))
-        more = len(items) > self.limit
-        cursor = (
-            base64.urlsafe_b64encode(msgspec.json.encode(key(items[-2]))).rstrip(b"=").decode()
-            if more
-            else None
-        )
-        return Page([view(item) for item in items[: self.limit]], cursor)
+        views: list[V] = []
+        for item in items[: self.limit]:
+            views.append(view(item))
+            if ends_early():
+                break
+        if len(views) == len(items):
+            return Page(views, None)
+        last = msgspec.json.encode(key(items[len(views) - 1]))
+        return Page(views, base64.urlsafe_b64encode(last).rstrip(b"=").decode())

@@ -4,7 +4,7 @@ from varstack.engine.resolution.inputs import Options
 from varstack.model.environments import Environment
 from varstack.model.layering import applying_to, layers
 from varstack.model.sets import VariableSet
-from varstack.model.situation import Survey
+from varstack.model.survey import Survey
 from varstack.operations.context import Call
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.overview import Status
@@ -17,6 +17,10 @@ class Statuses:
         self._call = call
         self._survey = Survey(call.snapshot, Options(limits=call.limits))
         self._layers: dict[str, list[VariableSet]] = {}
+
+    def is_spent(self) -> bool:
+        """Whether the call has judged as much as one may. A status that was kept costs nothing."""
+        return self._survey.effort > self._call.limits.check_steps
 
     def of(self, environment: Environment, module: str) -> Status:
         name, known, purge = environment.name, self._call.service.statuses, self._call.head.last_purge

@@ -90,7 +90,7 @@ def perform(call: Call, options: WriteOptions, plan: Callable[[Write], V]) -> Wr
     if write.events:
         check = check_draft(call, write.draft, write.warnings, options.dry_run)
         if not options.force:
-            check.refuse_if_broken()
+            check.refuse_unless_passed()
     committed = False
     if write.events and not options.dry_run:
         with locked(call.store, call.author) as transaction:
@@ -107,7 +107,7 @@ def perform(call: Call, options: WriteOptions, plan: Callable[[Write], V]) -> Wr
         changed=bool(write.events),
         dry_run=options.dry_run,
         impact=check.impact,
-        diagnostics=[*diagnostic_views(write.warnings), *check.errors],
+        diagnostics=[*diagnostic_views(write.warnings), *check.diagnostics],
         broken_elsewhere=check.broken_elsewhere,
         impact_if_unpinned=check.impact_if_unpinned,
     )

@@ -18,13 +18,15 @@ def environment(call: Call, environment: str, paging: Paging) -> Response:
     """`paging` is for the overrides."""
     found = environments.get_environment(call, environment)
     others = environments.readable_environments(call)
+    judged = overview.status(call, WHOLE, environment)
     return page(
         "environment",
         environment=found,
         tree=lay_out(surroundings.ancestry(call, environment)),
         node_height=NODE_HEIGHT,
         children=[other.name for other in others if environment in other.settings.inherits],
-        statuses=overview.status(call, WHOLE, environment).items,
+        statuses=judged.items,
+        cut_short=judged.next is not None,
         available=[] if found.uses else modules.list_modules(call, WHOLE).items,
         sets=surroundings.sets_by_precedence(call, environment),
         overrides=audit.list_overrides(call, environment, paging),

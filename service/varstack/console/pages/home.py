@@ -55,17 +55,19 @@ def home(call: Call, q: str = "", show: str | None = None) -> Response:
     if not call.actor.may(Permission.READ):
         return page("home_limited", actor=call.actor)
     owners = sorted(environments.list_environments(call, WHOLE).items, key=lambda found: _natural(found.name))
-    statuses = overview.status(call, WHOLE).items
-    rows = {owner.name: Row(owner, {}) for owner in owners if owner.uses}
+    judged = overview.status(call, WHOLE)
+    statuses = judged.items
+    rows = {owner.name: Row(owner, dict.fromkeys(owner.uses, "unchecked")) for owner in owners if owner.uses}
     for found in statuses:
         rows[found.environment].states[found.module] = health(found.diagnostics)
     return page(
         "home",
         rows=list(rows.values()),
         others=[owner for owner in owners if not owner.uses],
-        modules=sorted({found.module for found in statuses}, key=_natural),
+        modules=sorted({module for owner in owners for module in owner.uses}, key=_natural),
         counts=Counter(state for row in rows.values() for state in row.states.values()),
         problems=_problems(statuses),
+        cut_short=judged.next is not None,
         uploaded=bool(statuses or modules.list_modules(call, Paging(limit=1)).items),
         latest=audit.list_writes(call, audit.Search(Filters()), _LATEST).items,
         origin=request.url_root.rstrip("/"),

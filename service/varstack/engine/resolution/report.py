@@ -97,6 +97,7 @@ class Resolution:
 
     `assigned` names the variables that some set or input gives a value. `unused` has the stored
     assignments that the module doesn't declare. `locals` and `outputs` are filled by a preview.
+    `effort` is the steps that it took, which are fewer where work was reused.
     """
 
     variables: Mapping[str, ResolvedVariable]
@@ -106,6 +107,11 @@ class Resolution:
     locals: Mapping[str, Value] = field(default_factory=dict)
     outputs: Mapping[str, Value] = field(default_factory=dict)
     workings: Workings | None = field(default=None, repr=False)
+    effort: int = 0
+
+    @property
+    def over_budget(self) -> bool:
+        return self.workings is None
 
     @property
     def valid(self) -> bool:

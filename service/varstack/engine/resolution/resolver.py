@@ -53,6 +53,7 @@ def resolve(
         judgement.shown_locals,
         judgement.outputs,
         None if spent else workings,
+        budget.effort,
     )
 
 
