@@ -89,7 +89,10 @@ class Assessment:
 
     def _reason_to_end(self, old: Verdict | None, new: Verdict) -> str | None:
         if new.resolution.over_budget and not (old and old.resolution.over_budget):
-            return "The check ended at a module that the write puts past the limit for one evaluation."
+            return (
+                "The check ended at a module that the write puts past "
+                "VARSTACK_MAX_EVALUATION_STEPS or VARSTACK_MAX_EVALUATION_BYTES."
+            )
         if self._before.effort + self._after.effort > self._limits.check_steps:
             return f"The check takes too many steps. {self._limits.stated('check_steps')}"
         return None
@@ -100,7 +103,10 @@ class Assessment:
         return Diagnostic(severity, CHECK_INCOMPLETE, summary, reason)
 
     def _may_block(self, use: _Use) -> bool:
-        """Only a change of the values that a module already had can refuse a write."""
+        """Only a change of the values that a module already had can refuse a write.
+
+        An upload never does, though it changes a set when it makes a name sensitive.
+        """
         if use.before is None or self._draft.upload:
             return False
         old, new = layers(self._before.state, use.before.name), layers(self._draft, use.after.name)

@@ -99,6 +99,12 @@ def test_a_write_that_no_error_could_refuse_is_only_warned(api, write):
     assert (answer["changed"], gaps(answer)) == (True, ["warning"])
 
 
+def test_an_upload_that_makes_a_stored_name_sensitive_is_only_warned(api):
+    api.put("/environments/root/sets/main", {"variables": {"size": {"value": 2}}}, force=True).ok()
+
+    assert gaps(api.upload("app", variable("size", "sensitive = true"), "2").ok()) == ["warning"]
+
+
 def test_a_dry_run_says_that_it_did_not_try_every_pinned_environment(api):
     pinned = USER | {"uses": {"app": "1.0.0"}}
     api.post("/changes", {"environments": dict.fromkeys(HEIRS, pinned)}).ok()
