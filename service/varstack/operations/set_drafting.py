@@ -6,6 +6,7 @@ from dataclasses import replace
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import Limits
+from varstack.engine.module.constants import too_large
 from varstack.engine.resolution.content import check_content
 from varstack.model.editing import EntryWrite, SetWrite, edited_entries
 from varstack.model.entries import EntryContent, Literal, Purged, SecretRef, StoredName, encode_content
@@ -35,7 +36,7 @@ def check_entries(variables: Mapping[str, EntryWrite | None], budget: Budget) ->
             try:
                 check_content(entry.content, budget)
                 if len(encode_content(entry.content)) - 1 > limits.value_bytes:
-                    raise limits.exceeded("value_bytes", "the value is too large")
+                    raise too_large(limits)
             except DiagnosticError as failure:
                 errors += [
                     replace(found, variable=name, summary=f"{name}: {found.summary}")
