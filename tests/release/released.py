@@ -1,0 +1,61 @@
+"""The first release's own code, taken from the repository's history, and today's beside it."""
+
+import io
+import subprocess
+import sys
+import tarfile
+
+from tests.support.programs import ROOT, missing, require
+from tests.support.server import VARSTACK, Server, environment_with
+
+COMMIT = "a80419d"
+
+
+class Program:
+    """`python -m varstack`. `variables` are what its environment needs to find one version of the code."""
+
+    def __init__(self, **variables):
+        self._variables = variables
+
+    def serve(self, settings, log):
+        return Server(settings | self._variables, log, "--workers", "1")
+
+    def run(self, settings, *arguments, status=0, stdin="", cwd=None):
+        """Gives stdout."""
+        done = subprocess.run(
+            [*VARSTACK, *map(str, arguments)],
+            env=environment_with(settings | self._variables),
+            input=stdin,
+            capture_output=True,
+            text=True,
+            cwd=cwd,
+        )
+        assert done.returncode == status, f"{arguments}\n{done.stdout}\n{done.stderr}"
+        return done.stdout
+
+
+CURRENT = Program(PYTHONPATH=str(ROOT / "service"))
+
+
+def unpack_release(folder):
+    archive = subprocess.run(
+        [require("git"), "-C", ROOT, "archive", COMMIT, "service", "migrations", "examples", "openapi.yaml"],
+        capture_output=True,
+    )
+    if archive.returncode:
+        missing(f"this checkout's history has no commit {COMMIT}")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extraction_filter = getattr(tarfile, "data_filter", None)
+        files.extractall(folder)
+    variables = {"PYTHONPATH": str(folder / "service")}
+    _check_that_it_is_what_runs(folder, variables)
+    return Program(**variables)
+
+
+def _check_that_it_is_what_runs(folder, variables):
+    """An installed varstack that came first would make these tests compare today's code with itself."""
+    script = "import varstack.resources as found; print(found.__file__); print(found.shipped('migrations'))"
+    places = subprocess.check_output(
+        [sys.executable, "-c", script], env=environment_with(variables), text=True
+    )
+    assert places.splitlines() == [str(folder / "service/varstack/resources.py"), str(folder / "migrations")]
