@@ -10,7 +10,7 @@ from sqlalchemy import text
 from benchmarks.workload import MODULE
 from varstack.settings import read_settings
 from varstack.store.opening import open_store
-from varstack.store.tables import FOREVER
+from varstack.store.state.tables import FOREVER
 
 ACTORS = 20
 NAMES = 20

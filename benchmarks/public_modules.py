@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 
 from varstack.engine.budget import Budget
-from varstack.engine.bundle import make_bundle
+from varstack.engine.bundle.files import make_bundle
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.module.loading import load_module

@@ -1,14 +1,17 @@
 """A fresh store for each test, on both databases, built by the real migrations."""
 
+import itertools
 import shutil
+from contextlib import ExitStack, closing
 
 import pytest
 
 from tests.support.api import ADMIN_TOKEN, KEY, Api
+from tests.support.modules import APP
 from tests.support.postgresql import PostgreSQL
 from tests.support.server import Server
+from varstack.operations.access.tokens import ensure_first_admin
 from varstack.operations.context import Service
-from varstack.operations.tokens import ensure_first_admin
 from varstack.server.app import create_app
 from varstack.settings import read_settings
 from varstack.store.opening import open_store
@@ -92,3 +95,55 @@ def server(environ, tmp_path):
     """The real service under gunicorn. `server.api` has the admin's token."""
     with Server(environ, tmp_path / "server.log") as running:
         yield running
+
+
+@pytest.fixture
+def team(api):
+    """The API, with the module `app`, and `staging` and `prod` inheriting a region from `global`."""
+    api.upload("app", APP).ok()
+    used = {"inherits": ["global"], "uses": {"app": "latest"}}
+    environments = {"global": {}, "staging": used, "prod": used}
+    sets = {
+        "global/main": {"variables": {"region": {"value": "eu"}}},
+        "prod/main": {"variables": {"size": {"value": 3}}},
+    }
+    api.post("/changes", {"environments": environments, "sets": sets}).ok()
+    return api
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """The settings of a SQLite store that nothing has made yet."""
+    return {
+        "VARSTACK_DATA_DIR": str(tmp_path / "fresh"),
+        "VARSTACK_KEYS": KEY,
+        "VARSTACK_ADMIN_TOKEN": ADMIN_TOKEN,
+    }
+
+
+@pytest.fixture
+def api_on():
+    """Opens a store with these settings, as a new process would, and gives its API."""
+    with ExitStack() as opened:
+
+        def open_api(settings):
+            service = Service(opened.enter_context(closing(open_store(read_settings(settings)))))
+            ensure_first_admin(service, ADMIN_TOKEN)
+            return Api.of_app(create_app(service))
+
+        yield open_api
+
+
+@pytest.fixture
+def empty(request, fresh):
+    """Gives the settings of another store, of the database named, with not even its tables."""
+    numbers = itertools.count()
+
+    def make(database):
+        settings = fresh | {"VARSTACK_DATA_DIR": f"{fresh['VARSTACK_DATA_DIR']}-{next(numbers)}"}
+        if database == "postgresql":
+            cluster = request.getfixturevalue("postgresql")
+            settings["VARSTACK_DATABASE_URL"] = cluster.url(cluster.new_database())
+        return settings
+
+    return make

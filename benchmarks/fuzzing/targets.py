@@ -6,8 +6,8 @@ from random import Random
 from typing import Any
 
 from benchmarks.fuzzing import inputs
-from varstack.engine.archive import read_archive
 from varstack.engine.budget import Budget
+from varstack.engine.bundle.archive import read_archive
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.importing.reader import read_import
 from varstack.engine.limits import DEFAULT_LIMITS

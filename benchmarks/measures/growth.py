@@ -12,8 +12,8 @@ from benchmarks.bench import milliseconds, workers_megabytes
 from benchmarks.results import Figure, Ratio, Target, in_turns
 from benchmarks.workload import MODULE, TFVARS, VARIABLES, generated
 from tests.support.api import ADMIN_TOKEN, Api
+from varstack.operations.access.tokens import ensure_first_admin
 from varstack.operations.context import Service
-from varstack.operations.tokens import ensure_first_admin
 from varstack.server.app import create_app
 from varstack.server.collector import tune_collector
 from varstack.settings import read_settings

@@ -6,7 +6,7 @@ from tests.support.api import ADMIN_TOKEN, Api
 from tests.support.console import Visitor
 from tests.support.issuer import Issuer
 from varstack.console.cookies import SESSION
-from varstack.operations import console_sessions
+from varstack.operations.access import console_sessions
 from varstack.server.app import create_app
 
 

@@ -85,7 +85,7 @@ def test_a_new_entry_is_read_as_its_declaration_says(api, admin, name, text, sto
 
 def test_a_reference_is_edited_as_its_address_and_vault_is_not_asked(api, admin, monkeypatch):
     store = {"kind": "vault-kv2", "url": "https://vault.invalid", "mount": "kv", "auth": {"token": "t"}}
-    monkeypatch.setattr("varstack.operations.withheld.read_references", None)
+    monkeypatch.setattr("varstack.operations.resolution.secrets.read_references", None)
     api.put("/secret-stores/v", store | {"allow": [{"environments": ["prod"], "paths": ["p/"]}]}).ok()
     api.patch_set("prod/main", {"password": {"secret_ref": {"store": "v", "path": "p/a", "key": "k"}}}).ok()
     page = admin.get(EDIT)

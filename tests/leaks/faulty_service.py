@@ -9,8 +9,8 @@ import sys
 from flask import has_request_context, request
 
 from varstack.cli.main import main
-from varstack.model.situation import Situation
-from varstack.store.keyring import Keyring
+from varstack.model.resolution.resolved_module import ResolvedModule
+from varstack.store.crypto.keyring import Keyring
 
 
 def fail_on_request(owner, name):
@@ -31,7 +31,7 @@ def tell_of_writes(event, arguments):
 
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
-    fail_on_request(Situation, "verdict_with")
+    fail_on_request(ResolvedModule, "verdict_with")
     fail_on_request(Keyring, "seal")
     sys.addaudithook(tell_of_writes)
     main()

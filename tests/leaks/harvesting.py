@@ -11,8 +11,9 @@ from sqlalchemy import select
 
 from varstack.console import cookies
 from varstack.settings import read_settings
-from varstack.store import read_tables, tables
 from varstack.store.opening import open_store
+from varstack.store.read_log import read_tables
+from varstack.store.state import tables
 
 READS = (
     "/modules",

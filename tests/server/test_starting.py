@@ -10,7 +10,7 @@ from tests.support.operating import failed, operate
 from tests.support.server import Server
 from varstack.server import greeting
 from varstack.server.listening import url_of
-from varstack.store.database import UnavailableError
+from varstack.store.database.connections import UnavailableError
 
 
 @pytest.fixture

@@ -10,10 +10,11 @@ from tests.support.api import KEY
 from tests.support.operating import fetched, set_size, stock
 from tests.support.programs import free_port
 from varstack.settings import SetupError, read_settings
-from varstack.store import opening, tables
-from varstack.store.keyring import new_key
-from varstack.store.migrating import SCHEMAS
+from varstack.store import opening
+from varstack.store.crypto.keyring import new_key
+from varstack.store.database.migrating import SCHEMAS
 from varstack.store.opening import open_store
+from varstack.store.state import tables
 
 
 def opened(**settings):

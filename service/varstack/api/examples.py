@@ -6,14 +6,14 @@ from msgspec import Raw
 
 from varstack.api.problems import Problem
 from varstack.engine.diagnostics import Range, Severity, SourceKind, Tier
-from varstack.model.environments import Policy
-from varstack.model.events import Action
-from varstack.model.grants import Grant, Role
-from varstack.model.issuers import Rule
-from varstack.model.reads import Override, ReadAction
+from varstack.model.access.grants import Grant, Role
+from varstack.model.access.issuers import Rule
+from varstack.model.audit.events import Action
+from varstack.model.audit.reads import Override, ReadAction
+from varstack.model.environments.environment import Policy
 from varstack.model.refusals import Code
-from varstack.model.secret_stores import Allowance
-from varstack.operations.changes import Changed
+from varstack.model.secrets.stores import Allowance
+from varstack.operations.changes.many import Changed
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
@@ -26,7 +26,7 @@ from varstack.operations.views.overview import (
     SetIn,
     Status,
     VariableName,
-    Whereabouts,
+    VariableUsage,
 )
 from varstack.operations.views.reports import Report, VariableReport
 from varstack.operations.views.secret_stores import SecretStoreView, StoreAuthView
@@ -117,7 +117,7 @@ ANSWERS = (
     Difference("size", _DEFAULT, _STORED),
     Status("prod", "network", "1.4.0", False, [_MISSING]),
     VariableName("size"),
-    Whereabouts(
+    VariableUsage(
         "size",
         [DeclaredIn("network", "1.4.0", True, _DECLARATION)],
         [SetIn("prod", "main", _ENTRY)],

@@ -3,8 +3,8 @@
 from flask import current_app, request
 
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.authentication import authenticate
-from varstack.operations.context import Call, Service, new_request_id
+from varstack.operations.access.authentication import authenticate
+from varstack.operations.context import RequestContext, Service, new_request_id
 
 SERVICE_KEY = "varstack"
 REQUEST_ID_KEY = "varstack.request_id"
@@ -25,11 +25,11 @@ def request_id() -> str:
     return known
 
 
-def bearer_call() -> Call:
+def bearer_context() -> RequestContext:
     environ = request.environ
     scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise RefusalError(Code.UNAUTHORIZED, "Send a token in the header Authorization: Bearer TOKEN.")
-    call = authenticate(current_service(), secret.strip(), request_id(), request.remote_addr)
-    environ[ACTOR_KEY] = call.actor.name
-    return call
+    context = authenticate(current_service(), secret.strip(), request_id(), request.remote_addr)
+    environ[ACTOR_KEY] = context.actor.name
+    return context

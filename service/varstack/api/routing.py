@@ -11,7 +11,7 @@ from flask import Response
 from flask_smorest import Blueprint
 
 from varstack.api.parsing import load, load_body, load_query
-from varstack.api.requests import bearer_call
+from varstack.api.requests import bearer_context
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import NoParameters
 from varstack.api.schemas.fields import Strict
@@ -91,7 +91,7 @@ class Routes:
 
             @wraps(described)
             def view(**names: str) -> Response:
-                leading = [] if public else [bearer_call()]
+                leading = [] if public else [bearer_context()]
                 _check_names(names)
                 parameters = load_query(query_schema)
                 if body_schema:

@@ -42,6 +42,8 @@ _PRECONDITIONS = [
         "description": "With `*`, only create.",
     },
 ]
+# A schema takes its view's name. Generated clients use these, so a renamed view keeps its old one.
+_RELEASED_NAMES = {"VariableUsage": "Whereabouts"}
 _PROBLEM = {"$ref": "#/components/responses/Problem"}
 
 
@@ -69,7 +71,10 @@ def build_spec() -> dict[str, Any]:
             )
             parameter["example"] = examples.PATH_NAMES[parameter["name"]]
     spec["paths"] |= health.documentation(_PROBLEM)
-    plain: dict[str, Any] = json.loads(json.dumps(spec))
+    text = json.dumps(spec)
+    for view_name, released in _RELEASED_NAMES.items():
+        text = re.sub(rf"\b{view_name}\b", released, text)
+    plain: dict[str, Any] = json.loads(text)
     return plain
 
 

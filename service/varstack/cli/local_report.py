@@ -5,12 +5,12 @@ from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.local_module import LocalModule
-from varstack.engine.bundle import make_bundle
+from varstack.engine.bundle.files import make_bundle
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.module.loading import load_module
 from varstack.engine.resolution.inputs import EphemeralMode, Inputs, Options, Stored, Var, VarFile
 from varstack.engine.resolution.resolver import resolve
-from varstack.model.situation import Verdict
+from varstack.model.resolution.resolved_module import Verdict
 from varstack.operations.views.base import encode
 from varstack.operations.views.reports import report_view
 from varstack.operations.views.values import Discloser

@@ -12,11 +12,11 @@ from varstack.api.problems import STATUS
 from varstack.api.schemas.common import WriteQuery
 from varstack.console.forms import SAVED, Form
 from varstack.console.rendering import page, see_other, url
-from varstack.model.impact import CHECK_INCOMPLETE
+from varstack.model.changes.impact import CHECK_INCOMPLETE
 from varstack.model.refusals import Code, RefusalError
+from varstack.operations.changes.apply import WriteOptions
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import EffectView, Outcome, Written
-from varstack.operations.writing import WriteOptions
 
 PREVIEW = Form({"intent": "preview"})
 _OPTIONS = WriteQuery()

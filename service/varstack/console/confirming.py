@@ -10,8 +10,8 @@ from varstack.console.attempts import PREVIEW, attempt, expecting, onward
 from varstack.console.editing.revisions import base_revision
 from varstack.console.forms import Form
 from varstack.console.rendering import page
+from varstack.operations.changes.apply import WriteOptions
 from varstack.operations.views.writes import Written
-from varstack.operations.writing import WriteOptions
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Confirmation:
     after: str
     names: dict[str, str]
 
-    def answer(self, form: Form | None, **context: object) -> Response:
+    def answer(self, form: Form | None, **shown: object) -> Response:
         """It is refused if the resource changed since the page that the form came from."""
 
         def guarded(options: WriteOptions) -> Written[Any]:
@@ -34,4 +34,4 @@ class Confirmation:
         if tried.saved:
             return onward(tried, self.after, **self.names)
         status = tried.status if form else 200
-        return page(self.template, status, attempt=tried, form=form or Form(), base=self.revision, **context)
+        return page(self.template, status, attempt=tried, form=form or Form(), base=self.revision, **shown)

@@ -7,8 +7,8 @@ from flask import Response, g, request
 
 from varstack.api.requests import ACTOR_KEY, current_service, request_id
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations import console_sessions
-from varstack.operations.context import Call
+from varstack.operations.access import console_sessions
+from varstack.operations.context import RequestContext
 
 SESSION = "varstack_session"
 # A random value that the sign-in form is bound to, as other forms are to the session.
@@ -16,18 +16,18 @@ VISIT = "varstack_visit"
 PROOF_FIELD = "csrf"
 
 
-def resume_session() -> Call | None:
-    """Look up the request's session, which `current_call` gives from then on."""
+def resume_session() -> RequestContext | None:
+    """Look up the request's session, which `current_context` gives from then on."""
     secret = request.cookies.get(SESSION)
-    g.call = console_sessions.resume(current_service(), secret, request_id()) if secret else None
-    if call := current_call():
-        request.environ[ACTOR_KEY] = call.actor.name
-    return call
+    g.context = console_sessions.resume(current_service(), secret, request_id()) if secret else None
+    if context := current_context():
+        request.environ[ACTOR_KEY] = context.actor.name
+    return context
 
 
-def current_call() -> Call | None:
-    call: Call | None = g.get("call")
-    return call
+def current_context() -> RequestContext | None:
+    context: RequestContext | None = g.get("context")
+    return context
 
 
 def set_cookie(response: Response, name: str, secret: str, expires_at: datetime | None = None) -> None:

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varstack.console import assets, cookies, formatting
 from varstack.console.forms import SAVED
-from varstack.model.grants import Permission
+from varstack.model.access.grants import Permission
 
 BLUEPRINT = "console"
 _POLICY = {
@@ -43,8 +43,8 @@ def url_here(**changes: Any) -> str:
     return quote(request.script_root + request.path) + (f"?{query}" if query else "")
 
 
-def page(template: str, status: int = HTTPStatus.OK, /, **context: object) -> Response:
-    text = _TEMPLATES.get_template(f"{template}.html").render(context)
+def page(template: str, status: int = HTTPStatus.OK, /, **shown: object) -> Response:
+    text = _TEMPLATES.get_template(f"{template}.html").render(shown)
     return Response(text, status, _HEADERS, mimetype="text/html")
 
 
@@ -53,8 +53,8 @@ def see_other(address: str) -> Response:
 
 
 def _may(permission: str, environment: str | None = None, module: str | None = None) -> bool:
-    call = cookies.current_call()
-    return call is not None and call.actor.may(Permission[permission.upper()], environment, module)
+    context = cookies.current_context()
+    return context is not None and context.actor.may(Permission[permission.upper()], environment, module)
 
 
 def _saved_revision() -> str | None:
@@ -77,7 +77,7 @@ _TEMPLATES.globals.update(
     url_here=url_here,
     may=_may,
     request=request,
-    current_call=cookies.current_call,
+    current_context=cookies.current_context,
     saved_revision=_saved_revision,
     asset=lambda name: url("asset", name=name, v=assets.edition()),
     session_proof=lambda: cookies.proof_of(request.cookies[cookies.SESSION]),

@@ -15,7 +15,7 @@ from varstack.console import cookies
 from varstack.console.forms import Form, read_form, read_query
 from varstack.console.rendering import see_other, url
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.context import Call
+from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 
 Handler = TypeVar("Handler", bound=Callable[..., Response])
@@ -64,18 +64,18 @@ def to_sign_in() -> Response:
 
 
 def _view(query: Strict | None, handler: Callable[..., Response], /, **names: str) -> Response:
-    call = cookies.resume_session()
-    if call is None:
+    context = cookies.resume_session()
+    if context is None:
         return to_sign_in()
-    return handler(call, **load(_PATH_NAMES, names, "path's"), **(read_query(query) if query else {}))
+    return handler(context, **load(_PATH_NAMES, names, "path's"), **(read_query(query) if query else {}))
 
 
 def _form(query: Strict, handler: Callable[..., Response], /, **names: str) -> Response:
-    def with_form(call: Call, **arguments: object) -> Response:
+    def with_form(context: RequestContext, **arguments: object) -> Response:
         form: Form | None = None
         if request.method == "POST":
-            form = read_form(call.limits)
+            form = read_form(context.limits)
             cookies.check_proof(cookies.SESSION, form[cookies.PROOF_FIELD])
-        return handler(call, form, **arguments)
+        return handler(context, form, **arguments)
 
     return _view(query, with_form, **names)

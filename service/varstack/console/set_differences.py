@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 
 from varstack.console.formatting import differences
-from varstack.model.sets import SetSettings
+from varstack.model.sets.variable_set import SetSettings
 from varstack.operations.views.audit import EntryChangeView
 from varstack.operations.views.sets import SetView
 

@@ -4,11 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 
 from varstack.engine.module.module import Module
-from varstack.model.environments import Environment
-from varstack.model.modules import ModuleVersion
+from varstack.model.environments.environment import Environment
+from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.sets import VariableSet
+from varstack.model.sets.variable_set import VariableSet
 
 
 class State(ABC):

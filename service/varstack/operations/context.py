@@ -5,22 +5,19 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from varstack.caching import Cache
 from varstack.engine.limits import Limits
-from varstack.model.events import Author
-from varstack.model.grants import Actor, Grant, Role
+from varstack.model.access.grants import Actor, Grant, Role
+from varstack.model.audit.events import Author
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.throttling import Throttle
+from varstack.model.resolution.stored_answer import StoredAnswer
+from varstack.operations.access.throttling import Throttle
+from varstack.operations.views.overview import Status
 from varstack.providers.oidc import IssuerKeys
-from varstack.store.history import revision_at, revision_exists
-from varstack.store.snapshot import Snapshot
+from varstack.store.state.history import revision_at, revision_exists
+from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Head, Store
-
-if TYPE_CHECKING:
-    from varstack.operations.preparing import Prepared
-    from varstack.operations.views.overview import Status
 
 CACHED_TOKENS = 10_000
 CACHED_ISSUERS = 100
@@ -32,18 +29,18 @@ CACHED_STATUSES = 100_000
 
 @dataclass(frozen=True)
 class Service:
-    """`actors` and `prepared` hold what is true at one revision, the head, so any write empties them."""
+    """`actors` and `stored_answers` hold what is true at the head, so any write empties them."""
 
     store: Store
     actors: Cache[str, Actor] = field(default_factory=lambda: Cache(CACHED_TOKENS))
-    prepared: "Cache[Hashable, Prepared]" = field(default_factory=lambda: Cache(CACHED_RESOLUTIONS))
-    statuses: "Cache[Hashable, Status]" = field(default_factory=lambda: Cache(CACHED_STATUSES))
+    stored_answers: Cache[Hashable, StoredAnswer] = field(default_factory=lambda: Cache(CACHED_RESOLUTIONS))
+    statuses: Cache[Hashable, Status] = field(default_factory=lambda: Cache(CACHED_STATUSES))
     issuer_keys: Cache[tuple[str, int], IssuerKeys] = field(default_factory=lambda: Cache(CACHED_ISSUERS))
     throttle: Throttle = field(default_factory=Throttle)
 
 
 @dataclass(frozen=True)
-class Call:
+class RequestContext:
     """One request. All that it reads is as of `head`, which was fixed when it began."""
 
     service: Service
@@ -87,6 +84,8 @@ def new_request_id() -> str:
     return random.randbytes(12).hex()
 
 
-def operator_call(service: Service, name: str = "operator") -> Call:
-    """A call by someone who has the database and the keys, and so needs no token."""
-    return Call(service, Actor(name, name, (Grant(Role.ADMIN),)), new_request_id(), service.store.head())
+def operator_context(service: Service, name: str = "operator") -> RequestContext:
+    """For someone who has the database and the keys, and so needs no token."""
+    return RequestContext(
+        service, Actor(name, name, (Grant(Role.ADMIN),)), new_request_id(), service.store.head()
+    )

@@ -16,7 +16,7 @@ from joserfc.jwk import Key, import_key
 from joserfc.jwt import JWTClaimsRegistry
 from urllib3.util import parse_url
 
-from varstack.model.issuers import Claims, Issuer
+from varstack.model.access.issuers import Claims, Issuer
 from varstack.model.refusals import Code, RefusalError
 from varstack.providers.http import Conversation, UnreachableError
 from varstack.rate_limit import RateLimit

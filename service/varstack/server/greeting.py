@@ -3,11 +3,11 @@
 import shlex
 
 from varstack.model.refusals import RefusalError
+from varstack.operations.access.tokens import ensure_first_admin
 from varstack.operations.context import Service
-from varstack.operations.tokens import ensure_first_admin
 from varstack.server import example
 from varstack.settings import Settings, SetupError
-from varstack.store.database import UnavailableError
+from varstack.store.database.connections import UnavailableError
 
 
 def greet(service: Service, settings: Settings, url: str, with_example: bool) -> None:

@@ -19,7 +19,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from varstack import __version__
-from varstack.api.requests import bearer_call
+from varstack.api.requests import bearer_context
 
 # A lane for each worker, and for each one's successor during a reload. An unused lane takes no memory.
 LANES = 256
@@ -110,5 +110,5 @@ class _Scrape(Collector):
 def metrics_response(tally: Tally) -> Response:
     """Any valid token may have it: no label names anything that is stored."""
     registry = CollectorRegistry()
-    registry.register(_Scrape(tally, bearer_call().head.revision))
+    registry.register(_Scrape(tally, bearer_context().head.revision))
     return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -5,7 +5,7 @@ import threading
 import time
 from datetime import UTC, datetime, timedelta
 
-from varstack.store.read_log import ReadLog
+from varstack.store.read_log.recording import ReadLog
 
 log = logging.getLogger(__name__)
 

@@ -6,13 +6,20 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from sqlalchemy import exc, inspect, select
 
 from varstack.settings import Settings, SetupError
-from varstack.store import data_folder, read_tables
-from varstack.store.data_folder import READS_FILE, STATE_FILE
-from varstack.store.database import Database, UnavailableError, connect_postgresql, connect_sqlite, first_line
-from varstack.store.installation import install, is_installed, unlock
-from varstack.store.key_file import confirm_first_key, first_keyring, generated_keys_file, load_keyring
-from varstack.store.migrating import migrate
-from varstack.store.read_log import ReadLog
+from varstack.store.crypto.installation import install, is_installed, unlock
+from varstack.store.crypto.key_file import confirm_first_key, first_keyring, generated_keys_file, load_keyring
+from varstack.store.database import data_folder
+from varstack.store.database.connections import (
+    Database,
+    UnavailableError,
+    connect_postgresql,
+    connect_sqlite,
+    first_line,
+)
+from varstack.store.database.data_folder import READS_FILE, STATE_FILE
+from varstack.store.database.migrating import migrate
+from varstack.store.read_log import read_tables
+from varstack.store.read_log.recording import ReadLog
 from varstack.store.store import Store
 
 

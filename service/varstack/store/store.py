@@ -10,15 +10,15 @@ from sqlalchemy import select
 from varstack.caching import Cache
 from varstack.engine.limits import MB, Limits
 from varstack.engine.module.module import Module
-from varstack.model.modules import ModuleVersion
-from varstack.model.sets import VariableSet
-from varstack.store import tables
-from varstack.store.chain import Signer
-from varstack.store.combining import Combiner
-from varstack.store.database import AnyRow, Database, UnavailableError
-from varstack.store.direct import DirectLine, Statement
-from varstack.store.keyring import Keyring, Sealed
-from varstack.store.read_log import ReadLog
+from varstack.model.modules.versions import ModuleVersion
+from varstack.model.sets.variable_set import VariableSet
+from varstack.store.audit.chain import Signer
+from varstack.store.crypto.keyring import Keyring, Sealed
+from varstack.store.database.combining import Combiner
+from varstack.store.database.connections import AnyRow, Database, UnavailableError
+from varstack.store.database.direct import DirectConnection, Statement
+from varstack.store.read_log.recording import ReadLog
+from varstack.store.state import tables
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Store:
 
     @cached_property
     def _heads(self) -> Combiner[None, Head]:
-        line, query = DirectLine(self.database), Statement(self.database, _HEAD)
+        line, query = DirectConnection(self.database), Statement(self.database, _HEAD)
         return Combiner(lambda _: Head(*line.first(query)))
 
     def check_ready(self) -> None:

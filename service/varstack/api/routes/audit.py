@@ -10,9 +10,9 @@ from varstack.api import exports
 from varstack.api.routing import Routes
 from varstack.api.schemas.audit import ReadsQuery, VerifyQuery, WritesQuery, search_of
 from varstack.api.schemas.common import PageQuery
-from varstack.model.reads import Override
-from varstack.operations import audit
-from varstack.operations.context import Call
+from varstack.model.audit.reads import Override
+from varstack.operations.audit import search
+from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.audit import AuditItem, ReadItem, Verification
 from varstack.operations.views.base import Page, View
@@ -24,27 +24,27 @@ _STREAMS = {"content": {media: {"schema": {"type": "string"}} for media in expor
 
 
 @routes.add("GET", "/audit", Page[AuditItem], query=WritesQuery, other_answers=_STREAMS)
-def list_writes(call: Call, **query: Any) -> Page[AuditItem] | Response:
+def list_writes(context: RequestContext, **query: Any) -> Page[AuditItem] | Response:
     """List writes, newest first"""
-    return _page_or_stream(partial(audit.list_writes, call, search_of(query)), query, exports.WRITES)
+    return _page_or_stream(partial(search.list_writes, context, search_of(query)), query, exports.WRITES)
 
 
 @routes.add("GET", "/audit/reads", Page[ReadItem], query=ReadsQuery, other_answers=_STREAMS)
-def list_reads(call: Call, **query: Any) -> Page[ReadItem] | Response:
+def list_reads(context: RequestContext, **query: Any) -> Page[ReadItem] | Response:
     """List fetches and reports, newest first"""
-    return _page_or_stream(partial(audit.list_reads, call, search_of(query)), query, exports.READS)
+    return _page_or_stream(partial(search.list_reads, context, search_of(query)), query, exports.READS)
 
 
 @routes.add("GET", "/audit/verify", Verification, query=VerifyQuery)
-def verify(call: Call, head: str | None = None) -> Verification:
+def verify(context: RequestContext, head: str | None = None) -> Verification:
     """Check the audit chain against every row that it covers"""
-    return audit.verify(call, head)
+    return search.verify(context, head)
 
 
 @routes.add("GET", "/environments/<environment>/overrides", Page[Override], query=PageQuery)
-def list_overrides(call: Call, environment: str, paging: Paging) -> Page[Override]:
+def list_overrides(context: RequestContext, environment: str, paging: Paging) -> Page[Override]:
     """List the stored values that pipelines override"""
-    return audit.list_overrides(call, environment, paging)
+    return search.list_overrides(context, environment, paging)
 
 
 def _page_or_stream(
@@ -52,4 +52,4 @@ def _page_or_stream(
 ) -> Page[V] | Response:
     if query["format"] == "json":
         return fetch(query["paging"])
-    return exports.export_response(audit.export(fetch, query["paging"].cursor), query["format"], sheet)
+    return exports.export_response(search.export(fetch, query["paging"].cursor), query["format"], sheet)

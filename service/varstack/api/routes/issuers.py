@@ -6,15 +6,15 @@ from varstack.api.requests import current_service
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.issuers import IssuerBody, LoginBody
-from varstack.model.issuers import Issuer
-from varstack.operations import issuers as operations
-from varstack.operations.context import Call
-from varstack.operations.issuers import issuers
+from varstack.model.access.issuers import Issuer
+from varstack.operations.access import issuers as operations
+from varstack.operations.access.issuers import issuers
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page
 from varstack.operations.views.issuers import IssuerView, Login
 from varstack.operations.views.writes import Nothing, Written
-from varstack.operations.writing import WriteOptions
 
 routes = Routes("issuers", "OIDC, so that a CI job needs no stored secret.")
 
@@ -43,32 +43,34 @@ def log_in(body: dict[str, str]) -> Login:
 
 
 @routes.add("GET", "/issuers", Page[IssuerView], query=PageQuery)
-def list_issuers(call: Call, paging: Paging) -> Page[IssuerView]:
+def list_issuers(context: RequestContext, paging: Paging) -> Page[IssuerView]:
     """List issuers"""
-    return issuers.page(call, paging)
+    return issuers.page(context, paging)
 
 
 @routes.add("GET", ONE, IssuerView)
-def get_issuer(call: Call, name: str) -> IssuerView:
+def get_issuer(context: RequestContext, name: str) -> IssuerView:
     """Read an issuer"""
-    return issuers.get(call, name)
+    return issuers.get(context, name)
 
 
 @routes.add(
     "PUT", ONE, Written[IssuerView], query=WriteQuery, body=IssuerBody, example=_EXAMPLE, creates=True
 )
-def put_issuer(call: Call, body: Issuer, name: str, options: WriteOptions) -> Written[IssuerView]:
+def put_issuer(
+    context: RequestContext, body: Issuer, name: str, options: WriteOptions
+) -> Written[IssuerView]:
     """Trust an issuer, or replace its settings
 
     A change ends the logins that it granted.
     """
-    return operations.put_issuer(call, name, body, options)
+    return operations.put_issuer(context, name, body, options)
 
 
 @routes.add("DELETE", ONE, Written[Nothing], query=WriteQuery)
-def delete_issuer(call: Call, name: str, options: WriteOptions) -> Written[Nothing]:
+def delete_issuer(context: RequestContext, name: str, options: WriteOptions) -> Written[Nothing]:
     """Stop trusting an issuer
 
     The logins that it granted end at once.
     """
-    return issuers.delete(call, name, options)
+    return issuers.delete(context, name, options)

@@ -11,13 +11,14 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.fields import Strict
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations import modules
-from varstack.operations.context import Call
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.context import RequestContext
+from varstack.operations.modules import reading
+from varstack.operations.modules.uploading import upload_archive, upload_files
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page
 from varstack.operations.views.modules import ModuleView, VersionSummary, VersionView
 from varstack.operations.views.writes import Written
-from varstack.operations.writing import WriteOptions
 
 routes = Routes("modules", "Immutable versions of Terraform root modules.")
 
@@ -50,30 +51,30 @@ _UPLOAD_CONTENT: dict[str, Any] = {
 
 
 @routes.add("GET", "/modules", Page[ModuleView], query=PageQuery)
-def list_modules(call: Call, paging: Paging) -> Page[ModuleView]:
+def list_modules(context: RequestContext, paging: Paging) -> Page[ModuleView]:
     """List modules"""
-    return modules.list_modules(call, paging)
+    return reading.list_modules(context, paging)
 
 
 @routes.add("GET", "/modules/<module>", ModuleView)
-def get_module(call: Call, module: str) -> ModuleView:
+def get_module(context: RequestContext, module: str) -> ModuleView:
     """Read a module"""
-    return modules.get_module(call, module)
+    return reading.get_module(context, module)
 
 
 @routes.add("GET", "/modules/<module>/versions", Page[VersionSummary], query=PageQuery)
-def list_versions(call: Call, module: str, paging: Paging) -> Page[VersionSummary]:
+def list_versions(context: RequestContext, module: str, paging: Paging) -> Page[VersionSummary]:
     """List a module's versions, newest first"""
-    return modules.list_versions(call, module, paging)
+    return reading.list_versions(context, module, paging)
 
 
 @routes.add("GET", "/modules/<module>/versions/<version>", VersionView)
-def get_version(call: Call, module: str, version: str) -> VersionView:
+def get_version(context: RequestContext, module: str, version: str) -> VersionView:
     """Read a version's declarations
 
     The version may be `latest`.
     """
-    return modules.get_version(call, module, version)
+    return reading.get_version(context, module, version)
 
 
 @routes.add(
@@ -85,23 +86,23 @@ def get_version(call: Call, module: str, version: str) -> VersionView:
     raw_body=_UPLOAD_CONTENT,
 )
 def upload_version(
-    call: Call, module: str, version: str, path: str | None, options: WriteOptions
+    context: RequestContext, module: str, version: str, path: str | None, options: WriteOptions
 ) -> Written[VersionView]:
     """Upload a version
 
     Send its files as JSON, or a tar.gz. The same content again gives 200, and other content 409.
     Tfvars, `.env` and state files, `.git` and `.terraform` are dropped.
     """
-    limits = call.limits
+    limits = context.limits
     body = read_body(limits, "request_bytes" if request.is_json else "archive_bytes")
     if body.startswith(_GZIP_MAGIC) or request.mimetype in _ARCHIVE_TYPES:
-        return modules.upload_archive(call, module, version, body, path, options)
+        return upload_archive(context, module, version, body, path, options)
     if path is not None:
         raise RefusalError(
             Code.INVALID_REQUEST, 'The parameter "path" picks a folder of a tar.gz, but the body is not one.'
         )
     check_size(len(body), limits, "request_bytes")
     files = load(_FILES, parse_json(body, limits))["files"]
-    return modules.upload_files(
-        call, module, version, {name: text.encode() for name, text in files.items()}, options
+    return upload_files(
+        context, module, version, {name: text.encode() for name, text in files.items()}, options
     )

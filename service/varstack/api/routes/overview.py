@@ -4,12 +4,13 @@ from varstack.api.routing import Routes
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import LongPageQuery, PageQuery
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
-from varstack.operations import overview
-from varstack.operations.context import Call
-from varstack.operations.overview import Side
+from varstack.operations.context import RequestContext
+from varstack.operations.modules import variables
 from varstack.operations.paging import Paging
+from varstack.operations.resolution import comparison, statuses
+from varstack.operations.resolution.comparison import EnvironmentAt
 from varstack.operations.views.base import Page
-from varstack.operations.views.overview import Difference, Status, VariableName, Whereabouts
+from varstack.operations.views.overview import Difference, Status, VariableName, VariableUsage
 
 routes = Routes("overview", "Looking across environments.")
 
@@ -32,24 +33,26 @@ class StatusQuery(LongPageQuery):
 
 
 @routes.add("GET", "/diff", Page[Difference], query=DiffQuery)
-def diff(call: Call, module: str, before: str, after: str, paging: Paging) -> Page[Difference]:
+def diff(context: RequestContext, module: str, before: str, after: str, paging: Paging) -> Page[Difference]:
     """Compare a module's final values in two environments, or at two revisions"""
-    return overview.diff(call, module, Side.parse(before), Side.parse(after), paging)
+    return comparison.diff(context, module, EnvironmentAt.parse(before), EnvironmentAt.parse(after), paging)
 
 
 @routes.add("GET", "/status", Page[Status], query=StatusQuery)
-def status(call: Call, environment: str | None, module: str | None, paging: Paging) -> Page[Status]:
+def status(
+    context: RequestContext, environment: str | None, module: str | None, paging: Paging
+) -> Page[Status]:
     """Say whether each used module resolves in each environment"""
-    return overview.status(call, paging, environment, module)
+    return statuses.status(context, paging, environment, module)
 
 
 @routes.add("GET", "/variables", Page[VariableName], query=PageQuery)
-def list_variables(call: Call, paging: Paging) -> Page[VariableName]:
+def list_variables(context: RequestContext, paging: Paging) -> Page[VariableName]:
     """List the names that are declared or stored"""
-    return overview.list_variables(call, paging)
+    return variables.list_variables(context, paging)
 
 
-@routes.add("GET", "/variables/<variable>", Whereabouts)
-def get_variable(call: Call, variable: str) -> Whereabouts:
+@routes.add("GET", "/variables/<variable>", VariableUsage)
+def get_variable(context: RequestContext, variable: str) -> VariableUsage:
     """Say where a name is declared, where it is set, and when it was last read"""
-    return overview.whereabouts(call, variable)
+    return variables.variable_usage(context, variable)

@@ -5,11 +5,11 @@ from typing import Any
 from flask import Response
 
 from varstack.api.routing import Routes
-from varstack.api.schemas.resolving import InputsBody, ResolveBody, TfvarsQuery, question_of
-from varstack.model.tfvars import TfvarsFormat
-from varstack.operations import resolving
-from varstack.operations.context import Call
-from varstack.operations.preparing import Question
+from varstack.api.schemas.resolving import InputsBody, ResolveBody, TfvarsQuery, resolve_request_of
+from varstack.model.resolution.request import ResolveRequest
+from varstack.model.resolution.tfvars import TfvarsFormat
+from varstack.operations.context import RequestContext
+from varstack.operations.resolution.answers import fetch_tfvars, valid_report
 from varstack.operations.views.reports import Report
 
 routes = Routes("resolving", "A module's final values in an environment.")
@@ -38,42 +38,42 @@ _TFVARS_ANSWER = {
 
 
 @routes.add("GET", TFVARS, None, query=TfvarsQuery, other_answers=_TFVARS_ANSWER)
-def get_tfvars(call: Call, **asked: Any) -> Response:
+def get_tfvars(context: RequestContext, **asked: Any) -> Response:
     """Fetch tfvars
 
     If any variable is missing or wrong, the answer is 422 with every problem.
     """
-    return _tfvars(call, question_of(asked))
+    return _tfvars(context, resolve_request_of(asked))
 
 
 @routes.add(
     "POST", TFVARS, None, query=TfvarsQuery, body=InputsBody, example=_INPUTS, other_answers=_TFVARS_ANSWER
 )
-def post_tfvars(call: Call, inputs: dict[str, Any], **asked: Any) -> Response:
+def post_tfvars(context: RequestContext, inputs: dict[str, Any], **asked: Any) -> Response:
     """Fetch tfvars, with the pipeline's own inputs
 
     Nothing in the body is kept.
     """
-    return _tfvars(call, question_of(asked | inputs))
+    return _tfvars(context, resolve_request_of(asked | inputs))
 
 
 @routes.add(
     "POST", "/resolve", Report, body=ResolveBody, example={"environment": "prod", "module": "network"}
 )
-def resolve(call: Call, body: dict[str, Any]) -> Report:
+def resolve(context: RequestContext, body: dict[str, Any]) -> Report:
     """Report each value, its source and what it overrode
 
     It also previews locals, outputs and checks. If there is an error, the answer is 422 with the same fields
     inside the problem. Nothing in the body is kept.
     """
-    return resolving.valid_report(
-        call, question_of(body), body.get("reveal", False), body.get("preview", True)
+    return valid_report(
+        context, resolve_request_of(body), body.get("reveal", False), body.get("preview", True)
     )
 
 
-def _tfvars(call: Call, question: Question) -> Response:
-    answer = resolving.fetch_tfvars(call, question)
+def _tfvars(context: RequestContext, resolve_request: ResolveRequest) -> Response:
+    answer = fetch_tfvars(context, resolve_request)
     headers = [("Varstack-Revision", str(answer.revision)), ("Varstack-Warnings", str(answer.warnings))]
     if answer.version:
         headers.append(("Varstack-Module-Version", answer.version))
-    return Response(answer.text, headers=headers, content_type=_MEDIA_TYPES[question.format])
+    return Response(answer.text, headers=headers, content_type=_MEDIA_TYPES[resolve_request.format])

@@ -5,14 +5,14 @@ from typing import Any
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.secret_stores import SecretStoreBody
-from varstack.operations import secret_stores as operations
-from varstack.operations.context import Call
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
-from varstack.operations.secret_stores import secret_stores
+from varstack.operations.secrets import stores as operations
+from varstack.operations.secrets.stores import secret_stores
 from varstack.operations.views.base import Page
 from varstack.operations.views.secret_stores import SecretStoreView
 from varstack.operations.views.writes import Nothing, Written
-from varstack.operations.writing import WriteOptions
 
 routes = Routes("secret-stores", "Vaults that a `secret_ref` may point into.")
 
@@ -27,15 +27,15 @@ _EXAMPLE = {
 
 
 @routes.add("GET", "/secret-stores", Page[SecretStoreView], query=PageQuery)
-def list_secret_stores(call: Call, paging: Paging) -> Page[SecretStoreView]:
+def list_secret_stores(context: RequestContext, paging: Paging) -> Page[SecretStoreView]:
     """List secret stores"""
-    return secret_stores.page(call, paging)
+    return secret_stores.page(context, paging)
 
 
 @routes.add("GET", ONE, SecretStoreView)
-def get_secret_store(call: Call, name: str) -> SecretStoreView:
+def get_secret_store(context: RequestContext, name: str) -> SecretStoreView:
     """Read a secret store"""
-    return secret_stores.get(call, name)
+    return secret_stores.get(context, name)
 
 
 @routes.add(
@@ -48,17 +48,17 @@ def get_secret_store(call: Call, name: str) -> SecretStoreView:
     creates=True,
 )
 def put_secret_store(
-    call: Call, body: dict[str, Any], name: str, options: WriteOptions
+    context: RequestContext, body: dict[str, Any], name: str, options: WriteOptions
 ) -> Written[SecretStoreView]:
     """Create or replace a secret store"""
     auth = body.pop("auth")
-    return operations.put_secret_store(call, name, SecretStoreBody.own(body), auth, options)
+    return operations.put_secret_store(context, name, SecretStoreBody.own(body), auth, options)
 
 
 @routes.add("DELETE", ONE, Written[Nothing], query=WriteQuery)
-def delete_secret_store(call: Call, name: str, options: WriteOptions) -> Written[Nothing]:
+def delete_secret_store(context: RequestContext, name: str, options: WriteOptions) -> Written[Nothing]:
     """Delete a secret store
 
     Fetches that need one of its secrets fail from then on.
     """
-    return secret_stores.delete(call, name, options)
+    return secret_stores.delete(context, name, options)

@@ -17,18 +17,20 @@ from varstack.api.schemas.sets import (
     SetQuery,
     SetsQuery,
 )
-from varstack.model.editing import SetWrite
-from varstack.model.events import Filters
+from varstack.model.audit.events import AuditFilters
+from varstack.model.changes.set_write import SetWrite
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations import audit, changes, set_history, sets
-from varstack.operations.changes import Changed, Changes
-from varstack.operations.context import Call
+from varstack.operations.audit.search import AuditSearch, list_writes
+from varstack.operations.changes import many
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.many import Changed, Changes
+from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
+from varstack.operations.sets import history, reading, writing
 from varstack.operations.views.audit import AuditItem
 from varstack.operations.views.base import Page
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Nothing, Written
-from varstack.operations.writing import WriteOptions
 
 routes = Routes("sets", "Stored values, and their history.")
 
@@ -54,44 +56,48 @@ _FILE = {
 
 @routes.add("GET", "/environments/<environment>/sets", Page[SetView], query=SetsQuery)
 def list_sets(
-    call: Call, environment: str, paging: Paging, inherited: bool, revision: int | None = None
+    context: RequestContext, environment: str, paging: Paging, inherited: bool, revision: int | None = None
 ) -> Page[SetView]:
     """List an environment's sets"""
-    return sets.list_sets(call, environment, paging, inherited, revision)
+    return reading.list_sets(context, environment, paging, inherited, revision)
 
 
 @routes.add("GET", ONE, SetView, query=SetQuery)
-def get_set(call: Call, environment: str, set: str, reveal: bool, revision: int | None = None) -> SetView:
+def get_set(
+    context: RequestContext, environment: str, set: str, reveal: bool, revision: int | None = None
+) -> SetView:
     """Read a set"""
-    return sets.get_set(call, environment, set, revision, reveal)
+    return reading.get_set(context, environment, set, revision, reveal)
 
 
 @routes.add("PUT", ONE, Written[SetView], query=WriteQuery, body=SetBody, example=_SET, creates=True)
 def put_set(
-    call: Call, change: SetWrite, environment: str, set: str, options: WriteOptions
+    context: RequestContext, change: SetWrite, environment: str, set: str, options: WriteOptions
 ) -> Written[SetView]:
     """Create or replace a set
 
     What is left out is reset or removed. A redacted entry that is sent back keeps its value.
     """
-    return sets.write_set(call, environment, set, change, options)
+    return writing.write_set(context, environment, set, change, options)
 
 
 @routes.add("PATCH", ONE, Written[SetView], query=WriteQuery, body=SetPatch, example=_PATCH)
 def patch_set(
-    call: Call, change: SetWrite, environment: str, set: str, options: WriteOptions
+    context: RequestContext, change: SetWrite, environment: str, set: str, options: WriteOptions
 ) -> Written[SetView]:
     """Change part of a set"""
-    return sets.write_set(call, environment, set, change, options)
+    return writing.write_set(context, environment, set, change, options)
 
 
 @routes.add("DELETE", ONE, Written[Nothing], query=WriteQuery)
-def delete_set(call: Call, environment: str, set: str, options: WriteOptions) -> Written[Nothing]:
+def delete_set(
+    context: RequestContext, environment: str, set: str, options: WriteOptions
+) -> Written[Nothing]:
     """Delete a set
 
     Its history stays, and a rollback brings it back.
     """
-    return sets.delete_set(call, environment, set, options)
+    return writing.delete_set(context, environment, set, options)
 
 
 @routes.add(
@@ -103,7 +109,7 @@ def delete_set(call: Call, environment: str, set: str, options: WriteOptions) ->
     raw_body=_FILE,
 )
 def import_file(
-    call: Call, environment: str, set: str, filename: str, sensitive: bool, options: WriteOptions
+    context: RequestContext, environment: str, set: str, filename: str, sensitive: bool, options: WriteOptions
 ) -> Written[SetView]:
     """Merge a file into a set
 
@@ -115,25 +121,25 @@ def import_file(
             Code.UNSUPPORTED_MEDIA_TYPE,
             "Send the file's own bytes, as with curl --data-binary @FILE, not a form.",
         )
-    return sets.import_file(
-        call, environment, set, filename, read_body(call.limits, "request_bytes"), options, sensitive
+    return writing.import_file(
+        context, environment, set, filename, read_body(context.limits, "request_bytes"), options, sensitive
     )
 
 
 @routes.add("GET", f"{ONE}/history", Page[AuditItem], query=PageQuery)
-def list_history(call: Call, environment: str, set: str, paging: Paging) -> Page[AuditItem]:
+def list_history(context: RequestContext, environment: str, set: str, paging: Paging) -> Page[AuditItem]:
     """List a set's changes, newest first"""
-    return audit.list_writes(call, audit.Search(Filters(set=set), environment), paging)
+    return list_writes(context, AuditSearch(AuditFilters(set=set), environment), paging)
 
 
 @routes.add(
     "POST", f"{ONE}/rollback", Written[SetView], query=WriteQuery, body=RollbackBody, example={"revision": 41}
 )
 def roll_back(
-    call: Call, body: dict[str, Any], environment: str, set: str, options: WriteOptions
+    context: RequestContext, body: dict[str, Any], environment: str, set: str, options: WriteOptions
 ) -> Written[SetView]:
     """Make a set what it was, as a new revision"""
-    return set_history.roll_back(call, environment, set, body["revision"], options)
+    return history.roll_back(context, environment, set, body["revision"], options)
 
 
 @routes.add(
@@ -145,19 +151,19 @@ def roll_back(
     example={"variables": ["db_password"]},
 )
 def purge(
-    call: Call, body: dict[str, Any], environment: str, set: str, options: WriteOptions
+    context: RequestContext, body: dict[str, Any], environment: str, set: str, options: WriteOptions
 ) -> Written[Nothing]:
     """Destroy every version of some values
 
     The current version goes too. It cannot be undone, and past answers that need the values give 410.
     """
-    return set_history.purge(call, environment, set, body["variables"], options)
+    return history.purge(context, environment, set, body["variables"], options)
 
 
 @routes.add("POST", "/changes", Written[Changed], query=WriteQuery, body=ChangesBody, example=_CHANGES)
-def apply_changes(call: Call, wanted: Changes, options: WriteOptions) -> Written[Changed]:
+def apply_changes(context: RequestContext, wanted: Changes, options: WriteOptions) -> Written[Changed]:
     """Change many sets in one revision
 
     All of it is written, or none. `If-Match` takes the newest revision of the whole store.
     """
-    return changes.apply_changes(call, wanted, options)
+    return many.apply_changes(context, wanted, options)

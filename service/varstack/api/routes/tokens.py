@@ -5,13 +5,13 @@ from typing import Any
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.tokens import TokenBody
-from varstack.operations import tokens
-from varstack.operations.context import Call
+from varstack.operations.access import tokens
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page
 from varstack.operations.views.tokens import Identity, TokenView, identity_view
 from varstack.operations.views.writes import Nothing, Written
-from varstack.operations.writing import WriteOptions
 
 routes = Routes("tokens", "Bearer tokens and their grants.")
 
@@ -22,38 +22,38 @@ _EXAMPLE = {
 
 
 @routes.add("GET", "/whoami", Identity)
-def whoami(call: Call) -> Identity:
+def whoami(context: RequestContext) -> Identity:
     """Describe the caller's own token"""
-    return identity_view(call.actor)
+    return identity_view(context.actor)
 
 
 @routes.add("GET", "/tokens", Page[TokenView], query=PageQuery)
-def list_tokens(call: Call, paging: Paging) -> Page[TokenView]:
+def list_tokens(context: RequestContext, paging: Paging) -> Page[TokenView]:
     """List tokens"""
-    return tokens.list_tokens(call, paging)
+    return tokens.list_tokens(context, paging)
 
 
 @routes.add(
     "POST", "/tokens", Written[TokenView], query=WriteQuery, body=TokenBody, example=_EXAMPLE, creates=True
 )
-def create_token(call: Call, body: dict[str, Any], options: WriteOptions) -> Written[TokenView]:
+def create_token(context: RequestContext, body: dict[str, Any], options: WriteOptions) -> Written[TokenView]:
     """Make a token
 
     This answer is the only one that has its secret.
     """
-    return tokens.create_token(call, body["name"], body["grants"], body["expires_at"], options)
+    return tokens.create_token(context, body["name"], body["grants"], body["expires_at"], options)
 
 
 @routes.add("GET", "/tokens/<id>", TokenView)
-def get_token(call: Call, id: str) -> TokenView:
+def get_token(context: RequestContext, id: str) -> TokenView:
     """Read a token's grants"""
-    return tokens.get_token(call, id)
+    return tokens.get_token(context, id)
 
 
 @routes.add("DELETE", "/tokens/<id>", Written[Nothing], query=WriteQuery)
-def revoke_token(call: Call, id: str, options: WriteOptions) -> Written[Nothing]:
+def revoke_token(context: RequestContext, id: str, options: WriteOptions) -> Written[Nothing]:
     """Revoke a token
 
     It takes effect at once, on every replica.
     """
-    return tokens.revoke_token(call, id, options)
+    return tokens.revoke_token(context, id, options)

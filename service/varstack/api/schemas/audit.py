@@ -8,9 +8,9 @@ from marshmallow import ValidationError, validates_schema
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import PageQuery
 from varstack.api.schemas.fields import Strict
-from varstack.model.events import Action, Filters
-from varstack.model.reads import ReadAction
-from varstack.operations.audit import Search
+from varstack.model.audit.events import Action, AuditFilters
+from varstack.model.audit.reads import ReadAction
+from varstack.operations.audit.search import AuditSearch
 
 
 class _SearchQuery(PageQuery):
@@ -49,6 +49,6 @@ class VerifyQuery(Strict):
     )
 
 
-def search_of(query: dict[str, Any]) -> Search:
-    filters = Filters(**{found.name: query.get(found.name) for found in dataclass_fields(Filters)})
-    return Search(filters, query.get("environment"), query["inherited"])
+def search_of(query: dict[str, Any]) -> AuditSearch:
+    filters = AuditFilters(**{found.name: query.get(found.name) for found in dataclass_fields(AuditFilters)})
+    return AuditSearch(filters, query.get("environment"), query["inherited"])

@@ -7,8 +7,8 @@ from marshmallow import post_load
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
+from varstack.operations.changes.apply import WriteOptions
 from varstack.operations.paging import DEFAULT_LIMIT, MAX_LIMIT, Paging
-from varstack.operations.writing import WriteOptions
 
 ECHOED = ("name", "environment", "ancestors", "revision", "actor", "at")
 

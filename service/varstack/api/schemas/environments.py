@@ -7,9 +7,9 @@ from marshmallow import ValidationError, post_load, validates
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import Echoing
 from varstack.api.schemas.fields import Strict
-from varstack.model.environments import EnvironmentSettings, Policy
-from varstack.model.judging import WARNING_CODES
+from varstack.model.environments.environment import EnvironmentSettings, Policy
 from varstack.model.names import MAX_VARIABLE_LENGTH
+from varstack.model.resolution.warnings import WARNING_CODES
 
 
 class PolicyBody(Strict):

@@ -10,7 +10,7 @@ from varstack.api.schemas.common import Echoing
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.outside import ca_cert, url
 from varstack.api.schemas.tokens import GrantBody
-from varstack.model.issuers import (
+from varstack.model.access.issuers import (
     DEFAULT_LIFETIME_SECONDS,
     LONGEST_CLAIM,
     OWNER_CLAIMS,

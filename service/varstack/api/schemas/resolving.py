@@ -9,8 +9,8 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.engine.resolution.inputs import EphemeralMode, Inputs, Var, VarFile
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.tfvars import TfvarsFormat
-from varstack.operations.preparing import Question
+from varstack.model.resolution.request import ResolveRequest
+from varstack.model.resolution.tfvars import TfvarsFormat
 
 _INPUTS = ("env_vars", "files", "args", "values")
 MOST_ARGS = 10_000
@@ -85,14 +85,14 @@ class ResolveBody(_Choices, InputsBody):
             )
 
 
-def question_of(given: Mapping[str, Any]) -> Question:
+def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
     """From a route's names, its parameters and its body, all in one mapping."""
     files = given.get("module_files")
     if files is not None and "version" in given:
         raise RefusalError(
             Code.INVALID_REQUEST, "module_files stand in for a version. Give only one of the two."
         )
-    return Question(
+    return ResolveRequest(
         given.get("environment"),
         given.get("module"),
         given.get("version"),

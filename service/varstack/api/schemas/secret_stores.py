@@ -9,7 +9,7 @@ from varstack.api.schemas.common import Echoing
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.outside import ca_cert, url
 from varstack.api.schemas.sets import plain_path
-from varstack.model.secret_stores import PATH_RULE, Allowance, StoreAuth, is_prefix
+from varstack.model.secrets.stores import PATH_RULE, Allowance, StoreAuth, is_prefix
 
 LONGEST_TIMEOUT_SECONDS = 25
 

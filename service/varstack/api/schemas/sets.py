@@ -13,12 +13,12 @@ from varstack.api.schemas.environments import EnvironmentBody
 from varstack.api.schemas.fields import Strict
 from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
-from varstack.model.editing import EntryWrite, SetWrite
-from varstack.model.entries import Literal, SecretRef, StoredName
+from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
-from varstack.model.secret_stores import PATH_RULE, is_plain_path
-from varstack.operations.changes import Changes
-from varstack.operations.set_drafting import check_set_size
+from varstack.model.secrets.stores import PATH_RULE, is_plain_path
+from varstack.model.sets.entries import Literal, SecretRef, StoredName
+from varstack.operations.changes.many import Changes
+from varstack.operations.sets.drafting import check_set_size
 
 _LITERALS: dict[str, Callable[[Any], Literal]] = {"value": JsonContent, "hcl": HclContent, "raw": RawContent}
 _FORMS = (*_LITERALS, "secret_ref", "copy_of")

@@ -6,7 +6,7 @@ from marshmallow import ValidationError, post_load
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
-from varstack.model.grants import ROLES, Grant, Role
+from varstack.model.access.grants import ROLES, Grant, Role
 from varstack.model.names import EVERYTHING, MAX_NAME_LENGTH
 
 

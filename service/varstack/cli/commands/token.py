@@ -180,14 +180,14 @@ def _create_as_operator(body: Document, writing: Document) -> Document:
     from varstack.cli.local_engine import as_documents
     from varstack.cli.operator.access import as_operator, service_settings
     from varstack.model.refusals import RefusalError
-    from varstack.operations.tokens import create_token
+    from varstack.operations.access.tokens import create_token
+    from varstack.operations.changes.apply import WriteOptions
     from varstack.operations.views.base import encode, fields_of
-    from varstack.operations.writing import WriteOptions
 
     try:
-        with service_settings() as settings, as_operator(settings) as call:
-            wanted = load(TokenBody(), body, limits=call.limits)
-            written = create_token(call, **wanted, options=WriteOptions(**writing))
+        with service_settings() as settings, as_operator(settings) as context:
+            wanted = load(TokenBody(), body, limits=context.limits)
+            written = create_token(context, **wanted, options=WriteOptions(**writing))
     except RefusalError as refusal:
         problem = {
             "code": refusal.code,

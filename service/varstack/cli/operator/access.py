@@ -12,7 +12,7 @@ from varstack.server.core_dumps import forbid_core_dumps
 from varstack.settings import Settings, SetupError, read_settings
 
 if TYPE_CHECKING:
-    from varstack.operations.context import Call
+    from varstack.operations.context import RequestContext
 
 
 @contextmanager
@@ -28,10 +28,10 @@ def service_settings() -> Iterator[Settings]:
 
 
 @contextmanager
-def as_operator(settings: Settings) -> Iterator["Call"]:
-    """A call on data that exists already."""
-    from varstack.operations.context import Service, operator_call
+def as_operator(settings: Settings) -> Iterator["RequestContext"]:
+    """The operator's context, on data that exists already."""
+    from varstack.operations.context import Service, operator_context
     from varstack.store.opening import explaining_failures, open_store
 
     with explaining_failures(), closing(open_store(settings, create=False)) as store:
-        yield operator_call(Service(store))
+        yield operator_context(Service(store))

@@ -18,8 +18,8 @@ def backup(file: Path) -> None:
     Example:
       varstack backup /backups/varstack-$(date +%F).gz
     """
-    from varstack.store.backup import take_backup
-    from varstack.store.key_file import generated_keys_file
+    from varstack.store.backup.taking import take_backup
+    from varstack.store.crypto.key_file import generated_keys_file
 
     with service_settings() as settings:
         taken = take_backup(settings, file)
@@ -44,7 +44,7 @@ def restore(file: Path, replace: bool, revoke_tokens: bool) -> None:
     Example:
       VARSTACK_KEYS_FILE=/etc/varstack/keys varstack restore /backups/varstack.gz
     """
-    from varstack.operations.restoring import restore_backup
+    from varstack.operations.admin.restoring import restore_backup
 
     with service_settings() as settings:
         done = restore_backup(settings, file, replace=replace, revoke_tokens=revoke_tokens)

@@ -8,7 +8,7 @@ import click
 from varstack.cli.operator.access import as_operator, service_settings
 
 if TYPE_CHECKING:
-    from varstack.store.rotation import KeyUse
+    from varstack.store.crypto.rotation import KeyUse
 
 
 @click.group()
@@ -27,10 +27,10 @@ def rotate() -> None:
     Example:
       VARSTACK_KEYS="$NEW,$OLD" varstack keys rotate
     """
-    from varstack.operations.rotating import rotate_keys
+    from varstack.operations.admin.key_rotation import rotate_keys
 
-    with service_settings() as settings, as_operator(settings) as call:
-        rotation = rotate_keys(call, settings)
+    with service_settings() as settings, as_operator(settings) as context:
+        rotation = rotate_keys(context, settings)
     when = f"since revision {rotation.revision}" if rotation.revision else "as they did already"
     click.echo(f"Writes use key {rotation.keys[0].id}, {when}. Data keys rewrapped: {rotation.rewrapped:,}.")
     _show(rotation.keys)
@@ -44,10 +44,10 @@ def status() -> None:
     Example:
       varstack keys status
     """
-    from varstack.store.rotation import key_uses
+    from varstack.store.crypto.rotation import key_uses
 
-    with service_settings() as settings, as_operator(settings) as call:
-        _show(key_uses(call.store))
+    with service_settings() as settings, as_operator(settings) as context:
+        _show(key_uses(context.store))
 
 
 def _show(uses: Sequence["KeyUse"]) -> None:

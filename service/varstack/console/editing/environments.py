@@ -4,8 +4,8 @@ from typing import Any
 
 from varstack.console.editing.revisions import Fields
 from varstack.console.forms import ON, Form, words
-from varstack.model.judging import WARNING_CODES
 from varstack.model.names import LATEST
+from varstack.model.resolution.warnings import WARNING_CODES
 from varstack.operations.views.environments import EnvironmentView
 
 _TEXTS = ("description", "inherits", "heirs", "require_explicit")

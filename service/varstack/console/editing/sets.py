@@ -19,7 +19,7 @@ from varstack.console.forms import ON, Form, words
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.limits import Limits
 from varstack.model.refusals import Code, RefusalError, refusal_of
-from varstack.model.sets import SetSettings
+from varstack.model.sets.variable_set import SetSettings
 from varstack.operations.views.overview import DeclaredIn
 from varstack.operations.views.sets import SetView
 

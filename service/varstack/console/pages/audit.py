@@ -14,12 +14,13 @@ from varstack.console.attempts import Attempt
 from varstack.console.forms import read_query
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
-from varstack.model.events import Action
-from varstack.model.grants import Permission
-from varstack.model.reads import ReadAction
+from varstack.model.access.grants import Permission
+from varstack.model.audit.events import Action
+from varstack.model.audit.reads import ReadAction
 from varstack.model.refusals import RefusalError
-from varstack.operations import audit
-from varstack.operations.context import Call
+from varstack.operations.audit import search
+from varstack.operations.audit.search import AuditSearch
+from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page
 
@@ -31,37 +32,37 @@ class _Log:
     template: str
     query: WritesQuery | ReadsQuery
     actions: type[StrEnum]
-    fetch: Callable[[Call, audit.Search, Paging], Page[Any]]
+    fetch: Callable[[RequestContext, AuditSearch, Paging], Page[Any]]
     sheet: exports.Sheet[Any]
 
-    def answer(self, call: Call) -> Response:
+    def answer(self, context: RequestContext) -> Response:
         """A filter that is refused is shown above its form, to be mended."""
-        call.actor.require(Permission.READ)
+        context.actor.require(Permission.READ)
         try:
             query = read_query(self.query)
-            fetch = partial(self.fetch, call, search_of(query))
+            fetch = partial(self.fetch, context, search_of(query))
             if query["format"] in exports.MEDIA_TYPES:
-                return exports.export_response(audit.export(fetch), query["format"], self.sheet)
+                return exports.export_response(search.export(fetch), query["format"], self.sheet)
             found, tried = fetch(query["paging"]), Attempt()
         except RefusalError as refusal:
             found, tried = Page([], None), Attempt(refusal=refusal)
         return page(self.template, tried.status, attempt=tried, found=found, actions=list(self.actions))
 
 
-_WRITES = _Log("audit_writes", WritesQuery(), Action, audit.list_writes, exports.WRITES)
-_READS = _Log("audit_reads", ReadsQuery(), ReadAction, audit.list_reads, exports.READS)
+_WRITES = _Log("audit_writes", WritesQuery(), Action, search.list_writes, exports.WRITES)
+_READS = _Log("audit_reads", ReadsQuery(), ReadAction, search.list_reads, exports.READS)
 
 
 @pages.view("/audit", None)
-def writes(call: Call) -> Response:
-    return _WRITES.answer(call)
+def writes(context: RequestContext) -> Response:
+    return _WRITES.answer(context)
 
 
 @pages.view("/audit/reads", None)
-def reads(call: Call) -> Response:
-    return _READS.answer(call)
+def reads(context: RequestContext) -> Response:
+    return _READS.answer(context)
 
 
 @pages.view("/audit/verify", VerifyQuery)
-def verify(call: Call, head: str | None = None) -> Response:
-    return page("audit_verify", verdict=audit.verify(call, head), head=head)
+def verify(context: RequestContext, head: str | None = None) -> Response:
+    return page("audit_verify", verdict=search.verify(context, head), head=head)

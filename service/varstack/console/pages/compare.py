@@ -9,12 +9,14 @@ from varstack.console.attempts import Attempt
 from varstack.console.formatting import is_given
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
-from varstack.model.environments import Environment
-from varstack.model.grants import Permission
+from varstack.model.access.grants import Permission
+from varstack.model.environments.environment import Environment
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations import environments, modules, overview
-from varstack.operations.context import Call
-from varstack.operations.overview import Side
+from varstack.operations.context import RequestContext
+from varstack.operations.environments.reading import readable_environments
+from varstack.operations.modules.reading import list_modules
+from varstack.operations.resolution import comparison
+from varstack.operations.resolution.comparison import EnvironmentAt
 from varstack.operations.views.overview import Comparison
 from varstack.operations.views.values import SourcedValue
 
@@ -29,19 +31,19 @@ class CompareQuery(Strict):
 
 
 @pages.view("/compare", CompareQuery)
-def compare(call: Call, module: str | None = None, side: tuple[str, ...] = ()) -> Response:
+def compare(context: RequestContext, module: str | None = None, side: tuple[str, ...] = ()) -> Response:
     """Each side is `name` or `name@revision`. With fewer than two, the module's first users fill in."""
-    call.actor.require(Permission.READ)
-    owners = environments.readable_environments(call)
-    known = [found.name for found in modules.list_modules(call, WHOLE).items]
+    context.actor.require(Permission.READ)
+    owners = readable_environments(context)
+    known = [found.name for found in list_modules(context, WHOLE).items]
     module = module or next((name for name in known if _users(owners, name)), next(iter(known), None))
     barred = {owner.name for owner in owners if module and not owner.may_fetch(module)}
     chosen = [name for name in dict.fromkeys(side) if name not in barred]
     if module and len(chosen) < 2:
         chosen = list(dict.fromkeys([*chosen, *_users(owners, module)]))[:_SIDES_AT_FIRST]
-    sides = [Side.parse(text) for text in chosen]
+    sides = [EnvironmentAt.parse(text) for text in chosen]
     try:
-        rows, tried = _rows(call, module, sides), Attempt()
+        rows, tried = _rows(context, module, sides), Attempt()
     except RefusalError as refusal:
         rows, tried = [], Attempt(refusal=refusal)
     present = [found.environment for found in sides if found.revision is None]
@@ -56,18 +58,18 @@ def compare(call: Call, module: str | None = None, side: tuple[str, ...] = ()) -
         look_alike=_look_alike,
         sides=sides,
         present=present,
-        targets=[name for name in present if len(present) > 1 and call.actor.may(Permission.WRITE, name)],
+        targets=[name for name in present if len(present) > 1 and context.actor.may(Permission.WRITE, name)],
         differing=[row for row in rows if row.differs],
         alike=[row for row in rows if not row.differs],
     )
 
 
-def _rows(call: Call, module: str | None, sides: list[Side]) -> list[Comparison]:
+def _rows(context: RequestContext, module: str | None, sides: list[EnvironmentAt]) -> list[Comparison]:
     if len(sides) > MOST_SIDES:
         raise RefusalError(
             Code.INVALID_REQUEST, f"Choose at most {MOST_SIDES} environments, not {len(sides)}."
         )
-    return overview.compare(call, module, sides) if module and len(sides) > 1 else []
+    return comparison.compare(context, module, sides) if module and len(sides) > 1 else []
 
 
 def _look_alike(one: SourcedValue | None, other: SourcedValue | None) -> bool:

@@ -15,43 +15,46 @@ from varstack.console.formatting import differences
 from varstack.console.forms import Form
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
-from varstack.model.grants import Permission
-from varstack.model.judging import WARNING_CODES
-from varstack.operations import environments, modules, surroundings
-from varstack.operations.context import Call
+from varstack.model.access.grants import Permission
+from varstack.model.resolution.warnings import WARNING_CODES
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.context import RequestContext
+from varstack.operations.environments import writing
+from varstack.operations.environments.reading import get_environment, readable_environments
+from varstack.operations.modules.reading import list_modules
+from varstack.operations.sets.reading import own_sets
 from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.writes import Written
-from varstack.operations.writing import WriteOptions
 
 pages = Pages()
 
 
 @pages.form("/new-environment")
-def new_environment(call: Call, form: Form | None) -> Response:
-    call.actor.require(Permission.WRITE)
-    return _editor(call, form, None, None)
+def new_environment(context: RequestContext, form: Form | None) -> Response:
+    context.actor.require(Permission.WRITE)
+    return _editor(context, form, None, None)
 
 
 @pages.form("/environments/<environment>/settings")
-def edit_environment(call: Call, form: Form | None, environment: str) -> Response:
-    call.actor.require(Permission.WRITE, environment)
-    current = environments.get_environment(call, environment)
-    base = environments.get_environment(call, environment, base_revision(form)) if form else current
-    return _editor(call, form, base, current)
+def edit_environment(context: RequestContext, form: Form | None, environment: str) -> Response:
+    context.actor.require(Permission.WRITE, environment)
+    current = get_environment(context, environment)
+    base = get_environment(context, environment, base_revision(form)) if form else current
+    return _editor(context, form, base, current)
 
 
 @pages.form("/environments/<environment>/delete")
-def delete_environment(call: Call, form: Form | None, environment: str) -> Response:
-    call.actor.require(Permission.WRITE, environment)
-    current = environments.get_environment(call, environment)
-    write = partial(environments.delete_environment, call, environment)
+def delete_environment(context: RequestContext, form: Form | None, environment: str) -> Response:
+    context.actor.require(Permission.WRITE, environment)
+    current = get_environment(context, environment)
+    write = partial(writing.delete_environment, context, environment)
     return Confirmation("environment_delete", current.revision, write, "home", {}).answer(
-        form, found=current, sets=surroundings.own_sets(call, environment)
+        form, found=current, sets=own_sets(context, environment)
     )
 
 
 def _editor(
-    call: Call, form: Form | None, base: EnvironmentView | None, current: EnvironmentView | None
+    context: RequestContext, form: Form | None, base: EnvironmentView | None, current: EnvironmentView | None
 ) -> Response:
     """Only the fields that differ from `base` are laid over `current`."""
     fields = {**fields_of(current), **(edits(fields_of(base), typed_fields(form)) if form else {})}
@@ -61,7 +64,7 @@ def _editor(
         load(PathNames(), {"name": name})
         settings = load(EnvironmentBody(), body_of(fields))
         guarded = expecting(options, base.revision if base else None)
-        return environments.put_environment(call, name, settings, guarded)
+        return writing.put_environment(context, name, settings, guarded)
 
     if base and current and base.revision != current.revision:
         tried = Attempt(refusal=laid_over("these settings", current.actor, current.revision))
@@ -78,7 +81,7 @@ def _editor(
         current=current,
         fields=fields,
         theirs=differences(body_of(fields_of(base)), body_of(fields_of(current))),
-        modules=modules.list_modules(call, WHOLE).items,
-        others=[found.name for found in environments.readable_environments(call) if found.name != name],
+        modules=list_modules(context, WHOLE).items,
+        others=[found.name for found in readable_environments(context) if found.name != name],
         warning_codes=WARNING_CODES,
     )

@@ -6,28 +6,32 @@ from varstack.api.schemas.common import PageQuery
 from varstack.console.family_tree import NODE_HEIGHT, lay_out
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
-from varstack.operations import audit, environments, modules, overview, surroundings
-from varstack.operations.context import Call
+from varstack.operations.audit.search import list_overrides
+from varstack.operations.context import RequestContext
+from varstack.operations.environments.reading import ancestry, get_environment, readable_environments
+from varstack.operations.modules.reading import list_modules
 from varstack.operations.paging import Paging
+from varstack.operations.resolution.statuses import status
+from varstack.operations.sets.reading import sets_by_precedence
 
 pages = Pages()
 
 
 @pages.view("/environments/<environment>", PageQuery)
-def environment(call: Call, environment: str, paging: Paging) -> Response:
+def environment(context: RequestContext, environment: str, paging: Paging) -> Response:
     """`paging` is for the overrides."""
-    found = environments.get_environment(call, environment)
-    others = environments.readable_environments(call)
-    judged = overview.status(call, WHOLE, environment)
+    found = get_environment(context, environment)
+    others = readable_environments(context)
+    judged = status(context, WHOLE, environment)
     return page(
         "environment",
         environment=found,
-        tree=lay_out(surroundings.ancestry(call, environment)),
+        tree=lay_out(ancestry(context, environment)),
         node_height=NODE_HEIGHT,
         children=[other.name for other in others if environment in other.settings.inherits],
         statuses=judged.items,
         cut_short=judged.next is not None,
-        available=[] if found.uses else modules.list_modules(call, WHOLE).items,
-        sets=surroundings.sets_by_precedence(call, environment),
-        overrides=audit.list_overrides(call, environment, paging),
+        available=[] if found.uses else list_modules(context, WHOLE).items,
+        sets=sets_by_precedence(context, environment),
+        overrides=list_overrides(context, environment, paging),
     )

@@ -11,11 +11,14 @@ from varstack.api.schemas.fields import Strict
 from varstack.console.formatting import first_problem, health
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import WHOLE, Pages
-from varstack.model.events import Filters
-from varstack.model.grants import Permission
-from varstack.operations import audit, environments, modules, overview
-from varstack.operations.context import Call
+from varstack.model.access.grants import Permission
+from varstack.model.audit.events import AuditFilters
+from varstack.operations.audit.search import AuditSearch, list_writes
+from varstack.operations.context import RequestContext
+from varstack.operations.environments.reading import list_environments
+from varstack.operations.modules.reading import list_modules
 from varstack.operations.paging import Paging
+from varstack.operations.resolution.statuses import status
 from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.overview import Status
 
@@ -51,11 +54,11 @@ class Row:
 
 
 @pages.view("/", HomeQuery)
-def home(call: Call, q: str = "", show: str | None = None) -> Response:
-    if not call.actor.may(Permission.READ):
-        return page("home_limited", actor=call.actor)
-    owners = sorted(environments.list_environments(call, WHOLE).items, key=lambda found: _natural(found.name))
-    judged = overview.status(call, WHOLE)
+def home(context: RequestContext, q: str = "", show: str | None = None) -> Response:
+    if not context.actor.may(Permission.READ):
+        return page("home_limited", actor=context.actor)
+    owners = sorted(list_environments(context, WHOLE).items, key=lambda found: _natural(found.name))
+    judged = status(context, WHOLE)
     statuses = judged.items
     rows = {owner.name: Row(owner, dict.fromkeys(owner.uses, "unchecked")) for owner in owners if owner.uses}
     for found in statuses:
@@ -68,8 +71,8 @@ def home(call: Call, q: str = "", show: str | None = None) -> Response:
         counts=Counter(state for row in rows.values() for state in row.states.values()),
         problems=_problems(statuses),
         cut_short=judged.next is not None,
-        uploaded=bool(statuses or modules.list_modules(call, Paging(limit=1)).items),
-        latest=audit.list_writes(call, audit.Search(Filters()), _LATEST).items,
+        uploaded=bool(statuses or list_modules(context, Paging(limit=1)).items),
+        latest=list_writes(context, AuditSearch(AuditFilters()), _LATEST).items,
         origin=request.url_root.rstrip("/"),
         q=q,
         show=show,
@@ -77,7 +80,7 @@ def home(call: Call, q: str = "", show: str | None = None) -> Response:
 
 
 @pages.view("/open", OpenQuery)
-def open_values(call: Call, environment: str, module: str) -> Response:
+def open_values(context: RequestContext, environment: str, module: str) -> Response:
     """For a form, which can't put its fields in a path."""
     return see_other(url("values", environment=environment, module=module))
 

@@ -9,10 +9,11 @@ from varstack.api.schemas.common import PageQuery
 from varstack.api.schemas.fields import Strict
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
-from varstack.model.grants import Permission
+from varstack.model.access.grants import Permission
 from varstack.model.names import LATEST
-from varstack.operations import environments, modules
-from varstack.operations.context import Call
+from varstack.operations.context import RequestContext
+from varstack.operations.environments.reading import readable_environments
+from varstack.operations.modules.reading import get_version, list_modules, list_versions
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import fields_of
 from varstack.operations.views.modules import DeclarationView, VersionView
@@ -48,28 +49,28 @@ class Revised:
 
 
 @pages.view("/modules", PageQuery)
-def module_list(call: Call, paging: Paging) -> Response:
-    return page("modules", found=modules.list_modules(call, paging), users=_users(call))
+def module_list(context: RequestContext, paging: Paging) -> Response:
+    return page("modules", found=list_modules(context, paging), users=_users(context))
 
 
 @pages.view("/modules/<module>", VersionQuery)
-def module(call: Call, module: str, version: str, paging: Paging) -> Response:
+def module(context: RequestContext, module: str, version: str, paging: Paging) -> Response:
     """`paging` is for the list of versions."""
     return page(
         "module",
-        found=modules.get_version(call, module, version),
-        versions=modules.list_versions(call, module, paging),
-        users=_users(call).get(module, {}),
+        found=get_version(context, module, version),
+        versions=list_versions(context, module, paging),
+        users=_users(context).get(module, {}),
     )
 
 
 @pages.view("/modules/<module>/changes", ChangesQuery)
-def module_changes(call: Call, module: str, version: str, since: str | None = None) -> Response:
+def module_changes(context: RequestContext, module: str, version: str, since: str | None = None) -> Response:
     """By default, since the version that was uploaded just before."""
-    after = modules.get_version(call, module, version)
-    versions = modules.list_versions(call, module, WHOLE).items
+    after = get_version(context, module, version)
+    versions = list_versions(context, module, WHOLE).items
     since = since or next((found.version for found in versions if found.revision < after.revision), None)
-    before = modules.get_version(call, module, since) if since else None
+    before = get_version(context, module, since) if since else None
     revised = _revised(before, after) if before else []
     return page("module_changes", before=before, found=after, versions=versions, revised=revised)
 
@@ -80,10 +81,10 @@ def _revised(before: VersionView, after: VersionView) -> list[Revised]:
     return [pair for pair in pairs if pair.sides[0] != pair.sides[1]]
 
 
-def _users(call: Call) -> dict[str, dict[str, str]]:
+def _users(context: RequestContext) -> dict[str, dict[str, str]]:
     """By module, the pin of each readable environment that uses it."""
     users: dict[str, dict[str, str]] = {}
-    for owner in environments.readable_environments(call) if call.actor.may(Permission.READ) else ():
+    for owner in readable_environments(context) if context.actor.may(Permission.READ) else ():
         for name, pin in owner.settings.uses.items():
             users.setdefault(name, {})[owner.name] = pin
     return users

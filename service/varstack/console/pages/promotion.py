@@ -15,15 +15,16 @@ from varstack.console.forms import Form
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.engine.diagnostics import SourceKind
-from varstack.model.grants import Permission
+from varstack.model.access.grants import Permission
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations import changes, overview, surroundings
-from varstack.operations.context import Call
-from varstack.operations.overview import Side
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.many import apply_changes
+from varstack.operations.context import RequestContext
+from varstack.operations.resolution.comparison import EnvironmentAt, compare
+from varstack.operations.sets.reading import own_sets
 from varstack.operations.views.diagnostics import SourceView
 from varstack.operations.views.values import SourcedValue
 from varstack.operations.views.writes import Written
-from varstack.operations.writing import WriteOptions
 
 pages = Pages()
 
@@ -57,12 +58,17 @@ class Move:
 
 @pages.form("/promote", PromotionQuery)
 def promote(
-    call: Call, form: Form | None, module: str, source: str, target: str, variable: tuple[str, ...] = ()
+    context: RequestContext,
+    form: Form | None,
+    module: str,
+    source: str,
+    target: str,
+    variable: tuple[str, ...] = (),
 ) -> Response:
-    call.actor.require(Permission.WRITE, target)
-    own = surroundings.own_sets(call, target)
+    context.actor.require(Permission.WRITE, target)
+    own = own_sets(context, target)
     choices = candidate_sets(own, module)
-    rows = overview.compare(call, module, [Side(source), Side(target)])
+    rows = compare(context, module, [EnvironmentAt(source), EnvironmentAt(target)])
     moves = [
         Move(row.variable, new, old, (form and form[f"into:{row.variable}"]) or _home(old, target, choices))
         for row in rows
@@ -83,7 +89,7 @@ def promote(
                 f"{', '.join(moved)} changed since you looked. Look again, and then promote."
             )
         wanted = load(ChangesBody(), _body(moves, target))
-        return changes.apply_changes(call, wanted, expecting(options, call.head.revision))
+        return apply_changes(context, wanted, expecting(options, context.head.revision))
 
     shown = form or Form({**PREVIEW.fields, "message": f"Promote from {source}"})
     tried = attempt(shown, write)

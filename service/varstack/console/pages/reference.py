@@ -10,7 +10,7 @@ from flask import Response
 
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
-from varstack.operations.context import Call
+from varstack.operations.context import RequestContext
 from varstack.resources import shipped
 
 pages = Pages()
@@ -31,7 +31,7 @@ class Route:
 
 
 @pages.view("/reference")
-def reference(call: Call) -> Response:
+def reference(context: RequestContext) -> Response:
     spec = _spec()
     routes: dict[str, list[Route]] = {}
     for path, item in spec["paths"].items():

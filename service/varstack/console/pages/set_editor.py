@@ -17,14 +17,17 @@ from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import Pages
 from varstack.console.set_differences import SetDifference, set_difference
 from varstack.engine.diagnostics import Tier
-from varstack.model.grants import Permission
+from varstack.model.access.grants import Permission
 from varstack.model.names import is_variable_name
 from varstack.model.refusals import RefusalError
-from varstack.operations import sets, surroundings
-from varstack.operations.context import Call
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.context import RequestContext
+from varstack.operations.modules.reading import declarations_for
+from varstack.operations.sets.reading import get_set, own_sets
+from varstack.operations.sets.sensitivity import secret_names
+from varstack.operations.sets.writing import write_set
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Written
-from varstack.operations.writing import WriteOptions
 
 pages = Pages()
 MOST_ROWS = 300
@@ -42,32 +45,34 @@ class NewSetQuery(Strict):
 
 
 @pages.view("/environments/<environment>/modules/<module>/set/<variable>")
-def set_variable(call: Call, environment: str, module: str, variable: str) -> Response:
+def set_variable(context: RequestContext, environment: str, module: str, variable: str) -> Response:
     """Leads to the editor of the environment's likeliest set for it."""
-    own = surroundings.own_sets(call, environment)
+    own = own_sets(context, environment)
     name = candidate_sets(own, module)[0]
     editor = "edit_set" if any(found.name == name for found in own) else "new_set"
     return see_other(url(editor, environment=environment, set=name, variable=variable))
 
 
 @pages.form("/environments/<environment>/new-set", NewSetQuery)
-def new_set(call: Call, form: Form | None, environment: str, set: str = "", variable: str = "") -> Response:
-    call.actor.require(Permission.WRITE, environment)
+def new_set(
+    context: RequestContext, form: Form | None, environment: str, set: str = "", variable: str = ""
+) -> Response:
+    context.actor.require(Permission.WRITE, environment)
     name = form["set"].strip() if form else set
-    return _Editor(call, form, environment, name, None, None).answer("", variable, naming=True)
+    return _Editor(context, form, environment, name, None, None).answer("", variable, naming=True)
 
 
 @pages.form(f"{ONE}/edit", EditorQuery)
 def edit_set(
-    call: Call, form: Form | None, environment: str, set: str, q: str = "", variable: str = ""
+    context: RequestContext, form: Form | None, environment: str, set: str, q: str = "", variable: str = ""
 ) -> Response:
-    call.actor.require(Permission.WRITE, environment)
+    context.actor.require(Permission.WRITE, environment)
     if form is None:
-        base = current = sets.get_set(call, environment, set)
-        return _Editor(call, form, environment, set, base, current).answer(q, variable)
+        base = current = get_set(context, environment, set)
+        return _Editor(context, form, environment, set, base, current).answer(q, variable)
     revision = base_revision(form)
-    earlier = None if revision is None else sets.get_set(call, environment, set, revision)
-    return _Editor(call, form, environment, set, earlier, set_if_any(call, environment, set)).answer(
+    earlier = None if revision is None else get_set(context, environment, set, revision)
+    return _Editor(context, form, environment, set, earlier, set_if_any(context, environment, set)).answer(
         q, variable
     )
 
@@ -77,19 +82,19 @@ class _Editor:
 
     def __init__(
         self,
-        call: Call,
+        context: RequestContext,
         form: Form | None,
         environment: str,
         name: str,
         base: SetView | None,
         current: SetView | None,
     ) -> None:
-        self.call, self.form, self.environment, self.name = call, form, environment, name
+        self.context, self.form, self.environment, self.name = context, form, environment, name
         self.base, self.current = base, current
         self.edits = SetEdits.of(form, base) if form else SetEdits()
         self.settings = {**settings_of(current), **self.edits.settings}
         self.globs = words(self.settings["modules"])
-        self.declared = surroundings.declarations_for(call, environment, self.globs)
+        self.declared = declarations_for(context, environment, self.globs)
 
     def answer(self, q: str, variable: str, naming: bool = False) -> Response:
         """`q` narrows the rows, and `variable` gets the focus, in a new row if it has none."""
@@ -129,10 +134,10 @@ class _Editor:
 
     def _write(self, options: WriteOptions, secrets: set[str]) -> Written[SetView]:
         load(PathNames(), {"set": self.name})
-        body = self.edits.body(self.base, self.declared, secrets, self.call.limits)
+        body = self.edits.body(self.base, self.declared, secrets, self.context.limits)
         change = load(SetPatch() if self.base else SetBody(), body)
         guarded = expecting(options, self.base.revision if self.base else None)
-        return sets.write_set(self.call, self.environment, self.name, change, guarded)
+        return write_set(self.context, self.environment, self.name, change, guarded)
 
     def _difference(self, tried: Attempt) -> SetDifference | None:
         """What a preview would change, or else what others changed meanwhile."""
@@ -142,7 +147,7 @@ class _Editor:
 
     def _secrets(self, names: list[str]) -> set[str]:
         valid = [name for name in names if is_variable_name(name)]
-        return surroundings.secret_names(self.call, self.environment, self.name, self.globs, valid)
+        return secret_names(self.context, self.environment, self.name, self.globs, valid)
 
     def _conflict(self) -> RefusalError | None:
         base, current = self.base, self.current

@@ -16,15 +16,18 @@ from varstack.console.forms import Form
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.console.set_differences import set_difference
-from varstack.model.events import Filters
-from varstack.model.grants import Permission
+from varstack.model.access.grants import Permission
+from varstack.model.audit.events import AuditFilters
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations import audit, environments, set_history, sets
-from varstack.operations.context import Call
+from varstack.operations.audit.search import AuditSearch, list_writes
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.context import RequestContext
+from varstack.operations.environments.reading import get_environment
 from varstack.operations.paging import Paging
+from varstack.operations.sets import history, writing
+from varstack.operations.sets.reading import get_set
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Written
-from varstack.operations.writing import WriteOptions
 
 pages = Pages()
 ONE = "/environments/<environment>/sets/<set>"
@@ -39,24 +42,28 @@ class ImportTarget(Strict):
 
 
 @pages.view(ONE, RevisionQuery)
-def variable_set(call: Call, environment: str, set: str, revision: int | None = None) -> Response:
-    found = sets.get_set(call, environment, set, revision)
-    current = set_if_any(call, environment, set) if revision is not None else found
+def variable_set(
+    context: RequestContext, environment: str, set: str, revision: int | None = None
+) -> Response:
+    found = get_set(context, environment, set, revision)
+    current = set_if_any(context, environment, set) if revision is not None else found
     return page("set", environment=environment, name=set, found=found, current=current)
 
 
 @pages.view(f"{ONE}/history", PageQuery)
-def set_changes(call: Call, environment: str, set: str, paging: Paging) -> Response:
-    history = audit.list_writes(call, audit.Search(Filters(set=set), environment), paging)
-    current = set_if_any(call, environment, set)
+def set_changes(context: RequestContext, environment: str, set: str, paging: Paging) -> Response:
+    history = list_writes(context, AuditSearch(AuditFilters(set=set), environment), paging)
+    current = set_if_any(context, environment, set)
     return page("set_history", environment=environment, name=set, found=current, history=history)
 
 
 @pages.form(f"{ONE}/rollback", RollbackQuery)
-def roll_back(call: Call, form: Form | None, environment: str, set: str, revision: int) -> Response:
-    call.actor.require(Permission.WRITE, environment)
-    target, current = sets.get_set(call, environment, set, revision), set_if_any(call, environment, set)
-    write = partial(set_history.roll_back, call, environment, set, revision)
+def roll_back(
+    context: RequestContext, form: Form | None, environment: str, set: str, revision: int
+) -> Response:
+    context.actor.require(Permission.WRITE, environment)
+    target, current = get_set(context, environment, set, revision), set_if_any(context, environment, set)
+    write = partial(history.roll_back, context, environment, set, revision)
     names = {"environment": environment, "set": set}
     return Confirmation(
         "set_rollback", current.revision if current else None, write, "variable_set", names
@@ -64,10 +71,10 @@ def roll_back(call: Call, form: Form | None, environment: str, set: str, revisio
 
 
 @pages.form(f"{ONE}/delete")
-def delete_set(call: Call, form: Form | None, environment: str, set: str) -> Response:
-    call.actor.require(Permission.WRITE, environment)
-    current = sets.get_set(call, environment, set)
-    write = partial(sets.delete_set, call, environment, set)
+def delete_set(context: RequestContext, form: Form | None, environment: str, set: str) -> Response:
+    context.actor.require(Permission.WRITE, environment)
+    current = get_set(context, environment, set)
+    write = partial(writing.delete_set, context, environment, set)
     names = {"environment": environment}
     return Confirmation("set_delete", current.revision, write, "environment", names).answer(
         form, found=current
@@ -75,9 +82,9 @@ def delete_set(call: Call, form: Form | None, environment: str, set: str) -> Res
 
 
 @pages.form("/environments/<environment>/import", ImportTarget)
-def import_file(call: Call, form: Form | None, environment: str, set: str = "main") -> Response:
-    call.actor.require(Permission.WRITE, environment)
-    environments.get_environment(call, environment)
+def import_file(context: RequestContext, form: Form | None, environment: str, set: str = "main") -> Response:
+    context.actor.require(Permission.WRITE, environment)
+    get_environment(context, environment)
     name = form["set"].strip() if form else set
 
     def write(options: WriteOptions) -> Written[SetView]:
@@ -86,22 +93,24 @@ def import_file(call: Call, form: Form | None, environment: str, set: str = "mai
             raise RefusalError(Code.INVALID_REQUEST, "Choose the file. It is not kept after a preview.")
         load(ImportQuery(), {"filename": form.upload.filename})
         filename, data = form.upload.filename, form.upload.data
-        return sets.import_file(call, environment, name, filename, data, options, bool(form["sensitive"]))
+        return writing.import_file(
+            context, environment, name, filename, data, options, bool(form["sensitive"])
+        )
 
     tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "variable_set", environment=environment, set=name)
     difference = (
-        set_difference(set_if_any(call, environment, name), tried.resource) if tried.outcome else None
+        set_difference(set_if_any(context, environment, name), tried.resource) if tried.outcome else None
     )
-    context = {"environment": environment, "name": name, "difference": difference}
-    return page("set_import", tried.status, attempt=tried, form=form or Form(), **context)
+    shown = {"environment": environment, "name": name, "difference": difference}
+    return page("set_import", tried.status, attempt=tried, form=form or Form(), **shown)
 
 
-def set_if_any(call: Call, environment: str, name: str) -> SetView | None:
+def set_if_any(context: RequestContext, environment: str, name: str) -> SetView | None:
     """None if it, or its environment, doesn't exist now."""
     try:
-        return sets.get_set(call, environment, name)
+        return get_set(context, environment, name)
     except RefusalError as refusal:
         if refusal.code in (Code.SET_NOT_FOUND, Code.ENVIRONMENT_NOT_FOUND):
             return None

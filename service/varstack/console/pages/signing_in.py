@@ -13,8 +13,8 @@ from varstack.console.forms import Form, read_form
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import Pages
 from varstack.model.refusals import RefusalError
-from varstack.operations import console_sessions
-from varstack.operations.context import Call
+from varstack.operations.access import console_sessions
+from varstack.operations.context import RequestContext
 
 pages = Pages()
 # Browsers read a second slash or a backslash as the start of a host, and skip tabs and line breaks.
@@ -38,11 +38,11 @@ def sign_in() -> Response:
 
 
 @pages.form("/account")
-def account(call: Call, form: Form | None) -> Response:
+def account(context: RequestContext, form: Form | None) -> Response:
     """It shows the token's grants, and its form signs out."""
     if form is None:
-        return page("account", actor=call.actor)
-    console_sessions.sign_out(call.service, request.cookies[cookies.SESSION])
+        return page("account", actor=context.actor)
+    console_sessions.sign_out(context.service, request.cookies[cookies.SESSION])
     response = see_other(url("sign_in"))
     response.delete_cookie(cookies.SESSION)
     return response

@@ -14,31 +14,31 @@ from varstack.console.confirming import Confirmation
 from varstack.console.forms import Form, words
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
-from varstack.model.grants import Permission, Role
-from varstack.operations import tokens
-from varstack.operations.context import Call
+from varstack.model.access.grants import Permission, Role
+from varstack.operations.access import tokens
+from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.tokens import TokenView
 from varstack.operations.views.writes import Written
-from varstack.operations.writing import WriteOptions
 
 pages = Pages()
 _GRANT_ROWS = range(4)
 
 
 @pages.view("/tokens", PageQuery)
-def token_list(call: Call, paging: Paging) -> Response:
-    return page("tokens", found=tokens.list_tokens(call, paging), now=datetime.now(UTC))
+def token_list(context: RequestContext, paging: Paging) -> Response:
+    return page("tokens", found=tokens.list_tokens(context, paging), now=datetime.now(UTC))
 
 
 @pages.form("/new-token")
-def new_token(call: Call, form: Form | None) -> Response:
-    call.actor.require(Permission.ADMINISTER)
+def new_token(context: RequestContext, form: Form | None) -> Response:
+    context.actor.require(Permission.ADMINISTER)
     typed = form or Form()
 
     def write(options: WriteOptions) -> Written[TokenView]:
         body = load(TokenBody(), _body(typed))
-        return tokens.create_token(call, body["name"], body["grants"], body["expires_at"], options)
+        return tokens.create_token(context, body["name"], body["grants"], body["expires_at"], options)
 
     tried = attempt(form, write)
     if tried.saved:
@@ -47,11 +47,11 @@ def new_token(call: Call, form: Form | None) -> Response:
 
 
 @pages.form("/tokens/<id>/revoke")
-def revoke_token(call: Call, form: Form | None, id: str) -> Response:
-    found = tokens.get_token(call, id)
-    write = partial(tokens.revoke_token, call, id)
+def revoke_token(context: RequestContext, form: Form | None, id: str) -> Response:
+    found = tokens.get_token(context, id)
+    write = partial(tokens.revoke_token, context, id)
     return Confirmation("token_revoke", found.revision, write, "token_list", {}).answer(
-        form, found=found, own=found.id == call.actor.id
+        form, found=found, own=found.id == context.actor.id
     )
 
 

@@ -12,12 +12,14 @@ from varstack.console.formatting import health, is_given, json_line
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.engine.diagnostics import SourceKind
-from varstack.model.events import Filters
-from varstack.model.grants import Permission
-from varstack.operations import audit, overview, resolving
-from varstack.operations.context import Call
+from varstack.model.access.grants import Permission
+from varstack.model.audit.events import AuditFilters
+from varstack.model.resolution.request import ResolveRequest
+from varstack.operations.audit.search import AuditSearch, list_writes
+from varstack.operations.context import RequestContext
+from varstack.operations.modules.variables import variable_usage
 from varstack.operations.paging import Paging
-from varstack.operations.preparing import Question
+from varstack.operations.resolution import answers
 from varstack.operations.views.diagnostics import DiagnosticView
 from varstack.operations.views.reports import Report, VariableReport
 
@@ -74,7 +76,7 @@ class ValuesQuery(RevisionQuery):
 
 @pages.view("/environments/<environment>/modules/<module>", ValuesQuery)
 def values(
-    call: Call,
+    context: RequestContext,
     environment: str,
     module: str,
     revision: int | None = None,
@@ -82,11 +84,11 @@ def values(
     q: str = "",
     show: str | None = None,
 ) -> Response:
-    report = resolving.report(call, Question(environment, module, version, revision))
+    report = answers.report(context, ResolveRequest(environment, module, version, revision))
     lines = _lines(report)
     history = []
-    if call.actor.may(Permission.READ, environment):
-        history = audit.list_writes(call, audit.Search(Filters(), environment, True), _RECENT).items
+    if context.actor.may(Permission.READ, environment):
+        history = list_writes(context, AuditSearch(AuditFilters(), environment, True), _RECENT).items
     return page(
         "values",
         report=report,
@@ -95,7 +97,7 @@ def values(
         counts={kind: sum(map(test, lines)) for kind, test in KINDS.items()},
         general=[found for found in report.diagnostics if found.variable not in report.variables],
         history={item.revision: item for item in history},
-        past=report.revision != call.head.revision,
+        past=report.revision != context.head.revision,
         revision=revision,
         version=version,
         q=q,
@@ -104,8 +106,8 @@ def values(
 
 
 @pages.view("/variables/<variable>")
-def variable(call: Call, variable: str) -> Response:
-    return page("variable", found=overview.whereabouts(call, variable))
+def variable(context: RequestContext, variable: str) -> Response:
+    return page("variable", found=variable_usage(context, variable))
 
 
 def _lines(report: Report) -> list[Line]:

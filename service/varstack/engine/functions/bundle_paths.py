@@ -2,7 +2,7 @@
 
 import posixpath
 
-from varstack.engine.bundle import is_dropped
+from varstack.engine.bundle.files import is_dropped
 from varstack.engine.functions.signature import Call, FunctionError
 from varstack.engine.functions.textual import excerpt
 

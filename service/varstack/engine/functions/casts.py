@@ -1,12 +1,7 @@
 """`tostring`, `tolist` and the like, which each convert to one kind of type."""
 
 from varstack.engine.functions.operands import anything
-from varstack.engine.functions.signature import (
-    Call,
-    Function,
-    FunctionError,
-    FunctionTable,
-)
+from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.types import (
     BOOL,

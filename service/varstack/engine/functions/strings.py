@@ -6,12 +6,7 @@ from collections.abc import Callable, Sequence
 from varstack.engine.functions.graphemes import indexable_graphemes
 from varstack.engine.functions.operands import whole_number
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
-from varstack.engine.functions.textual import (
-    WHITESPACE,
-    list_of_strings,
-    of_strings,
-    require_room,
-)
+from varstack.engine.functions.textual import WHITESPACE, list_of_strings, of_strings, require_room
 from varstack.engine.values.types import BOOL, NUMBER, STRING, ListType
 from varstack.engine.values.value import Value, boolean, string, unknown
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, SourceKind
 from varstack.engine.module.module import Module
-from varstack.engine.resolution.hindsight import excuse_defaults, find_standing_errors
+from varstack.engine.resolution.graph_walk import judge_all, judge_changes
 from varstack.engine.resolution.inputs import Assignment, Inputs, Options, Stored
-from varstack.engine.resolution.judging import judge_all, judge_changes
 from varstack.engine.resolution.precedence import sort_by_variable
 from varstack.engine.resolution.report import Resolution, ResolvedVariable, Workings
 from varstack.engine.resolution.request import read_request
 from varstack.engine.resolution.undeclared import report_undeclared
+from varstack.engine.resolution.unknown_pass import excuse_defaults, find_standing_errors
 from varstack.engine.resolution.variables import resolve_unassigned, resolve_variable
 
 Variables = Mapping[str, ResolvedVariable]

@@ -5,16 +5,7 @@ from typing import Any
 
 from varstack.engine.values.marks import NO_MARKS
 from varstack.engine.values.numbers import Number
-from varstack.engine.values.types import (
-    BOOL,
-    NUMBER,
-    STRING,
-    MapType,
-    ObjectType,
-    SetType,
-    TupleType,
-    Type,
-)
+from varstack.engine.values.types import BOOL, NUMBER, STRING, MapType, ObjectType, SetType, TupleType, Type
 from varstack.engine.values.value import Value, assemble
 
 Membership = tuple[str, Hashable]

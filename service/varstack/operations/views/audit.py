@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from varstack.model.events import Action, AuditRecord
-from varstack.model.reads import Read, ReadAction
+from varstack.model.audit.events import Action, AuditRecord
+from varstack.model.audit.reads import Read, ReadAction
 from varstack.operations.views.base import View
 from varstack.operations.views.sets import EntryView, entry_view
 

@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from varstack.model.environments import Environment, Policy
-from varstack.model.inheritance import lineage
+from varstack.model.environments.environment import Environment, Policy
+from varstack.model.environments.inheritance import lineage
 from varstack.model.state import State
 from varstack.operations.views.base import View
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from varstack.model.grants import Grant
-from varstack.model.issuers import Issuer, Rule
+from varstack.model.access.grants import Grant
+from varstack.model.access.issuers import Issuer, Rule
 from varstack.model.stamps import Stamp
 from varstack.operations.views.base import View
 

@@ -9,7 +9,7 @@ from varstack.engine.diagnostics import Diagnostic, Range
 from varstack.engine.limits import Limits
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.module import Module
-from varstack.model.modules import ModuleVersion
+from varstack.model.modules.versions import ModuleVersion
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.values import Discloser

@@ -63,7 +63,7 @@ class VariableName(View, frozen=True):
     name: str
 
 
-class Whereabouts(View, frozen=True):
+class VariableUsage(View, frozen=True):
     """Where a name is declared, where it is set, and when it was last read."""
 
     name: str

@@ -9,8 +9,8 @@ from varstack.engine.resolution.inputs import EphemeralMode
 from varstack.engine.resolution.report import Resolution, ResolvedVariable
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.value import Value
-from varstack.model.judging import is_delivered
-from varstack.model.situation import Verdict
+from varstack.model.resolution.resolved_module import Verdict
+from varstack.model.resolution.tfvars import is_delivered
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView, diagnostic_views, source_view
 from varstack.operations.views.values import Discloser, Shown, SourcedValue

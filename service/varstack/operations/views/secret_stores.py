@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from varstack.model.secret_stores import Allowance, SecretStore
+from varstack.model.secrets.stores import Allowance, SecretStore
 from varstack.model.stamps import Stamp
 from varstack.operations.views.base import View
 

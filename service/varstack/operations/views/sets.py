@@ -7,8 +7,8 @@ from msgspec import UNSET, Raw, UnsetType
 
 from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
-from varstack.model.entries import Entry, EntryContent, Purged, SecretRef
-from varstack.model.sets import VariableSet
+from varstack.model.sets.entries import Entry, EntryContent, Purged, SecretRef
+from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.views.base import View, encode
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
-from varstack.model.grants import Actor, Grant
+from varstack.model.access.grants import Actor, Grant
 from varstack.model.stamps import Stamp
 from varstack.operations.views.base import View
 

@@ -11,7 +11,7 @@ from varstack.engine.resolution.report import ResolvedVariable
 from varstack.engine.values.json import encode_json
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.value import Value
-from varstack.model.answer_size import AnswerSize
+from varstack.model.resolution.answer_size import AnswerSize
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import SourceView, source_view
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from varstack.engine.limits import Limits
-from varstack.model.grants import Actor, Permission
-from varstack.model.impact import Effect
+from varstack.model.access.grants import Actor, Permission
+from varstack.model.changes.impact import Effect
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.values import Discloser, SourcedValue

@@ -1,0 +1,1 @@
+"""A module's files as they arrive: by name, or in an archive."""

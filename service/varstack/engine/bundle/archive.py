@@ -1,0 +1,136 @@
+"""Reading a module from a tar.gz, wholly in memory."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from varstack.engine.bundle.files import (
+    LONGEST_PATH,
+    Bundle,
+    check_distinct,
+    clean_path,
+    invalid_path,
+    is_dropped,
+    is_metadata,
+    list_dropped,
+    quote_path,
+)
+from varstack.engine.bundle.tarball import Tarball, invalid_archive
+from varstack.engine.diagnostics import DiagnosticError
+from varstack.engine.limits import Limits
+
+_MOST_LINK_STEPS = 100
+_FOLDERS_SHOWN = 20
+
+
+@dataclass(slots=True, repr=False)
+class _Members:
+    """By path from the archive's top, as are the links' targets. None stands for a target outside."""
+
+    files: dict[str, bytes] = field(default_factory=dict)
+    links: dict[str, str | None] = field(default_factory=dict)
+    dropped: set[str] = field(default_factory=set)
+
+
+def read_archive(data: bytes, folder: str | None, limits: Limits) -> Bundle:
+    """The files under `folder`, which is taken from inside the one folder that wraps all, if there is one.
+
+    A link to a file of the archive reads as that file. Raises DiagnosticError (`invalid_archive`,
+    `invalid_path`) or LimitError.
+    """
+    wanted = clean_path(folder or "")
+    tarball = Tarball(data, limits)
+    members = _read_members(tarball)
+    prefix = _choose_folder(members.files.keys() | members.links.keys(), wanted)
+    files = {path: content for path, content in members.files.items() if path.startswith(prefix)}
+    dropped = [path for path in members.dropped if path.startswith(prefix)]
+    for link in (path for path in members.links if path.startswith(prefix)):
+        target = _follow(link, members)
+        if target in members.files:
+            tarball.charge(len(members.files[target]))
+            files[link] = members.files[target]
+        elif target in members.dropped:
+            dropped.append(link)
+        else:
+            raise invalid_path(
+                link,
+                "is a link that leads to no file inside the archive",
+                "Include its target, leave the link out, or have tar follow links (-h).",
+            )
+    return Bundle(
+        {path.removeprefix(prefix): files[path] for path in sorted(files)},
+        list_dropped(path.removeprefix(prefix) for path in dropped),
+    )
+
+
+def _read_members(tarball: Tarball) -> _Members:
+    members = _Members()
+    paths = []
+    for member in tarball:
+        path = clean_path(member.name)
+        if member.isdir() or is_metadata(path):
+            continue
+        if not path:
+            raise invalid_path(member.name, "names no file", "Make the archive again.")
+        paths.append(path)
+        if is_dropped(path):
+            members.dropped.add(path)
+        elif member.isreg():
+            members.files[path] = tarball.content()
+        elif member.issym() or member.islnk():
+            base = path.rpartition("/")[0] if member.issym() else ""
+            is_inside = not member.linkname.startswith("/") and len(member.linkname) <= LONGEST_PATH
+            members.links[path] = f"{base}/{member.linkname}" if is_inside else None
+        else:
+            raise invalid_path(path, "is a device or a pipe, not a file", "Leave it out of the archive.")
+    check_distinct(paths)
+    return members
+
+
+def _follow(link: str, members: _Members) -> str | None:
+    """Where the link leads, through any others on the way. None if it goes outside, or round in a circle."""
+    reached = ""
+    pending = link.split("/")[::-1]
+    for _ in range(_MOST_LINK_STEPS):
+        if not pending:
+            return reached
+        part = pending.pop()
+        if part == "..":
+            if not reached:
+                return None
+            reached = reached.rpartition("/")[0]
+        elif part not in ("", "."):
+            reached = f"{reached}/{part}" if reached else part
+        if reached in members.links:
+            if (target := members.links[reached]) is None:
+                return None
+            reached = ""
+            pending += target.split("/")[::-1]
+    return None
+
+
+def _choose_folder(paths: Collection[str], wanted: str) -> str:
+    """The prefix, empty or ending in a slash, of the module's files."""
+    configured = {path[: path.rfind("/") + 1] for path in paths if _is_configuration(path)}
+    tops = {path[: path.find("/") + 1] for path in paths}
+    wrapper = tops.pop() if len(tops) == 1 else ""
+    prefix = f"{wanted}/" if wanted else ""
+    for candidate in (wrapper + prefix, prefix):
+        if candidate in configured:
+            return candidate
+    raise _no_configuration(wanted, sorted(folder.removeprefix(wrapper)[:-1] or "." for folder in configured))
+
+
+def _is_configuration(path: str) -> bool:
+    return path.endswith((".tf", ".tf.json")) and not path.rpartition("/")[2].startswith(".")
+
+
+def _no_configuration(wanted: str, folders: list[str]) -> DiagnosticError:
+    if not folders:
+        return invalid_archive("the archive holds no .tf or .tf.json file")
+    place = f"the folder {quote_path(wanted)}" if wanted else "the top folder"
+    listed = ", ".join(map(quote_path, folders[:_FOLDERS_SHOWN]))
+    more = f" and {len(folders) - _FOLDERS_SHOWN:,} more" if len(folders) > _FOLDERS_SHOWN else ""
+    return invalid_archive(
+        f"{place} of the archive holds no .tf or .tf.json file",
+        f"Give as the path one of the folders that do: {listed}{more}.",
+    )

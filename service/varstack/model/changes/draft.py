@@ -1,0 +1,87 @@
+"""The state as it would be after a write that isn't committed yet."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from varstack.engine.module.module import Module
+from varstack.model.environments.environment import Environment
+from varstack.model.modules.versions import ModuleVersion
+from varstack.model.names import LATEST
+from varstack.model.sets.entries import StoredName
+from varstack.model.sets.variable_set import VariableSet
+from varstack.model.stamps import Stamp
+from varstack.model.state import State
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    version: ModuleVersion
+    files: Mapping[str, bytes]
+    module: Module
+
+
+class Draft(State):
+    """Changes laid over `base`. In the `changed_` mappings, None is a deletion."""
+
+    def __init__(self, base: State, stamp: Stamp) -> None:
+        self.base = base
+        self.stamp = stamp
+        self.changed_environments: dict[str, Environment | None] = {}
+        self.changed_sets: dict[tuple[str, str], VariableSet | None] = {}
+        self.upload: Upload | None = None
+        self.newly_sensitive: set[StoredName] = set()
+        self.purged: set[StoredName] = set()
+        self._sets: dict[str, Sequence[VariableSet]] = {}
+
+    def change_set(self, environment: str, name: str, after: VariableSet | None) -> None:
+        self.changed_sets[environment, name] = after
+        self._sets.pop(environment, None)
+
+    def mark_sensitive(self, names: Iterable[StoredName]) -> None:
+        self.newly_sensitive.update(names)
+        self._sets.clear()
+
+    def environments(self, names: Collection[str]) -> Mapping[str, Environment]:
+        changed = self.changed_environments
+        kept = self.base.environments([name for name in names if name not in changed])
+        return {**kept, **{name: found for name in names if (found := changed.get(name))}}
+
+    def sets(self, environments: Collection[str]) -> Mapping[str, Sequence[VariableSet]]:
+        missing = [environment for environment in environments if environment not in self._sets]
+        for environment, stored in self.base.sets(missing).items():
+            by_name: dict[str, VariableSet | None] = {found.name: found for found in stored}
+            by_name |= {
+                name: after for (owner, name), after in self.changed_sets.items() if owner == environment
+            }
+            self._sets[environment] = [self._marked(found) for found in by_name.values() if found]
+        return {environment: self._sets[environment] for environment in environments}
+
+    def module_version(self, module: str, version: str) -> ModuleVersion | None:
+        uploaded = self.upload.version if self.upload else None
+        if uploaded and uploaded.module == module and version in (uploaded.version, LATEST):
+            return uploaded
+        return self.base.module_version(module, version)
+
+    def module(self, version: ModuleVersion) -> Module:
+        if self.upload and self.upload.version == version:
+            return self.upload.module
+        return self.base.module(version)
+
+    def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
+        return self.base.declared_earlier(version, variables)
+
+    def before(self) -> "Draft":
+        """The state without the changes, but hiding what they mark or purge: both hold for the past too."""
+        unchanged = Draft(self.base, self.stamp)
+        unchanged.mark_sensitive(self.newly_sensitive | self.purged)
+        return unchanged
+
+    def fork(self) -> "Draft":
+        """A draft over this one, for asking "what if"."""
+        return Draft(self, self.stamp)
+
+    def _marked(self, found: VariableSet) -> VariableSet:
+        if not self.newly_sensitive:
+            return found
+        marked = {name for name in found.entries if found.stored_name(name) in self.newly_sensitive}
+        return found if marked <= found.sensitive else replace(found, sensitive=found.sensitive | marked)

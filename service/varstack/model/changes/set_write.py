@@ -1,0 +1,82 @@
+"""How a write changes a set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from varstack.model.refusals import Code, error, refusal_of
+from varstack.model.sets.entries import Entry, EntryContent, Literal, Purged, StoredName, encode_content
+from varstack.model.sets.variable_set import SetSettings, VariableSet
+from varstack.model.stamps import Stamp
+
+
+@dataclass(frozen=True, slots=True)
+class EntryWrite:
+    """What is None is left as it is. `copy_of` is where the content comes from."""
+
+    content: EntryContent | None = None
+    copy_of: StoredName | None = None
+    sensitive: bool = False
+    description: str | None = None
+    merge: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SetWrite:
+    """`settings` has only the fields given. With `whole`, all that isn't given is reset or removed.
+
+    `expected_revision` is the `If-Match` of one set among many.
+    """
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    variables: Mapping[str, EntryWrite | None] = field(default_factory=dict)
+    whole: bool = False
+    expected_revision: int | None = None
+
+    def settings_over(self, before: VariableSet | None) -> SetSettings:
+        return replace(before.settings if before and not self.whole else SetSettings(), **self.settings)
+
+
+def edited_entries(
+    before: VariableSet | None, write: SetWrite, sensitive: frozenset[str], stamp: Stamp
+) -> dict[str, Entry]:
+    """The entries after the write. One that doesn't change keeps its stamp."""
+    old = before.entries if before else {}
+    written = {name: entry for name, entry in write.variables.items() if entry}
+    if empty := [name for name, entry in written.items() if entry.content is None and name not in old]:
+        remedy = "Give one of value, hcl, raw, secret_ref or copy_of. There is no stored value to keep."
+        raise refusal_of(
+            Code.INVALID_ENTRY,
+            (error("invalid_entry", f'"{name}" has no value', remedy, name) for name in empty),
+        )
+    entries = (
+        {} if write.whole else {name: entry for name, entry in old.items() if name not in write.variables}
+    )
+    for name, change in written.items():
+        previous = old.get(name)
+        entry = _entry(previous, change, write.whole, stamp)
+        newly_sensitive = name in sensitive and not (before and name in before.sensitive)
+        # If an equal secret were no change, the answer would confirm a guess.
+        guess = name in sensitive and isinstance(change.content, Literal)
+        unchanged = previous and not newly_sensitive and not guess and _alike(previous, entry)
+        entries[name] = previous if previous and unchanged else entry
+    return dict(sorted(entries.items()))
+
+
+def _entry(previous: Entry | None, change: EntryWrite, whole: bool, stamp: Stamp) -> Entry:
+    kept = previous if previous and not whole else Entry(Purged(), stamp)
+    return Entry(
+        change.content or (previous.content if previous else Purged()),
+        stamp,
+        kept.description if change.description is None else change.description,
+        kept.merge if change.merge is None else change.merge,
+        change.copy_of,
+    )
+
+
+def _alike(one: Entry, other: Entry) -> bool:
+    if isinstance(one.content, Purged) or isinstance(other.content, Purged):
+        return False
+    return (one.description, one.merge) == (other.description, other.merge) and (
+        one.content is other.content or encode_content(one.content) == encode_content(other.content)
+    )

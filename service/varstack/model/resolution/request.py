@@ -1,0 +1,24 @@
+"""What a caller asks to have resolved."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs
+from varstack.model.resolution.tfvars import TfvarsFormat
+
+
+@dataclass(frozen=True, slots=True)
+class ResolveRequest:
+    """What to resolve. `module_files` stand in for an uploaded version."""
+
+    environment: str | None = None
+    module: str | None = None
+    version: str | None = None
+    revision: int | None = None
+    at: datetime | None = None
+    ephemeral: EphemeralMode = EphemeralMode.OMIT
+    defaults: bool = False
+    format: TfvarsFormat = TfvarsFormat.JSON
+    inputs: Inputs = NO_INPUTS
+    module_files: Mapping[str, bytes] | None = field(default=None, repr=False)

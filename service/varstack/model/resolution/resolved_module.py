@@ -1,0 +1,102 @@
+"""A module in an environment: the stored layers that apply, resolved and judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from varstack.engine.diagnostics import Diagnostic, Source
+from varstack.engine.module.module import Module
+from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs, Options, Stored
+from varstack.engine.resolution.report import Resolution
+from varstack.engine.resolution.resolver import resolve
+from varstack.model.environments.environment import Environment, Policy
+from varstack.model.modules.versions import ModuleVersion
+from varstack.model.resolution.policy import default_errors, under_policy
+from varstack.model.resolution.saved_plans import concerning_ephemerals
+from varstack.model.resolution.warnings import orphan_warnings, precedence_warnings
+from varstack.model.sets.entries import Entry
+from varstack.model.sets.layering import applying_to, layers, stored_values
+from varstack.model.sets.variable_set import VariableSet
+from varstack.model.state import State
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A resolution, with its diagnostics as varstack gives them: its own warnings added, under the policy."""
+
+    resolution: Resolution
+    diagnostics: tuple[Diagnostic, ...]
+
+    @property
+    def valid(self) -> bool:
+        return not any(diagnostic.is_error for diagnostic in self.diagnostics)
+
+
+@dataclass(frozen=True)
+class ResolvedModule:
+    """Holds nothing that a request supplied, unless `module` came inline. `baseline` has no inputs."""
+
+    module: Module
+    sets: Sequence[VariableSet]
+    stored: Stored
+    policy: Policy
+    options: Options
+    baseline: Resolution
+    orphans: frozenset[str]
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """On the stored values alone."""
+        return self._judge(self.baseline)
+
+    @property
+    def lasts(self) -> bool:
+        """Whether its verdict may be kept. One that reads the clock can change with no write."""
+        return not self.module.reads_clock(preview=self.options.preview)
+
+    def verdict_with(self, inputs: Inputs, stored: Stored | None = None) -> Verdict:
+        """`stored` stands in for the stored values, as when secrets were read."""
+        if not inputs and stored is None:
+            return self.verdict
+        return self._judge(resolve(self.module, stored or self.stored, inputs, self.options, self.baseline))
+
+    def entry(self, variable: str, source: Source) -> Entry:
+        """The entry behind a source of the kind `set`."""
+        place = (source.environment, source.name)
+        return next(found for found in self.sets if (found.environment, found.name) == place).entries[
+            variable
+        ]
+
+    def _judge(self, resolution: Resolution) -> Verdict:
+        diagnostics = (
+            *resolution.diagnostics,
+            *default_errors(resolution, self.policy, self.options.ephemeral),
+            *precedence_warnings(resolution, self.baseline),
+            *orphan_warnings(resolution, self.orphans),
+        )
+        if self.options.ephemeral is EphemeralMode.ONLY:
+            diagnostics = concerning_ephemerals(diagnostics, resolution)
+        return Verdict(resolution, under_policy(diagnostics, self.policy))
+
+
+def resolve_module(
+    state: State,
+    environment: Environment | None,
+    version: ModuleVersion,
+    module: Module,
+    options: Options,
+    like: Resolution | None = None,
+) -> ResolvedModule:
+    """`like` is a resolution of the same module and options elsewhere, whose work may be reused."""
+    # A module with no version came inline, so the request has already paid for loading it.
+    options = (
+        replace(options, module_name=str(version))
+        if version.version
+        else replace(options, steps_spent=module.loading_steps)
+    )
+    sets = applying_to(version.module, layers(state, environment.name)) if environment else []
+    stored = stored_values(sets)
+    baseline = resolve(module, stored, NO_INPUTS, options, like)
+    orphans = state.declared_earlier(version, {assignment.name for assignment in baseline.unused})
+    policy = environment.settings.policy if environment else Policy()
+    return ResolvedModule(module, sets, stored, policy, options, baseline, orphans)

@@ -1,0 +1,1 @@
+"""Sets, their entries, and their order."""

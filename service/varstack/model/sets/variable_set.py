@@ -1,0 +1,78 @@
+"""A set: entries by variable name, and where they stand among other sources."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from varstack.engine.diagnostics import Source, SourceKind, Tier
+from varstack.engine.resolution.inputs import Assignment, Withheld
+from varstack.model.audit.events import EntryChange
+from varstack.model.names import EVERYTHING, matches
+from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName
+from varstack.model.stamps import Stamp
+
+
+@dataclass(frozen=True, slots=True)
+class SetSettings:
+    """No `modules` means all modules."""
+
+    description: str = ""
+    tier: Tier = Tier.NORMAL
+    rank: int = 0
+    modules: tuple[str, ...] = ()
+    inheritable: bool = True
+
+    @property
+    def module_globs(self) -> tuple[str, ...]:
+        return self.modules or EVERYTHING
+
+    def applies_to(self, module: str) -> bool:
+        return matches(self.module_globs, module)
+
+
+@dataclass(frozen=True, eq=False)
+class VariableSet:
+    """One version of a set. `sensitive` is as of now, and may have names that `entries` lacks."""
+
+    environment: str
+    name: str
+    settings: SetSettings
+    entries: Mapping[str, Entry]
+    sensitive: frozenset[str]
+    stamp: Stamp
+
+    def __str__(self) -> str:
+        return f"{self.environment}/{self.name}"
+
+    def stored_name(self, variable: str) -> StoredName:
+        return StoredName(self.environment, self.name, variable)
+
+    @cached_property
+    def assignments(self) -> tuple[Assignment, ...]:
+        """The entries for the engine. Made once, since the engine reuses its work by their identity."""
+        return tuple(self._assignment(name, entry) for name, entry in self.entries.items())
+
+    def _assignment(self, name: str, entry: Entry) -> Assignment:
+        source = Source(
+            SourceKind.SET,
+            self.name,
+            environment=self.environment,
+            tier=self.settings.tier,
+            rank=self.settings.rank,
+            revision=entry.stamp.revision,
+            actor=entry.stamp.actor,
+            at=entry.stamp.at,
+        )
+        by_reference = isinstance(entry.content, SecretRef)
+        content = entry.content if isinstance(entry.content, Literal) else Withheld()
+        return Assignment(name, content, source, name in self.sensitive, entry.merge, by_reference)
+
+
+def changed_entries(before: VariableSet | None, after: VariableSet | None) -> tuple[EntryChange, ...]:
+    """By name. An entry that was written again has changed, even to the same value."""
+    old, new = before.entries if before else {}, after.entries if after else {}
+    return tuple(
+        EntryChange(name, old.get(name), new.get(name))
+        for name in sorted(old.keys() | new.keys())
+        if name not in old or name not in new or old[name].stamp.revision != new[name].stamp.revision
+    )

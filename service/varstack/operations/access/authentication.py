@@ -1,0 +1,43 @@
+"""From a bearer token to a call."""
+
+import secrets
+from datetime import UTC, datetime
+
+from varstack.model.access.grants import Actor
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.context import RequestContext, Service
+from varstack.store.access.sessions import session_with_hash
+from varstack.store.access.tokens import token_with_hash
+from varstack.store.state.snapshot import Snapshot
+from varstack.store.store import Head
+
+TOKEN_PREFIX = "vst_"
+SESSION_PREFIX = "vss_"
+
+
+def new_secret(prefix: str) -> str:
+    """The prefix lets a secret scanner recognise it."""
+    return prefix + secrets.token_urlsafe(32)
+
+
+def authenticate(service: Service, secret: str, request_id: str, address: str | None) -> RequestContext:
+    """A revocation is a write, so it is seen by the very next request, in any process."""
+    head = service.store.head()
+    hashed = service.store.signer.token(secret)
+    session = session_with_hash(service.store, hashed) if secret.startswith(SESSION_PREFIX) else None
+    actor = session or _token_holder(service, head, hashed)
+    if actor is None:
+        unknown = RefusalError(
+            Code.UNAUTHORIZED, "The token is not known. It may be mistyped, expired or revoked."
+        )
+        raise service.throttle.answer(unknown, address)
+    if actor.expires_at and actor.expires_at <= datetime.now(UTC):
+        raise RefusalError(Code.UNAUTHORIZED, f"The token expired at {actor.expires_at:%Y-%m-%dT%H:%M:%SZ}.")
+    return RequestContext(service, actor, request_id, head)
+
+
+def _token_holder(service: Service, head: Head, hashed: str) -> Actor | None:
+    if cached := service.actors.get(hashed, head.revision):
+        return cached
+    actor = token_with_hash(Snapshot(service.store, head), hashed)
+    return service.actors.put(hashed, actor, generation=head.revision) if actor else None

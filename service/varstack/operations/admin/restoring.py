@@ -1,0 +1,93 @@
+"""Restoring a backup, as an audited revision with a number that was never given out."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from varstack.model.access.grants import Actor
+from varstack.model.audit.events import Action, Event
+from varstack.operations.context import RequestContext, Service, operator_context
+from varstack.operations.views.tokens import identity_view
+from varstack.settings import Settings, SetupError
+from varstack.store.access import tokens
+from varstack.store.backup.file_format import Header, read_header
+from varstack.store.backup.restoring import RestoreTarget, restoring_into, unreached_revision
+from varstack.store.backup.staging import staged
+from varstack.store.opening import explaining_failures
+from varstack.store.state.transaction import locked
+
+CLOCK_TOLERANCE = timedelta(minutes=5)
+_ALL = 2**31 - 1
+
+
+@dataclass(frozen=True, slots=True)
+class Restoration:
+    """`revoked` has the backup's tokens that the restore ended, and `valid` counts the others."""
+
+    backup: Header
+    revision: int
+    revoked: list[Actor]
+    valid: int
+
+
+def restore_backup(
+    settings: Settings, path: Path, *, replace: bool = False, revoke_tokens: bool = False
+) -> Restoration:
+    """All or nothing. Raises SetupError.
+
+    A token that the replaced database knows to be revoked stays revoked. `revoke_tokens` ends them all.
+    """
+    try:
+        backup = read_header(path)
+        _check_clock(backup)
+        with (
+            explaining_failures(),
+            staged(path, backup, settings) as copy,
+            restoring_into(settings) as target,
+        ):
+            if target.has_data and not replace:
+                raise SetupError(
+                    f"The database is not empty: it is at revision {target.revision}, and the backup at "
+                    f"{backup.revision}. Use an empty one, or give --replace to discard what it holds."
+                )
+            context = operator_context(Service(copy))
+            held = [token for token, _ in tokens.tokens_after(context.snapshot, 0, _ALL)]
+            revoked = held if revoke_tokens else _revoked_since(context, target)
+            revision = _record_restore(context, backup, target, revoked)
+            target.replace_with(copy)
+    except OSError as failure:
+        raise SetupError(f"{failure.filename or path} cannot be used: {failure.strerror}.") from None
+    return Restoration(backup, revision, revoked, len(held) - len(revoked))
+
+
+def _check_clock(backup: Header) -> None:
+    if datetime.now(UTC) + CLOCK_TOLERANCE < backup.taken_at:
+        raise SetupError(
+            f"This machine's clock is before the backup's time, {backup.taken_at:%Y-%m-%dT%H:%M:%SZ}. "
+            "Set it right first: the clock is what keeps lost revision numbers from being given out again."
+        )
+
+
+def _revoked_since(context: RequestContext, target: RestoreTarget) -> list[Actor]:
+    found = (tokens.token_with_hash(context.snapshot, hashed) for hashed in sorted(target.revoked_hashes()))
+    return [token for token in found if token]
+
+
+def _record_restore(
+    context: RequestContext, backup: Header, target: RestoreTarget, revoked: list[Actor]
+) -> int:
+    unreached = unreached_revision(context.store, max(datetime.now(UTC), backup.taken_at))
+    last_given = max(unreached, target.revision or 0, context.head.revision)
+    restore = Event(
+        Action.DATABASE_RESTORE,
+        before=None if target.revision is None else {"revision": target.revision},
+        after={"revision": context.head.revision, "taken_at": backup.taken_at},
+    )
+    revocations = [Event(Action.TOKEN_REVOKE, subject=it.name, before=identity_view(it)) for it in revoked]
+    with locked(context.store, context.author, skip=last_given - context.head.revision) as transaction:
+        # As after a purge, processes that are still running must forget the sets that they hold.
+        transaction.purges = True
+        for token in revoked:
+            tokens.end_token(transaction, token.id)
+        transaction.commit([restore, *revocations])
+    return transaction.stamp.revision

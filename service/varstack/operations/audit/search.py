@@ -1,0 +1,118 @@
+"""Asking who changed, and who read, what."""
+
+import gc
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from varstack.model.access.grants import Permission
+from varstack.model.audit.events import AuditFilters
+from varstack.model.audit.reads import Override
+from varstack.operations.context import RequestContext
+from varstack.operations.paging import Number, Paging, Word
+from varstack.operations.views.audit import AuditItem, ReadItem, Verification, audit_item, read_item
+from varstack.operations.views.base import Page
+from varstack.store.audit.search import Visibility
+from varstack.store.audit.trail import find_events
+from varstack.store.audit.verification import verify_chain
+from varstack.store.read_log.search import find_overrides, find_reads
+from varstack.store.state.history import ancestors_ever, environments_ever
+
+T = TypeVar("T")
+EXPORT_PAGE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class AuditSearch:
+    """`inherited` adds the ancestors that `environment` has, or once had."""
+
+    filters: AuditFilters
+    environment: str | None = None
+    inherited: bool = False
+
+
+def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) -> Page[AuditItem]:
+    """Newest first."""
+    context.actor.require(Permission.READ, search.environment)
+    before = paging.after(tuple[Number, Number])
+    found = find_events(context.snapshot, search.filters, _reach(context, search), before, paging.needed)
+    return paging.page(found, lambda record: (record.revision, record.position), audit_item)
+
+
+def list_reads(context: RequestContext, search: AuditSearch, paging: Paging) -> Page[ReadItem]:
+    """Newest first."""
+    context.actor.require(Permission.READ, search.environment)
+    environments = None
+    if search.environment:
+        environments = _readable(context, [search.environment, *_ancestors(context, search)])
+    elif not context.actor.may_everywhere(Permission.READ):
+        environments = _readable(context, environments_ever(context.store))
+    before = paging.after(tuple[Number, Number])
+    found = find_reads(context.store.read_log.database, search.filters, environments, before, paging.needed)
+    return paging.page(found, lambda read: read[0], lambda read: read_item(read[1]))
+
+
+def export(fetch: Callable[[Paging], Page[T]], cursor: str | None = None) -> Iterator[T]:
+    """Every item, a page at a time. The first is fetched at once, so a refusal comes before any output."""
+
+    def rest(page: Page[T]) -> Iterator[T]:
+        yield from page.items
+        while page.next:
+            # A page's queries leave a few large cycles, too few to start a collection for a long time.
+            gc.collect(0)
+            page = fetch(Paging(EXPORT_PAGE, page.next))
+            yield from page.items
+
+    return rest(fetch(Paging(EXPORT_PAGE, cursor)))
+
+
+def list_overrides(context: RequestContext, environment: str, paging: Paging) -> Page[Override]:
+    context.actor.require(Permission.READ, environment)
+    context.snapshot.require_environment(environment)
+    found = find_overrides(
+        context.store.read_log.database, environment, paging.after(tuple[Word, Word, Word]), paging.needed
+    )
+    return paging.page(
+        found,
+        lambda override: (override.module, override.variable, override.actor),
+        lambda override: override,
+    )
+
+
+def verify(context: RequestContext, earlier_head: str | None = None) -> Verification:
+    context.actor.require(Permission.READ)
+    verdict = verify_chain(context.store, earlier_head)
+    if verdict.tampered is not None:
+        detail = (
+            f"Revision {verdict.tampered} is the first whose rows were changed, removed, added or reordered."
+        )
+        return Verification(False, verdict.link, verdict.tampered, detail)
+    if earlier_head and verdict.found is None:
+        detail = (
+            "The chain is whole, but the given head is not in it: history was cut back or replaced since."
+        )
+        return Verification(False, verdict.link, verdict.revision, detail)
+    return Verification(True, verdict.link, verdict.revision, "The chain is whole.", verdict.found)
+
+
+def _reach(context: RequestContext, search: AuditSearch) -> Visibility | None:
+    if search.environment:
+        ancestors = _ancestors(context, search)
+        # Of an ancestor that the caller may not read, it sees what was handed down, while it was.
+        own = _readable(context, [name for name, until in ancestors.items() if until > context.head.revision])
+        return Visibility(
+            [search.environment, *own], {name: until for name, until in ancestors.items() if name not in own}
+        )
+    if context.actor.may(Permission.ADMINISTER):
+        return None
+    return Visibility(_readable(context, environments_ever(context.store)), uploads=True)
+
+
+def _ancestors(context: RequestContext, search: AuditSearch) -> dict[str, int]:
+    return (
+        ancestors_ever(context.store, search.environment) if search.inherited and search.environment else {}
+    )
+
+
+def _readable(context: RequestContext, environments: list[str]) -> list[str]:
+    return [name for name in environments if context.actor.may(Permission.READ, name)]

@@ -1,0 +1,77 @@
+"""Putting changes of environments into a draft, under the rules of inheritance."""
+
+from collections.abc import Mapping
+
+from varstack.model.access.grants import Permission
+from varstack.model.audit.events import Action, Event
+from varstack.model.changes.draft import Draft
+from varstack.model.environments.environment import Environment, EnvironmentSettings
+from varstack.model.environments.inheritance import check_inheritance
+from varstack.model.environments.parents import check_enforced_kept, check_new_parents
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.changes.apply import PendingWrite
+from varstack.store.state.history import last_revision_with
+from varstack.store.state.snapshot import Snapshot
+
+
+def draft_environments(write: PendingWrite, wanted: Mapping[str, EnvironmentSettings]) -> None:
+    """They are checked together, so one may inherit from another that the same write creates."""
+    draft, before = write.draft, write.snapshot.environments(wanted)
+    new_lineage = []
+    for name, settings in wanted.items():
+        old = before[name].settings if name in before else None
+        if settings == old:
+            continue
+        _check_uses(draft, settings)
+        draft.changed_environments[name] = Environment(name, settings, draft.stamp)
+        action = Action.ENVIRONMENT_UPDATE if old else Action.ENVIRONMENT_CREATE
+        write.events.append(Event(action, name, before=old, after=settings))
+        if old is None or old.inherits != settings.inherits:
+            new_lineage.append(name)
+    for name in new_lineage:
+        had = before[name].settings.inherits if name in before else ()
+        check_new_parents(
+            write.context.actor,
+            draft,
+            name,
+            [parent for parent in wanted[name].inherits if parent not in had],
+        )
+    _check_lineages(write, new_lineage)
+
+
+def _check_lineages(write: PendingWrite, changed: list[str]) -> None:
+    context, snapshot = write.context, write.snapshot
+    family = snapshot.with_descendants(changed)
+    check_inheritance(write.draft, changed, [member.name for member in family], context.limits)
+    if context.actor.may(Permission.ADMINISTER):
+        return
+    for member in family:
+        check_enforced_kept(context.actor, snapshot, write.draft, member.name)
+    # Deleting an environment and making it again is a change of inherits too.
+    for name in set(changed) - {member.name for member in family}:
+        if revision := last_revision_with(context.store, name):
+            check_enforced_kept(
+                context.actor, Snapshot(context.store, snapshot.head, revision), write.draft, name
+            )
+
+
+def _check_uses(draft: Draft, settings: EnvironmentSettings) -> None:
+    for module, version in settings.uses.items():
+        try:
+            draft.require_module_version(module, version)
+        except RefusalError as missing:
+            raise RefusalError(
+                Code.UNKNOWN_MODULE, f"uses.{module}: {missing.detail} Upload it first."
+            ) from None
+
+
+def check_childless(write: PendingWrite, name: str) -> None:
+    children = [
+        found.name for found in write.snapshot.with_descendants([name]) if name in found.settings.inherits
+    ]
+    if children:
+        visible = [child for child in children if write.context.actor.may(Permission.READ, child)]
+        who = ", ".join(visible[:10]) or "an environment outside this token's grants"
+        raise RefusalError(
+            Code.IN_USE, f"{name} is still inherited by {who}. Take it out of their inherits first."
+        )

@@ -1,0 +1,1 @@
+"""Module versions and the variables that they declare."""

@@ -1,0 +1,68 @@
+"""Reading module versions and their declarations."""
+
+from collections.abc import Sequence
+
+from varstack.model.access.grants import Permission
+from varstack.model.names import EVERYTHING, LATEST, matches
+from varstack.operations.context import RequestContext
+from varstack.operations.paging import Number, Paging, Word
+from varstack.operations.views.base import Page
+from varstack.operations.views.modules import (
+    ModuleView,
+    VersionSummary,
+    VersionView,
+    declaration_view,
+    module_view,
+    version_summary,
+    version_view,
+)
+from varstack.operations.views.overview import DeclaredIn
+from varstack.store.state import catalogue
+
+
+def list_modules(context: RequestContext, paging: Paging) -> Page[ModuleView]:
+    context.actor.require(Permission.READ_MODULES)
+    latest = catalogue.latest_versions(context.snapshot, paging.after(Word, ""))
+    readable = (found for found in latest if context.actor.may(Permission.READ_MODULES, module=found.module))
+    return paging.page(readable, lambda found: found.module, module_view)
+
+
+def get_module(context: RequestContext, module: str) -> ModuleView:
+    context.actor.require(Permission.READ_MODULES, module=module)
+    return module_view(context.snapshot.require_module_version(module, LATEST))
+
+
+def list_versions(context: RequestContext, module: str, paging: Paging) -> Page[VersionSummary]:
+    """Newest first."""
+    get_module(context, module)
+    versions = catalogue.versions_of(context.snapshot, module, paging.after(Number), paging.needed)
+    return paging.page(versions, lambda found: found.stamp.revision, version_summary)
+
+
+def get_version(context: RequestContext, module: str, version: str) -> VersionView:
+    context.actor.require(Permission.READ_MODULES, module=module)
+    snapshot = context.snapshot
+    found = snapshot.require_module_version(module, version)
+    return version_view(found, snapshot.module(found), snapshot.files(found), context.limits)
+
+
+def declarations_for(
+    context: RequestContext, environment: str, globs: Sequence[str]
+) -> dict[str, DeclaredIn]:
+    """By name, what the modules that a set with these globs serves declare.
+
+    They are those that the environment uses, at its pins. If it names none, they are all modules.
+    The first to describe a name counts, or else the first to declare it.
+    """
+    context.actor.require(Permission.READ, environment)
+    snapshot = context.snapshot
+    latest = {found.module: found.version for found in catalogue.latest_versions(snapshot)}
+    uses = snapshot.require_environment(environment).settings.uses or dict.fromkeys(latest, LATEST)
+    declared: dict[str, DeclaredIn] = {}
+    for module in sorted(name for name in uses if matches(globs or EVERYTHING, name)):
+        version = snapshot.require_module_version(module, uses[module])
+        for name, found in snapshot.module(version).variables.items():
+            if name not in declared or (found.description and not declared[name].declaration.description):
+                view = declaration_view(found, context.limits)
+                declared[name] = DeclaredIn(module, version.version, version.version == latest[module], view)
+    return declared

@@ -1,0 +1,1 @@
+"""Final values: tfvars, reports, statuses and comparisons."""

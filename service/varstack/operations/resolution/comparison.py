@@ -1,0 +1,69 @@
+"""The differences between two environments' final values."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from varstack.engine.resolution.inputs import NO_INPUTS, Options
+from varstack.model.access.grants import Permission
+from varstack.model.resolution.request import ResolveRequest
+from varstack.model.resolution.sameness import same_answer
+from varstack.operations.context import RequestContext
+from varstack.operations.paging import Paging, Word
+from varstack.operations.resolution.secrets import complete_answer
+from varstack.operations.resolution.stored import load_stored_answer
+from varstack.operations.views.base import Page
+from varstack.operations.views.overview import (
+    Comparison,
+    Difference,
+)
+from varstack.operations.views.values import Discloser
+
+
+class EnvironmentAt(NamedTuple):
+    """An environment, now or at a revision."""
+
+    environment: str
+    revision: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "EnvironmentAt":
+        """From `name` or `name@revision`, which has been validated."""
+        environment, _, revision = text.partition("@")
+        return cls(environment, int(revision) if revision else None)
+
+
+def compare(context: RequestContext, module: str, sides: Sequence[EnvironmentAt]) -> list[Comparison]:
+    """Every variable that the module declares on any side, by name, redacted."""
+    for side in sides:
+        context.actor.require(Permission.REPORT, side.environment, module)
+    resolved = []
+    for side in sides:
+        stored_answer = load_stored_answer(
+            context,
+            ResolveRequest(side.environment, module, revision=side.revision),
+            Options(limits=context.limits),
+        )
+        resolved.append(
+            complete_answer(
+                context, stored_answer, NO_INPUTS, read_secrets=False
+            ).verdict.resolution.variables
+        )
+    sourced = Discloser(context.limits).sourced
+    rows = {name: [variables.get(name) for variables in resolved] for name in sorted(set().union(*resolved))}
+    return [
+        Comparison(
+            name,
+            [sourced(variable) for variable in row],
+            not all(same_answer(row[0], other) for other in row),
+        )
+        for name, row in rows.items()
+    ]
+
+
+def diff(
+    context: RequestContext, module: str, before: EnvironmentAt, after: EnvironmentAt, paging: Paging
+) -> Page[Difference]:
+    rows = compare(context, module, [before, after])
+    start = paging.after(Word, "")
+    differing = (row for row in rows if row.differs and row.variable > start)
+    return paging.page(differing, lambda row: row.variable, lambda row: Difference(row.variable, *row.sides))

@@ -1,0 +1,101 @@
+"""Completing a resolution whose stored values aren't all at hand: secrets to read, and purged values."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.resolution.inputs import (
+    Assignment,
+    Content,
+    Inputs,
+    JsonContent,
+    RawContent,
+    Stored,
+    Withheld,
+)
+from varstack.engine.resolution.report import Resolution, ResolvedVariable
+from varstack.engine.values.types import BOOL, DYNAMIC, NUMBER, STRING
+from varstack.model.refusals import Code, RefusalError
+from varstack.model.resolution.resolved_module import Verdict
+from varstack.model.resolution.stored_answer import StoredAnswer
+from varstack.model.resolution.tfvars import is_delivered
+from varstack.model.sets.entries import Purged, SecretRef, StoredName
+from varstack.operations.context import RequestContext
+from varstack.operations.secrets.references import read_references
+from varstack.providers.secrets.vault import Secret
+
+
+@dataclass(frozen=True, slots=True)
+class CompletedAnswer:
+    verdict: Verdict
+    secret_versions: Mapping[str, int | None] = field(default_factory=dict)
+
+
+def complete_answer(
+    context: RequestContext, stored_answer: StoredAnswer, inputs: Inputs, read_secrets: bool
+) -> CompletedAnswer:
+    """Only a secret that the answer delivers is read. One that is not read leaves its variable unknown."""
+    resolved_module = stored_answer.resolved_module
+    verdict = resolved_module.verdict_with(inputs)
+    wanted = dict(_references(stored_answer, verdict.resolution))
+    if not (wanted and read_secrets):
+        return CompletedAnswer(verdict)
+    secrets = read_references(
+        context.snapshot, {_stored_name(assignment): reference for assignment, reference in wanted.items()}
+    )
+    read = {assignment: secrets[_stored_name(assignment)] for assignment in wanted}
+
+    def filled(tier: tuple[Assignment, ...]) -> tuple[Assignment, ...]:
+        declared = resolved_module.module.variables
+        return tuple(
+            replace(found, content=_content(read[found], declared[found.name])) if found in read else found
+            for found in tier
+        )
+
+    stored = Stored(
+        filled(resolved_module.stored.fallback),
+        filled(resolved_module.stored.normal),
+        filled(resolved_module.stored.enforced),
+    )
+    versions = {assignment.name: secret.version for assignment, secret in reversed(read.items())}
+    return CompletedAnswer(resolved_module.verdict_with(inputs, stored), versions)
+
+
+def _references(
+    stored_answer: StoredAnswer, resolution: Resolution
+) -> Iterator[tuple[Assignment, SecretRef]]:
+    """The references that the delivered values need, highest first. Refuses if they need a purged value."""
+    resolved_module = stored_answer.resolved_module
+    for name in sorted(stored_answer.withheld):
+        variable = resolution.variables[name]
+        if not is_delivered(variable.declaration, resolved_module.options.ephemeral):
+            continue
+        for assignment in _needed(variable):
+            content = resolved_module.entry(name, assignment.source).content
+            if isinstance(content, Purged):
+                detail = f"The value of {_stored_name(assignment)} was purged, so this answer is gone."
+                raise RefusalError(Code.PURGED, detail)
+            if isinstance(content, SecretRef):
+                yield assignment, content
+
+
+def _needed(variable: ResolvedVariable) -> Iterator[Assignment]:
+    """The withheld ones among the winner and all that it may merge over."""
+    for candidate in variable.stack:
+        assignment = candidate.assignment
+        if assignment and isinstance(assignment.content, Withheld):
+            yield assignment
+        if not (assignment and assignment.merge):
+            return
+
+
+def _stored_name(assignment: Assignment) -> StoredName:
+    return StoredName(assignment.source.environment or "", assignment.source.name or "", assignment.name)
+
+
+def _content(secret: Secret, declared: Declaration) -> Content:
+    """`vault kv put` stores only strings, so a string for a list, map or object is read as `TF_VAR_` is."""
+    structured = declared.type not in (STRING, NUMBER, BOOL, DYNAMIC)
+    return (
+        RawContent(secret.data) if structured and isinstance(secret.data, str) else JsonContent(secret.data)
+    )

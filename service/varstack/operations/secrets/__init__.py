@@ -1,0 +1,1 @@
+"""Outside secret stores, and references to them."""

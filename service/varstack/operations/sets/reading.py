@@ -1,0 +1,78 @@
+"""Reading sets."""
+
+from datetime import UTC, datetime
+
+from varstack.engine.diagnostics import SourceKind
+from varstack.model.access.grants import Permission, forbidden
+from varstack.model.audit.reads import Origin, Origins, Read, ReadAction
+from varstack.model.sets.entries import Literal
+from varstack.model.sets.layering import layers
+from varstack.model.sets.variable_set import VariableSet
+from varstack.operations.context import RequestContext
+from varstack.operations.paging import Paging, Word
+from varstack.operations.views.base import Page
+from varstack.operations.views.sets import SetView, set_view
+
+
+def list_sets(
+    context: RequestContext,
+    environment: str,
+    paging: Paging,
+    inherited: bool = False,
+    revision: int | None = None,
+) -> Page[SetView]:
+    """By environment and name. `inherited` adds those that it sees through its ancestors."""
+    context.actor.require(Permission.READ, environment)
+    snapshot = context.snapshot_at(revision)
+    snapshot.require_environment(environment)
+    seen = layers(snapshot, environment) if inherited else snapshot.sets([environment])[environment]
+    after = paging.after(Word, "")
+    return paging.page(sorted((found for found in seen if str(found) > after), key=str), str, set_view)
+
+
+def get_set(
+    context: RequestContext, environment: str, name: str, revision: int | None = None, reveal: bool = False
+) -> SetView:
+    context.actor.require(Permission.REVEAL if reveal else Permission.READ, environment)
+    snapshot = context.snapshot_at(revision)
+    if reveal and not context.actor.may_reveal_all(environment):
+        asked = snapshot.variable_set(environment, name)
+        if not (asked and context.actor.may_reveal_set(environment, asked.settings.module_globs)):
+            raise forbidden(Permission.REVEAL)
+    found = snapshot.require_set(environment, name)
+    if reveal:
+        _log_reveal(context, found, snapshot.revision)
+    return set_view(found, reveal)
+
+
+def _log_reveal(context: RequestContext, found: VariableSet, revision: int) -> None:
+    origins = Origins(dict.fromkeys(found.entries, Origin(SourceKind.SET, found.environment, found.name)))
+    revealed = any(
+        name in found.sensitive and isinstance(entry.content, Literal)
+        for name, entry in found.entries.items()
+    )
+    now = datetime.now(UTC)
+    read = Read(
+        now,
+        context.author,
+        ReadAction.SET_REVEAL,
+        found.environment,
+        None,
+        None,
+        revision,
+        revealed,
+        True,
+        origins,
+    )
+    context.store.read_log.record(read)
+
+
+def sets_by_precedence(context: RequestContext, environment: str) -> list[SetView]:
+    """Its own sets and those that it inherits, highest first."""
+    context.actor.require(Permission.READ, environment)
+    return [set_view(found) for found in reversed(layers(context.snapshot, environment))]
+
+
+def own_sets(context: RequestContext, environment: str) -> list[SetView]:
+    """Highest first."""
+    return [found for found in sets_by_precedence(context, environment) if found.environment == environment]

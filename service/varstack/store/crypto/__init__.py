@@ -1,0 +1,1 @@
+"""The operator's keys, and what they encrypt."""

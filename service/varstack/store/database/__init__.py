@@ -1,0 +1,1 @@
+"""SQLite and PostgreSQL: connections, migrations and the data folder."""

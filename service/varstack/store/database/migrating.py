@@ -1,0 +1,59 @@
+"""Bringing a database's tables up to this release."""
+
+from alembic import command
+from alembic.config import Config
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, column, func, inspect, select, table
+
+from varstack.resources import shipped
+from varstack.settings import SetupError
+from varstack.store.read_log import read_tables
+from varstack.store.state import tables
+
+# Each has its own folder of migrations, because with SQLite each has its own file.
+SCHEMAS = {"state": tables.metadata, "reads": read_tables.metadata}
+# Any number will do, as long as every replica takes the same advisory lock.
+_MIGRATION_LOCK = int.from_bytes(b"varstack")
+
+
+def configuration(connection: Connection | None, schema: str) -> Config:
+    folder = shipped("migrations")
+    config = Config(attributes={"connection": connection, "schema": schema, "metadata": SCHEMAS[schema]})
+    config.set_main_option("path_separator", "newline")
+    for option, path in (("script_location", folder), ("version_locations", folder / schema)):
+        config.set_main_option(option, str(path).replace("%", "%%"))
+    return config
+
+
+def known_versions(schema: str) -> list[str]:
+    """Newest first."""
+    scripts = ScriptDirectory.from_config(configuration(None, schema))
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def migrate(connection: Connection, schema: str, version: str = "head") -> None:
+    """Run in a transaction. Until that ends, other processes that start wait here."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
+        connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+    if (current := _version_of(connection, schema)) not in (None, *known_versions(schema)):
+        raise SetupError(
+            f"The database was last used by a newer varstack (its tables are at {current}). Upgrade this one."
+        )
+    command.upgrade(configuration(connection, schema), version)
+
+
+def require_current(connection: Connection, schema: str) -> str:
+    """The version of the tables, which must be this release's."""
+    current, newest = _version_of(connection, schema), known_versions(schema)[0]
+    if current != newest:
+        raise SetupError(
+            f"The database's tables are at {current}, and this varstack's at {newest}. "
+            "Use the same release as the service."
+        )
+    return newest
+
+
+def _version_of(connection: Connection, schema: str) -> str | None:
+    versions = table(f"{schema}_version", column("version_num"))
+    return connection.scalar(select(versions)) if inspect(connection).has_table(versions.name) else None

@@ -1,0 +1,140 @@
+"""Reading the read log."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+from sqlalchemy import ColumnElement, bindparam, exists, literal, select, tuple_
+
+from varstack.model.audit.events import AuditFilters, Author
+from varstack.model.audit.reads import Origin, Origins, Override, Read, ReadAction
+from varstack.store.database.connections import AnyRow, Database
+from varstack.store.database.times import from_micros, to_micros
+from varstack.store.read_log.read_tables import origins, overrides, read_kinds, reads
+from varstack.store.state.tables import Name
+
+# With more kinds than this, so much matches that a scan from the newest read fills a page sooner.
+MOST_KINDS = 5000
+_READS = select(reads, *(column for column in read_kinds.c if column.name != "digest")).join(
+    read_kinds, read_kinds.c.digest == reads.c.kind
+)
+# A read's time and id.
+Place = tuple[int, int]
+Conditions = list[ColumnElement[bool]]
+
+
+class _Window(NamedTuple):
+    """One bound at each end. Given two, SQLite may enter an index by the looser."""
+
+    since: int
+    before: Place | None
+
+    @property
+    def conditions(self) -> Conditions:
+        ending = [tuple_(reads.c.at, reads.c.id) < tuple_(*map(literal, self.before))] if self.before else []
+        return [reads.c.at >= self.since, *ending]
+
+
+def find_reads(
+    database: Database,
+    filters: AuditFilters,
+    environments: Sequence[str] | None,
+    before: Place | None,
+    limit: int,
+) -> list[tuple[Place, Read]]:
+    """Newest first, in `environments` or in all. With a `variable` filter, each has only that variable."""
+    wanted, window = _of_kinds(filters, environments), _of_time(filters, before)
+    kinds = (
+        database.rows(select(read_kinds.c.digest).where(*wanted).limit(MOST_KINDS + 1)) if wanted else None
+    )
+    if kinds is None or len(kinds) > MOST_KINDS:
+        query = _READS.where(*wanted, *window.conditions).order_by(reads.c.at.desc(), reads.c.id.desc())
+    else:
+        # "+ 0" keeps a planner from walking the index of time, past all the other kinds.
+        query = _READS.where(*_within_a_page(database, [kind.digest for kind in kinds], window, limit))
+        query = query.order_by((reads.c.at + 0).desc(), reads.c.id.desc())
+    rows = database.rows(query.limit(limit))
+    shared = _origins(database, {row.origins for row in rows}, filters.variable)
+    return [((row.at, row.id), _read(row, shared[row.origins], filters.variable)) for row in rows]
+
+
+def find_overrides(
+    database: Database, environment: str, after: Sequence[str] | None, limit: int
+) -> list[Override]:
+    """By module, variable and actor."""
+    order = (overrides.c.module, overrides.c.variable, overrides.c.actor)
+    query = select(overrides).where(overrides.c.environment == environment).order_by(*order).limit(limit)
+    if after:
+        query = query.where(tuple_(*order) > tuple_(*map(literal, after)))
+    return [
+        Override(environment, module, variable, actor, from_micros(first), from_micros(last), count)
+        for _, module, variable, actor, first, last, count in database.rows(query)
+    ]
+
+
+def _of_kinds(filters: AuditFilters, environments: Sequence[str] | None) -> Conditions:
+    equal = {"actor": filters.actor, "action": filters.action, "module": filters.module}
+    conditions = [read_kinds.c[column] == value for column, value in equal.items() if value is not None]
+    if environments is not None:
+        # Written into the statement, since there may be more of them than a statement has parameters.
+        listed: ColumnElement[str] = bindparam(
+            None, list(environments), type_=Name, expanding=True, literal_execute=True
+        )
+        conditions.append(read_kinds.c.environment.in_(listed))
+    named = {"variable": filters.variable, "set_name": filters.set}
+    if having := [origins.c[column] == value for column, value in named.items() if value is not None]:
+        conditions.append(exists().where(origins.c.digest == read_kinds.c.origins, *having))
+    return conditions
+
+
+def _of_time(filters: AuditFilters, before: Place | None) -> _Window:
+    # Ids start at 1.
+    until = (to_micros(filters.until), 0) if filters.until else None
+    end = min(filter(None, (until, before)), default=None)
+    return _Window(to_micros(filters.since) if filters.since else 0, end)
+
+
+def _within_a_page(database: Database, kinds: list[str], window: _Window, limit: int) -> Conditions:
+    """Narrow the reads of these kinds to a few that hold the newest `limit`, at one look for each kind."""
+
+    def times(among: list[str], passing: int) -> dict[str, int]:
+        """Each kind's time of its newest read after passing over some, if it has so many."""
+        own = select(reads.c.at).where(reads.c.kind == read_kinds.c.digest, *window.conditions)
+        time = own.order_by(reads.c.at.desc()).offset(passing).limit(1).scalar_subquery()
+        rows = database.rows(select(read_kinds.c.digest, time).where(read_kinds.c.digest.in_(among)))
+        return {digest: at for digest, at in rows if at is not None}
+
+    newest = times(kinds, 0)
+    # A page is full by the time `limit` kinds have each given a read, or one kind has given `limit`.
+    floor = sorted(newest.values())[-limit] if len(newest) >= limit else window.since
+    recent = [digest for digest, at in newest.items() if at >= floor]
+    floor = max([floor, *times(recent, limit - 1).values()])
+    return [reads.c.kind.in_(recent), *window._replace(since=floor).conditions]
+
+
+def _origins(database: Database, digests: set[str], variable: str | None) -> dict[str, Origins]:
+    query = (
+        select(origins).where(origins.c.digest.in_(digests)).order_by(origins.c.digest, origins.c.variable)
+    )
+    found: defaultdict[str, dict[str, Origin]] = defaultdict(dict)
+    for row in database.rows(query.where(origins.c.variable == variable) if variable else query):
+        found[row.digest][row.variable] = Origin(row.kind, row.environment, row.set_name)
+    return {digest: Origins(found[digest]) for digest in digests}
+
+
+def _read(row: AnyRow, shared: Origins, variable: str | None) -> Read:
+    exceptions = msgspec.convert(row.exceptions or {}, dict[str, Origin])
+    return Read(
+        from_micros(row.at),
+        Author(row.actor_id, row.actor, row.claims, row.request_id),
+        ReadAction(row.action),
+        row.environment,
+        row.module,
+        row.version,
+        row.revision,
+        row.revealed,
+        row.valid,
+        shared,
+        {name: origin for name, origin in exceptions.items() if variable in (None, name)},
+    )

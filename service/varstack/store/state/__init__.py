@@ -1,0 +1,1 @@
+"""Modules, environments and sets, as rows with a lifetime in revisions."""

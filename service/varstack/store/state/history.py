@@ -1,0 +1,56 @@
+"""Questions about the past: which revision held when, and what an environment has inherited."""
+
+from datetime import datetime
+
+from sqlalchemy import select
+
+from varstack.store.database.connections import in_batches
+from varstack.store.database.times import to_micros
+from varstack.store.state.tables import FOREVER, environments, parents, revisions
+from varstack.store.store import Store
+
+
+def revision_at(store: Store, time: datetime) -> int:
+    """The last revision made at or before the time, or 0."""
+    query = select(revisions.c.revision).where(revisions.c.at <= to_micros(time))
+    row = store.database.first(query.order_by(revisions.c.at.desc()).limit(1))
+    return int(row.revision) if row else 0
+
+
+def revision_exists(store: Store, revision: int) -> bool:
+    """False for a number that a restore passed over."""
+    return bool(store.database.first(select(revisions.c.revision).where(revisions.c.revision == revision)))
+
+
+def environments_ever(store: Store) -> list[str]:
+    return [row.name for row in store.database.rows(select(environments.c.name).distinct())]
+
+
+def last_revision_with(store: Store, environment: str) -> int | None:
+    """The last revision at which a deleted environment still stood."""
+    query = select(environments.c.until).where(
+        environments.c.name == environment, environments.c.until < FOREVER
+    )
+    row = store.database.first(query.order_by(environments.c.until.desc()).limit(1))
+    return row.until - 1 if row else None
+
+
+def ancestors_ever(store: Store, environment: str) -> dict[str, int]:
+    """Each environment that it ever inherited from, and the revision at which that ended for good."""
+    spans = {(environment, 0, FOREVER)}
+    frontier = set(spans)
+    while frontier:
+        edges = [
+            edge
+            for batch in in_batches({name for name, _, _ in frontier})
+            for edge in store.database.rows(select(parents).where(parents.c.child.in_(batch)))
+        ]
+        reached = {
+            (edge.parent, max(start, edge.revision), min(end, edge.until))
+            for name, start, end in frontier
+            for edge in edges
+            if edge.child == name and max(start, edge.revision) < min(end, edge.until)
+        }
+        frontier = reached - spans
+        spans |= frontier
+    return {name: end for name, _, end in sorted(spans, key=lambda span: span[2]) if name != environment}

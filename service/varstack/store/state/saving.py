@@ -1,0 +1,99 @@
+"""A draft's changes as rows."""
+
+import msgspec
+from sqlalchemy import select, tuple_, update
+
+from varstack.model.changes.draft import Draft, Upload
+from varstack.model.environments.environment import Environment
+from varstack.model.sets.entries import Entry, Purged, StoredName, encode_content
+from varstack.model.sets.variable_set import VariableSet, changed_entries
+from varstack.store.database.connections import in_batches
+from varstack.store.state.rows import entry_place, module_place
+from varstack.store.state.tables import (
+    declarations,
+    entries,
+    environments,
+    module_versions,
+    parents,
+    sealed,
+    sensitive_names,
+    sets,
+)
+from varstack.store.state.transaction import Transaction
+
+
+def save_draft(transaction: Transaction, draft: Draft) -> None:
+    if draft.upload:
+        _save_upload(transaction, draft.upload)
+    for name, environment in draft.changed_environments.items():
+        _save_environment(transaction, name, environment)
+    for (owner, name), after in draft.changed_sets.items():
+        _save_set(transaction, owner, name, draft.base.variable_set(owner, name), after)
+    for marked in draft.newly_sensitive:
+        transaction.add(
+            sensitive_names, environment=marked.environment, set_name=marked.set, variable=marked.variable
+        )
+    for purged in draft.purged:
+        _destroy_keys(transaction, purged)
+
+
+def _destroy_keys(transaction: Transaction, name: StoredName) -> None:
+    """Make every version of the name unreadable for good. The ciphertext stays, for the chain."""
+    transaction.purges = True
+    slots = select(entries.c.revision, entries.c.slot).where(
+        entries.c.environment == name.environment,
+        entries.c.set_name == name.set,
+        entries.c.variable == name.variable,
+    )
+    statement = update(sealed).where(tuple_(sealed.c.revision, sealed.c.slot).in_(slots))
+    transaction.connection.execute(statement.values(key_id=None, wrapped_key=None))
+
+
+def _save_upload(transaction: Transaction, upload: Upload) -> None:
+    names = {"module": upload.version.module, "version": upload.version.version}
+    slot = transaction.seal(msgspec.msgpack.encode(upload.files), module_place(upload.version))
+    transaction.add(module_versions, **names, slot=slot)
+    for name, declared in upload.module.variables.items():
+        transaction.add(
+            declarations, **names, variable=name, sensitive=declared.sensitive, ephemeral=declared.ephemeral
+        )
+
+
+def _save_environment(transaction: Transaction, name: str, after: Environment | None) -> None:
+    transaction.end(environments, environments.c.name == name)
+    transaction.end(parents, parents.c.child == name)
+    if after:
+        transaction.add(environments, name=name, settings=msgspec.to_builtins(after.settings))
+        for parent in after.settings.inherits:
+            transaction.add(parents, child=name, parent=parent)
+
+
+def _save_set(
+    transaction: Transaction, owner: str, name: str, before: VariableSet | None, after: VariableSet | None
+) -> None:
+    if before:
+        transaction.end(sets, sets.c.environment == owner, sets.c.name == name)
+    if after:
+        transaction.add(sets, environment=owner, name=name, settings=msgspec.to_builtins(after.settings))
+    changes = changed_entries(before, after)
+    for batch in in_batches([change.variable for change in changes if change.before]):
+        transaction.end(
+            entries, entries.c.environment == owner, entries.c.set_name == name, entries.c.variable.in_(batch)
+        )
+    for change in changes:
+        if change.after:
+            _save_entry(transaction, StoredName(owner, name, change.variable), change.after)
+
+
+def _save_entry(transaction: Transaction, name: StoredName, entry: Entry) -> None:
+    assert not isinstance(entry.content, Purged), "a purged entry is refused before it is drafted"
+    transaction.add(
+        entries,
+        environment=name.environment,
+        set_name=name.set,
+        variable=name.variable,
+        slot=transaction.seal(encode_content(entry.content), entry_place(name)),
+        description=entry.description,
+        merge=entry.merge,
+        copied_from=entry_place(entry.copied_from) if entry.copied_from else None,
+    )

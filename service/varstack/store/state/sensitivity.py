@@ -1,0 +1,57 @@
+"""What a write asks in order to mark secrets. It may ask for thousands of sets, so answers are kept."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from sqlalchemy import select
+
+from varstack.model.modules.versions import Declared
+from varstack.model.sets.entries import StoredName
+from varstack.store.state import catalogue
+from varstack.store.state.snapshot import Snapshot
+from varstack.store.state.tables import sets
+
+
+class SensitivityIndex:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._declared: dict[str, list[Declared]] = {}
+        self._marked: dict[str, set[StoredName]] = {}
+        self._sets_ever: dict[str, set[str]] = {}
+
+    def declarations(self, variables: Collection[str]) -> list[Declared]:
+        """Those of these names, in any version of any module, that are sensitive or ephemeral."""
+        if missing := [name for name in variables if name not in self._declared]:
+            found = defaultdict(list)
+            for declared in catalogue.declaring_secret(self._snapshot, missing):
+                found[declared.variable].append(declared)
+            self._declared |= {name: found[name] for name in missing}
+        return [declared for name in sorted(variables) for declared in self._declared[name]]
+
+    def unmarked(self, names: Collection[StoredName]) -> set[StoredName]:
+        self._load_marks({name.environment for name in names})
+        return {name for name in names if name not in self._marked[name.environment]}
+
+    def past_marks(self, environment: str, set_name: str) -> set[str]:
+        """They outlive the set."""
+        if not self._ever_was(environment, set_name):
+            return set()
+        self._load_marks({environment})
+        return {name.variable for name in self._marked[environment] if name.set == set_name}
+
+    def past_names(self, environment: str, set_name: str) -> set[str]:
+        if not self._ever_was(environment, set_name):
+            return set()
+        return catalogue.names_ever_in(self._snapshot, environment, set_name)
+
+    def _ever_was(self, environment: str, set_name: str) -> bool:
+        if environment not in self._sets_ever:
+            query = select(sets.c.name).where(sets.c.environment == environment).distinct()
+            self._sets_ever[environment] = {row.name for row in self._snapshot.store.database.rows(query)}
+        return set_name in self._sets_ever[environment]
+
+    def _load_marks(self, environments: set[str]) -> None:
+        missing = [name for name in environments if name not in self._marked]
+        self._marked |= {name: set() for name in missing}
+        for marked in catalogue.already_sensitive(self._snapshot, missing):
+            self._marked[marked.environment].add(marked)

@@ -1,0 +1,128 @@
+"""One write: the head lock, the next revision, its rows, its audit and its link in the chain."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Table, insert, select, update
+
+from varstack.model.audit.events import Author, Event
+from varstack.model.stamps import Stamp
+from varstack.store.audit import chain
+from varstack.store.database.connections import AnyRow
+from varstack.store.database.times import from_micros, to_micros
+from varstack.store.state import tables
+from varstack.store.store import Head, Store
+
+
+class Transaction:
+    """Holds the head lock. Rows go in through `add` and `end`, so that the chain covers them all."""
+
+    def __init__(self, store: Store, connection: Connection, head: AnyRow, author: Author, skip: int) -> None:
+        self.store = store
+        self.connection = connection
+        self.head = Head(head.revision, head.last_purge)
+        self.key_id: str = head.key_id
+        self.purges = False
+        # The clock may step back; a revision's time doesn't.
+        at = max(to_micros(datetime.now(UTC)), head.at + 1)
+        self.stamp = Stamp(head.revision + 1 + skip, author.name, from_micros(at))
+        self._author = author
+        self._previous_link: str = head.link
+        self._new_rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
+        self._digests: list[bytes] = []
+
+    def add(self, table: Table, **columns: Any) -> None:
+        row = {**columns, "revision": self.stamp.revision}
+        self._digests.append(chain.born(table, row))
+        self._new_rows[table].append({**row, "until": tables.FOREVER} if "until" in table.c else row)
+
+    def end(self, table: Table, *conditions: ColumnElement[bool]) -> None:
+        """End the current rows that match. Rows added in this transaction are not among them."""
+        statement = (
+            update(table)
+            .where(table.c.until == tables.FOREVER, *conditions)
+            .values(until=self.stamp.revision)
+        )
+        for row in self.connection.execute(statement.returning(*table.primary_key)):
+            self._digests.append(chain.ended(table, row._asdict()))
+
+    def seal(self, plain: bytes, place: str) -> int:
+        """Encrypt and keep it, and give its slot."""
+        sealed = self.store.keyring.seal(self.key_id, plain, place)
+        slot = len(self._new_rows[tables.sealed])
+        self.add(
+            tables.sealed,
+            slot=slot,
+            key_id=sealed.key_id,
+            wrapped_key=sealed.wrapped_key,
+            ciphertext=sealed.ciphertext,
+        )
+        return slot
+
+    def commit(self, events: Sequence[Event], message: str | None = None, forced: bool = False) -> None:
+        """Audit the events and move the head. It takes effect when the block that holds the lock ends."""
+        for position, event in enumerate(events):
+            self._audit(position, event, message, forced)
+        for table, rows in self._new_rows.items():
+            self.connection.execute(insert(table), rows)
+        revision, at, actor = self.stamp.revision, to_micros(self.stamp.at), self.stamp.actor
+        link = self.store.signer.link(self._previous_link, revision, at, actor, self._digests)
+        self.connection.execute(
+            insert(tables.revisions), {"revision": revision, "at": at, "actor": actor, "link": link}
+        )
+        head = {
+            "revision": revision,
+            "at": at,
+            "link": link,
+            "signature": self.store.signer.head(link),
+            "last_purge": revision if self.purges else self.head.last_purge,
+            "key_id": self.key_id,
+        }
+        self.connection.execute(update(tables.head), head)
+
+    def _audit(self, position: int, event: Event, message: str | None, forced: bool) -> None:
+        self.add(
+            tables.audit,
+            position=position,
+            at=to_micros(self.stamp.at),
+            actor=self._author.name,
+            actor_id=self._author.id,
+            claims=self._author.claims,
+            request_id=self._author.request_id,
+            message=message,
+            forced=forced,
+            action=event.action.value,
+            environment=event.environment,
+            set_name=event.set,
+            module=event.module,
+            subject=event.subject,
+            before=msgspec.to_builtins(event.before),
+            after=msgspec.to_builtins(event.after),
+            inheritable=event.inheritable,
+        )
+        for change in event.changes:
+            self.add(
+                tables.audit_changes,
+                position=position,
+                variable=change.variable,
+                environment=event.environment,
+                before=change.before.stamp.revision if change.before else None,
+                after=change.after.stamp.revision if change.after else None,
+            )
+
+
+@contextmanager
+def locked(store: Store, author: Author, skip: int = 0) -> Iterator[Transaction]:
+    """Take the head lock. `skip` leaves that many revision numbers unused for good."""
+    with store.database.transaction() as connection:
+        head = connection.execute(select(tables.head).with_for_update()).one()
+        # Signing a new head over a false one would make a cut chain pass for whole.
+        store.check_head(head)
+        transaction = Transaction(store, connection, head, author, skip)
+        yield transaction
+    if transaction.purges:
+        store.database.erase_old_pages()
