@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header pyproject.toml
 
-.PHONY: run test lint bench openapi pins
+.PHONY: run test lint bench openapi codes pins
 
 run: .venv/installed  ## Serve the example. ARGS='--bind 127.0.0.1:9000' picks another address.
 	@$(BIN)/varstack serve --example $(ARGS)
@@ -22,6 +22,9 @@ bench: .venv/installed-dev
 openapi: .venv/installed
 	$(BIN)/python -m varstack.api.spec > openapi.yaml.new
 	mv openapi.yaml.new openapi.yaml
+
+codes: .venv/installed
+	$(BIN)/python -m varstack.api.code_table > docs/diagnostics.md
 
 pins:  ## After a change to pyproject.toml. Needs uv.
 	$(COMPILE) --output-file requirements.txt

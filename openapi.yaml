@@ -4311,7 +4311,10 @@ components:
       - would_break
     DiagnosticView:
       title: DiagnosticView
-      description: One problem. `environment` and `module` are there where an answer covers several.
+      description: 'One problem. `environment` and `module` are there where an answer covers several.
+
+
+        `detail` is whole. Where it tells a `suggestion` or a `declaration`, `advice` is the rest of it.'
       type: object
       properties:
         severity:
@@ -4348,6 +4351,21 @@ components:
           - type: 'null'
           default: null
         module:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        suggestion:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        declaration:
+          anyOf:
+          - $ref: '#/components/schemas/DeclaredAs'
+          - type: 'null'
+          default: null
+        advice:
           anyOf:
           - type: string
           - type: 'null'
@@ -4450,6 +4468,20 @@ components:
       - column
       - end_line
       - end_column
+    DeclaredAs:
+      title: DeclaredAs
+      description: Where a variable is declared, and its type if it has one.
+      type: object
+      properties:
+        range:
+          $ref: '#/components/schemas/Range'
+        type:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - range
     Outcome:
       title: Outcome
       description: 'What a write did, or with `dry_run` would do.

@@ -45,7 +45,7 @@ def test_the_engine_gives_terraforms_answer(case, path):
         alike = [
             each for each in diagnostics if (each.code, each.severity) == (want["code"], want["severity"])
         ]
-        assert any(want.get("message", "") in each.detail for each in alike), (want, diagnostics)
+        assert any(want.get("message", "") in each.full_detail for each in alike), (want, diagnostics)
     # Terraform stops at the first stage that fails, so a refusal may hold more errors than its own.
     watched = set(CODES.values()) if answer["valid"] else {"unknown_function"}
     assert {each.code for each in diagnostics} & watched <= {want["code"] for want in wanted}, diagnostics

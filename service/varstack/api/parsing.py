@@ -12,6 +12,7 @@ from varstack.api.bodies import parse_json, read_body, shortened
 from varstack.api.requests import current_service
 from varstack.api.schemas.effort import loading_within
 from varstack.api.schemas.fields import Strict
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.limits import Limits
 from varstack.model.refusals import Code, RefusalError, refusal_of, refusing
@@ -62,5 +63,5 @@ def _diagnostic(part: str, path: tuple[str | int, ...], message: str) -> Diagnos
     summary, _, detail = message.partition(". ")
     subject = f'the {part} "{place}"' if place else "the request"
     return Diagnostic(
-        Severity.ERROR, Code.INVALID_REQUEST, f"{subject} {summary}", detail, path=place or None
+        Severity.ERROR, DiagnosticCode.INVALID_REQUEST, f"{subject} {summary}", detail, path=place or None
     )

@@ -6,6 +6,7 @@ from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.local_module import LocalModule
 from varstack.engine.bundle.files import make_bundle
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.module.loading import load_module
 from varstack.engine.resolution.inputs import EphemeralMode, Inputs, Options, Stored, Var, VarFile
@@ -28,7 +29,9 @@ def local_report(local: LocalModule, inputs: Document, ephemeral: str, allow_mis
             "invalid_module", f"{local.folder} is not a valid module", "", found, str(local.folder)
         ) from None
     diagnostics = [
-        each for each in resolution.diagnostics if not (allow_missing and each.code == "missing_required")
+        each
+        for each in resolution.diagnostics
+        if not (allow_missing and each.code == DiagnosticCode.MISSING_REQUIRED)
     ]
     # An error of the preview is one of the module's own warnings too.
     told = {(each.code, each.range) for each in diagnostics}

@@ -12,7 +12,7 @@ from varstack.api.problems import STATUS
 from varstack.api.schemas.common import WriteQuery
 from varstack.console.forms import SAVED, Form
 from varstack.console.rendering import page, see_other, url
-from varstack.model.changes.impact import CHECK_INCOMPLETE
+from varstack.engine.codes import DiagnosticCode
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.changes.apply import WriteOptions
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
@@ -44,7 +44,7 @@ class Attempt:
 
     @property
     def checked_in_part(self) -> bool:
-        return any(found.code == CHECK_INCOMPLETE for found in self.diagnostics)
+        return any(found.code == DiagnosticCode.CHECK_INCOMPLETE for found in self.diagnostics)
 
     @property
     def diagnostics(self) -> list[DiagnosticView]:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from varstack.engine.codes import DiagnosticCode
+
 
 class Severity(StrEnum):
     ERROR = "error"
@@ -63,17 +65,39 @@ class Source:
 
 
 @dataclass(frozen=True, slots=True)
+class DeclaredAs:
+    """Where a variable is declared, and its type if it has one."""
+
+    range: Range
+    type: str | None = None
+
+    def __str__(self) -> str:
+        return f"It is declared at {self.range}{f' as {self.type}' if self.type else ''}."
+
+
+@dataclass(frozen=True, slots=True)
 class Diagnostic:
-    """One problem. No field may quote a concealed value, a key inside one, or unparsed input."""
+    """One problem. No field may quote a concealed value, a key inside one, or unparsed input.
+
+    `suggestion` is the name that was probably meant.
+    """
 
     severity: Severity
-    code: str
+    code: DiagnosticCode
     summary: str
     detail: str = ""
     variable: str | None = None
     path: str | None = None
     source: Source | None = None
     range: Range | None = None
+    suggestion: str | None = None
+    declaration: DeclaredAs | None = None
+
+    @property
+    def full_detail(self) -> str:
+        """The detail with the suggestion and the declaration as sentences, for where there is only text."""
+        suggestion = self.suggestion and f'Did you mean "{self.suggestion}"?'
+        return " ".join(str(part) for part in (suggestion, self.detail, self.declaration) if part)
 
     @property
     def is_error(self) -> bool:

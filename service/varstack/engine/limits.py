@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 
 MB = 1024 * 1024
@@ -25,7 +26,9 @@ class Limits:
 
     def exceeded(self, limit: str, what: str, where: Range | None = None) -> "LimitError":
         """The error for `what` ("the archive is too large") having passed the field `limit`."""
-        return LimitError(Diagnostic(Severity.ERROR, "limit_exceeded", what, self.stated(limit), range=where))
+        return LimitError(
+            Diagnostic(Severity.ERROR, DiagnosticCode.LIMIT_EXCEEDED, what, self.stated(limit), range=where)
+        )
 
     def stated(self, limit: str) -> str:
         """A sentence that gives the field's value and names its setting."""

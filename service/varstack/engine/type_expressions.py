@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Range
 from varstack.engine.syntax import tree
 from varstack.engine.values.conversion import ConversionError, convert
@@ -40,7 +41,7 @@ class Surroundings(Protocol):
     @property
     def budget(self) -> Budget: ...
 
-    def refuse(self, code: str, summary: str, detail: str, where: Range) -> None:
+    def refuse(self, code: DiagnosticCode, summary: str, detail: str, where: Range) -> None:
         """Record the error, or raise it."""
 
     def suggest(self, name: str, candidates: Iterable[str]) -> str: ...
@@ -126,12 +127,15 @@ class TypeReader:
         except ConversionError as error:
             summary = error.mismatches[0].describe_within(f'the default of the attribute "{name}"')
             self.surroundings.refuse(
-                "invalid_default", summary, "Change it or the attribute's type.", expression.range
+                DiagnosticCode.INVALID_DEFAULT,
+                summary,
+                "Change it or the attribute's type.",
+                expression.range,
             )
             return None
 
     def _refuse(self, summary: str, detail: str, where: Range) -> None:
-        self.surroundings.refuse("invalid_type", summary, detail, where)
+        self.surroundings.refuse(DiagnosticCode.INVALID_TYPE, summary, detail, where)
 
 
 def _constraint(type_: Type, parts: Mapping[str, Constraint], values: Mapping[str, Value]) -> Constraint:

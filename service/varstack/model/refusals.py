@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import StrEnum, auto
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.limits import Limits
 
@@ -64,7 +65,7 @@ class RefusalError(Exception):
         self.members = members or {}
 
 
-def error(code: str, summary: str, detail: str = "", variable: str | None = None) -> Diagnostic:
+def error(code: DiagnosticCode, summary: str, detail: str = "", variable: str | None = None) -> Diagnostic:
     return Diagnostic(Severity.ERROR, code, summary, detail, variable)
 
 
@@ -73,7 +74,7 @@ def refusal_of(
 ) -> RefusalError:
     """A refusal whose detail tells the first error. A passed limit outranks `code`."""
     diagnostics = tuple(diagnostics)
-    if any(diagnostic.code == Code.LIMIT_EXCEEDED for diagnostic in diagnostics):
+    if any(diagnostic.code == DiagnosticCode.LIMIT_EXCEEDED for diagnostic in diagnostics):
         code = Code.LIMIT_EXCEEDED
     return RefusalError(code, _summarise(diagnostics), diagnostics, members)
 
@@ -87,7 +88,7 @@ def _summarise(diagnostics: Iterable[Diagnostic]) -> str:
     first, *others = (diagnostic for diagnostic in diagnostics if diagnostic.is_error)
     place = f"{first.range}: " if first.range else ""
     more = f" (and {len(others)} more in diagnostics)" if others else ""
-    return f"{place}{first.summary.rstrip('.')}{more}. {first.detail}".strip()
+    return f"{place}{first.summary.rstrip('.')}{more}. {first.full_detail}".strip()
 
 
 @contextmanager

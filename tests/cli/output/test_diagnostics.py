@@ -15,16 +15,11 @@ def _off_github(monkeypatch):
 
 
 def test_a_message_has_its_cause_its_source_and_its_place(capsys):
-    mismatch = diagnostic(
-        "error",
-        "type_mismatch",
-        "subnets[2].cidr must be a string, but it is a list",
-        "It is declared at variables.tf:18 as list(object({ cidr = string })).",
-    )
+    mismatch = diagnostic("error", "type_mismatch", "subnets[2].cidr must be a string, but it is a list")
+    mismatch["declaration"] = {"range": RANGE, "type": "list(object({ cidr = string }))"}
     source = {"kind": "set", "environment": "prod", "name": "network", "revision": 41, "actor": "deploy"}
-    undeclared = diagnostic(
-        "error", "undeclared", '"instance_typ" is not declared', 'Did you mean "instance_type"?'
-    )
+    undeclared = diagnostic("error", "undeclared", '"instance_typ" is not declared', "as one text")
+    undeclared |= {"suggestion": "instance_type", "advice": ""}
 
     show_diagnostics(
         [

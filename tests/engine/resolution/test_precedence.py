@@ -97,7 +97,7 @@ def test_a_stored_name_that_is_not_declared_is_unused_and_no_problem():
 def test_an_undeclared_name_is_as_grave_as_its_source_makes_it_and_gets_a_suggestion(inputs, severity):
     found = find(run(SIZE, inputs=inputs).diagnostics, "undeclared")
 
-    assert (found.severity, found.variable, found.detail) == (
+    assert (found.severity, found.variable, found.full_detail) == (
         severity,
         "instance_typ",
         'Did you mean "instance_type"?',

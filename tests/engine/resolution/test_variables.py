@@ -21,7 +21,7 @@ def test_a_mismatch_names_its_path_its_source_and_the_declaration():
     ]
     last = resolution.diagnostics[-1]
     assert last.summary == "subnets[2].cidr must be a string, but it is a list"
-    assert "main.tf:1 as list(object({ cidr = string" in last.detail
+    assert "main.tf:1 as list(object({ cidr = string" in last.full_detail
     assert (last.variable, last.source) == ("subnets", stored.source)
     assert not resolution.variables["subnets"].value.is_known
 
@@ -37,7 +37,7 @@ def test_a_dropped_attribute_is_a_warning_that_names_the_nearest_one():
 
     dropped = find(resolution.diagnostics, "dropped_attribute")
     assert (dropped.severity, dropped.path) == (Severity.WARNING, "subnets[0].zones")
-    assert dropped.detail.startswith('Did you mean "zone"?')
+    assert dropped.suggestion == "zone"
     assert value_of(resolution, "subnets") == [{"cidr": "a", "zone": None}]
 
 

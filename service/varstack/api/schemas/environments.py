@@ -7,13 +7,13 @@ from marshmallow import ValidationError, post_load, validates
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import Echoing
 from varstack.api.schemas.fields import Strict
+from varstack.engine.codes import POLICY_CODES
 from varstack.model.environments.environment import EnvironmentSettings, Policy
 from varstack.model.names import MAX_VARIABLE_LENGTH
-from varstack.model.resolution.warnings import WARNING_CODES
 
 
 class PolicyBody(Strict):
-    errors = fields.sequence(fields.word(WARNING_CODES), "Warnings that count as errors here.")
+    errors = fields.sequence(fields.word(POLICY_CODES), "Warnings that count as errors here.")
     require_explicit = fields.sequence(
         fields.patterned(r"[\w*?-]+", "is not a glob of variable names", MAX_VARIABLE_LENGTH),
         "Globs of variables that may not fall to their default.",

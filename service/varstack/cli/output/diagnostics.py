@@ -1,7 +1,6 @@
 """Diagnostics, in the API's form, on stderr. On GitHub Actions they become annotations."""
 
 import posixpath
-import re
 from collections.abc import Iterable
 
 from varstack.cli.documents import Document
@@ -12,9 +11,6 @@ from varstack.cli.output.terminal import Styled, note, printable
 _ANNOTATIONS = {"error": "error", "warning": "warning", "info": "notice"}
 # The file that a range names when its place is inside a value's own text.
 _VALUE_TEXT = "<value>"
-# For layout only. tests/cli/test_service_wording.py has the real service say both.
-_SUGGESTION = "Did you mean"
-_DECLARED = re.compile(r"(?:^| )It is (declared at [^\n]*)\.\Z")
 
 
 def diagnostic(severity: str, code: str, summary: str, detail: str = "") -> Document:
@@ -43,23 +39,32 @@ def show_diagnostics(diagnostics: Iterable[Document], folder: str = "") -> None:
 
 
 def _explanation(found: Document) -> list[str]:
-    source, where, detail = found.get("source"), found.get("range"), found.get("detail") or ""
+    source, where, declaration = found.get("source"), found.get("range"), found.get("declaration")
+    detail = found.get("advice", found.get("detail")) or ""
+    suggestion = f'Did you mean "{found["suggestion"]}"?' if found.get("suggestion") else ""
     lines = []
     scope = [found[key] for key in ("module", "environment") if found.get(key)]
     if scope and not ("/" in scope[0] and scope[0] in found["summary"]):
         lines.append(f"{'for' if found.get('module') else 'in'} {' in '.join(scope)}")
     if source:
-        lines.append(f"from {describe_source(source)}")
-        if detail.startswith(_SUGGESTION):
-            lines[-1], detail = f"{lines[-1]}. {detail}", ""
+        lines.append(". ".join(filter(None, [f"from {describe_source(source)}", suggestion])))
+    elif suggestion:
+        detail = f"{suggestion} {detail}".strip()
+    declared = [_declared(declaration)] if declaration else []
     if where and where["file"] == _VALUE_TEXT:
         lines.append(f"at line {where['line']}, column {where['column']} of the value")
-    elif where and (place := f"{where['file']}:{where['line']}") not in "\n".join([*lines, detail]):
-        lines.append(f"at {place}")
-    if declared := _DECLARED.search(detail):
-        lines.append(declared[1])
-        detail = detail[: declared.start()]
-    return lines + [line for line in detail.split("\n") if line.strip()]
+    elif where and _place(where) not in "\n".join([*lines, *declared, detail]):
+        lines.append(f"at {_place(where)}")
+    return lines + declared + [line for line in detail.split("\n") if line.strip()]
+
+
+def _place(where: Document) -> str:
+    return f"{where['file']}:{where['line']}"
+
+
+def _declared(declaration: Document) -> str:
+    spelling = f" as {declaration['type']}" if declaration.get("type") else ""
+    return f"declared at {_place(declaration['range'])}{spelling}"
 
 
 def _annotate(found: Document, lines: list[str], folder: str) -> None:

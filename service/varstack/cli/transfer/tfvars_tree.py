@@ -17,6 +17,7 @@ from varstack.cli.transfer.contents import Contents
 from varstack.cli.transfer.export_folder import export_holding
 from varstack.cli.transfer.patterns import Pattern, walk
 from varstack.engine.bundle.files import is_metadata
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.importing.reader import Imported, read_import
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
@@ -123,7 +124,10 @@ class _Reader:
         name, entry = imported.name, _entry(imported)
         if not is_variable_name(name):
             return Diagnostic(
-                Severity.ERROR, "invalid_name", "no Terraform variable can have this name", range=where
+                Severity.ERROR,
+                DiagnosticCode.INVALID_NAME,
+                "no Terraform variable can have this name",
+                range=where,
             )
         earlier = self.contents.sets[place]["variables"].setdefault(name, entry)
         first = self._places.setdefault((place, name), where)
@@ -131,7 +135,9 @@ class _Reader:
             return None
         summary = f'two files give "{name}" different values for {place}'
         detail = f"The other is at {first}. Remove one, or keep the files apart with {{set}} in the pattern."
-        return Diagnostic(Severity.ERROR, "conflicting_values", summary, detail, name, range=where)
+        return Diagnostic(
+            Severity.ERROR, DiagnosticCode.CONFLICTING_VALUES, summary, detail, name, range=where
+        )
 
 
 def _entry(imported: Imported) -> Document:

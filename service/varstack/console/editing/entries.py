@@ -10,6 +10,7 @@ from varstack.api.bodies import parse_json
 from varstack.console.editing.revisions import Fields, edits
 from varstack.console.formatting import json_block
 from varstack.console.forms import ON, Form
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.limits import Limits
 from varstack.model.refusals import Code, RefusalError, error, refusal_of
 from varstack.operations.views.modules import DeclarationView
@@ -75,7 +76,9 @@ def entry_patch(
 
 def invalid_row(name: str, fault: str, remedy: str) -> RefusalError:
     subject = f'"{name}"' if name else "A new entry"
-    return refusal_of(Code.INVALID_ENTRY, [error(Code.INVALID_ENTRY, f"{subject} {fault}", remedy, name)])
+    return refusal_of(
+        Code.INVALID_ENTRY, [error(DiagnosticCode.INVALID_ENTRY, f"{subject} {fault}", remedy, name)]
+    )
 
 
 def _content(entry: EntryView) -> tuple[Syntax, str]:

@@ -4,8 +4,8 @@ from typing import Any
 
 from varstack.console.editing.revisions import Fields
 from varstack.console.forms import ON, Form, words
+from varstack.engine.codes import POLICY_CODES
 from varstack.model.names import LATEST
-from varstack.model.resolution.warnings import WARNING_CODES
 from varstack.operations.views.environments import EnvironmentView
 
 _TEXTS = ("description", "inherits", "heirs", "require_explicit")
@@ -28,7 +28,7 @@ def typed_fields(form: Form) -> Fields:
     """A module's checkbox and its version make one field, which is empty if it isn't used."""
     return {
         **{name: form[name] for name in _TEXTS},
-        **{f"error:{code}": form[f"error:{code}"] for code in WARNING_CODES},
+        **{f"error:{code}": form[f"error:{code}"] for code in POLICY_CODES},
         **{
             f"uses:{module}": (form[f"pin:{module}"].strip() or LATEST) if form[f"uses:{module}"] else ""
             for module in form.keys_of("pin")

@@ -15,8 +15,8 @@ from varstack.console.formatting import differences
 from varstack.console.forms import Form
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
+from varstack.engine.codes import POLICY_CODES
 from varstack.model.access.grants import Permission
-from varstack.model.resolution.warnings import WARNING_CODES
 from varstack.operations.changes.apply import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.environments import writing
@@ -83,5 +83,5 @@ def _editor(
         theirs=differences(body_of(fields_of(base)), body_of(fields_of(current))),
         modules=list_modules(context, WHOLE).items,
         others=[found.name for found in readable_environments(context) if found.name != name],
-        warning_codes=WARNING_CODES,
+        warning_codes=POLICY_CODES,
     )

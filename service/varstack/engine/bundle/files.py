@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.limits import Limits
 
@@ -88,7 +89,9 @@ def check_distinct(paths: Collection[str]) -> None:
 
 def invalid_path(name: str, fault: str, remedy: str) -> DiagnosticError:
     return DiagnosticError(
-        Diagnostic(Severity.ERROR, "invalid_path", f"the path {quote_path(name)} {fault}", remedy)
+        Diagnostic(
+            Severity.ERROR, DiagnosticCode.INVALID_PATH, f"the path {quote_path(name)} {fault}", remedy
+        )
     )
 
 

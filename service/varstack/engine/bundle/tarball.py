@@ -12,6 +12,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.limits import Limits
 
@@ -176,7 +177,7 @@ def _text(raw: bytes) -> str:
 def invalid_archive(
     summary: str, detail: str = "Make it with `tar -czf module.tar.gz -C FOLDER .`"
 ) -> DiagnosticError:
-    return DiagnosticError(Diagnostic(Severity.ERROR, "invalid_archive", summary, detail))
+    return DiagnosticError(Diagnostic(Severity.ERROR, DiagnosticCode.INVALID_ARCHIVE, summary, detail))
 
 
 def _damaged() -> DiagnosticError:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.evaluation.evaluation import Evaluation
 from varstack.engine.evaluation.faults import Fault
@@ -78,10 +79,12 @@ def _call_elsewhere(run: Evaluation, node: tree.Call) -> Value:
     if "::" in name:
         advice = "Write a function as NAME, core::NAME or provider::PROVIDER::NAME."
         summary = f'the namespace of "{node.name}" does not exist'
-        return run.fail(Fault(summary, node.name_range, advice=advice, code="unknown_namespace"))
+        return run.fail(Fault(summary, node.name_range, advice=advice, code=DiagnosticCode.UNKNOWN_NAMESPACE))
     misspelling = (name, FUNCTIONS)
     summary = f'there is no function named "{node.name}"'
-    return run.fail(Fault(summary, node.name_range, misspelling=misspelling, code="unknown_function"))
+    return run.fail(
+        Fault(summary, node.name_range, misspelling=misspelling, code=DiagnosticCode.UNKNOWN_FUNCTION)
+    )
 
 
 def _expansion(run: Evaluation, node: tree.Expression) -> Value:

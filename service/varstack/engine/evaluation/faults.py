@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Range, Severity
 from varstack.engine.suggestions import did_you_mean
 
@@ -22,7 +23,7 @@ class Fault:
     particulars: str = ""
     advice: str = ""
     misspelling: tuple[str, Iterable[str]] | None = None
-    code: str = "evaluation_failed"
+    code: DiagnosticCode = DiagnosticCode.EVALUATION_FAILED
 
     def diagnostic(self, *, discreet: bool, suggest: bool) -> Diagnostic:
         summary, sentences = self.summary, [self.advice]

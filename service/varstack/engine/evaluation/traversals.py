@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.evaluation.evaluation import Evaluation
 from varstack.engine.evaluation.faults import Fault
 from varstack.engine.evaluation.selection import attribute, index
@@ -14,7 +15,7 @@ from varstack.engine.values.refinement import NOT_NULL
 from varstack.engine.values.types import DYNAMIC, SEQUENCE_TYPES, ListType, TupleType, Type
 from varstack.engine.values.value import UNKNOWN, Value, assemble, list_of, tuple_of, unknown
 
-_INVALID_REFERENCE = "invalid_reference"
+_INVALID_REFERENCE = DiagnosticCode.INVALID_REFERENCE
 
 
 def variable(run: Evaluation, node: tree.Variable) -> Value:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.functions.signature import (
     Call,
@@ -34,7 +35,7 @@ class _TypeArgument:
     def budget(self) -> Budget:
         return self.context.budget
 
-    def refuse(self, code: str, summary: str, detail: str, where: Range) -> None:
+    def refuse(self, code: DiagnosticCode, summary: str, detail: str, where: Range) -> None:
         raise FunctionError(f"{summary}. {detail}".rstrip(". "), 1)
 
     def suggest(self, name: str, candidates: Iterable[str]) -> str:

@@ -2,6 +2,7 @@
 
 import codecs
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.syntax.source import BYTE_ORDER_MARK, SourceText
 
@@ -43,4 +44,6 @@ def decode_text(filename: str, data: bytes) -> str:
 def _invalid(filename: str, before: str, summary: str, detail: str) -> DiagnosticError:
     source = SourceText(before, filename)
     where = source.range(len(source.text), len(source.text))
-    return DiagnosticError(Diagnostic(Severity.ERROR, "invalid_encoding", summary, detail, range=where))
+    return DiagnosticError(
+        Diagnostic(Severity.ERROR, DiagnosticCode.INVALID_ENCODING, summary, detail, range=where)
+    )

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import partial
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.importing.decoding import decode_text
 from varstack.engine.importing.dotenv import read_dotenv
@@ -45,7 +46,7 @@ def read_import(filename: str, data: bytes, limits: Limits) -> tuple[Imported, .
     if read is None:
         detail = "Give a name that ends in .tfvars, .tfvars.json, .env or .sh."
         summary = "the file's name doesn't tell its format"
-        raise DiagnosticError(Diagnostic(Severity.ERROR, "unsupported_format", summary, detail))
+        raise DiagnosticError(Diagnostic(Severity.ERROR, DiagnosticCode.UNSUPPORTED_FORMAT, summary, detail))
     if len(data) > limits.request_bytes:
         raise limits.exceeded("request_bytes", "the file is too large")
     text = decode_text(filename, data).replace("\r\n", "\n")

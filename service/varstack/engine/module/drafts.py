@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.module.definitions import Definition, expressions_of
 from varstack.engine.module.reader import Reader
@@ -34,7 +35,7 @@ def read_depends_on(body: tree.Body, reader: Reader) -> tuple[Reference, ...]:
     expression = body.attributes["depends_on"].expression
     summary, detail = "depends_on must be a list of references", "Write it like [aws_vpc.main, module.db]."
     if not isinstance(expression, tree.TupleExpression):
-        reader.refuse("invalid_argument", summary, detail, expression.range)
+        reader.refuse(DiagnosticCode.INVALID_ARGUMENT, summary, detail, expression.range)
         return ()
     found: list[Reference] = []
     for item in expression.items:
@@ -45,7 +46,7 @@ def read_depends_on(body: tree.Body, reader: Reader) -> tuple[Reference, ...]:
             if _is_reference(target):
                 found.extend(references(target))
             else:
-                reader.refuse("invalid_argument", summary, detail, item.range)
+                reader.refuse(DiagnosticCode.INVALID_ARGUMENT, summary, detail, item.range)
     return tuple(found)
 
 

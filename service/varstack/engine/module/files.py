@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.module import shapes
 from varstack.engine.module.reader import Reader
@@ -43,7 +44,7 @@ def read_configuration(files: Mapping[str, bytes], reader: Reader) -> tuple[Conf
             "Upload the folder that holds the module's own .tf files, or pick it from an archive by its path."
         )
         summary = "there is no .tf or .tf.json file at the top of the module"
-        raise DiagnosticError(Diagnostic(Severity.ERROR, "no_configuration", summary, detail))
+        raise DiagnosticError(Diagnostic(Severity.ERROR, DiagnosticCode.NO_CONFIGURATION, summary, detail))
     bodies: dict[str, Body] = {}
     for name in names:
         with reader.gathering():
@@ -116,7 +117,9 @@ def _locals_of(blocks: list[Block], reader: Reader) -> Iterator[Attribute]:
             continue
         for inner in block.body.blocks:
             summary = f'the block "{inner.type}" is not allowed in a locals block'
-            reader.refuse("unexpected_block", summary, 'Put "=" after its name.', inner.header_range)
+            reader.refuse(
+                DiagnosticCode.UNEXPECTED_BLOCK, summary, 'Put "=" after its name.', inner.header_range
+            )
         for attribute in block.body.attributes.values():
             reader.check_name(attribute.name, attribute.name_range)
             yield attribute
@@ -124,14 +127,14 @@ def _locals_of(blocks: list[Block], reader: Reader) -> Iterator[Attribute]:
 
 def refuse_in_override(what: str, where: Range, reader: Reader) -> None:
     summary = f"{what} cannot stand in an override file"
-    reader.refuse("invalid_override", summary, "Move it to an ordinary file.", where)
+    reader.refuse(DiagnosticCode.INVALID_OVERRIDE, summary, "Move it to an ordinary file.", where)
 
 
 def _refuse_duplicate(address: Address, first: Range, second: Range, reader: Reader) -> None:
     detail = f"It is already declared at {first}. Remove or rename one of the two."
-    reader.refuse("duplicate_declaration", f"{spell(address)} is declared twice", detail, second)
+    reader.refuse(DiagnosticCode.DUPLICATE_DECLARATION, f"{spell(address)} is declared twice", detail, second)
 
 
 def _refuse_baseless(address: Address, where: Range, reader: Reader) -> None:
     detail = "An override file can only change what an ordinary file declares. Declare it there first."
-    reader.refuse("invalid_override", f"there is no {spell(address)} to override", detail, where)
+    reader.refuse(DiagnosticCode.INVALID_OVERRIDE, f"there is no {spell(address)} to override", detail, where)

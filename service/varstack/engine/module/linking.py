@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Definition, Local, Resource, expressions_of
@@ -66,7 +67,14 @@ def _locals_read_too_early(draft: Draft) -> list[Diagnostic]:
     summary = f"a rule of the const variable {variable.name} cannot read a local"
     detail = "Terraform checks it before it evaluates any. Write the local's expression in the rule."
     return [
-        Diagnostic(Severity.ERROR, "invalid_reference", summary, detail, variable.name, range=found.range)
+        Diagnostic(
+            Severity.ERROR,
+            DiagnosticCode.INVALID_REFERENCE,
+            summary,
+            detail,
+            variable.name,
+            range=found.range,
+        )
         for found in draft.references
         if found.root == "local"
     ]
@@ -83,7 +91,9 @@ def _cycle(component: list[Address], drafts: Mapping[Address, Draft]) -> Diagnos
     detail = "Remove one of the references."
     if any(address[0] == "var" for address in component):
         detail += " A variable depends on all that its validation rules read."
-    return Diagnostic(Severity.ERROR, "cycle", summary, detail, range=drafts[component[0]].definition.range)
+    return Diagnostic(
+        Severity.ERROR, DiagnosticCode.CYCLE, summary, detail, range=drafts[component[0]].definition.range
+    )
 
 
 def _may_be_ephemeral(definition: Definition, ephemeral: set[Address]) -> bool:

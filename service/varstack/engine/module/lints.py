@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.values.types import BOOL, NUMBER
@@ -16,7 +17,7 @@ _SECRET_NAME = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class _Lint:
-    code: str
+    code: DiagnosticCode
     severity: Severity
     applies: Callable[[Declaration], bool]
     finding: str
@@ -38,28 +39,28 @@ def _looks_secret(declaration: Declaration) -> bool:
 
 _LINTS = (
     _Lint(
-        "missing_type",
+        DiagnosticCode.MISSING_TYPE,
         Severity.INFO,
         lambda declaration: not declaration.typed,
         "has no type",
         "Without one, any value passes, and -var and TF_VAR_ always give a string.",
     ),
     _Lint(
-        "missing_description",
+        DiagnosticCode.MISSING_DESCRIPTION,
         Severity.INFO,
         lambda declaration: not declaration.description,
         "has no description",
         "Add one, so that those who set it know what it is for.",
     ),
     _Lint(
-        "secret_default",
+        DiagnosticCode.SECRET_DEFAULT,
         Severity.WARNING,
         _has_secret_default,
         "is sensitive or ephemeral, but has a default",
         "Anyone who can read the module's source can read it. Remove the default and supply a value.",
     ),
     _Lint(
-        "unmarked_secret",
+        DiagnosticCode.UNMARKED_SECRET,
         Severity.WARNING,
         _looks_secret,
         "is named like a secret, but is neither sensitive nor ephemeral",

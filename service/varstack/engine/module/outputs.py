@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Range, Severity
 from varstack.engine.module import shapes
 from varstack.engine.module.definitions import Check, Output
@@ -18,7 +19,9 @@ def read_output(blocks: list[Block], reader: Reader) -> Draft:
     name, where = original.labels[0], original.header_range
     reader.check_name(name, original.label_ranges[0])
     if "value" not in original.body.attributes:
-        reader.refuse("missing_argument", '"value" is required in the output block', "Add it.", where)
+        reader.refuse(
+            DiagnosticCode.MISSING_ARGUMENT, '"value" is required in the output block', "Add it.", where
+        )
     preconditions = read_own_rules(blocks, shapes.OUTPUT, reader)
     output, ephemeral = (
         Output(name, NullLiteral(where), Constraint().type, None, False, preconditions, where),
@@ -55,7 +58,7 @@ def _with_arguments(output: Output, block: Block, reader: Reader) -> Output:
 def _only_in_child(name: str, argument: str, where: Range) -> Diagnostic:
     summary = f'the output "{name}" cannot be {argument} in a root module'
     detail = f'Remove "{argument}", or call this module from another one.'
-    return Diagnostic(Severity.ERROR, "invalid_output", summary, detail, range=where)
+    return Diagnostic(Severity.ERROR, DiagnosticCode.INVALID_OUTPUT, summary, detail, range=where)
 
 
 def read_check(block: Block, reader: Reader) -> tuple[Draft, Block | None]:
@@ -66,9 +69,13 @@ def read_check(block: Block, reader: Reader) -> tuple[Draft, Block | None]:
     assertions = [each for each in inner if each.type == "assert"]
     sources = [each for each in inner if each.type == "data"]
     if not assertions:
-        reader.refuse("invalid_block", f'the check "{name}" has no assert block', "Add one.", where)
+        reader.refuse(
+            DiagnosticCode.INVALID_BLOCK, f'the check "{name}" has no assert block', "Add one.", where
+        )
     for extra in sources[1:]:
         summary = f'the check "{name}" has more than one data block'
-        reader.refuse("invalid_block", summary, "Split it into several checks.", extra.header_range)
+        reader.refuse(
+            DiagnosticCode.INVALID_BLOCK, summary, "Split it into several checks.", extra.header_range
+        )
     check = Check(name, read_rules(assertions, shapes.CHECK, reader), where)
     return Draft(check, references_of(check)), sources[0] if sources else None

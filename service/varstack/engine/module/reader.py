@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.limits import LimitError, Limits
 from varstack.engine.module.constants import evaluate_constant
@@ -32,7 +33,7 @@ class Reader:
         self.texts: dict[str, SourceText] = {}
         self._suggestions_left = _MOST_SUGGESTIONS
 
-    def refuse(self, code: str, summary: str, detail: str, where: Range) -> None:
+    def refuse(self, code: DiagnosticCode, summary: str, detail: str, where: Range) -> None:
         self.errors.append(Diagnostic(Severity.ERROR, code, summary, detail, range=where))
 
     @contextmanager
@@ -65,7 +66,9 @@ class Reader:
                     self._refuse_unexpected("argument", name, shape, place, attribute.name_range)
         for name in shape.required:
             if name not in body.attributes:
-                self.refuse("missing_argument", f'"{name}" is required {place}', "Add it.", body.range)
+                self.refuse(
+                    DiagnosticCode.MISSING_ARGUMENT, f'"{name}" is required {place}', "Add it.", body.range
+                )
         return [block for block in body.blocks if self._fits(block, shape, place)]
 
     def _fits(self, block: Block, shape: Shape, place: str) -> bool:
@@ -76,7 +79,12 @@ class Reader:
             return False
         if len(block.labels) != inner.labels:
             summary = f"each {block.type} block takes {_LABELS[inner.labels]}"
-            self.refuse("invalid_block", summary, f"This one has {len(block.labels)}.", block.header_range)
+            self.refuse(
+                DiagnosticCode.INVALID_BLOCK,
+                summary,
+                f"This one has {len(block.labels)}.",
+                block.header_range,
+            )
             return False
         return True
 
@@ -86,12 +94,13 @@ class Reader:
             advice = f"Write it as `{name} = ...`." if kind == "block" else 'It is a block: remove the "=".'
         else:
             advice = self.suggest(name, allowed) or f"Use one of {', '.join(sorted(allowed))}."
-        self.refuse(f"unexpected_{kind}", f"the {kind} {quote(name)} is not allowed {place}", advice, where)
+        code = DiagnosticCode.UNEXPECTED_BLOCK if kind == "block" else DiagnosticCode.UNEXPECTED_ARGUMENT
+        self.refuse(code, f"the {kind} {quote(name)} is not allowed {place}", advice, where)
 
     def check_name(self, name: str, where: Range) -> None:
         if not is_name(name):
             detail = "Start it with a letter or _, and go on with letters, digits, _ and -."
-            self.refuse("invalid_name", f"{quote(name)} is not a valid name", detail, where)
+            self.refuse(DiagnosticCode.INVALID_NAME, f"{quote(name)} is not a valid name", detail, where)
 
     def constant(self, expression: Expression) -> Value | None:
         with self.gathering():
@@ -126,7 +135,12 @@ class Reader:
                 return convert(value, type_, self.budget)
             except ConversionError as error:
                 summary = error.mismatches[0].describe(attribute.name)
-        self.refuse("invalid_argument", summary, "Change it, or leave it out.", attribute.expression.range)
+        self.refuse(
+            DiagnosticCode.INVALID_ARGUMENT,
+            summary,
+            "Change it, or leave it out.",
+            attribute.expression.range,
+        )
         return None
 
     def excerpt(self, expression: Expression) -> str:

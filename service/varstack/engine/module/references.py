@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.module.declarations import MARKS
 from varstack.engine.module.definitions import Resource
@@ -66,7 +67,9 @@ def follow(
     if address not in drafts:
         alike = (spell(other) for other in drafts if other[0] == address[0])
         detail = reader.suggest(spell(address), alike) or "Declare it, or remove the reference."
-        raise _invalid(reference, f"{spell(address)} is not declared", detail, "undeclared_reference")
+        raise _invalid(
+            reference, f"{spell(address)} is not declared", detail, DiagnosticCode.UNDECLARED_REFERENCE
+        )
     if isinstance(target := drafts[address].definition, Resource) and root not in ("module", "action"):
         _check_instance_key(reference, target)
     return address
@@ -91,6 +94,6 @@ def _check_instance_key(reference: Reference, target: Resource) -> None:
 
 
 def _invalid(
-    reference: Reference, summary: str, detail: str, code: str = "invalid_reference"
+    reference: Reference, summary: str, detail: str, code: DiagnosticCode = DiagnosticCode.INVALID_REFERENCE
 ) -> DiagnosticError:
     return DiagnosticError(Diagnostic(Severity.ERROR, code, summary, detail, range=reference.range))

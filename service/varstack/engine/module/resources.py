@@ -6,6 +6,7 @@ No provider's schema is at hand, so nothing here refuses an argument or a nested
 from collections.abc import Iterator
 from dataclasses import replace
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.module import shapes
 from varstack.engine.module.definitions import Argument, Resource
 from varstack.engine.module.drafts import Draft, read_depends_on, references_of
@@ -35,7 +36,10 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
         if "count" in own and "for_each" in own:
             summary = f"{spell(address)} has both count and for_each"
             reader.refuse(
-                "invalid_argument", summary, "Keep one of the two.", own["for_each"].expression.range
+                DiagnosticCode.INVALID_ARGUMENT,
+                summary,
+                "Keep one of the two.",
+                own["for_each"].expression.range,
             )
     # Where an override brings the other of the two, Terraform goes by the count.
     resource = Resource(spell(address), blocks[0].header_range, count, None if count else for_each)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.module.declarations import Rule
 from varstack.engine.module.files import refuse_in_override
 from varstack.engine.module.reader import Reader
@@ -34,7 +35,9 @@ def _read_rule(block: Block, shape: Shape, reader: Reader) -> Rule | None:
     condition, message = attributes["condition"].expression, attributes["error_message"].expression
     if not any(references(condition)):
         detail = "Its result would always be the same. Make it read the value that it is to check."
-        reader.refuse("invalid_condition", "the condition refers to nothing", detail, condition.range)
+        reader.refuse(
+            DiagnosticCode.INVALID_CONDITION, "the condition refers to nothing", detail, condition.range
+        )
         return None
     texts = reader.excerpt(condition), reader.excerpt(message)
     literal = None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Range, Severity, Source, SourceKind
 from varstack.engine.module import shapes
 from varstack.engine.module.constants import find_unservable
@@ -75,7 +76,9 @@ def _check_name(name: str, where: Range, reader: Reader) -> None:
     reader.check_name(name, where)
     if name in _RESERVED:
         detail = "It has a meaning of its own in a module block. Choose another name."
-        reader.refuse("invalid_name", f'"{name}" cannot be the name of a variable', detail, where)
+        reader.refuse(
+            DiagnosticCode.INVALID_NAME, f'"{name}" cannot be the name of a variable', detail, where
+        )
 
 
 def _check_validations(name: str, validations: tuple[Rule, ...], reader: Reader) -> None:
@@ -83,7 +86,10 @@ def _check_validations(name: str, validations: tuple[Rule, ...], reader: Reader)
         if not any(reference.names[:2] == ("var", name) for reference in references(rule.condition)):
             detail = "Make it read that variable, or move the rule to the variable that it checks."
             reader.refuse(
-                "invalid_condition", f"the condition does not read var.{name}", detail, rule.condition.range
+                DiagnosticCode.INVALID_CONDITION,
+                f"the condition does not read var.{name}",
+                detail,
+                rule.condition.range,
             )
 
 
@@ -93,7 +99,9 @@ def _read_flags(block: Block, reader: Reader) -> dict[str, bool]:
     for secret in ("sensitive", "ephemeral"):
         if flags.get("const") and flags.get(secret):
             summary = f"a variable cannot be both const and {secret}"
-            reader.refuse("invalid_argument", summary, "Remove one of the two.", block.header_range)
+            reader.refuse(
+                DiagnosticCode.INVALID_ARGUMENT, summary, "Remove one of the two.", block.header_range
+            )
     return flags
 
 
@@ -108,7 +116,9 @@ def _read_typing(
         nullable = flags.get("nullable", nullable)
         if not nullable and typing.default and typing.default.is_null and typing.default_range:
             summary = "the default cannot be null where nullable is false"
-            reader.refuse("invalid_default", summary, "Remove one of the two.", typing.default_range)
+            reader.refuse(
+                DiagnosticCode.INVALID_DEFAULT, summary, "Remove one of the two.", typing.default_range
+            )
             typing = _Typing(typing.constraint)
     return typing
 
@@ -148,7 +158,9 @@ def _conform(typing: _Typing, reader: Reader, *, fill: bool) -> _Typing:
     for mismatch in conversion.mismatches:
         summary, detail = mismatch.describe("default"), "Change the default or the variable's type."
         reader.errors.append(
-            Diagnostic(Severity.ERROR, "invalid_default", summary, detail, range=typing.default_range)
+            Diagnostic(
+                Severity.ERROR, DiagnosticCode.INVALID_DEFAULT, summary, detail, range=typing.default_range
+            )
         )
     return replace(typing, default=conversion.value)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from varstack.engine.budget import Budget
-from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity, Source
+from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import DeclaredAs, Diagnostic, DiagnosticError, Range, Severity, Source
 from varstack.engine.module.constants import find_unservable, too_deep
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.content import parses_raw_text, read_content
@@ -29,8 +30,8 @@ class Target:
     budget: Budget
 
     @cached_property
-    def declared(self) -> str:
-        """A sentence on where and how the variable is declared. A long type is slow to spell."""
+    def declared(self) -> DeclaredAs:
+        """A long type is slow to spell."""
         return declared_as(self.declaration)
 
     def unknown(self) -> Value:
@@ -67,11 +68,12 @@ class Target:
     def unreadable(self, errors: Iterable[Diagnostic], assignment: Assignment) -> Candidate:
         name, source, hint = self.declaration.name, assignment.source, ""
         if isinstance(assignment.content, RawContent) and parses_raw_text(self.declaration):
-            hint = f" Text for this variable is read as an HCL expression. {self.declared}"
+            hint = " Text for this variable is read as an HCL expression."
         problems = (
             replace(
                 error,
                 detail=(error.detail + hint).strip(),
+                declaration=self.declared if hint else None,
                 variable=name,
                 source=source,
                 range=error.range or self.place(assignment),
@@ -96,24 +98,46 @@ class Target:
         )
 
 
-def declared_as(declaration: Declaration) -> str:
+def declared_as(declaration: Declaration) -> DeclaredAs:
     spelling = str(declaration.type)
     if len(spelling) > _LONGEST_TYPE:
         spelling = f"{spelling[:_LONGEST_TYPE]} ..."
-    return f"It is declared at {declaration.range}{f' as {spelling}' if declaration.typed else ''}."
+    return DeclaredAs(declaration.range, spelling if declaration.typed else None)
 
 
-def _mismatch(name: str, mismatch: Mismatch, declared: str, source: Source, where: Range) -> Diagnostic:
+def _mismatch(
+    name: str, mismatch: Mismatch, declared: DeclaredAs, source: Source, where: Range
+) -> Diagnostic:
     path = name + mismatch.path
     return Diagnostic(
-        Severity.ERROR, "type_mismatch", mismatch.describe(name), declared, name, path, source, where
+        Severity.ERROR,
+        DiagnosticCode.TYPE_MISMATCH,
+        mismatch.describe(name),
+        "",
+        name,
+        path,
+        source,
+        where,
+        None,
+        declared,
     )
 
 
-def _dropped(name: str, dropped: DroppedAttribute, declared: str, source: Source, where: Range) -> Diagnostic:
+def _dropped(
+    name: str, dropped: DroppedAttribute, declared: DeclaredAs, source: Source, where: Range
+) -> Diagnostic:
     path = name + dropped.path
     summary = f"{path} is dropped, because the type has no such attribute"
-    advice = f'Did you mean "{dropped.nearest}"?' if dropped.nearest else "Remove it, or add it to the type."
+    advice = "" if dropped.nearest else "Remove it, or add it to the type."
     return Diagnostic(
-        Severity.WARNING, "dropped_attribute", summary, f"{advice} {declared}", name, path, source, where
+        Severity.WARNING,
+        DiagnosticCode.DROPPED_ATTRIBUTE,
+        summary,
+        advice,
+        name,
+        path,
+        source,
+        where,
+        dropped.nearest,
+        declared,
     )

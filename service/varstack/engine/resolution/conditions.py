@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
@@ -21,17 +22,17 @@ class RuleKind:
     """With `strict`, the error message must be a string even while the condition holds."""
 
     noun: str
-    code: str
+    code: DiagnosticCode
     severity: Severity
     strict: bool
 
 
-VALIDATION = RuleKind("a validation rule", "validation_failed", Severity.ERROR, strict=False)
-PRECONDITION = RuleKind("a precondition", "precondition_failed", Severity.ERROR, strict=True)
+VALIDATION = RuleKind("a validation rule", DiagnosticCode.VALIDATION_FAILED, Severity.ERROR, strict=False)
+PRECONDITION = RuleKind("a precondition", DiagnosticCode.PRECONDITION_FAILED, Severity.ERROR, strict=True)
 RESOURCE_PRECONDITION = RuleKind(
-    "a precondition", "resource_precondition_failed", Severity.WARNING, strict=True
+    "a precondition", DiagnosticCode.RESOURCE_PRECONDITION_FAILED, Severity.WARNING, strict=True
 )
-ASSERTION = RuleKind("an assertion", "check_failed", Severity.WARNING, strict=True)
+ASSERTION = RuleKind("an assertion", DiagnosticCode.CHECK_FAILED, Severity.WARNING, strict=True)
 
 
 def judge_rules(rules: Iterable[Rule], kind: RuleKind, subject: str, scope: Scope) -> list[Diagnostic]:
@@ -58,7 +59,7 @@ def _defer(rule: Rule, kind: RuleKind, subject: str) -> Diagnostic:
     detail = (
         "It depends on what is not known here: a resource, or a variable that is unset, wrong or withheld."
     )
-    return Diagnostic(Severity.INFO, "deferred", summary, detail, range=rule.condition.range)
+    return Diagnostic(Severity.INFO, DiagnosticCode.DEFERRED, summary, detail, range=rule.condition.range)
 
 
 def _attempt(expression: Expression, scope: Scope, found: list[Diagnostic]) -> Value | None:
@@ -81,7 +82,10 @@ def _coerce(
         except ConversionError as error:
             summary = error.mismatches[0].describe(argument)
     detail = f"Make it give {describe(type_)} for every value that it may meet."
-    found.append(Diagnostic(Severity.ERROR, f"invalid_{argument}", summary, detail, range=expression.range))
+    code = (
+        DiagnosticCode.INVALID_CONDITION if argument == "condition" else DiagnosticCode.INVALID_ERROR_MESSAGE
+    )
+    found.append(Diagnostic(Severity.ERROR, code, summary, detail, range=expression.range))
     return None
 
 

@@ -1,6 +1,7 @@
 """Reading what a source gives into a value, before any conversion."""
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import LimitError
 from varstack.engine.module.constants import evaluate_constant, find_unservable, too_deep, too_large
@@ -30,7 +31,7 @@ def check_content(content: Content, budget: Budget) -> None:
     except RecursionError:
         raise too_deep(budget.limits) from None
     if problem:
-        raise (LimitError if problem.code == "limit_exceeded" else DiagnosticError)(problem)
+        raise (LimitError if problem.code == DiagnosticCode.LIMIT_EXCEEDED else DiagnosticError)(problem)
 
 
 def read_content(content: Content | FileContent, declaration: Declaration, budget: Budget) -> Value:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import cast
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
@@ -44,12 +45,16 @@ def evaluate_output(output: Output, scope: Scope) -> Value:
         value = convert(value, output.type, scope.budget)
     except ConversionError as error:
         summary = error.mismatches[0].describe(subject)
-        raise _refusal("invalid_output", summary, "Change the value or the output's type.", where) from None
+        raise _refusal(
+            DiagnosticCode.INVALID_OUTPUT, summary, "Change the value or the output's type.", where
+        ) from None
     if Mark.EPHEMERAL in value.deep_marks:
         raise _ephemeral(subject, where)
     if Mark.SENSITIVE in value.deep_marks and not output.sensitive:
         detail = "Add `sensitive = true` to the output."
-        raise _refusal("sensitive_not_allowed", f"{subject} holds a sensitive value", detail, where)
+        raise _refusal(
+            DiagnosticCode.SENSITIVE_NOT_ALLOWED, f"{subject} holds a sensitive value", detail, where
+        )
     scope.budget.charge_walk(value)
     return as_planned(value.conceal() if output.sensitive else value)
 
@@ -92,12 +97,16 @@ def _count_instances(expression: Expression, subject: str, scope: Scope) -> list
     try:
         value = convert(value, NUMBER, scope.budget)
     except ConversionError as error:
-        raise _refusal("invalid_count", error.mismatches[0].describe_within(subject), detail, where) from None
+        raise _refusal(
+            DiagnosticCode.INVALID_COUNT, error.mismatches[0].describe_within(subject), detail, where
+        ) from None
     if not value.is_known:
         return []
     count = None if value.is_null else numbers.to_int(value.number)
     if count is None or count < 0:
-        raise _refusal("invalid_count", f"{subject} is null, negative or not whole", detail, where)
+        raise _refusal(
+            DiagnosticCode.INVALID_COUNT, f"{subject} is null, negative or not whole", detail, where
+        )
     indexes = (integer(index) for index in range(min(count, _MOST_INSTANCES)))
     return [
         {"count": object_of({"index": index.conceal() if value.concealed else index})} for index in indexes
@@ -111,9 +120,14 @@ def _each_instances(expression: Expression, subject: str, scope: Scope) -> list[
         raise _ephemeral(subject, where)
     if Mark.SENSITIVE in value.marks:
         detail = "Its keys would show in every plan. If they are no secret, use nonsensitive()."
-        raise _refusal("sensitive_not_allowed", f"{subject} is sensitive", detail, where)
+        raise _refusal(DiagnosticCode.SENSITIVE_NOT_ALLOWED, f"{subject} is sensitive", detail, where)
     if fault := _for_each_fault(value):
-        raise _refusal("invalid_for_each", f"{subject} {fault}", "Make it a map, or a set of strings.", where)
+        raise _refusal(
+            DiagnosticCode.INVALID_FOR_EACH,
+            f"{subject} {fault}",
+            "Make it a map, or a set of strings.",
+            where,
+        )
     if isinstance(value.type, SetType):
         pairs = [(each, each) for each in value.elements[:_MOST_INSTANCES]] if value.is_wholly_known else []
     else:
@@ -168,8 +182,10 @@ def _with_names(scope: Scope, names: Mapping[str, Value]) -> Scope:
 
 def _ephemeral(subject: str, where: Range) -> DiagnosticError:
     detail = "Terraform would have to save it. Use a write-only (_wo) argument, or ephemeralasnull()."
-    return _refusal("ephemeral_not_allowed", f"an ephemeral value reaches {subject}", detail, where)
+    return _refusal(
+        DiagnosticCode.EPHEMERAL_NOT_ALLOWED, f"an ephemeral value reaches {subject}", detail, where
+    )
 
 
-def _refusal(code: str, summary: str, detail: str, where: Range) -> DiagnosticError:
+def _refusal(code: DiagnosticCode, summary: str, detail: str, where: Range) -> DiagnosticError:
     return DiagnosticError(Diagnostic(Severity.ERROR, code, summary, detail, range=where))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
@@ -161,5 +162,7 @@ class _Judge:
         if problem is None:
             return value
         summary = f"{subject} is not shown: {problem.summary}"
-        found.append(Diagnostic(Severity.INFO, "not_shown", summary, problem.detail, range=where))
+        found.append(
+            Diagnostic(Severity.INFO, DiagnosticCode.NOT_SHOWN, summary, problem.detail, range=where)
+        )
         return UNKNOWN.with_marks(value.deep_marks)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity, Source, SourceKind
 from varstack.engine.limits import LimitError
 from varstack.engine.resolution.inputs import Assignment, FileContent, Inputs, JsonContent, RawContent, Var
@@ -66,7 +67,9 @@ def _read_var(text: str, source: Source, problems: list[Diagnostic]) -> list[Ass
         return [Assignment(name, RawContent(value), source)]
     summary = 'a -var has a space before its "="' if equals else 'a -var has no "="'
     problems.append(
-        Diagnostic(Severity.ERROR, "invalid_var", summary, "Write it as name=value.", source=source)
+        Diagnostic(
+            Severity.ERROR, DiagnosticCode.INVALID_VAR, summary, "Write it as name=value.", source=source
+        )
     )
     return []
 
@@ -104,7 +107,7 @@ class _Files:
     def _parse(self, name: str) -> Mapping[str, Attribute]:
         if name not in self._texts:
             summary, detail = f"the var file {quote(name)} was not sent", "Add it to the request's files."
-            raise DiagnosticError(Diagnostic(Severity.ERROR, "missing_file", summary, detail))
+            raise DiagnosticError(Diagnostic(Severity.ERROR, DiagnosticCode.MISSING_FILE, summary, detail))
         if name not in self._parsed:
             # If it is broken, that is reported once however often it is named.
             self._parsed[name] = {}
@@ -114,7 +117,12 @@ class _Files:
     def note_unread(self) -> None:
         detail = "Only terraform.tfvars and *.auto.tfvars are read unasked. Name it in a var_file argument."
         self._problems += [
-            Diagnostic(Severity.INFO, "unread_file", f"the file {quote(name)} was sent but not read", detail)
+            Diagnostic(
+                Severity.INFO,
+                DiagnosticCode.UNREAD_FILE,
+                f"the file {quote(name)} was sent but not read",
+                detail,
+            )
             for name in self._texts
             if name not in self._parsed
         ]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, SourceKind
 from varstack.engine.module.module import Module
 from varstack.engine.resolution.graph_walk import judge_all, judge_changes
@@ -116,5 +117,5 @@ def _with_one_limit(diagnostics: Iterable[Diagnostic]) -> Iterable[Diagnostic]:
     """Once the budget is spent, all later work fails for that same reason. The first failure is enough."""
     first: dict[str | Diagnostic, Diagnostic] = {}
     for each in diagnostics:
-        first.setdefault(each.summary if each.code == "limit_exceeded" else each, each)
+        first.setdefault(each.summary if each.code == DiagnosticCode.LIMIT_EXCEEDED else each, each)
     return first.values()

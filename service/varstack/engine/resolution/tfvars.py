@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.limits import LimitError, Limits
 from varstack.engine.module.constants import evaluate_constant, find_unservable
@@ -81,4 +82,4 @@ def _looks_like_blocks(node: tree.Expression) -> bool:
 
 
 def _unexpected(words: tuple[str, str], where: Range) -> Diagnostic:
-    return Diagnostic(Severity.ERROR, "unexpected_block", *words, range=where)
+    return Diagnostic(Severity.ERROR, DiagnosticCode.UNEXPECTED_BLOCK, *words, range=where)

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Iterable
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity, SourceKind
 from varstack.engine.module.constants import evaluate_constant
 from varstack.engine.resolution.inputs import Assignment, FileContent, RawContent
-from varstack.engine.suggestions import did_you_mean
+from varstack.engine.suggestions import nearest
 from varstack.engine.syntax.names import is_name
 from varstack.engine.values.mismatch import quote
 
@@ -35,7 +36,9 @@ def report_undeclared(
         severity = Severity.ERROR if Severity.ERROR in severities else Severity.WARNING
         summary = f"{len(rest):,} more names are not declared by {module}"
         found.append(
-            Diagnostic(severity, "undeclared", summary, "These values may be meant for another module.")
+            Diagnostic(
+                severity, DiagnosticCode.UNDECLARED, summary, "These values may be meant for another module."
+            )
         )
     return found
 
@@ -51,12 +54,21 @@ def _is_readable(assignment: Assignment, budget: Budget) -> bool:
 
 def _report(assignment: Assignment, declared: Collection[str], module: str) -> Diagnostic:
     name, content, source = assignment.name, assignment.content, assignment.source
-    severity, suggestion = _SEVERITIES[source.kind], did_you_mean(name, declared)
-    detail = suggestion or "Declare it in a variable block, or leave it out."
+    severity, suggestion = _SEVERITIES[source.kind], nearest(name, declared)
+    detail = "" if suggestion else "Declare it in a variable block, or leave it out."
     # A pasted secret that holds "=", as padded base64 does, is read as a name and a value.
     if isinstance(content, RawContent) and not suggestion and not (is_name(name) and content.text.strip("=")):
         summary = f"a -var names a variable that {module} does not declare"
-        return Diagnostic(severity, "undeclared", summary, detail, source=source)
+        return Diagnostic(severity, DiagnosticCode.UNDECLARED, summary, detail, source=source)
     where = content.expression.range if isinstance(content, FileContent) else None
     summary = f"{quote(name)} is not declared by {module}"
-    return Diagnostic(severity, "undeclared", summary, detail, name, source=source, range=where)
+    return Diagnostic(
+        severity,
+        DiagnosticCode.UNDECLARED,
+        summary,
+        detail,
+        name,
+        source=source,
+        range=where,
+        suggestion=suggestion,
+    )

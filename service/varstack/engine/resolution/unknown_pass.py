@@ -5,6 +5,7 @@ from copy import copy
 from dataclasses import replace
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.module.module import Module
 from varstack.engine.resolution.graph_walk import judge_changes
@@ -26,7 +27,9 @@ def find_standing_errors(
     """
     # A copy of what is left, so that this pass alone cannot make a module run out.
     blind = judge_changes(module, variables, options, copy(budget), judgement, variables, as_unknown=True)
-    errors = (each for each in blind.diagnostics() if each.is_error and each.code != "limit_exceeded")
+    errors = (
+        each for each in blind.diagnostics() if each.is_error and each.code != DiagnosticCode.LIMIT_EXCEEDED
+    )
     return tuple(replace(each, source=None) for each in errors)
 
 

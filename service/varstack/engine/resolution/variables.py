@@ -1,8 +1,10 @@
 """One variable's final value from its assignments. Validation comes later, once all have theirs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.candidates import Target, declared_as
@@ -50,7 +52,10 @@ def resolve_variable(
     problems += own
     # The faults of a value that loses are harmless, but a limit holds for every value.
     problems += [
-        each for loser in stack[contributors:] for each in loser.problems if each.code == "limit_exceeded"
+        each
+        for loser in stack[contributors:]
+        for each in loser.problems
+        if each.code == DiagnosticCode.LIMIT_EXCEEDED
     ]
     return ResolvedVariable(declaration, value, stack, contributors, key_sources, tuple(problems))
 
@@ -89,25 +94,22 @@ def _final_value(target: Target, outcome: Candidate, winner: Assignment) -> tupl
     name = declaration.name
     if declaration.deprecated is not None and not value.is_null:
         summary, detail = f"{name} is deprecated, but is given a value", declaration.deprecated
-        problems.append(_about(target, winner, Severity.WARNING, "deprecated", summary, detail))
+        problems.append(_about(target, winner, Severity.WARNING, DiagnosticCode.DEPRECATED, summary, detail))
     if any(problem.is_error for problem in problems):
         return target.unknown(), problems
     if not value.is_null or declaration.nullable:
         return value, problems
     if declaration.default_for_null:
         return declaration.default_for_null.with_marks(target.marks), problems
-    summary, detail = (
-        f"{name} is null, but is not nullable and has no default",
-        f"Give it a value. {declared_as(declaration)}",
+    summary = f"{name} is null, but is not nullable and has no default"
+    null = _about(
+        target, winner, Severity.ERROR, DiagnosticCode.NULL_NOT_ALLOWED, summary, "Give it a value."
     )
-    return target.unknown(), [
-        *problems,
-        _about(target, winner, Severity.ERROR, "null_not_allowed", summary, detail),
-    ]
+    return target.unknown(), [*problems, replace(null, declaration=target.declared)]
 
 
 def _about(
-    target: Target, winner: Assignment, severity: Severity, code: str, summary: str, detail: str
+    target: Target, winner: Assignment, severity: Severity, code: DiagnosticCode, summary: str, detail: str
 ) -> Diagnostic:
     name = target.declaration.name
     return Diagnostic(severity, code, summary, detail, name, source=winner.source, range=target.place(winner))
@@ -120,17 +122,21 @@ def _missing(declaration: Declaration) -> Diagnostic:
         if declaration.ephemeral
         else "Store it in a set, or send it with the request"
     )
-    summary, detail = (
+    return Diagnostic(
+        Severity.ERROR,
+        DiagnosticCode.MISSING_REQUIRED,
         f"{name} is required, but nothing gives it a value",
-        f"{how}. {declared_as(declaration)}",
+        f"{how}.",
+        name,
+        range=declaration.range,
+        declaration=declared_as(declaration),
     )
-    return Diagnostic(Severity.ERROR, "missing_required", summary, detail, name, range=declaration.range)
 
 
 def _stored_ephemeral(declaration: Declaration, assignment: Assignment, *, wins: bool) -> Diagnostic:
     return Diagnostic(
         Severity.ERROR if wins else Severity.WARNING,
-        "ephemeral_value_stored",
+        DiagnosticCode.EPHEMERAL_VALUE_STORED,
         f"{declaration.name} is ephemeral, but a set stores a value for it",
         "That value is never served. Purge it, and send one with each request or store a secret_ref.",
         declaration.name,

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from itertools import accumulate
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 
 BYTE_ORDER_MARK = "\ufeff"
@@ -32,13 +33,15 @@ class SourceText:
 
 
 def syntax_error(summary: str, detail: str, where: Range) -> DiagnosticError:
-    return DiagnosticError(Diagnostic(Severity.ERROR, "syntax_error", summary, detail, range=where))
+    return DiagnosticError(
+        Diagnostic(Severity.ERROR, DiagnosticCode.SYNTAX_ERROR, summary, detail, range=where)
+    )
 
 
 def duplicate_attribute(name: str, first: Range, second: Range) -> Diagnostic:
     return Diagnostic(
         Severity.ERROR,
-        "duplicate_attribute",
+        DiagnosticCode.DUPLICATE_ATTRIBUTE,
         f'"{name}" is set twice',
         f"It is already set on line {first.line}. Keep one of the two.",
         range=second,

@@ -7,6 +7,7 @@ from json.encoder import encode_basestring
 from typing import TypeAlias
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
 from varstack.engine.values import numbers
@@ -98,4 +99,4 @@ def _encode(value: Value) -> str:
 
 
 def invalid_value(summary: str) -> DiagnosticError:
-    return DiagnosticError(Diagnostic(Severity.ERROR, "invalid_value", summary))
+    return DiagnosticError(Diagnostic(Severity.ERROR, DiagnosticCode.INVALID_VALUE, summary))

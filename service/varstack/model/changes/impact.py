@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
 from varstack.engine.resolution.report import ResolvedVariable
@@ -15,8 +16,6 @@ from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.resolved_module import Verdict
 from varstack.model.resolution.sameness import same_answer
 from varstack.model.sets.layering import applying_to, layers
-
-CHECK_INCOMPLETE = "check_incomplete"
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +99,7 @@ class ImpactCheck:
     def _gap(self, reason: str, unchecked: Iterable[_Use]) -> Diagnostic:
         summary = "the write was not checked for every module that it reaches"
         severity = Severity.ERROR if any(map(self._may_block, unchecked)) else Severity.WARNING
-        return Diagnostic(severity, CHECK_INCOMPLETE, summary, reason)
+        return Diagnostic(severity, DiagnosticCode.CHECK_INCOMPLETE, summary, reason)
 
     def _may_block(self, use: _Use) -> bool:
         """Only a change of the values that a module already had can refuse a write.
@@ -146,7 +145,7 @@ class ImpactCheck:
 def _added(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[Diagnostic, ...]:
     def identity(diagnostic: Diagnostic) -> tuple[object, ...]:
         # Within a version, the place tells one rule of a variable from another. Between versions, lines move.
-        rule = diagnostic.range if same_version else diagnostic.detail
+        rule = diagnostic.range if same_version else diagnostic.full_detail
         return diagnostic.severity, diagnostic.code, diagnostic.variable, diagnostic.path, rule
 
     known = set(map(identity, old.diagnostics)) if old else set()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.model.refusals import Code, error, refusal_of
 from varstack.model.sets.entries import Entry, EntryContent, Literal, Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import SetSettings, VariableSet
@@ -47,7 +48,7 @@ def edited_entries(
         remedy = "Give one of value, hcl, raw, secret_ref or copy_of. There is no stored value to keep."
         raise refusal_of(
             Code.INVALID_ENTRY,
-            (error("invalid_entry", f'"{name}" has no value', remedy, name) for name in empty),
+            (error(DiagnosticCode.INVALID_ENTRY, f'"{name}" has no value', remedy, name) for name in empty),
         )
     entries = (
         {} if write.whole else {name: entry for name, entry in old.items() if name not in write.variables}

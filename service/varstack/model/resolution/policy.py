@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
 from varstack.engine.resolution.inputs import EphemeralMode
 from varstack.engine.resolution.report import Resolution
@@ -24,7 +25,7 @@ def default_errors(resolution: Resolution, policy: Policy, mode: EphemeralMode) 
             summary = f'"{name}" would fall to its default'
             yield Diagnostic(
                 Severity.ERROR,
-                "default_used",
+                DiagnosticCode.DEFAULT_USED,
                 summary,
                 detail,
                 name,

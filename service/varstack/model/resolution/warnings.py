@@ -1,25 +1,14 @@
 """The warnings that varstack adds to Terraform's answer, and an environment's policy on them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, Source, SourceKind, Tier
 from varstack.engine.resolution.report import Candidate, Resolution, ResolvedVariable
-from varstack.engine.suggestions import did_you_mean
+from varstack.engine.suggestions import nearest
 from varstack.engine.values.value import Value
 
-STORED_VALUE_OVERRIDDEN = "stored_value_overridden"
-WARNING_CODES = (
-    "ambiguous_sets",
-    "check_failed",
-    "deprecated",
-    "dropped_attribute",
-    "ephemeral_value_stored",
-    "orphaned_value",
-    "overridden_by_enforced",
-    "shadowed",
-    STORED_VALUE_OVERRIDDEN,
-    "undeclared",
-)
 _STORED = (SourceKind.SET, SourceKind.DEFAULT)
 
 
@@ -50,13 +39,8 @@ def orphan_warnings(resolution: Resolution, orphans: frozenset[str]) -> Iterator
         unset = (other for other in resolution.variables if other not in resolution.assigned)
         detail = "An earlier version declared it. If it was renamed, copy the value to the new name."
         summary = f'"{name}" has a stored value, but this version of the module no longer declares it'
-        yield _warning(
-            "orphaned_value",
-            summary,
-            f"{detail} {did_you_mean(name, unset)}".strip(),
-            name,
-            assignment.source,
-        )
+        found = _warning(DiagnosticCode.ORPHANED_VALUE, summary, detail, name, assignment.source)
+        yield replace(found, suggestion=nearest(name, unset))
 
 
 def _ambiguity(variable: ResolvedVariable) -> Iterator[Diagnostic]:
@@ -76,7 +60,7 @@ def _ambiguity(variable: ResolvedVariable) -> Iterator[Diagnostic]:
             detail = (
                 f"{source.name} wins only by its name. Give one of them a higher rank, or remove one value."
             )
-            yield _warning("ambiguous_sets", summary, detail, name, source)
+            yield _warning(DiagnosticCode.AMBIGUOUS_SETS, summary, detail, name, source)
             return
 
 
@@ -89,7 +73,7 @@ def _lost_request(variable: ResolvedVariable) -> Iterator[Diagnostic]:
             f'the request\'s value for "{name}" lost to the enforced set {source.environment}/{source.name}'
         )
         detail = "Remove it from the pipeline, or have the set's owners change the rule."
-        yield _warning("overridden_by_enforced", summary, detail, name, sent.source)
+        yield _warning(DiagnosticCode.OVERRIDDEN_BY_ENFORCED, summary, detail, name, sent.source)
 
 
 def _overriding_request(variable: ResolvedVariable, stored: ResolvedVariable) -> Iterator[Diagnostic]:
@@ -100,7 +84,7 @@ def _overriding_request(variable: ResolvedVariable, stored: ResolvedVariable) ->
         detail = (
             "The next run without it will go back to the stored value. If the change should last, store it."
         )
-        yield _warning(STORED_VALUE_OVERRIDDEN, summary, detail, name, variable.source)
+        yield _warning(DiagnosticCode.STORED_VALUE_OVERRIDDEN, summary, detail, name, variable.source)
 
 
 def _conflicts(winner: Candidate, beneath: Value) -> bool:
@@ -117,5 +101,7 @@ def _clash(upper: Value, lower: Value) -> bool:
     )
 
 
-def _warning(code: str, summary: str, detail: str, variable: str, source: Source | None) -> Diagnostic:
+def _warning(
+    code: DiagnosticCode, summary: str, detail: str, variable: str, source: Source | None
+) -> Diagnostic:
     return Diagnostic(Severity.WARNING, code, summary, detail, variable, source=source)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.model.names import covers
 from varstack.model.sets.layering import layers
@@ -27,7 +28,9 @@ def shadowed(state: State, environment: str, set_name: str, written: Collection[
         if name in written and winner:
             summary = f'"{name}" is stored in {own}, but the {winner.settings.tier} set {winner} wins over it'
             detail = f"Change the value in {winner}, or remove it there."
-            yield Diagnostic(Severity.WARNING, "shadowed", summary, detail, name, source=assignment.source)
+            yield Diagnostic(
+                Severity.WARNING, DiagnosticCode.SHADOWED, summary, detail, name, source=assignment.source
+            )
 
 
 def _competes(rival: VariableSet, own: VariableSet, used: list[str]) -> bool:

@@ -6,6 +6,7 @@ import msgspec
 
 from varstack.engine.bundle.archive import read_archive
 from varstack.engine.bundle.files import Bundle, make_bundle
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.module.loading import load_module
 from varstack.model.access.grants import Permission
@@ -83,7 +84,7 @@ def _dropped_note(path: str) -> Diagnostic:
     detail = (
         "Such files may hold secrets, so they are never kept with a module. Import values into a set instead."
     )
-    return Diagnostic(Severity.WARNING, "file_dropped", f"{path} was left out", detail)
+    return Diagnostic(Severity.WARNING, DiagnosticCode.FILE_DROPPED, f"{path} was left out", detail)
 
 
 def _stored_ephemerals(write: PendingWrite, upload: Upload) -> Iterator[Diagnostic]:
@@ -103,4 +104,6 @@ def _stored_ephemerals(write: PendingWrite, upload: Upload) -> Iterator[Diagnost
             )
             summary = f'"{name.variable}" is ephemeral in this version, but a value is stored in {place}'
             detail = "This version is never served it. Have an admin purge it, and send it with each request."
-            yield Diagnostic(Severity.WARNING, "ephemeral_value_stored", summary, detail, name.variable)
+            yield Diagnostic(
+                Severity.WARNING, DiagnosticCode.EPHEMERAL_VALUE_STORED, summary, detail, name.variable
+            )

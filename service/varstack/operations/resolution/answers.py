@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Severity
 from varstack.engine.resolution.inputs import EphemeralMode, Options
 from varstack.model.access.grants import Permission
@@ -14,7 +15,6 @@ from varstack.model.resolution.request import ResolveRequest
 from varstack.model.resolution.resolved_module import Verdict
 from varstack.model.resolution.stored_answer import StoredAnswer, origin_of
 from varstack.model.resolution.tfvars import Tfvars, TfvarsFormat
-from varstack.model.resolution.warnings import STORED_VALUE_OVERRIDDEN
 from varstack.operations.context import RequestContext
 from varstack.operations.resolution.secrets import CompletedAnswer, complete_answer
 from varstack.operations.resolution.stored import load_stored_answer
@@ -141,7 +141,7 @@ def _log(
     overridden = [
         found.variable
         for found in verdict.diagnostics
-        if found.code == STORED_VALUE_OVERRIDDEN and found.variable
+        if found.code == DiagnosticCode.STORED_VALUE_OVERRIDDEN and found.variable
     ]
     context.store.read_log.record(read, overridden if delivered else ())
 

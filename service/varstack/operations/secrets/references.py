@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.model.refusals import Code, RefusalError, error, refusal_of
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import SecretRef, StoredName
@@ -28,7 +29,7 @@ def check_reference(snapshot: Snapshot, holder: StoredName, reference: SecretRef
         )
     summary = f"{holder} may not refer to {reference.path}: {cause}"
     raise refusal_of(
-        Code.SECRET_NOT_ALLOWED, [error(Code.SECRET_NOT_ALLOWED, summary, remedy, holder.variable)]
+        Code.SECRET_NOT_ALLOWED, [error(DiagnosticCode.SECRET_NOT_ALLOWED, summary, remedy, holder.variable)]
     )
 
 
@@ -55,7 +56,7 @@ def _unreadable(
 ) -> RefusalError:
     errors = [
         error(
-            Code.SECRET_UNREADABLE,
+            DiagnosticCode.SECRET_UNREADABLE,
             f"the secret {wanted[holder].path} in {wanted[holder].store} cannot be read: {failure}",
             f"It is the value of {holder}. No lower source is used in its place.",
             holder.variable,

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action, EntryChange, Event
@@ -108,5 +109,9 @@ def _check_ever_held(snapshot: Snapshot, environment: str, name: str, variables:
 def _copy_warning(copy: StoredName) -> Diagnostic:
     summary = f"a purged value was once copied to {copy}"
     return Diagnostic(
-        Severity.WARNING, "copy_remains", summary, "A copy has keys of its own. Purge it too.", copy.variable
+        Severity.WARNING,
+        DiagnosticCode.COPY_REMAINS,
+        summary,
+        "A copy has keys of its own. Purge it too.",
+        copy.variable,
     )

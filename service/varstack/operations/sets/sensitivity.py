@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.model.access.grants import Permission
 from varstack.model.changes.draft import Upload
 from varstack.model.names import EVERYTHING, matches
@@ -84,7 +85,7 @@ def refuse_ephemeral_literals(
                 f'"{found.variable}" cannot be stored in {after}, because {resolved} declares it ephemeral'
             )
             detail = "Send it with each request, store a secret_ref instead, or narrow the set's modules."
-            errors.append(error(Code.EPHEMERAL_NOT_STORABLE, summary, detail, found.variable))
+            errors.append(error(DiagnosticCode.EPHEMERAL_NOT_STORABLE, summary, detail, found.variable))
     if errors:
         raise refusal_of(Code.EPHEMERAL_NOT_STORABLE, errors)
 

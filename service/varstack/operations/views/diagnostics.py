@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from varstack.engine.diagnostics import Diagnostic, Range, Severity, Source, SourceKind, Tier
+from varstack.engine.diagnostics import DeclaredAs, Diagnostic, Range, Severity, Source, SourceKind, Tier
 from varstack.operations.views.base import View
 
 
@@ -22,7 +22,10 @@ class SourceView(View, frozen=True):
 
 
 class DiagnosticView(View, frozen=True):
-    """One problem. `environment` and `module` are there where an answer covers several."""
+    """One problem. `environment` and `module` are there where an answer covers several.
+
+    `detail` is whole. Where it tells a `suggestion` or a `declaration`, `advice` is the rest of it.
+    """
 
     severity: Severity
     code: str
@@ -34,6 +37,9 @@ class DiagnosticView(View, frozen=True):
     range: Range | None = None
     environment: str | None = None
     module: str | None = None
+    suggestion: str | None = None
+    declaration: DeclaredAs | None = None
+    advice: str | None = None
 
 
 def source_view(source: Source) -> SourceView:
@@ -58,13 +64,16 @@ def diagnostic_views(
             found.severity,
             found.code,
             found.summary,
-            found.detail,
+            found.full_detail,
             found.variable,
             found.path,
             source_view(found.source) if found.source else None,
             found.range,
             environment,
             module,
+            found.suggestion,
+            found.declaration,
+            found.detail if found.suggestion or found.declaration else None,
         )
         for found in diagnostics
     ]
