@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_inputs import read_bytes, read_text
-from varstack.engine.bundle.files import is_dropped, is_metadata
+from varstack.engine.bundle.paths import is_dropped, is_metadata
 from varstack.engine.limits import DEFAULT_LIMITS
 
 _CONFIGURATION = (".tf", ".tf.json")

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.support.outline import refusal
-from varstack.engine.bundle.files import is_dropped, make_bundle
+from varstack.engine.bundle.files import make_bundle
+from varstack.engine.bundle.paths import is_dropped
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
 
 

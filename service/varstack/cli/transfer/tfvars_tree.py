@@ -16,7 +16,7 @@ from varstack.cli.output.results import counted, some_of
 from varstack.cli.transfer.contents import Contents
 from varstack.cli.transfer.export_folder import export_holding
 from varstack.cli.transfer.patterns import Pattern, walk
-from varstack.engine.bundle.files import is_metadata
+from varstack.engine.bundle.paths import is_metadata
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.importing.reader import Imported, read_import

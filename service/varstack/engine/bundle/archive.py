@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from varstack.engine.bundle.files import (
+from varstack.engine.bundle.files import Bundle
+from varstack.engine.bundle.paths import (
     LONGEST_PATH,
-    Bundle,
     check_distinct,
     clean_path,
     invalid_path,

@@ -2,7 +2,8 @@
 
 import posixpath
 
-from varstack.engine.bundle.files import is_dropped
+from varstack.engine.bundle.manifest import Span
+from varstack.engine.bundle.view import BundleView
 from varstack.engine.functions.signature import Call, FunctionError
 from varstack.engine.functions.textual import excerpt
 
@@ -17,8 +18,15 @@ def clean(path: str) -> str:
     return cleaned[1:] if cleaned.startswith("//") else cleaned
 
 
-def is_outside(cleaned: str) -> bool:
-    return cleaned.partition("/")[0] in ("", "..")
+def view_of(call: Call) -> BundleView:
+    files = call.context.files
+    return files if isinstance(files, BundleView) else BundleView(files)
+
+
+def has_all(call: Call, span: Span) -> bool:
+    manifest = (view := view_of(call)).manifest
+    call.budget.charge_steps(len(manifest.searched) + len(manifest.unread))
+    return view.has_all(span)
 
 
 def is_in_home(path: str) -> bool:
@@ -36,11 +44,13 @@ def require_file_access(call: Call) -> None:
 
 
 def locate(call: Call, path: str) -> str | None:
-    """The path's name in the bundle, or None if an upload would not hold it, so that nothing is known."""
+    """The path's name in the bundle, or None if it may have been left behind, so that nothing is known."""
     require_file_access(call)
     call.budget.charge_steps(len(path) // _CHARACTERS_PER_STEP)
-    name = clean(path)
-    return None if is_in_home(path) or is_outside(name) or is_dropped(name) else name
+    view = view_of(call)
+    if is_in_home(path) or (name := view.shortest(path)) is None:
+        return None
+    return name if name in view or has_all(call, Span(name)) else None
 
 
 def is_folder(call: Call, name: str) -> bool:

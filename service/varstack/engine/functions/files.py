@@ -4,15 +4,18 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from varstack.engine.bundle.manifest import Span, span_of_glob
+from varstack.engine.bundle.paths import from_root, from_top
 from varstack.engine.functions.bundle_paths import (
     clean,
+    has_all,
     is_folder,
     is_in_home,
-    is_outside,
     locate,
     read_bytes,
     read_text,
     require_file_access,
+    view_of,
 )
 from varstack.engine.functions.encodings import base64_value
 from varstack.engine.functions.globs import read_glob
@@ -94,22 +97,23 @@ def _fileexists(call: Call, path: Value) -> Value:
 
 def _fileset(call: Call, path: Value, glob: Value) -> Value:
     require_file_access(call)
-    budget, files = call.budget, call.context.files
+    budget, files = call.budget, view_of(call)
     budget.charge_steps((len(path.text) + len(glob.text)) * _STEPS_PER_GLOB_CHARACTER)
-    folder = clean(path.text)
-    whole = clean(f"{folder}/{glob.text}")
-    if is_outside(whole):
+    folder, whole = files.shortest(path.text), files.shortest(f"{clean(path.text)}/{glob.text}")
+    if folder is None or whole is None or not has_all(call, span := span_of_glob(whole)):
         return unknown(call.return_type)
     selection = read_glob(whole)
     pattern = call.context.patterns.get(selection.pattern, budget, for_ascii=False)
     budget.charge_steps(len(files) * _STEPS_PER_FILE)
-    names = [name for name in files if any(pattern.matches(name.encode(), budget))]
+    # The span keeps a wildcard from matching "..".
+    within = Span(span.prefix, "", deep=True)
+    names = [name for name in files if within.holds(name) and any(pattern.matches(name.encode(), budget))]
     if names and selection.malformed:
         raise FunctionError("a [...], a {...} or a backslash in it is unfinished or malformed", 1)
     budget.charge_values(len(names))
     budget.charge_steps(len(names) * (_STEPS_PER_MATCH + folder.count("/")))
-    # From the root, or `relpath` would ask for the server's working directory.
-    return set_of(STRING, [string(posixpath.relpath(f"/{name}", f"/{folder}")) for name in names])
+    start = from_top(folder, files.path) or ""
+    return set_of(STRING, [string(from_root(from_top(name, files.path) or "", start)) for name in names])
 
 
 FUNCTIONS: FunctionTable = {

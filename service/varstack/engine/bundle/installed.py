@@ -1,0 +1,54 @@
+"""`modules.json`, in which `init` records where it put each remote child."""
+
+import re
+from collections.abc import Iterable
+
+import msgspec
+
+INSTALLED = ".terraform/modules/"
+RECORDS = f"{INSTALLED}modules.json"
+
+_WORD = re.compile(r"[\w.+-]+")
+# What `init` adds to a source when it spells it out in full.
+_IMPLIED = frozenset(
+    {"git", "https", "ssh", "file", "s3", "gcs", "registry.terraform.io", "registry.opentofu.org"}
+)
+
+
+class Record(msgspec.Struct, frozen=True, rename="pascal", omit_defaults=True):
+    """`key` is the names of the calls that lead to the child, with dots between."""
+
+    key: str
+    dir: str
+    source: str = ""
+    version: str = ""
+
+    def is_from(self, source: str) -> bool:
+        """False once the configuration names another source than the one that was installed."""
+        return _words(self.source) == _words(source)
+
+
+class _Records(msgspec.Struct, rename="pascal"):
+    modules: list[Record] | None = None
+
+
+def read_records(data: bytes | None) -> dict[str, Record]:
+    """By key. Empty if the file is missing or damaged, as before an `init`."""
+    try:
+        records = msgspec.json.decode(data or b"", type=_Records).modules or []
+    except (ValueError, RecursionError):
+        return {}
+    return {record.key: record for record in records}
+
+
+def write_records(records: Iterable[Record]) -> bytes:
+    return msgspec.json.encode(_Records(sorted(records, key=lambda record: record.key)))
+
+
+def is_local(source: str) -> bool:
+    return source.startswith(("./", "../", ".\\", "..\\"))
+
+
+def _words(source: str) -> list[str]:
+    words = (word.removesuffix(".git") for word in _WORD.findall(source.lower()))
+    return sorted(word for word in words if word not in _IMPLIED and word != ".")
