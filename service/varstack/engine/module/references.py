@@ -23,12 +23,17 @@ _ONLY_WITH = {
     "each": "in a block that has for_each",
     "self": "in a provisioner, a connection or a postcondition",
 }
-# As they are when a plan is made in the default workspace.
+
+
+def terraform_object(workspace: str | None) -> Value:
+    """As it is while a plan is made."""
+    name = not_null(unknown(STRING)) if workspace is None else string(workspace)
+    return object_of({"workspace": name, "applying": FALSE.with_marks(frozenset({Mark.EPHEMERAL}))})
+
+
 _BUILT_IN = {
     "path": object_of({"module": string("."), "root": string("."), "cwd": not_null(unknown(STRING))}),
-    "terraform": object_of(
-        {"workspace": string("default"), "applying": FALSE.with_marks(frozenset({Mark.EPHEMERAL}))}
-    ),
+    "terraform": terraform_object(None),
 }
 
 

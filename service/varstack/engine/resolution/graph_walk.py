@@ -14,6 +14,7 @@ from varstack.engine.module.constants import find_unservable
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Check, Local, Output, Resource
 from varstack.engine.module.module import Module, Node
+from varstack.engine.module.references import terraform_object
 from varstack.engine.resolution.conditions import ASSERTION, PRECONDITION, VALIDATION, judge_rules
 from varstack.engine.resolution.flow import evaluate_output, judge_resource
 from varstack.engine.resolution.inputs import Options
@@ -76,10 +77,11 @@ class _Judge:
         self._variables = variables
         self._undecided = undecided
         self._preview = options.preview
+        self._supplied = options.supplied
         namespaces = {"var": judgement.variables, "local": judgement.locals}
         self._scope = Scope(
             budget,
-            module.names,
+            {**module.names, "terraform": terraform_object(options.workspace)},
             namespaces,
             files=module.files,
             may_reveal=options.may_reveal,
@@ -104,7 +106,8 @@ class _Judge:
             return False
         name, seen = declaration.name, self.judgement.variables
         variable, before = self._variables[name], seen.get(name)
-        seen[name] = declaration.unknown() if name in self._undecided else variable.value
+        awaited = name in self._supplied and not variable.is_assigned
+        seen[name] = declaration.unknown() if awaited or name in self._undecided else variable.value
         try:
             found += judge_rules(declaration.validations, VALIDATION, name, self._scope)
         except DiagnosticError as error:

@@ -109,6 +109,9 @@ class Options:
 
     `preview` adds every local, output and check. `may_reveal` lets `nonsensitive()` lift concealment.
     `module_name` is how messages speak of the module. `steps_spent` are taken off the budget.
+    `workspace` is None where it is not known. Without `children`, every module call is unknown.
+    `supplied` names variables that the pipeline gives: one that nothing here gives a value is not
+    missing, and is unknown to every expression, default or not.
     """
 
     ephemeral: EphemeralMode = EphemeralMode.OMIT
@@ -117,6 +120,9 @@ class Options:
     limits: Limits = DEFAULT_LIMITS
     module_name: str = "the module"
     steps_spent: int = 0
+    workspace: str | None = "default"
+    children: bool = True
+    supplied: frozenset[str] = frozenset()
 
 
 NO_INPUTS = Inputs()

@@ -45,6 +45,11 @@ class ResolvedVariable:
     def source(self) -> Source | None:
         return self.stack[0].source if self.stack else None
 
+    @property
+    def is_assigned(self) -> bool:
+        """Whether a set or an input gives it a value."""
+        return bool(self.stack) and self.stack[0].assignment is not None
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Judgement:

@@ -61,14 +61,13 @@ def resolve(
 def _begin(
     module: Module, options: Options, assignments: Assignments, budget: Budget
 ) -> tuple[Variables, Workings]:
-    mode = options.ephemeral
     variables = {
-        name: resolve_variable(declaration, assignments[name], None, mode, budget)
+        name: resolve_variable(declaration, assignments[name], None, options, budget)
         if name in assignments
-        else resolve_unassigned(declaration, mode)
+        else resolve_unassigned(declaration, options)
         for name, declaration in module.variables.items()
     }
-    assigned = frozenset([name for name in assignments if _is_assigned(variables[name])])
+    assigned = frozenset([name for name in assignments if variables[name].is_assigned])
     troubled = frozenset([name for name, variable in variables.items() if variable.diagnostics])
     judgement = judge_all(module, variables, options, budget)
     standing = find_standing_errors(module, variables, options, budget, judgement) if options.preview else ()
@@ -87,11 +86,9 @@ def _update(
     variables = dict(before)
     for name in changed:
         given = assignments.get(name, ())
-        variables[name] = resolve_variable(
-            module.variables[name], given, before[name], options.ephemeral, budget
-        )
+        variables[name] = resolve_variable(module.variables[name], given, before[name], options, budget)
     assigned = earlier.assigned.difference(changed).union(
-        [name for name in changed if _is_assigned(variables[name])]
+        [name for name in changed if variables[name].is_assigned]
     )
     troubled = frozenset([name for name in (*earlier.troubled, *changed) if variables[name].diagnostics])
     if reads_clock:
@@ -107,10 +104,6 @@ def _with_standing_errors(found: list[Diagnostic], standing: Iterable[Diagnostic
     """Each place's error once, and in the words of the pass that had the values."""
     places = {each.range for each in found if each.is_error}
     return found + [each for each in standing if each.range not in places]
-
-
-def _is_assigned(variable: ResolvedVariable) -> bool:
-    return bool(variable.stack) and variable.stack[0].assignment is not None
 
 
 def _with_one_limit(diagnostics: Iterable[Diagnostic]) -> Iterable[Diagnostic]:

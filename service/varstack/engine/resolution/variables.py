@@ -8,7 +8,7 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.candidates import Target, declared_as
-from varstack.engine.resolution.inputs import Assignment, EphemeralMode, Withheld
+from varstack.engine.resolution.inputs import Assignment, EphemeralMode, Options, Withheld
 from varstack.engine.resolution.merging import merge
 from varstack.engine.resolution.report import Candidate, ResolvedVariable
 from varstack.engine.values.marks import CONCEALMENT
@@ -20,11 +20,12 @@ def is_left_out(declaration: Declaration, mode: EphemeralMode) -> bool:
     return mode is (EphemeralMode.OMIT if declaration.ephemeral else EphemeralMode.ONLY)
 
 
-def resolve_unassigned(declaration: Declaration, mode: EphemeralMode) -> ResolvedVariable:
+def resolve_unassigned(declaration: Declaration, options: Options) -> ResolvedVariable:
     default, source = declaration.default, declaration.default_source
     if default and source:
         return ResolvedVariable(declaration, default, (Candidate(source, default),))
-    missing = () if is_left_out(declaration, mode) else (_missing(declaration),)
+    excused = declaration.name in options.supplied or is_left_out(declaration, options.ephemeral)
+    missing = () if excused else (_missing(declaration),)
     return ResolvedVariable(declaration, declaration.unknown(), (), 0, {}, missing)
 
 
@@ -32,13 +33,13 @@ def resolve_variable(
     declaration: Declaration,
     assignments: Sequence[Assignment],
     earlier: ResolvedVariable | None,
-    mode: EphemeralMode,
+    options: Options,
     budget: Budget,
 ) -> ResolvedVariable:
     """`assignments` are lowest first. The candidates of `earlier` are reused where they still hold."""
     assignments, problems = _without_stored_ephemerals(declaration, assignments)
     if not assignments:
-        unset = resolve_unassigned(declaration, mode)
+        unset = resolve_unassigned(declaration, options)
         diagnostics = (*problems, *unset.diagnostics)
         return ResolvedVariable(declaration, unset.value, unset.stack, unset.contributors, {}, diagnostics)
     secret = any(
