@@ -175,6 +175,11 @@ class DiagnosticCode(StrEnum):
     INVALID_PATH = "invalid_path", "error", "A file's path is not one that a bundle may hold."
     FILE_DROPPED = "file_dropped", "warning", "A file of the upload is not kept."
     INVALID_ENCODING = "invalid_encoding", "error", "A file's bytes are not text that can be read."
+    LINE_SKIPPED = (
+        "line_skipped",
+        "warning",
+        "An imported `.env` file or script sets a name without `TF_VAR_`.",
+    )
     UNSUPPORTED_FORMAT = (
         "unsupported_format",
         "error",

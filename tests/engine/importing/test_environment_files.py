@@ -95,3 +95,39 @@ def test_an_uncertain_value_is_refused_and_not_repeated(filename, text, cause):
     assert (problem.code, problem.range.line) == ("syntax_error", 2)
     assert cause in problem.summary
     assert "hunter2" not in repr(problem)
+
+
+@pytest.mark.parametrize("filename", [".env", "vars.sh"])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("""export TF_VAR_a='it'"'"'s'""", "it's"),
+        ("""TF_VAR_a='it'\\''s $5'""", "it's $5"),
+        ("""TF_VAR_a=''"'"'a'"'"''"'"''""", "'a''"),
+        ("export TF_VAR_a=it\\'s", "it's"),
+    ],
+)
+def test_a_quote_may_be_put_into_a_value_as_in_a_shell(filename, text, value):
+    assert read(filename, text) == {"a": value}
+
+
+@pytest.mark.parametrize("text", ["TF_VAR_a='it''s'", 'TF_VAR_a="say "hunter2""'])
+def test_other_quotes_inside_a_dotenv_value_are_refused_with_the_way_to_write_them(text):
+    problem = refusal(read, ".env", text)
+    assert ("quotes inside" in problem.summary, "'\\''" in problem.detail) == (True, True)
+
+
+def warnings(filename, text):
+    found = read_import(filename, text.encode(), DEFAULT_LIMITS).warnings
+    assert {each.code for each in found} <= {"line_skipped"}
+    return [(each.range.line, each.summary) for each in found]
+
+
+@pytest.mark.parametrize("filename", [".env", "vars.sh"])
+def test_the_skipped_lines_are_named(filename):
+    assert warnings(filename, "TF_VAR_a=1\ntf_var_size=4\nAWS_REGION=x\naHVudGVyMg==\n") == [
+        (2, "the line that sets tf_var_size is skipped"),
+        (3, "2 lines are skipped: AWS_REGION on line 3, line 4"),
+    ]
+    assert warnings(filename, "# nothing\n") == [(1, "the file has no TF_VAR_ line")]
+    assert warnings(filename, "TF_VAR_a=1\n") == []

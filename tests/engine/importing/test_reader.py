@@ -75,7 +75,7 @@ def test_a_name_set_twice_is_refused(filename, text):
 def test_a_value_is_json_only_where_json_holds_it_exactly():
     digits = "0." + "123456789" * 10
     text = f'a = {{ n = [{digits}, 1e3, null] }}\nb = true ? ["x"] : [] # a list\nc = -0\n'
-    assert read("a.tfvars", text.encode()) == (
+    assert read("a.tfvars", text.encode()).variables == (
         Imported("a", JsonContent({"n": [Decimal(digits), 1000, None]}), 1),
         Imported("b", HclContent('true ? ["x"] : []'), 2),
         Imported("c", HclContent("-0"), 3),
@@ -89,3 +89,24 @@ def test_a_name_that_tells_no_format_is_refused():
 def test_every_bad_line_is_reported():
     found = refusals(read, ".env", b"TF_VAR_a=$A\nTF_VAR_=1\nTF_VAR_b=1\nTF_VAR_c='")
     assert [problem.range.line for problem in found] == [1, 2, 4]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"a": [1,]}', "no comma after the last"),
+        ('{"a": 1,\n}', "no comma after the last"),
+        ('{"a": [1,,2]}', "before this comma"),
+        ('// note\n{"a": 1}', "no comments"),
+        ('{"a": /* note */ 1}', "no comments"),
+        ("{'a': 1}", "single quotes"),
+        ('{"a": True}', "spells this word true"),
+        ('{"a": None}', "spells this word null"),
+        ('{"a": hunter2}', "without quotes"),
+        ("a = 1", "HCL, not JSON"),
+        ("", "empty"),
+    ],
+)
+def test_what_keeps_a_file_from_being_json_is_named(text, cause):
+    problem = refusal(read, "a.tfvars.json", text.encode())
+    assert (cause in problem.summary, "hunter2" in repr(problem)) == (True, False)

@@ -66,7 +66,7 @@ def test_all_faults_of_structure_are_reported():
 @pytest.mark.parametrize(
     ("text", "column", "cause"),
     [
-        ("", 1, "a value"),
+        ("", 1, "empty"),
         ('"a"', 1, "a JSON object"),
         ("\ufeff{}", 1, "byte order mark"),
         ("{} {}", 4, "end of the text"),
@@ -81,7 +81,7 @@ def test_all_faults_of_structure_are_reported():
         ('{"a": "\\q"}', 8, "backslash"),
         ('{"a": "\t"}', 8, "control character"),
         ('{"a": 01}', 7, "not a JSON number"),
-        ('{"a": NaN}', 7, "a value"),
+        ('{"a": NaN}', 7, "without quotes"),
         ("{// a\n}", 2, "no comments"),
     ],
 )

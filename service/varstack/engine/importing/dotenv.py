@@ -12,6 +12,8 @@ from varstack.engine.importing.words import (
     EXPANSION,
     PREFIX,
     Doubt,
+    Found,
+    OtherSetting,
     Setting,
     Word,
     has_smart_quote,
@@ -28,7 +30,7 @@ _LINE_END = re.compile(r"[ \t]*(?:;[ \t]*)?(?:#.*)?$", re.MULTILINE)
 _CLOSERS = {"[": "]", "{": "}"}
 
 
-def read_dotenv(source: SourceText) -> Iterator[Setting | DiagnosticError]:
+def read_dotenv(source: SourceText) -> Iterator[Found]:
     """Each setting, or what is wrong with its line. Raises if the rest of the file cannot be read."""
     position = 0
     exports: set[str] = set()
@@ -40,6 +42,8 @@ def read_dotenv(source: SourceText) -> Iterator[Setting | DiagnosticError]:
             if line["name"].startswith(PREFIX):
                 yield _setting(source, line, value)
                 exports.add(f"export {line['name']}")
+            else:
+                yield OtherSetting(line["name"], line.start("name"), value.end)
         elif not (_HARMLESS.fullmatch(line["other"]) or line["other"].rstrip() in exports):
             yield syntax_error(
                 "expected NAME=value",
@@ -55,7 +59,7 @@ def _setting(source: SourceText, line: re.Match[str], value: Word) -> Setting | 
         return value.doubt.error(where)
     if not _LINE_END.match(source.text, value.end):
         return Doubt.UNQUOTED.error(where)
-    return Setting(line["name"].removeprefix(PREFIX), value.text, line.start("name"))
+    return Setting(line["name"].removeprefix(PREFIX), value.text, line.start("name"), value.end)
 
 
 def _value(source: SourceText, line: re.Match[str]) -> Word:

@@ -1,18 +1,21 @@
 """A tfvars or environment file, as entries for a set."""
 
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import partial
+from itertools import pairwise
 
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
+from varstack.engine.importing.comments import describe
 from varstack.engine.importing.decoding import decode_text
 from varstack.engine.importing.dotenv import read_dotenv
 from varstack.engine.importing.shell import read_shell
-from varstack.engine.importing.words import PREFIX, Setting
+from varstack.engine.importing.skipped import skipped_lines
+from varstack.engine.importing.words import PREFIX, Found, OtherSetting, Setting
 from varstack.engine.limits import Limits
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
 from varstack.engine.resolution.tfvars import read_tfvars
@@ -32,13 +35,27 @@ _LONGEST_JSON_NUMBER = 1000
 
 @dataclass(frozen=True, slots=True)
 class Imported:
+    """`comment` is what the file says above and beside the assignment."""
+
     name: str
     content: JsonContent | HclContent | RawContent
     line: int
+    comment: str = field(default="", repr=False)
 
 
-def read_import(filename: str, data: bytes, limits: Limits) -> tuple[Imported, ...]:
-    """The file's variables in the order written, read as its name's ending says.
+@dataclass(frozen=True, slots=True)
+class ImportedFile:
+    """Its variables in the order written. `warnings` name what was passed over."""
+
+    variables: tuple[Imported, ...]
+    warnings: tuple[Diagnostic, ...] = ()
+
+    def __iter__(self) -> Iterator[Imported]:
+        return iter(self.variables)
+
+
+def read_import(filename: str, data: bytes, limits: Limits) -> ImportedFile:
+    """The file, read as its name's ending says.
 
     CRLF counts as LF, inside a value too. Raises DiagnosticError, quoting no value.
     """
@@ -56,19 +73,32 @@ def read_import(filename: str, data: bytes, limits: Limits) -> tuple[Imported, .
     # With CR alone for line endings, one comment would swallow the rest of the file.
     if "\r" in source.text:
         raise stray_character(source, source.text.index("\r"))
-    return tuple(read(source, limits))
+    return read(source, limits)
 
 
-def _read_tfvars(source: SourceText, limits: Limits) -> Iterator[Imported]:
+def _read_tfvars(source: SourceText, limits: Limits) -> ImportedFile:
     # Terraform knows JSON only by an ending in lower case.
     filename = re.sub(r"(?i)\.json\Z", ".json", source.filename)
-    for name, entry in read_tfvars(filename, source.text, limits).items():
-        if content := _as_json(entry.value, limits):
-            yield Imported(name, content, entry.range.line)
-        elif filename.endswith(".json"):
-            yield Imported(name, HclContent(write_expression(entry.value, limits)), entry.range.line)
-        else:
-            yield Imported(name, HclContent(_source_of(entry.value_range, source)), entry.range.line)
+    entries, is_json = read_tfvars(filename, source.text, limits), filename.endswith(".json")
+    spans = [source.offsets(entry.range) for entry in entries.values()]
+    comments = [""] * len(spans) if is_json else _comments(source, spans)
+    variables = []
+    for (name, entry), comment in zip(entries.items(), comments, strict=True):
+        content = _as_json(entry.value, limits) or HclContent(
+            write_expression(entry.value, limits) if is_json else _source_of(entry.value_range, source)
+        )
+        variables.append(Imported(name, content, entry.range.line, comment))
+    return ImportedFile(tuple(variables))
+
+
+def _comments(source: SourceText, spans: Sequence[tuple[int, int]]) -> list[str]:
+    """For each assignment, given where each starts and ends."""
+    text = source.text
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    pieces = [text[start:end] for start, end in pairwise(edges)]
+    return [
+        describe(pieces[at], pieces[at + 1], pieces[at + 2], not at) for at in range(0, 2 * len(spans), 2)
+    ]
 
 
 def _source_of(where: Range, source: SourceText) -> str:
@@ -107,15 +137,19 @@ def _plain(value: Value) -> Json:
 
 
 def _read_environment(
-    read: Callable[[SourceText], Iterator[Setting | DiagnosticError]], source: SourceText, limits: Limits
-) -> Iterator[Imported]:
+    read: Callable[[SourceText], Iterator[Found]], source: SourceText, limits: Limits
+) -> ImportedFile:
     problems: list[Diagnostic] = []
     places: dict[str, Range] = {}
+    settings: list[Setting | OtherSetting] = []
     for found in _until_failure(read(source)):
         if len(places) + len(problems) >= limits.set_entries:
             raise limits.exceeded("set_entries", "the file has too many entries")
         if isinstance(found, DiagnosticError):
             problems += found.diagnostics
+            continue
+        settings.append(found)
+        if isinstance(found, OtherSetting):
             continue
         where = source.range(found.start, found.start + len(PREFIX + found.name))
         if not is_name(found.name):
@@ -123,20 +157,26 @@ def _read_environment(
             problems += syntax_error("no variable can have the name after TF_VAR_", detail, where).diagnostics
         elif (first := places.setdefault(found.name, where)) is not where:
             problems.append(duplicate_attribute(found.name, first, where))
-        else:
-            yield Imported(found.name, RawContent(found.value), where.line)
     if problems:
         raise DiagnosticError(*problems)
+    comments = _comments(source, [(found.start, found.end) for found in settings])
+    variables = tuple(
+        Imported(found.name, RawContent(found.value), places[found.name].line, comment)
+        for found, comment in zip(settings, comments, strict=True)
+        if isinstance(found, Setting)
+    )
+    others = [found for found in settings if isinstance(found, OtherSetting)]
+    return ImportedFile(variables, tuple(skipped_lines(source, others, sets_nothing=not variables)))
 
 
-def _until_failure(found: Iterator[Setting | DiagnosticError]) -> Iterator[Setting | DiagnosticError]:
+def _until_failure(found: Iterator[Found]) -> Iterator[Found]:
     try:
         yield from found
     except DiagnosticError as error:
         yield error
 
 
-_FORMATS: tuple[tuple[str, Callable[[SourceText, Limits], Iterator[Imported]]], ...] = (
+_FORMATS: tuple[tuple[str, Callable[[SourceText, Limits], ImportedFile]], ...] = (
     (r"\.(?:tfvars|json)\Z", _read_tfvars),
     (r"\.(?:sh|bash|zsh|envrc)\Z", partial(_read_environment, read_shell)),
     (r"\.env(?:\.[^/\\]*)?\Z", partial(_read_environment, read_dotenv)),

@@ -7,8 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from varstack.engine.diagnostics import DiagnosticError
-from varstack.engine.importing.words import PREFIX, Setting, Word, read_word
+from varstack.engine.importing.words import PREFIX, Found, OtherSetting, Setting, Word, read_word
 from varstack.engine.syntax.cost import repeated
 from varstack.engine.syntax.source import SourceText, syntax_error
 
@@ -33,21 +32,24 @@ class _Command:
     words: list[Word] = field(default_factory=list)
 
 
-def read_shell(source: SourceText) -> Iterator[Setting | DiagnosticError]:
+def read_shell(source: SourceText) -> Iterator[Found]:
     """Each setting, or what is wrong with it. Raises if the rest of the file cannot be read."""
     names: set[str] = set()
     for command in _Commands(source):
         operands = _operands(source, command)
         for word in command.words if operands is None else operands:
-            if not _MENTION.match(source.text, word.start):
-                continue
             assignment = _ASSIGNMENT.match(source.text, word.start)
+            if not _MENTION.match(source.text, word.start):
+                if assignment and operands is not None:
+                    yield OtherSetting(assignment[1], word.start, word.end)
+                continue
             where = source.range(word.start, word.end)
             if word.doubt and assignment:
                 yield word.doubt.error(where)
             elif operands is not None and assignment:
                 names.add(assignment[1])
-                yield Setting(assignment[1].removeprefix(PREFIX), word.text[len(assignment[0]) :], word.start)
+                value = word.text[len(assignment[0]) :]
+                yield Setting(assignment[1].removeprefix(PREFIX), value, word.start, word.end)
             elif (operands is None or word.text not in names) and command.words[0].text not in (
                 "echo",
                 "printf",

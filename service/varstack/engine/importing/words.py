@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import Enum
+from typing import TypeAlias
 
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.syntax.complaints import SMART_QUOTES
@@ -12,7 +13,9 @@ from varstack.engine.syntax.source import SourceText, syntax_error
 PREFIX = "TF_VAR_"
 EXPANSION = re.compile(r"""`|\$[\w{(\[@*#?$!-]""")
 
-_SINGLE_QUOTES = "If it is meant as written, put the whole value in single quotes."
+_SINGLE_QUOTES = (
+    "If it is meant as written, put the whole value in single quotes, and write each ' in it as '\\''."
+)
 _ESCAPED_IN_DOUBLE = repeated(r'\\.[^"\\]*')
 _ESCAPED_IN_SINGLE = repeated(r"\\.[^'\\]*")
 _PIECE = re.compile(
@@ -27,6 +30,8 @@ _PIECE = re.compile(
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 # What a missing quote looks like when the next variable's opening quote closes it.
 _RUNS_ON = re.compile(rf"\n[ \t]*(?:export[ \t]+)?{PREFIX}[\w-]+=\Z")
+# How a shell's user, or `shlex.quote`, puts a quote into a value. No other reader makes sense of it.
+_QUOTED_QUOTES = ('"\'"', "'\"'", "\\'", '\\"')
 _HOME = re.compile(r"(?:^|[=:])~")
 
 
@@ -36,6 +41,10 @@ class Doubt(Enum):
     EXPANSION = ("a shell would expand part of this value", f"Write out the final value. {_SINGLE_QUOTES}")
     SMART_QUOTE = ("a smart quote stands where a straight one is needed", "Type \" or ' instead.")
     BACKSLASH = ("programs that read .env files differ on this backslash", _SINGLE_QUOTES)
+    INNER_QUOTES = (
+        "a shell would drop the quotes inside this value, and other readers of .env files keep them",
+        _SINGLE_QUOTES,
+    )
     UNQUOTED = ("a shell would not keep this value as it is written", _SINGLE_QUOTES)
 
     def error(self, where: Range) -> DiagnosticError:
@@ -54,30 +63,47 @@ class Word:
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Setting:
-    """A value for the variable `TF_VAR_<name>`, whose name starts at the offset `start`."""
+    """A value for the variable `TF_VAR_<name>`. The assignment runs from the offset `start` to `end`."""
 
     name: str
     value: str
     start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class OtherSetting:
+    """An assignment whose name doesn't start with `TF_VAR_`."""
+
+    name: str
+    start: int
+    end: int
+
+
+Found: TypeAlias = Setting | OtherSetting | DiagnosticError
 
 
 def read_word(source: SourceText, start: int, dotenv: bool = False) -> Word:
     """The word at `start`, perhaps empty. With `dotenv`, what its readers disagree on is in doubt too."""
-    texts, doubts, kinds = [], [], set()
+    texts, doubts, kinds, parts = [], [], set(), 0
+    follows_quote = False
     end = start
     while piece := _PIECE.match(source.text, end):
         kind = piece.lastgroup or ""
         if _RUNS_ON.search(piece[kind]):
             raise _unclosed(source, end)
         texts.append(_resolve(kind, piece[kind]))
-        doubts.append(_doubt(kind, piece[kind], dotenv))
+        is_quote = piece[0] in _QUOTED_QUOTES
+        doubts.append(None if is_quote else _doubt(kind, piece[kind], dotenv))
+        parts += not (is_quote or follows_quote)
+        follows_quote = is_quote
         kinds.add("[" if kind == "bare" and "[" in piece[kind] else kind)
         end = piece.end()
     if source.text.startswith(("'", '"'), end):
         raise _unclosed(source, end)
     # `["a","b"]` would lose its quotes to a shell, and `'a'b` keep them in some readers of .env files.
-    if ("[" in kinds or (dotenv and len(texts) > 1)) and not kinds.isdisjoint(("single", "double")):
-        doubts.append(Doubt.UNQUOTED)
+    if ("[" in kinds or (dotenv and parts > 1)) and not kinds.isdisjoint(("single", "double")):
+        doubts.append(Doubt.UNQUOTED if "[" in kinds else Doubt.INNER_QUOTES)
     if source.text.startswith(("(", "\\"), end):
         doubts.append(Doubt.EXPANSION if source.text.endswith("$", 0, end) else Doubt.UNQUOTED)
     return Word("".join(texts), start, end, next(filter(None, doubts), None))

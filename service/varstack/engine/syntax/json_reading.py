@@ -22,6 +22,8 @@ _STRING = re.compile(f'"{_PLAIN}(?:{_ESCAPES})?')
 _HIDES_END = re.compile(rf'{PREPENDED.pattern}\\*(?:"|\Z)')
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
+_SPELLINGS = {"true": "true", "false": "false", "null": "null", "none": "null", "nil": "null"}
+_HCL_START = re.compile(r"[\w-]+[ \t]*=")
 _VALUES = "A JSON value is a string in double quotes, a number, true, false, null, an array or an object."
 
 
@@ -94,7 +96,21 @@ class _Reader:
                 'One has no leading "+" or zero, and digits on both sides of a point. Text goes in quotes.',
                 self._here(),
             )
+        if self._token.isidentifier():
+            raise self._bare_word()
+        if self._token == ",":
+            raise syntax_error("no value stands before this comma", "Remove the comma.", self._here())
+        if not self._source.text.strip():
+            raise syntax_error("the JSON text is empty", "For no values, write {}.", self._here())
         raise self._expected("a value", _VALUES)
+
+    def _bare_word(self) -> DiagnosticError:
+        if spelling := _SPELLINGS.get(self._token.lower()):
+            return syntax_error(f"JSON spells this word {spelling}", "Write it so.", self._here())
+        if _HCL_START.match(self._source.text, self._start):
+            detail = 'Take ".json" off the end of the file\'s name, or write {"name": value}.'
+            return syntax_error("this is HCL, not JSON", detail, self._here())
+        return syntax_error("a word stands here without quotes", _VALUES, self._here())
 
     def _string(self) -> tree.StringLiteral:
         text = self._source.text

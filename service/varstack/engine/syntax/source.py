@@ -27,9 +27,12 @@ class SourceText:
 
     def excerpt(self, where: Range) -> str:
         """The text that a range of this file covers."""
+        start, end = self.offsets(where)
+        return self.text[start:end]
+
+    def offsets(self, where: Range) -> tuple[int, int]:
         starts = self._line_starts
-        start = starts[where.line - 1] + where.column - 1
-        return self.text[start : starts[where.end_line - 1] + where.end_column - 1]
+        return starts[where.line - 1] + where.column - 1, starts[where.end_line - 1] + where.end_column - 1
 
 
 def syntax_error(summary: str, detail: str, where: Range) -> DiagnosticError:
