@@ -77,7 +77,7 @@ def test_a_value_is_json_only_where_json_holds_it_exactly():
     text = f'a = {{ n = [{digits}, 1e3, null] }}\nb = true ? ["x"] : [] # a list\nc = -0\n'
     assert read("a.tfvars", text.encode()).variables == (
         Imported("a", JsonContent({"n": [Decimal(digits), 1000, None]}), 1),
-        Imported("b", HclContent('true ? ["x"] : []'), 2),
+        Imported("b", HclContent('true ? ["x"] : []'), 2, "a list"),
         Imported("c", HclContent("-0"), 3),
     )
 
