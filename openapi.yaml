@@ -523,6 +523,18 @@ paths:
           default: false
         required: false
       - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
         name: path
         description: The module's folder inside the archive.
         schema:
@@ -674,8 +686,7 @@ paths:
                 $ref: '#/components/schemas/Page_EnvironmentView_'
               example:
                 items:
-                - name: prod
-                  description: ''
+                - description: ''
                   inherits:
                   - global
                   heirs: []
@@ -684,6 +695,9 @@ paths:
                   policy:
                     errors: []
                     require_explicit: []
+                  workspace: null
+                  supplied: {}
+                  name: prod
                   ancestors:
                   - global
                   revision: 41
@@ -717,7 +731,6 @@ paths:
               schema:
                 $ref: '#/components/schemas/EnvironmentView'
               example:
-                name: prod
                 description: ''
                 inherits:
                 - global
@@ -727,6 +740,9 @@ paths:
                 policy:
                   errors: []
                   require_explicit: []
+                workspace: null
+                supplied: {}
+                name: prod
                 ancestors:
                 - global
                 revision: 41
@@ -776,6 +792,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -796,7 +824,6 @@ paths:
                 - $ref: '#/components/schemas/EnvironmentView'
                 - $ref: '#/components/schemas/Outcome'
               example:
-                name: prod
                 description: ''
                 inherits:
                 - global
@@ -806,6 +833,9 @@ paths:
                 policy:
                   errors: []
                   require_explicit: []
+                workspace: null
+                supplied: {}
+                name: prod
                 ancestors:
                 - global
                 revision: 41
@@ -824,7 +854,6 @@ paths:
                 - $ref: '#/components/schemas/EnvironmentView'
                 - $ref: '#/components/schemas/Outcome'
               example:
-                name: prod
                 description: ''
                 inherits:
                 - global
@@ -834,6 +863,9 @@ paths:
                 policy:
                   errors: []
                   require_explicit: []
+                workspace: null
+                supplied: {}
+                name: prod
                 ancestors:
                 - global
                 revision: 41
@@ -862,10 +894,112 @@ paths:
                 require_explicit:
                 - size
       summary: Create or replace an environment
-      description: A field that is left out is reset. The environment's sets stay.
+      description: '`description`, `inherits`, `heirs`, `uses` and `policy` are reset if they are left out. Any
+        other field
+
+        stays unless it is given, and null resets it. The environment''s sets stay.'
       tags:
       - environments
       operationId: put_environment
+    patch:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error. The audit trail records that.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/EnvironmentView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                description: ''
+                inherits:
+                - global
+                heirs: []
+                uses:
+                  network: 1.4.0
+                policy:
+                  errors: []
+                  require_explicit: []
+                workspace: null
+                supplied: {}
+                name: prod
+                ancestors:
+                - global
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EnvironmentPatch'
+            example:
+              uses:
+                network: 1.5.0
+                legacy: null
+      summary: Change part of an environment
+      description: What is left out stays, inside `uses`, `policy` and `supplied` too. In `uses`, null drops a module.
+      tags:
+      - environments
+      operationId: patch_environment
     delete:
       parameters:
       - in: query
@@ -892,6 +1026,18 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
         required: false
       - name: If-Match
         in: header
@@ -1108,6 +1254,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1236,6 +1394,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1329,6 +1499,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1390,6 +1572,18 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
         required: false
       - in: query
         name: filename
@@ -1631,6 +1825,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1736,6 +1942,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1825,6 +2043,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1892,7 +2122,7 @@ paths:
                         environment: staging
                         set: main
                         variable: size
-      summary: Change many sets in one revision
+      summary: Change many modules, environments and sets in one revision
       description: All of it is written, or none. `If-Match` takes the newest revision of the whole store.
       tags:
       - sets
@@ -2649,6 +2879,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2799,6 +3041,18 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
         required: false
       - name: If-Match
         in: header
@@ -3003,6 +3257,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -3130,6 +3396,18 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
         required: false
       - name: If-Match
         in: header
@@ -3295,6 +3573,18 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -3419,6 +3709,18 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
         required: false
       - name: If-Match
         in: header
@@ -3732,6 +4034,95 @@ components:
             pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
         policy:
           $ref: '#/components/schemas/PolicyBody'
+        workspace:
+          type:
+          - string
+          - 'null'
+          maxLength: 256
+          description: '`terraform.workspace`, where a request names none.'
+          pattern: ^[\w.~$&+:=@-]+$
+        supplied:
+          type:
+          - object
+          - 'null'
+          maxLength: 1000
+          description: By glob of modules, globs of the variables that the pipeline gives, here and in descendants.
+          additionalProperties:
+            type:
+            - array
+            - 'null'
+            maxItems: 1000
+            items:
+              type: string
+              maxLength: 256
+              pattern: ^[\w*?-]+$
+        ancestors:
+          description: Ignored, so that an answer can be sent back.
+      additionalProperties: false
+    EnvironmentPatch:
+      type: object
+      properties:
+        name:
+          description: Ignored, so that an answer can be sent back.
+        revision:
+          description: Ignored, so that an answer can be sent back.
+        actor:
+          description: Ignored, so that an answer can be sent back.
+        at:
+          description: Ignored, so that an answer can be sent back.
+        description:
+          type: string
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        inherits:
+          type: array
+          maxItems: 100
+          description: Its parents. A later one beats an earlier one.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        heirs:
+          type: array
+          maxItems: 1000
+          description: Globs of environments that may inherit from this one without a resolver grant on it.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
+        uses:
+          type: object
+          description: Modules to add or to pin anew. Null drops one.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+            maxLength: 128
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
+        policy:
+          $ref: '#/components/schemas/PolicyBody'
+        workspace:
+          type:
+          - string
+          - 'null'
+          maxLength: 256
+          description: '`terraform.workspace`, where a request names none.'
+          pattern: ^[\w.~$&+:=@-]+$
+        supplied:
+          type:
+          - object
+          - 'null'
+          maxLength: 1000
+          description: By glob of modules, globs of the variables that the pipeline gives, here and in descendants.
+          additionalProperties:
+            type:
+            - array
+            - 'null'
+            maxItems: 1000
+            items:
+              type: string
+              maxLength: 256
+              pattern: ^[\w*?-]+$
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -3851,6 +4242,20 @@ components:
         inheritable:
           type: boolean
           description: If false, descendants don't see it.
+        managed_by:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: The address of the repository that keeps it.
+          pattern: ^[^\x00]*$
+        file:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: The file that keeps it there.
+          pattern: ^[^\x00]*$
         environment:
           description: Ignored, so that an answer can be sent back.
         variables:
@@ -3896,6 +4301,20 @@ components:
         inheritable:
           type: boolean
           description: If false, descendants don't see it.
+        managed_by:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: The address of the repository that keeps it.
+          pattern: ^[^\x00]*$
+        file:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: The file that keeps it there.
+          pattern: ^[^\x00]*$
         environment:
           description: Ignored, so that an answer can be sent back.
         variables:
@@ -3967,6 +4386,20 @@ components:
         inheritable:
           type: boolean
           description: If false, descendants don't see it.
+        managed_by:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: The address of the repository that keeps it.
+          pattern: ^[^\x00]*$
+        file:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: The file that keeps it there.
+          pattern: ^[^\x00]*$
         environment:
           description: Ignored, so that an answer can be sent back.
         variables:
@@ -3983,7 +4416,103 @@ components:
           type: integer
           minimum: 0
           maximum: 9007199254740992
-          description: The revision that the set must be at.
+          description: The revision that the set must be at, or 0 if it must be new.
+      additionalProperties: false
+    EnvironmentChange:
+      type: object
+      properties:
+        name:
+          description: Ignored, so that an answer can be sent back.
+        revision:
+          description: Ignored, so that an answer can be sent back.
+        actor:
+          description: Ignored, so that an answer can be sent back.
+        at:
+          description: Ignored, so that an answer can be sent back.
+        description:
+          type: string
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        inherits:
+          type: array
+          maxItems: 100
+          description: Its parents. A later one beats an earlier one.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        heirs:
+          type: array
+          maxItems: 1000
+          description: Globs of environments that may inherit from this one without a resolver grant on it.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
+        uses:
+          type: object
+          description: Modules to add or to pin anew. Null drops one.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+            maxLength: 128
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
+        policy:
+          $ref: '#/components/schemas/PolicyBody'
+        workspace:
+          type:
+          - string
+          - 'null'
+          maxLength: 256
+          description: '`terraform.workspace`, where a request names none.'
+          pattern: ^[\w.~$&+:=@-]+$
+        supplied:
+          type:
+          - object
+          - 'null'
+          maxLength: 1000
+          description: By glob of modules, globs of the variables that the pipeline gives, here and in descendants.
+          additionalProperties:
+            type:
+            - array
+            - 'null'
+            maxItems: 1000
+            items:
+              type: string
+              maxLength: 256
+              pattern: ^[\w*?-]+$
+        ancestors:
+          description: Ignored, so that an answer can be sent back.
+        replace:
+          type: boolean
+          description: If false, change only what is given, as a PATCH does.
+        if_match:
+          type: integer
+          minimum: 0
+          maximum: 9007199254740992
+          description: The revision that the environment must be at, or 0 if it must be new.
+      additionalProperties: false
+    ModuleChange:
+      type: object
+      properties:
+        version:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
+        files:
+          type: object
+          description: The module's files by name.
+          additionalProperties:
+            type: string
+        path:
+          type: string
+          maxLength: 4096
+          description: The root's folder among the files.
+          pattern: ^[^\x00]*$
+      required:
+      - files
+      - version
       additionalProperties: false
     ChangesBody:
       type: object
@@ -4001,7 +4530,14 @@ components:
           maxLength: 10000
           description: Environments to put, by name.
           additionalProperties:
-            $ref: '#/components/schemas/EnvironmentBody'
+            $ref: '#/components/schemas/EnvironmentChange'
+        modules:
+          type: object
+          maxLength: 1000
+          description: Versions to upload, by module. With any, a new error refuses the write even if a version
+            brings it.
+          additionalProperties:
+            $ref: '#/components/schemas/ModuleChange'
       additionalProperties: false
     GrantBody:
       type: object
@@ -4241,7 +4777,12 @@ components:
       additionalProperties: false
     Problem:
       title: Problem
-      description: Why a request was refused. Nothing was changed. Some codes bring more fields.
+      description: 'Why a request was refused. Nothing was changed. Some codes bring more fields.
+
+
+        `detail` is whole, with advice for a caller of the API. A client with its own ways shows `summary`
+
+        and `advice`, and tells the causes of one code apart by `reason`. `set` is the one that was refused.'
       type: object
       properties:
         type:
@@ -4261,6 +4802,26 @@ components:
           - type: array
             items:
               $ref: '#/components/schemas/DiagnosticView'
+          - type: 'null'
+          default: null
+        summary:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        advice:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        reason:
+          anyOf:
+          - $ref: '#/components/schemas/Reason'
+          - type: 'null'
+          default: null
+        set:
+          anyOf:
+          - type: string
           - type: 'null'
           default: null
       required:
@@ -4482,6 +5043,15 @@ components:
           default: null
       required:
       - range
+    Reason:
+      title: Reason
+      description: Which of a code's causes it is, where each client has its own way to mend that.
+      enum:
+      - collision
+      - missing_grant
+      - name_taken
+      - needs_force
+      - no_such_route
     Outcome:
       title: Outcome
       description: 'What a write did, or with `dry_run` would do.
@@ -4918,24 +5488,43 @@ components:
       description: '`ancestors` has all that it inherits from, weakest first.'
       type: object
       properties:
-        name:
-          type: string
         description:
           type: string
+          default: ''
         inherits:
           type: array
           items:
             type: string
+          default: []
         heirs:
           type: array
           items:
             type: string
+          default: []
         uses:
           type: object
           additionalProperties:
             type: string
+          default: {}
         policy:
           $ref: '#/components/schemas/Policy'
+          default:
+            errors: []
+            require_explicit: []
+        workspace:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        supplied:
+          type: object
+          additionalProperties:
+            type: array
+            items:
+              type: string
+          default: {}
+        name:
+          type: string
         ancestors:
           type: array
           items:
@@ -4947,12 +5536,14 @@ components:
         at:
           type: string
       required:
-      - name
       - description
       - inherits
       - heirs
       - uses
       - policy
+      - workspace
+      - supplied
+      - name
       - ancestors
       - revision
       - actor
@@ -4997,7 +5588,7 @@ components:
       - next
     SetView:
       title: SetView
-      description: No `modules` means that it applies to all.
+      description: No `modules` means that it applies to all. `managed_by` is the repository that keeps it, in `file`.
       type: object
       properties:
         environment:
@@ -5026,6 +5617,16 @@ components:
           type: string
         at:
           type: string
+        managed_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        file:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required:
       - environment
       - name
@@ -5235,7 +5836,10 @@ components:
       - after
     Changed:
       title: Changed
-      description: What changed. A set is under `environment/name`, and null if it was deleted.
+      description: 'What changed. A set is under `environment/name`, and null if it was deleted.
+
+
+        `modules` has the version of each module that got a new one.'
       type: object
       properties:
         environments:
@@ -5248,6 +5852,13 @@ components:
             anyOf:
             - $ref: '#/components/schemas/SetView'
             - type: 'null'
+        modules:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: string
+          - type: 'null'
+          default: null
       required:
       - environments
       - sets

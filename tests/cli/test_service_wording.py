@@ -1,10 +1,10 @@
-"""The command line recasts some of the service's sentences. Here the real service says each of them."""
+"""The command line words a refusal from its fields, with advice of its own."""
 
 import pytest
 
 from tests.support.api import ADMIN_TOKEN
 from varstack.cli.commands import env
-from varstack.cli.failures import REWORDINGS
+from varstack.cli.failures import ADVICE
 
 
 @pytest.fixture
@@ -16,17 +16,19 @@ def token_for(cli, *options):
     return cli("token", "create", "limited", *options).ok().out.strip()
 
 
-@pytest.mark.parametrize("theirs", REWORDINGS)
-def test_advice_for_http_becomes_advice_for_the_command_line(cli, theirs):
+@pytest.mark.parametrize("reason", ["missing_grant", "no_such_route"])
+def test_advice_for_http_becomes_advice_for_the_command_line(cli, reason):
     code, settings = {
-        "GET /v1/whoami": ("forbidden", {"VARSTACK_TOKEN": token_for(cli, "--role", "reader")}),
-        "/openapi.yaml lists them all": ("not_found", {"VARSTACK_URL": f"{cli.settings['VARSTACK_URL']}/v1"}),
-    }[theirs]
+        "missing_grant": ("forbidden", {"VARSTACK_TOKEN": token_for(cli, "--role", "reader")}),
+        "no_such_route": ("not_found", {"VARSTACK_URL": f"{cli.settings['VARSTACK_URL']}/v1"}),
+    }[reason]
 
     ran = cli("token", "list", "--json", **settings).failed(code)
 
-    assert theirs in ran.json["detail"]
-    assert REWORDINGS[theirs] in ran.err
+    assert ran.json["reason"] == reason
+    assert ADVICE[reason] in ran.err
+    assert "GET /v1" not in ran.err
+    assert "openapi" not in ran.err
 
 
 def test_a_write_that_would_break_something_advises_the_option(cli, company):

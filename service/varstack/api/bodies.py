@@ -21,6 +21,12 @@ _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
+class InvalidJsonError(RefusalError):
+    def __init__(self, cause: str) -> None:
+        super().__init__(Code.INVALID_JSON, f"The body is not valid JSON: {cause}.")
+        self.cause = cause
+
+
 def read_body(limits: Limits, limit: str, ceiling: int | None = None) -> bytes:
     """`limit` is the field of `limits` that bounds it. A route may have a lower `ceiling` of its own."""
     check_size(request.content_length or 0, limits, limit, ceiling)
@@ -62,14 +68,14 @@ def parse_json(body: bytes, limits: Limits) -> Json:
         _check_density(text, limits)
         data = exact_json.loads(text, make_object)
     except UnicodeDecodeError as failure:
-        raise _invalid(f"it is not UTF-8, from byte {failure.start + 1}") from None
+        raise InvalidJsonError(f"it is not UTF-8, from byte {failure.start + 1}") from None
     except json.JSONDecodeError as failure:
         place = f"line {failure.lineno}, column {failure.colno}"
-        raise _invalid(
+        raise InvalidJsonError(
             f"{failure.msg.removesuffix(' at').lower()} at {place}" if body else "it is empty"
         ) from None
     except (ValueError, ArithmeticError):
-        raise _invalid("it has NaN, Infinity or a number whose exponent is out of range") from None
+        raise InvalidJsonError("it has NaN, Infinity or a number whose exponent is out of range") from None
     except RecursionError:
         raise over_limit(limits, "nesting", "the body is nested too deeply") from None
     if repeats or _SURROGATE_ESCAPE.search(text):
@@ -103,9 +109,11 @@ class _Repeated(dict[str, Any]):
 def _refuse_ambiguity(data: Json) -> None:
     for path, part in _walk(data):
         if isinstance(part, str) and _SURROGATE.search(part):
-            raise _invalid(f"{_place(path)} has half of a surrogate pair, which is not a character")
+            raise InvalidJsonError(f"{_place(path)} has half of a surrogate pair, which is not a character")
         if isinstance(part, _Repeated):
-            raise _invalid(f"{_place(_within(path, part.key))} is repeated, or repeats a key inside it")
+            raise InvalidJsonError(
+                f"{_place(_within(path, part.key))} is repeated, or repeats a key inside it"
+            )
 
 
 def _walk(data: Json) -> Iterator[tuple[tuple[str, ...], Json]]:
@@ -134,7 +142,3 @@ def _place(path: tuple[str, ...]) -> str:
 def shortened(key: str) -> str:
     """As a message quotes it. No valid name is cut."""
     return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}..."
-
-
-def _invalid(cause: str) -> RefusalError:
-    return RefusalError(Code.INVALID_JSON, f"The body is not valid JSON: {cause}.")

@@ -10,7 +10,6 @@ from varstack.model.access.grants import Grant, Role
 from varstack.model.access.issuers import Rule
 from varstack.model.audit.events import Action
 from varstack.model.audit.reads import Override, ReadAction
-from varstack.model.environments.environment import Policy
 from varstack.model.refusals import Code
 from varstack.model.secrets.stores import Allowance
 from varstack.operations.changes.many import Changed
@@ -90,7 +89,15 @@ ANSWERS = (
     ModuleView("network", "1.4.0", *_STAMP),
     VersionSummary("network", "1.4.0", *_STAMP),
     VersionView("network", "1.4.0", *_STAMP, ["variables.tf"], {"size": _DECLARATION}, []),
-    EnvironmentView("prod", "", ("global",), (), {"network": "1.4.0"}, Policy(), ["global"], *_STAMP),
+    EnvironmentView(
+        name="prod",
+        inherits=("global",),
+        uses={"network": "1.4.0"},
+        ancestors=["global"],
+        revision=_STAMP[0],
+        actor=_STAMP[1],
+        at=_STAMP[2],
+    ),
     _SET,
     Changed([], {"prod/main": _SET}),
     Report(

@@ -8,7 +8,7 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from varstack.api.requests import request_id
-from varstack.model.refusals import Code, RefusalError
+from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.operations.views.base import View, encode, fields_of
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 
@@ -59,10 +59,19 @@ _CODES = {
     ),
 }
 STATUS = {code: status for status, codes in _CODES.items() for code in codes}
+_HTTP_ADVICE: dict[Reason | None, str] = {
+    Reason.MISSING_GRANT: "GET /v1/whoami shows this token's grants.",
+    Reason.NO_SUCH_ROUTE: "/openapi.yaml lists them all.",
+    Reason.NEEDS_FORCE: "To write it anyway, add force=true.",
+}
 
 
 class Problem(View, frozen=True):
-    """Why a request was refused. Nothing was changed. Some codes bring more fields."""
+    """Why a request was refused. Nothing was changed. Some codes bring more fields.
+
+    `detail` is whole, with advice for a caller of the API. A client with its own ways shows `summary`
+    and `advice`, and tells the causes of one code apart by `reason`. `set` is the one that was refused.
+    """
 
     type: str
     title: str
@@ -71,6 +80,10 @@ class Problem(View, frozen=True):
     detail: str
     request_id: str
     diagnostics: list[DiagnosticView] | None = None
+    summary: str | None = None
+    advice: str | None = None
+    reason: Reason | None = None
+    set: str | None = None
 
 
 def refusal_for(failure: Exception) -> RefusalError:
@@ -81,7 +94,7 @@ def refusal_for(failure: Exception) -> RefusalError:
         allowed = ", ".join(sorted(failure.valid_methods or ()))
         return RefusalError(Code.METHOD_NOT_ALLOWED, f"This route takes {allowed}, not {request.method}.")
     if isinstance(failure, HTTPException) and failure.code == HTTPStatus.NOT_FOUND:
-        return RefusalError(Code.NOT_FOUND, "There is no such route. /openapi.yaml lists them all.")
+        return RefusalError(Code.NOT_FOUND, "There is no such route.", reason=Reason.NO_SUCH_ROUTE)
     if isinstance(failure, HTTPException):
         code = Code.TOO_LARGE if failure.code == HTTPStatus.REQUEST_ENTITY_TOO_LARGE else Code.BAD_REQUEST
         return RefusalError(code, f"The request could not be read: {failure.name.lower()}.")
@@ -92,16 +105,30 @@ def refusal_for(failure: Exception) -> RefusalError:
     return RefusalError(Code.INTERNAL_ERROR, "varstack failed. The service's log has this request's id.")
 
 
+def problem_of(refusal: RefusalError, request: str) -> dict[str, object]:
+    """The fields of the answer to the request with that id."""
+    status = STATUS[refusal.code]
+    summary, _, advice = refusal.detail.partition(". ")
+    problem = Problem(
+        "about:blank",
+        status.phrase,
+        status.value,
+        refusal.code,
+        f"{refusal.detail} {_HTTP_ADVICE.get(refusal.reason, '')}".strip(),
+        request,
+        diagnostic_views(refusal.diagnostics) or None,
+        summary.removesuffix("."),
+        advice or None,
+        refusal.reason,
+        refusal.set,
+    )
+    return {**fields_of(problem), **refusal.members}
+
+
 def problem_response(failure: Exception) -> Response:
     refusal = refusal_for(failure)
     status = STATUS[refusal.code]
-    diagnostics = diagnostic_views(refusal.diagnostics) or None
-    problem = Problem(
-        "about:blank", status.phrase, status.value, refusal.code, refusal.detail, request_id(), diagnostics
-    )
-    response = Response(
-        encode({**fields_of(problem), **refusal.members}) + b"\n", status, mimetype=PROBLEM_TYPE
-    )
+    response = Response(encode(problem_of(refusal, request_id())) + b"\n", status, mimetype=PROBLEM_TYPE)
     if status is HTTPStatus.UNAUTHORIZED:
         response.headers["WWW-Authenticate"] = "Bearer"
     add_retry_headers(response, failure)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from flask import Response
 from flask_smorest import Blueprint
+from msgspec import Struct
 
 from varstack.api.parsing import load, load_body, load_query
 from varstack.api.requests import bearer_context
@@ -16,7 +17,7 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.common import NoParameters
 from varstack.api.schemas.fields import Strict
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
-from varstack.operations.views.base import View, encode, fields_of
+from varstack.operations.views.base import encode, fields_of
 from varstack.operations.views.writes import Written
 
 Handler = TypeVar("Handler", bound=Callable[..., Any])
@@ -118,7 +119,7 @@ def _check_names(names: dict[str, str]) -> None:
             load(_PATH_NAMES, {part: name}, "path's")
 
 
-def render(result: Response | View | Written[View]) -> Response:
+def render(result: Response | Struct | Written[Struct]) -> Response:
     if isinstance(result, Response):
         return result
     status = HTTPStatus.OK

@@ -56,6 +56,8 @@ def build_spec() -> dict[str, Any]:
     )
     references, components = msgspec.json.schema_components(views, ref_template="#/components/schemas/{name}")
     schemas = dict(zip(views, references, strict=True))
+    # It has its settings' defaults, but an answer leaves none of them out.
+    components["EnvironmentView"]["required"] = list(components["EnvironmentView"]["properties"])
     spec["components"]["schemas"] |= components
     problem = {PROBLEM_TYPE: {"schema": schemas[Problem], "example": _example(Problem)}}
     spec["components"]["responses"] = {

@@ -11,19 +11,15 @@ from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_json
 
-# By code: what is said in place of the service's detail, whose advice is for HTTP.
-_OWN_DETAILS = {
-    "would_break": "Nothing was saved, because it would bring {errors}. To save it anyway, add --force.",
-    "etag_mismatch": "Nothing was saved, because someone else has just made a change. Run the command again.",
-}
-# Where a code has several causes. tests/cli/test_service_wording.py has the real service say each.
-REWORDINGS = {
-    "GET /v1/whoami": "`varstack token whoami`",
-    "/openapi.yaml lists them all": "Check that VARSTACK_URL is the service's address alone, without /v1",
+# By a problem's `reason`: how to mend it from the command line.
+ADVICE = {
+    "missing_grant": "`varstack token whoami` shows this token's grants.",
+    "no_such_route": "Check that VARSTACK_URL is the service's address alone, without /v1.",
+    "needs_force": "To save it anyway, add --force.",
+    "collision": "Look at the change, and run the command again.",
 }
 # A refused report may have been asked for with its secrets revealed.
 _REPORTED_VALUES = ("variables", "locals", "outputs", "tfvars")
-_SET_PREFIX = re.compile(r"[\w.-]+/[\w.-]+(?=: )")
 
 
 class CommandError(click.ClickException):
@@ -64,31 +60,34 @@ class ProblemError(CommandError):
     """The service refused a request. `problem` is its whole answer, such as a report with its errors."""
 
     def __init__(self, status: int, problem: Document) -> None:
-        summary, _, detail = _detail_of(problem).partition(". ")
+        summary, detail = _wording(problem)
         if status >= 500 and "request_id" in problem:
             detail = f"{detail} The request's id is {problem['request_id']}.".strip()
-        summary = re.sub(r"^[A-Z](?=[a-z ])", lambda first: first[0].lower(), summary.removesuffix("."))
+        summary = re.sub(r"^[A-Z](?=[a-z ])", lambda first: first[0].lower(), summary)
         super().__init__(problem["code"], summary, detail, problem.get("diagnostics") or ())
         self.status = status
         self.problem = problem
 
     def lines(self) -> list[Document]:
         """Where there are errors among its diagnostics, the problem's own detail only repeats the first."""
-        if self.code in _OWN_DETAILS or not any(found["severity"] == "error" for found in self.diagnostics):
+        if self.code == "would_break" or not any(found["severity"] == "error" for found in self.diagnostics):
             return super().lines()
-        if place := _SET_PREFIX.match(self.problem["detail"]):
-            return [{"environment": place[0], **found} for found in self.diagnostics]
+        if place := self.problem.get("set"):
+            return [{"environment": place, **found} for found in self.diagnostics]
         return self.diagnostics
 
 
-def _detail_of(problem: Document) -> str:
-    if own := _OWN_DETAILS.get(problem["code"]):
-        unseen = "errors to a module outside the token's grants"
-        return own.format(errors="these errors" if problem.get("diagnostics") else unseen)
-    text: str = problem["detail"]
-    for theirs, ours in REWORDINGS.items():
-        text = text.replace(theirs, ours)
-    return text
+def _wording(problem: Document) -> tuple[str, str]:
+    """What is wrong, and what to do."""
+    summary, advice = problem.get("summary") or problem["detail"].removesuffix("."), problem.get("advice")
+    if problem["code"] == "would_break":
+        shown = any(found.get("module") or found.get("source") for found in problem.get("diagnostics") or ())
+        errors = "these errors" if shown else "errors to a module outside the token's grants"
+        summary, advice = f"Nothing was saved, because it would bring {errors}", None
+    elif problem["code"] == "etag_mismatch" and problem.get("reason") != "collision":
+        summary = "Nothing was saved, because someone else has just made a change"
+        advice = "Run the command again."
+    return summary, " ".join(filter(None, [advice, ADVICE.get(problem.get("reason", ""))]))
 
 
 def file_error(path: object, failure: OSError, verb: str = "read") -> CommandError:

@@ -14,7 +14,7 @@ from varstack.console.forms import SAVED, Form
 from varstack.console.rendering import page, see_other, url
 from varstack.engine.codes import DiagnosticCode
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import EffectView, Outcome, Written
 

@@ -10,7 +10,7 @@ from varstack.console.attempts import PREVIEW, attempt, expecting, onward
 from varstack.console.editing.revisions import base_revision
 from varstack.console.forms import Form
 from varstack.console.rendering import page
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.views.writes import Written
 
 

@@ -48,8 +48,22 @@ class Code(StrEnum):
     ISSUER_UNAVAILABLE = auto()
 
 
+class Reason(StrEnum):
+    """Which of a code's causes it is, where each client has its own way to mend that."""
+
+    MISSING_GRANT = auto()
+    NO_SUCH_ROUTE = auto()
+    NEEDS_FORCE = auto()
+    COLLISION = auto()
+    NAME_TAKEN = auto()
+
+
 class RefusalError(Exception):
-    """Nothing was changed. `members` are further fields of the answer, already redacted."""
+    """Nothing was changed. `members` are further fields of the answer, already redacted.
+
+    `detail` is a sentence on what is wrong, and then any on what to do, in words that suit every client.
+    `set` is the `environment/name` that it is about.
+    """
 
     def __init__(
         self,
@@ -57,12 +71,15 @@ class RefusalError(Exception):
         detail: str,
         diagnostics: Iterable[Diagnostic] = (),
         members: Mapping[str, object] | None = None,
+        reason: Reason | None = None,
     ) -> None:
         super().__init__(detail)
         self.code = code
         self.detail = detail
         self.diagnostics = tuple(diagnostics)
         self.members = members or {}
+        self.reason = reason
+        self.set: str | None = None
 
 
 def error(code: DiagnosticCode, summary: str, detail: str = "", variable: str | None = None) -> Diagnostic:

@@ -8,6 +8,7 @@ from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, RefusalError
+from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.variable_set import VariableSet
 
 
@@ -32,6 +33,9 @@ class State(ABC):
     @abstractmethod
     def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
         """Those of the names that a version of the module uploaded before this one declared."""
+
+    @abstractmethod
+    def secret_store(self, name: str) -> SecretStore | None: ...
 
     def environment(self, name: str) -> Environment | None:
         return self.environments([name]).get(name)

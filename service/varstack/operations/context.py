@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -63,6 +63,10 @@ class RequestContext:
     @cached_property
     def snapshot(self) -> Snapshot:
         return Snapshot(self.store, self.head)
+
+    def at_head(self, head: Head) -> "RequestContext":
+        """The same request, seeing a newer head."""
+        return self if head == self.head else replace(self, head=head)
 
     def snapshot_at(self, revision: int | None, at: datetime | None = None) -> Snapshot:
         """At a revision or a time, or now if neither is given."""

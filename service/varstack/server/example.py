@@ -3,12 +3,12 @@
 from datetime import UTC, datetime, timedelta
 
 from varstack.api.parsing import load
-from varstack.api.schemas.sets import ChangesBody
+from varstack.api.schemas.changes import ChangesBody
 from varstack.model import exact_json
 from varstack.model.access.grants import Grant, Role
 from varstack.operations.access.tokens import create_token
-from varstack.operations.changes.apply import WriteOptions
 from varstack.operations.changes.many import apply_changes
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import Service, operator_context
 from varstack.operations.environments.reading import readable_environments
 from varstack.operations.modules.reading import list_modules

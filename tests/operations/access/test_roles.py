@@ -67,6 +67,7 @@ EXPECTED = {
     "GET /environments": [Use(READERS)],
     "GET /environments/{environment}": [Use(READERS)],
     "PUT /environments/{environment}": [Use(WRITERS, {}), Use(ADMIN, {"inherits": ["parent"]})],
+    "PATCH /environments/{environment}": [Use(WRITERS, {}), Use(ADMIN, {"inherits": ["parent"]})],
     "DELETE /environments/{environment}": [Use(WRITERS)],
     "GET /environments/{environment}/sets": [Use(READERS), Use(READERS, query={"inherited": "true"})],
     f"GET {SET}": [Use(READERS), Use(RESOLVERS, query={"reveal": "true"})],
@@ -79,6 +80,7 @@ EXPECTED = {
     f"POST {SET}/purge": [Use(ADMIN, {"variables": ["size"]})],
     "POST /changes": [
         Use(WRITERS, {"sets": {"ours/other": {}, "$environment/main": SIZE}}),
+        Use(PUBLISHERS, {"modules": {"$module": {"version": "2.0.0", "files": FILES}}}),
         Use(WRITERS, {"environments": {"$environment": {}}}),
         Use(WRITERS, {"sets": {"ours/other": {"variables": {"copy": COPY}}}}),
     ],

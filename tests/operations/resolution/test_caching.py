@@ -145,7 +145,7 @@ def test_nothing_that_a_request_supplies_is_cached(team, service):
     team.tfvars("prod", "app", {"values": {"region": "planted-in-a-value"}}).ok()
     team.tfvars("prod", "app", {"module_files": inline}).ok()
 
-    texts = set(strings_within([service.prepared, service.store.modules, service.store.sets]))
+    texts = set(strings_within([service.stored_answers, service.store.modules, service.store.sets]))
     assert "eu" in texts
     assert not [text for text in texts if "planted" in text]
 

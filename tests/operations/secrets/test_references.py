@@ -93,7 +93,9 @@ def test_the_sets_own_environment_is_what_is_allowed_at_the_write_and_at_the_fet
     team.environment("child", inherits=["prod"]).ok()
     assert team.tfvars("child", "app")["password"] == "second-secret"
 
-    team.put("/secret-stores/main", vault.store(allow=[{"environments": ["child"], "paths": ["*"]}])).ok()
+    narrowed = vault.store(allow=[{"environments": ["child"], "paths": ["*"]}])
+    team.put("/secret-stores/main", narrowed).refused(422, "would_break")
+    team.put("/secret-stores/main", narrowed, force=True).ok()
 
     team.tfvars("child", "app").refused(422, "secret_not_allowed")
     team.tfvars("prod", "app", revision=revision).refused(422, "secret_not_allowed")

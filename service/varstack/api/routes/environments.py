@@ -2,9 +2,9 @@
 
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, RevisionQuery, WriteQuery
-from varstack.api.schemas.environments import EnvironmentBody
-from varstack.model.environments.environment import EnvironmentSettings
-from varstack.operations.changes.apply import WriteOptions
+from varstack.api.schemas.environments import EnvironmentBody, EnvironmentPatch
+from varstack.model.changes.environment_write import EnvironmentWrite
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.environments import reading, writing
 from varstack.operations.paging import Paging
@@ -16,6 +16,7 @@ routes = Routes("environments", "The owners of sets, and the boundary of trust."
 
 ONE = "/environments/<environment>"
 _EXAMPLE = {"inherits": ["global"], "uses": {"network": "1.4.0"}, "policy": {"require_explicit": ["size"]}}
+_PATCH = {"uses": {"network": "1.5.0", "legacy": None}}
 
 
 @routes.add("GET", "/environments", Page[EnvironmentView], query=PageQuery)
@@ -42,13 +43,25 @@ def get_environment(
     creates=True,
 )
 def put_environment(
-    context: RequestContext, settings: EnvironmentSettings, environment: str, options: WriteOptions
+    context: RequestContext, change: EnvironmentWrite, environment: str, options: WriteOptions
 ) -> Written[EnvironmentView]:
     """Create or replace an environment
 
-    A field that is left out is reset. The environment's sets stay.
+    `description`, `inherits`, `heirs`, `uses` and `policy` are reset if they are left out. Any other field
+    stays unless it is given, and null resets it. The environment's sets stay.
     """
-    return writing.put_environment(context, environment, settings, options)
+    return writing.write_environment(context, environment, change, options)
+
+
+@routes.add("PATCH", ONE, Written[EnvironmentView], query=WriteQuery, body=EnvironmentPatch, example=_PATCH)
+def patch_environment(
+    context: RequestContext, change: EnvironmentWrite, environment: str, options: WriteOptions
+) -> Written[EnvironmentView]:
+    """Change part of an environment
+
+    What is left out stays, inside `uses`, `policy` and `supplied` too. In `uses`, null drops a module.
+    """
+    return writing.write_environment(context, environment, change, options)
 
 
 @routes.add("DELETE", ONE, Written[Nothing], query=WriteQuery)

@@ -9,7 +9,7 @@ from varstack.api.schemas.issuers import IssuerBody, LoginBody
 from varstack.model.access.issuers import Issuer
 from varstack.operations.access import issuers as operations
 from varstack.operations.access.issuers import issuers
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page

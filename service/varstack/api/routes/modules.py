@@ -11,7 +11,7 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.fields import Strict
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.modules import reading
 from varstack.operations.modules.uploading import upload_archive, upload_files

@@ -6,9 +6,9 @@ from flask import request
 
 from varstack.api.bodies import read_body
 from varstack.api.routing import Routes
+from varstack.api.schemas.changes import ChangesBody
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.sets import (
-    ChangesBody,
     ImportQuery,
     PurgeBody,
     RollbackBody,
@@ -18,12 +18,13 @@ from varstack.api.schemas.sets import (
     SetsQuery,
 )
 from varstack.model.audit.events import AuditFilters
+from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.set_write import SetWrite
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.audit.search import AuditSearch, list_writes
 from varstack.operations.changes import many
-from varstack.operations.changes.apply import WriteOptions
-from varstack.operations.changes.many import Changed, Changes
+from varstack.operations.changes.many import Changed
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.sets import history, reading, writing
@@ -161,8 +162,8 @@ def purge(
 
 
 @routes.add("POST", "/changes", Written[Changed], query=WriteQuery, body=ChangesBody, example=_CHANGES)
-def apply_changes(context: RequestContext, wanted: Changes, options: WriteOptions) -> Written[Changed]:
-    """Change many sets in one revision
+def apply_changes(context: RequestContext, wanted: ChangeSet, options: WriteOptions) -> Written[Changed]:
+    """Change many modules, environments and sets in one revision
 
     All of it is written, or none. `If-Match` takes the newest revision of the whole store.
     """

@@ -6,7 +6,7 @@ from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.tokens import TokenBody
 from varstack.operations.access import tokens
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page

@@ -7,7 +7,7 @@ from marshmallow import post_load
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.paging import DEFAULT_LIMIT, MAX_LIMIT, Paging
 
 ECHOED = ("name", "environment", "ancestors", "revision", "actor", "at")
@@ -58,6 +58,12 @@ class WriteQuery(Strict):
     message = fields.text("Why, for the audit trail.", load_default=None)
     dry_run = fields.flag("Check the write and give its impact, but change nothing.")
     force = fields.flag("Write even if it brings a new error. The audit trail records that.")
+    based_on = fields.integer(
+        "The revision that the author saw. If an entry or setting that the write touches has changed "
+        "since, it is refused with 412 and `collisions`. Other changes don't disturb it.",
+        strict=False,
+        load_default=None,
+    )
 
     @post_load
     def _options(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
@@ -70,5 +76,6 @@ class WriteQuery(Strict):
             data.pop("force"),
             expected if "If-Match" in request.headers else None,
             request.if_none_match.star_tag,
+            data.pop("based_on"),
         )
         return {**data, "options": options}

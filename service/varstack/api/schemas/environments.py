@@ -3,25 +3,27 @@
 from typing import Any
 
 from marshmallow import ValidationError, post_load, validates
+from marshmallow.fields import Field
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import Echoing
 from varstack.api.schemas.fields import Strict
 from varstack.engine.codes import POLICY_CODES
-from varstack.model.environments.environment import EnvironmentSettings, Policy
+from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.names import MAX_VARIABLE_LENGTH
+
+_MOST_SUPPLIED = 1000
+
+
+def _variable_glob() -> Field[Any]:
+    return fields.patterned(r"[\w*?-]+", "is not a glob of variable names", MAX_VARIABLE_LENGTH)
 
 
 class PolicyBody(Strict):
     errors = fields.sequence(fields.word(POLICY_CODES), "Warnings that count as errors here.")
     require_explicit = fields.sequence(
-        fields.patterned(r"[\w*?-]+", "is not a glob of variable names", MAX_VARIABLE_LENGTH),
-        "Globs of variables that may not fall to their default.",
+        _variable_glob(), "Globs of variables that may not fall to their default."
     )
-
-    @post_load
-    def _policy(self, data: dict[str, Any], **_: Any) -> Policy:
-        return Policy(**data)
 
 
 class EnvironmentBody(Echoing):
@@ -34,6 +36,20 @@ class EnvironmentBody(Echoing):
         fields.name(), fields.version(), "The modules that it may fetch, each with a version or `latest`."
     )
     policy = fields.nested(PolicyBody)
+    workspace = fields.patterned(
+        r"[\w.~$&+:=@-]+",
+        "is not a name that Terraform allows a workspace",
+        MAX_VARIABLE_LENGTH,
+        "`terraform.workspace`, where a request names none.",
+        allow_none=True,
+    )
+    supplied = fields.mapping(
+        fields.glob(),
+        fields.sequence(_variable_glob(), allow_none=True),
+        "By glob of modules, globs of the variables that the pipeline gives, here and in descendants.",
+        validate=fields.at_most(_MOST_SUPPLIED),
+        allow_none=True,
+    )
     ancestors = fields.echoed()
 
     @validates("inherits")
@@ -42,5 +58,25 @@ class EnvironmentBody(Echoing):
             raise ValidationError("names a parent twice")
 
     @post_load
-    def _settings(self, data: dict[str, Any], **_: Any) -> EnvironmentSettings:
-        return EnvironmentSettings(**self.own(data))
+    def _change(self, data: dict[str, Any], **_: Any) -> EnvironmentWrite:
+        return EnvironmentWrite(self.own(data), whole=True)
+
+
+class EnvironmentPatch(EnvironmentBody):
+    uses = fields.mapping(
+        fields.name(), fields.version(allow_none=True), "Modules to add or to pin anew. Null drops one."
+    )
+
+    @post_load
+    def _change(self, data: dict[str, Any], **_: Any) -> EnvironmentWrite:
+        return EnvironmentWrite(self.own(data))
+
+
+class EnvironmentChange(EnvironmentPatch):
+    replace = fields.boolean("If false, change only what is given, as a PATCH does.")
+    if_match = fields.integer("The revision that the environment must be at, or 0 if it must be new.")
+
+    @post_load
+    def _change(self, data: dict[str, Any], **_: Any) -> EnvironmentWrite:
+        whole, expected = data.pop("replace", True), data.pop("if_match", None)
+        return EnvironmentWrite(self.own(data), whole, expected)

@@ -9,20 +9,16 @@ from marshmallow import ValidationError, post_load, pre_load
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import Echoing, PageQuery, RevisionQuery, WriteQuery
 from varstack.api.schemas.effort import current_limits
-from varstack.api.schemas.environments import EnvironmentBody
 from varstack.api.schemas.fields import Strict
 from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
 from varstack.model.changes.set_write import EntryWrite, SetWrite
-from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 from varstack.model.secrets.stores import PATH_RULE, is_plain_path
 from varstack.model.sets.entries import Literal, SecretRef, StoredName
-from varstack.operations.changes.many import Changes
 from varstack.operations.sets.drafting import check_set_size
 
 _LITERALS: dict[str, Callable[[Any], Literal]] = {"value": JsonContent, "hcl": HclContent, "raw": RawContent}
 _FORMS = (*_LITERALS, "secret_ref", "copy_of")
-_MOST_CHANGES = 10_000
 _LARGEST_RANK = 2**31 - 1
 
 
@@ -93,6 +89,8 @@ class _SetSettings(Echoing):
         fields.glob(), "Globs of the modules that it applies to. With none, it applies to all."
     )
     inheritable = fields.boolean("If false, descendants don't see it.")
+    managed_by = fields.text("The address of the repository that keeps it.", allow_none=True)
+    file = fields.text("The file that keeps it there.", allow_none=True)
     environment = fields.echoed()
 
     @pre_load
@@ -130,38 +128,12 @@ class SetPatch(_SetSettings):
 
 class SetChange(SetPatch):
     replace = fields.boolean("Replace the whole set, as a PUT does.")
-    if_match = fields.integer("The revision that the set must be at.")
+    if_match = fields.integer("The revision that the set must be at, or 0 if it must be new.")
 
     @post_load
     def _change(self, data: dict[str, Any], **_: Any) -> SetWrite:
         whole, expected = data.pop("replace", False), data.pop("if_match", None)
         return replace(self.change(data, whole), expected_revision=expected)
-
-
-class ChangesBody(Strict):
-    sets = fields.mapping(
-        fields.patterned(
-            f"{NAME_PATTERN}/{NAME_PATTERN}",
-            'must be an environment and a set, such as "prod/main"',
-            2 * MAX_NAME_LENGTH + 1,
-        ),
-        fields.nested(SetChange, allow_none=True),
-        "Patches by `environment/set`. A set is made if need be, and null deletes one.",
-        validate=fields.at_most(_MOST_CHANGES),
-    )
-    environments = fields.mapping(
-        fields.name(),
-        fields.nested(EnvironmentBody),
-        "Environments to put, by name.",
-        validate=fields.at_most(_MOST_CHANGES),
-    )
-
-    @post_load
-    def _changes(self, data: dict[str, Any], **_: Any) -> Changes:
-        sets = {tuple(place.split("/")): change for place, change in data.get("sets", {}).items()}
-        if any(len(name) > MAX_NAME_LENGTH for place in sets for name in place):
-            raise ValidationError(f"has a name longer than {MAX_NAME_LENGTH} characters", "sets")
-        return Changes(sets, data.get("environments", {}))
 
 
 class RollbackBody(Strict):

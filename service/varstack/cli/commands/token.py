@@ -175,13 +175,12 @@ def _expiry(found: Document) -> str:
 def _create_as_operator(body: Document, writing: Document) -> Document:
     # Imported here, so that the client commands start without Flask or SQLAlchemy.
     from varstack.api.parsing import load
-    from varstack.api.problems import STATUS
+    from varstack.api.problems import STATUS, problem_of
     from varstack.api.schemas.tokens import TokenBody
-    from varstack.cli.local_engine import as_documents
     from varstack.cli.operator.access import as_operator, service_settings
     from varstack.model.refusals import RefusalError
     from varstack.operations.access.tokens import create_token
-    from varstack.operations.changes.apply import WriteOptions
+    from varstack.operations.changes.options import WriteOptions
     from varstack.operations.views.base import encode, fields_of
 
     try:
@@ -189,11 +188,7 @@ def _create_as_operator(body: Document, writing: Document) -> Document:
             wanted = load(TokenBody(), body, limits=context.limits)
             written = create_token(context, **wanted, options=WriteOptions(**writing))
     except RefusalError as refusal:
-        problem = {
-            "code": refusal.code,
-            "detail": refusal.detail,
-            "diagnostics": as_documents(refusal.diagnostics),
-        }
+        problem = documents.loads(encode(problem_of(refusal, "")))
         raise ProblemError(STATUS[refusal.code], problem) from None
     except click.ClickException as failure:
         summary = "VARSTACK_TOKEN is not set, and the service's own database cannot be used in its place"

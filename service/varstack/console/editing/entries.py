@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from varstack.api.bodies import parse_json
+from varstack.api.bodies import InvalidJsonError, parse_json
 from varstack.console.editing.revisions import Fields, edits
 from varstack.console.formatting import json_block
 from varstack.console.forms import ON, Form
@@ -109,9 +109,9 @@ def _form_of(name: str, syntax: Syntax, text: str, secret: bool, limits: Limits)
         return {syntax.value: text}
     try:
         data = parse_json(text.encode(), limits)
-    except RefusalError as refusal:
+    except InvalidJsonError as invalid:
         # The cause may name a key inside the value.
-        cause = "" if secret else refusal.detail.removeprefix("The body is not valid JSON: ")
+        cause = "" if secret else f"{invalid.cause}."
         remedy = f"{cause[:1].upper()}{cause[1:]} For a plain string, choose Text.".strip()
         raise invalid_row(name, "is not valid JSON", remedy) from None
     return {"value" if syntax is Syntax.JSON else syntax.value: data}

@@ -17,7 +17,7 @@ from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.engine.codes import POLICY_CODES
 from varstack.model.access.grants import Permission
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.environments import writing
 from varstack.operations.environments.reading import get_environment, readable_environments
@@ -64,7 +64,7 @@ def _editor(
         load(PathNames(), {"name": name})
         settings = load(EnvironmentBody(), body_of(fields))
         guarded = expecting(options, base.revision if base else None)
-        return writing.put_environment(context, name, settings, guarded)
+        return writing.write_environment(context, name, settings, guarded)
 
     if base and current and base.revision != current.revision:
         tried = Attempt(refusal=laid_over("these settings", current.actor, current.revision))

@@ -7,8 +7,8 @@ from flask import Response
 
 from varstack.api.parsing import load
 from varstack.api.schemas import fields
+from varstack.api.schemas.changes import ChangesBody
 from varstack.api.schemas.fields import Strict
-from varstack.api.schemas.sets import ChangesBody
 from varstack.console.attempts import PREVIEW, attempt, changed_meanwhile, expecting, onward
 from varstack.console.editing.placing import candidate_sets
 from varstack.console.forms import Form
@@ -17,8 +17,8 @@ from varstack.console.routing import Pages
 from varstack.engine.diagnostics import SourceKind
 from varstack.model.access.grants import Permission
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.apply import WriteOptions
 from varstack.operations.changes.many import apply_changes
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.resolution.comparison import EnvironmentAt, compare
 from varstack.operations.sets.reading import own_sets

@@ -20,7 +20,7 @@ from varstack.engine.diagnostics import Tier
 from varstack.model.access.grants import Permission
 from varstack.model.names import is_variable_name
 from varstack.model.refusals import RefusalError
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.modules.reading import declarations_for
 from varstack.operations.sets.reading import get_set, own_sets

@@ -20,7 +20,7 @@ from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.audit.search import AuditSearch, list_writes
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import get_environment
 from varstack.operations.paging import Paging

@@ -16,7 +16,7 @@ from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.model.access.grants import Permission, Role
 from varstack.operations.access import tokens
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.tokens import TokenView

@@ -7,7 +7,7 @@ from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from varstack.model.names import EVERYTHING, matches, overlap
-from varstack.model.refusals import Code, RefusalError
+from varstack.model.refusals import Code, Reason, RefusalError
 
 
 class Role(StrEnum):
@@ -116,5 +116,6 @@ def forbidden(permission: Permission) -> RefusalError:
     return RefusalError(
         Code.FORBIDDEN,
         f"This token may not {permission.value} here. That needs a grant of {roles} whose scope includes "
-        "what was asked for. GET /v1/whoami shows this token's grants.",
+        "what was asked for.",
+        reason=Reason.MISSING_GRANT,
     )

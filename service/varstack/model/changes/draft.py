@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 from varstack.engine.module.module import Module
 from varstack.model.environments.environment import Environment
-from varstack.model.modules.versions import ModuleVersion
+from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import LATEST
+from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.stamps import Stamp
@@ -19,6 +20,14 @@ class Upload:
     files: Mapping[str, bytes]
     module: Module
 
+    @property
+    def secret_declarations(self) -> list[Declared]:
+        return [
+            Declared(self.version.module, self.version.version, name, declared.sensitive, declared.ephemeral)
+            for name, declared in self.module.variables.items()
+            if declared.concealed
+        ]
+
 
 class Draft(State):
     """Changes laid over `base`. In the `changed_` mappings, None is a deletion."""
@@ -28,7 +37,8 @@ class Draft(State):
         self.stamp = stamp
         self.changed_environments: dict[str, Environment | None] = {}
         self.changed_sets: dict[tuple[str, str], VariableSet | None] = {}
-        self.upload: Upload | None = None
+        self.changed_stores: dict[str, SecretStore | None] = {}
+        self.uploads: dict[str, Upload] = {}
         self.newly_sensitive: set[StoredName] = set()
         self.purged: set[StoredName] = set()
         self._sets: dict[str, Sequence[VariableSet]] = {}
@@ -57,15 +67,17 @@ class Draft(State):
         return {environment: self._sets[environment] for environment in environments}
 
     def module_version(self, module: str, version: str) -> ModuleVersion | None:
-        uploaded = self.upload.version if self.upload else None
-        if uploaded and uploaded.module == module and version in (uploaded.version, LATEST):
-            return uploaded
+        upload = self.uploads.get(module)
+        if upload and version in (upload.version.version, LATEST):
+            return upload.version
         return self.base.module_version(module, version)
 
     def module(self, version: ModuleVersion) -> Module:
-        if self.upload and self.upload.version == version:
-            return self.upload.module
-        return self.base.module(version)
+        upload = self.uploads.get(version.module)
+        return upload.module if upload and upload.version == version else self.base.module(version)
+
+    def secret_store(self, name: str) -> SecretStore | None:
+        return self.changed_stores[name] if name in self.changed_stores else self.base.secret_store(name)
 
     def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
         return self.base.declared_earlier(version, variables)

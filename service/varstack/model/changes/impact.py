@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
 
+import msgspec
+
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
@@ -15,7 +17,6 @@ from varstack.model.modules.versions import ModuleVersion
 from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.resolved_module import Verdict
 from varstack.model.resolution.sameness import same_answer
-from varstack.model.sets.layering import applying_to, layers
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +57,11 @@ class _Use(NamedTuple):
 
 
 class ImpactCheck:
-    def __init__(self, draft: Draft, options: Options) -> None:
+    """`judged_together` is as in `ChangeSet`."""
+
+    def __init__(self, draft: Draft, options: Options, judged_together: bool = False) -> None:
         self._draft = draft
+        self._judged_together = judged_together
         self._limits = options.limits
         self._before = BatchResolver(draft.before(), options)
         self._after = BatchResolver(draft, options)
@@ -102,26 +106,26 @@ class ImpactCheck:
         return Diagnostic(severity, DiagnosticCode.CHECK_INCOMPLETE, summary, reason)
 
     def _may_block(self, use: _Use) -> bool:
-        """Only a change of the values that a module already had can refuse a write.
+        """Only a module that was used already can refuse a write.
 
-        An upload never does, though it changes a set when it makes a name sensitive.
+        An upload alone never does, though it changes a set when it makes a name sensitive.
         """
-        if use.before is None or self._draft.upload:
+        if use.before is None:
             return False
-        old, new = layers(self._before.state, use.before.name), layers(self._draft, use.after.name)
-        return applying_to(use.module, old) != applying_to(use.module, new)
+        if self._judged_together or self._draft.uploads:
+            return self._judged_together
+        return (
+            self._before.basis(use.before, use.module).values
+            != self._after.basis(use.after, use.module).values
+        )
 
     def _touched(self, before: Environment | None, after: Environment) -> list[str]:
-        used = sorted(after.settings.uses)
-        if before is None or not used or before.settings.policy != after.settings.policy:
-            return used
-        old, new = layers(self._before.state, before.name), layers(self._draft, after.name)
         return [
             module
-            for module in used
-            if module not in before.settings.uses
-            or self._before.version(before, module) != self._after.version(after, module)
-            or applying_to(module, old) != applying_to(module, new)
+            for module in sorted(after.settings.uses)
+            if before is None
+            or module not in before.settings.uses
+            or self._before.basis(before, module) != self._after.basis(after, module)
         ]
 
     def _effect(self, use: _Use, old: Verdict | None, new: Verdict) -> Effect:
@@ -129,17 +133,23 @@ class ImpactCheck:
         version = self._after.version(after, module)
         same_version = before is not None and self._before.version(before, module) == version
         added = _added(old, new, same_version)
-        blocking: tuple[Diagnostic, ...] = ()
-        # What only a new version or policy brings is reported, but refuses nothing.
-        if before and not self._draft.upload and any(diagnostic.is_error for diagnostic in added):
-            rules = replace(after.settings, uses=before.settings.uses, policy=before.settings.policy)
-            judged = (
-                new
-                if rules == after.settings
-                else self._after.verdict(replace(after, settings=rules), module)
-            )
-            blocking = tuple(diagnostic for diagnostic in _added(old, judged, True) if diagnostic.is_error)
-        return Effect(after.name, version, new.valid, _changes(old, new, same_version), added, blocking)
+        errors = tuple(diagnostic for diagnostic in added if diagnostic.is_error)
+        blocking = self._blocking(use, old, errors) if errors and self._may_block(use) else ()
+        return Effect(after.name, version, new.valid, value_changes(old, new, same_version), added, blocking)
+
+    def _blocking(
+        self, use: _Use, old: Verdict | None, errors: tuple[Diagnostic, ...]
+    ) -> tuple[Diagnostic, ...]:
+        """Those of the new errors that the values bring, under the version and policy that held before."""
+        before, after, module = use
+        assert before, "only a module that was used already may block"
+        rules = msgspec.structs.replace(
+            after.settings, uses=before.settings.uses, policy=before.settings.policy
+        )
+        if self._judged_together or rules == after.settings:
+            return errors
+        judged = self._after.verdict(replace(after, settings=rules), module)
+        return tuple(diagnostic for diagnostic in _added(old, judged, True) if diagnostic.is_error)
 
 
 def _added(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[Diagnostic, ...]:
@@ -152,7 +162,7 @@ def _added(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[Diagn
     return tuple(diagnostic for diagnostic in new.diagnostics if identity(diagnostic) not in known)
 
 
-def _changes(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[ValueChange, ...]:
+def value_changes(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[ValueChange, ...]:
     before, after = old.resolution.variables if old else {}, new.resolution.variables
     assigned = new.resolution.assigned | (old.resolution.assigned if old else frozenset())
     names = assigned if same_version or old is None else before.keys() | after.keys()

@@ -5,37 +5,46 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from varstack.engine.codes import DiagnosticCode
+from varstack.model.audit.events import Action
 from varstack.model.refusals import Code, error, refusal_of
 from varstack.model.sets.entries import Entry, EntryContent, Literal, Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import SetSettings, VariableSet
 from varstack.model.stamps import Stamp
 
+# The first release's client sends back only these, so a PUT resets no other setting that it leaves out.
+RESET_BY_PUT = ("description", "tier", "rank", "modules", "inheritable")
+
 
 @dataclass(frozen=True, slots=True)
 class EntryWrite:
-    """What is None is left as it is. `copy_of` is where the content comes from."""
+    """What is None is left as it is. `copy_of` is where the content comes from, now or at `copy_at`."""
 
     content: EntryContent | None = None
     copy_of: StoredName | None = None
     sensitive: bool = False
     description: str | None = None
     merge: bool | None = None
+    copy_at: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class SetWrite:
     """`settings` has only the fields given. With `whole`, all that isn't given is reset or removed.
 
-    `expected_revision` is the `If-Match` of one set among many.
+    `expected_revision` is the `If-Match` of one set among many. `action` is for the audit, where
+    it is more than a creation or an update.
     """
 
     settings: Mapping[str, Any] = field(default_factory=dict)
     variables: Mapping[str, EntryWrite | None] = field(default_factory=dict)
     whole: bool = False
     expected_revision: int | None = None
+    action: Action | None = None
 
     def settings_over(self, before: VariableSet | None) -> SetSettings:
-        return replace(before.settings if before and not self.whole else SetSettings(), **self.settings)
+        stored = before.settings if before else SetSettings()
+        reset = {name: getattr(SetSettings(), name) for name in RESET_BY_PUT} if self.whole else {}
+        return replace(stored, **{**reset, **self.settings})
 
 
 def edited_entries(

@@ -1,7 +1,8 @@
 """An environment: the owner of sets, and the boundary of trust."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+
+import msgspec
 
 from varstack.model.names import LATEST
 from varstack.model.stamps import Stamp
@@ -15,13 +16,16 @@ class Policy:
     require_explicit: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class EnvironmentSettings:
+class EnvironmentSettings(msgspec.Struct, frozen=True, kw_only=True):
+    """Storage, the audit, PUT, PATCH and the API's view all take their fields from here."""
+
     description: str = ""
     inherits: tuple[str, ...] = ()
     heirs: tuple[str, ...] = ()
-    uses: Mapping[str, str] = field(default_factory=dict)
+    uses: dict[str, str] = {}
     policy: Policy = Policy()
+    workspace: str | None = None
+    supplied: dict[str, tuple[str, ...]] = {}
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,11 +7,16 @@ from varstack.model.stamps import Stamp
 
 @dataclass(frozen=True, slots=True)
 class ModuleVersion:
-    """What is known of a version without reading its files."""
+    """What is known of a version without reading its files.
+
+    `path` is the root's folder in the bundle. A version that the first release stored has no `dialect`.
+    """
 
     module: str
     version: str
     stamp: Stamp
+    path: str = ""
+    dialect: str | None = None
 
     def __str__(self) -> str:
         return f"{self.module} {self.version}"

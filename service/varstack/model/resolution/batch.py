@@ -3,7 +3,11 @@
 from varstack.engine.resolution.inputs import Options
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
+from varstack.model.resolution.basis import Basis, basis_of
 from varstack.model.resolution.resolved_module import ResolvedModule, Verdict, resolve_module
+from varstack.model.secrets.references import reference_errors
+from varstack.model.sets.layering import layers
+from varstack.model.sets.variable_set import VariableSet
 from varstack.model.state import State
 
 # What a resolution takes outside its budget, beside a step for each variable and each stored entry.
@@ -21,6 +25,7 @@ class BatchResolver:
         self.effort = 0
         self._options = options
         self._last: dict[ModuleVersion, ResolvedModule] = {}
+        self._layers: dict[str, list[VariableSet]] = {}
 
     def version(self, environment: Environment, module: str) -> ModuleVersion:
         return self.state.require_module_version(module, environment.version_of(module))
@@ -40,4 +45,15 @@ class BatchResolver:
         return resolved_module
 
     def verdict(self, environment: Environment, module: str) -> Verdict:
-        return self.resolved_module(environment, module).verdict
+        return self.judged(self.resolved_module(environment, module))
+
+    def judged(self, resolved_module: ResolvedModule) -> Verdict:
+        """Its verdict, with the references that a fetch would be refused for."""
+        verdict = resolved_module.verdict
+        errors = tuple(reference_errors(self.state, resolved_module))
+        return Verdict(verdict.resolution, verdict.diagnostics + errors) if errors else verdict
+
+    def basis(self, environment: Environment, module: str) -> Basis:
+        if environment.name not in self._layers:
+            self._layers[environment.name] = layers(self.state, environment.name)
+        return basis_of(self.state, environment, module, self._layers[environment.name])

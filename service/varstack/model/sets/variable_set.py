@@ -14,13 +14,15 @@ from varstack.model.stamps import Stamp
 
 @dataclass(frozen=True, slots=True)
 class SetSettings:
-    """No `modules` means all modules."""
+    """No `modules` means all modules. A set that a repository keeps has its address, and its `file` there."""
 
     description: str = ""
     tier: Tier = Tier.NORMAL
     rank: int = 0
     modules: tuple[str, ...] = ()
     inheritable: bool = True
+    managed_by: str | None = None
+    file: str | None = None
 
     @property
     def module_globs(self) -> tuple[str, ...]:
@@ -51,6 +53,12 @@ class VariableSet:
     def assignments(self) -> tuple[Assignment, ...]:
         """The entries for the engine. Made once, since the engine reuses its work by their identity."""
         return tuple(self._assignment(name, entry) for name, entry in self.entries.items())
+
+    @cached_property
+    def secret_stores(self) -> frozenset[str]:
+        """The stores that its entries refer to."""
+        contents = (entry.content for entry in self.entries.values())
+        return frozenset(content.store for content in contents if isinstance(content, SecretRef))
 
     def _assignment(self, name: str, entry: Entry) -> Assignment:
         source = Source(

@@ -10,7 +10,7 @@ from varstack.model.names import MAX_NAME_LENGTH
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import SESSION_PREFIX, new_secret
 from varstack.operations.admin.records import AdminRecords
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext, Service
 from varstack.operations.views.issuers import IssuerView, Login, issuer_view
 from varstack.operations.views.writes import Written

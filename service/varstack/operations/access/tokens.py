@@ -5,9 +5,12 @@ from datetime import UTC, datetime
 
 from varstack.model.access.grants import Actor, Grant, Permission, Role
 from varstack.model.audit.events import Action, Event
+from varstack.model.changes.change_set import ChangeSet, TokenWrite
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import TOKEN_PREFIX, new_secret
-from varstack.operations.changes.apply import PendingWrite, WriteOptions, perform
+from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.options import WriteOptions
+from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext, Service, operator_context
 from varstack.operations.paging import Number, Paging
 from varstack.operations.views.base import Page
@@ -15,6 +18,8 @@ from varstack.operations.views.tokens import TokenView, identity_view, token_vie
 from varstack.operations.views.writes import Nothing, Written
 from varstack.store.access import tokens
 from varstack.store.access.sessions import session_with_id
+from varstack.store.state.snapshot import Snapshot
+from varstack.store.store import Store
 
 FIRST_ADMIN = Actor("first-admin", "admin", (Grant(Role.ADMIN),))
 
@@ -46,31 +51,29 @@ def create_token(
     holder = Actor(secrets.token_hex(8), name, grants, expires_at)
     secret = new_secret(TOKEN_PREFIX)
 
-    def plan(write: PendingWrite) -> TokenView:
-        write.expect(None)
-        _draft_token(write, holder, secret)
+    def view(write: PendingWrite) -> TokenView:
         return token_view(holder, write.draft.stamp, None if options.dry_run else secret)
 
-    return perform(context, options, plan)
+    return apply(context, _issuing(context.store, holder, secret), options, Resource(lambda _: None, view))
 
 
 def revoke_token(context: RequestContext, token_id: str, options: WriteOptions) -> Written[Nothing]:
     """It takes the id of an OIDC login too."""
     context.actor.require(Permission.ADMINISTER)
 
-    def plan(write: PendingWrite) -> Nothing:
-        holder, stamp = tokens.token_with_id(write.snapshot, token_id) or (
-            session_with_id(context.store, token_id),
-            None,
-        )
+    def build(snapshot: Snapshot) -> ChangeSet:
+        token = tokens.token_with_id(snapshot, token_id)
+        holder = token[0] if token else session_with_id(context.store, token_id)
         if holder is None:
             raise _no_such_token()
-        write.expect_revision(stamp.revision if stamp else write.snapshot.revision)
-        write.events.append(Event(Action.TOKEN_REVOKE, subject=holder.name, before=identity_view(holder)))
-        write.other_rows.append(lambda transaction: tokens.end_token(transaction, token_id))
-        return Nothing()
+        event = Event(Action.TOKEN_REVOKE, subject=holder.name, before=identity_view(holder))
+        return ChangeSet(tokens=(TokenWrite(holder, None, event),))
 
-    return perform(context, options, plan)
+    def revision(snapshot: Snapshot) -> int:
+        token = tokens.token_with_id(snapshot, token_id)
+        return token[1].revision if token else snapshot.revision
+
+    return apply(context, build, options, Resource(revision, lambda _: Nothing()))
 
 
 def ensure_first_admin(service: Service, given: str | None) -> str | None:
@@ -80,23 +83,22 @@ def ensure_first_admin(service: Service, given: str | None) -> str | None:
     """
     secret = given or new_secret(TOKEN_PREFIX)
 
-    def plan(write: PendingWrite) -> Nothing:
-        if not tokens.ever_issued(write.snapshot, service.store.signer.token(given) if given else None):
-            previous = tokens.token_with_id(write.snapshot, FIRST_ADMIN.id)
-            _draft_token(write, FIRST_ADMIN, secret, previous[0] if previous else None)
-        return Nothing()
+    def build(snapshot: Snapshot) -> ChangeSet:
+        if tokens.ever_issued(snapshot, service.store.signer.token(given) if given else None):
+            return ChangeSet()
+        previous = tokens.token_with_id(snapshot, FIRST_ADMIN.id)
+        return _issuing(service.store, FIRST_ADMIN, secret, previous[0] if previous else None)
 
-    made = perform(operator_context(service), WriteOptions(), plan).outcome.changed
-    return secret if made and not given else None
-
-
-def _draft_token(write: PendingWrite, holder: Actor, secret: str, replaced: Actor | None = None) -> None:
-    hashed = write.context.store.signer.token(secret)
-    before = identity_view(replaced) if replaced else None
-    write.events.append(
-        Event(Action.TOKEN_CREATE, subject=holder.name, before=before, after=identity_view(holder))
+    written = apply(
+        operator_context(service), build, WriteOptions(), Resource(lambda _: None, lambda _: Nothing())
     )
-    write.other_rows.append(lambda transaction: tokens.save_token(transaction, holder, hashed))
+    return secret if written.outcome.changed and not given else None
+
+
+def _issuing(store: Store, holder: Actor, secret: str, replaced: Actor | None = None) -> ChangeSet:
+    before = identity_view(replaced) if replaced else None
+    event = Event(Action.TOKEN_CREATE, subject=holder.name, before=before, after=identity_view(holder))
+    return ChangeSet(tokens=(TokenWrite(holder, store.signer.token(secret), event),))
 
 
 def _no_such_token() -> RefusalError:

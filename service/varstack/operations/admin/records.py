@@ -2,24 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Generic, TypeVar
+
+import msgspec
 
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action, Event
+from varstack.model.changes.change_set import ChangeSet, RecordWrite
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.stamps import Stamp
-from varstack.operations.changes.apply import PendingWrite, WriteOptions, perform
+from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.options import WriteOptions
+from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.views.base import Page, View, fields_of
 from varstack.operations.views.writes import Nothing, Written
-from varstack.store.access.sessions import end_sessions
-from varstack.store.state.records import Record, Records
+from varstack.store.state.records import Record, Records, record_place
 from varstack.store.state.snapshot import Snapshot
 
 T = TypeVar("T")
 V = TypeVar("V", bound=View)
 _NOT_SETTINGS = ("name", "revision", "actor", "at")
+_NO_STAMP = Stamp(0, "", datetime.fromtimestamp(0, UTC))
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,55 +58,51 @@ class AdminRecords(Generic[T, V]):
         """`settle` makes the new settings from the old, and says if equal ones count as a change."""
         context.actor.require(Permission.ADMINISTER)
 
-        def plan(write: PendingWrite) -> V:
-            before = self.records.get(write.snapshot, name)
-            write.expect(before.stamp if before else None)
+        def build(snapshot: Snapshot) -> ChangeSet:
+            before = self.records.get(snapshot, name)
             settings, always = settle(before.settings if before else None)
             if before and before.settings == settings and not always:
-                return self._view(before)
-            after = Record(name, settings, write.draft.stamp)
-            self._draft(write, self.put_action, name, before, after)
-            return self._view(after)
+                return ChangeSet()
+            return self._change(self.put_action, name, before, settings)
 
-        return perform(context, options, plan)
+        def revision(snapshot: Snapshot) -> int | None:
+            before = self.records.get(snapshot, name)
+            return before.stamp.revision if before else None
+
+        def view(write: PendingWrite) -> V:
+            written = [found.content for found in write.changes.records if found.content]
+            if not written:
+                return self._view(self._require(write.snapshot, name))
+            return self.view(name, self.records.decode(written[0]), write.draft.stamp)
+
+        return apply(context, build, options, Resource(revision, view))
 
     def delete(self, context: RequestContext, name: str, options: WriteOptions) -> Written[Nothing]:
         context.actor.require(Permission.ADMINISTER)
 
-        def plan(write: PendingWrite) -> Nothing:
-            before = self._require(write.snapshot, name)
-            write.expect(before.stamp)
-            self._draft(write, self.delete_action, name, before, None)
-            return Nothing()
+        def build(snapshot: Snapshot) -> ChangeSet:
+            return self._change(self.delete_action, name, self._require(snapshot, name), None)
 
-        return perform(context, options, plan)
+        resource = Resource(
+            lambda snapshot: self._require(snapshot, name).stamp.revision, lambda _: Nothing()
+        )
+        return apply(context, build, options, resource)
 
     def grantor(self, name: str) -> str:
         """What the sessions that a record grants are kept under. They end when it changes."""
-        return f"{self.records.kind}/{name}"
+        return record_place(self.records.kind, name)
 
-    def _draft(
-        self,
-        write: PendingWrite,
-        action: Action,
-        name: str,
-        before: Record[T] | None,
-        after: Record[T] | None,
-    ) -> None:
-        write.events.append(
-            Event(action, subject=name, before=self._audited(before), after=self._audited(after))
-        )
-        write.other_rows.append(
-            lambda transaction: self.records.save(transaction, name, after.settings if after else None)
-        )
-        write.other_rows.append(lambda transaction: end_sessions(transaction, self.grantor(name)))
+    def _change(self, action: Action, name: str, before: Record[T] | None, after: T | None) -> ChangeSet:
+        old, new = self._audited(name, before.settings if before else None), self._audited(name, after)
+        content = None if after is None else msgspec.json.encode(after)
+        event = Event(action, subject=name, before=old, after=new)
+        return ChangeSet(records=(RecordWrite(self.records.kind, name, content, event),))
 
-    def _audited(self, record: Record[T] | None) -> object:
-        if record is None:
+    def _audited(self, name: str, settings: T | None) -> object:
+        if settings is None:
             return None
-        return {
-            name: value for name, value in fields_of(self._view(record)).items() if name not in _NOT_SETTINGS
-        }
+        shown = fields_of(self.view(name, settings, _NO_STAMP))
+        return {field: value for field, value in shown.items() if field not in _NOT_SETTINGS}
 
     def _require(self, snapshot: Snapshot, name: str) -> Record[T]:
         if found := self.records.get(snapshot, name):

@@ -1,133 +1,129 @@
-"""The way every write goes: draft it, check its impact, lock the head, draft it again, commit."""
+"""The one way to write: authorise, draft, check, lock, check what has changed meanwhile, save and audit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import TypeVar
+from typing import Generic, TypeVar
 
-from varstack.engine.diagnostics import Diagnostic
-from varstack.model.audit.events import Event
+from msgspec import Struct
+
+from varstack.engine.budget import Budget
+from varstack.engine.module.module import Module
+from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft
-from varstack.model.refusals import Code, RefusalError
 from varstack.model.stamps import Stamp
-from varstack.operations.changes.check import Check, check_draft
+from varstack.operations.changes.check import Check, check_again, check_write
+from varstack.operations.changes.drafting import authorise, check_literals, draft_changes
+from varstack.operations.changes.options import WriteOptions
+from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.changes.races import disturbed
 from varstack.operations.context import RequestContext
-from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.writes import Outcome, Written
+from varstack.store.access.tokens import end_token, save_token
+from varstack.store.state.records import save_record
 from varstack.store.state.saving import save_draft
-from varstack.store.state.sensitivity import SensitivityIndex
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.transaction import Transaction, locked
 
-V = TypeVar("V", bound=View)
-ANY_TAG = "*"
+V = TypeVar("V", bound=Struct)
+# For a change that is worked out from what is stored. It is called again whenever the head has moved.
+Builder = Callable[[Snapshot], ChangeSet]
+
+# Other writers wait for the lock, so a long check lets go of it. The last try doesn't, so that it ends.
+_FEW_ENVIRONMENTS = 8
+_TRIES = 3
 
 
 @dataclass(frozen=True, slots=True)
-class WriteOptions:
-    """`if_match` has the revisions that the resource may be at, as text, or `*` for any."""
+class Resource(Generic[V]):
+    """What a route writes. `revision` gives its last change, for `If-Match`, or None if it is new.
 
-    message: str | None = None
-    dry_run: bool = False
-    force: bool = False
-    if_match: frozenset[str] | None = None
-    only_if_new: bool = False
-
-
-@dataclass
-class PendingWrite:
-    """What a plan fills in. With no events, nothing changes and no revision is made."""
-
-    context: RequestContext
-    options: WriteOptions
-    snapshot: Snapshot
-    draft: Draft
-    events: list[Event] = field(default_factory=list)
-    warnings: list[Diagnostic] = field(default_factory=list)
-    other_rows: list[Callable[[Transaction], None]] = field(default_factory=list)
-    resource_revision: int | None = None
-    copied_bytes: int = 0
-
-    @cached_property
-    def secrecy(self) -> SensitivityIndex:
-        return SensitivityIndex(self.snapshot)
-
-    def expect(self, current: Stamp | None) -> None:
-        """Name the resource's last change, or None if it is new. Refuses if the caller expected another."""
-        self.expect_revision(current.revision if current else None)
-
-    def expect_revision(self, revision: int | None) -> None:
-        self.resource_revision = revision
-        if self.options.only_if_new and revision is not None:
-            raise RefusalError(
-                Code.ETAG_MISMATCH, "It exists already, and If-None-Match asked to only create it."
-            )
-        check_tag(self.options.if_match, revision)
-
-
-def check_tag(expected: frozenset[str] | None, revision: int | None) -> None:
-    if expected is None or (revision is not None and expected & {ANY_TAG, str(revision)}):
-        return
-    state = "doesn't exist" if revision is None else f"is now at revision {revision}"
-    raise RefusalError(
-        Code.ETAG_MISMATCH,
-        f"It {state}, which is not what If-Match expected. Read it again, and redo the change.",
-    )
-
-
-def perform(context: RequestContext, options: WriteOptions, plan: Callable[[PendingWrite], V]) -> Written[V]:
-    """Run `plan`, which checks the rules that must never break, and gives the resource as it will be.
-
-    It runs a second time under the lock, so it may have no effect outside the `Write` that it is given.
+    `view` gives it as it will be.
     """
-    write = _begin(
-        context,
-        options,
-        context.snapshot,
-        Stamp(context.head.revision + 1, context.actor.name, datetime.now(UTC)),
-    )
-    resource = plan(write)
-    check = Check()
-    if write.events:
-        check = check_draft(context, write.draft, write.warnings, options.dry_run)
-        if not options.force:
-            check.refuse_unless_passed()
-    committed = False
-    if write.events and not options.dry_run:
+
+    revision: Callable[[Snapshot], int | None]
+    view: Callable[[PendingWrite], V]
+
+
+def apply(
+    context: RequestContext, changes: ChangeSet | Builder, options: WriteOptions, resource: Resource[V]
+) -> Written[V]:
+    """Raises RefusalError, and then nothing has changed."""
+    drafter = _Drafter(context, changes, options, resource.revision)
+    stamp = Stamp(context.head.revision + 1, context.actor.name, datetime.now(UTC))
+    write = drafter.draft(context.snapshot, stamp)
+    check = check_write(write)
+    if not write.events or options.dry_run:
+        return _answer(write, check, resource.view(write))
+    tries = 0
+    while True:
+        tries += 1
         with locked(context.store, context.author) as transaction:
-            snapshot = (
-                context.snapshot
-                if transaction.head == context.head
-                else Snapshot(context.store, transaction.head)
-            )
-            write = _begin(context, options, snapshot, transaction.stamp)
-            resource = plan(write)
-            committed = _commit(transaction, write)
+            moved = transaction.head != write.snapshot.head
+            snapshot = Snapshot(context.store, transaction.head) if moved else write.snapshot
+            checked, write = write, drafter.draft(snapshot, transaction.stamp)
+            stale = disturbed(checked, write) if moved else set()
+            if len(stale) <= _FEW_ENVIRONMENTS or tries == _TRIES:
+                check = check_again(write, check, stale) if moved else check
+                answer = _answer(write, check, resource.view(write))
+                _save(transaction, write)
+                return answer
+        check = check_again(write, check, stale)
+
+
+class _Drafter:
+    def __init__(
+        self,
+        context: RequestContext,
+        changes: ChangeSet | Builder,
+        options: WriteOptions,
+        resource_revision: Callable[[Snapshot], int | None],
+    ) -> None:
+        self._context = context
+        self._build: Builder = changes if callable(changes) else lambda _: changes
+        self._options = options
+        self._resource_revision = resource_revision
+        self._loaded: dict[str, Module] = {}
+        self._last: ChangeSet | None = None
+
+    def draft(self, snapshot: Snapshot, stamp: Stamp) -> PendingWrite:
+        context, changes = self._context, self._build(snapshot)
+        if changes is not self._last:
+            authorise(context.actor, changes)
+            check_literals(changes, Budget(context.limits))
+            self._last = changes
+        revision = self._resource_revision(snapshot)
+        self._options.check_resource(revision)
+        draft = Draft(snapshot, stamp)
+        write = PendingWrite(context, self._options, changes, snapshot, draft, revision, self._loaded)
+        draft_changes(write)
+        return write
+
+
+def _save(transaction: Transaction, write: PendingWrite) -> None:
+    if not write.events:
+        return
+    save_draft(transaction, write.draft)
+    for record in write.changes.records:
+        save_record(transaction, record.kind, record.name, record.content)
+    for token in write.changes.tokens:
+        if token.hashed:
+            save_token(transaction, token.holder, token.hashed)
+        else:
+            end_token(transaction, token.holder.id)
+    transaction.commit(write.events, write.options.message, write.options.force)
+
+
+def _answer(write: PendingWrite, check: Check, view: V) -> Written[V]:
+    saved = bool(write.events) and not write.options.dry_run
     outcome = Outcome(
-        revision=write.draft.stamp.revision
-        if committed
-        else write.resource_revision or write.snapshot.revision,
+        revision=write.draft.stamp.revision if saved else write.resource_revision or write.snapshot.revision,
         changed=bool(write.events),
-        dry_run=options.dry_run,
+        dry_run=write.options.dry_run,
         impact=check.impact,
         diagnostics=[*diagnostic_views(write.warnings), *check.diagnostics],
         broken_elsewhere=check.broken_elsewhere,
         impact_if_unpinned=check.impact_if_unpinned,
     )
-    return Written(resource, outcome, created=committed and write.resource_revision is None)
-
-
-def _begin(context: RequestContext, options: WriteOptions, snapshot: Snapshot, stamp: Stamp) -> PendingWrite:
-    return PendingWrite(context, options, snapshot, Draft(snapshot, stamp))
-
-
-def _commit(transaction: Transaction, write: PendingWrite) -> bool:
-    if not write.events:
-        return False
-    save_draft(transaction, write.draft)
-    for save in write.other_rows:
-        save(transaction)
-    transaction.commit(write.events, write.options.message, write.options.force)
-    return True
+    return Written(view, outcome, created=saved and write.resource_revision is None)

@@ -1,18 +1,19 @@
 """Resolving a draft wherever it has an effect, before it is committed."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+
+import msgspec
 
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
-from varstack.model.changes.draft import Draft, Upload
-from varstack.model.changes.impact import Impact, ImpactCheck
-from varstack.model.environments.environment import Environment
+from varstack.model.changes.draft import Draft
+from varstack.model.changes.impact import Effect, Impact, ImpactCheck
 from varstack.model.names import LATEST
-from varstack.model.refusals import Code, RefusalError, refusal_of
+from varstack.model.refusals import Code, Reason, RefusalError, refusal_of
 from varstack.model.resolution.policy import under_policy
-from varstack.operations.context import RequestContext
+from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import EffectView, effect_views
 
@@ -21,9 +22,10 @@ from varstack.operations.views.writes import EffectView, effect_views
 class Check:
     """As far as the caller may see it. `errors` and `blocked_elsewhere` refuse a write that isn't forced.
 
-    So does a `gap` that is an error.
+    So does a `gap` that is an error. `effects` are whole, so they are not for the caller.
     """
 
+    effects: list[Effect] = field(default_factory=list)
     impact: list[EffectView] = field(default_factory=list)
     errors: list[DiagnosticView] = field(default_factory=list)
     broken_elsewhere: int = 0
@@ -57,50 +59,73 @@ class Check:
         }
         return RefusalError(
             Code.WOULD_BREAK,
-            f"The write would break {cause} To write it anyway, add force=true.",
+            f"The write would break {cause}",
             members=members,
+            reason=Reason.NEEDS_FORCE,
         )
 
 
-def check_draft(
-    context: RequestContext, draft: Draft, warnings: Iterable[Diagnostic], dry_run: bool
-) -> Check:
-    """`warnings` are the write's own, which the policy of their set's environment may make errors."""
-    family = _affected(context, draft)
-    context.snapshot.preload(family)
-    impact = _assess(context, draft, {*(member.name for member in family), *draft.changed_environments})
-    unpinned = _if_unpinned(context, draft, draft.upload, family) if dry_run and draft.upload else None
-    effects = impact.effects
-    hidden = [effect for effect in effects if not context.actor.may(Permission.READ, effect.environment)]
+def check_write(write: PendingWrite) -> Check:
+    """Raises RefusalError if it doesn't pass, and isn't forced."""
+    if not write.events:
+        return Check()
+    unpinned = _if_unpinned(write) if write.options.dry_run and write.draft.uploads else None
+    return _judge(write, _assess(write, write.draft, reach(write)), unpinned)
+
+
+def check_again(write: PendingWrite, earlier: Check, stale: set[str]) -> Check:
+    """As `check_write`, but outside the `stale` environments the earlier check still holds."""
+    if not write.events:
+        return Check()
+    settled = write.draft.environments(reach(write)).keys() - stale
+    fresh = _assess(write, write.draft, stale)
+    effects = [*(effect for effect in earlier.effects if effect.environment in settled), *fresh.effects]
+    effects.sort(key=lambda effect: (effect.environment, effect.version.module))
+    gap = earlier.gap if earlier.gap and earlier.gap.is_error else fresh.gap or earlier.gap
+    return _judge(write, Impact(effects, gap))
+
+
+def reach(write: PendingWrite) -> set[str]:
+    """The environments where it may change a final value."""
+    draft, snapshot = write.draft, write.snapshot
+    owners = {*draft.changed_environments, *(owner for owner, _ in draft.changed_sets)}
+    found = snapshot.with_descendants(owners)
+    if draft.uploads or draft.changed_stores:
+        found += [
+            environment
+            for environment in snapshot.all_environments()
+            if draft.changed_stores or draft.uploads.keys() & environment.settings.uses.keys()
+        ]
+    return owners | {environment.name for environment in found}
+
+
+def _assess(write: PendingWrite, draft: Draft, environments: Collection[str]) -> Impact:
+    write.snapshot.preload(write.snapshot.environments(environments).values())
+    options = Options(limits=write.context.limits)
+    return ImpactCheck(draft, options, write.changes.judged_together).impact(environments)
+
+
+def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) -> Check:
+    actor, limits, effects = write.context.actor, write.context.limits, impact.effects
+    hidden = [effect for effect in effects if not actor.may(Permission.READ, effect.environment)]
     errors = [
         error
         for effect in effects
-        if effect.blocking and context.actor.may(Permission.READ, effect.environment)
+        if effect.blocking and actor.may(Permission.READ, effect.environment)
         for error in diagnostic_views(effect.blocking, effect.environment, effect.version.module)
     ]
-    return Check(
-        impact=effect_views(effects, context.actor, context.limits),
-        errors=errors + _escalated(draft, warnings),
+    check = Check(
+        effects=effects,
+        impact=effect_views(effects, actor, limits),
+        errors=errors + _escalated(write.draft, write.warnings),
         broken_elsewhere=sum(any(found.is_error for found in effect.diagnostics) for effect in hidden),
         blocked_elsewhere=any(effect.blocking for effect in hidden),
-        impact_if_unpinned=effect_views(unpinned.effects, context.actor, context.limits)
-        if unpinned
-        else None,
+        impact_if_unpinned=effect_views(unpinned.effects, actor, limits) if unpinned else None,
         gap=impact.gap or (unpinned.gap if unpinned else None),
     )
-
-
-def _affected(context: RequestContext, draft: Draft) -> list[Environment]:
-    if draft.upload:
-        module = draft.upload.version.module
-        return [found for found in context.snapshot.all_environments() if module in found.settings.uses]
-    return context.snapshot.with_descendants(
-        {*draft.changed_environments, *(owner for owner, _ in draft.changed_sets)}
-    )
-
-
-def _assess(context: RequestContext, draft: Draft, environments: Iterable[str]) -> Impact:
-    return ImpactCheck(draft, Options(limits=context.limits)).impact(environments)
+    if not write.options.force:
+        check.refuse_unless_passed()
+    return check
 
 
 def _escalated(draft: Draft, warnings: Iterable[Diagnostic]) -> list[DiagnosticView]:
@@ -113,11 +138,12 @@ def _escalated(draft: Draft, warnings: Iterable[Diagnostic]) -> list[DiagnosticV
     return errors
 
 
-def _if_unpinned(context: RequestContext, draft: Draft, upload: Upload, users: list[Environment]) -> Impact:
-    module = upload.version.module
-    moved = draft.fork()
-    for user in users:
-        if user.version_of(module) != LATEST:
-            settings = replace(user.settings, uses={**user.settings.uses, module: LATEST})
+def _if_unpinned(write: PendingWrite) -> Impact:
+    moved = write.draft.fork()
+    for user in write.draft.environments(reach(write)).values():
+        uses = user.settings.uses
+        unpinned = {**uses, **dict.fromkeys(write.draft.uploads.keys() & uses.keys(), LATEST)}
+        if unpinned != uses:
+            settings = msgspec.structs.replace(user.settings, uses=unpinned)
             moved.changed_environments[user.name] = replace(user, settings=settings)
-    return _assess(context, moved, moved.changed_environments)
+    return _assess(write, moved, moved.changed_environments)

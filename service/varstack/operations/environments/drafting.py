@@ -1,22 +1,30 @@
 """Putting changes of environments into a draft, under the rules of inheritance."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.draft import Draft
+from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.environments.environment import Environment, EnvironmentSettings
 from varstack.model.environments.inheritance import check_inheritance
 from varstack.model.environments.parents import check_enforced_kept, check_new_parents
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.apply import PendingWrite
+from varstack.operations.changes.options import check_revision
+from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.sets.drafting import draft_set_deletion
 from varstack.store.state.history import last_revision_with
 from varstack.store.state.snapshot import Snapshot
 
 
-def draft_environments(write: PendingWrite, wanted: Mapping[str, EnvironmentSettings]) -> None:
+def draft_environments(write: PendingWrite, changes: Mapping[str, EnvironmentWrite]) -> None:
     """They are checked together, so one may inherit from another that the same write creates."""
-    draft, before = write.draft, write.snapshot.environments(wanted)
+    draft, before = write.draft, write.snapshot.environments(changes)
+    wanted = {}
+    for name, change in changes.items():
+        current = before.get(name) if change.whole else write.snapshot.require_environment(name)
+        check_revision(change.expected_revision, current.stamp.revision if current else None)
+        wanted[name] = change.settings_over(current)
     new_lineage = []
     for name, settings in wanted.items():
         old = before[name].settings if name in before else None
@@ -65,10 +73,27 @@ def _check_uses(draft: Draft, settings: EnvironmentSettings) -> None:
             ) from None
 
 
-def check_childless(write: PendingWrite, name: str) -> None:
-    children = [
-        found.name for found in write.snapshot.with_descendants([name]) if name in found.settings.inherits
-    ]
+def draft_environment_deletions(write: PendingWrite, names: Collection[str]) -> None:
+    """Their sets go with them."""
+    write.draft.changed_environments |= dict.fromkeys(names)
+    for name in names:
+        before = write.snapshot.require_environment(name)
+        _check_childless(write, name)
+        for owned in write.snapshot.sets([name])[name]:
+            draft_set_deletion(write, owned)
+        write.events.append(Event(Action.ENVIRONMENT_DELETE, name, before=before.settings))
+
+
+def _check_childless(write: PendingWrite, name: str) -> None:
+    candidates = {
+        *(found.name for found in write.snapshot.with_descendants([name])),
+        *write.changes.environments,
+    }
+    children = sorted(
+        child
+        for child, found in write.draft.environments(candidates).items()
+        if name in found.settings.inherits
+    )
     if children:
         visible = [child for child in children if write.context.actor.may(Permission.READ, child)]
         who = ", ".join(visible[:10]) or "an environment outside this token's grants"

@@ -8,23 +8,29 @@ from varstack.engine.bundle.archive import read_archive
 from varstack.engine.bundle.files import Bundle, make_bundle
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
-from varstack.engine.module.loading import load_module
+from varstack.engine.limits import Limits
 from varstack.model.access.grants import Permission
-from varstack.model.audit.events import Action, Event
+from varstack.model.changes.change_set import ChangeSet, ModuleWrite
 from varstack.model.changes.draft import Upload
-from varstack.model.modules.versions import ModuleVersion
-from varstack.model.names import LATEST
-from varstack.model.refusals import Code, RefusalError, refusing
+from varstack.model.refusals import Code, refusing
 from varstack.model.sets.entries import Literal
-from varstack.operations.changes.apply import PendingWrite, WriteOptions, perform
+from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.options import WriteOptions
+from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
-from varstack.operations.sets.sensitivity import mark_for_upload
 from varstack.operations.views.modules import (
     VersionView,
     version_view,
 )
 from varstack.operations.views.writes import Written
 from varstack.store.state import catalogue
+from varstack.store.state.snapshot import Snapshot
+
+
+def module_write(version: str, files: Mapping[str, bytes], path: str, limits: Limits) -> ModuleWrite:
+    """A version as a part of a larger change."""
+    with refusing(Code.INVALID_MODULE):
+        return ModuleWrite(version, make_bundle(files, limits).files, path)
 
 
 def upload_files(
@@ -53,31 +59,19 @@ def upload_archive(
 def _upload(
     context: RequestContext, name: str, version: str, bundle: Bundle, options: WriteOptions
 ) -> Written[VersionView]:
-    if version == LATEST:
-        raise RefusalError(
-            Code.INVALID_REQUEST,
-            '"latest" is the version uploaded last. Name this one, such as 1.0.0.',
-        )
-    with refusing(Code.INVALID_MODULE):
-        module = load_module(bundle.files, context.limits)
+    def revision(snapshot: Snapshot) -> int | None:
+        existing = snapshot.module_version(name, version)
+        return existing.stamp.revision if existing else None
 
-    def plan(write: PendingWrite) -> VersionView:
-        existing = write.snapshot.module_version(name, version)
-        write.expect(existing.stamp if existing else None)
-        if existing and write.snapshot.files(existing) != bundle.files:
-            detail = f"{existing} exists with other content, and never changes. Upload a new version."
-            raise RefusalError(Code.VERSION_EXISTS, detail)
-        upload = Upload(existing or ModuleVersion(name, version, write.draft.stamp), bundle.files, module)
-        if not existing:
-            write.draft.upload = upload
-            mark_for_upload(write, upload)
-            after = {"version": version, "variables": len(module.variables), "files": len(bundle.files)}
-            write.events.append(Event(Action.MODULE_UPLOAD, module=name, subject=version, after=after))
+    def view(write: PendingWrite) -> VersionView:
+        stored = write.draft.require_module_version(name, version)
+        upload = Upload(stored, bundle.files, write.draft.module(stored))
         notes = [*map(_dropped_note, bundle.dropped), *_stored_ephemerals(write, upload)]
-        view = version_view(upload.version, module, bundle.files, context.limits, notes)
-        return msgspec.structs.replace(view, dropped=list(bundle.dropped))
+        found = version_view(stored, upload.module, bundle.files, context.limits, notes)
+        return msgspec.structs.replace(found, dropped=list(bundle.dropped))
 
-    return perform(context, options, plan)
+    changes = ChangeSet(modules={name: ModuleWrite(version, bundle.files)})
+    return apply(context, changes, options, Resource(revision, view))
 
 
 def _dropped_note(path: str) -> Diagnostic:

@@ -11,15 +11,15 @@ from varstack.engine.resolution.inputs import (
     JsonContent,
     RawContent,
     Stored,
-    Withheld,
 )
-from varstack.engine.resolution.report import Resolution, ResolvedVariable
+from varstack.engine.resolution.report import Resolution
 from varstack.engine.values.types import BOOL, DYNAMIC, NUMBER, STRING
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.resolution.resolved_module import Verdict
 from varstack.model.resolution.stored_answer import StoredAnswer
 from varstack.model.resolution.tfvars import is_delivered
-from varstack.model.sets.entries import Purged, SecretRef, StoredName
+from varstack.model.secrets.references import needed_withheld, stored_name_of
+from varstack.model.sets.entries import Purged, SecretRef
 from varstack.operations.context import RequestContext
 from varstack.operations.secrets.references import read_references
 from varstack.providers.secrets.vault import Secret
@@ -41,9 +41,9 @@ def complete_answer(
     if not (wanted and read_secrets):
         return CompletedAnswer(verdict)
     secrets = read_references(
-        context.snapshot, {_stored_name(assignment): reference for assignment, reference in wanted.items()}
+        context.snapshot, {stored_name_of(assignment): reference for assignment, reference in wanted.items()}
     )
-    read = {assignment: secrets[_stored_name(assignment)] for assignment in wanted}
+    read = {assignment: secrets[stored_name_of(assignment)] for assignment in wanted}
 
     def filled(tier: tuple[Assignment, ...]) -> tuple[Assignment, ...]:
         declared = resolved_module.module.variables
@@ -70,27 +70,13 @@ def _references(
         variable = resolution.variables[name]
         if not is_delivered(variable.declaration, resolved_module.options.ephemeral):
             continue
-        for assignment in _needed(variable):
+        for assignment in needed_withheld(variable):
             content = resolved_module.entry(name, assignment.source).content
             if isinstance(content, Purged):
-                detail = f"The value of {_stored_name(assignment)} was purged, so this answer is gone."
+                detail = f"The value of {stored_name_of(assignment)} was purged, so this answer is gone."
                 raise RefusalError(Code.PURGED, detail)
             if isinstance(content, SecretRef):
                 yield assignment, content
-
-
-def _needed(variable: ResolvedVariable) -> Iterator[Assignment]:
-    """The withheld ones among the winner and all that it may merge over."""
-    for candidate in variable.stack:
-        assignment = candidate.assignment
-        if assignment and isinstance(assignment.content, Withheld):
-            yield assignment
-        if not (assignment and assignment.merge):
-            return
-
-
-def _stored_name(assignment: Assignment) -> StoredName:
-    return StoredName(assignment.source.environment or "", assignment.source.name or "", assignment.name)
 
 
 def _content(secret: Secret, declared: Declaration) -> Content:

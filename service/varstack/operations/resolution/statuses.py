@@ -6,8 +6,6 @@ from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
 from varstack.model.resolution.batch import BatchResolver
-from varstack.model.sets.layering import applying_to, layers
-from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import readable_environments
 from varstack.operations.paging import Paging, Word
@@ -22,33 +20,27 @@ class Statuses:
     """For one call. It checks no grant, and a status is the same whoever asks."""
 
     def __init__(self, context: RequestContext) -> None:
-        self._call = context
+        self._context = context
         self._resolver = BatchResolver(context.snapshot, Options(limits=context.limits))
-        self._layers: dict[str, list[VariableSet]] = {}
 
     def is_spent(self) -> bool:
         """Whether the call has judged as much as one may. A status that was kept costs nothing."""
-        return self._resolver.effort > self._call.limits.check_steps
+        return self._resolver.effort > self._context.limits.check_steps
 
     def of(self, environment: Environment, module: str) -> Status:
-        name, known, purge = environment.name, self._call.service.statuses, self._call.head.last_purge
-        if name not in self._layers:
-            self._layers[name] = layers(self._call.snapshot, name)
-        version = self._resolver.version(environment, module)
-        # An upload can make a name sensitive with no new revision of its set.
-        sets = tuple(
-            (found.environment, found.name, found.stamp.revision, found.sensitive)
-            for found in applying_to(module, self._layers[name])
-        )
-        key = (name, environment.settings.policy, module, version.version, sets)
+        name, known, purge = environment.name, self._context.service.statuses, self._context.head.last_purge
+        basis = self._resolver.basis(environment, module)
+        key = (name, basis)
         if cached := known.get(key, purge):
             return cached
         resolved_module = self._resolver.resolved_module(environment, module)
-        verdict = resolved_module.verdict
-        status = Status(name, module, version.version, verdict.valid, diagnostic_views(verdict.diagnostics))
+        verdict = self._resolver.judged(resolved_module)
+        status = Status(
+            name, module, basis.version.version, verdict.valid, diagnostic_views(verdict.diagnostics)
+        )
         if not resolved_module.lasts:
             return status
-        return known.put(key, status, 1 + len(sets) + 4 * len(status.diagnostics), purge)
+        return known.put(key, status, 1 + len(basis.values.sets) + 4 * len(status.diagnostics), purge)
 
 
 def status(

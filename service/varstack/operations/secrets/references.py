@@ -5,32 +5,21 @@ from contextlib import ExitStack
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.model.refusals import Code, RefusalError, error, refusal_of
+from varstack.model.secrets.references import disallowed
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import SecretRef, StoredName
+from varstack.model.state import State
 from varstack.providers.secrets.vault import Secret, SecretError, Vault, open_vault
-from varstack.store.state.records import Records
 from varstack.store.state.snapshot import Snapshot
 
-SECRET_STORES = Records("secret_store", SecretStore)
 
-
-def check_reference(snapshot: Snapshot, holder: StoredName, reference: SecretRef) -> SecretStore:
+def check_reference(state: State, holder: StoredName, reference: SecretRef) -> SecretStore:
     """Gives the store, if it allows the path to the environment that owns the set."""
-    record = SECRET_STORES.get(snapshot, reference.store)
-    if record and record.settings.allows(holder.environment, reference.path):
-        return record.settings
-    if record:
-        cause = f"the secret store {reference.store} doesn't allow that path to {holder.environment}"
-        remedy = 'An admin binds path prefixes to environments in the store\'s "allow".'
-    else:
-        cause, remedy = (
-            f'there is no secret store "{reference.store}"',
-            "An admin adds one under /v1/secret-stores.",
-        )
-    summary = f"{holder} may not refer to {reference.path}: {cause}"
-    raise refusal_of(
-        Code.SECRET_NOT_ALLOWED, [error(DiagnosticCode.SECRET_NOT_ALLOWED, summary, remedy, holder.variable)]
-    )
+    store = state.secret_store(reference.store)
+    if problem := disallowed(store, holder, reference):
+        raise refusal_of(Code.SECRET_NOT_ALLOWED, [problem])
+    assert store, "a missing store allows nothing"
+    return store
 
 
 def read_references(snapshot: Snapshot, wanted: Mapping[StoredName, SecretRef]) -> dict[StoredName, Secret]:

@@ -7,11 +7,11 @@ from varstack.model.audit.events import Action
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.secrets.stores import SecretStore, StoreAuth
 from varstack.operations.admin.records import AdminRecords
-from varstack.operations.changes.apply import WriteOptions
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
-from varstack.operations.secrets.references import SECRET_STORES
 from varstack.operations.views.secret_stores import SecretStoreView, secret_store_view
 from varstack.operations.views.writes import Written
+from varstack.store.state.records import SECRET_STORES
 
 secret_stores = AdminRecords(
     "secret store", SECRET_STORES, secret_store_view, Action.SECRET_STORE_PUT, Action.SECRET_STORE_DELETE

@@ -8,17 +8,17 @@ from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.engine.module.constants import too_large
 from varstack.engine.resolution.content import check_content
-from varstack.model.access.grants import Permission, forbidden
 from varstack.model.audit.events import Action, EntryChange, Event
 from varstack.model.changes.set_write import EntryWrite, SetWrite, edited_entries
-from varstack.model.environments.inheritance import lineage
-from varstack.model.refusals import Code, RefusalError, over_limit, refusal_of
-from varstack.model.sets.entries import EntryContent, Literal, Purged, SecretRef, StoredName, encode_content
+from varstack.model.refusals import Code, over_limit, refusal_of
+from varstack.model.sets.entries import Literal, SecretRef, StoredName, encode_content
 from varstack.model.sets.shadowing import shadowed
 from varstack.model.sets.variable_set import VariableSet, changed_entries
-from varstack.operations.changes.apply import PendingWrite
+from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.secrets.references import check_reference
-from varstack.operations.sets.sensitivity import mark_for_set, refuse_ephemeral_literals
+from varstack.operations.sets.copies import with_content
+from varstack.operations.sets.ephemerals import refuse_ephemeral_literals
+from varstack.operations.sets.sensitivity import mark_for_set
 
 _SHARED = "All the values of a write share it, so a large write may pass in parts."
 
@@ -51,23 +51,18 @@ def check_entries(variables: Mapping[str, EntryWrite | None], budget: Budget) ->
         raise refusal_of(Code.INVALID_ENTRY, errors)
 
 
-def draft_set(
-    write: PendingWrite, environment: str, name: str, change: SetWrite, action: Action | None = None
-) -> VariableSet:
+def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite) -> VariableSet:
     """Make or change the set, and give it as it will be."""
     draft = write.draft
     draft.require_environment(environment)
     before = write.snapshot.variable_set(environment, name)
     settings = change.settings_over(before)
     given = {
-        key: _with_content(write, environment, entry) for key, entry in change.variables.items() if entry
+        variable: with_content(write, StoredName(environment, name, variable), entry)
+        for variable, entry in change.variables.items()
+        if entry
     }
-    flagged = [
-        variable
-        for variable, entry in given.items()
-        if entry.sensitive or isinstance(entry.content, SecretRef)
-    ]
-    sensitive = mark_for_set(write, environment, name, settings, flagged, given)
+    sensitive = mark_for_set(write, environment, name, settings, given)
     entries = edited_entries(
         before, replace(change, variables={**change.variables, **given}), sensitive, draft.stamp
     )
@@ -80,8 +75,10 @@ def draft_set(
     refuse_ephemeral_literals(write, before, after, written)
     for variable, content in written.items():
         if isinstance(content, SecretRef):
-            check_reference(write.snapshot, after.stored_name(variable), content)
-    record_set(write, action or (Action.SET_UPDATE if before else Action.SET_CREATE), before, after, changes)
+            check_reference(draft, after.stored_name(variable), content)
+    record_set(
+        write, change.action or (Action.SET_UPDATE if before else Action.SET_CREATE), before, after, changes
+    )
     return after
 
 
@@ -123,51 +120,3 @@ def warn_of_shadows(write: PendingWrite) -> None:
 def check_set_size(entries: int, limits: Limits) -> None:
     if entries > limits.set_entries:
         raise over_limit(limits, "set_entries", "the set would have too many entries")
-
-
-def _with_content(write: PendingWrite, environment: str, entry: EntryWrite) -> EntryWrite:
-    """A copy takes its source as it was before this write, so one write can rename or swap."""
-    origin = entry.copy_of
-    if origin is None:
-        return entry
-    source = _copy_source(write, environment, origin)
-    original = source.entries[origin.variable]
-    assert not isinstance(original.content, Purged), "a purge removes the current entry"
-    sensitive = origin.variable in source.sensitive
-    leaves = sensitive and origin.environment != environment
-    if leaves and not write.context.actor.may_reveal_set(origin.environment, source.settings.module_globs):
-        raise forbidden(Permission.REVEAL)
-    _count_copy(write, original.content)
-    return EntryWrite(
-        original.content,
-        origin,
-        entry.sensitive or sensitive,
-        original.description if entry.description is None else entry.description,
-        original.merge if entry.merge is None else entry.merge,
-    )
-
-
-def _count_copy(write: PendingWrite, content: EntryContent) -> None:
-    """A write may copy as much as it could have sent."""
-    write.copied_bytes += len(encode_content(content))
-    limits = write.context.limits
-    if write.copied_bytes > limits.request_bytes:
-        raise over_limit(limits, "request_bytes", "the values to copy are too large for one write")
-
-
-def _copy_source(write: PendingWrite, environment: str, origin: StoredName) -> VariableSet:
-    actor = write.context.actor
-    source = write.snapshot.variable_set(origin.environment, origin.set)
-    visible = (
-        actor.may(Permission.READ, origin.environment)
-        or actor.may_reveal_all(origin.environment)
-        or (source and actor.may_reveal_set(origin.environment, source.settings.module_globs))
-        or (
-            source and source.settings.inheritable and origin.environment in lineage(write.draft, environment)
-        )
-    )
-    if not visible:
-        raise forbidden(Permission.READ)
-    if source is None or origin.variable not in source.entries:
-        raise RefusalError(Code.INVALID_ENTRY, f"copy_of: there is no {origin}.")
-    return source

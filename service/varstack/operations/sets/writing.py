@@ -3,28 +3,28 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Range
 from varstack.engine.importing.reader import read_import
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action
+from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.names import is_variable_name
 from varstack.model.refusals import Code, RefusalError, refusal_of, refusing
-from varstack.operations.changes.apply import PendingWrite, WriteOptions, perform
+from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
-from varstack.operations.sets.drafting import check_entries, draft_set, draft_set_deletion, warn_of_shadows
-from varstack.operations.sets.sensitivity import mark_new_copies
 from varstack.operations.views.sets import SetView, set_view
 from varstack.operations.views.writes import Nothing, Written
+from varstack.store.state.snapshot import Snapshot
 
 
 def write_set(
     context: RequestContext, environment: str, name: str, change: SetWrite, options: WriteOptions
 ) -> Written[SetView]:
     """A whole write makes the set if need be. A partial one needs it to exist."""
-    context.actor.require(Permission.WRITE, environment)
-    return _write(context, environment, name, change, options, must_exist=not change.whole)
+    resource = set_resource(environment, name, must_exist=not change.whole)
+    return apply(context, ChangeSet(sets={(environment, name): change}), options, resource)
 
 
 def import_file(
@@ -46,10 +46,9 @@ def import_file(
                 Code.INVALID_FILE, f"{filename}:{found.line}: no Terraform variable can have this name."
             )
     variables = {found.name: EntryWrite(found.content, sensitive=sensitive) for found in imported}
+    changes = ChangeSet(sets={(environment, name): SetWrite(variables=variables, action=Action.SET_IMPORT)})
     try:
-        return _write(
-            context, environment, name, SetWrite(variables=variables), options, action=Action.SET_IMPORT
-        )
+        return apply(context, changes, options, set_resource(environment, name))
     except RefusalError as refusal:
         raise _placed(refusal, filename, {found.name: found.line for found in imported}) from None
 
@@ -57,42 +56,16 @@ def import_file(
 def delete_set(
     context: RequestContext, environment: str, name: str, options: WriteOptions
 ) -> Written[Nothing]:
-    context.actor.require(Permission.WRITE, environment)
-
-    def plan(write: PendingWrite) -> Nothing:
-        before = write.snapshot.require_set(environment, name)
-        write.expect(before.stamp)
-        draft_set_deletion(write, before)
-        return Nothing()
-
-    return perform(context, options, plan)
+    resource = Resource(set_resource(environment, name, must_exist=True).revision, lambda _: Nothing())
+    return apply(context, ChangeSet(sets={(environment, name): None}), options, resource)
 
 
-def _write(
-    context: RequestContext,
-    environment: str,
-    name: str,
-    change: SetWrite,
-    options: WriteOptions,
-    must_exist: bool = False,
-    action: Action | None = None,
-) -> Written[SetView]:
-    check_entries(change.variables, Budget(context.limits))
+def set_resource(environment: str, name: str, must_exist: bool = False) -> Resource[SetView]:
+    def revision(snapshot: Snapshot) -> int | None:
+        before = (snapshot.require_set if must_exist else snapshot.variable_set)(environment, name)
+        return before.stamp.revision if before else None
 
-    def plan(write: PendingWrite) -> SetView:
-        snapshot = write.snapshot
-        before = (
-            snapshot.require_set(environment, name)
-            if must_exist
-            else snapshot.variable_set(environment, name)
-        )
-        write.expect(before.stamp if before else None)
-        draft_set(write, environment, name, change, action)
-        mark_new_copies(write)
-        warn_of_shadows(write)
-        return set_view(write.draft.require_set(environment, name))
-
-    return perform(context, options, plan)
+    return Resource(revision, lambda write: set_view(write.draft.require_set(environment, name)))
 
 
 def _placed(refusal: RefusalError, filename: str, lines: Mapping[str, int]) -> RefusalError:

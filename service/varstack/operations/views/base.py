@@ -21,11 +21,12 @@ class Page(View, Generic[T], frozen=True):
 encode = msgspec.json.Encoder(decimal_format="number").encode
 
 
-def fields_of(view: View) -> dict[str, Any]:
+def fields_of(view: msgspec.Struct) -> dict[str, Any]:
     """The fields that its JSON has, by their names there."""
+    omits = view.__struct_config__.omit_defaults
     values = ((found, getattr(view, found.name)) for found in msgspec.structs.fields(view))
     return {
         found.encode_name: value
         for found, value in values
-        if value is not msgspec.UNSET and (found.required or value != found.default)
+        if value is not msgspec.UNSET and (found.required or not omits or value != found.default)
     }

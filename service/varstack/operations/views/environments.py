@@ -2,21 +2,17 @@
 
 from datetime import datetime
 
-from varstack.model.environments.environment import Environment, Policy
+import msgspec
+
+from varstack.model.environments.environment import Environment, EnvironmentSettings
 from varstack.model.environments.inheritance import lineage
 from varstack.model.state import State
-from varstack.operations.views.base import View
 
 
-class EnvironmentView(View, frozen=True):
+class EnvironmentView(EnvironmentSettings, frozen=True, kw_only=True):
     """`ancestors` has all that it inherits from, weakest first."""
 
     name: str
-    description: str
-    inherits: tuple[str, ...]
-    heirs: tuple[str, ...]
-    uses: dict[str, str]
-    policy: Policy
     ancestors: list[str]
     revision: int
     actor: str
@@ -24,16 +20,12 @@ class EnvironmentView(View, frozen=True):
 
 
 def environment_view(state: State, environment: Environment) -> EnvironmentView:
-    settings, stamp = environment.settings, environment.stamp
+    name, stamp = environment.name, environment.stamp
     return EnvironmentView(
-        environment.name,
-        settings.description,
-        settings.inherits,
-        settings.heirs,
-        dict(settings.uses),
-        settings.policy,
-        lineage(state, environment.name)[:-1],
-        stamp.revision,
-        stamp.actor,
-        stamp.at,
+        name=name,
+        ancestors=lineage(state, name)[:-1],
+        revision=stamp.revision,
+        actor=stamp.actor,
+        at=stamp.at,
+        **msgspec.structs.asdict(environment.settings),
     )

@@ -30,7 +30,7 @@ class EntryView(View, frozen=True, kw_only=True):
 
 
 class SetView(View, frozen=True):
-    """No `modules` means that it applies to all."""
+    """No `modules` means that it applies to all. `managed_by` is the repository that keeps it, in `file`."""
 
     environment: str
     name: str
@@ -43,6 +43,8 @@ class SetView(View, frozen=True):
     revision: int
     actor: str
     at: datetime
+    managed_by: str | None = None
+    file: str | None = None
 
 
 def entry_view(entry: Entry, sensitive: bool, reveal: bool = False) -> EntryView:
@@ -71,6 +73,8 @@ def set_view(found: VariableSet, reveal: bool = False) -> SetView:
         stamp.revision,
         stamp.actor,
         stamp.at,
+        settings.managed_by,
+        settings.file,
     )
 
 

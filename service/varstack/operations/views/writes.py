@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from msgspec import Struct
+
 from varstack.engine.limits import Limits
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.impact import Effect
@@ -11,7 +13,7 @@ from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.values import Discloser, SourcedValue
 
-V = TypeVar("V", bound=View)
+V = TypeVar("V", bound=Struct)
 
 
 class ValueChangeView(View, frozen=True):

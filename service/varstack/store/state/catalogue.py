@@ -18,12 +18,16 @@ def latest_versions(snapshot: Snapshot, after: str = "") -> list[ModuleVersion]:
     """Each module's latest version, by the module's name."""
     versions = module_versions
     newest = (
-        select(func.max(versions.c.revision))
+        select(versions.c.module, func.max(versions.c.revision))
         .where(versions.c.revision <= snapshot.revision, versions.c.module > after)
         .group_by(versions.c.module)
         .correlate(None)
     )
-    query = stamped(versions).where(versions.c.revision.in_(newest)).order_by(versions.c.module)
+    query = (
+        stamped(versions)
+        .where(tuple_(versions.c.module, versions.c.revision).in_(newest))
+        .order_by(versions.c.module)
+    )
     return [module_version_of(row) for row in snapshot.store.database.rows(query)]
 
 

@@ -1,18 +1,27 @@
 """An admin's named settings, such as issuers and secret stores, each encrypted whole."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import msgspec
 from sqlalchemy import ColumnElement
 
+from varstack.model.secrets.stores import SecretStore
 from varstack.model.stamps import Stamp
+from varstack.store.access.sessions import end_sessions
 from varstack.store.state.rows import alive, stamp_of, with_sealed
-from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.tables import records
 from varstack.store.state.transaction import Transaction
+from varstack.store.store import Store
 
 T = TypeVar("T")
+
+
+class AtRevision(Protocol):
+    """As a `Snapshot` is."""
+
+    store: Store
+    revision: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,21 +38,17 @@ class Records(Generic[T]):
     kind: str
     shape: type[T]
 
-    def get(self, snapshot: Snapshot, name: str) -> Record[T] | None:
+    def get(self, snapshot: AtRevision, name: str) -> Record[T] | None:
         return next(iter(self._find(snapshot, records.c.name == name)), None)
 
-    def after(self, snapshot: Snapshot, name: str = "") -> list[Record[T]]:
+    def after(self, snapshot: AtRevision, name: str = "") -> list[Record[T]]:
         """By name."""
         return self._find(snapshot, records.c.name > name)
 
-    def save(self, transaction: Transaction, name: str, settings: T | None) -> None:
-        """None deletes it."""
-        transaction.end(records, records.c.kind == self.kind, records.c.name == name)
-        if settings is not None:
-            slot = transaction.seal(msgspec.json.encode(settings), self._place(name))
-            transaction.add(records, kind=self.kind, name=name, slot=slot)
+    def decode(self, content: bytes) -> T:
+        return msgspec.json.decode(content, type=self.shape)
 
-    def _find(self, snapshot: Snapshot, condition: ColumnElement[bool]) -> list[Record[T]]:
+    def _find(self, snapshot: AtRevision, condition: ColumnElement[bool]) -> list[Record[T]]:
         query = with_sealed(records).where(
             records.c.kind == self.kind, condition, alive(records, snapshot.revision)
         )
@@ -51,11 +56,25 @@ class Records(Generic[T]):
         return [
             Record(
                 row.name,
-                msgspec.json.decode(store.unseal(row, self._place(row.name)), type=self.shape),
+                self.decode(store.unseal(row, record_place(self.kind, row.name))),
                 stamp_of(row),
             )
             for row in store.database.rows(query.order_by(records.c.name))
         ]
 
-    def _place(self, name: str) -> str:
-        return f"{self.kind}/{name}"
+
+SECRET_STORES = Records("secret_store", SecretStore)
+
+
+def save_record(transaction: Transaction, kind: str, name: str, content: bytes | None) -> None:
+    """None deletes it. The sign-ins that it granted end either way."""
+    place = record_place(kind, name)
+    transaction.end(records, records.c.kind == kind, records.c.name == name)
+    if content is not None:
+        transaction.add(records, kind=kind, name=name, slot=transaction.seal(content, place))
+    end_sessions(transaction, place)
+
+
+def record_place(kind: str, name: str) -> str:
+    """What its ciphertext is bound to, and what the sign-ins that it grants are kept under."""
+    return f"{kind}/{name}"

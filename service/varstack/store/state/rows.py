@@ -50,7 +50,7 @@ def environment_of(row: AnyRow) -> Environment:
 
 
 def module_version_of(row: AnyRow) -> ModuleVersion:
-    return ModuleVersion(row.module, row.version, stamp_of(row))
+    return ModuleVersion(row.module, row.version, stamp_of(row), row.path or "", row.dialect)
 
 
 def stored_name_of(row: AnyRow) -> StoredName:

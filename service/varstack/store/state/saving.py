@@ -23,8 +23,8 @@ from varstack.store.state.transaction import Transaction
 
 
 def save_draft(transaction: Transaction, draft: Draft) -> None:
-    if draft.upload:
-        _save_upload(transaction, draft.upload)
+    for upload in draft.uploads.values():
+        _save_upload(transaction, upload)
     for name, environment in draft.changed_environments.items():
         _save_environment(transaction, name, environment)
     for (owner, name), after in draft.changed_sets.items():
@@ -52,7 +52,9 @@ def _destroy_keys(transaction: Transaction, name: StoredName) -> None:
 def _save_upload(transaction: Transaction, upload: Upload) -> None:
     names = {"module": upload.version.module, "version": upload.version.version}
     slot = transaction.seal(msgspec.msgpack.encode(upload.files), module_place(upload.version))
-    transaction.add(module_versions, **names, slot=slot)
+    transaction.add(
+        module_versions, **names, slot=slot, path=upload.version.path or None, dialect=upload.version.dialect
+    )
     for name, declared in upload.module.variables.items():
         transaction.add(
             declarations, **names, variable=name, sensitive=declared.sensitive, ephemeral=declared.ephemeral

@@ -13,7 +13,10 @@ from varstack.store.state.tables import sets
 
 
 class SensitivityIndex:
-    def __init__(self, snapshot: Snapshot) -> None:
+    """`arriving` are the secret declarations of the versions that the write itself uploads."""
+
+    def __init__(self, snapshot: Snapshot, arriving: Collection[Declared] = ()) -> None:
+        self._arriving = arriving
         self._snapshot = snapshot
         self._declared: dict[str, list[Declared]] = {}
         self._marked: dict[str, set[StoredName]] = {}
@@ -23,7 +26,7 @@ class SensitivityIndex:
         """Those of these names, in any version of any module, that are sensitive or ephemeral."""
         if missing := [name for name in variables if name not in self._declared]:
             found = defaultdict(list)
-            for declared in catalogue.declaring_secret(self._snapshot, missing):
+            for declared in (*catalogue.declaring_secret(self._snapshot, missing), *self._arriving):
                 found[declared.variable].append(declared)
             self._declared |= {name: found[name] for name in missing}
         return [declared for name in sorted(variables) for declared in self._declared[name]]

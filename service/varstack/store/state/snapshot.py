@@ -12,10 +12,12 @@ from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, refusing
+from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import Entry
 from varstack.model.sets.variable_set import SetSettings, VariableSet
 from varstack.model.state import State
 from varstack.store.database.connections import AnyRow, in_batches
+from varstack.store.state.records import SECRET_STORES
 from varstack.store.state.rows import (
     AnySelect,
     alive,
@@ -96,6 +98,7 @@ class Snapshot(State):
         self._sets: dict[str, list[VariableSet]] = {}
         self._versions: dict[tuple[str, str], ModuleVersion | None] = {}
         self._declared_earlier: dict[ModuleVersion, dict[str, bool]] = {}
+        self._secret_stores: dict[str, SecretStore | None] = {}
 
     @property
     def when(self) -> str:
@@ -161,6 +164,12 @@ class Snapshot(State):
             )
             known |= dict.fromkeys(missing, False) | {row.variable: True for row in rows}
         return frozenset(name for name in variables if known[name])
+
+    def secret_store(self, name: str) -> SecretStore | None:
+        if name not in self._secret_stores:
+            record = SECRET_STORES.get(self, name)
+            self._secret_stores[name] = record.settings if record else None
+        return self._secret_stores[name]
 
     def _rows(self, query: AnySelect, names: Collection[str], **others: object) -> list[AnyRow]:
         return [

@@ -86,6 +86,8 @@ module_versions = Table(
     key("version"),
     required("revision", BigInteger),
     required("slot", Integer),
+    Column("path", Text),
+    Column("dialect", Name),
     index("module", "revision"),
     index("revision"),
 )

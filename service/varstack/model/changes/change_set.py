@@ -1,0 +1,71 @@
+"""A change as plain data. Every write builds one and hands it to `operations/changes/apply.py`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from varstack.model.access.grants import Actor
+from varstack.model.audit.events import Event
+from varstack.model.changes.environment_write import EnvironmentWrite
+from varstack.model.changes.set_write import SetWrite
+
+
+@dataclass(frozen=True, slots=True)
+class ModuleWrite:
+    """A version to upload. `files` are a bundle's, so what may hold secrets has been dropped."""
+
+    version: str
+    files: Mapping[str, bytes]
+    path: str = ""
+    dialect: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Purge:
+    """Names of one set whose every version is to be destroyed."""
+
+    environment: str
+    set: str
+    variables: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class RecordWrite:
+    """An admin's named settings, such as an issuer's, as they are stored. No `content` deletes them."""
+
+    kind: str
+    name: str
+    content: bytes | None = field(repr=False)
+    event: Event
+
+
+@dataclass(frozen=True, slots=True)
+class TokenWrite:
+    """A token to issue, by the hash of its secret. No `hashed` revokes it."""
+
+    holder: Actor
+    hashed: str | None = field(repr=False)
+    event: Event
+
+
+@dataclass(frozen=True, slots=True)
+class ChangeSet:
+    """All of it is saved in one revision, or none.
+
+    Sets are by environment and name. None deletes a set, or an environment with its sets.
+
+    An error that only a new version or policy brings is reported and refuses nothing, since a module
+    is often released before its values. With `judged_together` it refuses the write like any other.
+    """
+
+    modules: Mapping[str, ModuleWrite] = field(default_factory=dict)
+    environments: Mapping[str, EnvironmentWrite | None] = field(default_factory=dict)
+    sets: Mapping[tuple[str, str], SetWrite | None] = field(default_factory=dict)
+    purges: tuple[Purge, ...] = ()
+    records: tuple[RecordWrite, ...] = ()
+    tokens: tuple[TokenWrite, ...] = ()
+    judged_together: bool = False
+
+    @property
+    def owners(self) -> set[str]:
+        """The environments that it writes to, in their settings or their sets."""
+        return {*self.environments, *(owner for owner, _ in self.sets)}

@@ -1,0 +1,40 @@
+"""How a write changes an environment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from varstack.model.environments.environment import Environment, EnvironmentSettings
+
+# The first release's client sends back only these, so a PUT resets no other field that it leaves out.
+_RESET_BY_PUT = ("description", "inherits", "heirs", "uses", "policy")
+
+
+@dataclass(frozen=True, slots=True)
+class EnvironmentWrite:
+    """`settings` has only the fields given, as plain data, and None resets one.
+
+    With `whole` it is a PUT, which makes the environment if need be. Otherwise it is a JSON merge patch.
+    """
+
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    whole: bool = False
+    expected_revision: int | None = None
+
+    def settings_over(self, before: Environment | None) -> EnvironmentSettings:
+        stored = msgspec.to_builtins(before.settings) if before else {}
+        if self.whole:
+            stored = {
+                name: value for name, value in stored.items() if name not in (*_RESET_BY_PUT, *self.settings)
+            }
+        return msgspec.convert(_patched(stored, self.settings), EnvironmentSettings)
+
+
+def _patched(stored: object, patch: object) -> object:
+    if not isinstance(patch, Mapping):
+        return patch
+    kept = stored if isinstance(stored, Mapping) else {}
+    merged = {**kept, **{name: _patched(kept.get(name), value) for name, value in patch.items()}}
+    return {name: value for name, value in merged.items() if value is not None}

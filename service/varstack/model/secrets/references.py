@@ -1,0 +1,55 @@
+"""Whether a store allows a reference, and which references an answer needs."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.resolution.inputs import Assignment, Withheld
+from varstack.engine.resolution.report import ResolvedVariable
+from varstack.model.refusals import error
+from varstack.model.resolution.resolved_module import ResolvedModule
+from varstack.model.secrets.stores import SecretStore
+from varstack.model.sets.entries import SecretRef, StoredName
+from varstack.model.state import State
+
+
+def disallowed(store: SecretStore | None, holder: StoredName, reference: SecretRef) -> Diagnostic | None:
+    """The error, unless the store allows the path to the environment that owns the set."""
+    if store and store.allows(holder.environment, reference.path):
+        return None
+    if store:
+        cause = f"the secret store {reference.store} doesn't allow that path to {holder.environment}"
+        remedy = 'An admin binds path prefixes to environments in the store\'s "allow".'
+    else:
+        cause = f'there is no secret store "{reference.store}"'
+        remedy = "An admin can add one."
+    summary = f"{holder} may not refer to {reference.path}: {cause}"
+    return error(DiagnosticCode.SECRET_NOT_ALLOWED, summary, remedy, holder.variable)
+
+
+def reference_errors(state: State, resolved: ResolvedModule) -> Iterator[Diagnostic]:
+    """What would refuse a fetch of the stored values before any store is asked."""
+    if not any(found.secret_stores for found in resolved.sets):
+        return
+    for name in sorted(resolved.baseline.assigned):
+        for assignment in needed_withheld(resolved.baseline.variables[name]):
+            content = resolved.entry(name, assignment.source).content
+            if isinstance(content, SecretRef) and (
+                found := disallowed(state.secret_store(content.store), stored_name_of(assignment), content)
+            ):
+                yield replace(found, source=assignment.source)
+
+
+def needed_withheld(variable: ResolvedVariable) -> Iterator[Assignment]:
+    """The withheld ones among the winner and all that it may merge over."""
+    for candidate in variable.stack:
+        assignment = candidate.assignment
+        if assignment and isinstance(assignment.content, Withheld):
+            yield assignment
+        if not (assignment and assignment.merge):
+            return
+
+
+def stored_name_of(assignment: Assignment) -> StoredName:
+    return StoredName(assignment.source.environment or "", assignment.source.name or "", assignment.name)

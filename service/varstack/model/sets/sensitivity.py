@@ -1,0 +1,27 @@
+"""When a stored name is sensitive. These are all the rules, and a name that is marked stays so for good.
+
+1. A write says so, or stores a reference to a secret under it.
+2. Any version of a module to which its set applies declares it sensitive or ephemeral.
+3. It is a copy of a sensitive name, even of one that is marked later.
+
+`operations/sets/sensitivity.py` applies them to a write.
+"""
+
+from collections.abc import Iterable
+
+from varstack.model.changes.set_write import EntryWrite
+from varstack.model.modules.versions import Declared
+from varstack.model.sets.entries import SecretRef
+from varstack.model.sets.variable_set import SetSettings
+
+
+def is_flagged(entry: EntryWrite) -> bool:
+    return entry.sensitive or isinstance(entry.content, SecretRef)
+
+
+def declared_secret(declarations: Iterable[Declared], settings: SetSettings) -> set[str]:
+    return {
+        found.variable
+        for found in declarations
+        if (found.sensitive or found.ephemeral) and settings.applies_to(found.module)
+    }

@@ -1,0 +1,86 @@
+"""Laying a whole change over a snapshot, under the rules that no `force` overrides."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from varstack.engine.budget import Budget
+from varstack.model.access.grants import Actor, Permission
+from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.collisions import collisions
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.changes.options import check_revision, collided
+from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.environments.drafting import draft_environment_deletions, draft_environments
+from varstack.operations.modules.drafting import draft_uploads
+from varstack.operations.sets.drafting import check_entries, draft_set, draft_set_deletion, warn_of_shadows
+from varstack.operations.sets.purging import draft_purge
+from varstack.operations.sets.sensitivity import mark_new_copies
+from varstack.store.state.records import SECRET_STORES
+
+
+def authorise(actor: Actor, changes: ChangeSet) -> None:
+    """Rights that depend on what is stored, such as to copy a secret, are asked for as it is drafted."""
+    for module in changes.modules:
+        actor.require(Permission.PUBLISH, module=module)
+    for environment in changes.owners:
+        actor.require(Permission.WRITE, environment)
+    if changes.purges or changes.records or changes.tokens:
+        actor.require(Permission.ADMINISTER)
+
+
+def check_literals(changes: ChangeSet, budget: Budget) -> None:
+    """It needs no stored state, so once is enough."""
+    for place, change in changes.sets.items():
+        with _about(place):
+            check_entries(change.variables if change else {}, budget)
+
+
+def draft_changes(write: PendingWrite) -> None:
+    changes, snapshot = write.changes, write.snapshot
+    snapshot.preload(snapshot.environments(changes.owners).values())
+    _refuse_collisions(write)
+    draft_uploads(write)
+    draft_environments(write, {name: change for name, change in changes.environments.items() if change})
+    for place, change in changes.sets.items():
+        with _about(place):
+            if change is None:
+                draft_set_deletion(write, snapshot.require_set(*place))
+            else:
+                before = snapshot.variable_set(*place)
+                check_revision(change.expected_revision, before.stamp.revision if before else None)
+                draft_set(write, *place, change)
+    draft_environment_deletions(write, [name for name, change in changes.environments.items() if not change])
+    mark_new_copies(write)
+    warn_of_shadows(write)
+    for purge in changes.purges:
+        draft_purge(write, purge)
+    for record in changes.records:
+        write.events.append(record.event)
+        if record.kind == SECRET_STORES.kind:
+            store = SECRET_STORES.decode(record.content) if record.content else None
+            write.draft.changed_stores[record.name] = store
+    write.events += [token.event for token in changes.tokens]
+
+
+def _refuse_collisions(write: PendingWrite) -> None:
+    based_on, changes = write.options.based_on, write.changes
+    if based_on is None:
+        return
+    # The source of a copy may lie where the author can't look, and a refusal would tell of it.
+    found = [
+        collision
+        for collision in collisions(changes, write.snapshot_at(based_on), write.snapshot)
+        if write.context.actor.may(Permission.READ, collision.environment)
+    ]
+    if found or ((changes.records or changes.tokens) and (write.resource_revision or 0) > based_on):
+        raise collided(found, based_on)
+
+
+@contextmanager
+def _about(place: tuple[str, str]) -> Iterator[None]:
+    try:
+        yield
+    except RefusalError as refusal:
+        if refusal.code not in (Code.FORBIDDEN, Code.UNAVAILABLE):
+            refusal.set = "/".join(place)
+        raise

@@ -1,0 +1,55 @@
+"""What a caller may ask of any write, and the refusals for a write that rests on what is no longer so."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from varstack.model.changes.collisions import Collision
+from varstack.model.refusals import Code, Reason, RefusalError
+
+ANY_TAG = "*"
+_MOST_TOLD = 5
+
+
+@dataclass(frozen=True, slots=True)
+class WriteOptions:
+    """`if_match` has the revisions that the resource may be at, as text, or `*` for any.
+
+    `based_on` is the revision that the author saw. Only a later change to what the write touches refuses it.
+    """
+
+    message: str | None = None
+    dry_run: bool = False
+    force: bool = False
+    if_match: frozenset[str] | None = None
+    only_if_new: bool = False
+    based_on: int | None = None
+
+    def check_resource(self, revision: int | None) -> None:
+        """`revision` last changed the resource, or is None if there is none yet."""
+        if self.only_if_new and revision is not None:
+            detail = "It exists already, and If-None-Match asked to only create it."
+            raise RefusalError(Code.ETAG_MISMATCH, detail, reason=Reason.NAME_TAKEN)
+        check_tag(self.if_match, revision)
+
+
+def check_tag(expected: frozenset[str] | None, revision: int | None) -> None:
+    if expected is None or (revision is not None and expected & {ANY_TAG, str(revision)}):
+        return
+    state = "doesn't exist" if revision is None else f"is now at revision {revision}"
+    raise RefusalError(
+        Code.ETAG_MISMATCH,
+        f"It {state}, which is not what If-Match expected. Read it again, and redo the change.",
+    )
+
+
+def check_revision(expected: int | None, revision: int | None) -> None:
+    """As `check_tag`, for one part of a change. An `expected` of 0 says that the part is new."""
+    if expected is not None and expected != (revision or 0):
+        check_tag(frozenset({str(expected)}), revision)
+
+
+def collided(found: Sequence[Collision], based_on: int) -> RefusalError:
+    told = "; ".join(map(str, found[:_MOST_TOLD])) or "it was changed"
+    more = f"; and {len(found) - _MOST_TOLD} more" if len(found) > _MOST_TOLD else ""
+    detail = f"Since revision {based_on}, {told}{more}. Nothing was saved."
+    return RefusalError(Code.ETAG_MISMATCH, detail, members={"collisions": found}, reason=Reason.COLLISION)

@@ -1,0 +1,43 @@
+"""Putting new module versions into a draft."""
+
+from varstack.engine.module.loading import load_module
+from varstack.model.audit.events import Action, Event
+from varstack.model.changes.change_set import ModuleWrite
+from varstack.model.changes.draft import Upload
+from varstack.model.modules.versions import ModuleVersion
+from varstack.model.names import LATEST
+from varstack.model.refusals import Code, RefusalError, refusing
+from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.sets.sensitivity import mark_for_upload
+
+
+def draft_uploads(write: PendingWrite) -> None:
+    for name, change in write.changes.modules.items():
+        try:
+            _draft_upload(write, name, change)
+        except RefusalError as refusal:
+            if refusal.diagnostics and write.changes.judged_together:
+                refusal.detail = f"modules.{name}: {refusal.detail}"
+                refusal.members = {**refusal.members, "module": name}
+            raise
+    for upload in write.draft.uploads.values():
+        mark_for_upload(write, upload)
+
+
+def _draft_upload(write: PendingWrite, name: str, change: ModuleWrite) -> None:
+    if change.version == LATEST:
+        detail = '"latest" is the version uploaded last. Name this one, such as 1.0.0.'
+        raise RefusalError(Code.INVALID_REQUEST, detail)
+    existing = write.snapshot.module_version(name, change.version)
+    if existing and write.snapshot.files(existing) == change.files:
+        return
+    if name not in write.loaded:
+        with refusing(Code.INVALID_MODULE):
+            write.loaded[name] = load_module(change.files, write.context.limits)
+    if existing:
+        detail = f"{existing} exists with other content, and never changes. Upload a new version."
+        raise RefusalError(Code.VERSION_EXISTS, detail)
+    version = ModuleVersion(name, change.version, write.draft.stamp, change.path, change.dialect)
+    upload = write.draft.uploads[name] = Upload(version, change.files, write.loaded[name])
+    after = {"version": change.version, "variables": len(upload.module.variables), "files": len(change.files)}
+    write.events.append(Event(Action.MODULE_UPLOAD, module=name, subject=change.version, after=after))

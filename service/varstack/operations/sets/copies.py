@@ -1,0 +1,67 @@
+"""Entries whose content is another stored entry's, now or in the past."""
+
+from dataclasses import replace
+
+from varstack.model.access.grants import Permission, forbidden
+from varstack.model.changes.set_write import EntryWrite
+from varstack.model.environments.inheritance import lineage
+from varstack.model.refusals import Code, RefusalError, over_limit
+from varstack.model.sets.entries import EntryContent, Purged, StoredName, encode_content
+from varstack.model.sets.variable_set import VariableSet
+from varstack.operations.changes.pending import PendingWrite
+
+
+def with_content(write: PendingWrite, target: StoredName, entry: EntryWrite) -> EntryWrite:
+    """A copy takes its source as it was before this write, so one write can rename or swap."""
+    origin = entry.copy_of
+    if origin is None:
+        return entry
+    source = _source(write, target.environment, origin, entry.copy_at)
+    original = source.entries[origin.variable]
+    if isinstance(original.content, Purged):
+        raise RefusalError(Code.PURGED, f"The value of {origin} was purged, so it can't be restored.")
+    taken = replace(
+        entry,
+        content=original.content,
+        description=original.description if entry.description is None else entry.description,
+        merge=original.merge if entry.merge is None else entry.merge,
+    )
+    if origin == target and entry.copy_at is not None:
+        # Its own past is no copy. Where that is also its present, even a secret stays as it is.
+        current = write.snapshot.variable_set(target.environment, target.set)
+        held = current.entries.get(target.variable) if current else None
+        return replace(
+            taken, copy_of=None, content=None if held and held.stamp == original.stamp else taken.content
+        )
+    sensitive = origin.variable in source.sensitive
+    leaves = sensitive and origin.environment != target.environment
+    if leaves and not write.context.actor.may_reveal_set(origin.environment, source.settings.module_globs):
+        raise forbidden(Permission.REVEAL)
+    _count_copy(write, original.content)
+    return replace(taken, sensitive=entry.sensitive or sensitive)
+
+
+def _count_copy(write: PendingWrite, content: EntryContent) -> None:
+    """A write may copy as much as it could have sent."""
+    write.copied_bytes += len(encode_content(content))
+    limits = write.context.limits
+    if write.copied_bytes > limits.request_bytes:
+        raise over_limit(limits, "request_bytes", "the values to copy are too large for one write")
+
+
+def _source(write: PendingWrite, environment: str, origin: StoredName, revision: int | None) -> VariableSet:
+    actor = write.context.actor
+    source = write.snapshot_at(revision).variable_set(origin.environment, origin.set)
+    visible = (
+        actor.may(Permission.READ, origin.environment)
+        or actor.may_reveal_all(origin.environment)
+        or (source and actor.may_reveal_set(origin.environment, source.settings.module_globs))
+        or (
+            source and source.settings.inheritable and origin.environment in lineage(write.draft, environment)
+        )
+    )
+    if not visible:
+        raise forbidden(Permission.READ)
+    if source is None or origin.variable not in source.entries:
+        raise RefusalError(Code.INVALID_ENTRY, f"copy_of: there is no {origin}.")
+    return source

@@ -1,0 +1,36 @@
+"""Keeping the values of ephemeral variables out of the store."""
+
+from collections.abc import Collection
+
+from varstack.engine.codes import DiagnosticCode
+from varstack.model.refusals import Code, error, refusal_of
+from varstack.model.sets.entries import Literal
+from varstack.model.sets.variable_set import VariableSet
+from varstack.operations.changes.pending import PendingWrite
+
+
+def refuse_ephemeral_literals(
+    write: PendingWrite, before: VariableSet | None, after: VariableSet, written: Collection[str]
+) -> None:
+    """Judge the literals just written, and all of them against modules that the set newly applies to."""
+    environment = write.draft.require_environment(after.environment)
+    widened = before is not None and before.settings.modules != after.settings.modules
+    literals = [
+        name
+        for name in (after.entries if widened else written)
+        if isinstance(after.entries[name].content, Literal)
+    ]
+    errors = []
+    for found in write.sensitivity.declarations(literals):
+        new = found.variable in written or not (before and before.settings.applies_to(found.module))
+        if not (found.ephemeral and new and after.settings.applies_to(found.module)):
+            continue
+        resolved = write.draft.module_version(found.module, environment.version_of(found.module))
+        if resolved and resolved.version == found.version:
+            summary = (
+                f'"{found.variable}" cannot be stored in {after}, because {resolved} declares it ephemeral'
+            )
+            detail = "Send it with each request, store a secret_ref instead, or narrow the set's modules."
+            errors.append(error(DiagnosticCode.EPHEMERAL_NOT_STORABLE, summary, detail, found.variable))
+    if errors:
+        raise refusal_of(Code.EPHEMERAL_NOT_STORABLE, errors)
