@@ -31,6 +31,32 @@ paths:
     get:
       parameters:
       - in: query
+        name: workspace
+        description: '`terraform.workspace`. By default the environment''s `workspace`, else it is unknown.'
+        schema:
+          type: string
+          maxLength: 255
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: children
+        description: Whether child modules' rules are checked, as by default.
+        schema:
+          type: string
+          enum:
+          - follow
+          - skip
+        required: false
+      - in: query
+        name: dialect
+        description: The program that will read the module. By default the version's.
+        schema:
+          type: string
+          enum:
+          - terraform
+          - opentofu
+        required: false
+      - in: query
         name: version
         description: By default the environment's pin, else `latest`.
         schema:
@@ -137,6 +163,32 @@ paths:
       example: network
     post:
       parameters:
+      - in: query
+        name: workspace
+        description: '`terraform.workspace`. By default the environment''s `workspace`, else it is unknown.'
+        schema:
+          type: string
+          maxLength: 255
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: children
+        description: Whether child modules' rules are checked, as by default.
+        schema:
+          type: string
+          enum:
+          - follow
+          - skip
+        required: false
+      - in: query
+        name: dialect
+        description: The program that will read the module. By default the version's.
+        schema:
+          type: string
+          enum:
+          - terraform
+          - opentofu
+        required: false
       - in: query
         name: version
         description: By default the environment's pin, else `latest`.
@@ -448,6 +500,8 @@ paths:
                 revision: 41
                 actor: deploy
                 at: '2026-12-01T09:30:00Z'
+                path: ''
+                dialect: terraform
                 files:
                 - variables.tf
                 variables:
@@ -536,7 +590,7 @@ paths:
         required: false
       - in: query
         name: path
-        description: The module's folder inside the archive.
+        description: The root's folder inside the archive.
         schema:
           type:
           - string
@@ -544,6 +598,19 @@ paths:
           default: null
           maxLength: 4096
           pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dialect
+        description: With opentofu, `.tofu` files and OpenTofu's functions count. By default terraform.
+        schema:
+          default: null
+          type:
+          - string
+          - 'null'
+          enum:
+          - terraform
+          - opentofu
+          - null
         required: false
       - name: If-Match
         in: header
@@ -570,6 +637,8 @@ paths:
                 revision: 41
                 actor: deploy
                 at: '2026-12-01T09:30:00Z'
+                path: ''
+                dialect: terraform
                 files:
                 - variables.tf
                 variables:
@@ -608,6 +677,8 @@ paths:
                 revision: 41
                 actor: deploy
                 at: '2026-12-01T09:30:00Z'
+                path: ''
+                dialect: terraform
                 files:
                 - variables.tf
                 variables:
@@ -639,7 +710,9 @@ paths:
       summary: Upload a version
       description: 'Send its files as JSON, or a tar.gz. The same content again gives 200, and other content 409.
 
-        Tfvars, `.env` and state files, `.git` and `.terraform` are dropped.'
+        Of the folders beside the root''s, only those that it reaches are kept, and of `.terraform` only the
+
+        installed children. Tfvars, `.env` and state files and `.git` are dropped.'
       tags:
       - modules
       requestBody:
@@ -3848,6 +3921,23 @@ components:
     InputsBody:
       type: object
       properties:
+        workspace:
+          type: string
+          maxLength: 255
+          description: '`terraform.workspace`. By default the environment''s `workspace`, else it is unknown.'
+          pattern: ^[^\x00-\x1f]+$
+        children:
+          type: string
+          enum:
+          - follow
+          - skip
+          description: Whether child modules' rules are checked, as by default.
+        dialect:
+          description: The program that will read the module. By default the version's.
+          type: string
+          enum:
+          - terraform
+          - opentofu
         env_vars:
           type: object
           description: The pipeline's `TF_VAR_` variables. Other names are ignored.
@@ -3873,10 +3963,32 @@ components:
           description: A module's files by name, in place of an uploaded version.
           additionalProperties:
             type: string
+        module_path:
+          type: string
+          maxLength: 4096
+          description: The root's folder among `module_files`, if they hold folders above it.
+          pattern: ^[^\x00]*$
       additionalProperties: false
     ResolveBody:
       type: object
       properties:
+        workspace:
+          type: string
+          maxLength: 255
+          description: '`terraform.workspace`. By default the environment''s `workspace`, else it is unknown.'
+          pattern: ^[^\x00-\x1f]+$
+        children:
+          type: string
+          enum:
+          - follow
+          - skip
+          description: Whether child modules' rules are checked, as by default.
+        dialect:
+          description: The program that will read the module. By default the version's.
+          type: string
+          enum:
+          - terraform
+          - opentofu
         env_vars:
           type: object
           description: The pipeline's `TF_VAR_` variables. Other names are ignored.
@@ -3902,6 +4014,11 @@ components:
           description: A module's files by name, in place of an uploaded version.
           additionalProperties:
             type: string
+        module_path:
+          type: string
+          maxLength: 4096
+          description: The root's folder among `module_files`, if they hold folders above it.
+          pattern: ^[^\x00]*$
         version:
           type: string
           maxLength: 128
@@ -3962,6 +4079,17 @@ components:
           description: The module's files by name.
           additionalProperties:
             type: string
+        path:
+          type: string
+          maxLength: 4096
+          description: The root's folder among the files, if they hold folders above it.
+          pattern: ^[^\x00]*$
+        dialect:
+          description: With opentofu, `.tofu` files and OpenTofu's functions count. By default terraform.
+          type: string
+          enum:
+          - terraform
+          - opentofu
       required:
       - files
       additionalProperties: false
@@ -4510,6 +4638,12 @@ components:
           maxLength: 4096
           description: The root's folder among the files.
           pattern: ^[^\x00]*$
+        dialect:
+          description: The program that reads it. By default terraform.
+          type: string
+          enum:
+          - terraform
+          - opentofu
       required:
       - files
       - version
@@ -5371,7 +5505,10 @@ components:
       - at
     VersionView:
       title: VersionView
-      description: '`dropped` is in an upload''s answer: files that may hold secrets, and were not kept.'
+      description: '`files` are by path from the root''s folder. `path` names it, if anything above it was kept.
+
+
+        `dropped` is in an upload''s answer: files that may hold secrets, and were not kept.'
       type: object
       properties:
         module:
@@ -5383,6 +5520,10 @@ components:
         actor:
           type: string
         at:
+          type: string
+        path:
+          type: string
+        dialect:
           type: string
         files:
           type: array
@@ -5406,6 +5547,8 @@ components:
       - revision
       - actor
       - at
+      - path
+      - dialect
       - files
       - variables
       - diagnostics

@@ -88,7 +88,7 @@ ANSWERS = (
     ),
     ModuleView("network", "1.4.0", *_STAMP),
     VersionSummary("network", "1.4.0", *_STAMP),
-    VersionView("network", "1.4.0", *_STAMP, ["variables.tf"], {"size": _DECLARATION}, []),
+    VersionView("network", "1.4.0", *_STAMP, "", "terraform", ["variables.tf"], {"size": _DECLARATION}, []),
     EnvironmentView(
         name="prod",
         inherits=("global",),

@@ -68,6 +68,12 @@ class ProblemError(CommandError):
         self.status = status
         self.problem = problem
 
+    def add_advice(self, advice: str) -> None:
+        self.detail = f"{self.detail}\n{advice}".strip()
+        self.problem["detail"] += f" {advice}"
+        for found in self.diagnostics[:1]:
+            found["detail"] = f"{found.get('detail') or ''}\n{advice}".strip()
+
     def lines(self) -> list[Document]:
         """Where there are errors among its diagnostics, the problem's own detail only repeats the first."""
         if self.code == "would_break" or not any(found["severity"] == "error" for found in self.diagnostics):

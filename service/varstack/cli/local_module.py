@@ -1,95 +1,164 @@
-"""A module's files in a local folder, less those that may hold secrets."""
+"""A local root module as a bundle: its children, the files that they can read, and nothing else."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from varstack.cli.failures import CommandError, file_error
-from varstack.cli.local_inputs import read_bytes, read_text
-from varstack.engine.bundle.paths import is_dropped, is_metadata
-from varstack.engine.limits import DEFAULT_LIMITS
+import msgspec
 
-_CONFIGURATION = (".tf", ".tf.json")
-# A saved plan is a zip file that holds the variables' values and the state.
-_ZIP, _PLAN_MEMBER = b"PK\x03\x04", b"tfplan"
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, ProblemError, file_error
+from varstack.cli.local_folders import LocalFolders, find_top, is_plan
+from varstack.cli.local_ignore import IGNORE_FILE
+from varstack.cli.local_inputs import read_bytes, read_text
+from varstack.cli.output.diagnostics import diagnostic
+from varstack.cli.output.results import some_of
+from varstack.engine.bundle.dialects import Dialect, is_configuration, spell_endings
+from varstack.engine.bundle.files import Bundle, assemble, list_missed
+from varstack.engine.bundle.manifest import Manifest
+from varstack.engine.bundle.paths import from_root, is_dropped, is_metadata
+from varstack.engine.bundle.reach import Obstacle, Reach, UnreadChild, find_reach
+from varstack.engine.limits import DEFAULT_LIMITS, LimitError, Limits
+
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
+_LARGEST_SHOWN = 5
+_TOO_LARGE = 413
+_SIZE_LIMITS = ("VARSTACK_MAX_UNPACKED_BYTES", "VARSTACK_MAX_ARCHIVE_")
+_REMEDIES = {
+    Obstacle.OUTSIDE: ("outside {top}", "Add --root with a folder that holds the root and its children."),
+    Obstacle.NO_FILES: ("missing, or named by .terraformignore", "Check the source, and that file."),
+    Obstacle.NOT_INSTALLED: ("not installed", "Run `{program} init -backend=false` in {folder} first."),
+    Obstacle.OUTDATED: (
+        "installed from another source or version",
+        "Run `{program} init` in {folder} again.",
+    ),
+    Obstacle.NOT_FIXED: ("found by a variable", "Run `{program} init` in {folder} with its value first."),
+}
 
 
 class LocalModule(NamedTuple):
-    """Files by POSIX path from `folder`, and the paths that were left behind (a folder once, as `.git/`)."""
+    """`notes` say, as diagnostics in the API's form, which children were not read and how to get them."""
 
     folder: Path
-    files: dict[str, bytes]
-    left_behind: list[str]
+    bundle: Bundle
+    notes: list[Document]
 
     def texts(self) -> dict[str, str]:
-        """As the API's `module_files`, which can't carry what isn't text."""
-        texts = {}
-        for name, data in self.files.items():
+        """As the API's `files` or `module_files`, which can't carry what isn't text. That becomes unknown."""
+        texts, binary = {}, []
+        view = self.bundle.view()
+        for name, data in self.bundle.files.items():
             try:
                 texts[name] = data.decode()
             except UnicodeDecodeError:
-                if _is_configuration(name):
-                    texts[name] = read_text(self.folder / name)
-        return texts
+                binary.append(from_root(name, view.path))
+                if is_configuration(name, view.dialect):
+                    read_text(self.folder / binary[-1])
+        manifest = msgspec.structs.replace(view.manifest, unread=(*view.manifest.unread, *binary))
+        return texts | {
+            name: data.decode()
+            for name, data in Bundle({}, path=view.path).with_manifest(manifest).files.items()
+        }
+
+    def explain(self, refusal: ProblemError) -> None:
+        """Add to the service's refusal of these files where they are, and which are the largest."""
+        refusal.folder = str(self.folder)
+        if refusal.status == _TOO_LARGE or any(name in refusal.problem["detail"] for name in _SIZE_LIMITS):
+            advice = _advice_on_size({name: len(data) for name, data in self.bundle.view().items()})
+            refusal.add_advice(advice)
 
 
-def read_module(folder: Path) -> LocalModule:
-    """Links to folders aren't followed. A link to a file is, unless that file would be left behind.
+def read_module(
+    folder: Path, root: Path | None = None, dialect: str | None = None, limits: Limits = DEFAULT_LIMITS
+) -> LocalModule:
+    """The root module in `folder`, with what it reaches inside `root`, by default its git work tree.
 
-    Of the links that lead out of the folder, only those to Terraform's own files are followed.
+    With no dialect it is Terraform's, unless the folder has only OpenTofu's files.
     """
-    module = LocalModule(folder, {}, [])
     try:
-        if not any(_is_configuration(path.name) for path in folder.iterdir()):
-            summary = f"{folder.resolve()} has no .tf or .tf.json file"
-            raise CommandError("not_a_module", summary, "Give the folder of a root module.")
-        size = 0
-        for name in _walk(module, ""):
-            size += (folder / name).stat().st_size
-            if size > DEFAULT_LIMITS.unpacked_bytes or len(module.files) >= DEFAULT_LIMITS.archive_files:
-                summary = f"{folder.resolve()} holds too much to be a module"
-                raise CommandError("limit_exceeded", summary, "Give the module's own folder.")
-            data = read_bytes(folder / name)
-            if data.startswith(_ZIP) and data[30:].startswith(_PLAN_MEMBER):
-                module.left_behind.append(name)
-            else:
-                module.files[name] = data
+        disk = LocalFolders(
+            folder, find_top(folder, root), _dialect_of(folder, Dialect(dialect) if dialect else None)
+        )
+        reach = find_reach(disk, limits)
+        files, manifest = _gather(disk, reach, limits)
+        dropped = sorted(_left_behind(disk, ""))
     except OSError as failure:
         raise file_error(failure.filename or folder, failure) from None
-    return module
+    except LimitError as failure:
+        raise CommandError(
+            "limit_exceeded", failure.diagnostics[0].summary, failure.diagnostics[0].detail
+        ) from None
+    bundle = assemble(files, manifest, reach, dropped, disk.path, disk.dialect).with_manifest(manifest)
+    return LocalModule(folder, bundle, list(_notes(folder, disk, reach.unread)))
 
 
-def _walk(module: LocalModule, prefix: str) -> Iterator[str]:
-    for path in sorted((module.folder / prefix).iterdir()):
-        name = prefix + path.name
-        if is_metadata(name):
+def _dialect_of(folder: Path, asked: Dialect | None) -> Dialect:
+    names = [path.name for path in folder.iterdir()]
+    for dialect in [asked] if asked else Dialect:
+        if any(is_configuration(name, dialect) for name in names):
+            return dialect
+    summary = f"{folder.resolve()} has no {spell_endings(asked or Dialect.TERRAFORM)} file"
+    for_tofu = any(is_configuration(name, Dialect.OPENTOFU) for name in names)
+    advice = "Only OpenTofu reads .tofu files." if for_tofu else "Give the folder of a root module."
+    raise CommandError("not_a_module", summary, advice)
+
+
+def _gather(disk: LocalFolders, reach: Reach, limits: Limits) -> tuple[dict[str, bytes], Manifest]:
+    files = {name: data for folder in reach.folders for name, data in disk.own_files(folder).items()}
+    found = {name for span in reach.spans for name in disk.names_in(span)} - files.keys()
+    # Part of another folder's configuration could be taken for a whole module.
+    wanted = (name for name in found if not is_configuration(name, Dialect.OPENTOFU) and disk.may_send(name))
+    sizes = {name: disk.place(name).stat().st_size for name in wanted}
+    everything = sizes | {name: len(data) for name, data in files.items()}
+    if sum(everything.values()) > limits.unpacked_bytes or len(everything) > limits.archive_files:
+        limit = "archive_files" if len(everything) > limits.archive_files else "unpacked_bytes"
+        summary = f"the module in {disk.folder} can read too much to be sent"
+        raise CommandError("limit_exceeded", summary, f"{limits.stated(limit)} {_advice_on_size(everything)}")
+    named = {span.prefix for span in reach.spans if span.suffix is None}
+    for name in sizes:
+        # A pattern that merely fits a key is no reason to keep it for good.
+        if not _PRIVATE_KEY.search(data := read_bytes(disk.place(name))) or name in named:
+            files[name] = data
+    return files, Manifest(
+        tuple(sorted(reach.spans, key=str)),
+        tuple(sorted(list_missed(found - files.keys()))),
+        tuple(sorted(filter(disk.is_linked, files))),
+        reach.links,
+    )
+
+
+def _advice_on_size(sizes: Mapping[str, int]) -> str:
+    largest = sorted(sizes, key=lambda name: (-sizes[name], name))[:_LARGEST_SHOWN]
+    listed = ", ".join(f"{name} ({sizes[name]:,} bytes)" for name in largest)
+    return (
+        f"The largest of its {len(sizes):,} files: {listed}. Name in {IGNORE_FILE} those that no rule needs."
+    )
+
+
+def _left_behind(disk: LocalFolders, prefix: str) -> Iterator[str]:
+    """What lies in the root's folder and may hold secrets."""
+    for path in disk.place(prefix).iterdir():
+        name = prefix + path.name + "/" * path.is_dir()
+        if is_dropped(name) and not is_metadata(name):
+            yield name
+        elif path.is_symlink() or not os.access(path, os.R_OK):
             continue
-        if not path.is_dir():
-            if _is_wanted(module.folder, name):
-                yield name
-            else:
-                module.left_behind.append(name)
-        elif path.is_symlink() or is_dropped(f"{name}/"):
-            module.left_behind.append(f"{name}/")
-        else:
-            yield from _walk(module, f"{name}/")
+        elif path.is_dir():
+            yield from () if disk.ignores(name) else _left_behind(disk, name)
+        elif path.is_file() and is_plan(path):
+            yield name
 
 
-def _is_wanted(folder: Path, name: str) -> bool:
-    path = folder / name
-    if is_dropped(name):
-        return False
-    if not path.is_file():
-        # Terraform fails on a broken link among its own files, so reading it must fail here too.
-        return _is_configuration(name) and not path.exists()
-    if not path.is_symlink():
-        return True
-    target, top = Path(os.path.realpath(path)), folder.resolve()
-    if target.is_relative_to(top):
-        return not is_dropped(target.relative_to(top).as_posix())
-    return _is_configuration(name) and not is_dropped(target.name)
-
-
-def _is_configuration(name: str) -> bool:
-    return name.endswith(_CONFIGURATION) and "/" not in name and not name.startswith(".")
+def _notes(folder: Path, disk: LocalFolders, unread: list[UnreadChild]) -> Iterator[Document]:
+    program = "tofu" if disk.dialect is Dialect.OPENTOFU else "terraform"
+    for obstacle, (why, remedy) in _REMEDIES.items():
+        keys = sorted({child.key for child in unread if child.obstacle is obstacle})
+        if addresses := [".".join(f"module.{name}" for name in key.split(".")) for key in keys]:
+            verb = "it is" if len(keys) == 1 else "they are"
+            summary = f"the rules of {some_of(addresses)} are not checked: {verb} {why.format(top=disk.top)}"
+            yield diagnostic("info", "child_not_read", summary, remedy.format(program=program, folder=folder))
+    if disk.dialect is Dialect.TERRAFORM and (others := disk.own_files(".").keys() - disk.configuration(".")):
+        summary = f"Terraform does not read {some_of(sorted(others))}"
+        yield diagnostic("warning", "other_dialect", summary, "For OpenTofu, add --dialect opentofu.")

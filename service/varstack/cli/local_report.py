@@ -5,7 +5,6 @@ from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.local_module import LocalModule
-from varstack.engine.bundle.files import make_bundle
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.module.loading import load_module
@@ -17,12 +16,15 @@ from varstack.operations.views.reports import report_view
 from varstack.operations.views.values import Discloser
 
 
-def local_report(local: LocalModule, inputs: Document, ephemeral: str, allow_missing: bool) -> Document:
+def local_report(
+    local: LocalModule, inputs: Document, ephemeral: str, allow_missing: bool, workspace: str | None
+) -> Document:
     """What `POST /resolve` would give for this module and these inputs, redacted."""
     limits, mode = local_limits(), EphemeralMode(ephemeral)
+    bundle, options = local.bundle, Options(mode, preview=True, limits=limits, workspace=workspace)
     try:
-        module = load_module(make_bundle(local.files, limits).files, limits)
-        resolution = resolve(module, Stored(), _inputs(inputs), Options(mode, preview=True, limits=limits))
+        module = load_module(bundle.files, limits, path=bundle.path, dialect=bundle.dialect)
+        resolution = resolve(module, Stored(), _inputs(inputs), options)
     except DiagnosticError as failure:
         found = as_documents(failure.diagnostics)
         raise CommandError(

@@ -78,6 +78,17 @@ json_option = click.option(
 set_option = click.option(
     "--set", "set_name", metavar="NAME", default="main", show_default=True, help="The set."
 )
+root_option = click.option(
+    "--root",
+    metavar="DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder within which child modules are followed. By default the git work tree.",
+)
+dialect_option = click.option(
+    "--dialect",
+    type=click.Choice(["terraform", "opentofu"]),
+    help="With opentofu, .tofu files and OpenTofu's functions count.",
+)
 yes_option = click.option("-y", "--yes", is_flag=True, help="Don't ask for confirmation.")
 limit_option = click.option(
     "-n",

@@ -173,6 +173,11 @@ class DiagnosticCode(StrEnum):
     # Bundles and imported files
     INVALID_ARCHIVE = "invalid_archive", "error", "The upload is not a whole tar.gz of plain files."
     INVALID_PATH = "invalid_path", "error", "A file's path is not one that a bundle may hold."
+    FILES_NOT_ADDED = (
+        "files_not_added",
+        "info",
+        "A version that exists was uploaded again with more of its files.",
+    )
     FILE_DROPPED = "file_dropped", "warning", "A file of the upload is not kept."
     INVALID_ENCODING = "invalid_encoding", "error", "A file's bytes are not text that can be read."
     LINE_SKIPPED = (

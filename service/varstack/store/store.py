@@ -40,7 +40,9 @@ class Store:
     keyring: Keyring
     signer: Signer
     limits: Limits
-    modules: Cache[ModuleVersion, Module] = field(default_factory=lambda: Cache(MODULE_CACHE_BYTES))
+    modules: Cache[tuple[ModuleVersion, str], Module] = field(
+        default_factory=lambda: Cache(MODULE_CACHE_BYTES)
+    )
     sets: Cache[tuple[str, str, int], VariableSet] = field(default_factory=lambda: Cache(SET_CACHE_BYTES))
 
     def head(self) -> Head:

@@ -22,7 +22,8 @@ def test_push_sends_the_module_but_never_its_tfvars(app, api, tmp_path):
         ran = CommandLine(url)("module", "push", "app", "1.0.0", write_files(tmp_path / "app", FILES)).ok()
 
     with tarfile.open(fileobj=io.BytesIO(bodies[0])) as sent:
-        assert sent.getnames() == api.get("/modules/app/versions/1.0.0")["files"] == ["logo.png", "main.tf"]
+        assert sent.getnames() == [".terraform/varstack.json", "main.tf"]
+    assert api.get("/modules/app/versions/1.0.0")["files"] == ["main.tf"]
     assert "Left behind: .git/, prod.tfvars" in ran.err
 
 

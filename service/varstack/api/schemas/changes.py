@@ -9,9 +9,10 @@ from varstack.api.schemas.effort import current_limits
 from varstack.api.schemas.environments import EnvironmentChange
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetChange
+from varstack.engine.bundle.dialects import Dialect
 from varstack.model.changes.change_set import ChangeSet, ModuleWrite
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
-from varstack.operations.modules.uploading import module_write
+from varstack.operations.modules.uploading import Packing, module_write
 
 _MOST_CHANGES = 10_000
 _MOST_MODULES = 1000
@@ -21,11 +22,14 @@ class ModuleChange(Strict):
     version = fields.version(required=True)
     files = fields.mapping(None, fields.string(), "The module's files by name.", required=True)
     path = fields.text("The root's folder among the files.")
+    dialect = fields.choice(Dialect, "The program that reads it. By default terraform.")
 
     @post_load
     def _change(self, data: dict[str, Any], **_: Any) -> ModuleWrite:
         files = {name: text.encode() for name, text in data["files"].items()}
-        return module_write(data["version"], files, data.get("path", ""), current_limits())
+        return module_write(
+            data["version"], files, Packing(data.get("path", ""), data.get("dialect")), current_limits()
+        )
 
 
 class ChangesBody(Strict):

@@ -5,8 +5,10 @@ from typing import Any
 
 from marshmallow import ValidationError, post_load, validates_schema
 
+from varstack.api.clients import sends_partial_bundles
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.resolution.inputs import EphemeralMode, Inputs, Var, VarFile
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.resolution.request import ResolveRequest
@@ -14,6 +16,7 @@ from varstack.model.resolution.tfvars import TfvarsFormat
 
 _INPUTS = ("env_vars", "files", "args", "values")
 MOST_ARGS = 10_000
+_LONGEST_WORKSPACE = 255
 
 
 class ArgBody(Strict):
@@ -27,7 +30,18 @@ class ArgBody(Strict):
         return Var(data["var"]) if "var" in data else VarFile(data["var_file"])
 
 
-class InputsBody(Strict):
+class _Setting(Strict):
+    workspace = fields.patterned(
+        r"[^\x00-\x1f]+",
+        "must be a name on one line",
+        _LONGEST_WORKSPACE,
+        "`terraform.workspace`. By default the environment's `workspace`, else it is unknown.",
+    )
+    children = fields.word(("follow", "skip"), "Whether child modules' rules are checked, as by default.")
+    dialect = fields.choice(Dialect, "The program that will read the module. By default the version's.")
+
+
+class InputsBody(_Setting):
     may_be_absent = True
 
     env_vars = fields.mapping(
@@ -45,9 +59,10 @@ class InputsBody(Strict):
     module_files = fields.mapping(
         None, fields.string(), "A module's files by name, in place of an uploaded version."
     )
+    module_path = fields.text("The root's folder among `module_files`, if they hold folders above it.")
 
 
-class _Choices(Strict):
+class _Choices(_Setting):
     version = fields.version("By default the environment's pin, else `latest`.")
     at = fields.time("Answer as of this time.")
     defaults = fields.word(
@@ -92,6 +107,10 @@ def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
         raise RefusalError(
             Code.INVALID_REQUEST, "module_files stand in for a version. Give only one of the two."
         )
+    if files is None and "module_path" in given:
+        raise RefusalError(
+            Code.INVALID_REQUEST, "module_path names a folder of module_files, which are missing."
+        )
     return ResolveRequest(
         given.get("environment"),
         given.get("module"),
@@ -103,4 +122,9 @@ def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
         given.get("format", TfvarsFormat.JSON),
         Inputs(**{name: given[name] for name in _INPUTS if name in given}),
         None if files is None else {name: text.encode() for name, text in files.items()},
+        given.get("module_path", ""),
+        given.get("dialect"),
+        given.get("workspace"),
+        given.get("children") != "skip",
+        sends_partial_bundles(),
     )

@@ -59,6 +59,7 @@ class Client:
         self,
         method: str,
         path: str,
+        /,
         body: Document | bytes | None = None,
         headers: Mapping[str, str] | None = None,
         **query: object,

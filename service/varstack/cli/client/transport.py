@@ -3,6 +3,7 @@
 import http.client
 import random
 import ssl
+import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -98,7 +99,11 @@ class Transport(NamedTuple):
 
     def _attempt(self, request: Request, streamed: bool) -> Response:
         url, proxy = request.url, proxy_for(request.url)
-        headers = {"User-Agent": f"varstack/{__version__}", "Connection": "close", **request.headers}
+        headers = {
+            "User-Agent": f"varstack/{__version__} Python/{sys.version.split()[0]}",
+            "Connection": "close",
+            **request.headers,
+        }
         target = url._replace(scheme="", netloc="").geturl()
         if proxy and url.scheme == "http":
             target, headers = url.geturl(), headers | proxy_headers(proxy)

@@ -9,8 +9,8 @@ import click
 from varstack.cli.documents import Document
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.local_inputs import Argument, read_inputs
-from varstack.cli.local_module import read_module
-from varstack.cli.options import json_option
+from varstack.cli.local_workspace import selected_workspace
+from varstack.cli.options import dialect_option, json_option, root_option
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.results import Line, answer, counted
 from varstack.cli.output.terminal import Styled
@@ -29,9 +29,19 @@ from varstack.cli.output.values import variables_table
 @click.option(
     "-v", "--verbose", is_flag=True, help="List each value and its source, and what had to be deferred."
 )
+@click.option("--workspace", metavar="NAME", help="By default the one that Terraform would use in DIR.")
+@root_option
+@dialect_option
 @json_option
 def check(
-    folder: Path, arguments: Sequence[Argument], allow_missing: bool, ephemeral: str, verbose: bool
+    folder: Path,
+    arguments: Sequence[Argument],
+    allow_missing: bool,
+    ephemeral: str,
+    verbose: bool,
+    workspace: str | None,
+    root: Path | None,
+    dialect: str | None,
 ) -> None:
     """Validate a local module and its tfvars, with no server.
 
@@ -43,11 +53,16 @@ def check(
       varstack check ./network -var-file=prod.tfvars
     """
     # Imported here, so that `varstack --help` and completion don't load the engine.
+    from varstack.cli.local_engine import local_limits
+    from varstack.cli.local_module import read_module
     from varstack.cli.local_report import local_report
 
-    local = read_module(folder)
+    local = read_module(folder, root, dialect, local_limits())
     inputs = read_inputs(folder, os.environ, [_located(folder, argument) for argument in arguments])
-    report = local_report(local, inputs, ephemeral, allow_missing)
+    report = local_report(
+        local, inputs, ephemeral, allow_missing, workspace or selected_workspace(folder, os.environ)
+    )
+    show_diagnostics(local.notes)
     show_diagnostics(
         (each for each in report["diagnostics"] if verbose or each["severity"] != "info"), str(folder)
     )

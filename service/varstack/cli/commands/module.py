@@ -12,8 +12,14 @@ from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import connect, route
 from varstack.cli.documents import Document
 from varstack.cli.failures import ProblemError
-from varstack.cli.local_module import read_module
-from varstack.cli.options import GroupWithDefault, json_option, names_in, write_options
+from varstack.cli.options import (
+    GroupWithDefault,
+    dialect_option,
+    json_option,
+    names_in,
+    root_option,
+    write_options,
+)
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import Line, answer, counted, listing, moment, some_of, table
@@ -73,11 +79,16 @@ def show(name: str, version: str) -> None:
 @click.argument("name", shell_complete=names_in("modules"))
 @click.argument("version")
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
+@root_option
+@dialect_option
 @write_options
-def push(name: str, version: str, folder: Path, **writing: Any) -> None:
-    """Upload the root module in DIR as a version.
+def push(
+    name: str, version: str, folder: Path, root: Path | None, dialect: str | None, **writing: Any
+) -> None:
+    """Upload the root module in DIR as a version, with its child modules.
 
-    Tfvars, .env, state and plan files, .git and .terraform are left behind: they are never sent.
+    Only the configuration and the files that it can read are sent, less those in .terraformignore. Tfvars,
+    .env, state and plan files never are. Remote children are taken from where `init` put them.
 
     \b
     Example:
@@ -85,17 +96,27 @@ def push(name: str, version: str, folder: Path, **writing: Any) -> None:
     """
     if any("/" in word or word.startswith(".") for word in (name, version)):
         raise click.UsageError("Give the NAME and the VERSION first, and then the folder.")
-    client, local = connect(), read_module(folder)
-    if local.left_behind:
-        note(Styled(f"Left behind: {some_of(local.left_behind)}", "faint"))
+    # Imported here, so that the other commands don't load the engine.
+    from varstack.cli.local_engine import local_limits
+    from varstack.cli.local_module import read_module
+
+    client, local = connect(), read_module(folder, root, dialect, local_limits())
+    bundle = local.bundle
+    if bundle.dropped:
+        note(Styled(f"Left behind: {some_of(bundle.dropped)}", "faint"))
+    show_diagnostics(local.notes)
+    where = {
+        "path": bundle.path or None,
+        "dialect": dialect or (bundle.dialect if bundle.dialect == "opentofu" else None),
+    }
     path, headers = route("modules", name, "versions", version), {"Content-Type": "application/gzip"}
     try:
         with progress("Uploading"):
-            outcome = client.write("PUT", path, _archive(local.files), headers, **writing)
+            outcome = client.write("PUT", path, _archive(bundle.files), headers, **where, **writing)
     except ProblemError as refusal:
-        refusal.folder = str(folder)
+        local.explain(refusal)
         raise
-    outcome["dropped"] = sorted({*outcome["dropped"], *local.left_behind})
+    outcome["dropped"] = sorted({*outcome["dropped"], *bundle.dropped})
     size = f": {counted(len(outcome['variables']), 'variable')}, {counted(len(outcome['files']), 'file')}"
     show_write(outcome, [[Styled(f"{name} {version}", "strong"), size]], str(folder))
 

@@ -27,6 +27,14 @@ def question_options(function: F) -> F:
             type=click.Path(file_okay=False, path_type=Path),
             help="Send what Terraform would read in DIR: TF_VAR_* and its tfvars files.",
         ),
+        click.option(
+            "--workspace", metavar="NAME", help="terraform.workspace. By default the environment's."
+        ),
+        click.option(
+            "--children",
+            type=click.Choice(["follow", "skip"]),
+            help="With skip, no child module's rule counts.",
+        ),
     )(function)
 
 

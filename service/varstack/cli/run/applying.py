@@ -11,6 +11,9 @@ from varstack.cli.run.inquiry import Inquiry
 from varstack.cli.run.plan_file import SavedPlan
 from varstack.cli.run.var_file import is_given, write_var_file
 
+# A bundle's manifest, by which any other file that a rule reads is unknown, not absent.
+_CONFIGURATION_ALONE = {".terraform/varstack.json": '{"searched": []}'}
+
 
 def tfvars_for_plan(plan: SavedPlan, inquiry: Inquiry) -> str:
     variables = _as_planned(plan, inquiry).variables(plan.ephemerals, "only")
@@ -25,10 +28,13 @@ def tfvars_for_plan(plan: SavedPlan, inquiry: Inquiry) -> str:
 def _as_planned(plan: SavedPlan, inquiry: Inquiry) -> Inquiry:
     """With the plan's own copy of the module, whatever is pinned by now, unless the caller chose one."""
     chosen = "version" in inquiry.question or "module_files" in inquiry.question
-    readable = plan.module_files and all(name.endswith((".tf", ".tf.json")) for name in plan.module_files)
-    if chosen or not readable:
-        return inquiry
-    return inquiry._replace(question={**inquiry.question, "module_files": dict(plan.module_files)})
+    # The children were judged when the plan was made.
+    question = {**inquiry.question, "children": "skip"}
+    if plan.module_files and not chosen:
+        question["module_files"] = {**plan.module_files, **_CONFIGURATION_ALONE}
+        if any(name.endswith((".tofu", ".tofu.json")) for name in plan.module_files):
+            question["dialect"] = "opentofu"
+    return inquiry._replace(question=question)
 
 
 def _ephemeral_values(plan: SavedPlan, variables: Document) -> Iterator[tuple[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from varstack.cli.failures import CommandError
-from varstack.cli.options import environment_option, module_option
+from varstack.cli.options import dialect_option, environment_option, module_option, root_option
 from varstack.cli.run.handover import become
 from varstack.cli.run.preparing import Choices, prepare
 from varstack.cli.run.subcommands import is_subcommand
@@ -22,6 +22,8 @@ from varstack.cli.run.subcommands import is_subcommand
 @click.option(
     "--always", is_flag=True, help="Give every value to `init` and the like too, as OpenTofu may need."
 )
+@root_option
+@dialect_option
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
 def run(words: tuple[str, ...], **options: Any) -> None:
     """Run Terraform or OpenTofu with a module's final values.
@@ -39,6 +41,8 @@ def run(words: tuple[str, ...], **options: Any) -> None:
     choices = Choices(**options)
     if choices.local and choices.version:
         raise click.UsageError("Give only one of --local and --version.")
+    if choices.root and not choices.local:
+        raise click.UsageError("--root goes with --local.")
     # Before any secret is read for it.
     if not _is_program(words[0]):
         raise _no_program(words[0])

@@ -15,12 +15,22 @@ _VALUED_FLAGS = frozenset(
     {
         *_VARIABLE_FLAGS,
         *("backend-config", "backup", "backup-out", "cloud-run", "config", "deprecation", "exclude"),
-        *("exclude-file", "filter", "from-module", "fs-mirror", "generate-config-out", "id", "invoke"),
+        *(
+            "exclude-file",
+            "filter",
+            "from-module",
+            "fs-mirror",
+            "generate-config-out",
+            "id",
+            "invoke",
+            "destroy",
+        ),
         *("json-into", "junit-xml", "lock-timeout", "lockfile", "module", "module-depth", "net-mirror"),
         *("out", "parallelism", "plan", "platform", "plugin-dir", "replace", "run-parallelism", "state"),
         *("state-out", "target", "target-file", "test-directory", "type"),
     }
 )
+_PARTIAL_FLAGS = ("target", "target-file", "exclude", "exclude-file", "invoke", "destroy")
 _END_OF_FLAGS = "--"
 # Terraform takes these out wherever they stand.
 _VIEW_FLAGS = ("-no-color", "-compact-warnings")
@@ -30,7 +40,7 @@ class CommandLine(NamedTuple):
     """`head` ends with the subcommand, and `tail` begins where the flags end.
 
     `variables` are in the order that Terraform reads them. `settings` has TF_CLI_ARGS and the like as
-    they are without them.
+    they are without them. It `is_partial` if it may leave some of the configuration out.
     """
 
     head: Sequence[str]
@@ -38,6 +48,7 @@ class CommandLine(NamedTuple):
     tail: Sequence[str]
     variables: Sequence[Argument]
     settings: Mapping[str, str]
+    is_partial: bool
 
     @property
     def operands(self) -> list[str]:
@@ -55,7 +66,9 @@ def take_apart(words: Sequence[str], subcommand: Subcommand, environ: Mapping[st
             settings[setting] = shlex.join(kept)
     flags = reader.read(words[subcommand.end :])
     _refuse_late_variables(reader.tail)
-    return CommandLine(words[: subcommand.end], flags, reader.tail, reader.variables, settings)
+    return CommandLine(
+        words[: subcommand.end], flags, reader.tail, reader.variables, settings, reader.is_partial
+    )
 
 
 class _Reader:
@@ -64,6 +77,7 @@ class _Reader:
     def __init__(self) -> None:
         self.variables: list[Argument] = []
         self.tail: list[str] = []
+        self.is_partial = False
 
     def read(self, words: Iterable[str]) -> list[str]:
         """The flags, less those that set variables."""
@@ -73,6 +87,7 @@ class _Reader:
             if self.tail or not name:
                 self.tail.append(word)
                 continue
+            self.is_partial |= name in _PARTIAL_FLAGS
             spelt, value = [word], word.partition("=")[2]
             if name in _VALUED_FLAGS and "=" not in word:
                 if (following := next(remaining, None)) is None:

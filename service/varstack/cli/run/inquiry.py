@@ -1,6 +1,6 @@
 """Asking the service for a run's values. What comes back is masked, and its warnings are shown."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,11 +18,15 @@ _WITHHELD = ("secret_unreadable", "secret_not_allowed", "secret_store_unavailabl
 
 
 class Inquiry(NamedTuple):
-    """`question` is a body for `POST /resolve`. `folder` has the files that diagnostics name."""
+    """`question` is a body for `POST /resolve`. `folder` has the files that diagnostics name.
+
+    `explain` adds to a refusal what the sender of `module_files` knows.
+    """
 
     client: Client
     question: Document
     folder: Path
+    explain: Callable[[ProblemError], None] | None = None
 
     def __repr__(self) -> str:
         return "<inquiry>"
@@ -81,6 +85,8 @@ class Inquiry(NamedTuple):
         except ProblemError as refusal:
             if refusal.code != _INVALID or "variables" not in refusal.problem:
                 refusal.folder = str(self.folder)
+                if self.explain:
+                    self.explain(refusal)
                 raise
             report = refusal.problem
         if not {"variables", "diagnostics"} <= report.keys():

@@ -9,12 +9,14 @@ from varstack.cli.client.service import connect
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
+from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.output import github
+from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.run.checkout import constants_in
 from varstack.cli.run.command_line import CommandLine, take_apart
 from varstack.cli.run.handover import hold
 from varstack.cli.run.inquiry import Inquiry
-from varstack.cli.run.subcommands import Need, find_subcommand
+from varstack.cli.run.subcommands import Need, Subcommand, find_subcommand
 
 
 class Choices(NamedTuple):
@@ -26,6 +28,8 @@ class Choices(NamedTuple):
     revision: int | None
     local: bool
     always: bool
+    root: Path | None
+    dialect: str | None
 
 
 class Launch(NamedTuple):
@@ -38,6 +42,8 @@ def prepare(words: Sequence[str], choices: Choices) -> Launch:
     untouched = Launch(words, os.environ)
     if not (subcommand := find_subcommand(words)):
         return untouched
+    if subcommand.dialect == "opentofu" and not choices.dialect:
+        choices = choices._replace(dialect=subcommand.dialect)
     need, folder = subcommand.need, subcommand.folder
     evaluates = need in (Need.EVERY_VALUE, Need.WHAT_THERE_IS)
     constants = constants_in(folder) if need is Need.CONSTANTS and not choices.always else []
@@ -45,12 +51,12 @@ def prepare(words: Sequence[str], choices: Choices) -> Launch:
         return untouched
     line = take_apart(words, subcommand, os.environ)
     if constants:
-        return _launch(line, _constant_values(constants, _inquiry(line, folder, choices)), os.environ)
+        return _launch(line, _constant_values(constants, _inquiry(line, subcommand, choices)), os.environ)
     if subcommand.name == "apply" and line.operands:
-        return _for_saved_plan(line, folder, choices)
+        return _for_saved_plan(line, subcommand, choices)
     # Unlike a prompt for a variable, the one for approval doesn't heed TF_INPUT. Those of `init` must stay.
     quiet = {"TF_INPUT": "0"} if evaluates else {}
-    tfvars = _inquiry(line, folder, choices).tfvars(allow_missing=need is Need.WHAT_THERE_IS)
+    tfvars = _inquiry(line, subcommand, choices).tfvars(allow_missing=need is Need.WHAT_THERE_IS)
     return _launch(line, tfvars, {**os.environ, **quiet})
 
 
@@ -63,37 +69,52 @@ def _constant_values(names: list[str], inquiry: Inquiry) -> str:
     )
 
 
-def _for_saved_plan(line: CommandLine, folder: Path, choices: Choices) -> Launch:
+def _for_saved_plan(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Launch:
     from varstack.cli.run.applying import tfvars_for_plan
     from varstack.cli.run.plan_file import is_encrypted, read_plan
 
+    folder = subcommand.folder
     path, tfvars = folder / line.operands[0], ""
     if plan := read_plan(path):
         if plan.ephemerals or line.variables or automatic_files(folder) or github.on_github():
-            tfvars = tfvars_for_plan(plan, _inquiry(line, folder, choices))
+            tfvars = tfvars_for_plan(plan, _inquiry(line, subcommand, choices))
     elif is_encrypted(path):
         # Its key may come from any variable.
-        tfvars = _inquiry(line, folder, choices).tfvars()
+        tfvars = _inquiry(line, subcommand, choices).tfvars()
     environ = {name: text for name, text in os.environ.items() if not name.startswith(ENV_PREFIX)}
     return _launch(line, tfvars, {**environ, "TF_INPUT": "0"})
 
 
-def _inquiry(line: CommandLine, folder: Path, choices: Choices) -> Inquiry:
+def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inquiry:
     for option in ("environment", "module"):
         if not getattr(choices, option):
             detail = f"Name it with -{option[0]} before the command, or in VARSTACK_{option.upper()}."
             raise CommandError(f"missing_{option}", f"the values depend on the {option}", detail)
-    client = connect()
+    client, folder, local = connect(), subcommand.folder, None
     question: Document = {
         field: given
-        for field in ("environment", "module", "version", "revision")
+        for field in ("environment", "module", "version", "revision", "dialect")
         if (given := getattr(choices, field)) is not None
     }
+    question["workspace"] = selected_workspace(folder, os.environ)
+    # Terraform judges only the children that such a run touches, and a test may give them other values.
+    if line.is_partial or subcommand.name == "destroy" or subcommand.need is not Need.EVERY_VALUE:
+        question["children"] = "skip"
     if choices.local:
+        from varstack.cli.local_engine import local_limits
         from varstack.cli.local_module import read_module
 
-        question["module_files"] = read_module(folder).texts()
-    return Inquiry(client, question | read_inputs(folder, os.environ, line.variables), folder)
+        local = read_module(folder, choices.root, choices.dialect or subcommand.dialect, local_limits())
+        bundle = local.bundle
+        question |= {
+            "module_files": local.texts(),
+            "module_path": bundle.path,
+            "dialect": bundle.dialect.value,
+        }
+        if "children" not in question:
+            show_diagnostics(local.notes)
+    inputs = read_inputs(folder, os.environ, line.variables)
+    return Inquiry(client, question | inputs, folder, local.explain if local else None)
 
 
 def _launch(line: CommandLine, tfvars: str, environ: Mapping[str, str]) -> Launch:

@@ -39,12 +39,16 @@ _CHDIR = "-chdir="
 
 
 class Subcommand(NamedTuple):
-    """`end` is the index of the first word after it. `folder` is where Terraform will work."""
+    """`end` is the index of the first word after it. `folder` is where Terraform will work.
+
+    `dialect` is None if the program's name doesn't tell.
+    """
 
     name: str
     need: Need
     end: int
     folder: Path
+    dialect: str | None
 
 
 def is_subcommand(word: str) -> bool:
@@ -67,6 +71,10 @@ def find_subcommand(words: Sequence[str]) -> Subcommand | None:
     raise CommandError("not_terraform", "the command has no Terraform subcommand", detail)
 
 
+def _dialect_of(program: str) -> str | None:
+    return "opentofu" if Path(program).name.startswith(("tofu", "opentofu")) else None
+
+
 def _after(program: int, words: Sequence[str]) -> Subcommand | None:
     start, folder = program + 1, Path()
     while start < len(words) and words[start].startswith("-"):
@@ -75,5 +83,5 @@ def _after(program: int, words: Sequence[str]) -> Subcommand | None:
         start += 1
     for end in (start + 2, start + 1):
         if end <= len(words) and (name := " ".join(words[start:end])) in _NEEDS:
-            return Subcommand(name, _NEEDS[name], end, folder)
+            return Subcommand(name, _NEEDS[name], end, folder, _dialect_of(words[program]))
     return None

@@ -1,9 +1,11 @@
 """Reading a module from a tar.gz, wholly in memory."""
 
+import posixpath
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from varstack.engine.bundle.files import Bundle
+from varstack.engine.bundle.dialects import Dialect, is_configuration, spell_endings
+from varstack.engine.bundle.files import Bundle, may_be_kept, select
 from varstack.engine.bundle.paths import (
     LONGEST_PATH,
     check_distinct,
@@ -11,7 +13,6 @@ from varstack.engine.bundle.paths import (
     invalid_path,
     is_dropped,
     is_metadata,
-    list_dropped,
     quote_path,
 )
 from varstack.engine.bundle.tarball import Tarball, invalid_archive
@@ -31,8 +32,10 @@ class _Members:
     dropped: set[str] = field(default_factory=set)
 
 
-def read_archive(data: bytes, folder: str | None, limits: Limits) -> Bundle:
-    """The files under `folder`, which is taken from inside the one folder that wraps all, if there is one.
+def read_archive(
+    data: bytes, folder: str | None, limits: Limits, dialect: Dialect = Dialect.TERRAFORM
+) -> Bundle:
+    """The root module in `folder`, which is taken from inside the one folder that wraps all, if there is one.
 
     A link to a file of the archive reads as that file. Raises DiagnosticError (`invalid_archive`,
     `invalid_path`) or LimitError.
@@ -40,26 +43,34 @@ def read_archive(data: bytes, folder: str | None, limits: Limits) -> Bundle:
     wanted = clean_path(folder or "")
     tarball = Tarball(data, limits)
     members = _read_members(tarball)
-    prefix = _choose_folder(members.files.keys() | members.links.keys(), wanted)
-    files = {path: content for path, content in members.files.items() if path.startswith(prefix)}
-    dropped = [path for path in members.dropped if path.startswith(prefix)]
-    for link in (path for path in members.links if path.startswith(prefix)):
+    prefix = _choose_folder(members.files.keys() | members.links.keys(), wanted, dialect)
+    wrapper = prefix.removesuffix(f"{wanted}/") if wanted else prefix
+    files, left_out, broken = dict(members.files), set(members.dropped), set[str]()
+    for link in members.links:
         target = _follow(link, members)
-        if target in members.files:
+        if target in members.files and is_dropped(target) <= is_dropped(link):
             tarball.charge(len(members.files[target]))
             files[link] = members.files[target]
-        elif target in members.dropped:
-            dropped.append(link)
-        else:
+        elif target in members.dropped or target in members.files or is_dropped(link):
+            left_out.add(link)
+        elif link.startswith(prefix):
             raise invalid_path(
                 link,
                 "is a link that leads to no file inside the archive",
                 "Include its target, leave the link out, or have tar follow links (-h).",
             )
-    return Bundle(
-        {path.removeprefix(prefix): files[path] for path in sorted(files)},
-        list_dropped(path.removeprefix(prefix) for path in dropped),
-    )
+        else:
+            broken.add(link)
+    # A child that lacks one of its own files would seem wrong, so it is not read at all.
+    unsound = {posixpath.dirname(link) for link in broken if is_configuration(link, dialect)}
+    left_out |= broken | {name for name in files if posixpath.dirname(name) in unsound}
+    inside = {
+        name.removeprefix(wrapper): content
+        for name, content in files.items()
+        if name.startswith(wrapper) and name not in left_out
+    }
+    unread = [name.removeprefix(wrapper) for name in left_out if name.startswith(wrapper)]
+    return select(inside, unread, wanted, dialect, limits)
 
 
 def _read_members(tarball: Tarball) -> _Members:
@@ -72,7 +83,7 @@ def _read_members(tarball: Tarball) -> _Members:
         if not path:
             raise invalid_path(member.name, "names no file", "Make the archive again.")
         paths.append(path)
-        if is_dropped(path):
+        if not may_be_kept(path) or (is_dropped(path) and not (member.isreg() or member.issym())):
             members.dropped.add(path)
         elif member.isreg():
             members.files[path] = tarball.content()
@@ -108,29 +119,33 @@ def _follow(link: str, members: _Members) -> str | None:
     return None
 
 
-def _choose_folder(paths: Collection[str], wanted: str) -> str:
+def _choose_folder(paths: Collection[str], wanted: str, dialect: Dialect) -> str:
     """The prefix, empty or ending in a slash, of the module's files."""
-    configured = {path[: path.rfind("/") + 1] for path in paths if _is_configuration(path)}
+    paths = [path for path in paths if not is_dropped(path)]
+    configured = {path[: path.rfind("/") + 1] for path in paths if is_configuration(path, dialect)}
     tops = {path[: path.find("/") + 1] for path in paths}
     wrapper = tops.pop() if len(tops) == 1 else ""
     prefix = f"{wanted}/" if wanted else ""
     for candidate in (wrapper + prefix, prefix):
         if candidate in configured:
             return candidate
-    raise _no_configuration(wanted, sorted(folder.removeprefix(wrapper)[:-1] or "." for folder in configured))
+    if dialect is Dialect.TERRAFORM and any(
+        path.endswith((".tofu", ".tofu.json"))
+        for path in paths
+        if posixpath.dirname(path) + "/" in (wrapper + prefix or "/", prefix or "/")
+    ):
+        raise invalid_archive("the module has only OpenTofu's files", "Give opentofu as its dialect.")
+    folders = sorted(folder.removeprefix(wrapper)[:-1] or "." for folder in configured)
+    raise _no_configuration(wanted, folders, spell_endings(dialect))
 
 
-def _is_configuration(path: str) -> bool:
-    return path.endswith((".tf", ".tf.json")) and not path.rpartition("/")[2].startswith(".")
-
-
-def _no_configuration(wanted: str, folders: list[str]) -> DiagnosticError:
+def _no_configuration(wanted: str, folders: list[str], endings: str) -> DiagnosticError:
     if not folders:
-        return invalid_archive("the archive holds no .tf or .tf.json file")
+        return invalid_archive(f"the archive holds no {endings} file")
     place = f"the folder {quote_path(wanted)}" if wanted else "the top folder"
     listed = ", ".join(map(quote_path, folders[:_FOLDERS_SHOWN]))
     more = f" and {len(folders) - _FOLDERS_SHOWN:,} more" if len(folders) > _FOLDERS_SHOWN else ""
     return invalid_archive(
-        f"{place} of the archive holds no .tf or .tf.json file",
+        f"{place} of the archive holds no {endings} file",
         f"Give as the path one of the folders that do: {listed}{more}.",
     )

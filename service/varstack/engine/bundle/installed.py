@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from operator import eq, ge, gt, le, lt, ne
 
 import msgspec
 
@@ -9,6 +10,8 @@ INSTALLED = ".terraform/modules/"
 RECORDS = f"{INSTALLED}modules.json"
 
 _WORD = re.compile(r"[\w.+-]+")
+_CONSTRAINT = re.compile(r"\s*(~>|[<>!]=|[=<>])?\s*v?([0-9]{1,18}(?:\.[0-9]{1,18}){0,2})\s*")
+_COMPARISONS = {"=": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 # What `init` adds to a source when it spells it out in full.
 _IMPLIED = frozenset(
     {"git", "https", "ssh", "file", "s3", "gcs", "registry.terraform.io", "registry.opentofu.org"}
@@ -26,6 +29,13 @@ class Record(msgspec.Struct, frozen=True, rename="pascal", omit_defaults=True):
     def is_from(self, source: str) -> bool:
         """False once the configuration names another source than the one that was installed."""
         return _words(self.source) == _words(source)
+
+    def satisfies(self, constraints: str | None) -> bool:
+        """False if the configuration now asks for another version. What can't be read is let pass."""
+        if not (constraints and (found := _CONSTRAINT.fullmatch(self.version))):
+            return True
+        terms = filter(None, map(_CONSTRAINT.fullmatch, constraints.split(",")))
+        return all(_allows(term[1] or "=", _numbers(term[2]), _numbers(found[2])) for term in terms)
 
 
 class _Records(msgspec.Struct, rename="pascal"):
@@ -47,6 +57,17 @@ def write_records(records: Iterable[Record]) -> bytes:
 
 def is_local(source: str) -> bool:
     return source.startswith(("./", "../", ".\\", "..\\"))
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def _allows(operator: str, bound: list[int], version: list[int]) -> bool:
+    padded, whole = [*bound, 0, 0][:3], [*version, 0, 0][:3]
+    if operator == "~>":
+        return whole >= padded and whole[: len(bound) - 1] == bound[:-1]
+    return bool(_COMPARISONS[operator](whole, padded))
 
 
 def _words(source: str) -> list[str]:

@@ -13,7 +13,7 @@ _MOST_ENTRIES = 20_000
 _WILD = re.compile(r"[*?\[\]{}\\]")
 
 
-class Span(msgspec.Struct, frozen=True, order=True, array_like=True):
+class Span(msgspec.Struct, frozen=True, array_like=True):
     """The paths that have anything between `prefix` and `suffix`: a slash too, if it is `deep`.
 
     With no suffix it is the one path `prefix`.
@@ -59,7 +59,7 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     The bundle has every file of the spans that were `searched`, but for the `unread`. Without a search
     it has all of the root's folder. `linked` files came by a link from outside that folder.
     `folders` says where a child's folder really is, if its source leads through a link.
-    A `partial` bundle may lack some of a child's own configuration files.
+    A `partial` bundle may lack any file that was a link, a child's configuration too.
     """
 
     searched: tuple[Span, ...] = (Span("", "", deep=True),)

@@ -53,6 +53,10 @@ def clean_path(name: str) -> str:
     return "/".join(part for part in name.split("/") if part not in ("", "."))
 
 
+def is_well_formed(name: str) -> bool:
+    return len(name) <= LONGEST_PATH and not any(pattern.search(name) for pattern, _, _ in _BAD_PATHS)
+
+
 def from_top(path: str, root: str) -> str | None:
     """A path from the root's folder as one from the bundle's top, itself empty. None if it leads outside."""
     name = posixpath.normpath(posixpath.join(root, path))

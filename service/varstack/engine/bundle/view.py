@@ -52,6 +52,14 @@ class BundleView(Mapping[str, bytes]):
         names = self._configurations.get(self.shortest(folder) or "/", ())
         return {name: self._files[name] for name in names}
 
+    def real_folder(self, folder: str) -> str | None:
+        return self.shortest(self.manifest.folders.get(folder, folder))
+
+    def names_in(self, span: Span) -> list[str]:
+        if span.suffix is None:
+            return [span.prefix] if span.prefix in self._files else []
+        return [name for name in self._files if span.holds(name)]
+
     def child(self, folder: str, key: str, source: str) -> str | None:
         """The folder of the child that the module in `folder` calls, if the bundle has it.
 
@@ -76,9 +84,8 @@ class BundleView(Mapping[str, bytes]):
             return False
         installed = example.startswith(INSTALLED)
         searched = (each for each in self.manifest.searched if each.prefix.startswith(INSTALLED) == installed)
-        return any(each.includes(span) for each in searched) and not any(
-            map(span.meets, self.manifest.unread)
-        )
+        unread = (name for name in self.manifest.unread if not (installed and name == ".terraform/"))
+        return any(each.includes(span) for each in searched) and not any(map(span.meets, unread))
 
     @cached_property
     def _configurations(self) -> dict[str, list[str]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from varstack.engine.budget import Budget
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.functions.patterns import PatternCache
 from varstack.engine.values.value import Value
 
@@ -27,3 +28,4 @@ class Scope:
     may_reveal: bool = False
     patterns: PatternCache = field(default_factory=PatternCache)
     plan_time: datetime = field(default_factory=lambda: datetime.now(UTC))
+    dialect: Dialect = Dialect.TERRAFORM

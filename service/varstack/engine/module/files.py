@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from varstack.engine.bundle.dialects import is_override
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.module import shapes
@@ -37,11 +38,12 @@ class Configuration:
 
 
 def read_configuration(files: Mapping[str, bytes], reader: Reader) -> tuple[Configuration, bool]:
-    """The configuration, and whether every file could be parsed."""
-    names = sorted(filter(_is_configuration, files), key=lambda name: (_is_override(name), name))
+    """The configuration that one folder's files make, and whether every file could be parsed."""
+    names = sorted(files, key=lambda name: (is_override(name), name))
     if not names:
         detail = (
-            "Upload the folder that holds the module's own .tf files, or pick it from an archive by its path."
+            "Upload the folder that holds the module's own .tf files, or name it as the path. "
+            "For .tofu files, give opentofu as the dialect."
         )
         summary = "there is no .tf or .tf.json file at the top of the module"
         raise DiagnosticError(Diagnostic(Severity.ERROR, DiagnosticCode.NO_CONFIGURATION, summary, detail))
@@ -53,19 +55,11 @@ def read_configuration(files: Mapping[str, bytes], reader: Reader) -> tuple[Conf
     configuration = Configuration()
     for name, body in bodies.items():
         blocks = reader.fit(body, shapes.FILE, "at the top of a file")
-        if not _is_override(name):
+        if not is_override(name):
             _add_originals(blocks, configuration, reader)
         elif whole:
             _add_overrides(blocks, configuration, reader)
     return configuration, whole
-
-
-def _is_configuration(path: str) -> bool:
-    return path.endswith((".tf", ".tf.json")) and "/" not in path and not path.startswith(".")
-
-
-def _is_override(name: str) -> bool:
-    return f"_{name}".endswith(("_override.tf", "_override.tf.json"))
 
 
 def _parse(name: str, data: bytes, reader: Reader) -> Body:

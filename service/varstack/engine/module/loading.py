@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from varstack.engine.bundle.dialects import Dialect
+from varstack.engine.bundle.view import BundleView
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.functions.patterns import ModulePatterns
 from varstack.engine.limits import Limits
@@ -27,14 +29,16 @@ _STEPS_PER_DEFINITION = 25
 _PATTERN_FUNCTIONS = frozenset({"regex", "regexall", "replace"})
 
 
-def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
+def load_module(
+    files: Mapping[str, bytes], limits: Limits, *, path: str = "", dialect: Dialect = Dialect.TERRAFORM
+) -> Module:
     """Load a bundle, given by POSIX path. Raises DiagnosticError with up to 1,000 errors, or LimitError.
 
     A wrong reference or a cycle refuses the module if a variable's validation meets it. Elsewhere it is
     a warning here, and an error in a preview.
     """
-    reader = Reader(limits)
-    configuration, whole = read_configuration(files, reader)
+    reader, view = Reader(limits), BundleView(files, path, dialect)
+    configuration, whole = read_configuration(view.configuration("."), reader)
     reader.budget.charge_steps(
         _STEPS_PER_DEFINITION * (len(configuration.blocks) + len(configuration.locals))
     )
@@ -62,10 +66,11 @@ def load_module(files: Mapping[str, bytes], limits: Limits) -> Module:
             if isinstance(node.definition, Declaration)
         },
         root_values(drafts),
-        dict(files) if any(name.startswith(("file", "template")) for name in called) else {},
+        view if any(name.startswith(("file", "template")) for name in called) else {},
         ModulePatterns(literals) if called & _PATTERN_FUNCTIONS else None,
         rules_read_clock=_reads_clock(_called_in(node for node in nodes if not node.preview_only), files),
         preview_reads_clock=_reads_clock(called, files),
+        dialect=dialect,
         loading_steps=limits.evaluation_steps - reader.budget.steps_left,
     )
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.functions.patterns import ModulePatterns
 from varstack.engine.module.declarations import Declaration
@@ -45,6 +46,7 @@ class Module:
     rules_read_clock: bool = False
     preview_reads_clock: bool = False
     loading_steps: int = 0
+    dialect: Dialect = Dialect.TERRAFORM
 
     def reads_clock(self, *, preview: bool) -> bool:
         """Whether a resolution may call `plantimestamp()`, and so must not be kept as a later answer."""

@@ -84,6 +84,7 @@ class _Judge:
             {**module.names, "terraform": terraform_object(options.workspace)},
             namespaces,
             files=module.files,
+            dialect=module.dialect,
             may_reveal=options.may_reveal,
             patterns=PatternCache(module.patterns),
         )

@@ -4,13 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs
 from varstack.model.resolution.tfvars import TfvarsFormat
 
 
 @dataclass(frozen=True, slots=True)
 class ResolveRequest:
-    """What to resolve. `module_files` stand in for an uploaded version."""
+    """What to resolve. `module_files` stand in for an uploaded version, with its root at `module_path`.
+
+    `dialect` and `workspace`, if given, beat the version's and the environment's.
+    `partial` files come from the first release's command line.
+    """
 
     environment: str | None = None
     module: str | None = None
@@ -22,3 +27,8 @@ class ResolveRequest:
     format: TfvarsFormat = TfvarsFormat.JSON
     inputs: Inputs = NO_INPUTS
     module_files: Mapping[str, bytes] | None = field(default=None, repr=False)
+    module_path: str = ""
+    dialect: Dialect | None = None
+    workspace: str | None = None
+    children: bool = True
+    partial: bool = False

@@ -86,8 +86,10 @@ def resolve_module(
     module: Module,
     options: Options,
     like: Resolution | None = None,
+    workspace: str | None = None,
 ) -> ResolvedModule:
     """`like` is a resolution of the same module and options elsewhere, whose work may be reused."""
+    options = replace(options, workspace=workspace or _workspace(environment, version))
     # A module with no version came inline, so the request has already paid for loading it.
     options = (
         replace(options, module_name=str(version))
@@ -100,3 +102,10 @@ def resolve_module(
     orphans = state.declared_earlier(version, {assignment.name for assignment in baseline.unused})
     policy = environment.settings.policy if environment else Policy()
     return ResolvedModule(module, sets, stored, policy, options, baseline, orphans)
+
+
+def _workspace(environment: Environment | None, version: ModuleVersion) -> str | None:
+    """Files that come with no environment stand for a fresh working folder."""
+    if environment:
+        return environment.settings.workspace
+    return None if version.version else "default"

@@ -43,7 +43,7 @@ def get_version(context: RequestContext, module: str, version: str) -> VersionVi
     context.actor.require(Permission.READ_MODULES, module=module)
     snapshot = context.snapshot
     found = snapshot.require_module_version(module, version)
-    return version_view(found, snapshot.module(found), snapshot.files(found), context.limits)
+    return version_view(found, snapshot.module(found), snapshot.bundle(found).view(), context.limits)
 
 
 def declarations_for(

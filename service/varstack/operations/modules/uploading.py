@@ -1,10 +1,12 @@
 """Uploading module versions."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import msgspec
 
 from varstack.engine.bundle.archive import read_archive
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.bundle.files import Bundle, make_bundle
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
@@ -27,19 +29,34 @@ from varstack.store.state import catalogue
 from varstack.store.state.snapshot import Snapshot
 
 
-def module_write(version: str, files: Mapping[str, bytes], path: str, limits: Limits) -> ModuleWrite:
+@dataclass(frozen=True, slots=True)
+class Packing:
+    """What an upload says of its files. With no `dialect`, a version that exists keeps its own."""
+
+    path: str = ""
+    dialect: Dialect | None = None
+    partial: bool = False
+
+
+_PLAIN = Packing()
+
+
+def module_write(version: str, files: Mapping[str, bytes], packing: Packing, limits: Limits) -> ModuleWrite:
     """A version as a part of a larger change."""
-    with refusing(Code.INVALID_MODULE):
-        return ModuleWrite(version, make_bundle(files, limits).files, path)
+    bundle = _bundle_of(files, packing, limits)
+    return ModuleWrite(version, bundle.files, bundle.path, packing.dialect)
 
 
 def upload_files(
-    context: RequestContext, module: str, version: str, files: Mapping[str, bytes], options: WriteOptions
+    context: RequestContext,
+    module: str,
+    version: str,
+    files: Mapping[str, bytes],
+    options: WriteOptions,
+    packing: Packing = _PLAIN,
 ) -> Written[VersionView]:
     context.actor.require(Permission.PUBLISH, module=module)
-    with refusing(Code.INVALID_MODULE):
-        bundle = make_bundle(files, context.limits)
-    return _upload(context, module, version, bundle, options)
+    return _upload(context, module, version, _bundle_of(files, packing, context.limits), packing, options)
 
 
 def upload_archive(
@@ -47,17 +64,24 @@ def upload_archive(
     module: str,
     version: str,
     archive: bytes,
-    folder: str | None,
     options: WriteOptions,
+    packing: Packing = _PLAIN,
 ) -> Written[VersionView]:
     context.actor.require(Permission.PUBLISH, module=module)
     with refusing(Code.INVALID_ARCHIVE):
-        bundle = read_archive(archive, folder, context.limits)
-    return _upload(context, module, version, bundle, options)
+        bundle = read_archive(archive, packing.path, context.limits, packing.dialect or Dialect.TERRAFORM)
+    return _upload(
+        context, module, version, bundle.as_partial() if packing.partial else bundle, packing, options
+    )
+
+
+def _bundle_of(files: Mapping[str, bytes], packing: Packing, limits: Limits) -> Bundle:
+    with refusing(Code.INVALID_MODULE):
+        return make_bundle(files, limits, packing.path, packing.dialect or Dialect.TERRAFORM)
 
 
 def _upload(
-    context: RequestContext, name: str, version: str, bundle: Bundle, options: WriteOptions
+    context: RequestContext, name: str, version: str, bundle: Bundle, packing: Packing, options: WriteOptions
 ) -> Written[VersionView]:
     def revision(snapshot: Snapshot) -> int | None:
         existing = snapshot.module_version(name, version)
@@ -65,12 +89,15 @@ def _upload(
 
     def view(write: PendingWrite) -> VersionView:
         stored = write.draft.require_module_version(name, version)
-        upload = Upload(stored, bundle.files, write.draft.module(stored))
+        kept = bundle if name in write.draft.uploads else write.snapshot.bundle(stored)
+        upload = Upload(stored, kept.files, write.draft.module(stored))
         notes = [*map(_dropped_note, bundle.dropped), *_stored_ephemerals(write, upload)]
-        found = version_view(stored, upload.module, bundle.files, context.limits, notes)
+        found = version_view(
+            stored, upload.module, kept.view(), context.limits, [*notes, *_not_added(kept, bundle)]
+        )
         return msgspec.structs.replace(found, dropped=list(bundle.dropped))
 
-    changes = ChangeSet(modules={name: ModuleWrite(version, bundle.files)})
+    changes = ChangeSet(modules={name: ModuleWrite(version, bundle.files, bundle.path, packing.dialect)})
     return apply(context, changes, options, Resource(revision, view))
 
 
@@ -79,6 +106,15 @@ def _dropped_note(path: str) -> Diagnostic:
         "Such files may hold secrets, so they are never kept with a module. Import values into a set instead."
     )
     return Diagnostic(Severity.WARNING, DiagnosticCode.FILE_DROPPED, f"{path} was left out", detail)
+
+
+def _not_added(kept: Bundle, given: Bundle) -> Iterator[Diagnostic]:
+    if more := given.view().keys() - kept.view().keys():
+        summary = f"this version was first uploaded without {min(more)}" + (
+            f" and {len(more) - 1:,} more" if len(more) > 1 else ""
+        )
+        detail = "A version never changes. To have the rules that rest on them checked, upload a new one."
+        yield Diagnostic(Severity.INFO, DiagnosticCode.FILES_NOT_ADDED, summary, detail)
 
 
 def _stored_ephemerals(write: PendingWrite, upload: Upload) -> Iterator[Diagnostic]:

@@ -1,8 +1,10 @@
 """Loading the part of an answer that depends on stored data alone, which is kept until the next write."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.bundle.files import make_bundle
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
@@ -21,10 +23,19 @@ from varstack.store.state.snapshot import Snapshot
 
 
 def load_stored_answer(context: RequestContext, request: ResolveRequest, options: Options) -> StoredAnswer:
+    options = replace(options, children=request.children)
     if request.module_files is not None:
         return _load(context, request, options)
     asked = (request.environment, request.module, request.version, request.revision, request.at)
-    key = (asked, options.ephemeral, options.preview, options.may_reveal)
+    key = (
+        asked,
+        options.ephemeral,
+        options.preview,
+        options.may_reveal,
+        request.children,
+        request.workspace,
+        request.dialect,
+    )
     if cached := context.service.stored_answers.get(key, context.head.revision):
         return cached
     stored_answer = _load(context, request, options)
@@ -45,7 +56,9 @@ def _load(context: RequestContext, request: ResolveRequest, options: Options) ->
     if environment and not environment.may_fetch(name):
         raise _not_used(context, environment, name)
     version, module = _module(context, snapshot, environment, request)
-    resolved_module = resolve_module(snapshot, environment, version, module, options)
+    resolved_module = resolve_module(
+        snapshot, environment, version, module, options, workspace=request.workspace
+    )
     return StoredAnswer(snapshot.revision, version.version or None, resolved_module)
 
 
@@ -63,9 +76,12 @@ def _module(
     if request.module_files is None:
         pinned = environment.version_of(name) if environment else LATEST
         version = snapshot.require_module_version(name, request.version or pinned)
-        return version, snapshot.module(version)
+        return version, snapshot.module(version, request.dialect)
     with refusing(Code.INVALID_MODULE):
-        module = load_module(make_bundle(request.module_files, context.limits).files, context.limits)
+        dialect = request.dialect or Dialect.TERRAFORM
+        bundle = make_bundle(request.module_files, context.limits, request.module_path, dialect)
+        bundle = bundle.as_partial() if request.partial else bundle
+        module = load_module(bundle.files, context.limits, path=bundle.path, dialect=dialect)
     # As if it were uploaded next, so that a pull request hears of the values that it would orphan.
     return ModuleVersion(
         name, "", Stamp(snapshot.revision + 1, context.actor.name, datetime.now(UTC))

@@ -50,8 +50,13 @@ class VersionSummary(View, frozen=True):
 
 
 class VersionView(VersionSummary, frozen=True):
-    """`dropped` is in an upload's answer: files that may hold secrets, and were not kept."""
+    """`files` are by path from the root's folder. `path` names it, if anything above it was kept.
 
+    `dropped` is in an upload's answer: files that may hold secrets, and were not kept.
+    """
+
+    path: str
+    dialect: str
     files: list[str]
     variables: dict[str, DeclarationView]
     diagnostics: list[DiagnosticView]
@@ -93,6 +98,8 @@ def version_view(
         version.stamp.revision,
         version.stamp.actor,
         version.stamp.at,
+        path=version.path,
+        dialect=module.dialect,
         files=sorted(files),
         variables={name: declaration_view(declared, limits) for name, declared in module.variables.items()},
         diagnostics=diagnostic_views([*notes, *module.diagnostics]),

@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 import msgspec
 from sqlalchemy import BigInteger, ColumnElement, bindparam, select
 
+from varstack.engine.bundle.dialects import Dialect
+from varstack.engine.bundle.files import Bundle
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
 from varstack.model.environments.environment import Environment
@@ -146,15 +148,23 @@ class Snapshot(State):
         row = self.store.database.rows(_FILES, {"module": version.module, "version": version.version})[0]
         return msgspec.msgpack.decode(self.store.unseal(row, module_place(version)), type=dict[str, bytes])
 
-    def module(self, version: ModuleVersion) -> Module:
-        if cached := self.store.modules.get(version):
+    def bundle(self, version: ModuleVersion) -> Bundle:
+        bundle = Bundle(
+            self.files(version), path=version.path, dialect=Dialect(version.dialect or Dialect.TERRAFORM)
+        )
+        return bundle if version.dialect else bundle.as_partial()
+
+    def module(self, version: ModuleVersion, dialect: Dialect | None = None) -> Module:
+        """`dialect` beats the version's own."""
+        dialect = Dialect(dialect or version.dialect or Dialect.TERRAFORM)
+        if cached := self.store.modules.get((version, dialect)):
             return cached
-        files = self.files(version)
+        bundle = self.bundle(version)
         # A version that loaded when it was uploaded can fail now, if a limit was lowered since.
         with refusing(Code.INVALID_MODULE):
-            module = load_module(files, self.store.limits)
-        weight = min(sum(map(len, files.values())), self.store.modules.capacity // 4)
-        return self.store.modules.put(version, module, weight)
+            module = load_module(bundle.files, self.store.limits, path=bundle.path, dialect=dialect)
+        weight = min(sum(map(len, bundle.files.values())), self.store.modules.capacity // 4)
+        return self.store.modules.put((version, dialect), module, weight)
 
     def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
         known = self._declared_earlier.setdefault(version, {})

@@ -1,0 +1,10 @@
+"""What a request tells of the program that sent it."""
+
+from flask import request
+
+# The command line has named its Python ever since it began to send child modules whole.
+_FIRST_RELEASE = "varstack/0.1.0"
+
+
+def sends_partial_bundles() -> bool:
+    return request.headers.get("User-Agent") == _FIRST_RELEASE
