@@ -16,6 +16,8 @@ tags:
   description: The owners of sets, and the boundary of trust.
 - name: sets
   description: Stored values, and their history.
+- name: syncs
+  description: Keeping the service in step with a repository.
 - name: overview
   description: Looking across environments.
 - name: audit
@@ -589,6 +591,17 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
         name: path
         description: The root's folder inside the archive.
         schema:
@@ -877,6 +890,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1013,6 +1037,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1111,6 +1146,17 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
         required: false
       - name: If-Match
         in: header
@@ -1339,6 +1385,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1479,6 +1536,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1584,6 +1652,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1657,6 +1736,17 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
         required: false
       - in: query
         name: filename
@@ -1910,6 +2000,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2027,6 +2128,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2128,6 +2240,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2200,6 +2323,164 @@ paths:
       tags:
       - sets
       operationId: apply_changes
+  /v1/syncs:
+    get:
+      parameters:
+      - in: query
+        name: managed_by
+        description: The repository's address.
+        schema:
+          type: string
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: true
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LastSync'
+              example:
+                revision: 41
+                last:
+                  number: 7
+                  commit: 9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f
+                  committed_at: 1772357400
+                  environments: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Get a repository's last sync
+      tags:
+      - syncs
+      operationId: get_last_sync
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error. The audit trail records that.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository's address.
+        schema:
+          type: string
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: true
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Changed'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SyncBody'
+            example:
+              sync:
+                number: 1
+                commit: 9fceb02d0ae598e95dc970b74767f19372d61af8
+                committed_at: 1772357400
+              changes:
+                sets:
+                  prod/network:
+                    variables:
+                      size:
+                        value: 3
+                        file: prod.tfvars
+      summary: Make a repository's changes in one revision, and remember its commit
+      description: 'It is refused with 412 if another sync of the repository came first. The body may be gzipped,
+        with the
+
+        type `application/gzip`. Then it has an archive''s limits, and may take as many steps as a write''s check.'
+      tags:
+      - syncs
+      operationId: sync
   /v1/diff:
     get:
       parameters:
@@ -2964,6 +3245,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -3126,6 +3418,17 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
         required: false
       - name: If-Match
         in: header
@@ -3342,6 +3645,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -3481,6 +3795,17 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
         required: false
       - name: If-Match
         in: header
@@ -3658,6 +3983,17 @@ paths:
           minimum: 0
           maximum: 9007199254740992
         required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -3794,6 +4130,17 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
         required: false
       - name: If-Match
         in: header
@@ -4108,6 +4455,7 @@ components:
             - deprecated
             - dropped_attribute
             - ephemeral_value_stored
+            - never_declared
             - orphaned_value
             - overridden_by_enforced
             - shadowed
@@ -4320,6 +4668,16 @@ components:
           type: string
           maxLength: 4096
           pattern: ^[^\x00]*$
+        comment:
+          type: string
+          maxLength: 4096
+          description: A description from a file. It is left out if the name is sensitive.
+          pattern: ^[^\x00]*$
+        file:
+          type: string
+          maxLength: 4096
+          description: Where a repository keeps it. It goes when another write changes the value.
+          pattern: ^[^\x00]*$
         merge:
           type: boolean
           description: Merge its map, key by key, over the value beneath it.
@@ -4374,16 +4732,9 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 4096
+          maxLength: 512
           description: The address of the repository that keeps it.
-          pattern: ^[^\x00]*$
-        file:
-          type:
-          - string
-          - 'null'
-          maxLength: 4096
-          description: The file that keeps it there.
-          pattern: ^[^\x00]*$
+          pattern: ^[^\x00-\x1f]+$
         environment:
           description: Ignored, so that an answer can be sent back.
         variables:
@@ -4433,16 +4784,9 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 4096
+          maxLength: 512
           description: The address of the repository that keeps it.
-          pattern: ^[^\x00]*$
-        file:
-          type:
-          - string
-          - 'null'
-          maxLength: 4096
-          description: The file that keeps it there.
-          pattern: ^[^\x00]*$
+          pattern: ^[^\x00-\x1f]+$
         environment:
           description: Ignored, so that an answer can be sent back.
         variables:
@@ -4518,16 +4862,9 @@ components:
           type:
           - string
           - 'null'
-          maxLength: 4096
+          maxLength: 512
           description: The address of the repository that keeps it.
-          pattern: ^[^\x00]*$
-        file:
-          type:
-          - string
-          - 'null'
-          maxLength: 4096
-          description: The file that keeps it there.
-          pattern: ^[^\x00]*$
+          pattern: ^[^\x00-\x1f]+$
         environment:
           description: Ignored, so that an answer can be sent back.
         variables:
@@ -4672,6 +5009,69 @@ components:
             brings it.
           additionalProperties:
             $ref: '#/components/schemas/ModuleChange'
+      additionalProperties: false
+    KeptBody:
+      type: object
+      properties:
+        settings:
+          type: array
+          maxItems: 1000
+          description: The fields that the repository sets.
+          items:
+            type: string
+            maxLength: 4096
+            pattern: ^[^\x00]*$
+        uses:
+          type: array
+          maxItems: 10000
+          description: The modules that it has the environment use.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      additionalProperties: false
+    SyncRecordBody:
+      type: object
+      properties:
+        number:
+          type: integer
+          minimum: 1
+          maximum: 9007199254740992
+          description: One more than that of the last sync, or 1.
+        commit:
+          type:
+          - string
+          - 'null'
+          maxLength: 64
+          pattern: ^[0-9a-f]{40,64}$
+        committed_at:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          maximum: 9007199254740992
+          description: The commit's time, in seconds since the epoch.
+        environments:
+          type: object
+          maxLength: 10000
+          description: What the repository keeps of each environment.
+          additionalProperties:
+            $ref: '#/components/schemas/KeptBody'
+      required:
+      - number
+      additionalProperties: false
+    SyncBody:
+      type: object
+      properties:
+        sync:
+          description: What to remember of it.
+          $ref: '#/components/schemas/SyncRecordBody'
+        changes:
+          description: As for `POST /changes`.
+          $ref: '#/components/schemas/ChangesBody'
+      required:
+      - changes
+      - sync
       additionalProperties: false
     GrantBody:
       type: object
@@ -4985,6 +5385,7 @@ components:
       - invalid_variables
       - issuer_unavailable
       - limit_exceeded
+      - managed_elsewhere
       - method_not_allowed
       - module_not_found
       - module_not_used
@@ -5078,8 +5479,11 @@ components:
       - warning
     SourceView:
       title: SourceView
-      description: Where a value came from. `name` is the set, file or environment variable; `argument` counts from
-        1.
+      description: 'Where a value came from. `name` is the set, file or environment variable; `argument` counts
+        from 1.
+
+
+        `file` is where a repository keeps a set''s entry.'
       type: object
       properties:
         kind:
@@ -5120,6 +5524,11 @@ components:
           - type: 'null'
           default: null
         at:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        file:
           anyOf:
           - type: string
           - type: 'null'
@@ -5731,7 +6140,7 @@ components:
       - next
     SetView:
       title: SetView
-      description: No `modules` means that it applies to all. `managed_by` is the repository that keeps it, in `file`.
+      description: No `modules` means that it applies to all. `managed_by` is the repository that keeps it.
       type: object
       properties:
         environment:
@@ -5761,11 +6170,6 @@ components:
         at:
           type: string
         managed_by:
-          anyOf:
-          - type: string
-          - type: 'null'
-          default: null
-        file:
           anyOf:
           - type: string
           - type: 'null'
@@ -5821,6 +6225,11 @@ components:
           type: string
         at:
           type: string
+        file:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required:
       - sensitive
       - description
@@ -6005,6 +6414,53 @@ components:
       required:
       - environments
       - sets
+    LastSync:
+      title: LastSync
+      description: '`last` is null before a repository''s first sync. `revision` is the newest of the whole store.'
+      type: object
+      properties:
+        revision:
+          type: integer
+        last:
+          anyOf:
+          - $ref: '#/components/schemas/SyncRecord'
+          - type: 'null'
+      required:
+      - revision
+      - last
+    SyncRecord:
+      title: SyncRecord
+      description: '`number` counts a repository''s syncs from 1. `committed_at` is in seconds since the epoch.
+
+
+        `environments` has, for each, the fields that the repository set and the modules that it had it use.
+
+        The next sync resets those that it no longer has, and leaves alone what others have set.'
+      type: object
+      properties:
+        number:
+          type: integer
+        commit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        committed_at:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
+        environments:
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties:
+              type: array
+              items:
+                type: string
+          default: {}
+      required:
+      - number
     Page_Difference_:
       title: Page[Difference]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.

@@ -132,6 +132,9 @@ def plant_entries(planter):
     copy = {"copy_of": {"environment": "prod", "set": "main", "variable": "password"}}
     changes = {"variables": {"twin": copy, "password": {"value": stored["changes"]}}}
     revision = api.post("/changes", {"sets": {"prod/second": changes}}).ok()["revision"]
+    commented = {"password": {"value": stored["changes"], "comment": stored["changes"], "file": "a.tfvars"}}
+    synced = {"sync": {"number": 1}, "changes": {"sets": {"prod/second": {"variables": commented}}}}
+    api.post("/syncs", synced, managed_by="infra").ok()
     api.patch_set("prod/second", {"password": {"value": stored["forced"] + "!"}}, force=True).ok()
     api.post("/environments/prod/sets/second/rollback", {"revision": revision}).ok()
     api.delete("/environments/prod/sets/second").ok()

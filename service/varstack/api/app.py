@@ -14,13 +14,25 @@ from varstack.api.routes import (
     resolving,
     secret_stores,
     sets,
+    syncs,
     tokens,
 )
 from varstack.operations.context import Service
 
 ROUTES = [
     found.routes
-    for found in (resolving, modules, environments, sets, overview, audit, tokens, issuers, secret_stores)
+    for found in (
+        resolving,
+        modules,
+        environments,
+        sets,
+        syncs,
+        overview,
+        audit,
+        tokens,
+        issuers,
+        secret_stores,
+    )
 ]
 
 

@@ -1,7 +1,10 @@
 """Reading a request's body: in memory, within a limit, and exactly."""
 
+import gzip
+import io
 import json
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -43,6 +46,17 @@ def read_body(limits: Limits, limit: str, ceiling: int | None = None) -> bytes:
     if size < (request.content_length or 0):
         raise RefusalError(Code.BAD_REQUEST, "The body is shorter than its Content-Length.")
     return b"".join(chunks)
+
+
+def read_gzipped_body(limits: Limits) -> bytes:
+    """Within an archive's limits."""
+    try:
+        with gzip.open(io.BytesIO(read_body(limits, "archive_bytes"))) as file:
+            body = file.read(limits.unpacked_bytes + 1)
+    except (OSError, EOFError, zlib.error):
+        raise RefusalError(Code.BAD_REQUEST, "The body is not whole gzip data.") from None
+    check_size(len(body), limits, "unpacked_bytes")
+    return body
 
 
 def check_size(size: int, limits: Limits, limit: str, ceiling: int | None = None) -> None:

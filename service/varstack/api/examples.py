@@ -10,9 +10,11 @@ from varstack.model.access.grants import Grant, Role
 from varstack.model.access.issuers import Rule
 from varstack.model.audit.events import Action
 from varstack.model.audit.reads import Override, ReadAction
+from varstack.model.changes.syncs import SyncRecord
 from varstack.model.refusals import Code
 from varstack.model.secrets.stores import Allowance
 from varstack.operations.changes.many import Changed
+from varstack.operations.changes.syncs import LastSync
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
@@ -159,6 +161,7 @@ ANSWERS = (
         _REQUEST,
         {"size": OriginView("set", "prod", "main")},
     ),
+    LastSync(41, SyncRecord(number=7, commit="9f" * 20, committed_at=1772357400)),
     Verification(True, "9f" * 32, 42, "The chain is whole."),
     Override("prod", "network", "size", "deploy", _AT, _AT, 1),
     Identity(PATH_NAMES["id"], "deploy", _GRANTS, None),

@@ -1,6 +1,7 @@
 """Loading a request's parts with marshmallow, and saying what is wrong with them."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -8,13 +9,14 @@ from flask import request
 from marshmallow import Schema, ValidationError
 from marshmallow.exceptions import SCHEMA
 
-from varstack.api.bodies import parse_json, read_body, shortened
-from varstack.api.requests import current_service
+from varstack.api.bodies import parse_json, read_body, read_gzipped_body, shortened
+from varstack.api.requests import bearer_context, current_service
 from varstack.api.schemas.effort import loading_within
 from varstack.api.schemas.fields import Strict
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.limits import Limits
+from varstack.model.access.grants import Permission
 from varstack.model.refusals import Code, RefusalError, refusal_of, refusing
 
 MOST_ERRORS = 100
@@ -31,6 +33,11 @@ def load_query(schema: Strict) -> Any:
 
 def load_body(schema: Strict) -> Any:
     limits = current_service().store.limits
+    if schema.may_be_compressed and request.mimetype == "application/gzip":
+        # It may cost much more than other requests, so it isn't read for one who can't use it.
+        bearer_context().actor.require(Permission.WRITE)
+        roomy = replace(limits, evaluation_steps=max(limits.check_steps, limits.evaluation_steps))
+        return load(schema, parse_json(read_gzipped_body(limits), roomy), limits=roomy)
     body = read_body(limits, "request_bytes", schema.most_bytes)
     return load(schema, parse_json(body, limits) if body or not schema.may_be_absent else {})
 

@@ -142,6 +142,12 @@ class DiagnosticCode(StrEnum):
         "An earlier version of the module declared a stored name, and this one doesn't.",
         _IN_POLICY,
     )
+    NEVER_DECLARED = (
+        "never_declared",
+        "warning",
+        "No version of any module to which a set applies declares a name that it holds.",
+        _IN_POLICY,
+    )
     DEFAULT_USED = (
         "default_used",
         "error",

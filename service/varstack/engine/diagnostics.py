@@ -49,7 +49,7 @@ class Source:
     """Where a value came from.
 
     `name` is the set, the file or the environment variable. `argument` counts a request's `args`
-    from 1. The fields from `environment` on are for sets alone.
+    from 1. The fields from `environment` on are for sets alone: `file` is where a repository keeps the entry.
     """
 
     kind: SourceKind
@@ -62,6 +62,7 @@ class Source:
     revision: int | None = None
     actor: str | None = None
     at: datetime | None = None
+    file: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,6 +22,7 @@ class Code(StrEnum):
     METHOD_NOT_ALLOWED = auto()
     VERSION_EXISTS = auto()
     IN_USE = auto()
+    MANAGED_ELSEWHERE = auto()
     PURGED = auto()
     ETAG_MISMATCH = auto()
     TOO_LARGE = auto()

@@ -37,6 +37,10 @@ class State(ABC):
     @abstractmethod
     def secret_store(self, name: str) -> SecretStore | None: ...
 
+    @abstractmethod
+    def modules_declaring(self, variables: Collection[str]) -> Mapping[str, frozenset[str]]:
+        """For each name, the modules of which some version declares it."""
+
     def environment(self, name: str) -> Environment | None:
         return self.environments([name]).get(name)
 

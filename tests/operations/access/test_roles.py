@@ -30,6 +30,7 @@ FILES = {"main.tf": MODULE}
 SIZE = {"variables": {"size": {"value": 2}}}
 ASKED = {"environment": "$environment", "module": "$module"}
 COPY = {"copy_of": {"environment": "$environment", "set": "main", "variable": "size"}}
+SYNC = {"managed_by": "infra"}
 NOWHERE = "http://127.0.0.1:1"
 STORE = {"kind": "vault-kv2", "url": NOWHERE, "auth": {"token": "unused"}}
 ISSUER = {"issuer": NOWHERE, "audience": "varstack", "rules": []}
@@ -83,6 +84,11 @@ EXPECTED = {
         Use(PUBLISHERS, {"modules": {"$module": {"version": "2.0.0", "files": FILES}}}),
         Use(WRITERS, {"environments": {"$environment": {}}}),
         Use(WRITERS, {"sets": {"ours/other": {"variables": {"copy": COPY}}}}),
+    ],
+    "GET /syncs": [Use(READERS, query={"managed_by": "infra"})],
+    "POST /syncs": [
+        Use(WRITERS, {"sync": {"number": 1, "environments": {"$environment": {}}}, "changes": {}}, SYNC),
+        Use(WRITERS, {"sync": {"number": 1}, "changes": {"sets": {"$environment/main": SIZE}}}, SYNC),
     ],
     "GET /diff": [
         Use(READERS | RESOLVERS, query={"module": "$module", "from": "ours", "to": "$environment"}),

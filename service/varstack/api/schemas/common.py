@@ -64,6 +64,7 @@ class WriteQuery(Strict):
         strict=False,
         load_default=None,
     )
+    managed_by = fields.address("The repository whose marked sets it may change.", load_default=None)
 
     @post_load
     def _options(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
@@ -77,5 +78,6 @@ class WriteQuery(Strict):
             expected if "If-Match" in request.headers else None,
             request.if_none_match.star_tag,
             data.pop("based_on"),
+            managed_by=data.pop("managed_by"),
         )
         return {**data, "options": options}

@@ -14,6 +14,7 @@ from varstack.engine.suggestions import did_you_mean
 from varstack.model import names
 
 LONGEST_TEXT = 4096
+LONGEST_ADDRESS = 512
 LARGEST_NUMBER = 2**53
 _PRESENCE = {"required": "is required", "null": "may not be null"}
 
@@ -23,6 +24,7 @@ class Strict(Schema):
 
     error_messages = {"type": "must be a JSON object", "unknown": "is not known"}  # noqa: RUF012
     may_be_absent: ClassVar[bool] = False
+    may_be_compressed: ClassVar[bool] = False
     most_bytes: ClassVar[int | None] = None
 
     @cached_property
@@ -88,6 +90,12 @@ def patterned(
 def text(description: str | None = None, **options: Any) -> fields.String:
     """Prose that is kept in the clear."""
     return patterned(r"[^\x00]*", "may not hold a NUL character", LONGEST_TEXT, description, **options)
+
+
+def address(description: str | None = None, **options: Any) -> fields.String:
+    """A repository's, such as its URL."""
+    rule = "must be an address, on one line"
+    return patterned(r"[^\x00-\x1f]+", rule, LONGEST_ADDRESS, description, **options)
 
 
 def name(description: str | None = None, **options: Any) -> fields.String:

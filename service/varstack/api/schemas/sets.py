@@ -56,6 +56,8 @@ class EntryBody(Strict):
     copy_of = fields.nested(CopyOfBody)
     sensitive = fields.boolean("Once true for a name, true for good.")
     description = fields.text()
+    comment = fields.text("A description from a file. It is left out if the name is sensitive.")
+    file = fields.text("Where a repository keeps it. It goes when another write changes the value.")
     merge = fields.boolean("Merge its map, key by key, over the value beneath it.")
     redacted = fields.boolean("With no value: keep the stored one.")
     revision = fields.echoed()
@@ -76,6 +78,8 @@ class EntryBody(Strict):
             data.get("sensitive", False),
             data.get("description"),
             data.get("merge"),
+            comment=data.get("comment"),
+            file=data.get("file"),
         )
 
 
@@ -89,8 +93,7 @@ class _SetSettings(Echoing):
         fields.glob(), "Globs of the modules that it applies to. With none, it applies to all."
     )
     inheritable = fields.boolean("If false, descendants don't see it.")
-    managed_by = fields.text("The address of the repository that keeps it.", allow_none=True)
-    file = fields.text("The file that keeps it there.", allow_none=True)
+    managed_by = fields.address("The address of the repository that keeps it.", allow_none=True)
     environment = fields.echoed()
 
     @pre_load

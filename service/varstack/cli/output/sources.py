@@ -20,9 +20,12 @@ def name_source(source: Document) -> str:
     name = source.get("name", "")
     place = f"{name}:{source['line']}" if "line" in source else name
     tier = source.get("tier", "normal")
+    kept = (
+        f" ({source['file']}{f':{line}' if (line := source.get('line')) else ''})" if "file" in source else ""
+    )
     return {
         "default": f"the default at {place}" if place else "the default",
-        "set": f"{'' if tier == 'normal' else f'{tier} '}set {source.get('environment')}/{name}",
+        "set": f"{'' if tier == 'normal' else f'{tier} '}set {source.get('environment')}/{name}{kept}",
         "var": "-var",
         "values": "the request's values",
     }.get(source["kind"], place or source["kind"])

@@ -7,6 +7,7 @@ from varstack.model.access.grants import Actor
 from varstack.model.audit.events import Event
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.set_write import SetWrite
+from varstack.model.changes.syncs import SyncWrite
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +65,7 @@ class ChangeSet:
     records: tuple[RecordWrite, ...] = ()
     tokens: tuple[TokenWrite, ...] = ()
     judged_together: bool = False
+    sync: SyncWrite | None = None
 
     @property
     def owners(self) -> set[str]:

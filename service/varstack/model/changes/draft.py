@@ -82,6 +82,14 @@ class Draft(State):
     def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
         return self.base.declared_earlier(version, variables)
 
+    def modules_declaring(self, variables: Collection[str]) -> Mapping[str, frozenset[str]]:
+        return {
+            name: modules.union(
+                module for module, new in self.uploads.items() if name in new.module.variables
+            )
+            for name, modules in self.base.modules_declaring(variables).items()
+        }
+
     def before(self) -> "Draft":
         """The state without the changes, but hiding what they mark or purge: both hold for the past too."""
         unchanged = Draft(self.base, self.stamp)

@@ -1,6 +1,6 @@
 """How a write changes a set."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,7 +17,10 @@ RESET_BY_PUT = ("description", "tier", "rank", "modules", "inheritable")
 
 @dataclass(frozen=True, slots=True)
 class EntryWrite:
-    """What is None is left as it is. `copy_of` is where the content comes from, now or at `copy_at`."""
+    """What is None is left as it is. `copy_of` is where the content comes from, now or at `copy_at`.
+
+    `comment` is the description unless the name is sensitive.
+    """
 
     content: EntryContent | None = None
     copy_of: StoredName | None = None
@@ -25,6 +28,8 @@ class EntryWrite:
     description: str | None = None
     merge: bool | None = None
     copy_at: int | None = None
+    comment: str | None = None
+    file: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,9 +53,16 @@ class SetWrite:
 
 
 def edited_entries(
-    before: VariableSet | None, write: SetWrite, sensitive: frozenset[str], stamp: Stamp
+    before: VariableSet | None,
+    write: SetWrite,
+    sensitive: frozenset[str],
+    stamp: Stamp,
+    knows: Callable[[Entry], bool] = lambda _: False,
 ) -> dict[str, Entry]:
-    """The entries after the write. One that doesn't change keeps its stamp."""
+    """The entries after the write. One that doesn't change keeps its stamp.
+
+    `knows` tells whether the writer has, or could have, a stored secret anyway.
+    """
     old = before.entries if before else {}
     written = {name: entry for name, entry in write.variables.items() if entry}
     if empty := [name for name, entry in written.items() if entry.content is None and name not in old]:
@@ -64,13 +76,26 @@ def edited_entries(
     )
     for name, change in written.items():
         previous = old.get(name)
-        entry = _entry(previous, change, write.whole, stamp)
+        entry = _entry(previous, _described(change, name in sensitive), write.whole, stamp)
         newly_sensitive = name in sensitive and not (before and name in before.sensitive)
         # If an equal secret were no change, the answer would confirm a guess.
-        guess = name in sensitive and isinstance(change.content, Literal)
+        guess = (
+            name in sensitive and isinstance(change.content, Literal) and not (previous and knows(previous))
+        )
         unchanged = previous and not newly_sensitive and not guess and _alike(previous, entry)
+        if guess:
+            entry = replace(entry, file=change.file)
         entries[name] = previous if previous and unchanged else entry
     return dict(sorted(entries.items()))
+
+
+def _described(change: EntryWrite, is_secret: bool) -> EntryWrite:
+    """Descriptions are in the clear, so a secret that a repository keeps has none."""
+    if change.comment is None or change.description is not None:
+        return change
+    if is_secret:
+        return replace(change, description="") if change.file else change
+    return replace(change, description=change.comment)
 
 
 def _entry(previous: Entry | None, change: EntryWrite, whole: bool, stamp: Stamp) -> Entry:
@@ -81,12 +106,20 @@ def _entry(previous: Entry | None, change: EntryWrite, whole: bool, stamp: Stamp
         kept.description if change.description is None else change.description,
         kept.merge if change.merge is None else change.merge,
         change.copy_of,
+        change.file
+        or (previous.file if previous and _same_content(previous.content, change.content) else None),
     )
 
 
 def _alike(one: Entry, other: Entry) -> bool:
     if isinstance(one.content, Purged) or isinstance(other.content, Purged):
         return False
-    return (one.description, one.merge) == (other.description, other.merge) and (
-        one.content is other.content or encode_content(one.content) == encode_content(other.content)
+    return (one.description, one.merge, one.file) == (other.description, other.merge, other.file) and (
+        _same_content(one.content, other.content)
     )
+
+
+def _same_content(stored: EntryContent | Purged, given: EntryContent | None) -> bool:
+    if given is None or given is stored:
+        return True
+    return not isinstance(stored, Purged) and encode_content(stored) == encode_content(given)

@@ -1,9 +1,14 @@
 """Judging many environments' modules for one request, and counting the work."""
 
+from dataclasses import replace
+
 from varstack.engine.resolution.inputs import Options
 from varstack.model.environments.environment import Environment
+from varstack.model.environments.supplied import supplied_globs
 from varstack.model.modules.versions import ModuleVersion
+from varstack.model.names import matches
 from varstack.model.resolution.basis import Basis, basis_of
+from varstack.model.resolution.never_declared import never_declared
 from varstack.model.resolution.resolved_module import ResolvedModule, Verdict, resolve_module
 from varstack.model.secrets.references import reference_errors
 from varstack.model.sets.layering import layers
@@ -34,8 +39,11 @@ class BatchResolver:
         version = self.version(environment, module)
         last = self._last.get(version)
         loaded = last.module if last else self.state.module(version)
+        globs = supplied_globs(self.state, environment.name, module)
+        supplied = frozenset(name for name in (loaded.variables if globs else ()) if matches(globs, name))
+        options = replace(self._options, supplied=supplied)
         resolved_module = resolve_module(
-            self.state, environment, version, loaded, self._options, last.baseline if last else None
+            self.state, environment, version, loaded, options, last.baseline if last else None
         )
         self._last[version] = resolved_module
         entries = sum(len(found.entries) for found in resolved_module.sets)
@@ -52,6 +60,13 @@ class BatchResolver:
         verdict = resolved_module.verdict
         errors = tuple(reference_errors(self.state, resolved_module))
         return Verdict(verdict.resolution, verdict.diagnostics + errors) if errors else verdict
+
+    def status(self, resolved_module: ResolvedModule) -> Verdict:
+        """As `judged`, with a warning for each stored name that no module has ever declared."""
+        verdict, declared = self.judged(resolved_module), resolved_module.module.variables
+        unused = () if resolved_module.never_declared else resolved_module.baseline.unused
+        strays = never_declared(self.state, resolved_module.sets, unused, declared)
+        return Verdict(verdict.resolution, (*verdict.diagnostics, *strays))
 
     def basis(self, environment: Environment, module: str) -> Basis:
         if environment.name not in self._layers:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Source
 from varstack.engine.module.module import Module
 from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs, Options, Stored
@@ -11,6 +12,7 @@ from varstack.engine.resolution.report import Resolution
 from varstack.engine.resolution.resolver import resolve
 from varstack.model.environments.environment import Environment, Policy
 from varstack.model.modules.versions import ModuleVersion
+from varstack.model.resolution.never_declared import never_declared
 from varstack.model.resolution.policy import default_errors, under_policy
 from varstack.model.resolution.saved_plans import concerning_ephemerals
 from varstack.model.resolution.warnings import orphan_warnings, precedence_warnings
@@ -43,6 +45,7 @@ class ResolvedModule:
     options: Options
     baseline: Resolution
     orphans: frozenset[str]
+    never_declared: tuple[Diagnostic, ...] = ()
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -70,9 +73,10 @@ class ResolvedModule:
     def _judge(self, resolution: Resolution) -> Verdict:
         diagnostics = (
             *resolution.diagnostics,
-            *default_errors(resolution, self.policy, self.options.ephemeral),
+            *default_errors(resolution, self.policy, self.options),
             *precedence_warnings(resolution, self.baseline),
             *orphan_warnings(resolution, self.orphans),
+            *self.never_declared,
         )
         if self.options.ephemeral is EphemeralMode.ONLY:
             diagnostics = concerning_ephemerals(diagnostics, resolution)
@@ -101,7 +105,10 @@ def resolve_module(
     baseline = resolve(module, stored, NO_INPUTS, options, like)
     orphans = state.declared_earlier(version, {assignment.name for assignment in baseline.unused})
     policy = environment.settings.policy if environment else Policy()
-    return ResolvedModule(module, sets, stored, policy, options, baseline, orphans)
+    # Only a status warns of these. A fetch has them where they are errors.
+    refuses = DiagnosticCode.NEVER_DECLARED in policy.errors
+    strays = tuple(never_declared(state, sets, baseline.unused, module.variables)) if refuses else ()
+    return ResolvedModule(module, sets, stored, policy, options, baseline, orphans, strays)
 
 
 def _workspace(environment: Environment | None, version: ModuleVersion) -> str | None:

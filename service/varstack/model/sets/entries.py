@@ -42,11 +42,14 @@ class StoredName(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
+    """`file` is where a repository keeps it."""
+
     content: EntryContent | Purged
     stamp: Stamp
     description: str = ""
     merge: bool = False
     copied_from: StoredName | None = None
+    file: str | None = None
 
 
 _encoder = msgspec.json.Encoder(decimal_format="number", order="sorted")

@@ -14,7 +14,7 @@ from varstack.model.stamps import Stamp
 
 @dataclass(frozen=True, slots=True)
 class SetSettings:
-    """No `modules` means all modules. A set that a repository keeps has its address, and its `file` there."""
+    """No `modules` means all modules. A set that a repository keeps has its address."""
 
     description: str = ""
     tier: Tier = Tier.NORMAL
@@ -22,7 +22,6 @@ class SetSettings:
     modules: tuple[str, ...] = ()
     inheritable: bool = True
     managed_by: str | None = None
-    file: str | None = None
 
     @property
     def module_globs(self) -> tuple[str, ...]:
@@ -70,6 +69,7 @@ class VariableSet:
             revision=entry.stamp.revision,
             actor=entry.stamp.actor,
             at=entry.stamp.at,
+            file=entry.file,
         )
         by_reference = isinstance(entry.content, SecretRef)
         content = entry.content if isinstance(entry.content, Literal) else Withheld()

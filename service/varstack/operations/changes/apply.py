@@ -24,6 +24,7 @@ from varstack.store.access.tokens import end_token, save_token
 from varstack.store.state.records import save_record
 from varstack.store.state.saving import save_draft
 from varstack.store.state.snapshot import Snapshot
+from varstack.store.state.syncs import save_sync
 from varstack.store.state.transaction import Transaction, locked
 
 V = TypeVar("V", bound=Struct)
@@ -54,7 +55,7 @@ def apply(
     stamp = Stamp(context.head.revision + 1, context.actor.name, datetime.now(UTC))
     write = drafter.draft(context.snapshot, stamp)
     check = check_write(write)
-    if not write.events or options.dry_run:
+    if not (write.events or write.changes.sync) or options.dry_run:
         return _answer(write, check, resource.view(write))
     tries = 0
     while True:
@@ -102,6 +103,8 @@ class _Drafter:
 
 
 def _save(transaction: Transaction, write: PendingWrite) -> None:
+    if write.changes.sync:
+        save_sync(transaction, write.changes.sync)
     if not write.events:
         return
     save_draft(transaction, write.draft)

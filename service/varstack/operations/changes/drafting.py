@@ -7,12 +7,14 @@ from varstack.engine.budget import Budget
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.collisions import collisions
-from varstack.model.refusals import Code, RefusalError
+from varstack.model.changes.syncs import refuse_if_managed_elsewhere
+from varstack.model.refusals import Code, RefusalError, over_limit
 from varstack.operations.changes.options import check_revision, collided
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.environments.drafting import draft_environment_deletions, draft_environments
 from varstack.operations.modules.drafting import draft_uploads
 from varstack.operations.sets.drafting import check_entries, draft_set, draft_set_deletion, warn_of_shadows
+from varstack.operations.sets.never_declared import warn_of_never_declared
 from varstack.operations.sets.purging import draft_purge
 from varstack.operations.sets.sensitivity import mark_new_copies
 from varstack.store.state.records import SECRET_STORES
@@ -30,9 +32,15 @@ def authorise(actor: Actor, changes: ChangeSet) -> None:
 
 def check_literals(changes: ChangeSet, budget: Budget) -> None:
     """It needs no stored state, so once is enough."""
+    limits, spent = budget.limits, 0
     for place, change in changes.sets.items():
         with _about(place):
             check_entries(change.variables if change else {}, budget)
+        # A repository cannot be written in parts, so each of its sets has a budget, within that of a check.
+        if changes.sync:
+            spent, budget = spent + budget.effort, Budget(limits)
+            if spent > limits.check_steps:
+                raise over_limit(limits, "check_steps", "the repository's values take too many steps to read")
 
 
 def draft_changes(write: PendingWrite) -> None:
@@ -49,9 +57,11 @@ def draft_changes(write: PendingWrite) -> None:
                 before = snapshot.variable_set(*place)
                 check_revision(change.expected_revision, before.stamp.revision if before else None)
                 draft_set(write, *place, change)
+    _refuse_managed_sets(write)
     draft_environment_deletions(write, [name for name, change in changes.environments.items() if not change])
     mark_new_copies(write)
     warn_of_shadows(write)
+    warn_of_never_declared(write)
     for purge in changes.purges:
         draft_purge(write, purge)
     for record in changes.records:
@@ -60,6 +70,12 @@ def draft_changes(write: PendingWrite) -> None:
             store = SECRET_STORES.decode(record.content) if record.content else None
             write.draft.changed_stores[record.name] = store
     write.events += [token.event for token in changes.tokens]
+
+
+def _refuse_managed_sets(write: PendingWrite) -> None:
+    for place, after in write.draft.changed_sets.items():
+        if not write.options.force and (before := write.snapshot.variable_set(*place)):
+            refuse_if_managed_elsewhere(before, after, write.options.managed_by)
 
 
 def _refuse_collisions(write: PendingWrite) -> None:

@@ -15,6 +15,7 @@ class WriteOptions:
     """`if_match` has the revisions that the resource may be at, as text, or `*` for any.
 
     `based_on` is the revision that the author saw. Only a later change to what the write touches refuses it.
+    `managed_by` is the repository whose sets it may change.
     """
 
     message: str | None = None
@@ -23,6 +24,7 @@ class WriteOptions:
     if_match: frozenset[str] | None = None
     only_if_new: bool = False
     based_on: int | None = None
+    managed_by: str | None = None
 
     def check_resource(self, revision: int | None) -> None:
         """`revision` last changed the resource, or is None if there is none yet."""

@@ -2,10 +2,12 @@
 
 from itertools import islice
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
 from varstack.model.resolution.batch import BatchResolver
+from varstack.model.resolution.never_declared import undeclared_in
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import readable_environments
 from varstack.operations.paging import Paging, Word
@@ -31,16 +33,27 @@ class Statuses:
         name, known, purge = environment.name, self._context.service.statuses, self._context.head.last_purge
         basis = self._resolver.basis(environment, module)
         key = (name, basis)
-        if cached := known.get(key, purge):
+        if (cached := known.get(key, purge)) and self._still_undeclared(cached):
             return cached
         resolved_module = self._resolver.resolved_module(environment, module)
-        verdict = self._resolver.judged(resolved_module)
+        verdict = self._resolver.status(resolved_module)
         status = Status(
             name, module, basis.version.version, verdict.valid, diagnostic_views(verdict.diagnostics)
         )
         if not resolved_module.lasts:
             return status
         return known.put(key, status, 1 + len(basis.values.sets) + 4 * len(status.diagnostics), purge)
+
+    def _still_undeclared(self, status: Status) -> bool:
+        """Any module's upload can end such a warning, and is no part of the basis."""
+        snapshot = self._context.snapshot
+        strays = [
+            (snapshot.require_set(source.environment or "", source.name or ""), found.variable or "")
+            for found in status.diagnostics
+            if found.code == DiagnosticCode.NEVER_DECLARED and (source := found.source)
+        ]
+        snapshot.modules_declaring({name for _, name in strays})
+        return all(undeclared_in(snapshot, found, [name]) for found, name in strays)
 
 
 def status(

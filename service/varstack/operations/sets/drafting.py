@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
@@ -11,7 +12,7 @@ from varstack.engine.resolution.content import check_content
 from varstack.model.audit.events import Action, EntryChange, Event
 from varstack.model.changes.set_write import EntryWrite, SetWrite, edited_entries
 from varstack.model.refusals import Code, over_limit, refusal_of
-from varstack.model.sets.entries import Literal, SecretRef, StoredName, encode_content
+from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName, encode_content
 from varstack.model.sets.shadowing import shadowed
 from varstack.model.sets.variable_set import VariableSet, changed_entries
 from varstack.operations.changes.pending import PendingWrite
@@ -64,7 +65,11 @@ def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite
     }
     sensitive = mark_for_set(write, environment, name, settings, given)
     entries = edited_entries(
-        before, replace(change, variables={**change.variables, **given}), sensitive, draft.stamp
+        before,
+        replace(change, variables={**change.variables, **given}),
+        sensitive,
+        draft.stamp,
+        partial(_knows, write, before),
     )
     check_set_size(len(entries), write.context.limits)
     after = VariableSet(environment, name, settings, entries, sensitive, draft.stamp)
@@ -80,6 +85,16 @@ def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite
         write, change.action or (Action.SET_UPDATE if before else Action.SET_CREATE), before, after, changes
     )
     return after
+
+
+def _knows(write: PendingWrite, before: VariableSet | None, entry: Entry) -> bool:
+    """A repository sends its secrets each time. One who wrote a secret, or may see it, learns nothing."""
+    actor = write.context.actor
+    if not (before and write.options.managed_by and entry.file):
+        return False
+    return entry.stamp.actor == actor.name or actor.may_reveal_set(
+        before.environment, before.settings.module_globs
+    )
 
 
 def draft_set_deletion(write: PendingWrite, before: VariableSet) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import msgspec
+
 from varstack.engine.diagnostics import Range
 from varstack.engine.importing.reader import read_import
 from varstack.model.access.grants import Permission
@@ -14,6 +16,7 @@ from varstack.model.refusals import Code, RefusalError, refusal_of, refusing
 from varstack.operations.changes.apply import Resource, apply
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
+from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.sets import SetView, set_view
 from varstack.operations.views.writes import Nothing, Written
 from varstack.store.state.snapshot import Snapshot
@@ -45,12 +48,17 @@ def import_file(
             raise RefusalError(
                 Code.INVALID_FILE, f"{filename}:{found.line}: no Terraform variable can have this name."
             )
-    variables = {found.name: EntryWrite(found.content, sensitive=sensitive) for found in imported}
+    variables = {
+        found.name: EntryWrite(found.content, sensitive=sensitive, comment=found.comment or None)
+        for found in imported
+    }
     changes = ChangeSet(sets={(environment, name): SetWrite(variables=variables, action=Action.SET_IMPORT)})
     try:
-        return apply(context, changes, options, set_resource(environment, name))
+        written = apply(context, changes, options, set_resource(environment, name))
     except RefusalError as refusal:
         raise _placed(refusal, filename, {found.name: found.line for found in imported}) from None
+    diagnostics = [*diagnostic_views(imported.warnings), *written.outcome.diagnostics]
+    return replace(written, outcome=msgspec.structs.replace(written.outcome, diagnostics=diagnostics))
 
 
 def delete_set(

@@ -8,7 +8,10 @@ from varstack.operations.views.base import View
 
 
 class SourceView(View, frozen=True):
-    """Where a value came from. `name` is the set, file or environment variable; `argument` counts from 1."""
+    """Where a value came from. `name` is the set, file or environment variable; `argument` counts from 1.
+
+    `file` is where a repository keeps a set's entry.
+    """
 
     kind: SourceKind
     environment: str | None = None
@@ -19,6 +22,7 @@ class SourceView(View, frozen=True):
     revision: int | None = None
     actor: str | None = None
     at: datetime | None = None
+    file: str | None = None
 
 
 class DiagnosticView(View, frozen=True):
@@ -53,6 +57,7 @@ def source_view(source: Source) -> SourceView:
         source.revision,
         source.actor,
         source.at,
+        source.file,
     )
 
 

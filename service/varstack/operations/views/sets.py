@@ -27,10 +27,11 @@ class EntryView(View, frozen=True, kw_only=True):
     revision: int
     actor: str
     at: datetime
+    file: str | None = None
 
 
 class SetView(View, frozen=True):
-    """No `modules` means that it applies to all. `managed_by` is the repository that keeps it, in `file`."""
+    """No `modules` means that it applies to all. `managed_by` is the repository that keeps it."""
 
     environment: str
     name: str
@@ -44,7 +45,6 @@ class SetView(View, frozen=True):
     actor: str
     at: datetime
     managed_by: str | None = None
-    file: str | None = None
 
 
 def entry_view(entry: Entry, sensitive: bool, reveal: bool = False) -> EntryView:
@@ -56,6 +56,7 @@ def entry_view(entry: Entry, sensitive: bool, reveal: bool = False) -> EntryView
         revision=entry.stamp.revision,
         actor=entry.stamp.actor,
         at=entry.stamp.at,
+        file=entry.file,
     )
 
 
@@ -74,7 +75,6 @@ def set_view(found: VariableSet, reveal: bool = False) -> SetView:
         stamp.actor,
         stamp.at,
         settings.managed_by,
-        settings.file,
     )
 
 

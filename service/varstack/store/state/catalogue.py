@@ -31,6 +31,20 @@ def latest_versions(snapshot: Snapshot, after: str = "") -> list[ModuleVersion]:
     return [module_version_of(row) for row in snapshot.store.database.rows(query)]
 
 
+def latest_variables(snapshot: Snapshot) -> dict[str, set[str]]:
+    """The names that each module's latest version declares."""
+    latest = latest_versions(snapshot)
+    found: dict[str, set[str]] = {version.module: set() for version in latest}
+    versions = {(version.module, version.version) for version in latest}
+    for batch in in_batches({version.stamp.revision for version in latest}):
+        for row in snapshot.store.database.rows(
+            select(declarations).where(declarations.c.revision.in_(batch))
+        ):
+            if (row.module, row.version) in versions:
+                found[row.module].add(row.variable)
+    return found
+
+
 def versions_of(snapshot: Snapshot, module: str, before: int | None, limit: int) -> list[ModuleVersion]:
     """Newest first."""
     last = snapshot.revision if before is None else min(snapshot.revision, before - 1)

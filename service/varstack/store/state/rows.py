@@ -60,7 +60,7 @@ def stored_name_of(row: AnyRow) -> StoredName:
 def entry_of(store: Store, row: AnyRow) -> Entry:
     purged = row.wrapped_key is None
     content = Purged() if purged else decode_content(store.unseal(row, entry_place(stored_name_of(row))))
-    return Entry(content, stamp_of(row), row.description, row.merge)
+    return Entry(content, stamp_of(row), row.description, row.merge, file=row.file)
 
 
 def entry_place(name: StoredName) -> str:

@@ -97,5 +97,6 @@ def _save_entry(transaction: Transaction, name: StoredName, entry: Entry) -> Non
         slot=transaction.seal(encode_content(entry.content), entry_place(name)),
         description=entry.description,
         merge=entry.merge,
+        file=entry.file,
         copied_from=entry_place(entry.copied_from) if entry.copied_from else None,
     )

@@ -84,6 +84,11 @@ _DECLARED_EARLIER = (
     .where(declarations.c.revision + 0 < _REVISION)
     .distinct()
 )
+_DECLARERS = (
+    select(declarations.c.variable, declarations.c.module)
+    .where(declarations.c.variable.in_(_NAMES), declarations.c.revision + 0 <= _REVISION)
+    .distinct()
+)
 
 
 class Snapshot(State):
@@ -100,6 +105,7 @@ class Snapshot(State):
         self._sets: dict[str, list[VariableSet]] = {}
         self._versions: dict[tuple[str, str], ModuleVersion | None] = {}
         self._declared_earlier: dict[ModuleVersion, dict[str, bool]] = {}
+        self._declarers: dict[str, frozenset[str]] = {}
         self._secret_stores: dict[str, SecretStore | None] = {}
 
     @property
@@ -174,6 +180,14 @@ class Snapshot(State):
             )
             known |= dict.fromkeys(missing, False) | {row.variable: True for row in rows}
         return frozenset(name for name in variables if known[name])
+
+    def modules_declaring(self, variables: Collection[str]) -> Mapping[str, frozenset[str]]:
+        if missing := [name for name in variables if name not in self._declarers]:
+            found: dict[str, set[str]] = {name: set() for name in missing}
+            for row in self._rows(_DECLARERS, missing):
+                found[row.variable].add(row.module)
+            self._declarers |= {name: frozenset(modules) for name, modules in found.items()}
+        return {name: self._declarers[name] for name in variables}
 
     def secret_store(self, name: str) -> SecretStore | None:
         if name not in self._secret_stores:

@@ -145,6 +145,7 @@ entries = Table(
     required("description", Text),
     required("merge", Boolean),
     Column("copied_from", Name),
+    Column("file", Text),
     index("environment", "until"),
     index("variable", "until"),
     index("copied_from"),
@@ -190,6 +191,9 @@ sessions = Table(
     index("expires_at"),
     index("granted_by"),
 )
+
+# Each repository's last sync. It takes no revision, and no chain vouches for it.
+syncs = Table("syncs", metadata, key("managed_by"), required("record", Document))
 
 audit = Table(
     "audit",

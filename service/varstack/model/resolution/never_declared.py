@@ -1,0 +1,41 @@
+"""Stored names that no module has ever declared, which are mostly misspelt."""
+
+from collections.abc import Collection, Iterable, Iterator
+from itertools import count
+
+from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import Diagnostic, Severity
+from varstack.engine.resolution.inputs import Assignment
+from varstack.engine.suggestions import nearest
+from varstack.model.sets.variable_set import VariableSet
+from varstack.model.state import State
+
+_MOST_SUGGESTIONS = 20
+
+
+def undeclared_in(state: State, found: VariableSet, names: Collection[str]) -> set[str]:
+    """Those of the names that no version of any module to which the set applies declares."""
+    declarers = state.modules_declaring(names)
+    return {name for name in names if not any(map(found.settings.applies_to, declarers[name]))}
+
+
+def never_declared(
+    state: State, sets: Iterable[VariableSet], unused: Collection[Assignment], declared: Collection[str]
+) -> Iterator[Diagnostic]:
+    """A warning for each such name among the sets' `unused` assignments, with the nearest `declared` one."""
+    state.modules_declaring({assignment.name for assignment in unused})
+    wanted, told = set(unused), count()
+    for found in sets if unused else ():
+        own = [assignment for assignment in found.assignments if assignment in wanted]
+        strays = undeclared_in(state, found, [assignment.name for assignment in own])
+        for assignment in (each for each in own if each.name in strays):
+            name = assignment.name
+            yield Diagnostic(
+                Severity.WARNING,
+                DiagnosticCode.NEVER_DECLARED,
+                f'"{name}" is stored in {found}, but no module that the set applies to has ever declared it',
+                "It has no effect. Rename it, or remove it.",
+                name,
+                source=assignment.source,
+                suggestion=nearest(name, declared) if next(told) < _MOST_SUGGESTIONS else None,
+            )
