@@ -11,6 +11,7 @@ from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.masking import mask_report
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.run.checkout import differences
+from varstack.engine.bundle.dialects import Dialect
 
 _INVALID, _MISSING = "invalid_variables", "missing_required"
 # One variable's secret or purged value refuses the whole answer, with no report.
@@ -37,7 +38,12 @@ class Inquiry(NamedTuple):
         found = [each for each in report["diagnostics"] if not (allow_missing and each["code"] == _MISSING)]
         incomplete = len(found) < len(report["diagnostics"])
         if "module_files" not in self.question:
-            found += differences(self.folder, report, "args" in self.question)
+            found += differences(
+                self.folder,
+                Dialect(self.question.get("dialect", Dialect.TERRAFORM)),
+                report,
+                "args" in self.question,
+            )
         self._accept(report, found)
         if incomplete:
             return self._what_there_is(report["variables"])

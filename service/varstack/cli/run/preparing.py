@@ -12,11 +12,12 @@ from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
 from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.output import github
 from varstack.cli.output.diagnostics import show_diagnostics
-from varstack.cli.run.checkout import constants_in
+from varstack.cli.run.checkout import constants_in, dialect_in
 from varstack.cli.run.command_line import CommandLine, take_apart
 from varstack.cli.run.handover import hold
 from varstack.cli.run.inquiry import Inquiry
 from varstack.cli.run.subcommands import Need, Subcommand, find_subcommand
+from varstack.engine.bundle.dialects import Dialect
 
 
 class Choices(NamedTuple):
@@ -42,11 +43,12 @@ def prepare(words: Sequence[str], choices: Choices) -> Launch:
     untouched = Launch(words, os.environ)
     if not (subcommand := find_subcommand(words)):
         return untouched
-    if subcommand.dialect == "opentofu" and not choices.dialect:
-        choices = choices._replace(dialect=subcommand.dialect)
     need, folder = subcommand.need, subcommand.folder
+    choices = choices._replace(dialect=choices.dialect or subcommand.dialect or dialect_in(folder))
+    dialect = Dialect(choices.dialect or Dialect.TERRAFORM)
     evaluates = need in (Need.EVERY_VALUE, Need.WHAT_THERE_IS)
-    constants = constants_in(folder) if need is Need.CONSTANTS and not choices.always else []
+    is_early = need is Need.CONSTANTS or (need is Need.STATE and dialect is Dialect.OPENTOFU)
+    constants = constants_in(folder, dialect) if is_early and not choices.always else []
     if not (evaluates or choices.always or constants):
         return untouched
     line = take_apart(words, subcommand, os.environ)
@@ -63,7 +65,10 @@ def prepare(words: Sequence[str], choices: Choices) -> Launch:
 def _constant_values(names: list[str], inquiry: Inquiry) -> str:
     from varstack.cli.run.var_file import is_given, write_var_file
 
-    variables = inquiry.variables(names, "omit")
+    # OpenTofu's key for the state may be ephemeral.
+    variables = inquiry.variables(
+        names, "include" if inquiry.question.get("dialect") == "opentofu" else "omit"
+    )
     return write_var_file(
         {name: variables[name]["value"] for name in names if is_given(variables.get(name, {}))}
     )
@@ -104,7 +109,7 @@ def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inq
         from varstack.cli.local_engine import local_limits
         from varstack.cli.local_module import read_module
 
-        local = read_module(folder, choices.root, choices.dialect or subcommand.dialect, local_limits())
+        local = read_module(folder, choices.root, choices.dialect, local_limits())
         bundle = local.bundle
         question |= {
             "module_files": local.texts(),

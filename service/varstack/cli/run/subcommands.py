@@ -12,6 +12,7 @@ class Need(Enum):
     EVERY_VALUE = auto()
     WHAT_THERE_IS = auto()
     CONSTANTS = auto()
+    STATE = auto()
     NOTHING = auto()
 
 
@@ -25,11 +26,14 @@ _SUBCOMMANDS = {
         *("providers", "providers lock", "providers mirror", "providers schema"),
         *("state mv", "state pull", "state push", "state replace-provider", "state rm"),
     ),
+    # OpenTofu's backend and its key for the state may read variables.
+    Need.STATE: (
+        *("output", "untaint", "force-unlock", "state list", "state show"),
+        *("workspace delete", "workspace list", "workspace new", "workspace select"),
+    ),
     Need.NOTHING: (
-        *("output", "fmt", "version", "untaint", "force-unlock", "login", "logout", "metadata", "stacks"),
-        *("state", "state identities", "state list", "state show"),
-        *("workspace", "workspace delete", "workspace list", "workspace new", "workspace select"),
-        "workspace show",
+        *("fmt", "version", "login", "logout", "metadata", "stacks"),
+        *("state", "state identities", "workspace", "workspace show"),
     ),
 }
 _NEEDS = {name: need for need, names in _SUBCOMMANDS.items() for name in names}

@@ -6,7 +6,7 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.evaluation.evaluation import Evaluation
 from varstack.engine.evaluation.faults import Fault
-from varstack.engine.functions.registry import FUNCTIONS
+from varstack.engine.functions.registry import advice_on_dialect, functions_of
 from varstack.engine.functions.signature import Function, FunctionError, LazyFunction, call_function
 from varstack.engine.limits import LimitError
 from varstack.engine.syntax import tree
@@ -22,7 +22,7 @@ def call(run: Evaluation, node: tree.Call) -> Value:
     if not run.scope.functions:
         advice = "Only constant values are allowed."
         return run.fail(Fault("a function cannot be called here", node.name_range, advice=advice))
-    function = FUNCTIONS.get(node.name.removeprefix("core::"))
+    function = functions_of(run.scope.dialect).get(node.name.removeprefix("core::"))
     if function is None:
         return _call_elsewhere(run, node)
     run.budget.charge_steps(_CALL_STEPS)
@@ -80,10 +80,17 @@ def _call_elsewhere(run: Evaluation, node: tree.Call) -> Value:
         advice = "Write a function as NAME, core::NAME or provider::PROVIDER::NAME."
         summary = f'the namespace of "{node.name}" does not exist'
         return run.fail(Fault(summary, node.name_range, advice=advice, code=DiagnosticCode.UNKNOWN_NAMESPACE))
-    misspelling = (name, FUNCTIONS)
+    advice = advice_on_dialect(name)
+    misspelling = None if advice else (name, functions_of(run.scope.dialect))
     summary = f'there is no function named "{node.name}"'
     return run.fail(
-        Fault(summary, node.name_range, misspelling=misspelling, code=DiagnosticCode.UNKNOWN_FUNCTION)
+        Fault(
+            summary,
+            node.name_range,
+            advice=advice,
+            misspelling=misspelling,
+            code=DiagnosticCode.UNKNOWN_FUNCTION,
+        )
     )
 
 

@@ -5,15 +5,15 @@ come to rely on what it accepts, so the arithmetic here goes wrong in the same w
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from varstack.engine.functions.operands import whole_number
 from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
 from varstack.engine.functions.textual import excerpt, list_of_strings, of_strings
 from varstack.engine.values import numbers
-from varstack.engine.values.types import NUMBER, STRING, ListType
-from varstack.engine.values.value import Value, string
+from varstack.engine.values.types import BOOL, NUMBER, STRING, ListType
+from varstack.engine.values.value import FALSE, TRUE, Value, string
 
 _PREFIX = re.compile(r"([0-9A-Fa-f:.]++)/([0-9]{1,3})")
 # A leading zero means nothing to Terraform: it is neither octal nor an error.
@@ -59,18 +59,18 @@ class _Network:
         return _Network(address, length, self.bits)
 
 
-def _parse(call: Call, prefix: Value) -> _Network:
+def _parse(call: Call, prefix: Value, position: int = 0) -> _Network:
     call.budget.charge_steps(_STEPS_PER_ADDRESS + len(prefix.text) // 16)
     problem = f"{excerpt(prefix.text)} is not an address and a prefix length, such as 10.0.0.0/16"
     if (parts := _PREFIX.fullmatch(_LEADING_ZEROS.sub("", prefix.text))) is None:
-        raise FunctionError(problem, 0)
+        raise FunctionError(problem, position)
     try:
         address = ip_address(parts[1])
     except ValueError:
-        raise FunctionError(problem, 0) from None
+        raise FunctionError(problem, position) from None
     length, bits = int(parts[2]), address.max_prefixlen
     if length > bits:
-        raise FunctionError(f"an IPv{address.version} prefix has at most {bits} bits, not {length}", 0)
+        raise FunctionError(f"an IPv{address.version} prefix has at most {bits} bits, not {length}", position)
     return _Network(int(address) >> (bits - length) << (bits - length), length, bits)
 
 
@@ -136,6 +136,21 @@ def _cidrsubnets(call: Call, prefix: Value, *newbits: Value) -> Value:
     return list_of_strings(subnets, call.budget)
 
 
+def _cidrcontains(call: Call, outer: Value, inner: Value) -> Value:
+    if "/" not in inner.text:
+        inner = string(f"{inner.text}/{_IPV4_BITS + _MAPPED_BITS * (':' in inner.text)}")
+    whole, part = (_unmapped(_parse(call, each, position)) for position, each in enumerate((outer, inner)))
+    if whole.bits != part.bits:
+        raise FunctionError("one of the two is IPv4 and the other IPv6")
+    return TRUE if whole.address <= part.address <= whole.address + whole.size - part.size else FALSE
+
+
+def _unmapped(network: _Network) -> _Network:
+    if not network.is_mapped:
+        return network
+    return _Network(network.address % 2**_IPV4_BITS, network.length - _MAPPED_BITS, _IPV4_BITS)
+
+
 _NETWORK = Parameter("prefix", STRING)
 _NEW_BITS = Parameter("newbits", NUMBER)
 
@@ -144,4 +159,10 @@ FUNCTIONS: FunctionTable = {
     "cidrnetmask": of_strings(_cidrnetmask, "prefix"),
     "cidrsubnet": Function((_NETWORK, _NEW_BITS, Parameter("netnum", NUMBER)), STRING, _cidrsubnet),
     "cidrsubnets": Function((_NETWORK,), ListType(STRING), _cidrsubnets, _NEW_BITS),
+}
+OPENTOFU_FUNCTIONS: FunctionTable = {
+    "cidrcontains": replace(
+        of_strings(_cidrcontains, "containing_prefix", "contained_ip_or_prefix", returns=BOOL),
+        never_null=False,
+    ),
 }

@@ -4,17 +4,19 @@ import base64
 import re
 import struct
 import zlib
-from urllib.parse import quote_plus
+from urllib.parse import quote_plus, unquote_to_bytes
 
 from varstack.engine.functions.charsets import decode_text, encode_text, find_codec
 from varstack.engine.functions.signature import Call, FunctionError, FunctionTable
 from varstack.engine.functions.textual import excerpt, of_strings, require_room
-from varstack.engine.values.value import Value, string
+from varstack.engine.values.types import STRING
+from varstack.engine.values.value import Value, string, unknown
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*+={0,2}")
 # As Go writes them: no time and no operating system, and an empty stored block to finish.
 _GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
 _LAST_BLOCK = b"\x01\x00\x00\xff\xff"
+_BAD_ESCAPE = re.compile(r"%(?![0-9A-Fa-f]{2})")
 _GZIP_STEPS = 50
 _BYTES_PER_STEP = 8
 
@@ -66,6 +68,37 @@ def _urlencode(call: Call, text: Value) -> Value:
     return string(quote_plus(data))
 
 
+def _base64gunzip(call: Call, text: Value) -> Value:
+    data, parts = base64_argument(text, 0), list[bytes]()
+    while data or not parts:
+        call.budget.charge_steps(_GZIP_STEPS + len(data) // _BYTES_PER_STEP)
+        stream = zlib.decompressobj(16 + zlib.MAX_WBITS)
+        try:
+            parts.append(stream.decompress(data, call.budget.bytes_left + 1))
+        except zlib.error:
+            raise FunctionError("the decoded bytes are not gzip", 0) from None
+        call.budget.charge_bytes(len(parts[-1]))
+        if not stream.eof:
+            raise FunctionError("the decoded bytes are not gzip, or are cut short", 0)
+        data = stream.unused_data
+    return _text_or_unknown(b"".join(parts))
+
+
+def _urldecode(call: Call, text: Value) -> Value:
+    call.budget.charge_steps(len(text.text) // _BYTES_PER_STEP)
+    if _BAD_ESCAPE.search(text.text):
+        raise FunctionError("a % in it is not followed by two hexadecimal digits", 0)
+    return _text_or_unknown(unquote_to_bytes(text.text.replace("+", " ")))
+
+
+def _text_or_unknown(data: bytes) -> Value:
+    """OpenTofu lets these functions make a string of any bytes, which no value here can hold."""
+    try:
+        return string(data.decode())
+    except UnicodeError:
+        return unknown(STRING)
+
+
 def _codec(name: Value) -> str:
     if (codec := find_codec(name.text)) is None:
         raise FunctionError(f"{excerpt(name.text)} is not a supported IANA encoding, such as UTF-16LE", 1)
@@ -100,4 +133,8 @@ FUNCTIONS: FunctionTable = {
     "textdecodebase64": of_strings(_textdecodebase64, "source", "encoding"),
     "textencodebase64": of_strings(_textencodebase64, "string", "encoding"),
     "urlencode": of_strings(_urlencode, "str"),
+}
+OPENTOFU_FUNCTIONS: FunctionTable = {
+    "base64gunzip": of_strings(_base64gunzip, "str"),
+    "urldecode": of_strings(_urldecode, "str"),
 }

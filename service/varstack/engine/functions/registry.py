@@ -1,5 +1,6 @@
 """Every function of the language, by name."""
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.functions import (
     arithmetic,
     attempts,
@@ -54,3 +55,20 @@ _FAMILIES = (
 FUNCTIONS: FunctionTable = {
     name: function for family in _FAMILIES for name, function in family.FUNCTIONS.items()
 }
+_OPENTOFU_FUNCTIONS: FunctionTable = {
+    **{name: function for name, function in FUNCTIONS.items() if name != "convert"},
+    **cidr.OPENTOFU_FUNCTIONS,
+    **encodings.OPENTOFU_FUNCTIONS,
+    **templates.OPENTOFU_FUNCTIONS,
+}
+
+
+def functions_of(dialect: Dialect) -> FunctionTable:
+    return _OPENTOFU_FUNCTIONS if dialect is Dialect.OPENTOFU else FUNCTIONS
+
+
+def advice_on_dialect(name: str) -> str:
+    """For a function that the module's dialect lacks. Empty unless the other has it."""
+    if name in _OPENTOFU_FUNCTIONS:
+        return "Only OpenTofu has it. For that, give opentofu as the module's dialect."
+    return "Only Terraform has it." if name in FUNCTIONS else ""

@@ -25,13 +25,18 @@ from varstack.engine.values.refinement import NOT_NULL
 from varstack.engine.values.types import DYNAMIC, MAPPING_TYPES, PRIMITIVES, STRING, describe
 from varstack.engine.values.value import UNKNOWN, Value, normalize, not_null, unknown
 
+# OpenTofu goes on to 1,024, which no stack here would hold. What lies deeper is unknown.
+_DEEPEST_TEMPLATE = 20
+
 
 def _refuse_nesting(context: CallContext) -> None:
     if context.template_depth:
         raise FunctionError("a template cannot render another; pass that one's result as a variable")
 
 
-def _render(call: Call, source: str, name: str, variables: Value, *, may_read_files: bool) -> Value:
+def _render(
+    call: Call, source: str, name: str, variables: Value, *, may_read_files: bool, may_be_null: bool = False
+) -> Value:
     if not isinstance(variables.type, MAPPING_TYPES):
         raise FunctionError(f"it must be a map or an object, but it is {describe(variables.type)}", 1)
     for key in variables.entries:
@@ -46,7 +51,7 @@ def _render(call: Call, source: str, name: str, variables: Value, *, may_read_fi
     except LimitError as error:
         # A limit is reported whatever the arguments are, and a place in the template would tell of them.
         raise LimitError(*(replace(item, range=None) for item in error.diagnostics)) from None
-    if result.is_null:
+    if result.is_null and not may_be_null:
         raise FunctionError("the template's result is null")
     return result
 
@@ -89,6 +94,25 @@ def _templatestring(context: CallContext, reference: tree.Expression, vars_: tre
     return not_null(convert(result, STRING, context.budget)).with_marks(template.marks | variables.deep_marks)
 
 
+def _tofu_render(call: Call, source: str | None, name: str, variables: Value) -> Value:
+    """Here a template may render another, and read files."""
+    if call.context.template_depth >= _DEEPEST_TEMPLATE:
+        return UNKNOWN
+    return (
+        UNKNOWN
+        if source is None
+        else _render(call, normalize(source), name, variables, may_read_files=True, may_be_null=True)
+    )
+
+
+def _tofu_templatefile(call: Call, path: Value, variables: Value) -> Value:
+    return _tofu_render(call, read_text(call, path.text), path.text, variables)
+
+
+def _tofu_templatestring(call: Call, template: Value, variables: Value) -> Value:
+    return _tofu_render(call, template.text, "template", variables)
+
+
 _VARIABLES = Parameter("vars")
 
 FUNCTIONS: FunctionTable = {
@@ -96,4 +120,11 @@ FUNCTIONS: FunctionTable = {
         (Parameter("path", STRING), _VARIABLES), DYNAMIC, _templatefile, never_null=False
     ),
     "templatestring": LazyFunction((Parameter("template"), _VARIABLES), _templatestring),
+}
+OPENTOFU_FUNCTIONS: FunctionTable = {
+    name: Function((Parameter(first, STRING), _VARIABLES), DYNAMIC, implementation, never_null=False)
+    for name, first, implementation in (
+        ("templatefile", "path", _tofu_templatefile),
+        ("templatestring", "template", _tofu_templatestring),
+    )
 }
