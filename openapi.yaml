@@ -2481,6 +2481,80 @@ paths:
       tags:
       - syncs
       operationId: sync
+  /v1/affected:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 1000
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: environment
+        description: Only this environment.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: module
+        description: Only this module.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: since
+        description: A revision, or `fetch` for what each module's last fetch got.
+        schema:
+          type: string
+          maxLength: 15
+          pattern: ^(fetch|[0-9]{1,15})$
+        required: true
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Affected_'
+              example:
+                items:
+                - environment: prod
+                  module: network
+                  variables:
+                  - size
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List the modules whose final values or version have changed
+      description: A page may be short or empty while `next` is not null.
+      tags:
+      - overview
+      operationId: list_affected
   /v1/diff:
     get:
       parameters:
@@ -2793,6 +2867,7 @@ paths:
         required: false
       - in: query
         name: module
+        description: 'For writes: its uploads, its pins, and the sets that apply to it.'
         schema:
           type: string
           maxLength: 128
@@ -2955,6 +3030,7 @@ paths:
         required: false
       - in: query
         name: module
+        description: 'For writes: its uploads, its pins, and the sets that apply to it.'
         schema:
           type: string
           maxLength: 128
@@ -2993,12 +3069,28 @@ paths:
         required: false
       - in: query
         name: action
+        description: '`tfvars` finds the reports that held tfvars too.'
         schema:
           type: string
           enum:
           - tfvars
           - resolve
           - set.reveal
+          - set.copy
+        required: false
+      - in: query
+        name: descendants
+        description: Add the reads that got a value of `environment` through another.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: revealed
+        description: Only those that showed a secret.
+        schema:
+          type: boolean
+          default: false
         required: false
       responses:
         '200':
@@ -5917,6 +6009,9 @@ components:
       description: '`files` are by path from the root''s folder. `path` names it, if anything above it was kept.
 
 
+        `changed_secret_defaults` names the variables whose redacted defaults differ from the previous version''s.
+
+
         `dropped` is in an upload''s answer: files that may hold secrets, and were not kept.'
       type: object
       properties:
@@ -5950,6 +6045,13 @@ components:
           type: array
           items:
             type: string
+        changed_secret_defaults:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          default: null
       required:
       - module
       - version
@@ -5963,7 +6065,10 @@ components:
       - diagnostics
     DeclarationView:
       title: DeclarationView
-      description: A `variable` block. A sensitive or ephemeral one has `redacted` in place of its `default`.
+      description: 'A `variable` block. A sensitive or ephemeral one has `redacted` in place of its `default`.
+
+
+        `attribute_defaults` are those of the type''s `optional()` attributes, by path.'
       type: object
       properties:
         type:
@@ -5996,6 +6101,13 @@ components:
             $ref: '#/components/schemas/ValidationView'
         range:
           $ref: '#/components/schemas/Range'
+        attribute_defaults:
+          anyOf:
+          - type: object
+            additionalProperties:
+              $ref: '#/components/schemas/Shown'
+          - type: 'null'
+          default: null
       required:
       - type
       - required
@@ -6369,7 +6481,7 @@ components:
       - token.revoke
     EntryChangeView:
       title: EntryChangeView
-      description: A side is null where there was no entry.
+      description: A side is null where there was no entry. `copy_of` is for those who may read where it came from.
       type: object
       properties:
         variable:
@@ -6382,10 +6494,29 @@ components:
           anyOf:
           - $ref: '#/components/schemas/EntryView'
           - type: 'null'
+        copy_of:
+          anyOf:
+          - $ref: '#/components/schemas/CopySource'
+          - type: 'null'
+          default: null
       required:
       - variable
       - before
       - after
+    CopySource:
+      title: CopySource
+      type: object
+      properties:
+        environment:
+          type: string
+        set:
+          type: string
+        variable:
+          type: string
+      required:
+      - environment
+      - set
+      - variable
     Changed:
       title: Changed
       description: 'What changed. A set is under `environment/name`, and null if it was deleted.
@@ -6461,6 +6592,39 @@ components:
           default: {}
       required:
       - number
+    Page_Affected_:
+      title: Page[Affected]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Affected'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    Affected:
+      title: Affected
+      description: A used module whose final values or version differ. With only a new version, `variables` is empty.
+      type: object
+      properties:
+        environment:
+          type: string
+        module:
+          type: string
+        variables:
+          type: array
+          items:
+            type: string
+      required:
+      - environment
+      - module
+      - variables
     Page_Difference_:
       title: Page[Difference]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -6654,7 +6818,10 @@ components:
       - next
     ReadItem:
       title: ReadItem
-      description: One answer that was given. `revealed` says that it held a sensitive or ephemeral value.
+      description: 'One answer that was given. `revealed` says that it held a sensitive or ephemeral value.
+
+
+        `tfvars` says that it held the final values, as a report may too.'
       type: object
       properties:
         at:
@@ -6695,6 +6862,9 @@ components:
           type: object
           additionalProperties:
             $ref: '#/components/schemas/OriginView'
+        tfvars:
+          type: boolean
+          default: false
       required:
       - at
       - actor
@@ -6713,6 +6883,7 @@ components:
       title: ReadAction
       enum:
       - resolve
+      - set.copy
       - set.reveal
       - tfvars
     OriginView:

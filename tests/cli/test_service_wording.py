@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.api import ADMIN_TOKEN
-from varstack.cli.commands import env
+from varstack.cli.commands import env, sets
 from varstack.cli.failures import ADVICE
 
 
@@ -40,18 +40,23 @@ def test_a_write_that_would_break_something_advises_the_option(cli, company):
 
 
 def test_a_write_that_lost_a_race_advises_running_it_again(cli, company, monkeypatch):
-    take_settings = env._take_settings
+    monkeypatch.setattr(
+        sets, "confirm", lambda _: company.patch_set("prod/main", {"size": {"value": 6}}).ok()
+    )
 
-    def after_another_write(*arguments):
-        company.environment("global", description="theirs").ok()
-        return take_settings(*arguments)
-
-    monkeypatch.setattr(env, "_take_settings", after_another_write)
-
-    said = cli("env", "update", "global", "--description", "ours").failed("etag_mismatch").err
+    said = cli("sets", "delete", "-e", "prod", "--set", "main").failed("etag_mismatch").err
 
     assert "Run the command again" in said
     assert "If-Match" not in said
+
+
+def test_a_collision_is_named(cli, company, monkeypatch):
+    monkeypatch.setattr(env, "confirm", lambda _: company.put_set("prod/late", {"size": 6}).ok())
+
+    said = cli("env", "delete", "prod").failed("etag_mismatch").err
+
+    assert "prod/late was changed by admin" in said
+    company.get("/environments/prod/sets/late").ok()
 
 
 def test_a_declaration_and_a_suggestion_get_their_places_in_the_message(cli, company):

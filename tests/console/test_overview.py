@@ -63,13 +63,13 @@ def test_a_status_stops_quoting_a_value_that_another_module_makes_sensitive(api)
 def test_only_the_cells_that_a_write_reaches_are_judged_again(api, admin, monkeypatch):
     cells(admin)
     api.patch_set("prod/main", {"size": {"value": 4}}).ok()
-    judged, situation = [], BatchResolver.situation
+    judged, resolved_module = [], BatchResolver.resolved_module
 
     def noted(survey, environment, module):
         judged.append(environment.name)
-        return situation(survey, environment, module)
+        return resolved_module(survey, environment, module)
 
-    monkeypatch.setattr(BatchResolver, "situation", noted)
+    monkeypatch.setattr(BatchResolver, "resolved_module", noted)
     cells(admin)
     cells(admin)
     assert judged == ["prod"]

@@ -3,7 +3,6 @@ from decimal import Decimal
 import pytest
 
 from tests.support.api import set_path
-from tests.support.console import WEBAPP
 from varstack.console.pages import set_editor
 
 pytestmark = pytest.mark.usefixtures("stocked")
@@ -182,35 +181,6 @@ def test_a_previewed_secret_can_be_given_up(api, admin):
     previewed = admin.get(EDIT).submit({"text:password": TYPED_SECRET, "text:size": "4"}, "preview")
     previewed.submit({"retype:password": None}).followed()
     assert last_changed(api) == ["size"]
-
-
-def test_a_colleagues_change_is_shown_and_kept_beside_ones_own(api, admin):
-    page = admin.get(EDIT)
-    colleague = api.holding({"role": "writer"}, name="colleague")
-    colleague.patch_set("prod/main", {"size": {"description": "Theirs"}, "name": {"value": "theirs"}}).ok()
-    page = page.submit({"text:size": "7"})
-    assert (page.status, "colleague changed this set" in page.text) == (412, True)
-    assert (page.form.fields["text:size"], page.form.fields["text:name"]) == ("7", "theirs")
-    page.submit().followed()
-    assert last_changed(api) == ["size"]
-    assert {"value": 7, "description": "Theirs"}.items() <= entries(api)["size"].items()
-
-
-def test_edits_outlive_the_deletion_of_their_set(api, admin):
-    page = admin.get(EDIT)
-    api.delete(set_path("prod/main")).ok()
-    page = page.submit({"text:size": "7"})
-    assert page.status == 412
-    page.submit().followed()
-    assert entries(api)["size"]["value"] == 7
-
-
-def test_a_name_that_became_sensitive_meanwhile_is_not_rewritten_or_shown(api, admin):
-    api.patch_set("prod/main", {"late": {"value": TYPED_SECRET}}).ok()
-    page = admin.get(EDIT)
-    api.upload("webapp", WEBAPP + 'variable "late" { sensitive = true }', "2").ok()
-    page = page.submit({"text:size": "4"})
-    assert (page.status, TYPED_SECRET in page.html) == (412, False)
 
 
 def test_an_entry_can_be_removed_and_settings_changed(api, admin):

@@ -37,17 +37,6 @@ def test_refused_settings_are_kept(admin):
     assert "uses:webapp" not in page.form.fields
 
 
-def test_a_colleagues_settings_are_kept_beside_ones_own(api, admin):
-    page = admin.get(SETTINGS)
-    api.environment("prod", inherits=["global"], uses={"webapp": "1.0.0"}).ok()
-    page = page.submit({"description": "Mine"})
-    assert page.status == 412
-    assert '"1.0.0"' in page.text.partition("What they changed")[2]
-    page.submit().followed()
-    found = api.get("/environments/prod")
-    assert (found["description"], found["uses"]) == ("Mine", {"webapp": "1.0.0"})
-
-
 def test_an_environment_is_deleted_unless_it_has_children(api, admin):
     assert admin.get("/environments/global/delete").submit().status == 409
     admin.get("/environments/prod/delete").submit().followed()

@@ -21,6 +21,7 @@ from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.issuers import IssuerView, Login
 from varstack.operations.views.modules import DeclarationView, ModuleView, VersionSummary, VersionView
 from varstack.operations.views.overview import (
+    Affected,
     DeclaredIn,
     Difference,
     LastRead,
@@ -101,6 +102,7 @@ ANSWERS = (
         at=_STAMP[2],
     ),
     _SET,
+    Affected("prod", "network", ["size"]),
     Changed([], {"prod/main": _SET}),
     Report(
         valid=True,

@@ -17,6 +17,7 @@ COMMANDS = {
     "explain": "commands.explain",
     "check": "commands.check",
     "status": "commands.status",
+    "affected": "commands.affected",
     "diff": "commands.diff",
     "set": "commands.entries",
     "unset": "commands.entries",

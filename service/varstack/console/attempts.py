@@ -13,7 +13,7 @@ from varstack.api.schemas.common import WriteQuery
 from varstack.console.forms import SAVED, Form
 from varstack.console.rendering import page, see_other, url
 from varstack.engine.codes import DiagnosticCode
-from varstack.model.refusals import Code, RefusalError
+from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import EffectView, Outcome, Written
@@ -24,11 +24,21 @@ _OPTIONS = WriteQuery()
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """With neither an outcome nor a refusal, nothing was tried yet."""
+    """With neither an outcome nor a refusal, nothing was tried yet. `seen` is the form's revision."""
 
     outcome: Outcome | None = None
     refusal: RefusalError | None = None
     resource: Any = None
+    seen: int | None = None
+
+    @property
+    def collided(self) -> bool:
+        return self.refusal is not None and self.refusal.reason is Reason.COLLISION
+
+    @property
+    def base(self) -> int | None:
+        """The revision for the form to keep, while a collision since then may not have been shown yet."""
+        return None if self.outcome or self.collided else self.seen
 
     @property
     def saved(self) -> bool:
@@ -71,31 +81,30 @@ def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) ->
     """Only the button whose `intent` is `save` writes. `write` should load the form too."""
     if form is None:
         return Attempt()
-    asked = {"dry_run": form["intent"] != "save", "force": bool(form["force"])}
+    seen = base_revision(form)
+    if form["intent"] == "more":
+        return Attempt(seen=seen)
+    asked = {"dry_run": form["intent"] != "save", "force": bool(form["force"]), "based_on": seen}
     try:
         options = load(_OPTIONS, {**asked, "message": form["message"].strip() or None})["options"]
         written = write(options)
     except RefusalError as refusal:
-        return Attempt(refusal=refusal)
-    return Attempt(written.outcome, resource=written.resource)
+        return Attempt(refusal=refusal, seen=seen)
+    return Attempt(written.outcome, resource=written.resource, seen=seen)
 
 
-def expecting(options: WriteOptions, revision: int | None) -> WriteOptions:
-    """Write only over this revision of the resource. With None, only create it."""
-    if revision is None:
-        return replace(options, if_match=None, only_if_new=True)
-    return replace(options, if_match=frozenset({str(revision)}))
+def base_revision(form: Form) -> int | None:
+    """The newest revision when the form's page was made."""
+    revision: int | None = load(_OPTIONS, {"based_on": form["base"] or None})["options"].based_on
+    return revision
 
 
-def changed_meanwhile(detail: str) -> RefusalError:
-    return RefusalError(Code.ETAG_MISMATCH, detail, members={"explained": True})
+def creating(options: WriteOptions) -> WriteOptions:
+    return replace(options, if_match=None, only_if_new=True, based_on=None)
 
 
-def laid_over(what: str, actor: str, revision: int) -> RefusalError:
-    return changed_meanwhile(
-        f"{actor} changed {what} while you were editing. "
-        f"Your edits now lie over revision {revision}. Look them over, and save again."
-    )
+def collision(detail: str) -> RefusalError:
+    return RefusalError(Code.ETAG_MISMATCH, detail, reason=Reason.COLLISION)
 
 
 def onward(tried: Attempt, page_name: str, /, **names: object) -> Response:

@@ -165,6 +165,11 @@ class DiagnosticCode(StrEnum):
     INVALID_ENTRY = "invalid_entry", "error", "An entry cannot be stored as it is given."
     EPHEMERAL_NOT_STORABLE = "ephemeral_not_storable", "error", "The value is for an ephemeral variable."
     SHADOWED = "shadowed", "warning", "The value just written doesn't win.", _IN_POLICY
+    STAYS_STRING = (
+        "stays_string",
+        "warning",
+        "Raw text that looks like another kind of value is stored for a variable with no type.",
+    )
     CHECK_INCOMPLETE = (
         "check_incomplete",
         "error, warning",

@@ -57,5 +57,8 @@ class Paging:
                 break
         if len(views) == len(items):
             return Page(views, None)
-        last = msgspec.json.encode(key(items[len(views) - 1]))
-        return Page(views, base64.urlsafe_b64encode(last).rstrip(b"=").decode())
+        return Page(views, cursor_of(key(items[len(views) - 1])))
+
+
+def cursor_of(key: object) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode(key)).rstrip(b"=").decode()

@@ -95,6 +95,7 @@ EXPECTED = {
         Use(READERS | RESOLVERS, query={"module": "$module", "from": "$environment@4", "to": "ours"}),
     ],
     "GET /status": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT)],
+    "GET /affected": [Use(READERS | RESOLVERS, query={"since": "1", **ASKED})],
     "GET /variables": [Use(READERS)],
     "GET /variables/{variable}": [Use(READERS)],
     "GET /audit": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT | {"format": "csv"})],

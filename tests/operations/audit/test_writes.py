@@ -45,7 +45,9 @@ def test_tokens_modules_and_settings_are_audited_too(team):
         "reader",
     )
     assert made["token"] not in team.get("/audit").text
-    assert [item["subject"] for item in team.items("/audit", module="app")] == ["1.0.0"]
+    assert [item["subject"] for item in team.items("/audit", module="app", action="module.upload")] == [
+        "1.0.0"
+    ]
 
 
 def test_each_filter_narrows(team):

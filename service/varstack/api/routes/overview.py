@@ -7,10 +7,10 @@ from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 from varstack.operations.context import RequestContext
 from varstack.operations.modules import variables
 from varstack.operations.paging import Paging
-from varstack.operations.resolution import comparison, statuses
+from varstack.operations.resolution import affected, comparison, statuses
 from varstack.operations.resolution.comparison import EnvironmentAt
 from varstack.operations.views.base import Page
-from varstack.operations.views.overview import Difference, Status, VariableName, VariableUsage
+from varstack.operations.views.overview import Affected, Difference, Status, VariableName, VariableUsage
 
 routes = Routes("overview", "Looking across environments.")
 
@@ -30,6 +30,27 @@ class DiffQuery(LongPageQuery):
 class StatusQuery(LongPageQuery):
     environment = fields.name("Only this environment.", load_default=None)
     module = fields.name("Only this module.", load_default=None)
+
+
+class AffectedQuery(StatusQuery):
+    since = fields.patterned(
+        "(fetch|[0-9]{1,15})",
+        'must be a revision, or "fetch"',
+        15,
+        "A revision, or `fetch` for what each module's last fetch got.",
+        required=True,
+    )
+
+
+@routes.add("GET", "/affected", Page[Affected], query=AffectedQuery)
+def list_affected(
+    context: RequestContext, since: str, environment: str | None, module: str | None, paging: Paging
+) -> Page[Affected]:
+    """List the modules whose final values or version have changed
+
+    A page may be short or empty while `next` is not null.
+    """
+    return affected.affected(context, None if since == "fetch" else int(since), paging, environment, module)
 
 
 @routes.add("GET", "/diff", Page[Difference], query=DiffQuery)

@@ -1,6 +1,7 @@
 """What an auditor may ask."""
 
 from dataclasses import fields as dataclass_fields
+from dataclasses import replace
 from typing import Any
 
 from marshmallow import ValidationError, validates_schema
@@ -18,7 +19,7 @@ class _SearchQuery(PageQuery):
     environment = fields.name()
     inherited = fields.flag("Add the ancestors that `environment` has or had.")
     set = fields.name()
-    module = fields.name()
+    module = fields.name("For writes: its uploads, its pins, and the sets that apply to it.")
     variable = fields.variable("Each item then shows only this variable.")
     since = fields.time("From this time on.")
     until = fields.time("Before this time.")
@@ -27,9 +28,10 @@ class _SearchQuery(PageQuery):
     )
 
     @validates_schema
-    def _inherited_by_whom(self, data: dict[str, Any], **_: Any) -> None:
-        if data["inherited"] and "environment" not in data:
-            raise ValidationError("needs an environment", "inherited")
+    def _relatives_of_whom(self, data: dict[str, Any], **_: Any) -> None:
+        for flag in ("inherited", "descendants"):
+            if data.get(flag) and "environment" not in data:
+                raise ValidationError("needs an environment", flag)
 
 
 class WritesQuery(_SearchQuery):
@@ -37,7 +39,11 @@ class WritesQuery(_SearchQuery):
 
 
 class ReadsQuery(_SearchQuery):
-    action = fields.word(tuple(action.value for action in ReadAction))
+    action = fields.word(
+        tuple(action.value for action in ReadAction), "`tfvars` finds the reports that held tfvars too."
+    )
+    descendants = fields.flag("Add the reads that got a value of `environment` through another.")
+    revealed = fields.flag("Only those that showed a secret.")
 
 
 class VerifyQuery(Strict):
@@ -51,4 +57,10 @@ class VerifyQuery(Strict):
 
 def search_of(query: dict[str, Any]) -> AuditSearch:
     filters = AuditFilters(**{found.name: query.get(found.name) for found in dataclass_fields(AuditFilters)})
-    return AuditSearch(filters, query.get("environment"), query["inherited"])
+    return AuditSearch(
+        replace(filters, revealed=filters.revealed or None),
+        query.get("environment"),
+        query["inherited"],
+        copies=True,
+        descendants=query.get("descendants", False),
+    )

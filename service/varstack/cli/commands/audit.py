@@ -46,6 +46,15 @@ def _filters(function: F) -> F:
     )(function)
 
 
+def _read_filters(function: F) -> F:
+    return together(
+        click.option(
+            "--descendants", is_flag=True, default=None, help="Add reads of its values through others."
+        ),
+        click.option("--revealed", is_flag=True, default=None, help="Only reads that showed a secret."),
+    )(function)
+
+
 @click.group(cls=GroupWithDefault)
 def audit() -> None:
     """See who changed or read what, and verify the trail.
@@ -71,6 +80,7 @@ def writes(limit: int, **filters: Any) -> None:
 
 @audit.command()
 @_filters
+@_read_filters
 @limit_option
 def reads(limit: int, **filters: Any) -> None:
     """List fetches and reports, newest first.
@@ -114,6 +124,7 @@ def verify(head: str | None) -> None:
 )
 @output_option
 @_filters
+@_read_filters
 def export(of_reads: bool, form: str | None, output: Path | None, **filters: Any) -> None:
     """Write every matching item as CSV or NDJSON.
 

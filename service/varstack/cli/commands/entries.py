@@ -17,6 +17,7 @@ from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.terminal import is_terminal, printable
 from varstack.cli.output.values import Words
 from varstack.cli.output.writes import set_lines, show_write
+from varstack.cli.placing import by_set
 from varstack.engine.suggestions import did_you_mean
 
 _FIELDS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl"}
@@ -27,7 +28,7 @@ _FIELDS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl"}
     "words", metavar="NAME=VALUE... | NAME", nargs=-1, required=True, shell_complete=names_in("variables")
 )
 @environment_option()
-@module_option(required=False, text="Warn unless this module declares the name.")
+@module_option(required=False, text="Without --set, write where this module gets the name from.")
 @set_option
 @click.option(
     "--as",
@@ -80,46 +81,63 @@ def set_variable(
         raise click.UsageError("Give only one of a value, --secret-ref and --keep.")
     if texts and fields.get("sensitive"):
         raise _on_command_line(next(iter(texts)))
-    before = find_set(client, environment, set_name)
     if texts:
         contents = {name: _content(name, text, form) for name, text in texts.items()}
     elif secret_ref:
         contents = {words[0]: {"secret_ref": _reference(secret_ref, secret_version)}}
     else:
         contents = {words[0]: {"redacted": True} if keep else _read_content(words[0], form)}
-    place = f"{environment}/{set_name}"
-    body = {"sets": {place: {"variables": {name: content | fields for name, content in contents.items()}}}}
+    placed = by_set(client, environment, module, set_name, contents)
+    before = {f"{environment}/{home}": find_set(client, environment, home) for home in placed}
+    sets = {
+        f"{environment}/{home}": {"variables": {name: contents[name] | fields for name in names}}
+        for home, names in placed.items()
+    }
     if texts:
-        _refuse_secrets(client, body, place, texts)
-    outcome = client.write("POST", route("changes"), body, **options)
+        _refuse_secrets(client, sets)
+    outcome = client.write("POST", route("changes"), {"sets": sets}, **options)
     # The write is done, so a failure of this courtesy must not look like a failure of the write.
     with suppress(CommandError):
         _warn_if_undeclared(client, outcome, list(contents), module)
-    after = outcome["sets"].get(place)
-    if after and not (texts or secret_ref or keep):
-        after = _without_value(after, words[0])
-    show_write(outcome, set_lines(place, before, after))
+    piped = not (texts or secret_ref or keep)
+    after = {
+        place: _without_value(found, words[0]) if piped else found for place, found in outcome["sets"].items()
+    }
+    show_write(outcome, (line for place in after for line in set_lines(place, before[place], after[place])))
 
 
 @click.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True, shell_complete=names_in("variables"))
 @environment_option()
+@module_option(required=False, text="Without --set, remove it where this module gets it from.")
 @set_option
 @write_options
-def unset(names: Sequence[str], environment: str, set_name: str, **writing: Any) -> None:
+def unset(names: Sequence[str], environment: str, module: str | None, set_name: str, **writing: Any) -> None:
     """Remove stored values. Their history stays.
 
     \b
     Example:
       varstack unset -e prod replicas --message "Back to the default"
     """
-    client, path = connect(), set_route(environment, set_name)
-    before, place = client.get(path), f"{environment}/{set_name}"
-    for name in names:
-        if name not in before["variables"]:
-            warn("not_stored", f'{place} has no "{name}"', did_you_mean(name, before["variables"]))
-    outcome = client.write("PATCH", path, {"variables": dict.fromkeys(names)}, **writing)
-    show_write(outcome, set_lines(place, before, outcome))
+    client = connect()
+    before: dict[str, Document] = {}
+    sets: dict[str, Document] = {}
+    for home, held in by_set(client, environment, module, set_name, names).items():
+        place = f"{environment}/{home}"
+        before[place], sets[place] = (
+            client.get(set_route(environment, home)),
+            {"variables": dict.fromkeys(held)},
+        )
+        for name in held:
+            if name not in before[place]["variables"]:
+                warn("not_stored", f'{place} has no "{name}"', did_you_mean(name, before[place]["variables"]))
+    if len(sets) == 1:
+        outcome = client.write("PATCH", set_route(environment, home), sets[place], **writing)
+        after = {place: outcome}
+    else:
+        outcome = client.write("POST", route("changes"), {"sets": sets}, **writing)
+        after = outcome["sets"]
+    show_write(outcome, (line for place in after for line in set_lines(place, before[place], after[place])))
 
 
 def _assignments(words: Sequence[str]) -> dict[str, str]:
@@ -180,13 +198,13 @@ def _reference(text: str, version: int | None) -> Document:
     return {"store": store, "path": path, "key": key, "version": version}
 
 
-def _refuse_secrets(client: Client, body: Document, place: str, texts: Mapping[str, str]) -> None:
+def _refuse_secrets(client: Client, sets: Mapping[str, Document]) -> None:
     """A name may be sensitive by a module's declaration, which only a trial of the write tells."""
-    trial = client.write("POST", route("changes"), body, dry_run=True, force=True)
-    entries = trial["sets"].get(place, {}).get("variables", {})
-    for name in texts:
-        if entries.get(name, {}).get("sensitive"):
-            raise _on_command_line(name)
+    trial = client.write("POST", route("changes"), {"sets": sets}, dry_run=True, force=True)
+    for place, after in trial["sets"].items():
+        for name in sets[place]["variables"]:
+            if after["variables"][name]["sensitive"]:
+                raise _on_command_line(name)
 
 
 def _on_command_line(name: str) -> CommandError:

@@ -24,10 +24,11 @@ from varstack.cli.options import (
 )
 from varstack.cli.output.results import Line, answer, counted, listing, some_of, table
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, settings_of
+from varstack.cli.output.values import spell
 from varstack.cli.output.writes import environment_changes, set_lines, show_write, titled
 
 _COMPLETE = names_in("environments")
+_SCALARS = ("workspace",)
 
 
 def _list_option(name: str, metavar: str, text: str) -> Callable[[F], F]:
@@ -42,6 +43,13 @@ def _settings_options(function: F) -> F:
         _list_option("--use", "MODULE[=VERSION]", "Add a module that it uses, or move its pin."),
         _list_option("--errors", "CODES", "The warnings that count as errors here."),
         _list_option("--require-explicit", "GLOBS", "The variables that may not fall to their default."),
+        click.option("--workspace", metavar="NAME", help="terraform.workspace, where a request names none."),
+        click.option(
+            "--supplied",
+            metavar="MODULE=GLOBS",
+            multiple=True,
+            help="The variables that the pipeline gives a module.",
+        ),
     )(function)
 
 
@@ -105,7 +113,7 @@ def create(name: str, **options: Any) -> None:
     Example:
       varstack env create prod --inherits global,eu --use network=1.4.0
     """
-    settings = _take_settings(ENVIRONMENT_DEFAULTS, options)
+    settings = _take_settings(options)
     try:
         outcome = connect().write(
             "PUT", route("environments", name), settings, {"If-None-Match": "*"}, **options
@@ -137,12 +145,12 @@ def update(name: str | None, environment: str | None, drop: list[str] | None, **
     """
     client, name = connect(), _named(name, environment)
     before = client.get(route("environments", name))
-    settings = _take_settings(before, options)
+    settings = _take_settings(options)
     for module in drop or ():
-        if settings["uses"].pop(module, None) is None:
+        if module not in before["uses"] | settings["uses"]:
             raise CommandError("module_not_used", f'{name} doesn\'t use "{module}"')
-    unchanged = {"If-Match": f'"{before["revision"]}"'}
-    outcome = client.write("PUT", route("environments", name), settings, unchanged, **options)
+        settings["uses"][module] = None
+    outcome = client.write("PATCH", route("environments", name), settings, **options)
     show_write(outcome, environment_changes(name, before, outcome))
 
 
@@ -158,10 +166,15 @@ def delete(name: str, yes: bool, **writing: Any) -> None:
       varstack env delete pr-123 --yes
     """
     client = connect()
+    # What is deleted is what was listed: a set that is made or changed meanwhile refuses it.
+    seen = max(
+        (item["revision"] for item in client.get(route("audit"), environment=name, limit=1)["items"]),
+        default=None,
+    )
     sets = all_of(client, route("environments", name, "sets"))
     if not (yes or writing["dry_run"]):
         confirm(f"Delete {name} and its {counted(len(sets), 'set')}?")
-    outcome = client.write("DELETE", route("environments", name), **writing)
+    outcome = client.write("DELETE", route("environments", name), based_on=seen, **writing)
     lines = [line for found in sets for line in set_lines(f"{name}/{found['name']}", found, None)]
     show_write(outcome, [titled(f"environment {name}", {}, None), *lines])
 
@@ -172,18 +185,22 @@ def _named(name: str | None, environment: str | None) -> str:
     raise click.UsageError("Give the environment's NAME.")
 
 
-def _take_settings(before: Document, options: dict[str, Any]) -> Document:
-    """The settings after the options that change them, which are taken out of `options`."""
+def _take_settings(options: dict[str, Any]) -> Document:
+    """The settings that the options give, which are taken out of `options`. An empty word resets one."""
 
     def given(*names: str) -> Document:
         return {name: value for name in names if (value := options.pop(name)) is not None}
 
     pins = (word.replace("@", "=").partition("=") for word in options.pop("use") or ())
+    supplied = [word.partition("=") for word in options.pop("supplied")]
+    if not all(sign for _, sign, _ in supplied):
+        raise click.UsageError("--supplied looks like MODULE=GLOBS, as in 'app=image_tag,build_*'.")
     return {
-        **settings_of(before, ENVIRONMENT_DEFAULTS),
         **given("description", "inherits", "heirs"),
-        "uses": before["uses"] | {module: version if sign else "latest" for module, sign, version in pins},
-        "policy": before["policy"] | given("errors", "require_explicit"),
+        **{name: value or None for name, value in given("workspace").items()},
+        "uses": {module: version if sign else "latest" for module, sign, version in pins},
+        "policy": given("errors", "require_explicit"),
+        "supplied": {module: globs.split(",") if globs else None for module, _, globs in supplied},
     }
 
 
@@ -194,6 +211,8 @@ def _pins(found: Document) -> list[str]:
 def _environment_lines(found: Document, sets: Sequence[Document]) -> Iterator[Line]:
     yield [Styled(found["name"], "strong"), found["description"] and f": {found['description']}"]
     lists = {"inherits": found["inherits"], "heirs": found["heirs"], "uses": _pins(found), **found["policy"]}
+    lists |= {f"supplied to {module}": globs for module, globs in found.get("supplied", {}).items()}
+    lists |= {name: [spell(value).strip('"')] for name, value in found.items() if name in _SCALARS and value}
     yield from table(([name, ", ".join(words)] for name, words in lists.items() if words), indent="  ")
     for each in sets:
         yield []

@@ -31,4 +31,8 @@ def _event_lines(item: Document) -> Iterator[Line]:
         rows += settings_rows(item["before"], item["after"], defaults)
     for change in item["changes"]:
         rows += variable_rows(change["variable"], change["before"], change["after"])
+        if origin := change.get("copy_of"):
+            rows.append(
+                ["", "", Styled("copy of {variable} in {environment}/{set}".format_map(origin), "faint")]
+            )
     return section(heading, rows)

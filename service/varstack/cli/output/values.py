@@ -18,6 +18,11 @@ ENVIRONMENT_DEFAULTS: Document = {
     "policy": {"errors": [], "require_explicit": []},
 }
 SET_DEFAULTS: Document = {"description": "", "tier": "normal", "rank": 0, "modules": [], "inheritable": True}
+# What an environment or a set has beside its settings, in the answer to a write too.
+_NOT_SETTINGS = {
+    *("name", "environment", "ancestors", "variables", "sets", "revision", "actor", "at"),
+    *("changed", "dry_run", "impact", "diagnostics", "broken_elsewhere", "id", "state", "needs"),
+}
 
 # The longest value in a column that others follow.
 NARROW = 44
@@ -117,8 +122,11 @@ def settings_of(resource: Mapping[str, Any] | None, defaults: Document) -> Docum
 
 
 def settings_rows(before: Document | None, after: Document | None, defaults: Document) -> Iterator[Line]:
-    old, new = settings_of(before, defaults), settings_of(after, defaults)
-    for name in defaults:
+    """A setting that has no default here is shown if either side gives it a value."""
+    given = {name for side in (before, after) if side for name, value in side.items() if value}
+    names = {**defaults, **dict.fromkeys(sorted(given - _NOT_SETTINGS - set(defaults)))}
+    old, new = settings_of(before, names), settings_of(after, names)
+    for name in names:
         # A list of names reads better whole.
         was, now = (Words(dumps(side)) if isinstance(side, list) else side for side in (old[name], new[name]))
         if before is None and was != now and not isinstance(now, dict):

@@ -49,7 +49,7 @@ def typed_row(form: Form, key: str) -> Fields:
     return row | {"name": row["name"].strip()}
 
 
-def row_edits(shown: Fields, typed: Fields) -> dict[str, str]:
+def row_edits(shown: str, typed: Fields) -> dict[str, str]:
     """Text and syntax go together, so that neither is ever laid over another version's other half."""
     changed = edits(shown, typed)
     if changed.keys() & {"syntax", "text"}:
@@ -109,9 +109,11 @@ def _form_of(name: str, syntax: Syntax, text: str, secret: bool, limits: Limits)
         return {syntax.value: text}
     try:
         data = parse_json(text.encode(), limits)
-    except InvalidJsonError as invalid:
+    except RefusalError as refusal:
         # The cause may name a key inside the value.
-        cause = "" if secret else f"{invalid.cause}."
+        cause = (
+            "" if secret else f"{refusal.cause}." if isinstance(refusal, InvalidJsonError) else refusal.detail
+        )
         remedy = f"{cause[:1].upper()}{cause[1:]} For a plain string, choose Text.".strip()
         raise invalid_row(name, "is not valid JSON", remedy) from None
     return {"value" if syntax is Syntax.JSON else syntax.value: data}

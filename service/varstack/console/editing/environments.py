@@ -1,4 +1,4 @@
-"""An environment's settings as fields, and fields as the body of a PUT."""
+"""An environment's settings as fields, and fields as the body of a PATCH."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from varstack.engine.codes import POLICY_CODES
 from varstack.model.names import LATEST
 from varstack.operations.views.environments import EnvironmentView
 
-_TEXTS = ("description", "inherits", "heirs", "require_explicit")
+_TEXTS = ("description", "inherits", "heirs", "require_explicit", "workspace", "supplied")
 
 
 def fields_of(environment: EnvironmentView | None) -> Fields:
@@ -19,6 +19,10 @@ def fields_of(environment: EnvironmentView | None) -> Fields:
         "inherits": " ".join(environment.inherits),
         "heirs": " ".join(environment.heirs),
         "require_explicit": " ".join(environment.policy.require_explicit),
+        "workspace": environment.workspace or "",
+        "supplied": " ".join(
+            f"{module}={glob}" for module, globs in environment.supplied.items() for glob in globs
+        ),
         **{f"error:{code}": ON for code in environment.policy.errors},
         **{f"uses:{module}": version for module, version in environment.uses.items()},
     }
@@ -36,12 +40,29 @@ def typed_fields(form: Form) -> Fields:
     }
 
 
-def body_of(fields: Fields) -> dict[str, Any]:
-    filled = Form({name: text for name, text in fields.items() if text})
-    return {
-        "description": filled["description"],
-        "inherits": words(filled["inherits"]),
-        "heirs": words(filled["heirs"]),
-        "uses": {module: filled[f"uses:{module}"] for module in filled.keys_of("uses")},
-        "policy": {"errors": filled.keys_of("error"), "require_explicit": words(filled["require_explicit"])},
+def patch_of(changed: Fields, stored: Fields) -> dict[str, Any]:
+    """Only the settings that the `changed` fields are part of. `stored` are the fields as they are now."""
+    form, fields = Form(changed), Form({name: text for name, text in {**stored, **changed}.items() if text})
+    supplied: dict[str, list[str] | None] = dict.fromkeys(_supplied(stored["supplied"]))
+    whole = {
+        "description": fields["description"],
+        "inherits": words(fields["inherits"]),
+        "heirs": words(fields["heirs"]),
+        "workspace": fields["workspace"].strip() or None,
+        "supplied": supplied | _supplied(fields["supplied"]),
     }
+    policy = {"require_explicit": words(fields["require_explicit"])} if "require_explicit" in changed else {}
+    return {
+        **{name: value for name, value in whole.items() if name in changed},
+        "uses": {module: form[f"uses:{module}"] or None for module in form.keys_of("uses")},
+        "policy": policy | ({"errors": fields.keys_of("error")} if form.keys_of("error") else {}),
+    }
+
+
+def _supplied(text: str) -> dict[str, list[str]]:
+    """A word with no module is for all."""
+    found: dict[str, list[str]] = {}
+    for word in words(text):
+        module, _, glob = word.rpartition("=")
+        found.setdefault(module or "*", []).append(glob)
+    return found

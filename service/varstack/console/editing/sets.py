@@ -14,7 +14,7 @@ from varstack.console.editing.entries import (
     row_of,
     typed_row,
 )
-from varstack.console.editing.revisions import Fields, edits
+from varstack.console.editing.revisions import Fields, edits, fingerprint
 from varstack.console.forms import ON, Form, words
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.limits import Limits
@@ -26,6 +26,7 @@ from varstack.operations.views.sets import SetView
 # No variable's name starts so, which tells a new row's key from a stored row's.
 NEW = "+"
 _WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
+_TRAITS = ("description", "sensitive", "merge")
 _SETTINGS: Mapping[str, Any] = {
     "description": str,
     "tier": str,
@@ -37,7 +38,10 @@ _SETTINGS: Mapping[str, Any] = {
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """A row to show. `fields` never has a secret that was typed."""
+    """A row to show.
+
+    `fields` never has a secret that was typed. `shown` is the stored entry's fingerprint.
+    """
 
     key: str
     fields: Fields
@@ -45,24 +49,32 @@ class Row:
     edited: bool
     secret: bool
     always_sensitive: bool
+    shown: str
 
 
 @dataclass(frozen=True, slots=True)
 class SetEdits:
-    """What was changed in the form. A row is under its stored name, or under a key that starts with `NEW`."""
+    """What was changed in the form. A row is under its stored name, or under a key that starts with `NEW`.
+
+    `traits` has the edited rows' flags and notes, changed or not. `stored` are the rows that had an entry.
+    """
 
     settings: Fields = field(default_factory=dict)
     rows: Mapping[str, Fields] = field(default_factory=dict, repr=False)
+    traits: Mapping[str, Fields] = field(default_factory=dict)
+    stored: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, form: Form, base: SetView | None) -> "SetEdits":
-        stored = base.variables if base else {}
-        rows = {}
-        for key in form.keys_of("name"):
-            shown = row_of(key, stored[key]) if key in stored else BLANK
-            if changed := row_edits(shown, typed_row(form, key)):
-                rows[key] = changed
-        return cls(edits(settings_of(base), {name: form[name] for name in _SETTINGS}), rows)
+    def of(cls, form: Form) -> "SetEdits":
+        typed = {key: typed_row(form, key) for key in form.keys_of("name")}
+        rows = {
+            key: changed for key, row in typed.items() if (changed := row_edits(form[f"shown:{key}"], row))
+        }
+        traits = {key: {part: typed[key][part] for part in _TRAITS} for key in rows}
+        stored = frozenset(
+            key for key, changed in rows.items() if "name" not in changed and typed[key]["name"]
+        )
+        return cls(edits(form["shown"], typed_settings(form)), rows, traits, stored)
 
     @property
     def names(self) -> dict[str, str]:
@@ -71,21 +83,20 @@ class SetEdits:
 
     def body(
         self,
-        base: SetView | None,
+        shown: Collection[str],
         declared: Mapping[str, DeclaredIn],
         secrets: Collection[str],
         limits: Limits,
     ) -> dict[str, Any]:
-        """Refuses with the faults of all rows at once."""
-        stored = base.variables if base else {}
+        """Refuses with the faults of all rows at once. `shown` are the names that the set had."""
         variables: dict[str, Any] = {}
         faults: list[Diagnostic] = []
         for key, name in self.names.items():
             row, declaration = self.rows[key], declared[name].declaration if name in declared else None
             secret = name in secrets or bool(row.get("sensitive"))
             try:
-                if key not in stored:
-                    _check_new(name, row, taken=name in stored or name in variables)
+                if key not in self.stored:
+                    _check_new(name, row, taken=name in shown or name in variables)
                 patch = entry_patch(name, row, declaration, secret, limits)
                 if patch != {}:
                     variables[name] = patch
@@ -105,13 +116,16 @@ class SetEdits:
             name, changed = names.get(key, key), self.rows.get(key, {})
             if key not in stored and changed.get("remove"):
                 continue
-            fields = {**(row_of(key, stored[key]) if key in stored else BLANK), **changed, "name": name}
+            unedited = row_of(key, stored[key]) if key in stored else BLANK
+            # Of an entry that has gone meanwhile, all is kept but a value that was not typed here.
+            traits = {} if key in stored else self.traits.get(key, {})
+            fields = {**unedited, **traits, **changed, "name": name}
             secret = name in secrets or bool(fields["sensitive"])
             if secret and changed.get("text"):
                 fields |= {"text": "", "retype": ON}
             always = key in stored and stored[key].sensitive
             fields |= {"sensitive": ON} if always else {}
-            rows.append(Row(key, fields, key in stored, bool(changed), secret, always))
+            rows.append(Row(key, fields, key in stored, bool(changed), secret, always, fingerprint(unedited)))
         return rows
 
 
@@ -119,7 +133,11 @@ def blank_row(rows: Iterable[Row], name: str = "", secret: bool = False) -> Row:
     """One more, under a key that none of `rows` has."""
     taken = {row.key for row in rows}
     key = next(key for number in range(len(taken) + 1) if (key := f"{NEW}{number}") not in taken)
-    return Row(key, {**BLANK, "name": name}, False, False, secret, False)
+    return Row(key, {**BLANK, "name": name}, False, False, secret, False, fingerprint(BLANK))
+
+
+def typed_settings(form: Form) -> Fields:
+    return {name: form[name] for name in _SETTINGS}
 
 
 def settings_of(found: SetView | None) -> Fields:

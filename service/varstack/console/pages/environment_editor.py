@@ -1,16 +1,17 @@
 """Creating, changing and deleting an environment."""
 
+from dataclasses import replace
 from functools import partial
 
 from flask import Response
 
 from varstack.api.parsing import load
 from varstack.api.routing import PathNames
-from varstack.api.schemas.environments import EnvironmentBody
-from varstack.console.attempts import Attempt, attempt, expecting, laid_over, onward
+from varstack.api.schemas.environments import EnvironmentPatch
+from varstack.console.attempts import attempt, creating, onward
 from varstack.console.confirming import Confirmation
-from varstack.console.editing.environments import body_of, fields_of, typed_fields
-from varstack.console.editing.revisions import base_revision, edits
+from varstack.console.editing.environments import fields_of, patch_of, typed_fields
+from varstack.console.editing.revisions import edits, fingerprint
 from varstack.console.formatting import differences
 from varstack.console.forms import Form
 from varstack.console.rendering import page
@@ -32,15 +33,13 @@ pages = Pages()
 @pages.form("/new-environment")
 def new_environment(context: RequestContext, form: Form | None) -> Response:
     context.actor.require(Permission.WRITE)
-    return _editor(context, form, None, None)
+    return _editor(context, form, None)
 
 
 @pages.form("/environments/<environment>/settings")
 def edit_environment(context: RequestContext, form: Form | None, environment: str) -> Response:
     context.actor.require(Permission.WRITE, environment)
-    current = get_environment(context, environment)
-    base = get_environment(context, environment, base_revision(form)) if form else current
-    return _editor(context, form, base, current)
+    return _editor(context, form, get_environment(context, environment))
 
 
 @pages.form("/environments/<environment>/delete")
@@ -48,30 +47,24 @@ def delete_environment(context: RequestContext, form: Form | None, environment: 
     context.actor.require(Permission.WRITE, environment)
     current = get_environment(context, environment)
     write = partial(writing.delete_environment, context, environment)
-    return Confirmation("environment_delete", current.revision, write, "home", {}).answer(
+    return Confirmation("environment_delete", write, "home", {}).answer(
         form, found=current, sets=own_sets(context, environment)
     )
 
 
-def _editor(
-    context: RequestContext, form: Form | None, base: EnvironmentView | None, current: EnvironmentView | None
-) -> Response:
-    """Only the fields that differ from `base` are laid over `current`."""
-    fields = {**fields_of(current), **(edits(fields_of(base), typed_fields(form)) if form else {})}
+def _editor(context: RequestContext, form: Form | None, current: EnvironmentView | None) -> Response:
+    stored, changed = fields_of(current), edits(form["shown"], typed_fields(form)) if form else {}
     name = current.name if current else (form or Form())["name"].strip()
 
     def write(options: WriteOptions) -> Written[EnvironmentView]:
         load(PathNames(), {"name": name})
-        settings = load(EnvironmentBody(), body_of(fields))
-        guarded = expecting(options, base.revision if base else None)
-        return writing.write_environment(context, name, settings, guarded)
+        change = replace(load(EnvironmentPatch(), patch_of(changed, stored)), whole=current is None)
+        return writing.write_environment(context, name, change, options if current else creating(options))
 
-    if base and current and base.revision != current.revision:
-        tried = Attempt(refusal=laid_over("these settings", current.actor, current.revision))
-    else:
-        tried = attempt(form, write)
+    tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "environment", environment=name)
+    seen = get_environment(context, name, tried.seen) if tried.collided else None
     return page(
         "environment_editor",
         tried.status,
@@ -79,8 +72,9 @@ def _editor(
         form=form or Form(),
         name=name,
         current=current,
-        fields=fields,
-        theirs=differences(body_of(fields_of(base)), body_of(fields_of(current))),
+        fields={**stored, **changed},
+        shown=fingerprint(stored),
+        theirs=differences(fields_of(seen), stored) if seen else [],
         modules=list_modules(context, WHOLE).items,
         others=[found.name for found in readable_environments(context) if found.name != name],
         warning_codes=POLICY_CODES,

@@ -37,15 +37,27 @@ class Revised:
     name: str
     before: DeclarationView | None
     after: DeclarationView | None
+    secret_default_changed: bool
 
     @property
     def sides(self) -> list[dict[str, object]]:
         """Without their places in the files: a block that only moved is the same."""
-        return [{**fields_of(side), "range": None} if side else {} for side in (self.before, self.after)]
+        sides = [_comparable(side) if side else {} for side in (self.before, self.after)]
+        if self.secret_default_changed:
+            sides[0]["default"], sides[1]["default"] = "(a secret)", "(another secret)"
+        return sides
 
     @property
     def needs_a_value(self) -> bool:
         return bool(self.after and self.after.required and not (self.before and self.before.required))
+
+
+def _comparable(declared: DeclarationView) -> dict[str, object]:
+    inner = {
+        f"default of {path}": "(a secret)" if shown.redacted else shown.value
+        for path, shown in (declared.attribute_defaults or {}).items()
+    }
+    return {**fields_of(declared), "range": None, "attribute_defaults": None, **inner}
 
 
 @pages.view("/modules", PageQuery)
@@ -67,7 +79,7 @@ def module(context: RequestContext, module: str, version: str, paging: Paging) -
 @pages.view("/modules/<module>/changes", ChangesQuery)
 def module_changes(context: RequestContext, module: str, version: str, since: str | None = None) -> Response:
     """By default, since the version that was uploaded just before."""
-    after = get_version(context, module, version)
+    after = get_version(context, module, version, since)
     versions = list_versions(context, module, WHOLE).items
     since = since or next((found.version for found in versions if found.revision < after.revision), None)
     before = get_version(context, module, since) if since else None
@@ -77,7 +89,11 @@ def module_changes(context: RequestContext, module: str, version: str, since: st
 
 def _revised(before: VersionView, after: VersionView) -> list[Revised]:
     names = sorted({*before.variables, *after.variables})
-    pairs = (Revised(name, before.variables.get(name), after.variables.get(name)) for name in names)
+    secrets = after.changed_secret_defaults or ()
+    pairs = (
+        Revised(name, before.variables.get(name), after.variables.get(name), name in secrets)
+        for name in names
+    )
     return [pair for pair in pairs if pair.sides[0] != pair.sides[1]]
 
 

@@ -9,7 +9,7 @@ from varstack.api.parsing import load
 from varstack.api.schemas import fields
 from varstack.api.schemas.changes import ChangesBody
 from varstack.api.schemas.fields import Strict
-from varstack.console.attempts import PREVIEW, attempt, changed_meanwhile, expecting, onward
+from varstack.console.attempts import PREVIEW, attempt, collision, onward
 from varstack.console.editing.placing import candidate_sets
 from varstack.console.forms import Form
 from varstack.console.rendering import page
@@ -85,11 +85,9 @@ def promote(
         if form and (
             moved := [move.variable for move in moves if form[f"seen:{move.variable}"] != move.seen]
         ):
-            raise changed_meanwhile(
-                f"{', '.join(moved)} changed since you looked. Look again, and then promote."
-            )
+            raise collision(f"{', '.join(moved)} changed since you looked. Look again, and then promote.")
         wanted = load(ChangesBody(), _body(moves, target))
-        return apply_changes(context, wanted, expecting(options, context.head.revision))
+        return apply_changes(context, wanted, options)
 
     shown = form or Form({**PREVIEW.fields, "message": f"Promote from {source}"})
     tried = attempt(shown, write)

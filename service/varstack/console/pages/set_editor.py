@@ -7,10 +7,10 @@ from varstack.api.routing import PathNames
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetBody, SetPatch
-from varstack.console.attempts import Attempt, attempt, changed_meanwhile, expecting, laid_over, onward
+from varstack.console.attempts import Attempt, attempt, collision, creating, onward
 from varstack.console.editing.placing import candidate_sets
-from varstack.console.editing.revisions import base_revision
-from varstack.console.editing.sets import SetEdits, blank_row, settings_of
+from varstack.console.editing.revisions import fingerprint
+from varstack.console.editing.sets import SetEdits, blank_row, settings_of, typed_settings
 from varstack.console.forms import Form, words
 from varstack.console.pages.sets import ONE, set_if_any
 from varstack.console.rendering import page, see_other, url
@@ -19,7 +19,6 @@ from varstack.console.set_differences import SetDifference, set_difference
 from varstack.engine.diagnostics import Tier
 from varstack.model.access.grants import Permission
 from varstack.model.names import is_variable_name
-from varstack.model.refusals import RefusalError
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.modules.reading import declarations_for
@@ -31,7 +30,7 @@ from varstack.operations.views.writes import Written
 
 pages = Pages()
 MOST_ROWS = 300
-_DELETED = "The set was deleted while you were editing. Saving again makes it anew, with only these rows."
+_DELETED = "The set was deleted. Saving again makes it anew, with these settings and only these rows."
 
 
 class EditorQuery(Strict):
@@ -59,7 +58,7 @@ def new_set(
 ) -> Response:
     context.actor.require(Permission.WRITE, environment)
     name = form["set"].strip() if form else set
-    return _Editor(context, form, environment, name, None, None).answer("", variable, naming=True)
+    return _Editor(context, form, environment, name, None).answer("", variable, naming=True)
 
 
 @pages.form(f"{ONE}/edit", EditorQuery)
@@ -67,32 +66,22 @@ def edit_set(
     context: RequestContext, form: Form | None, environment: str, set: str, q: str = "", variable: str = ""
 ) -> Response:
     context.actor.require(Permission.WRITE, environment)
-    if form is None:
-        base = current = get_set(context, environment, set)
-        return _Editor(context, form, environment, set, base, current).answer(q, variable)
-    revision = base_revision(form)
-    earlier = None if revision is None else get_set(context, environment, set, revision)
-    return _Editor(context, form, environment, set, earlier, set_if_any(context, environment, set)).answer(
-        q, variable
-    )
+    current = set_if_any(context, environment, set) if form else get_set(context, environment, set)
+    return _Editor(context, form, environment, set, current).answer(q, variable)
 
 
 class _Editor:
-    """`base` is the set that the form was made from, and `current` the set as it is now."""
+    """`current` is the set as it is now, which may not be as the form showed it."""
 
     def __init__(
-        self,
-        context: RequestContext,
-        form: Form | None,
-        environment: str,
-        name: str,
-        base: SetView | None,
-        current: SetView | None,
+        self, context: RequestContext, form: Form | None, environment: str, name: str, current: SetView | None
     ) -> None:
         self.context, self.form, self.environment, self.name = context, form, environment, name
-        self.base, self.current = base, current
-        self.edits = SetEdits.of(form, base) if form else SetEdits()
-        self.settings = {**settings_of(current), **self.edits.settings}
+        self.current = current
+        self.existed = bool(form and form["existed"])
+        self.edits = SetEdits.of(form) if form else SetEdits()
+        kept = typed_settings(form) if form and current is None else settings_of(current)
+        self.settings = {**kept, **self.edits.settings}
         self.globs = words(self.settings["modules"])
         self.declared = declarations_for(context, environment, self.globs)
 
@@ -100,10 +89,10 @@ class _Editor:
         """`q` narrows the rows, and `variable` gets the focus, in a new row if it has none."""
         secrets = self._secrets([*self.edits.names.values(), variable])
         adding = self.form is not None and self.form["intent"] == "more"
-        if conflict := self._conflict():
-            tried = Attempt(refusal=conflict)
+        if self.existed and self.current is None:
+            tried = Attempt(refusal=collision(_DELETED))
         else:
-            tried = attempt(None if adding else self.form, lambda options: self._write(options, secrets))
+            tried = attempt(self.form, lambda options: self._write(options, secrets, naming))
         if tried.saved:
             return onward(tried, "variable_set", environment=self.environment, set=self.name)
         stored = self.current.variables if self.current else {}
@@ -122,7 +111,8 @@ class _Editor:
             naming=naming,
             found=self.current,
             settings=self.settings,
-            settings_edited=bool(self.edits.settings),
+            shown=fingerprint(settings_of(self.current)),
+            settings_edited=self.settings != settings_of(self.current),
             tiers=list(Tier),
             rows=rows,
             focus=rows[-1].key if adding or suggested else None if self.form else variable,
@@ -132,34 +122,26 @@ class _Editor:
             q=q,
         )
 
-    def _write(self, options: WriteOptions, secrets: set[str]) -> Written[SetView]:
+    def _write(self, options: WriteOptions, secrets: set[str], naming: bool) -> Written[SetView]:
         load(PathNames(), {"set": self.name})
-        body = self.edits.body(self.base, self.declared, secrets, self.context.limits)
-        change = load(SetPatch() if self.base else SetBody(), body)
-        guarded = expecting(options, self.base.revision if self.base else None)
-        return write_set(self.context, self.environment, self.name, change, guarded)
+        seen = self._seen(options.based_on) if self.existed else None
+        body = self.edits.body(seen.variables if seen else (), self.declared, secrets, self.context.limits)
+        change = load(SetPatch() if self.existed else SetBody(), body)
+        return write_set(
+            self.context, self.environment, self.name, change, creating(options) if naming else options
+        )
+
+    def _seen(self, revision: int | None) -> SetView | None:
+        return set_if_any(self.context, self.environment, self.name, revision)
 
     def _difference(self, tried: Attempt) -> SetDifference | None:
         """What a preview would change, or else what others changed meanwhile."""
         if tried.outcome:
             return set_difference(self.current, tried.resource)
-        return set_difference(self.base, self.current) if self.current else None
+        return (
+            set_difference(self._seen(tried.seen), self.current) if tried.collided and self.current else None
+        )
 
     def _secrets(self, names: list[str]) -> set[str]:
         valid = [name for name in names if is_variable_name(name)]
         return secret_names(self.context, self.environment, self.name, self.globs, valid)
-
-    def _conflict(self) -> RefusalError | None:
-        base, current = self.base, self.current
-        if current is None:
-            return changed_meanwhile(_DELETED) if base else None
-        if base is None or base.revision != current.revision:
-            return laid_over("this set", current.actor, current.revision)
-        # An upload can make a name sensitive with no new revision of its set.
-        # Its row would then read as a new secret, though it was left alone.
-        rows = self.edits.rows
-        if marked := [name for name in base.variables if rows.get(name, {}).get("sensitive") == ""]:
-            return changed_meanwhile(
-                f"{', '.join(marked)} became sensitive while you were editing. Look, and save again."
-            )
-        return None

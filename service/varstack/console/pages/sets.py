@@ -1,5 +1,6 @@
 """A set: its entries and history, and importing into it, rolling it back and deleting it."""
 
+from dataclasses import replace
 from functools import partial
 
 from flask import Response
@@ -65,9 +66,9 @@ def roll_back(
     target, current = get_set(context, environment, set, revision), set_if_any(context, environment, set)
     write = partial(history.roll_back, context, environment, set, revision)
     names = {"environment": environment, "set": set}
-    return Confirmation(
-        "set_rollback", current.revision if current else None, write, "variable_set", names
-    ).answer(form, target=target, difference=set_difference(current, target))
+    return Confirmation("set_rollback", write, "variable_set", names).answer(
+        form, target=target, difference=set_difference(current, target)
+    )
 
 
 @pages.form(f"{ONE}/delete")
@@ -76,9 +77,7 @@ def delete_set(context: RequestContext, form: Form | None, environment: str, set
     current = get_set(context, environment, set)
     write = partial(writing.delete_set, context, environment, set)
     names = {"environment": environment}
-    return Confirmation("set_delete", current.revision, write, "environment", names).answer(
-        form, found=current
-    )
+    return Confirmation("set_delete", write, "environment", names).answer(form, found=current)
 
 
 @pages.form("/environments/<environment>/import", ImportTarget)
@@ -93,6 +92,8 @@ def import_file(context: RequestContext, form: Form | None, environment: str, se
             raise RefusalError(Code.INVALID_REQUEST, "Choose the file. It is not kept after a preview.")
         load(ImportQuery(), {"filename": form.upload.filename})
         filename, data = form.upload.filename, form.upload.data
+        # A preview shows all that the file would replace, so nothing collides with it.
+        options = replace(options, based_on=None) if options.dry_run else options
         return writing.import_file(
             context, environment, name, filename, data, options, bool(form["sensitive"])
         )
@@ -107,10 +108,12 @@ def import_file(context: RequestContext, form: Form | None, environment: str, se
     return page("set_import", tried.status, attempt=tried, form=form or Form(), **shown)
 
 
-def set_if_any(context: RequestContext, environment: str, name: str) -> SetView | None:
-    """None if it, or its environment, doesn't exist now."""
+def set_if_any(
+    context: RequestContext, environment: str, name: str, revision: int | None = None
+) -> SetView | None:
+    """None if it, or its environment, doesn't exist now, or didn't at the revision."""
     try:
-        return get_set(context, environment, name)
+        return get_set(context, environment, name, revision)
     except RefusalError as refusal:
         if refusal.code in (Code.SET_NOT_FOUND, Code.ENVIRONMENT_NOT_FOUND):
             return None

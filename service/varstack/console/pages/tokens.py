@@ -50,7 +50,7 @@ def new_token(context: RequestContext, form: Form | None) -> Response:
 def revoke_token(context: RequestContext, form: Form | None, id: str) -> Response:
     found = tokens.get_token(context, id)
     write = partial(tokens.revoke_token, context, id)
-    return Confirmation("token_revoke", found.revision, write, "token_list", {}).answer(
+    return Confirmation("token_revoke", write, "token_list", {}).answer(
         form, found=found, own=found.id == context.actor.id
     )
 

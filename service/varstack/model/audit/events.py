@@ -81,7 +81,7 @@ class AuditRecord:
 
 @dataclass(frozen=True, slots=True)
 class AuditFilters:
-    """What an auditor asks for. `since` is inclusive and `until` exclusive."""
+    """What an auditor asks for. `since` is inclusive and `until` exclusive. `revealed` is for reads."""
 
     actor: str | None = None
     action: str | None = None
@@ -90,3 +90,4 @@ class AuditFilters:
     variable: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    revealed: bool | None = None

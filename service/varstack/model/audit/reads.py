@@ -16,16 +16,21 @@ class ReadAction(StrEnum):
     TFVARS = "tfvars"
     RESOLVE = "resolve"
     SET_REVEAL = "set.reveal"
+    SET_COPY = "set.copy"
 
 
 @dataclass(frozen=True, slots=True)
 class Origin:
-    """Where a name's value came from, with nothing in it that a request supplied."""
+    """Where a name's value came from, with nothing in it that a request supplied.
+
+    `beneath` has the other environments whose values it was merged over.
+    """
 
     kind: str
     environment: str | None = None
     set: str | None = None
     secret_version: int | None = None
+    beneath: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,10 @@ class Origins:
 
 @dataclass(frozen=True, slots=True)
 class Read:
-    """One answer. `exceptions` replace those of `origins` that the request or a secret store changed."""
+    """One answer. `exceptions` replace those of `origins` that the request or a secret store changed.
+
+    `with_tfvars` marks a report that held the tfvars too.
+    """
 
     at: datetime
     author: Author
@@ -54,6 +62,7 @@ class Read:
     valid: bool
     origins: Origins
     exceptions: Mapping[str, Origin] = field(default_factory=dict)
+    with_tfvars: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,10 @@
 """The part of an answer that depends on stored data alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from varstack.engine.diagnostics import Source, SourceKind
+from varstack.engine.resolution.report import ResolvedVariable
 from varstack.model.audit.reads import Origin, Origins
 from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.resolution.tfvars import TfvarsWriter
@@ -22,7 +23,7 @@ class StoredAnswer:
     def origins(self) -> Origins:
         """An inline module's names come from the request, so only those that sets supply are kept."""
         found = {
-            name: origin_of(variable.source)
+            name: _stored_origin(variable)
             for name, variable in self.resolved_module.baseline.variables.items()
         }
         return Origins(
@@ -48,3 +49,10 @@ def origin_of(source: Source | None) -> Origin:
     if source and source.kind is SourceKind.SET:
         return Origin(source.kind, source.environment, source.name)
     return Origin(source.kind if source else "unset")
+
+
+def _stored_origin(variable: ResolvedVariable) -> Origin:
+    origin = origin_of(variable.source)
+    merged = {candidate.source.environment for candidate in variable.stack[1 : variable.contributors]}
+    beneath = sorted(name for name in merged if name and name != origin.environment)
+    return replace(origin, beneath=tuple(beneath)) if beneath else origin

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from varstack.model.access.grants import Permission
-from varstack.model.audit.events import AuditFilters
+from varstack.model.audit.events import AuditFilters, AuditRecord
 from varstack.model.audit.reads import Override
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging, Word
 from varstack.operations.views.audit import AuditItem, ReadItem, Verification, audit_item, read_item
 from varstack.operations.views.base import Page
 from varstack.store.audit.search import Visibility
-from varstack.store.audit.trail import find_events
+from varstack.store.audit.trail import find_copies, find_events
 from varstack.store.audit.verification import verify_chain
-from varstack.store.read_log.search import find_overrides, find_reads
+from varstack.store.read_log.search import Heirs, find_overrides, find_reads
 from varstack.store.state.history import ancestors_ever, environments_ever
 
 T = TypeVar("T")
@@ -24,11 +24,17 @@ EXPORT_PAGE = 200
 
 @dataclass(frozen=True, slots=True)
 class AuditSearch:
-    """`inherited` adds the ancestors that `environment` has, or once had."""
+    """`inherited` adds the ancestors that `environment` has, or once had.
+
+    For writes, `copies` adds those that copied one of its values elsewhere. For reads, `descendants` adds
+    those that got one of its values through another environment.
+    """
 
     filters: AuditFilters
     environment: str | None = None
     inherited: bool = False
+    copies: bool = False
+    descendants: bool = False
 
 
 def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) -> Page[AuditItem]:
@@ -36,7 +42,16 @@ def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) ->
     context.actor.require(Permission.READ, search.environment)
     before = paging.after(tuple[Number, Number])
     found = find_events(context.snapshot, search.filters, _reach(context, search), before, paging.needed)
-    return paging.page(found, lambda record: (record.revision, record.position), audit_item)
+    if search.copies and search.environment:
+        copies = find_copies(context.snapshot, search.filters, search.environment, before, paging.needed)
+        found = sorted(
+            {_place(record): record for record in (*copies, *found)}.values(), key=_place, reverse=True
+        )
+    return paging.page(found, _place, lambda record: audit_item(record, context.actor))
+
+
+def _place(record: AuditRecord) -> tuple[int, int]:
+    return record.revision, record.position
 
 
 def list_reads(context: RequestContext, search: AuditSearch, paging: Paging) -> Page[ReadItem]:
@@ -48,7 +63,12 @@ def list_reads(context: RequestContext, search: AuditSearch, paging: Paging) -> 
     elif not context.actor.may_everywhere(Permission.READ):
         environments = _readable(context, environments_ever(context.store))
     before = paging.after(tuple[Number, Number])
-    found = find_reads(context.store.read_log.database, search.filters, environments, before, paging.needed)
+    heirs = None
+    if search.descendants and search.environment:
+        heirs = Heirs(search.environment, _readable(context, environments_ever(context.store)))
+    found = find_reads(
+        context.store.read_log.database, search.filters, environments, before, paging.needed, heirs
+    )
     return paging.page(found, lambda read: read[0], lambda read: read_item(read[1]))
 
 

@@ -18,6 +18,7 @@ from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.races import disturbed
 from varstack.operations.context import RequestContext
+from varstack.operations.sets.copies import log_copies
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.writes import Outcome, Written
 from varstack.store.access.tokens import end_token, save_token
@@ -107,6 +108,7 @@ def _save(transaction: Transaction, write: PendingWrite) -> None:
         save_sync(transaction, write.changes.sync)
     if not write.events:
         return
+    log_copies(write)
     save_draft(transaction, write.draft)
     for record in write.changes.records:
         save_record(transaction, record.kind, record.name, record.content)

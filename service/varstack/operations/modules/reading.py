@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from varstack.model.access.grants import Permission
+from varstack.model.modules.defaults import changed_secret_defaults
 from varstack.model.names import EVERYTHING, LATEST, matches
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging, Word
@@ -39,11 +42,22 @@ def list_versions(context: RequestContext, module: str, paging: Paging) -> Page[
     return paging.page(versions, lambda found: found.stamp.revision, version_summary)
 
 
-def get_version(context: RequestContext, module: str, version: str) -> VersionView:
+def get_version(context: RequestContext, module: str, version: str, since: str | None = None) -> VersionView:
+    """`since` is the version to compare its secret defaults with: by default, the one uploaded before it."""
     context.actor.require(Permission.READ_MODULES, module=module)
     snapshot = context.snapshot
     found = snapshot.require_module_version(module, version)
-    return version_view(found, snapshot.module(found), snapshot.bundle(found).view(), context.limits)
+    loaded = snapshot.module(found)
+    view = version_view(found, loaded, snapshot.bundle(found).view(), context.limits)
+    if not any(declared.concealed for declared in loaded.variables.values()):
+        return view
+    earlier = (
+        [snapshot.require_module_version(module, since)]
+        if since
+        else catalogue.versions_of(snapshot, module, found.stamp.revision, 1)
+    )
+    changed = changed_secret_defaults(snapshot.module(earlier[0]), loaded) if earlier else []
+    return msgspec.structs.replace(view, changed_secret_defaults=changed or None)
 
 
 def declarations_for(

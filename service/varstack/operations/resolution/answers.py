@@ -137,6 +137,7 @@ def _log(
         verdict.valid,
         stored_answer.origins,
         _exceptions(stored_answer, answered),
+        with_tfvars=delivered,
     )
     overridden = [
         found.variable

@@ -1,8 +1,11 @@
 """Entries whose content is another stored entry's, now or in the past."""
 
+from collections import defaultdict
 from dataclasses import replace
 
+from varstack.engine.diagnostics import SourceKind
 from varstack.model.access.grants import Permission, forbidden
+from varstack.model.audit.reads import Origin, Origins, Read, ReadAction
 from varstack.model.changes.set_write import EntryWrite
 from varstack.model.environments.inheritance import lineage
 from varstack.model.refusals import Code, RefusalError, over_limit
@@ -65,3 +68,31 @@ def _source(write: PendingWrite, environment: str, origin: StoredName, revision:
     if source is None or origin.variable not in source.entries:
         raise RefusalError(Code.INVALID_ENTRY, f"copy_of: there is no {origin}.")
     return source
+
+
+def log_copies(write: PendingWrite) -> None:
+    """A value that leaves its environment counts as read there."""
+    leaving: defaultdict[str, dict[StoredName, bool]] = defaultdict(dict)
+    for event in write.events:
+        for change in event.changes:
+            origin = change.after.copied_from if change.after else None
+            if origin and event.environment and event.set and origin.environment != event.environment:
+                copy = write.draft.require_set(event.environment, event.set)
+                leaving[origin.environment][origin] = change.variable in copy.sensitive
+    for environment, is_secret in leaving.items():
+        origins = Origins(
+            {name.variable: Origin(SourceKind.SET, environment, name.set) for name in is_secret}
+        )
+        read = Read(
+            at=write.draft.stamp.at,
+            author=write.context.author,
+            action=ReadAction.SET_COPY,
+            environment=environment,
+            module=None,
+            version=None,
+            revision=write.snapshot.revision,
+            revealed=any(is_secret.values()),
+            valid=True,
+            origins=origins,
+        )
+        write.context.store.read_log.record(read)

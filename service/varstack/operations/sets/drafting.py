@@ -19,6 +19,7 @@ from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.secrets.references import check_reference
 from varstack.operations.sets.copies import with_content
 from varstack.operations.sets.ephemerals import refuse_ephemeral_literals
+from varstack.operations.sets.raw_text import raw_text_warnings
 from varstack.operations.sets.sensitivity import mark_for_set
 
 _SHARED = "All the values of a write share it, so a large write may pass in parts."
@@ -78,6 +79,7 @@ def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite
         return before
     written = {found.variable: found.after.content for found in changes if found.after}
     refuse_ephemeral_literals(write, before, after, written)
+    write.warnings += raw_text_warnings(write, after, written)
     for variable, content in written.items():
         if isinstance(content, SecretRef):
             check_reference(draft, after.stored_name(variable), content)

@@ -4,18 +4,26 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from varstack.model.access.grants import Actor, Permission
 from varstack.model.audit.events import Action, AuditRecord
 from varstack.model.audit.reads import Read, ReadAction
 from varstack.operations.views.base import View
 from varstack.operations.views.sets import EntryView, entry_view
 
 
+class CopySource(View, frozen=True):
+    environment: str
+    set: str
+    variable: str
+
+
 class EntryChangeView(View, frozen=True):
-    """A side is null where there was no entry."""
+    """A side is null where there was no entry. `copy_of` is for those who may read where it came from."""
 
     variable: str
     before: EntryView | None
     after: EntryView | None
+    copy_of: CopySource | None = None
 
 
 class AuditItem(View, frozen=True):
@@ -53,7 +61,10 @@ class OriginView(View, frozen=True):
 
 
 class ReadItem(View, frozen=True):
-    """One answer that was given. `revealed` says that it held a sensitive or ephemeral value."""
+    """One answer that was given. `revealed` says that it held a sensitive or ephemeral value.
+
+    `tfvars` says that it held the final values, as a report may too.
+    """
 
     at: datetime
     actor: str
@@ -68,6 +79,7 @@ class ReadItem(View, frozen=True):
     valid: bool
     request_id: str
     variables: dict[str, OriginView]
+    tfvars: bool = False
 
 
 class Verification(View, frozen=True):
@@ -83,7 +95,7 @@ class Verification(View, frozen=True):
     head_revision: int | None = None
 
 
-def audit_item(record: AuditRecord) -> AuditItem:
+def audit_item(record: AuditRecord, actor: Actor) -> AuditItem:
     event, author = record.event, record.author
     changes = []
     for change in event.changes:
@@ -91,7 +103,9 @@ def audit_item(record: AuditRecord) -> AuditItem:
         before, after = (
             entry_view(entry, sensitive) if entry else None for entry in (change.before, change.after)
         )
-        changes.append(EntryChangeView(change.variable, before, after))
+        origin = change.after.copied_from if change.after else None
+        source = CopySource(*origin) if origin and actor.may(Permission.READ, origin.environment) else None
+        changes.append(EntryChangeView(change.variable, before, after, source))
     return AuditItem(
         record.revision,
         record.at,
@@ -131,4 +145,5 @@ def read_item(read: Read) -> ReadItem:
             name: OriginView(found.kind, found.environment, found.set, found.secret_version)
             for name, found in origins.items()
         },
+        read.with_tfvars,
     )

@@ -9,10 +9,11 @@ from varstack.engine.diagnostics import Diagnostic, Range
 from varstack.engine.limits import Limits
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.module import Module
+from varstack.model.modules.defaults import attribute_defaults
 from varstack.model.modules.versions import ModuleVersion
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
-from varstack.operations.views.values import Discloser
+from varstack.operations.views.values import Discloser, Shown
 
 
 class ValidationView(View, frozen=True):
@@ -23,7 +24,10 @@ class ValidationView(View, frozen=True):
 
 
 class DeclarationView(View, frozen=True, kw_only=True):
-    """A `variable` block. A sensitive or ephemeral one has `redacted` in place of its `default`."""
+    """A `variable` block. A sensitive or ephemeral one has `redacted` in place of its `default`.
+
+    `attribute_defaults` are those of the type's `optional()` attributes, by path.
+    """
 
     type: str
     required: bool
@@ -37,6 +41,7 @@ class DeclarationView(View, frozen=True, kw_only=True):
     deprecated: str | None
     validations: list[ValidationView]
     range: Range
+    attribute_defaults: dict[str, Shown] | None = None
 
 
 class VersionSummary(View, frozen=True):
@@ -52,6 +57,8 @@ class VersionSummary(View, frozen=True):
 class VersionView(VersionSummary, frozen=True):
     """`files` are by path from the root's folder. `path` names it, if anything above it was kept.
 
+    `changed_secret_defaults` names the variables whose redacted defaults differ from the previous version's.
+
     `dropped` is in an upload's answer: files that may hold secrets, and were not kept.
     """
 
@@ -61,6 +68,7 @@ class VersionView(VersionSummary, frozen=True):
     variables: dict[str, DeclarationView]
     diagnostics: list[DiagnosticView]
     dropped: list[str] | UnsetType = UNSET
+    changed_secret_defaults: list[str] | None = None
 
 
 class ModuleView(View, frozen=True):
@@ -107,9 +115,8 @@ def version_view(
 
 
 def declaration_view(declared: Declaration, limits: Limits) -> DeclarationView:
-    default = (
-        {} if declared.default is None else Discloser(limits).fields(declared.default, declared.concealed)
-    )
+    discloser = Discloser(limits)
+    default = {} if declared.default is None else discloser.fields(declared.default, declared.concealed)
     return DeclarationView(
         type=str(declared.type),
         required=declared.required,
@@ -125,4 +132,9 @@ def declaration_view(declared: Declaration, limits: Limits) -> DeclarationView:
             ValidationView(rule.condition_text, rule.error_message_text) for rule in declared.validations
         ],
         range=declared.range,
+        attribute_defaults={
+            path: Shown(**discloser.fields(value, declared.concealed))
+            for path, value in attribute_defaults(declared).items()
+        }
+        or None,
     )

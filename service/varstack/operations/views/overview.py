@@ -37,6 +37,14 @@ class Status(View, frozen=True):
     diagnostics: list[DiagnosticView]
 
 
+class Affected(View, frozen=True):
+    """A used module whose final values or version differ. With only a new version, `variables` is empty."""
+
+    environment: str
+    module: str
+    variables: list[str]
+
+
 class DeclaredIn(View, frozen=True):
     """The last version of a module that declares the name. `latest` says that it is the module's latest."""
 

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import Column, ColumnElement, Table, and_, func, literal, select, tuple_
 
 from varstack.model.audit.events import Action, AuditFilters
+from varstack.model.names import EVERYTHING, matches
 from varstack.store.database.connections import AnyRow, Database, in_batches
 from varstack.store.state.history import revision_at
 from varstack.store.state.snapshot import Snapshot
-from varstack.store.state.tables import audit, audit_changes
+from varstack.store.state.tables import audit, audit_changes, entries
 
 # A row's revision and position.
 Place = tuple[int, int]
@@ -21,6 +22,7 @@ Place = tuple[int, int]
 MOST_BRANCHES = 24
 # A value with fewer rows than this is rare.
 RARE = 1000
+_SIFTED_AT_ONCE = 1000
 _TICK = timedelta(microseconds=1)
 _SAME_EVENT = and_(audit_changes.c.revision == audit.c.revision, audit_changes.c.position == audit.c.position)
 
@@ -54,6 +56,63 @@ class _Branch(NamedTuple):
 def find_rows(
     snapshot: Snapshot, filters: AuditFilters, reach: Visibility | None, before: Place | None, limit: int
 ) -> list[AnyRow]:
+    """Newest first. A module is told by globs and pins, which no index has, so rows are sifted for it."""
+    module = filters.module
+    if module is None:
+        return _rows(snapshot, filters, reach, before, limit)
+    found: list[AnyRow] = []
+    while len(found) < limit:
+        rows = _rows(snapshot, filters, reach, before, max(limit, _SIFTED_AT_ONCE))
+        found += [row for row in rows if bears_on(row, module)]
+        if len(rows) < max(limit, _SIFTED_AT_ONCE):
+            break
+        before = rows[-1].revision, rows[-1].position
+    return found[:limit]
+
+
+def bears_on(row: AnyRow, module: str) -> bool:
+    """Whether it uploads the module, changes a set that applies to it, or changes its pin."""
+    sides = [side for side in (row.before, row.after) if side]
+    if row.set_name:
+        return not sides or any(matches(side["modules"] or EVERYTHING, module) for side in sides)
+    if row.environment:
+        return len({(side or {}).get("uses", {}).get(module) for side in (row.before, row.after)}) > 1
+    return bool(row.module == module)
+
+
+def copy_rows(
+    snapshot: Snapshot, filters: AuditFilters, source: str, before: Place | None, limit: int
+) -> list[AnyRow]:
+    """The events of other environments that copied a value of this one. Set and variable are the source's."""
+    # "0" follows "/", so the range holds all that starts with the prefix.
+    prefix = "/".join(filter(None, ["entry", source, filters.set]))
+    copies = select(entries.c.revision, entries.c.environment, entries.c.set_name).where(
+        entries.c.copied_from > f"{prefix}/",
+        entries.c.copied_from < f"{prefix}0",
+        entries.c.environment != source,
+    )
+    if filters.variable:
+        copies = copies.where(
+            func.substr(entries.c.copied_from, _tail(filters.variable)) == f"/{filters.variable}"
+        )
+    given = {audit.c.actor: filters.actor, audit.c.action: filters.action}
+    query = select(audit).where(
+        tuple_(audit.c.revision, audit.c.environment, audit.c.set_name).in_(copies),
+        *(_unindexed(column) == value for column, value in given.items() if value is not None),
+        *_window(snapshot, audit, filters, before),
+    )
+    query = query.order_by((audit.c.revision + 0).desc(), audit.c.position.desc())
+    rows = snapshot.store.database.rows(query if filters.module else query.limit(limit))
+    return [row for row in rows if not filters.module or bears_on(row, filters.module)][:limit]
+
+
+def _tail(variable: str) -> ColumnElement[int]:
+    return func.length(entries.c.copied_from) - len(variable)
+
+
+def _rows(
+    snapshot: Snapshot, filters: AuditFilters, reach: Visibility | None, before: Place | None, limit: int
+) -> list[AnyRow]:
     """Each branch is asked on its own, to walk its own index: under an OR, all matches would be sorted."""
     database = snapshot.store.database
     # The table whose index gives the order.
@@ -65,7 +124,6 @@ def find_rows(
         audit.c.actor: filters.actor,
         audit.c.action: filters.action,
         audit.c.set_name: filters.set,
-        audit.c.module: filters.module,
         audit_changes.c.variable: filters.variable,
     }
     terms = [_Term(column, value) for column, value in given.items() if value is not None]

@@ -1,12 +1,13 @@
 """Reading the audit trail of writes."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 from sqlalchemy import select
 
 from varstack.model.audit.events import Action, AuditFilters, AuditRecord, Author, EntryChange, Event
 from varstack.model.sets.entries import Entry, StoredName
-from varstack.store.audit.search import Place, Visibility, find_rows
+from varstack.store.audit.search import Place, Visibility, copy_rows, find_rows
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.database.times import from_micros
 from varstack.store.state.catalogue import already_sensitive
@@ -20,6 +21,30 @@ def find_events(
 ) -> list[AuditRecord]:
     """Newest first. With a `variable` filter, each event has only that variable's change."""
     return _records(snapshot, find_rows(snapshot, filters, reach, before, limit), filters.variable)
+
+
+def find_copies(
+    snapshot: Snapshot, filters: AuditFilters, source: str, before: Place | None, limit: int
+) -> list[AuditRecord]:
+    """Newest first. Each tells only of the copies from `source`, and nothing else of where they went."""
+
+    def is_wanted(origin: StoredName | None) -> bool:
+        return bool(
+            origin
+            and origin.environment == source
+            and filters.set in (None, origin.set)
+            and filters.variable in (None, origin.variable)
+        )
+
+    found = []
+    for record in _records(snapshot, copy_rows(snapshot, filters, source, before, limit), None):
+        copies = tuple(
+            replace(change, before=None)
+            for change in record.event.changes
+            if change.after and is_wanted(change.after.copied_from)
+        )
+        found.append(replace(record, event=replace(record.event, before=None, after=None, changes=copies)))
+    return found
 
 
 def _records(snapshot: Snapshot, rows: list[AnyRow], variable: str | None) -> list[AuditRecord]:

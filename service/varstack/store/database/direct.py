@@ -3,6 +3,7 @@
 SQLAlchemy's work for each execution would take longer than all the rest of a fetch.
 """
 
+import select
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -33,7 +34,9 @@ class DirectConnection:
 
     def __init__(self, database: Database) -> None:
         self._begin = database.begin_writing
-        self._driver_error = database.engine.dialect.loaded_dbapi.Error
+        self._dialect = database.engine.dialect
+        self._driver_error = self._dialect.loaded_dbapi.Error
+        self._is_remote = not database.is_sqlite
         # A pool of its own never hands back a connection that died while it lay idle.
         self._pool = database.engine.pool.recreate()
         self._connection: PoolProxiedConnection | None = None
@@ -41,11 +44,14 @@ class DirectConnection:
         database.before_closing.append(self.close)
 
     def first(self, query: Statement) -> Sequence[Any]:
-        rows: list[Sequence[Any]] = self._attempt(lambda cursor: cursor.execute(query.text).fetchall())
+        """A query changes nothing, so it is sent again if the kept connection turns out to be dead."""
+        rows: list[Sequence[Any]] = self._attempt(
+            lambda cursor: cursor.execute(query.text).fetchall(), repeatable=True
+        )
         return rows[0]
 
     def write(self, calls: Sequence[tuple[Statement, Parameters]]) -> None:
-        """In one transaction."""
+        """In one transaction. It is never sent twice: one that got no answer may have been committed."""
 
         def run(cursor: Any) -> None:
             if len(calls) > 1:
@@ -55,24 +61,33 @@ class DirectConnection:
             if len(calls) > 1:
                 cursor.execute("COMMIT")
 
-        self._attempt(run)
+        if self._was_hung_up_on():
+            self.close()
+        self._attempt(run, repeatable=False)
 
     def close(self) -> None:
         connection, self._connection, self._cursor = self._connection, None, None
         if connection:
             connection.invalidate()
 
-    def _attempt(self, work: Callable[[Any], R]) -> R:
-        """The kept connection may have died since its last use, so a failure is tried once on a new one."""
-        if self._cursor:
-            try:
-                return work(self._cursor)
-            except self._driver_error:
-                self.close()
+    def _was_hung_up_on(self) -> bool:
+        """A server has nothing to say to an idle connection but goodbye."""
+        if not (self._is_remote and self._cursor):
+            return False
+        waiting = select.poll()
+        waiting.register(self._cursor.connection.fileno(), select.POLLIN)
+        return bool(waiting.poll(0))
+
+    def _attempt(self, work: Callable[[Any], R], repeatable: bool) -> R:
+        kept = self._cursor is not None
         try:
-            self._connection = self._pool.connect()
-            self._cursor = self._connection.cursor()
+            if not kept:
+                self._connection = self._pool.connect()
+                self._cursor = self._connection.cursor()
             return work(self._cursor)
         except self._driver_error as failure:
+            dead = kept and self._dialect.is_disconnect(failure, self._cursor.connection, self._cursor)
             self.close()
-            raise unavailable(failure) from None
+            if not (dead and repeatable):
+                raise unavailable(failure) from None
+        return self._attempt(work, repeatable=False)

@@ -3,12 +3,14 @@
 With SQLite they have a file of their own, so that a fetch never waits for a write.
 """
 
-from sqlalchemy import BigInteger, Boolean, Column, Integer, MetaData, Table
+from sqlalchemy import BigInteger, Boolean, Column, Integer, MetaData, Table, Text
 
 from varstack.store.state import tables
 from varstack.store.state.tables import Document, Name, index, key, required
 
 metadata = MetaData(naming_convention=tables.metadata.naming_convention)
+# The `action` of a kind of report that held tfvars. It is found as either, and shown as `resolve`.
+REPORT_WITH_TFVARS = "resolve+tfvars"
 
 reads = Table(
     "reads",
@@ -49,6 +51,8 @@ origins = Table(
     required("kind"),
     Column("environment", Name),
     Column("set_name", Name),
+    # Names, each between two commas.
+    Column("beneath", Text),
 )
 
 overrides = Table(

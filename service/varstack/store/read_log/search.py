@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, bindparam, exists, literal, select, tuple_
+from sqlalchemy import ColumnElement, bindparam, exists, literal, or_, select, tuple_
 
 from varstack.model.audit.events import AuditFilters, Author
 from varstack.model.audit.reads import Origin, Origins, Override, Read, ReadAction
 from varstack.store.database.connections import AnyRow, Database
 from varstack.store.database.times import from_micros, to_micros
-from varstack.store.read_log.read_tables import origins, overrides, read_kinds, reads
+from varstack.store.read_log.read_tables import REPORT_WITH_TFVARS, origins, overrides, read_kinds, reads
 from varstack.store.state.tables import Name
 
 # With more kinds than this, so much matches that a scan from the newest read fills a page sooner.
@@ -19,6 +19,11 @@ MOST_KINDS = 5000
 _READS = select(reads, *(column for column in read_kinds.c if column.name != "digest")).join(
     read_kinds, read_kinds.c.digest == reads.c.kind
 )
+_HOLDING_TFVARS = (ReadAction.TFVARS.value, REPORT_WITH_TFVARS)
+_KINDS_OF_ACTION: dict[str, tuple[str, ...]] = {
+    ReadAction.TFVARS: _HOLDING_TFVARS,
+    ReadAction.RESOLVE: (ReadAction.RESOLVE.value, REPORT_WITH_TFVARS),
+}
 # A read's time and id.
 Place = tuple[int, int]
 Conditions = list[ColumnElement[bool]]
@@ -29,11 +34,39 @@ class _Window(NamedTuple):
 
     since: int
     before: Place | None
+    revealed: bool | None
 
     @property
     def conditions(self) -> Conditions:
         ending = [tuple_(reads.c.at, reads.c.id) < tuple_(*map(literal, self.before))] if self.before else []
-        return [reads.c.at >= self.since, *ending]
+        secrets = [] if self.revealed is None else [reads.c.revealed == self.revealed]
+        return [reads.c.at >= self.since, *ending, *secrets]
+
+
+class Heirs(NamedTuple):
+    """Further environments, whose reads count where they got a value of the `ancestor`."""
+
+    ancestor: str
+    environments: Sequence[str]
+
+
+class Fetch(NamedTuple):
+    """`version` is None for a module that came with the request."""
+
+    revision: int
+    version: str | None
+
+
+def last_fetches(database: Database, environments: Sequence[str]) -> dict[tuple[str, str], Fetch]:
+    """By environment and module, the newest answer that held tfvars."""
+    own = reads.alias()
+    newest = select(own.c.id).where(own.c.kind == read_kinds.c.digest, own.c.valid)
+    newest = newest.order_by(own.c.at.desc(), own.c.id.desc()).limit(1).correlate(read_kinds)
+    query = select(read_kinds.c.environment, read_kinds.c.module, reads.c.revision, reads.c.version)
+    query = query.select_from(read_kinds).join(reads, reads.c.id == newest.scalar_subquery())
+    query = query.where(read_kinds.c.action.in_(_HOLDING_TFVARS), _among(environments))
+    rows = database.rows(query.order_by(reads.c.at, reads.c.id))
+    return {(row.environment, row.module): Fetch(row.revision, row.version) for row in rows}
 
 
 def find_reads(
@@ -42,9 +75,10 @@ def find_reads(
     environments: Sequence[str] | None,
     before: Place | None,
     limit: int,
+    heirs: Heirs | None = None,
 ) -> list[tuple[Place, Read]]:
     """Newest first, in `environments` or in all. With a `variable` filter, each has only that variable."""
-    wanted, window = _of_kinds(filters, environments), _of_time(filters, before)
+    wanted, window = _of_kinds(filters, environments, heirs), _of_time(filters, before)
     kinds = (
         database.rows(select(read_kinds.c.digest).where(*wanted).limit(MOST_KINDS + 1)) if wanted else None
     )
@@ -73,26 +107,40 @@ def find_overrides(
     ]
 
 
-def _of_kinds(filters: AuditFilters, environments: Sequence[str] | None) -> Conditions:
-    equal = {"actor": filters.actor, "action": filters.action, "module": filters.module}
+def _of_kinds(filters: AuditFilters, environments: Sequence[str] | None, heirs: Heirs | None) -> Conditions:
+    equal = {"actor": filters.actor, "module": filters.module}
     conditions = [read_kinds.c[column] == value for column, value in equal.items() if value is not None]
-    if environments is not None:
-        # Written into the statement, since there may be more of them than a statement has parameters.
-        listed: ColumnElement[str] = bindparam(
-            None, list(environments), type_=Name, expanding=True, literal_execute=True
-        )
-        conditions.append(read_kinds.c.environment.in_(listed))
+    if filters.action:
+        conditions.append(read_kinds.c.action.in_(_KINDS_OF_ACTION.get(filters.action, [filters.action])))
     named = {"variable": filters.variable, "set_name": filters.set}
-    if having := [origins.c[column] == value for column, value in named.items() if value is not None]:
-        conditions.append(exists().where(origins.c.digest == read_kinds.c.origins, *having))
-    return conditions
+    having = [origins.c[column] == value for column, value in named.items() if value is not None]
+    an_origin = exists().where(origins.c.digest == read_kinds.c.origins, *having)
+    if having:
+        conditions.append(an_origin)
+    if environments is None:
+        return conditions
+    place = _among(environments)
+    if heirs:
+        merged = origins.c.beneath.contains(f",{heirs.ancestor},", autoescape=True)
+        place |= _among(heirs.environments) & an_origin.where(
+            or_(origins.c.environment == heirs.ancestor, merged)
+        )
+    return [*conditions, place]
+
+
+def _among(environments: Sequence[str]) -> ColumnElement[bool]:
+    # Written into the statement, since there may be more of them than a statement has parameters.
+    listed: ColumnElement[str] = bindparam(
+        None, list(environments), type_=Name, expanding=True, literal_execute=True
+    )
+    return read_kinds.c.environment.in_(listed)
 
 
 def _of_time(filters: AuditFilters, before: Place | None) -> _Window:
     # Ids start at 1.
     until = (to_micros(filters.until), 0) if filters.until else None
     end = min(filter(None, (until, before)), default=None)
-    return _Window(to_micros(filters.since) if filters.since else 0, end)
+    return _Window(to_micros(filters.since) if filters.since else 0, end, filters.revealed)
 
 
 def _within_a_page(database: Database, kinds: list[str], window: _Window, limit: int) -> Conditions:
@@ -128,7 +176,7 @@ def _read(row: AnyRow, shared: Origins, variable: str | None) -> Read:
     return Read(
         from_micros(row.at),
         Author(row.actor_id, row.actor, row.claims, row.request_id),
-        ReadAction(row.action),
+        ReadAction.RESOLVE if row.action == REPORT_WITH_TFVARS else ReadAction(row.action),
         row.environment,
         row.module,
         row.version,
@@ -137,4 +185,5 @@ def _read(row: AnyRow, shared: Origins, variable: str | None) -> Read:
         row.valid,
         shared,
         {name: origin for name, origin in exceptions.items() if variable in (None, name)},
+        row.valid and row.action in _HOLDING_TFVARS,
     )

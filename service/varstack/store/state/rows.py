@@ -60,7 +60,8 @@ def stored_name_of(row: AnyRow) -> StoredName:
 def entry_of(store: Store, row: AnyRow) -> Entry:
     purged = row.wrapped_key is None
     content = Purged() if purged else decode_content(store.unseal(row, entry_place(stored_name_of(row))))
-    return Entry(content, stamp_of(row), row.description, row.merge, file=row.file)
+    origin = StoredName(*row.copied_from.split("/")[1:]) if row.copied_from else None
+    return Entry(content, stamp_of(row), row.description, row.merge, origin, row.file)
 
 
 def entry_place(name: StoredName) -> str:

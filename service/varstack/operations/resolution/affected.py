@@ -1,0 +1,101 @@
+"""Which modules get other values now than they did: what a pipeline has to plan."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import msgspec
+
+from varstack.engine.resolution.inputs import Options
+from varstack.model.access.grants import Permission
+from varstack.model.changes.impact import value_changes
+from varstack.model.environments.environment import Environment
+from varstack.model.names import LATEST
+from varstack.model.refusals import Code, RefusalError
+from varstack.model.resolution.batch import BatchResolver
+from varstack.operations.context import RequestContext
+from varstack.operations.paging import Paging, Word, cursor_of
+from varstack.operations.views.base import Page
+from varstack.operations.views.overview import Affected
+from varstack.store.read_log.search import Fetch, last_fetches
+
+Use = tuple[Environment, str]
+
+
+def affected(
+    context: RequestContext,
+    since: int | None,
+    paging: Paging,
+    environment: str | None = None,
+    module: str | None = None,
+) -> Page[Affected]:
+    """With no `since`, each is compared with what its last fetch got. A costly page ends early."""
+    context.actor.require(Permission.REPORT, environment, module)
+    snapshot = context.snapshot
+    # A mistyped revision or name must not pass for "nothing to plan".
+    context.snapshot_at(since)
+    if module:
+        snapshot.require_module_version(module, LATEST)
+    users = [snapshot.require_environment(environment)] if environment else snapshot.all_environments()
+    start = paging.after(tuple[Word, Word], ("", ""))
+    uses = [
+        (user, used)
+        for user in users
+        for used in sorted(user.settings.uses)
+        if module in (None, used)
+        and (user.name, used) > start
+        and context.actor.may(Permission.REPORT, user.name, used)
+    ]
+    comparison = Comparison(context, uses, since)
+    items: list[Affected] = []
+    for index, (user, used) in enumerate(uses, start=1):
+        items += comparison.of(user, used)
+        if index < len(uses) and (len(items) == paging.limit or comparison.is_spent()):
+            return Page(items, cursor_of((user.name, used)))
+    return Page(items, None)
+
+
+class Comparison:
+    """The present beside a revision, or with none beside each module's last fetch."""
+
+    def __init__(self, context: RequestContext, uses: Iterable[Use], since: int | None) -> None:
+        users = {user.name: user for user, _ in uses}
+        self._context, self._since = context, since
+        self._options = Options(limits=context.limits)
+        self._now = BatchResolver(context.snapshot, self._options)
+        self._past: dict[int, BatchResolver | None] = {}
+        self._fetches = last_fetches(context.store.read_log.database, list(users)) if since is None else {}
+        context.snapshot.preload(users.values())
+
+    def is_spent(self) -> bool:
+        effort = sum(side.effort for side in (self._now, *self._past.values()) if side)
+        return effort > self._context.limits.check_steps
+
+    def of(self, user: Environment, module: str) -> Iterator[Affected]:
+        """One item if it is affected. Where it is new, `variables` are all that have a stored value."""
+        then = self._fetches.get((user.name, module)) if self._since is None else Fetch(self._since, None)
+        past = self._resolver_at(then.revision) if then else None
+        earlier = past.state.environment(user.name) if past else None
+        if earlier and then and then.version:
+            earlier = replace(
+                earlier, settings=msgspec.structs.replace(earlier.settings, uses={module: then.version})
+            )
+        old, same_version = None, False
+        if past and earlier and module in earlier.settings.uses:
+            if past.basis(earlier, module) == self._now.basis(user, module):
+                return
+            old = past.verdict(earlier, module)
+            same_version = past.version(earlier, module) == self._now.version(user, module)
+        changes = value_changes(old, self._now.verdict(user, module), same_version)
+        if changes or not same_version:
+            yield Affected(user.name, module, [change.variable for change in changes])
+
+    def _resolver_at(self, revision: int) -> BatchResolver | None:
+        """None for a revision that was lost when a backup was restored."""
+        if revision not in self._past:
+            try:
+                self._past[revision] = BatchResolver(self._context.snapshot_at(revision), self._options)
+            except RefusalError as refusal:
+                if refusal.code is not Code.REVISION_NOT_FOUND:
+                    raise
+                self._past[revision] = None
+        return self._past[revision]
