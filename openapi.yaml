@@ -4544,6 +4544,7 @@ components:
             enum:
             - ambiguous_sets
             - check_failed
+            - child_not_checked
             - deprecated
             - dropped_attribute
             - ephemeral_value_stored
@@ -5502,7 +5503,11 @@ components:
       description: 'One problem. `environment` and `module` are there where an answer covers several.
 
 
-        `detail` is whole. Where it tells a `suggestion` or a `declaration`, `advice` is the rest of it.'
+        `detail` is whole. Where it tells a `suggestion` or a `declaration`, `advice` is the rest of it.
+
+        `address` is for what lies in a child module or feeds one. `inputs` are then the root variables that
+
+        feed it, and for an error or a warning `input_sources` says where each of them got its value.'
       type: object
       properties:
         severity:
@@ -5556,6 +5561,25 @@ components:
         advice:
           anyOf:
           - type: string
+          - type: 'null'
+          default: null
+        address:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        inputs:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          default: null
+        input_sources:
+          anyOf:
+          - type: object
+            additionalProperties:
+              $ref: '#/components/schemas/SourceView'
           - type: 'null'
           default: null
       required:

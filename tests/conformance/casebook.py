@@ -13,13 +13,15 @@ from pathlib import Path
 from tests.support.programs import ROOT
 
 OWN_CASES = Path(__file__).parent / "cases"
-SHARED_CASES = ROOT.parent / "shared/conformance/cases"
+SHARED = ROOT.parent / "shared/conformance"
+SHARED_FILES = [*sorted(SHARED.glob("cases/*.toml")), *SHARED.glob("next/child_modules.toml")]
 
 # The diagnostics that varstack must give whenever Terraform does, by Terraform's summary.
 CODES = {
     "Call to unknown function": "unknown_function",
     "Check block assertion failed": "check_failed",
     "Deprecated variable got a value": "deprecated",
+    "Deprecated value used": "deprecated",
     "Invalid value for input variable": "type_mismatch",
     "Invalid value for variable": "validation_failed",
     "Module output value precondition failed": "precondition_failed",

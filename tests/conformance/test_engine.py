@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import pytest
 
-from tests.conformance.casebook import CODES, OWN_CASES, SHARED_CASES, read_answers, read_cases, read_exactly
+from tests.conformance.casebook import CODES, OWN_CASES, SHARED_FILES, read_answers, read_cases, read_exactly
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.module.loading import load_module
@@ -11,8 +13,8 @@ from varstack.engine.values.json import encode_json
 OPTIONS = Options(EphemeralMode.INCLUDE, preview=True, may_reveal=True)
 CASES = [
     pytest.param(case, path, id=f"{origin}/{path.stem}/{case.name}")
-    for origin, folder in {"own": OWN_CASES, "shared": SHARED_CASES}.items()
-    for path in sorted(folder.glob("*.toml"))
+    for origin, paths in {"own": sorted(OWN_CASES.glob("*.toml")), "shared": SHARED_FILES}.items()
+    for path in paths
     for case in read_cases(path)
 ]
 
@@ -26,7 +28,8 @@ def run(case):
         module = load_module(bundle, DEFAULT_LIMITS)
     except DiagnosticError as error:
         return error.diagnostics, None
-    resolution = resolve(module, Stored(), Inputs(case.env, files, args), OPTIONS)
+    options = replace(OPTIONS, workspace=case.env.get("TF_WORKSPACE", "default"))
+    resolution = resolve(module, Stored(), Inputs(case.env, files, args), options)
     return resolution.diagnostics, resolution
 
 

@@ -72,6 +72,19 @@ class DiagnosticCode(StrEnum):
     NOT_SHOWN = "not_shown", "info", "A local or an output is too large for the report, or infinite."
     LIMIT_EXCEEDED = "limit_exceeded", "error", "A limit is passed. `detail` names its setting."
 
+    # Child modules
+    CHILD_NOT_READ = (
+        "child_not_read",
+        "info",
+        "A child module is not in the bundle, so its rules are not checked and its outputs are unknown.",
+    )
+    CHILD_NOT_CHECKED = (
+        "child_not_checked",
+        "warning",
+        "[A limit](terraform.md#limits-on-children) stopped the work on a child that Terraform may plan.",
+        _IN_POLICY,
+    )
+
     # A variable's value
     INVALID_VAR = "invalid_var", "error", "A `-var` is not `name=value`."
     MISSING_FILE = "missing_file", "error", "A `var_file` names a file that was not sent."
@@ -107,7 +120,7 @@ class DiagnosticCode(StrEnum):
     DEPRECATED = (
         "deprecated",
         "warning",
-        "A deprecated variable is given a value other than null.",
+        "A deprecated variable is given a value other than null, or a child's deprecated output is read.",
         _IN_POLICY,
     )
     EPHEMERAL_VALUE_STORED = (

@@ -80,7 +80,9 @@ class DeclaredAs:
 class Diagnostic:
     """One problem. No field may quote a concealed value, a key inside one, or unparsed input.
 
-    `suggestion` is the name that was probably meant.
+    `suggestion` is the name that was probably meant. `address` is for what lies in a child module or
+    feeds one, such as `module.db["eu"].var.size`. `inputs` are then the root variables that feed it, and
+    `input_sources` say where each that has a value got it.
     """
 
     severity: Severity
@@ -93,6 +95,9 @@ class Diagnostic:
     range: Range | None = None
     suggestion: str | None = None
     declaration: DeclaredAs | None = None
+    address: str | None = None
+    inputs: tuple[str, ...] = ()
+    input_sources: tuple[tuple[str, Source], ...] = ()
 
     @property
     def full_detail(self) -> str:

@@ -20,6 +20,9 @@ class Limits:
     set_entries: int = 10_000
     nesting: int = 100
     inheritance: int = 20
+    module_depth: int = 100
+    module_calls: int = 5_000
+    module_instances: int = 10_000
     evaluation_steps: int = 3_000_000
     evaluation_bytes: int = 256 * MB
     check_steps: int = 30_000_000

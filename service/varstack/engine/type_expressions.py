@@ -35,7 +35,7 @@ _EXAMPLES = {
 _ALL_TYPES = "Use string, number, bool, any, list(...), set(...), map(...), object({...}) or tuple([...])."
 
 
-class Surroundings(Protocol):
+class TypeContext(Protocol):
     """Where a type is written: in a block of a module, or in a call of `convert`."""
 
     @property
@@ -60,7 +60,7 @@ class Constraint:
 class TypeReader:
     """A part that is wrong is refused and read as `any`. `conceal` is for a secret's type."""
 
-    surroundings: Surroundings
+    context: TypeContext
     conceal: bool = False
 
     def read_variable_type(self, expression: tree.Expression) -> Constraint:
@@ -89,7 +89,7 @@ class TypeReader:
             case tree.Variable(name=name) | tree.Call(name=name) if name in _EXAMPLES:
                 return f"{name} is not written this way in a type", f"Write it like {_EXAMPLES[name]}."
             case tree.Variable(name=name) | tree.Call(name=name):
-                return f'"{name}" is not a type', self.surroundings.suggest(name, _EXAMPLES) or _ALL_TYPES
+                return f'"{name}" is not a type', self.context.suggest(name, _EXAMPLES) or _ALL_TYPES
             case tree.StringLiteral():
                 return "a type is written without quotes", _ALL_TYPES
         return "this is not a type", _ALL_TYPES
@@ -118,15 +118,15 @@ class TypeReader:
         )
 
     def _read_default(self, name: str, expression: tree.Expression, type_: Type) -> Value | None:
-        if (value := self.surroundings.constant(expression)) is None:
+        if (value := self.context.constant(expression)) is None:
             return None
         try:
             return convert(
-                value.conceal() if self.conceal else value, type_, self.surroundings.budget
+                value.conceal() if self.conceal else value, type_, self.context.budget
             ).deeply_unmarked()
         except ConversionError as error:
             summary = error.mismatches[0].describe_within(f'the default of the attribute "{name}"')
-            self.surroundings.refuse(
+            self.context.refuse(
                 DiagnosticCode.INVALID_DEFAULT,
                 summary,
                 "Change it or the attribute's type.",
@@ -135,7 +135,7 @@ class TypeReader:
             return None
 
     def _refuse(self, summary: str, detail: str, where: Range) -> None:
-        self.surroundings.refuse(DiagnosticCode.INVALID_TYPE, summary, detail, where)
+        self.context.refuse(DiagnosticCode.INVALID_TYPE, summary, detail, where)
 
 
 def _constraint(type_: Type, parts: Mapping[str, Constraint], values: Mapping[str, Value]) -> Constraint:

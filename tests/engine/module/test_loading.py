@@ -204,7 +204,10 @@ def test_blocks_that_are_not_read_are_accepted():
         }
     """)
 
-    assert module.diagnostics == ()
+    assert [(each.code, each.address) for each in module.diagnostics] == [
+        ("child_not_read", "module.a"),
+        ("child_not_read", "module.b"),
+    ]
 
 
 def test_a_json_resource_may_hold_comments_repeated_blocks_and_dynamic_blocks():
@@ -225,7 +228,7 @@ def test_a_module_keeps_only_the_arguments_that_an_ephemeral_value_can_reach():
         + 'resource "a" "c" { name = "plain" }'
     )
 
-    [kept] = [node.definition for node in module.nodes if isinstance(node.definition, Resource)]
+    [kept] = [node.definition for node in module.graph.nodes if isinstance(node.definition, Resource)]
     assert [argument.name for argument in kept.arguments] == ["header"]
 
 

@@ -100,7 +100,7 @@ def test_a_spent_budget_is_one_error():
         'resource "a" "b" { password = ephemeral.c.d.value }\nephemeral "c" "d" {}',
         'resource "a" "b" { sensitive_body = var.token }',
         'data "a" "b" { password = var.token }',
-        'module "m" { count = length(var.token) }',
+        'module "m" {\nsource = "./m"\ncount = length(var.token)\n}',
         'ephemeral "a" "b" { for_each = toset([var.token]) }',
         'output "o" { value = [var.token] }',
     ],
@@ -124,7 +124,6 @@ def test_an_ephemeral_value_may_not_reach_what_terraform_saves(block):
         'resource "a" "b" {\nconnection { password = var.token }\n}',
         'ephemeral "a" "b" { password = var.token }',
         'provider "a" { token = var.token }',
-        'module "m" { token = var.token }',
     ],
 )
 def test_an_ephemeral_value_may_reach_what_terraform_does_not_save(block):

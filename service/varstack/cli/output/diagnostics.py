@@ -46,7 +46,8 @@ def _explanation(found: Document) -> list[str]:
     scope = [found[key] for key in ("module", "environment") if found.get(key)]
     if scope and not ("/" in scope[0] and scope[0] in found["summary"]):
         lines.append(f"{'for' if found.get('module') else 'in'} {' in '.join(scope)}")
-    if source:
+    lines += _inputs(found)
+    if source and not found.get("input_sources"):
         lines.append(". ".join(filter(None, [f"from {describe_source(source)}", suggestion])))
     elif suggestion:
         detail = f"{suggestion} {detail}".strip()
@@ -56,6 +57,16 @@ def _explanation(found: Document) -> list[str]:
     elif where and _place(where) not in "\n".join([*lines, *declared, detail]):
         lines.append(f"at {_place(where)}")
     return lines + declared + [line for line in detail.split("\n") if line.strip()]
+
+
+def _inputs(found: Document) -> list[str]:
+    """The root variables that feed a child's problem: a line for each that is set, and one for the rest."""
+    sources = found.get("input_sources") or {}
+    given = {name: each for name, each in sources.items() if each["kind"] != "default" or len(sources) == 1}
+    lines = [f"fed by var.{name}, from {describe_source(source)}" for name, source in given.items()]
+    if others := [f"var.{name}" for name in found.get("inputs") or () if name not in given]:
+        lines.append(f"{'and' if lines else 'fed'} by {', '.join(others)}")
+    return lines
 
 
 def _place(where: Document) -> str:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from varstack.engine.diagnostics import Range, Source
+from varstack.engine.diagnostics import DeclaredAs, Range, Source
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.defaults import Defaults
 from varstack.engine.values.marks import NO_MARKS, Mark, Marks
 from varstack.engine.values.types import Type
 from varstack.engine.values.value import Value, unknown
 
+_LONGEST_TYPE = 200
 # By whether a variable is sensitive, and whether it is ephemeral.
 MARKS: dict[tuple[bool, bool], Marks] = {
     (False, False): NO_MARKS,
@@ -78,3 +79,10 @@ class Declaration:
     def unknown(self) -> Value:
         """What stands for the variable where it has no usable value."""
         return unknown(self.type.without_optional()).with_marks(self.marks)
+
+
+def declared_as(declaration: Declaration) -> DeclaredAs:
+    spelling = str(declaration.type)
+    if len(spelling) > _LONGEST_TYPE:
+        spelling = f"{spelling[:_LONGEST_TYPE]} ..."
+    return DeclaredAs(declaration.range, spelling if declaration.typed else None)

@@ -6,7 +6,7 @@ from varstack.engine.diagnostics import Range
 from varstack.engine.module.declarations import Declaration, Rule
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.defaults import Defaults
-from varstack.engine.values.types import Type
+from varstack.engine.values.types import DYNAMIC, Type
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -18,12 +18,25 @@ class Local:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Output:
+    """`type` is `any` where none is written, and `typed` tells the two apart."""
+
     name: str
     expression: Expression
-    type: Type
-    type_defaults: Defaults | None
-    sensitive: bool
-    preconditions: tuple[Rule, ...]
+    range: Range
+    type: Type = DYNAMIC
+    type_defaults: Defaults | None = None
+    typed: bool = False
+    sensitive: bool = False
+    ephemeral: bool = False
+    deprecated: str | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Preconditions:
+    """Those of the output `name`. They stand apart from it, since checking them doesn't need its value."""
+
+    name: str
+    rules: tuple[Rule, ...]
     range: Range
 
 
@@ -50,7 +63,7 @@ class Argument:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Resource:
-    """A resource of any mode, a module call or an action. Its own value is never known.
+    """A resource of any mode, or an action. Its own value is never known.
 
     Once a module is loaded, `arguments` has only those that an ephemeral value might reach.
     """
@@ -63,20 +76,70 @@ class Resource:
     arguments: tuple[Argument, ...] = ()
 
 
-Definition = Declaration | Local | Output | Check | Resource
+@dataclass(frozen=True, slots=True, eq=False)
+class ModuleCall:
+    """A `module` block, less its arguments. `source` and `version` are None unless they are plain text.
+
+    `enabled` is OpenTofu's, from a `lifecycle` block.
+    """
+
+    name: str
+    range: Range
+    source: str | None
+    version: str | None = None
+    count: Expression | None = None
+    for_each: Expression | None = None
+    enabled: Expression | None = None
+    ignore_nested_deprecations: bool = False
+
+    @property
+    def repeats(self) -> bool:
+        return self.count is not None or self.for_each is not None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CallSource:
+    """The `source` of the call `name`, where it is computed from const variables."""
+
+    name: str
+    expression: Expression
+    range: Range
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CallArgument:
+    """What a call gives the child's variable `name`."""
+
+    name: str
+    expression: Expression
+    range: Range
+
+
+Definition = (
+    Declaration | Local | Output | Preconditions | Check | Resource | ModuleCall | CallSource | CallArgument
+)
+
+
+def rules_of(definition: object) -> tuple[Rule, ...]:
+    match definition:
+        case (
+            Declaration(validations=rules)
+            | Preconditions(rules=rules)
+            | Check(assertions=rules)
+            | Resource(preconditions=rules)
+        ):
+            return rules
+    return ()
 
 
 def expressions_of(definition: Definition) -> list[Expression]:
     """Every expression that resolution may evaluate for the definition."""
     own: list[Expression | None] = []
     match definition:
-        case Declaration(validations=rules) | Check(assertions=rules):
-            pass
-        case Local():
-            own, rules = [definition.expression], ()
-        case Output():
-            own, rules = [definition.expression], definition.preconditions
+        case Local() | Output() | CallSource() | CallArgument():
+            own = [definition.expression]
+        case ModuleCall():
+            own = [definition.count, definition.for_each, definition.enabled]
         case Resource():
             own = [definition.count, definition.for_each, *(each.expression for each in definition.arguments)]
-            rules = definition.preconditions
-    return [*filter(None, own), *(expression for rule in rules for expression in rule.expressions)]
+    return [*filter(None, own), *(each for rule in rules_of(definition) for each in rule.expressions)]

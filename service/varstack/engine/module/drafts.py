@@ -13,16 +13,17 @@ from varstack.engine.syntax.walking import Reference, references
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """`references` are all that Terraform orders the definition after, evaluated here or not.
+    """`references` are all that Terraform evaluates for the definition, evaluated here or not.
 
     `bound` are the roots that have a meaning only inside it, such as `each`. `errors` are those that
-    Terraform finds only in a root module, or only once it plans.
+    Terraform finds only once it follows the definition. `depends_on` order it, and are never evaluated.
     """
 
     definition: Definition
     references: tuple[Reference, ...]
     bound: frozenset[str] = frozenset()
     errors: tuple[Diagnostic, ...] = ()
+    depends_on: tuple[Reference, ...] = ()
 
 
 def references_of(definition: Definition) -> tuple[Reference, ...]:

@@ -1,150 +1,156 @@
-"""Linking definitions by their references, into the order in which they are evaluated."""
+"""Putting a tree's definitions in the order in which they are evaluated, and telling what each is for."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
-from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+from varstack.engine.diagnostics import Diagnostic, Severity
+from varstack.engine.module.call_tree import CallTree
 from varstack.engine.module.declarations import Declaration
-from varstack.engine.module.definitions import Definition, Local, Resource, expressions_of
-from varstack.engine.module.drafts import Draft, references_of
-from varstack.engine.module.files import Address, spell
-from varstack.engine.module.module import Node
+from varstack.engine.module.definitions import CallSource, Local, Preconditions, Resource, expressions_of
+from varstack.engine.module.graph import CallResult, ChildVariable, Graph, Need, Node, Read, local_address
 from varstack.engine.module.ordering import components
-from varstack.engine.module.reader import Reader
-from varstack.engine.module.references import address_of, follow
-from varstack.engine.syntax.tree import Expression
-from varstack.engine.syntax.walking import references
+from varstack.engine.module.static_module import CallPath
+from varstack.engine.module.wiring import Vertex, Wiring
+from varstack.engine.values.types import DYNAMIC
 
 _MOST_NAMED_IN_CYCLE = 10
-_STEPS_PER_REFERENCE = 8
 
 
-def link(drafts: Mapping[Address, Draft], reader: Reader) -> tuple[Node, ...]:
-    errors = {address: list(draft.errors) for address, draft in drafts.items()}
-    edges = {address: _follow_all(address, drafts, errors[address], reader) for address in drafts}
-    # A child module's arguments, which are not read here, can have Terraform evaluate a local early.
-    if not any(address[0] == "module" for address in drafts):
-        for address, draft in drafts.items():
-            errors[address] += _locals_read_too_early(draft)
-    definitions: dict[Address, Definition] = {}
-    ephemeral: set[Address] = set()
-    for component in components(edges):
-        if len(component) > 1 or component[0] in edges[component[0]]:
-            cycle = _cycle(component, drafts)
-            for address in component:
-                errors[address].append(cycle)
-        for address in component:
-            definition = _trim(drafts[address].definition, ephemeral)
-            if _may_be_ephemeral(definition, ephemeral):
-                ephemeral.add(address)
-            if errors[address] or not isinstance(definition, Resource) or expressions_of(definition):
-                definitions[address] = definition
-    return _nodes(definitions, errors)
-
-
-def _follow_all(
-    origin: Address, drafts: Mapping[Address, Draft], errors: list[Diagnostic], reader: Reader
-) -> dict[Address, None]:
-    """What the definition depends on, in the order of its references."""
-    draft, targets = drafts[origin], dict[Address, None]()
-    reader.budget.charge_steps(_STEPS_PER_REFERENCE * len(draft.references))
-    for reference in draft.references:
-        try:
-            if target := follow(reference, draft, drafts, reader):
-                targets[target] = None
-        except DiagnosticError as error:
-            errors.extend(error.diagnostics)
-    if isinstance(draft.definition, Declaration):
-        targets.pop(origin, None)
-    return targets
-
-
-def _locals_read_too_early(draft: Draft) -> list[Diagnostic]:
-    variable = draft.definition
-    if not (isinstance(variable, Declaration) and variable.const):
-        return []
-    summary = f"a rule of the const variable {variable.name} cannot read a local"
-    detail = "Terraform checks it before it evaluates any. Write the local's expression in the rule."
-    return [
-        Diagnostic(
-            Severity.ERROR,
-            DiagnosticCode.INVALID_REFERENCE,
-            summary,
-            detail,
-            variable.name,
-            range=found.range,
+def link(tree: CallTree, dialect: Dialect, chosen: Mapping[CallPath, str] | None) -> Graph:
+    """`chosen` is what the tree took for computed sources, or None if it follows no call at all."""
+    wiring = Wiring(tree, dialect, with_sources=chosen is not None)
+    ordered = _in_order(wiring.vertices)
+    positions = {vertex: position for position, vertex in enumerate(ordered)}
+    readers: list[list[int]] = [[] for _ in ordered]
+    for position, vertex in enumerate(ordered):
+        for source in _sources_of(vertex):
+            readers[positions[source]].append(position)
+    needs = _needs(ordered)
+    making = _reached([call for child, call in wiring.calls.items() if child.call and child.call.repeats])
+    nodes = tuple(
+        Node(
+            vertex.definition,
+            vertex.module,
+            positions[vertex.call] if vertex.call else None,
+            tuple([Read(namespace, name, positions[each]) for namespace, name, each in vertex.reads]),
+            tuple(readers[position]),
+            needs.get(vertex, Need.PREVIEW),
+            tuple(vertex.errors),
+            repeated=bool(vertex.member and vertex.member.repeated)
+            and isinstance(vertex.definition, ChildVariable),
+            makes_instances=vertex in making,
         )
-        for found in draft.references
-        if found.root == "local"
-    ]
+        for position, vertex in enumerate(ordered)
+    )
+    functions: dict[Need, set[str]] = {need: set() for need in Need}
+    for node, vertex in zip(nodes, ordered, strict=True):
+        functions[node.need].update(vertex.member.functions if vertex.member else ())
+    return Graph(
+        nodes,
+        {
+            node.definition.name: position
+            for position, node in enumerate(nodes)
+            if node.call is None and isinstance(node.definition, Declaration)
+        },
+        {positions[call]: child for child, call in wiring.calls.items()},
+        tuple(position for position, node in enumerate(nodes) if isinstance(node.definition, CallSource)),
+        chosen or {},
+        tuple(dict.fromkeys(tree.errors)),
+        tuple(tree.notes),
+        tuple(tree.warnings),
+        {need: frozenset(names) for need, names in functions.items()},
+        any(vertex.member and vertex.member.reads_workspace for vertex in ordered),
+        tree.steps,
+    )
 
 
-def _cycle(component: list[Address], drafts: Mapping[Address, Draft]) -> Diagnostic:
-    names = [spell(address) for address in component[:_MOST_NAMED_IN_CYCLE]]
-    if len(component) > len(names):
-        names.append(f"{len(component) - len(names):,} more")
+def _in_order(vertices: list[Vertex]) -> list[Vertex]:
+    """Those that have anything to evaluate or report. One with errors reads nothing from here on."""
+    ordered: list[Vertex] = []
+    for component in components({vertex: vertex.after for vertex in vertices}):
+        if len(component) > 1 or component[0] in component[0].after:
+            cycle = _cycle(component)
+            for vertex in component:
+                vertex.errors.append(cycle)
+        ordered += component
+    read: set[Vertex] = set()
+    kept: list[Vertex] = []
+    for vertex in reversed(ordered):
+        if vertex.errors:
+            vertex.reads.clear()
+        if vertex.errors or vertex in read or not _is_idle(vertex):
+            kept.append(vertex)
+            read.update([target for _, _, target in vertex.reads])
+    return kept[::-1]
+
+
+def _is_idle(vertex: Vertex) -> bool:
+    """Whether it does nothing unless it is read."""
+    match definition := vertex.definition:
+        case Resource():
+            return not expressions_of(definition)
+        case ChildVariable():
+            return definition.argument is None
+    return isinstance(definition, CallResult)
+
+
+def _cycle(component: list[Vertex]) -> Diagnostic:
+    named = [vertex for vertex in component if not isinstance(vertex.definition, CallResult)]
+    addresses = list(dict.fromkeys(each.module.address(local_address(each.definition)) for each in named))
+    names = addresses[:_MOST_NAMED_IN_CYCLE]
+    if len(addresses) > len(names):
+        names.append(f"{len(addresses) - len(names):,} more")
     *others, last = names
     summary = (
         f"{', '.join(others)} and {last} depend on each other" if others else f"{last} depends on itself"
     )
     detail = "Remove one of the references."
-    if any(address[0] == "var" for address in component):
+    if any(isinstance(vertex.definition, Declaration) for vertex in component):
         detail += " A variable depends on all that its validation rules read."
-    return Diagnostic(
-        Severity.ERROR, DiagnosticCode.CYCLE, summary, detail, range=drafts[component[0]].definition.range
-    )
+    first = named[0]
+    # An argument is written in the parent.
+    module = first.module.parent if isinstance(first.definition, ChildVariable) else None
+    where = (module or first.module).place(first.definition.range)
+    return Diagnostic(Severity.ERROR, DiagnosticCode.CYCLE, summary, detail, range=where)
 
 
-def _may_be_ephemeral(definition: Definition, ephemeral: set[Address]) -> bool:
-    if isinstance(definition, Declaration):
-        return definition.ephemeral
-    return isinstance(definition, Local) and _reads_ephemeral(definition.expression, ephemeral)
+def _sources_of(vertex: Vertex) -> list[Vertex]:
+    read = [target for _, _, target in vertex.reads]
+    return [*read, vertex.call] if vertex.call else read
 
 
-def _reads_ephemeral(expression: Expression, ephemeral: set[Address], *, through_each: bool = False) -> bool:
-    return any(
-        reference.root == "ephemeral"
-        or reference.names[:2] == ("terraform", "applying")
-        or (through_each and reference.root == "each")
-        or address_of(reference) in ephemeral
-        for reference in references(expression)
-    )
+def _reached(start: list[Vertex]) -> set[Vertex]:
+    """These, and all that evaluating them needs."""
+    found, pending = set(start), list(start)
+    while pending:
+        fresh = [each for each in _sources_of(pending.pop()) if each not in found]
+        found.update(fresh)
+        pending += fresh
+    return found
 
 
-def _trim(definition: Definition, ephemeral: set[Address]) -> Definition:
-    """Without the arguments that no ephemeral value can reach, which are most of a real module's text."""
-    if not isinstance(definition, Resource):
-        return definition
-    through_each = definition.for_each is not None and _reads_ephemeral(definition.for_each, ephemeral)
-    reached = (
-        argument
-        for argument in definition.arguments
-        if _reads_ephemeral(argument.expression, ephemeral, through_each=through_each)
-    )
-    return replace(definition, arguments=tuple(reached))
+def _needs(ordered: list[Vertex]) -> dict[Vertex, Need]:
+    needs = dict.fromkeys(_reached([vertex for vertex in ordered if _is_rule(vertex)]), Need.CHILD_RULE)
+    for vertex in reversed(ordered):
+        is_variable = vertex.call is None and isinstance(vertex.definition, Declaration)
+        if is_variable or needs.get(vertex) is Need.ROOT_RULE:
+            needs[vertex] = Need.ROOT_RULE
+            for _, _, target in vertex.reads:
+                if isinstance(target.definition, Local):
+                    needs[target] = Need.ROOT_RULE
+    return needs
 
 
-def _nodes(
-    definitions: Mapping[Address, Definition], errors: Mapping[Address, list[Diagnostic]]
-) -> tuple[Node, ...]:
-    positions = {address: position for position, address in enumerate(definitions)}
-    reads: list[tuple[int, ...]] = []
-    readers: list[list[int]] = [[] for _ in definitions]
-    for position, (address, definition) in enumerate(definitions.items()):
-        read = {address_of(found) for found in references_of(definition) if found.root in ("var", "local")}
-        reads.append(
-            ()
-            if errors[address]
-            else tuple(sorted(positions[each] for each in read - {address} if each in positions))
-        )
-        for earlier in reads[-1]:
-            readers[earlier].append(position)
-    needed = {position for address, position in positions.items() if address[0] == "var"}
-    for position in reversed(range(len(reads))):
-        if position in needed:
-            needed.update(reads[position])
-    return tuple(
-        Node(definition, reads[at], tuple(readers[at]), at not in needed, tuple(errors[address]))
-        for at, (address, definition) in enumerate(definitions.items())
-    )
+def _is_rule(vertex: Vertex) -> bool:
+    """Whether it judges a value, or chooses the child that does."""
+    match definition := vertex.definition:
+        case ChildVariable(declaration=variable):
+            refuses_null = variable.required and not variable.nullable
+            demanding = variable.type is not DYNAMIC or refuses_null or variable.deprecated is not None
+            return definition.argument is not None and demanding
+        case Preconditions():
+            return vertex.call is not None
+        case CallSource():
+            return not vertex.errors
+    return isinstance(definition, Declaration)

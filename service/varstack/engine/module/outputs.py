@@ -3,18 +3,18 @@
 from dataclasses import replace
 
 from varstack.engine.codes import DiagnosticCode
-from varstack.engine.diagnostics import Diagnostic, Range, Severity
 from varstack.engine.module import shapes
-from varstack.engine.module.definitions import Check, Output
+from varstack.engine.module.definitions import Check, Output, Preconditions
 from varstack.engine.module.drafts import Draft, read_depends_on, references_of
-from varstack.engine.module.files import refuse_in_override
+from varstack.engine.module.files import Address, refuse_in_override
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.rules import read_own_rules, read_rules
 from varstack.engine.syntax.tree import Block, NullLiteral
-from varstack.engine.type_expressions import Constraint, TypeReader
+from varstack.engine.type_expressions import TypeReader
 
 
-def read_output(blocks: list[Block], reader: Reader) -> Draft:
+def read_output(blocks: list[Block], reader: Reader) -> dict[Address, Draft]:
+    """The output, after its preconditions if it has any."""
     original = blocks[0]
     name, where = original.labels[0], original.header_range
     reader.check_name(name, original.label_ranges[0])
@@ -22,43 +22,35 @@ def read_output(blocks: list[Block], reader: Reader) -> Draft:
         reader.refuse(
             DiagnosticCode.MISSING_ARGUMENT, '"value" is required in the output block', "Add it.", where
         )
-    preconditions = read_own_rules(blocks, shapes.OUTPUT, reader)
-    output, ephemeral = (
-        Output(name, NullLiteral(where), Constraint().type, None, False, preconditions, where),
-        False,
-    )
+    drafts: dict[Address, Draft] = {}
+    if rules := read_own_rules(blocks, shapes.OUTPUT, reader):
+        preconditions = Preconditions(name, rules, where)
+        drafts["precondition", name] = Draft(preconditions, references_of(preconditions))
+    # Terraform reads `deprecated` in an override, and then ignores it.
+    deprecated, *_ = [reader.text(block.body, "deprecated") for block in blocks]
+    output = Output(name, NullLiteral(where), where, deprecated=deprecated)
     for block in blocks:
         output = _with_arguments(output, block, reader)
-        if (flag := reader.flag(block.body, "ephemeral")) is not None:
-            ephemeral = flag
-    errors = []
-    if ephemeral:
-        errors.append(_only_in_child(name, "ephemeral", where))
-    if "deprecated" in original.body.attributes:
-        errors.append(_only_in_child(name, "deprecated", where))
     for block in blocks[1:]:
         if read_depends_on(block.body, reader):
             refuse_in_override("depends_on", block.body.attributes["depends_on"].range, reader)
-    return Draft(output, references_of(output) + read_depends_on(original.body, reader), errors=tuple(errors))
+    depends_on = read_depends_on(original.body, reader)
+    return drafts | {("output", name): Draft(output, references_of(output), depends_on=depends_on)}
 
 
 def _with_arguments(output: Output, block: Block, reader: Reader) -> Output:
     attributes = block.body.attributes
-    for unused in ("description", "deprecated"):
-        reader.text(block.body, unused)
+    reader.text(block.body, "description")
     if "value" in attributes:
         output = replace(output, expression=attributes["value"].expression)
     if "type" in attributes:
         constraint = TypeReader(reader).read(attributes["type"].expression)
-        output = replace(output, type=constraint.type, type_defaults=constraint.defaults)
-    sensitive = reader.flag(block.body, "sensitive")
-    return output if sensitive is None else replace(output, sensitive=sensitive)
-
-
-def _only_in_child(name: str, argument: str, where: Range) -> Diagnostic:
-    summary = f'the output "{name}" cannot be {argument} in a root module'
-    detail = f'Remove "{argument}", or call this module from another one.'
-    return Diagnostic(Severity.ERROR, DiagnosticCode.INVALID_OUTPUT, summary, detail, range=where)
+        output = replace(output, type=constraint.type, type_defaults=constraint.defaults, typed=True)
+    if (sensitive := reader.flag(block.body, "sensitive")) is not None:
+        output = replace(output, sensitive=sensitive)
+    if (ephemeral := reader.flag(block.body, "ephemeral")) is not None:
+        output = replace(output, ephemeral=ephemeral)
+    return output
 
 
 def read_check(block: Block, reader: Reader) -> tuple[Draft, Block | None]:

@@ -1,4 +1,4 @@
-"""Where a reference leads, and what the names other than `var` and `local` stand for."""
+"""Where a reference leads, and what the names other than `var`, `local` and `module` stand for."""
 
 from collections.abc import Iterable, Mapping
 
@@ -14,6 +14,8 @@ from varstack.engine.syntax.walking import Reference
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.types import STRING
 from varstack.engine.values.value import FALSE, UNKNOWN, Value, not_null, object_of, string, unknown
+
+NAMESPACES = ("var", "local", "module")
 
 # How many names make an address, by its root. Any other root is the type of a resource.
 _LENGTHS = {"var": 2, "local": 2, "module": 2, "resource": 3, "data": 3, "ephemeral": 3, "action": 3}
@@ -31,18 +33,19 @@ def terraform_object(workspace: str | None) -> Value:
     return object_of({"workspace": name, "applying": FALSE.with_marks(frozenset({Mark.EPHEMERAL}))})
 
 
-_BUILT_IN = {
-    "path": object_of({"module": string("."), "root": string("."), "cwd": not_null(unknown(STRING))}),
-    "terraform": terraform_object(None),
-}
+def path_object(folder: str) -> Value:
+    return object_of({"module": string(folder), "root": string("."), "cwd": not_null(unknown(STRING))})
+
+
+_BUILT_IN = {"path": path_object("."), "terraform": terraform_object(None)}
 
 
 def root_values(addresses: Iterable[Address]) -> dict[str, Value]:
-    """A value for every root that a reference to one of the addresses can have."""
+    """A value for every root by which a reference can lead to one of the resources among the addresses."""
     roots = {address[1]: UNKNOWN for address in addresses if address[0] == "resource"}
-    roots |= dict.fromkeys(("resource", "data", "module", "action"), UNKNOWN)
+    roots |= dict.fromkeys(("resource", "data", "action"), UNKNOWN)
     roots["ephemeral"] = UNKNOWN.with_marks(MARKS[False, True])
-    return {root: value for root, value in roots.items() if root not in ("var", "local")} | _BUILT_IN
+    return {root: value for root, value in roots.items() if root not in NAMESPACES}
 
 
 def address_of(reference: Reference) -> Address:
@@ -75,7 +78,7 @@ def follow(
         raise _invalid(
             reference, f"{spell(address)} is not declared", detail, DiagnosticCode.UNDECLARED_REFERENCE
         )
-    if isinstance(target := drafts[address].definition, Resource) and root not in ("module", "action"):
+    if isinstance(target := drafts[address].definition, Resource) and root != "action":
         _check_instance_key(reference, target)
     return address
 

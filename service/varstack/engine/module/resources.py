@@ -1,4 +1,4 @@
-"""Reading resources and module calls, for what they refer to and where a secret may flow.
+"""Reading resources, for what they refer to and where a secret may flow.
 
 No provider's schema is at hand, so nothing here refuses an argument or a nested block by its name.
 """
@@ -27,26 +27,34 @@ def is_write_only(resource: str, name: str) -> bool:
     return name.endswith("_wo") or (name == "sensitive_body" and resource.startswith("azapi_"))
 
 
-def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) -> Draft:
-    kind, body = blocks[0].type, _merge(blocks)
-    count, for_each = (
-        found.expression if found else None for found in map(body.attributes.get, ("count", "for_each"))
-    )
+def read_repetition(
+    address: Address, blocks: list[tree.Block], reader: Reader
+) -> tuple[tree.Expression | None, tree.Expression | None]:
+    """The `count` and the `for_each` of a block and its overrides, of which at most one is not None."""
+    attributes: dict[str, tree.Attribute] = {}
     for own in (block.body.attributes for block in blocks):
+        attributes |= own
         if "count" in own and "for_each" in own:
-            summary = f"{spell(address)} has both count and for_each"
-            reader.refuse(
-                DiagnosticCode.INVALID_ARGUMENT,
-                summary,
-                "Keep one of the two.",
-                own["for_each"].expression.range,
-            )
+            summary, where = f"{spell(address)} has both count and for_each", own["for_each"].expression.range
+            reader.refuse(DiagnosticCode.INVALID_ARGUMENT, summary, "Keep one of the two.", where)
+    count, for_each = (
+        found.expression if found else None for found in map(attributes.get, ("count", "for_each"))
+    )
     # Where an override brings the other of the two, Terraform goes by the count.
-    resource = Resource(spell(address), blocks[0].header_range, count, None if count else for_each)
+    return count, None if count else for_each
+
+
+def bound_by(count: tree.Expression | None, for_each: tree.Expression | None) -> frozenset[str]:
+    return frozenset(["count"] if count else ["each"] if for_each else [])
+
+
+def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) -> Draft:
+    kind, body = blocks[0].type, merge_overrides(blocks)
+    count, for_each = read_repetition(address, blocks, reader)
+    resource = Resource(spell(address), blocks[0].header_range, count, for_each)
     depends_on = read_depends_on(body, reader)
-    # Terraform orders a module's own variables and outputs one by one, so its arguments tell nothing here.
-    if kind in ("module", "action"):
-        return Draft(resource, references_of(resource) + depends_on)
+    if kind == "action":
+        return Draft(resource, references_of(resource), depends_on=depends_on)
 
     lifecycles = [block for block in blocks[0].body.blocks if block.type == "lifecycle"]
     conditions = [each for block in lifecycles for each in reader.fit(block.body, shapes.LIFECYCLE, "")]
@@ -55,7 +63,6 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
     arguments = list(_arguments(_without_meta(body), "", frozenset(), reader))
     found = (
         *references_of(resource),
-        *depends_on,
         *(each for one in arguments for each in _free(one)),
         *_read_at_apply(body, conditions, reader),
     )
@@ -66,7 +73,7 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
             if not any(is_write_only(resource.address, name) for name in argument.name.split("."))
         )
         resource = replace(resource, arguments=tuple(saved))
-    return Draft(resource, found, frozenset(["count"] if count else ["each"] if for_each else []))
+    return Draft(resource, found, bound_by(count, for_each), depends_on=depends_on)
 
 
 def _read_at_apply(body: tree.Body, conditions: list[tree.Block], reader: Reader) -> Iterator[Reference]:
@@ -84,7 +91,7 @@ def _read_at_apply(body: tree.Body, conditions: list[tree.Block], reader: Reader
     return (each for each in found if each.root in ("var", "local"))
 
 
-def _merge(blocks: list[tree.Block]) -> tree.Body:
+def merge_overrides(blocks: list[tree.Block]) -> tree.Body:
     """An override replaces arguments one by one, and nested blocks a whole type at a time."""
     attributes: dict[str, tree.Attribute] = {}
     inner: dict[str, list[tree.Block]] = {}
@@ -111,7 +118,7 @@ def _without_meta(body: tree.Body) -> tree.Body:
 
 def _arguments(body: tree.Body, prefix: str, iterators: frozenset[str], reader: Reader) -> Iterator[Argument]:
     for name, attribute in body.attributes.items():
-        if expression := _as_template(attribute.expression, reader):
+        if expression := as_template(attribute.expression, reader):
             yield Argument(prefix + name, expression, iterators)
     for block in body.blocks:
         name = _generated_type(block)
@@ -127,7 +134,7 @@ def _arguments(body: tree.Body, prefix: str, iterators: frozenset[str], reader: 
             yield from _arguments(content.body, f"{prefix}{name}.", inside, reader)
 
 
-def _as_template(expression: tree.Expression, reader: Reader) -> tree.Expression | None:
+def as_template(expression: tree.Expression, reader: Reader) -> tree.Expression | None:
     """In JSON a nested block looks like an object, so what is no template may be a comment inside one."""
     return reader.template(expression) if expression.range.file.endswith(".json") else expression
 

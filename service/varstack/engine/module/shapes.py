@@ -64,7 +64,7 @@ FILE = Shape(
         "data": Shape(2, _REPETITION, {"lifecycle": LIFECYCLE}, open=True),
         "ephemeral": Shape(2, _REPETITION, {"lifecycle": LIFECYCLE}, open=True),
         "action": Shape(2, _REPETITION, open=True),
-        "module": Shape(1, _REPETITION, open=True),
+        "module": Shape(1, _REPETITION, {"_": Shape(open=True), "lifecycle": Shape(open=True)}, open=True),
         "provider": Shape(1, open=True),
         "terraform": Shape(open=True),
         "moved": Shape(open=True),

@@ -8,7 +8,7 @@ from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DeclaredAs, Diagnostic, DiagnosticError, Range, Severity, Source
 from varstack.engine.module.constants import find_unservable, too_deep
-from varstack.engine.module.declarations import Declaration
+from varstack.engine.module.declarations import Declaration, declared_as
 from varstack.engine.resolution.content import parses_raw_text, read_content
 from varstack.engine.resolution.inputs import Assignment, FileContent, RawContent
 from varstack.engine.resolution.report import Candidate
@@ -17,8 +17,6 @@ from varstack.engine.values.defaults import apply_defaults
 from varstack.engine.values.marks import Marks
 from varstack.engine.values.mismatch import DroppedAttribute, Mismatch
 from varstack.engine.values.value import Value
-
-_LONGEST_TYPE = 200
 
 
 @dataclass
@@ -96,13 +94,6 @@ class Target:
             *(_mismatch(name, each, declared, source, where) for each in conversion.mismatches),
             *(_dropped(name, each, declared, source, where) for each in conversion.dropped),
         )
-
-
-def declared_as(declaration: Declaration) -> DeclaredAs:
-    spelling = str(declaration.type)
-    if len(spelling) > _LONGEST_TYPE:
-        spelling = f"{spelling[:_LONGEST_TYPE]} ..."
-    return DeclaredAs(declaration.range, spelling if declaration.typed else None)
 
 
 def _mismatch(

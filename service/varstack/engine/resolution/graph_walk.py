@@ -1,172 +1,217 @@
-"""Evaluating a module's nodes in order: all of them, or only those that a change reaches."""
+"""Evaluating a graph's nodes in order: all of them, or only those that a change reaches."""
 
 import heapq
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
-from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
-from varstack.engine.evaluation.evaluator import evaluate
-from varstack.engine.evaluation.scope import Scope
-from varstack.engine.functions.patterns import PatternCache
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.module.constants import find_unservable
 from varstack.engine.module.declarations import Declaration
-from varstack.engine.module.definitions import Check, Local, Output, Resource
-from varstack.engine.module.module import Module, Node
-from varstack.engine.module.references import terraform_object
-from varstack.engine.resolution.conditions import ASSERTION, PRECONDITION, VALIDATION, judge_rules
-from varstack.engine.resolution.flow import evaluate_output, judge_resource
+from varstack.engine.module.definitions import Local, ModuleCall, Output
+from varstack.engine.module.graph import CallResult, Graph, Need, Node, local_address
+from varstack.engine.module.module import Module
+from varstack.engine.resolution.addressing import addressed_findings
+from varstack.engine.resolution.graph_state import ROOT, Cell, Column, GraphState, Instance
 from varstack.engine.resolution.inputs import Options
-from varstack.engine.resolution.report import Judgement, ResolvedVariable
+from varstack.engine.resolution.leniency import excused, not_checked
+from varstack.engine.resolution.node_evaluation import NodeEvaluator
+from varstack.engine.resolution.node_visit import (
+    NO_CELLS,
+    evaluate_column,
+    limit_instances,
+    make_instances,
+    note_unknown_instances,
+    unknown_column,
+)
+from varstack.engine.resolution.report import ResolvedVariable
 from varstack.engine.values.value import UNKNOWN, Value
 
 
-def judge_all(
-    module: Module, variables: Mapping[str, ResolvedVariable], options: Options, budget: Budget
-) -> Judgement:
-    judge = _Judge(module, variables, options, budget, Judgement(), ())
-    for position, node in enumerate(module.nodes):
-        if options.preview or not node.preview_only:
-            judge.visit(position, node)
-    return judge.judgement
+@dataclass
+class Walker:
+    """Walks a module's graphs for one resolution.
 
-
-def judge_changes(
-    module: Module,
-    variables: Mapping[str, ResolvedVariable],
-    options: Options,
-    budget: Budget,
-    earlier: Judgement,
-    changed: Collection[str],
-    *,
-    as_unknown: bool = False,
-) -> Judgement:
-    """As `judge_all`, given the judgement from before the named variables changed, which is left as it is.
-
-    With `as_unknown`, expressions see those variables as unknown, whatever their values.
+    The children have a budget of their own, so that the root is judged alike with and without them.
+    With `validating`, it makes Terraform's pass before a plan, in which no variable is known.
     """
-    judgement = earlier.copy()
-    judge = _Judge(module, variables, options, budget, judgement, changed if as_unknown else ())
-    pending = sorted(module.positions[name] for name in changed)
-    queued = set(pending)
-    while pending:
-        node = module.nodes[position := heapq.heappop(pending)]
-        if not judge.visit(position, node):
-            continue
-        for reader in node.readers:
-            if reader not in queued and (options.preview or not module.nodes[reader].preview_only):
-                queued.add(reader)
-                heapq.heappush(pending, reader)
-    return judgement
 
+    module: Module
+    variables: Mapping[str, ResolvedVariable]
+    options: Options
+    budget: Budget
+    validating: bool = False
 
-class _Judge:
-    """Fills in a judgement. What is wrong becomes unknown, so that one fault gives one error."""
+    def __post_init__(self) -> None:
+        self.children_budget = Budget(self.options.limits)
+        self._last_need = Need.PREVIEW if self.options.preview else Need.CHILD_RULE
 
-    def __init__(
-        self,
-        module: Module,
-        variables: Mapping[str, ResolvedVariable],
-        options: Options,
-        budget: Budget,
-        judgement: Judgement,
-        undecided: Collection[str],
-    ) -> None:
-        self.judgement = judgement
-        self._variables = variables
-        self._undecided = undecided
-        self._preview = options.preview
-        self._supplied = options.supplied
-        namespaces = {"var": judgement.variables, "local": judgement.locals}
-        self._scope = Scope(
-            budget,
-            {**module.names, "terraform": terraform_object(options.workspace)},
-            namespaces,
-            files=module.files,
-            dialect=module.dialect,
-            may_reveal=options.may_reveal,
-            patterns=PatternCache(module.patterns),
-        )
+    def walk_all(self, graph: Graph) -> GraphState:
+        state = GraphState(graph)
+        for position, node in enumerate(graph.nodes):
+            if node.need <= self._last_need:
+                self._visit(state, position, node, ())
+        return state
 
-    def visit(self, position: int, node: Node) -> bool:
-        """Judge the node, and say whether those that read it would now see something else."""
-        definition, found, differs = node.definition, list(node.errors), True
-        if isinstance(definition, Declaration):
-            differs = self._validate(definition, node, found)
+    def walk_changes(
+        self, earlier: GraphState, changed: Collection[str], *, as_unknown: bool = False
+    ) -> GraphState:
+        """As `walk_all`, given the state from before the named variables changed, which is left as it is.
+
+        With `as_unknown`, expressions see those variables as unknown, whatever their values.
+        """
+        state, nodes = earlier.copy(), earlier.graph.nodes
+        pending = sorted(earlier.graph.positions[name] for name in changed)
+        queued = set(pending)
+        while pending:
+            node = nodes[position := heapq.heappop(pending)]
+            if not self._visit(state, position, node, changed if as_unknown else ()):
+                continue
+            for reader in node.readers:
+                if reader not in queued and nodes[reader].need <= self._last_need:
+                    queued.add(reader)
+                    heapq.heappush(pending, reader)
+        return state
+
+    @cached_property
+    def _root_evaluator(self) -> NodeEvaluator:
+        return NodeEvaluator(self.module, self.options, self.budget)
+
+    @cached_property
+    def _children_evaluator(self) -> NodeEvaluator:
+        return NodeEvaluator(self.module, self.options, self.children_budget)
+
+    def _visit(self, state: GraphState, position: int, node: Node, undecided: Collection[str]) -> bool:
+        """Evaluate the node, and say whether those that read it would now see something else."""
+        definition, found = node.definition, list(node.errors)
+        if node.call is not None or isinstance(definition, CallResult) or position in state.graph.children:
+            differs = self._visit_for_children(state, position, node, found)
+        elif isinstance(definition, Declaration):
+            if not definition.validations and not node.readers:
+                return False
+            differs = self._visit_variable(
+                state, position, node, definition, definition.name in undecided, found
+            )
+        elif node.need is Need.CHILD_RULE and not self.options.preview:
+            differs = self._visit_for_children(state, position, node, found)
         else:
-            self._evaluate(definition, found)
+            differs = self._visit_in_root(state, position, node, found)
         if found:
-            self.judgement.findings[position] = tuple(found)
+            state.findings[position] = tuple(found)
         else:
-            self.judgement.findings.pop(position, None)
+            state.findings.pop(position, None)
         return differs
 
-    def _validate(self, declaration: Declaration, node: Node, found: list[Diagnostic]) -> bool:
-        if not declaration.validations and not node.readers:
-            return False
-        name, seen = declaration.name, self.judgement.variables
-        variable, before = self._variables[name], seen.get(name)
-        awaited = name in self._supplied and not variable.is_assigned
-        seen[name] = declaration.unknown() if awaited or name in self._undecided else variable.value
-        try:
-            found += judge_rules(declaration.validations, VALIDATION, name, self._scope)
-        except DiagnosticError as error:
-            found += error.diagnostics
-        if found:
-            found[:] = [replace(each, variable=name, source=variable.source) for each in found]
-            if any(each.is_error for each in found):
-                seen[name] = declaration.unknown()
-        return seen[name] is not before
+    def _visit_variable(
+        self,
+        state: GraphState,
+        position: int,
+        node: Node,
+        declaration: Declaration,
+        undecided: bool,
+        found: list[Diagnostic],
+    ) -> bool:
+        name = declaration.name
+        if self.validating:
+            value, source = declaration.unknown(), None
+        else:
+            variable = self.variables[name]
+            awaited = undecided or (name in self.options.supplied and not variable.is_assigned)
+            value, source = declaration.unknown() if awaited else variable.value, variable.source
+        if declaration.validations and not found:
+            inputs = [state.columns[read.position][ROOT].value for read in node.reads]
+            value = self._root_evaluator.evaluate(node, [*inputs, value], found)
+        found[:] = [replace(each, variable=name, source=source) for each in found]
+        before = state.columns.get(position)
+        state.columns[position] = {ROOT: Cell(value)}
+        return before is None or before[ROOT].value is not value
 
-    def _evaluate(self, definition: Local | Output | Check | Resource, found: list[Diagnostic]) -> None:
-        self._forget(definition)
-        if found:
-            return
-        try:
-            match definition:
-                case Local():
-                    self._evaluate_local(definition, found)
-                case Output():
-                    self._evaluate_output(definition, found)
-                case Check():
-                    found += judge_rules(
-                        definition.assertions, ASSERTION, f"check.{definition.name}", self._scope
-                    )
-                case Resource():
-                    found += judge_resource(definition, self._scope)
-        except DiagnosticError as error:
-            found += [replace(each, range=each.range or definition.range) for each in error.diagnostics]
+    def _visit_in_root(self, state: GraphState, position: int, node: Node, found: list[Diagnostic]) -> bool:
+        definition, value = node.definition, UNKNOWN
+        if not found:
+            inputs = [state.columns[read.position][ROOT].value for read in node.reads]
+            value = self._root_evaluator.evaluate(node, inputs, found)
+            if found and node.need is Need.CHILD_RULE:
+                found[:] = addressed_findings(state.graph, position, {ROOT: Cell(value, tuple(found))})
+        state.columns[position] = {ROOT: Cell(value)}
+        if self.options.preview and not self.validating and isinstance(definition, Local | Output):
+            shown = state.locals if isinstance(definition, Local) else state.outputs
+            shown[definition.name] = self._shown(value, definition, found)
+        return True
 
-    def _forget(self, definition: Local | Output | Check | Resource) -> None:
-        if isinstance(definition, Output):
-            self.judgement.outputs[definition.name] = UNKNOWN
-        elif isinstance(definition, Local):
-            self.judgement.locals[definition.name] = UNKNOWN
-            if self._preview:
-                self.judgement.shown_locals[definition.name] = UNKNOWN
-
-    def _evaluate_local(self, local: Local, found: list[Diagnostic]) -> None:
-        value = self.judgement.locals[local.name] = evaluate(local.expression, self._scope)
-        if self._preview:
-            self.judgement.shown_locals[local.name] = self._shown(
-                value, f"local.{local.name}", local.range, found
-            )
-
-    def _evaluate_output(self, output: Output, found: list[Diagnostic]) -> None:
-        subject = f"output.{output.name}"
-        found += judge_rules(output.preconditions, PRECONDITION, subject, self._scope)
-        if not any(each.is_error for each in found):
-            value = evaluate_output(output, self._scope)
-            self.judgement.outputs[output.name] = self._shown(value, subject, output.range, found)
-
-    def _shown(self, value: Value, subject: str, where: Range, found: list[Diagnostic]) -> Value:
+    def _shown(self, value: Value, definition: Local | Output, found: list[Diagnostic]) -> Value:
         """The value, or unknown if a report cannot hold it. Terraform can, so that is no error."""
-        problem = find_unservable(value, self._scope.budget) if value.is_wholly_known else None
+        try:
+            problem = find_unservable(value, self.budget) if value.is_wholly_known else None
+        except DiagnosticError as error:
+            found += [replace(each, range=definition.range) for each in error.diagnostics]
+            return UNKNOWN
         if problem is None:
             return value
-        summary = f"{subject} is not shown: {problem.summary}"
-        found.append(
-            Diagnostic(Severity.INFO, DiagnosticCode.NOT_SHOWN, summary, problem.detail, range=where)
-        )
+        summary = f"{local_address(definition)} is not shown: {problem.summary}"
+        code = DiagnosticCode.NOT_SHOWN
+        found.append(Diagnostic(Severity.INFO, code, summary, problem.detail, range=definition.range))
         return UNKNOWN.with_marks(value.deep_marks)
+
+    def _visit_for_children(
+        self, state: GraphState, position: int, node: Node, found: list[Diagnostic]
+    ) -> bool:
+        before = state.columns.get(position, NO_CELLS)
+        if found or state.cut_short:
+            if self.module.partial:
+                found[:] = map(not_checked, found)
+            state.columns[position] = (
+                NO_CELLS if state.cut_short and node.call is not None else unknown_column(node, state)
+            )
+            return True
+        budget = self.children_budget
+        had_most = 2 * budget.effort < budget.limits.evaluation_steps
+        try:
+            cells = evaluate_column(node, state, before, self._children_evaluator, validating=self.validating)
+            expanded = self._expand(state, position, node, cells, found)
+        except DiagnosticError as error:
+            cells, expanded = unknown_column(node, state), True
+            state.instances.pop(position, None)
+            found[:] = _about_all(state.graph, position, error.diagnostics[0])
+        state.columns[position] = cells
+        if any(cell.found for cell in cells.values()):
+            found += addressed_findings(state.graph, position, cells)
+        if found:
+            explodes = node.makes_instances and (had_most or not budget.is_spent)
+            found[:] = [excused(each, explodes=explodes, partial=self.module.partial) for each in found]
+        if budget.is_spent:
+            state.cut_short = (found.pop(),)
+        return expanded or _differ(before, cells)
+
+    def _expand(
+        self,
+        state: GraphState,
+        position: int,
+        node: Node,
+        cells: dict[Instance, Cell],
+        found: list[Diagnostic],
+    ) -> bool:
+        """For a call, make its instances, and say whether they changed."""
+        call, budget = node.definition, self.children_budget
+        if not isinstance(call, ModuleCall) or position not in state.graph.children:
+            return False
+        if not self.validating:
+            note_unknown_instances(call, cells)
+            if too_many := limit_instances(call, cells, budget):
+                found += _about_all(state.graph, position, too_many)
+        return make_instances(call, position, cells, state, budget, validating=self.validating)
+
+
+def _about_all(graph: Graph, position: int, error: Diagnostic) -> list[Diagnostic]:
+    """An error that concerns no one instance."""
+    node = graph.nodes[position]
+    cell = Cell(UNKNOWN, (replace(error, range=error.range or node.definition.range),))
+    return addressed_findings(graph, position, {(None,) * len(node.module.path): cell})
+
+
+def _differ(before: Column, after: Column) -> bool:
+    if len(before) != len(after):
+        return True
+    return any((old := before.get(key)) is None or old.value is not cell.value for key, cell in after.items())

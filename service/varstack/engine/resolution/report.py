@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from varstack.engine.diagnostics import Diagnostic, Source
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.module import Module
+from varstack.engine.resolution.graph_state import GraphState
 from varstack.engine.resolution.inputs import Assignment, Options
 from varstack.engine.values.value import Value
 
@@ -52,39 +53,10 @@ class ResolvedVariable:
 
 
 @dataclass(frozen=True, slots=True, repr=False)
-class Judgement:
-    """What evaluating a module's nodes gave.
-
-    `variables` and `locals` are as expressions see them, `shown_locals` and `outputs` as a report may show
-    them. `findings` has the diagnostics of each node that has any, by its position.
-    """
-
-    variables: dict[str, Value] = field(default_factory=dict)
-    locals: dict[str, Value] = field(default_factory=dict)
-    shown_locals: dict[str, Value] = field(default_factory=dict)
-    outputs: dict[str, Value] = field(default_factory=dict)
-    findings: dict[int, tuple[Diagnostic, ...]] = field(default_factory=dict)
-
-    def diagnostics(self) -> list[Diagnostic]:
-        """In the order of the nodes, and each once: every member of a cycle has the cycle's error."""
-        return list(dict.fromkeys(each for _, found in sorted(self.findings.items()) for each in found))
-
-    def copy(self) -> "Judgement":
-        return Judgement(
-            dict(self.variables),
-            dict(self.locals),
-            dict(self.shown_locals),
-            dict(self.outputs),
-            dict(self.findings),
-        )
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Workings:
+class ReusableWork:
     """What a later resolution reuses.
 
-    `troubled` names the variables that have diagnostics of their own. `standing_errors` are those that
-    a preview has whatever the values are.
+    `troubled` names the variables that have diagnostics of their own.
     """
 
     module: Module
@@ -92,8 +64,7 @@ class Workings:
     assignments: Mapping[str, list[Assignment]]
     assigned: frozenset[str]
     troubled: frozenset[str]
-    judgement: Judgement
-    standing_errors: tuple[Diagnostic, ...]
+    walked: GraphState
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -111,12 +82,12 @@ class Resolution:
     diagnostics: tuple[Diagnostic, ...]
     locals: Mapping[str, Value] = field(default_factory=dict)
     outputs: Mapping[str, Value] = field(default_factory=dict)
-    workings: Workings | None = field(default=None, repr=False)
+    reusable: ReusableWork | None = field(default=None, repr=False)
     effort: int = 0
 
     @property
     def over_budget(self) -> bool:
-        return self.workings is None
+        return self.reusable is None
 
     @property
     def valid(self) -> bool:

@@ -6,13 +6,15 @@ from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, SourceKind
 from varstack.engine.module.module import Module
-from varstack.engine.resolution.graph_walk import judge_all, judge_changes
+from varstack.engine.resolution.addressing import with_sources
+from varstack.engine.resolution.graph_walk import Walker
 from varstack.engine.resolution.inputs import Assignment, Inputs, Options, Stored
 from varstack.engine.resolution.precedence import sort_by_variable
-from varstack.engine.resolution.report import Resolution, ResolvedVariable, Workings
+from varstack.engine.resolution.report import Resolution, ResolvedVariable, ReusableWork
 from varstack.engine.resolution.request import read_request
+from varstack.engine.resolution.sources import walk_tree
 from varstack.engine.resolution.undeclared import report_undeclared
-from varstack.engine.resolution.unknown_pass import excuse_defaults, find_standing_errors
+from varstack.engine.resolution.unknown_pass import excuse_defaults, standing_errors
 from varstack.engine.resolution.variables import resolve_unassigned, resolve_variable
 
 Variables = Mapping[str, ResolvedVariable]
@@ -31,36 +33,40 @@ def resolve(
     budget.steps_left -= options.steps_spent
     request = read_request(inputs, budget)
     assignments, undeclared = sort_by_variable(stored, request, module.variables)
-    earlier = baseline and baseline.workings
+    earlier = baseline and baseline.reusable
     if baseline and earlier and earlier.module is module and earlier.options == options:
-        variables, workings = _update(baseline.variables, earlier, assignments, budget)
+        walker, work = _update(baseline.variables, earlier, assignments, budget)
     else:
-        variables, workings = _begin(module, options, assignments, budget)
+        walker, work = _begin(module, options, assignments, budget)
+    variables, state, graph = walker.variables, work.walked, work.walked.graph
     diagnostics = request.problems
     if undeclared:
         diagnostics += report_undeclared(undeclared, module.variables, options.module_name, budget)
-    for name in sorted(workings.troubled, key=module.positions.__getitem__):
+    for name in sorted(work.troubled, key=graph.positions.__getitem__):
         diagnostics += variables[name].diagnostics
-    judgement = workings.judgement
-    if judgement.findings or workings.standing_errors:
-        judgement = excuse_defaults(variables, workings, budget)
-        diagnostics += _with_standing_errors(judgement.diagnostics(), workings.standing_errors)
+    found: list[Diagnostic] = []
+    if state.findings or state.cut_short:
+        state = excuse_defaults(walker, state)
+        found = with_sources(state.diagnostics(), variables)
+    if options.preview:
+        found = [*_with_standing_errors(found, standing_errors(module, graph, options)), *graph.warnings]
+    diagnostics += (*graph.errors, *found, *graph.notes)
     spent = budget.is_spent
     return Resolution(
         variables,
-        workings.assigned,
+        work.assigned,
         tuple([each for each in undeclared if each.source.kind is SourceKind.SET]),
         tuple(_with_one_limit(diagnostics) if spent else diagnostics),
-        judgement.shown_locals,
-        judgement.outputs,
-        None if spent else workings,
-        budget.effort,
+        state.locals,
+        state.outputs,
+        None if spent else work,
+        budget.effort + walker.children_budget.effort,
     )
 
 
 def _begin(
     module: Module, options: Options, assignments: Assignments, budget: Budget
-) -> tuple[Variables, Workings]:
+) -> tuple[Walker, ReusableWork]:
     variables = {
         name: resolve_variable(declaration, assignments[name], None, options, budget)
         if name in assignments
@@ -69,20 +75,19 @@ def _begin(
     }
     assigned = frozenset([name for name in assignments if variables[name].is_assigned])
     troubled = frozenset([name for name, variable in variables.items() if variable.diagnostics])
-    judgement = judge_all(module, variables, options, budget)
-    standing = find_standing_errors(module, variables, options, budget, judgement) if options.preview else ()
-    return variables, Workings(module, options, assignments, assigned, troubled, judgement, standing)
+    walker = Walker(module, variables, options, budget)
+    return walker, ReusableWork(module, options, assignments, assigned, troubled, walk_tree(walker))
 
 
 def _update(
-    before: Variables, earlier: Workings, assignments: Assignments, budget: Budget
-) -> tuple[Variables, Workings]:
+    before: Variables, earlier: ReusableWork, assignments: Assignments, budget: Budget
+) -> tuple[Walker, ReusableWork]:
     module, options, had = earlier.module, earlier.options, earlier.assignments
     changed = [name for name, now in assignments.items() if now != had.get(name)]
     changed += [name for name in had if name not in assignments]
     reads_clock = module.reads_clock(preview=options.preview)
     if not changed and not reads_clock:
-        return before, earlier
+        return Walker(module, before, options, budget), earlier
     variables = dict(before)
     for name in changed:
         given = assignments.get(name, ())
@@ -91,13 +96,9 @@ def _update(
         [name for name in changed if variables[name].is_assigned]
     )
     troubled = frozenset([name for name in (*earlier.troubled, *changed) if variables[name].diagnostics])
-    if reads_clock:
-        judgement = judge_all(module, variables, options, budget)
-    else:
-        judgement = judge_changes(module, variables, options, budget, earlier.judgement, changed)
-    return variables, Workings(
-        module, options, assignments, assigned, troubled, judgement, earlier.standing_errors
-    )
+    walker = Walker(module, variables, options, budget)
+    walked = walk_tree(walker) if reads_clock else walk_tree(walker, earlier.walked, changed)
+    return walker, ReusableWork(module, options, assignments, assigned, troubled, walked)
 
 
 def _with_standing_errors(found: list[Diagnostic], standing: Iterable[Diagnostic]) -> list[Diagnostic]:

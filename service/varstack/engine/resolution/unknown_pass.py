@@ -1,51 +1,68 @@
-"""Judging a module again with some of its variables unknown, to tell what a fault is due to."""
+"""Walking a module again with some of its variables unknown, to tell what a fault is due to."""
 
-from collections.abc import Mapping
-from copy import copy
-from dataclasses import replace
+from collections.abc import Collection, Iterable
+from weakref import WeakKeyDictionary
 
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
+from varstack.engine.module.graph import Graph
 from varstack.engine.module.module import Module
-from varstack.engine.resolution.graph_walk import judge_changes
+from varstack.engine.resolution.addressing import with_sources
+from varstack.engine.resolution.graph_state import GraphState
+from varstack.engine.resolution.graph_walk import Walker
 from varstack.engine.resolution.inputs import Options
-from varstack.engine.resolution.report import Judgement, ResolvedVariable, Workings
+from varstack.engine.resolution.report import Resolution
 from varstack.engine.resolution.variables import is_left_out
 
+_STANDING_ERRORS: WeakKeyDictionary[Graph, tuple[Diagnostic, ...]] = WeakKeyDictionary()
 
-def find_standing_errors(
-    module: Module,
-    variables: Mapping[str, ResolvedVariable],
-    options: Options,
-    budget: Budget,
-    judgement: Judgement,
-) -> tuple[Diagnostic, ...]:
-    """The errors of a pass with every variable unknown, which Terraform makes before it plans.
 
-    It finds faults that the values hide, such as two results of unlike types of which one fails to evaluate.
+def standing_errors(module: Module, graph: Graph, options: Options) -> tuple[Diagnostic, ...]:
+    """The errors of the pass that Terraform makes before it plans, with every variable unknown.
+
+    It finds faults that the values hide, such as two results of unlike types of which one fails to evaluate,
+    or a wrong argument of a call that has no instance. No value affects it, so it is made once for a graph.
     """
-    # A copy of what is left, so that this pass alone cannot make a module run out.
-    blind = judge_changes(module, variables, options, copy(budget), judgement, variables, as_unknown=True)
-    errors = (
-        each for each in blind.diagnostics() if each.is_error and each.code != DiagnosticCode.LIMIT_EXCEEDED
-    )
-    return tuple(replace(each, source=None) for each in errors)
+    if (errors := _STANDING_ERRORS.get(graph)) is None:
+        blind = Options(preview=True, limits=options.limits, workspace=None)
+        found = (
+            Walker(module, {}, blind, Budget(options.limits), validating=True).walk_all(graph).diagnostics()
+        )
+        errors = tuple(each for each in found if each.is_error and each.code != DiagnosticCode.LIMIT_EXCEEDED)
+        if not module.preview_reads_clock:
+            _STANDING_ERRORS[graph] = errors
+    return errors
 
 
-def excuse_defaults(
-    variables: Mapping[str, ResolvedVariable], workings: Workings, budget: Budget
-) -> Judgement:
-    """The judgement, made again if a fault may be due to the default of a variable that the mode leaves out.
+def excuse_defaults(walker: Walker, state: GraphState) -> GraphState:
+    """The state, made again if a fault may be due to the default of a variable that the mode leaves out.
 
     The pipeline may yet give Terraform such a variable, so what depends on it is deferred and not failed.
     """
-    module, options, judgement = workings.module, workings.options, workings.judgement
-    if all(each.severity is Severity.INFO for found in judgement.findings.values() for each in found):
-        return judgement
+    if all(each.severity is Severity.INFO for found in state.findings.values() for each in found):
+        return state
     undecided = {
         name
-        for name in judgement.variables.keys() - workings.assigned
-        if is_left_out(module.variables[name], options.ephemeral) and variables[name].value.is_known
+        for name, variable in walker.variables.items()
+        if is_left_out(variable.declaration, walker.options.ephemeral)
+        and not variable.is_assigned
+        and variable.value.is_known
     }
-    return judge_changes(module, variables, options, budget, judgement, undecided, as_unknown=True)
+    return walker.walk_changes(state, undecided, as_unknown=True) if undecided else state
+
+
+def with_unknown(
+    diagnostics: Iterable[Diagnostic], resolution: Resolution, names: Collection[str]
+) -> list[Diagnostic]:
+    """The diagnostics, with those of the rules as they are if the named variables are unknown."""
+    work, variables = resolution.reusable, resolution.variables
+    if work is None or not work.walked.findings:
+        return list(diagnostics)
+    walker = Walker(work.module, variables, work.options, Budget(work.options.limits))
+    blind = walker.walk_changes(work.walked, names, as_unknown=True)
+    outdated = set(with_sources(work.walked.diagnostics(), variables))
+    return [
+        *(each for each in diagnostics if each not in outdated),
+        *with_sources(blind.diagnostics(), variables),
+    ]

@@ -6,8 +6,8 @@ from dataclasses import replace
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
-from varstack.engine.module.declarations import Declaration
-from varstack.engine.resolution.candidates import Target, declared_as
+from varstack.engine.module.declarations import Declaration, declared_as
+from varstack.engine.resolution.candidates import Target
 from varstack.engine.resolution.inputs import Assignment, EphemeralMode, Options, Withheld
 from varstack.engine.resolution.merging import merge
 from varstack.engine.resolution.report import Candidate, ResolvedVariable

@@ -10,11 +10,15 @@ from varstack.engine.syntax import tree
 
 @dataclass(frozen=True, slots=True)
 class Reference:
-    """A free name and the fixed steps that follow it: `var.a[0]` of `var.a[0][i].b`."""
+    """A free name and the fixed steps that follow it: `var.a[0]` of `var.a[0][i].b`.
+
+    `rest` are the steps after those: `[i].b`.
+    """
 
     root: str
     steps: tuple[tree.Step, ...]
     range: Range
+    rest: tuple[tree.Step, ...] = ()
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -69,7 +73,8 @@ def references(expression: tree.Expression) -> Iterator[Reference]:
                 yield Reference(name, (), current.range)
             case tree.Traversal(source=tree.Variable(name=name) as root) if name not in bound:
                 steps = tuple(takewhile(tree.is_fixed, current.steps))
-                yield Reference(name, steps, span(root.range, (steps[-1] if steps else root).range))
+                where = span(root.range, (steps[-1] if steps else root).range)
+                yield Reference(name, steps, where, current.steps[len(steps) :])
                 inside = inside[1:]
             case tree.ForExpression():
                 in_loop = bound | {current.key_name, current.value_name}

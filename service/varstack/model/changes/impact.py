@@ -156,7 +156,8 @@ def _added(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[Diagn
     def identity(diagnostic: Diagnostic) -> tuple[object, ...]:
         # Within a version, the place tells one rule of a variable from another. Between versions, lines move.
         rule = diagnostic.range if same_version else diagnostic.full_detail
-        return diagnostic.severity, diagnostic.code, diagnostic.variable, diagnostic.path, rule
+        subject = diagnostic.address or diagnostic.variable
+        return diagnostic.severity, diagnostic.code, subject, diagnostic.path, rule
 
     known = set(map(identity, old.diagnostics)) if old else set()
     return tuple(diagnostic for diagnostic in new.diagnostics if identity(diagnostic) not in known)

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic
-from varstack.engine.resolution.graph_walk import judge_changes
 from varstack.engine.resolution.report import Resolution
+from varstack.engine.resolution.unknown_pass import with_unknown
 
 
 def concerning_ephemerals(
@@ -17,15 +16,8 @@ def concerning_ephemerals(
     """
     ephemeral = {name for name, found in resolution.variables.items() if found.declaration.ephemeral}
     fixed = resolution.variables.keys() - ephemeral
-    if (workings := resolution.workings) and workings.judgement.findings:
-        module, options, judged = workings.module, workings.options, workings.judgement
-        blind = judge_changes(
-            module, resolution.variables, options, Budget(options.limits), judged, fixed, as_unknown=True
-        )
-        outdated = set(judged.diagnostics())
-        diagnostics = [*(each for each in diagnostics if each not in outdated), *blind.diagnostics()]
     return tuple(
         each
-        for each in dict.fromkeys(diagnostics)
+        for each in dict.fromkeys(with_unknown(diagnostics, resolution, fixed))
         if each.variable in ephemeral or (each.is_error and each.variable not in fixed)
     )

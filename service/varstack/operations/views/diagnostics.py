@@ -29,6 +29,8 @@ class DiagnosticView(View, frozen=True):
     """One problem. `environment` and `module` are there where an answer covers several.
 
     `detail` is whole. Where it tells a `suggestion` or a `declaration`, `advice` is the rest of it.
+    `address` is for what lies in a child module or feeds one. `inputs` are then the root variables that
+    feed it, and for an error or a warning `input_sources` says where each of them got its value.
     """
 
     severity: Severity
@@ -44,6 +46,9 @@ class DiagnosticView(View, frozen=True):
     suggestion: str | None = None
     declaration: DeclaredAs | None = None
     advice: str | None = None
+    address: str | None = None
+    inputs: tuple[str, ...] | None = None
+    input_sources: dict[str, SourceView] | None = None
 
 
 def source_view(source: Source) -> SourceView:
@@ -79,6 +84,9 @@ def diagnostic_views(
             found.suggestion,
             found.declaration,
             found.detail if found.suggestion or found.declaration else None,
+            found.address,
+            found.inputs if found.address else None,
+            {name: source_view(source) for name, source in found.input_sources} or None,
         )
         for found in diagnostics
     ]

@@ -1,0 +1,166 @@
+"""Following `module` blocks from the root to the folders of a bundle."""
+
+import itertools
+import posixpath
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from varstack.engine.bundle.installed import is_local
+from varstack.engine.bundle.view import BundleView
+from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import Diagnostic, Severity
+from varstack.engine.limits import LimitError, Limits
+from varstack.engine.module.call_rules import argument_errors, deprecated_uses
+from varstack.engine.module.definitions import ModuleCall
+from varstack.engine.module.folder import Folder, read_child
+from varstack.engine.module.static_module import CallPath, StaticModule
+
+# For linking one definition of one call into the graph.
+_STEPS_PER_MEMBER = 8
+_UNCHECKED = "Its rules are not checked, and its outputs are unknown."
+
+
+@dataclass(slots=True)
+class CallTree:
+    """`children` has every module, each parent before its children, with those of them that were read.
+
+    `errors` are sure to stop Terraform. `notes` say which children were not read, and `warnings` are
+    Terraform's own. `steps` is what the children took.
+    """
+
+    children: dict[StaticModule, dict[str, StaticModule]]
+    errors: list[Diagnostic] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
+    steps: int = 0
+
+
+def configuration_of(view: BundleView, location: str) -> dict[str, bytes]:
+    return {posixpath.basename(name): data for name, data in view.configuration(location).items()}
+
+
+def follow_calls(
+    root: StaticModule, view: BundleView, limits: Limits, chosen: Mapping[CallPath, str]
+) -> CallTree:
+    """`chosen` has the folders of the calls whose source is computed."""
+    follower, pending = _Follower(view, limits, chosen), [root]
+    tree = follower.tree
+    while pending:
+        parent = pending.pop()
+        found = {name: follower.follow(parent, call) for name, call in parent.folder.calls.items()}
+        children = tree.children[parent] = {name: child for name, child in found.items() if child}
+        if children:
+            tree.warnings += deprecated_uses(parent, children)
+        pending += reversed(children.values())
+    return tree
+
+
+class _Follower:
+    def __init__(self, view: BundleView, limits: Limits, chosen: Mapping[CallPath, str]) -> None:
+        self.tree = CallTree({})
+        self._view, self._limits, self._chosen = view, limits, chosen
+        self._folders: dict[str, Folder | None] = {}
+        self._calls = itertools.count(1)
+
+    def follow(self, parent: StaticModule, call: ModuleCall) -> StaticModule | None:
+        """The child, or None once the tree says why it was not read."""
+        path = (*parent.path, call.name)
+        if call.source is None:
+            location = self._chosen.get(path)
+        else:
+            location = self._view.child(parent.location, ".".join(path), call.source)
+        if location is None:
+            self._note(parent, call, _how_to_get(call))
+        elif (count := next(self._calls)) > self._limits.module_calls:
+            if count == self._limits.module_calls + 1:
+                summary, where = "the modules make too many calls", parent.place(call.range)
+                self._refuse(
+                    parent, call, [*self._limits.exceeded("module_calls", summary, where).diagnostics]
+                )
+        elif too_deep := self._too_deep(parent, call, location):
+            self._refuse(parent, call, [too_deep])
+        elif folder := self._read(parent, call, location):
+            child = StaticModule(folder, location, path, parent, call)
+            if not (errors := self._errors(parent, call, child)):
+                return child
+            self._refuse(parent, call, errors)
+        return None
+
+    def _too_deep(self, parent: StaticModule, call: ModuleCall, location: str) -> Diagnostic | None:
+        """A local source that leads back to a caller would do so at every depth."""
+        summary = "the modules are nested too deeply" if len(parent.path) >= self._limits.module_depth else ""
+        caller: StaticModule | None = parent
+        step: ModuleCall | None = call
+        while caller and step and is_local(step.source or ""):
+            if self._view.shortest(caller.location) == self._view.shortest(location):
+                summary = (
+                    f"{parent.address('module', call.name)} calls a module that leads to it, without end"
+                )
+            step, caller = caller.call, caller.parent
+        where = parent.place(call.range)
+        return self._limits.exceeded("module_depth", summary, where).diagnostics[0] if summary else None
+
+    def _read(self, parent: StaticModule, call: ModuleCall, location: str) -> Folder | None:
+        """A child is charged for whether or not it was parsed before, so that all roots fare alike."""
+        tree, limits = self.tree, self._limits
+        reason = f"The children are too large to read. {limits.stated('evaluation_steps')}"
+        if location not in self._folders and tree.steps <= limits.evaluation_steps:
+            try:
+                found = read_child(configuration_of(self._view, location), self._view.dialect, limits)
+            except LimitError as error:
+                found, reason = None, f"It passes a limit: {error}. {error.diagnostics[0].detail}"
+            tree.steps += found.steps if found else limits.evaluation_steps // 2
+            self._folders[location] = found
+        if (folder := self._folders.get(location)) and tree.steps <= limits.evaluation_steps:
+            tree.steps += _STEPS_PER_MEMBER * len(folder.members)
+            return folder
+        self._note(parent, call, reason, DiagnosticCode.CHILD_NOT_CHECKED)
+        return None
+
+    def _errors(self, parent: StaticModule, call: ModuleCall, child: StaticModule) -> list[Diagnostic]:
+        folder = child.folder
+        if folder.errors:
+            return [child.placed(error) for error in folder.errors]
+        errors = list(argument_errors(parent, call, child, self._view.dialect))
+        if self._view.partial:
+            errors += [child.placed(error) for member in folder.members.values() for error in member.errors]
+            errors += _missing_outputs(parent, call, child)
+        return errors
+
+    def _refuse(self, parent: StaticModule, call: ModuleCall, errors: list[Diagnostic]) -> None:
+        """What seems wrong with a child of a partial bundle may be due to a file that was left behind."""
+        if self._view.partial:
+            fault = f"It may be incomplete in this version: {errors[0].summary}."
+            self._note(parent, call, f"{fault} Push the module again to have it checked.")
+        else:
+            self.tree.errors += errors
+
+    def _note(
+        self,
+        parent: StaticModule,
+        call: ModuleCall,
+        reason: str,
+        code: DiagnosticCode = DiagnosticCode.CHILD_NOT_READ,
+    ) -> None:
+        severity = Severity.INFO if code is DiagnosticCode.CHILD_NOT_READ else Severity.WARNING
+        address, where = parent.address("module", call.name), parent.place(call.range)
+        summary, detail = f"{address} was not read", f"{_UNCHECKED} {reason}"
+        self.tree.notes.append(Diagnostic(severity, code, summary, detail, range=where, address=address))
+
+
+def _missing_outputs(parent: StaticModule, call: ModuleCall, child: StaticModule) -> list[Diagnostic]:
+    return [
+        Diagnostic(Severity.ERROR, DiagnosticCode.UNDECLARED_REFERENCE, f'it has no output "{use.output}"')
+        for member in parent.folder.members.values()
+        for use in member.outputs_named
+        if use.call == call.name and use.output is not None and use.output not in child.folder.outputs
+    ]
+
+
+def _how_to_get(call: ModuleCall) -> str:
+    """It never quotes a remote source, which may hold a password."""
+    if call.source is None:
+        return "Its source is computed: it is read where the values name a folder of the bundle."
+    if is_local(call.source):
+        return "Its folder is not in the bundle. Push the module from a folder or --root that holds both."
+    return "It is remote. Run `terraform init`, and push the module again."

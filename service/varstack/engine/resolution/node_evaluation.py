@@ -1,0 +1,137 @@
+"""Evaluating one node in one instance, given the values that it reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError
+from varstack.engine.evaluation.evaluator import evaluate
+from varstack.engine.evaluation.scope import Scope
+from varstack.engine.functions.patterns import PatternCache
+from varstack.engine.module.declarations import Declaration
+from varstack.engine.module.definitions import (
+    CallSource,
+    Check,
+    Local,
+    ModuleCall,
+    Output,
+    Preconditions,
+    Resource,
+)
+from varstack.engine.module.folder import Folder
+from varstack.engine.module.graph import ChildVariable, Node, NodeDefinition
+from varstack.engine.module.module import Module
+from varstack.engine.module.references import path_object, terraform_object
+from varstack.engine.module.static_module import StaticModule
+from varstack.engine.resolution.boundary import (
+    evaluate_argument,
+    evaluate_child_output,
+    evaluate_root_output,
+    unknown_output,
+)
+from varstack.engine.resolution.conditions import ASSERTION, PRECONDITION, VALIDATION, judge_rules
+from varstack.engine.resolution.inputs import Options
+from varstack.engine.resolution.repetition import evaluate_repetition
+from varstack.engine.resolution.resources import judge_resource
+from varstack.engine.values.value import FALSE, TRUE, UNKNOWN, Value
+
+
+@dataclass(frozen=True, slots=True)
+class _OpenScope:
+    """A scope, and its mappings to write to. What an earlier node left in them is never read."""
+
+    scope: Scope
+    names: dict[str, Value]
+    namespaces: dict[str, dict[str, Value]]
+
+
+class NodeEvaluator:
+    """Spends one budget. What is wrong becomes unknown, so that one fault gives one error."""
+
+    def __init__(self, module: Module, options: Options, budget: Budget) -> None:
+        self.budget = budget
+        self._module, self._options = module, options
+        self._scopes: dict[StaticModule, _OpenScope] = {}
+        self._patterns: dict[Folder, PatternCache] = {}
+
+    def evaluate(self, node: Node, inputs: Sequence[Value], found: list[Diagnostic]) -> Value:
+        """`inputs` are the values of its reads, and then a root variable's own, or `each` or `count`."""
+        definition = node.definition
+        open_scope = self._scope(node.written_in)
+        namespaces = open_scope.namespaces
+        for (namespace, name, _), value in zip(node.reads, inputs, strict=False):
+            if namespace != "precondition":
+                namespaces[namespace][name] = value
+            elif value is FALSE:
+                return stand_in(definition)
+        if node.repeated:
+            open_scope.names["each"] = open_scope.names["count"] = inputs[-1]
+        elif node.call is None and isinstance(definition, Declaration):
+            namespaces["var"][definition.name] = inputs[-1]
+        try:
+            return _evaluate(definition, node.call is None, open_scope.scope, found)
+        except DiagnosticError as error:
+            found += [replace(each, range=each.range or definition.range) for each in error.diagnostics]
+            return stand_in(definition)
+
+    def _scope(self, module: StaticModule) -> _OpenScope:
+        if found := self._scopes.get(module):
+            return found
+        folder = module.folder
+        names = {
+            **folder.names,
+            "path": path_object(module.location),
+            "terraform": terraform_object(self._options.workspace),
+        }
+        namespaces = {"var": {}, "local": {}, "module": dict.fromkeys(folder.calls, UNKNOWN)}
+        if folder not in self._patterns:
+            self._patterns[folder] = PatternCache(folder.patterns)
+        scope = Scope(
+            self.budget,
+            names,
+            namespaces,
+            files=self._module.files,
+            dialect=self._module.dialect,
+            may_reveal=self._options.may_reveal,
+            patterns=self._patterns[folder],
+        )
+        found = self._scopes[module] = _OpenScope(scope, names, namespaces)
+        return found
+
+
+def stand_in(definition: NodeDefinition) -> Value:
+    """For a node that has no usable value."""
+    match definition:
+        case (Declaration() as variable) | ChildVariable(declaration=variable):
+            return variable.unknown()
+        case Output():
+            return unknown_output(definition)
+        case Preconditions():
+            return FALSE
+    return UNKNOWN
+
+
+def _evaluate(definition: NodeDefinition, in_root: bool, scope: Scope, found: list[Diagnostic]) -> Value:
+    match definition:
+        case ChildVariable():
+            return evaluate_argument(definition, scope, found)
+        case Declaration(name=name):
+            found += judge_rules(
+                definition.validations, VALIDATION, name if in_root else f"var.{name}", scope
+            )
+            failed = found and any(each.is_error for each in found)
+            return definition.unknown() if failed else scope.namespaces["var"][name]
+        case Local() | CallSource():
+            return evaluate(definition.expression, scope)
+        case Output():
+            return (evaluate_root_output if in_root else evaluate_child_output)(definition, scope)
+        case ModuleCall():
+            return evaluate_repetition(definition, f"module.{definition.name}", scope)
+        case Preconditions():
+            found += judge_rules(definition.rules, PRECONDITION, f"output.{definition.name}", scope)
+            return FALSE if any(each.is_error for each in found) else TRUE
+        case Check():
+            found += judge_rules(definition.assertions, ASSERTION, f"check.{definition.name}", scope)
+        case Resource():
+            found += judge_resource(definition, scope)
+    return UNKNOWN
