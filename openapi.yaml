@@ -16,6 +16,8 @@ tags:
   description: The owners of sets, and the boundary of trust.
 - name: sets
   description: Stored values, and their history.
+- name: moving
+  description: Promoting values, and renaming them.
 - name: syncs
   description: Keeping the service in step with a repository.
 - name: overview
@@ -783,6 +785,8 @@ paths:
                     require_explicit: []
                   workspace: null
                   supplied: {}
+                  expires_at: null
+                  advisory: false
                   name: prod
                   ancestors:
                   - global
@@ -828,6 +832,8 @@ paths:
                   require_explicit: []
                 workspace: null
                 supplied: {}
+                expires_at: null
+                advisory: false
                 name: prod
                 ancestors:
                 - global
@@ -932,6 +938,8 @@ paths:
                   require_explicit: []
                 workspace: null
                 supplied: {}
+                expires_at: null
+                advisory: false
                 name: prod
                 ancestors:
                 - global
@@ -962,6 +970,8 @@ paths:
                   require_explicit: []
                 workspace: null
                 supplied: {}
+                expires_at: null
+                advisory: false
                 name: prod
                 ancestors:
                 - global
@@ -1079,6 +1089,8 @@ paths:
                   require_explicit: []
                 workspace: null
                 supplied: {}
+                expires_at: null
+                advisory: false
                 name: prod
                 ancestors:
                 - global
@@ -2178,8 +2190,10 @@ paths:
               variables:
               - db_password
       summary: Destroy every version of some values
-      description: The current version goes too. It cannot be undone, and past answers that need the values give
-        410.
+      description: 'The current version goes too, unless it is kept. It cannot be undone, and past answers that
+        need the
+
+        values give 410.'
       tags:
       - sets
       operationId: purge
@@ -2323,6 +2337,250 @@ paths:
       tags:
       - sets
       operationId: apply_changes
+  /v1/promotions:
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error. The audit trail records that.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Promoted'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                promoted:
+                - size
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PromotionBody'
+            example:
+              from: staging@41
+              to: prod
+              module: network
+              variables:
+              - size
+      summary: Give a module, in one environment, its final values of another
+      description: 'Inherited, merged and default values count too. No other module''s values change. Where the
+        values
+
+        cannot be made equal, it is refused (`not_promotable`) with the reason for each.'
+      tags:
+      - moving
+      operationId: promote
+  /v1/renames:
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error. The audit trail records that.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Changed'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RenameBody'
+            example:
+              module: network
+              from: size
+              to: gateways
+              version: 2.0.0
+      summary: Rename a variable in every set that applies to a module
+      description: Where another used module still declares the old name, it stays beside the new one.
+      tags:
+      - moving
+      operationId: rename
   /v1/syncs:
     get:
       parameters:
@@ -4625,6 +4883,17 @@ components:
               type: string
               maxLength: 256
               pattern: ^[\w*?-]+$
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it is deleted, with its sets.
+        advisory:
+          type:
+          - boolean
+          - 'null'
+          description: Its errors are reported, and never refuse a write to its ancestors.
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -4692,6 +4961,17 @@ components:
               type: string
               maxLength: 256
               pattern: ^[\w*?-]+$
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it is deleted, with its sets.
+        advisory:
+          type:
+          - boolean
+          - 'null'
+          description: Its errors are reported, and never refuse a write to its ancestors.
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -4739,6 +5019,31 @@ components:
       - set
       - variable
       additionalProperties: false
+    PatchStepBody:
+      type: object
+      properties:
+        op:
+          type: string
+          enum:
+          - add
+          - replace
+          - remove
+        path:
+          type: string
+          maxLength: 4096
+          pattern: ^(/([^~/]|~[01])*)*$
+        value:
+          description: Any JSON.
+        hcl:
+          type: string
+          description: 'In place of `value`: an expression.'
+        raw:
+          type: string
+          description: 'In place of `value`: text that is read by the part''s declared type.'
+      required:
+      - op
+      - path
+      additionalProperties: false
     EntryBody:
       type: object
       properties:
@@ -4774,6 +5079,24 @@ components:
         merge:
           type: boolean
           description: Merge its map, key by key, over the value beneath it.
+        patch:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          description: RFC 6902 steps on the stored or the copied value.
+          items:
+            $ref: '#/components/schemas/PatchStepBody'
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it is removed. Null makes it last.
+        promote:
+          type:
+          - boolean
+          - 'null'
+          description: If false, a promotion of all values passes it over.
         redacted:
           type: boolean
           description: 'With no value: keep the stored one.'
@@ -4898,6 +5221,16 @@ components:
           minimum: 0
           maximum: 9007199254740992
           description: The set becomes what it was at this revision.
+        variables:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          description: Only these go back, and the set's settings stay.
+          items:
+            type: string
+        keep_secrets:
+          type: boolean
+          description: Leave every sensitive entry as it is now.
       required:
       - revision
       additionalProperties: false
@@ -4911,6 +5244,9 @@ components:
           description: The names whose every version is destroyed.
           items:
             type: string
+        keep_current:
+          type: boolean
+          description: Destroy only the earlier versions, so that fetches go on.
       required:
       - variables
       additionalProperties: false
@@ -5040,6 +5376,17 @@ components:
               type: string
               maxLength: 256
               pattern: ^[\w*?-]+$
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it is deleted, with its sets.
+        advisory:
+          type:
+          - boolean
+          - 'null'
+          description: Its errors are reported, and never refuse a write to its ancestors.
         ancestors:
           description: Ignored, so that an answer can be sent back.
         replace:
@@ -5102,6 +5449,64 @@ components:
             brings it.
           additionalProperties:
             $ref: '#/components/schemas/ModuleChange'
+      additionalProperties: false
+    PromotionBody:
+      type: object
+      properties:
+        from:
+          type: string
+          maxLength: 144
+          description: '`name` or `name@revision`.'
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*(@[0-9]{1,15})?$
+        to:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        module:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        variables:
+          type: array
+          minItems: 1
+          maxItems: 10000
+          description: The variables to promote.
+          items:
+            type: string
+        all:
+          type: boolean
+          description: 'All but secrets, temporary values and entries that have `promote: false`.'
+        except:
+          type: array
+          maxItems: 10000
+          description: 'With `all`: more to leave.'
+          items:
+            type: string
+      required:
+      - from
+      - module
+      - to
+      additionalProperties: false
+    RenameBody:
+      type: object
+      properties:
+        module:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        from:
+          type: string
+        to:
+          type: string
+        version:
+          type: string
+          maxLength: 128
+          description: Move the pins of all that use the module to this version too.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
+      required:
+      - from
+      - module
+      - to
       additionalProperties: false
     KeptBody:
       type: object
@@ -5483,6 +5888,7 @@ components:
       - module_not_found
       - module_not_used
       - not_found
+      - not_promotable
       - purged
       - revision_not_found
       - secret_not_allowed
@@ -5649,6 +6055,11 @@ components:
           - type: string
           - type: 'null'
           default: null
+        expires_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required:
       - kind
     SourceKind:
@@ -5720,7 +6131,9 @@ components:
 
         `broken_elsewhere` counts modules that get a new error in environments outside the token''s grants.
 
-        `impact_if_unpinned` is for a dry run of an upload: what pinned environments would get from it.'
+        `impact_if_unpinned` is for a dry run of an upload: what pinned environments would get from it.
+
+        `paths` has, by set and variable, the parts that change in each large entry.'
       type: object
       properties:
         revision:
@@ -5745,6 +6158,17 @@ components:
           - type: array
             items:
               $ref: '#/components/schemas/EffectView'
+          - type: 'null'
+          default: null
+        paths:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: object
+              additionalProperties:
+                type: array
+                items:
+                  $ref: '#/components/schemas/PathChange'
           - type: 'null'
           default: null
       required:
@@ -5796,6 +6220,13 @@ components:
           anyOf:
           - $ref: '#/components/schemas/SourcedValue'
           - type: 'null'
+        paths:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/PathChange'
+          - type: 'null'
+          default: null
       required:
       - variable
       - before
@@ -5820,6 +6251,17 @@ components:
           - type: 'null'
       required:
       - source
+    PathChange:
+      title: PathChange
+      description: One part of a value, such as `subnets[1].cidr`. A side is left out where there was no such part.
+      type: object
+      properties:
+        path:
+          type: string
+        before: {}
+        after: {}
+      required:
+      - path
     Report:
       title: Report
       description: Every variable, local and output. `tfvars` is there with `reveal`, if the answer is valid.
@@ -6211,6 +6653,14 @@ components:
             items:
               type: string
           default: {}
+        expires_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        advisory:
+          type: boolean
+          default: false
         name:
           type: string
         ancestors:
@@ -6231,6 +6681,8 @@ components:
       - policy
       - workspace
       - supplied
+      - expires_at
+      - advisory
       - name
       - ancestors
       - revision
@@ -6366,6 +6818,14 @@ components:
           - type: string
           - type: 'null'
           default: null
+        expires_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        promote:
+          type: boolean
+          default: true
       required:
       - sensitive
       - description
@@ -6523,6 +6983,18 @@ components:
           - $ref: '#/components/schemas/CopySource'
           - type: 'null'
           default: null
+        renamed_from:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        paths:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/PathChange'
+          - type: 'null'
+          default: null
       required:
       - variable
       - before
@@ -6569,6 +7041,36 @@ components:
       required:
       - environments
       - sets
+    Promoted:
+      title: Promoted
+      description: '`promoted` are the variables whose final values are equal now, even if they were so before.'
+      type: object
+      properties:
+        environments:
+          type: array
+          items:
+            type: string
+        sets:
+          type: object
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/SetView'
+            - type: 'null'
+        modules:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: string
+          - type: 'null'
+          default: null
+        promoted:
+          type: array
+          items:
+            type: string
+      required:
+      - environments
+      - sets
+      - promoted
     LastSync:
       title: LastSync
       description: '`last` is null before a repository''s first sync. `revision` is the newest of the whole store.'
@@ -6667,7 +7169,8 @@ components:
       - next
     Difference:
       title: Difference
-      description: Two secrets are listed unless they are the same stored entry, whether or not they are equal.
+      description: Two secrets are listed unless one is the same stored entry or a copy of it, even if they are
+        equal.
       type: object
       properties:
         variable:
@@ -6680,6 +7183,13 @@ components:
           anyOf:
           - $ref: '#/components/schemas/SourcedValue'
           - type: 'null'
+        paths:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/PathChange'
+          - type: 'null'
+          default: null
       required:
       - variable
       - from
@@ -6702,7 +7212,12 @@ components:
       - next
     Status:
       title: Status
-      description: Whether a used module's variables resolve in an environment, from stored values alone.
+      description: 'Whether a used module''s variables resolve in an environment, from stored values alone.
+
+
+        `temporary` has the variables whose values end, and when. `expires_at` and `advisory` are the
+
+        environment''s.'
       type: object
       properties:
         environment:
@@ -6717,6 +7232,21 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/DiagnosticView'
+        temporary:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: string
+          - type: 'null'
+          default: null
+        expires_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        advisory:
+          type: boolean
+          default: false
       required:
       - environment
       - module

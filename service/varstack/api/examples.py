@@ -15,6 +15,7 @@ from varstack.model.refusals import Code
 from varstack.model.secrets.stores import Allowance
 from varstack.operations.changes.many import Changed
 from varstack.operations.changes.syncs import LastSync
+from varstack.operations.promotion.promoting import Promoted
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
@@ -102,6 +103,7 @@ ANSWERS = (
         at=_STAMP[2],
     ),
     _SET,
+    Promoted([], {"prod/main": _SET}, promoted=["size"]),
     Affected("prod", "network", ["size"]),
     Changed([], {"prod/main": _SET}),
     Report(

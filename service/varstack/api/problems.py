@@ -46,6 +46,7 @@ _CODES = {
         Code.EPHEMERAL_NOT_STORABLE,
         Code.MODULE_NOT_USED,
         Code.WOULD_BREAK,
+        Code.NOT_PROMOTABLE,
         Code.LIMIT_EXCEEDED,
         Code.SECRET_NOT_ALLOWED,
     ),

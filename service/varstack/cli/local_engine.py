@@ -1,12 +1,13 @@
 """For the commands that run the engine here: its limits, and its diagnostics in the API's form."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from varstack.cli import documents
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
-from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.operations.views.base import encode
 from varstack.operations.views.diagnostics import diagnostic_views
@@ -25,3 +26,12 @@ def local_limits() -> Limits:
 
 def as_documents(diagnostics: Iterable[Diagnostic]) -> list[Document]:
     return list(documents.loads(encode(diagnostic_views(diagnostics))))
+
+
+@contextmanager
+def engine_errors(code: str, summary: str) -> Iterator[None]:
+    """Turn the engine's errors into the command's."""
+    try:
+        yield
+    except DiagnosticError as failure:
+        raise CommandError(code, summary, "", as_documents(failure.diagnostics)) from None

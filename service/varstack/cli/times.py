@@ -30,5 +30,13 @@ class Time(click.ParamType[str]):
         return (time if time.tzinfo else time.replace(tzinfo=UTC)).isoformat()
 
 
+class TimeOrNever(Time):
+    """`never` gives empty text."""
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return "" if value == "never" else super().convert(value, param, ctx)
+
+
 PAST = Time(-1)
 FUTURE = Time(1)
+FUTURE_OR_NEVER = TimeOrNever(1)

@@ -188,6 +188,14 @@ class DiagnosticCode(StrEnum):
         "error, warning",
         "[A limit ended the check](api.md#writing) before the last module.",
     )
+    SECRET_RESTORED = "secret_restored", "warning", "A rollback brings an old secret back."
+    NOT_PROMOTABLE = "not_promotable", "error", "A promotion cannot make this variable's final values equal."
+    NOT_PROMOTED = "not_promoted", "info", "A promotion of all values passes this one over, and says why."
+    OLD_NAME_KEPT = (
+        "old_name_kept",
+        "info",
+        "A rename leaves the old name in a set, for a module that needs it.",
+    )
     COPY_REMAINS = (
         "copy_remains",
         "warning",

@@ -49,7 +49,8 @@ class Source:
     """Where a value came from.
 
     `name` is the set, the file or the environment variable. `argument` counts a request's `args`
-    from 1. The fields from `environment` on are for sets alone: `file` is where a repository keeps the entry.
+    from 1. The fields from `environment` on are for sets alone: `file` is where a repository keeps the entry,
+    and `identity` is the same for an entry and its copies.
     """
 
     kind: SourceKind
@@ -63,6 +64,8 @@ class Source:
     actor: str | None = None
     at: datetime | None = None
     file: str | None = None
+    expires_at: datetime | None = None
+    identity: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

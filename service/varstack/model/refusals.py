@@ -38,6 +38,7 @@ class Code(StrEnum):
     INHERITANCE_CYCLE = auto()
     EPHEMERAL_NOT_STORABLE = auto()
     MODULE_NOT_USED = auto()
+    NOT_PROMOTABLE = auto()
     WOULD_BREAK = auto()
     LIMIT_EXCEEDED = auto()
     SECRET_NOT_ALLOWED = auto()

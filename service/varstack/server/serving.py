@@ -10,6 +10,7 @@ from gunicorn.app.base import BaseApplication
 from varstack.engine.syntax.parser import load_grammar
 from varstack.operations.context import Service
 from varstack.server.app import create_app
+from varstack.server.background import job_runner
 from varstack.server.balancing import Loads
 from varstack.server.collector import tune_collector
 from varstack.server.greeting import greet
@@ -18,7 +19,6 @@ from varstack.server.logs import start_logging
 from varstack.server.metrics import LANES, Tally
 from varstack.server.observing import TALLY_KEY
 from varstack.server.proxies import behind_proxies
-from varstack.server.retention import expire_reads_regularly
 from varstack.server.worker import SharedLog, Worker, hold_signals_over_forks
 from varstack.settings import Settings
 from varstack.store.opening import open_store
@@ -77,7 +77,7 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
         bind=f"fd://{descriptor}",
         workers=workers,
         forwarded_allow_ips=",".join(map(str, settings.trusted_proxies or _LOOPBACK)),
-        post_worker_init=lambda _: expire_reads_regularly(service.store.read_log, settings.read_log_days),
+        post_worker_init=lambda _: job_runner(service, settings).start(),
     )
 
 

@@ -25,12 +25,15 @@ log = logging.getLogger(__name__)
 # Weighed as bytes of stored text, which take some tens of times as much memory once parsed.
 MODULE_CACHE_BYTES = 16 * MB
 SET_CACHE_BYTES = 16 * MB
-_HEAD = select(tables.head.c.revision, tables.head.c.last_purge)
+_HEAD = select(tables.head.c.revision, tables.head.c.last_purge, tables.head.c.next_expiry)
 
 
 class Head(NamedTuple):
+    """`next_expiry` is in microseconds since the epoch."""
+
     revision: int
     last_purge: int
+    next_expiry: int | None = None
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ SCOPES = {
 }
 PUBLIC = {"GET /healthz", "GET /readyz", "GET /openapi.yaml", "POST /v1/auth/oidc"}
 
-MODULE = 'variable "size" { default = 0 }'
+MODULE = 'variable "size" { default = 0 }\nvariable "spare" { default = 0 }'
 FILES = {"main.tf": MODULE}
 SIZE = {"variables": {"size": {"value": 2}}}
 ASKED = {"environment": "$environment", "module": "$module"}
@@ -90,6 +90,11 @@ EXPECTED = {
         Use(WRITERS, {"sync": {"number": 1, "environments": {"$environment": {}}}, "changes": {}}, SYNC),
         Use(WRITERS, {"sync": {"number": 1}, "changes": {"sets": {"$environment/main": SIZE}}}, SYNC),
     ],
+    "POST /promotions": [
+        Use(WRITERS, {"from": "$environment@4", "to": "ours", "module": "$module", "all": True}),
+        Use(WRITERS, {"from": "ours@4", "to": "$environment", "module": "$module", "all": True}),
+    ],
+    "POST /renames": [Use(WRITERS, {"module": "ours", "from": "old", "to": "spare"})],
     "GET /diff": [
         Use(READERS | RESOLVERS, query={"module": "$module", "from": "ours", "to": "$environment"}),
         Use(READERS | RESOLVERS, query={"module": "$module", "from": "$environment@4", "to": "ours"}),
@@ -137,6 +142,7 @@ def _two_teams(api):
     used = {"uses": {"ours": "latest", "theirs": "latest"}}
     environments = {"ours": used, "theirs": used, "parent": {}}
     sets = {f"{owner}/main": {"variables": {"size": {"value": 1}}} for owner in ("ours", "theirs")}
+    sets["ours/own"] = {"modules": ["ours"], "variables": {"old": {"value": 1}}}
     assert api.post("/changes", {"environments": environments, "sets": sets}).ok()["revision"] == 4
     api.put("/issuers/main", ISSUER).ok()
     api.put("/secret-stores/main", STORE).ok()

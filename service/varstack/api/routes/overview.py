@@ -3,7 +3,6 @@
 from varstack.api.routing import Routes
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import LongPageQuery, PageQuery
-from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 from varstack.operations.context import RequestContext
 from varstack.operations.modules import variables
 from varstack.operations.paging import Paging
@@ -14,17 +13,11 @@ from varstack.operations.views.overview import Affected, Difference, Status, Var
 
 routes = Routes("overview", "Looking across environments.")
 
-_SIDE = (
-    f"{NAME_PATTERN}(@[0-9]{{1,15}})?",
-    'must be an environment, such as "prod" or "prod@41"',
-    MAX_NAME_LENGTH + 16,
-)
-
 
 class DiffQuery(LongPageQuery):
     module = fields.name(required=True)
-    before = fields.patterned(*_SIDE, "`name` or `name@revision`.", data_key="from", required=True)
-    after = fields.patterned(*_SIDE, "`name` or `name@revision`.", data_key="to", required=True)
+    before = fields.environment_at(data_key="from", required=True)
+    after = fields.environment_at(data_key="to", required=True)
 
 
 class StatusQuery(LongPageQuery):

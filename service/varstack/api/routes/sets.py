@@ -18,7 +18,7 @@ from varstack.api.schemas.sets import (
     SetsQuery,
 )
 from varstack.model.audit.events import AuditFilters
-from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.change_set import ChangeSet, Purge
 from varstack.model.changes.set_write import SetWrite
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.audit.search import AuditSearch, list_writes
@@ -140,7 +140,7 @@ def roll_back(
     context: RequestContext, body: dict[str, Any], environment: str, set: str, options: WriteOptions
 ) -> Written[SetView]:
     """Make a set what it was, as a new revision"""
-    return history.roll_back(context, environment, set, body["revision"], options)
+    return history.roll_back(context, environment, set, history.Rollback(**body), options)
 
 
 @routes.add(
@@ -156,9 +156,10 @@ def purge(
 ) -> Written[Nothing]:
     """Destroy every version of some values
 
-    The current version goes too. It cannot be undone, and past answers that need the values give 410.
+    The current version goes too, unless it is kept. It cannot be undone, and past answers that need the
+    values give 410.
     """
-    return history.purge(context, environment, set, body["variables"], options)
+    return history.purge(context, Purge(environment, set, **body), options)
 
 
 @routes.add("POST", "/changes", Written[Changed], query=WriteQuery, body=ChangesBody, example=_CHANGES)

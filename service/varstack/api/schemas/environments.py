@@ -50,6 +50,10 @@ class EnvironmentBody(Echoing):
         validate=fields.at_most(_MOST_SUPPLIED),
         allow_none=True,
     )
+    expires_at = fields.time("When it is deleted, with its sets.", allow_none=True)
+    advisory = fields.boolean(
+        "Its errors are reported, and never refuse a write to its ancestors.", allow_none=True
+    )
     ancestors = fields.echoed()
 
     @validates("inherits")

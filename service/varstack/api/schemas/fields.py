@@ -108,6 +108,16 @@ def version(description: str | None = None, **options: Any) -> fields.String:
     return patterned(names.VERSION_PATTERN, rule, names.MAX_NAME_LENGTH, description, **options)
 
 
+def environment_at(**options: Any) -> fields.String:
+    return patterned(
+        f"{names.NAME_PATTERN}(@[0-9]{{1,15}})?",
+        'must be an environment, such as "prod" or "prod@41"',
+        names.MAX_NAME_LENGTH + 16,
+        "`name` or `name@revision`.",
+        **options,
+    )
+
+
 def glob() -> fields.String:
     return patterned(
         names.GLOB_PATTERN, 'is not a valid glob. Use a name with "*" and "?" in it.', names.MAX_NAME_LENGTH

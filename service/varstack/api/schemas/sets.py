@@ -12,14 +12,17 @@ from varstack.api.schemas.effort import current_limits
 from varstack.api.schemas.fields import Strict
 from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.model.changes.patches import PatchOperation, PatchStep, keys_of
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.secrets.stores import PATH_RULE, is_plain_path
 from varstack.model.sets.entries import Literal, SecretRef, StoredName
+from varstack.model.sets.variable_set import HIGHEST_RANK
 from varstack.operations.sets.drafting import check_set_size
 
 _LITERALS: dict[str, Callable[[Any], Literal]] = {"value": JsonContent, "hcl": HclContent, "raw": RawContent}
 _FORMS = (*_LITERALS, "secret_ref", "copy_of")
-_LARGEST_RANK = 2**31 - 1
+_WITHOUT_VALUE = {"patch", "redacted", "sensitive", "description", "merge", "expires_at", "promote"}
+_MOST_STEPS = 1000
 
 
 def plain_path(path: str) -> None:
@@ -48,6 +51,25 @@ class CopyOfBody(Strict):
         return StoredName(**data)
 
 
+class PatchStepBody(Strict):
+    op = fields.choice(PatchOperation, required=True)
+    path = fields.patterned(
+        "(/([^~/]|~[01])*)*", 'must be a JSON pointer, such as "/1/cidr"', fields.LONGEST_TEXT, required=True
+    )
+    value = fields.anything("Any JSON.")
+    hcl = fields.string("In place of `value`: an expression.")
+    raw = fields.string("In place of `value`: text that is read by the part's declared type.")
+
+    @post_load
+    def _step(self, data: dict[str, Any], **_: Any) -> PatchStep:
+        given = [kind(data[form]) for form, kind in _LITERALS.items() if form in data]
+        if len(given) != (data["op"] is not PatchOperation.REMOVE):
+            raise ValidationError("must have one of value, hcl and raw, and for a removal none")
+        if len(keys := keys_of(data["path"])) > current_limits().nesting:
+            raise ValidationError("is deeper than a value may be", "path")
+        return PatchStep(data["op"], keys, *given)
+
+
 class EntryBody(Strict):
     value = fields.anything("Any JSON.")
     hcl = fields.string("An expression, as in a tfvars file.")
@@ -59,6 +81,11 @@ class EntryBody(Strict):
     comment = fields.text("A description from a file. It is left out if the name is sensitive.")
     file = fields.text("Where a repository keeps it. It goes when another write changes the value.")
     merge = fields.boolean("Merge its map, key by key, over the value beneath it.")
+    patch = fields.sequence(
+        fields.nested(PatchStepBody), "RFC 6902 steps on the stored or the copied value.", 1, _MOST_STEPS
+    )
+    expires_at = fields.time("When it is removed. Null makes it last.", allow_none=True)
+    promote = fields.boolean("If false, a promotion of all values passes it over.", allow_none=True)
     redacted = fields.boolean("With no value: keep the stored one.")
     revision = fields.echoed()
     actor = fields.echoed()
@@ -69,8 +96,10 @@ class EntryBody(Strict):
         forms = [form for form in _FORMS if form in data]
         if len(forms) > 1:
             raise ValidationError(f"has both {forms[0]} and {forms[1]}. Give only one.")
-        if not forms and not data.keys() & {"redacted", "sensitive", "description", "merge"}:
+        if not forms and not data.keys() & _WITHOUT_VALUE:
             raise ValidationError(f"has no value. Give one of {', '.join(_FORMS)}.")
+        if "patch" in data and forms and forms != ["copy_of"]:
+            raise ValidationError(f"has both {forms[0]} and patch. Give only one.")
         literal = next((kind(data[form]) for form, kind in _LITERALS.items() if form in data), None)
         return EntryWrite(
             literal or data.get("secret_ref"),
@@ -80,6 +109,10 @@ class EntryBody(Strict):
             data.get("merge"),
             comment=data.get("comment"),
             file=data.get("file"),
+            patch=data.get("patch", ()),
+            expires_at=data.get("expires_at"),
+            lasts="expires_at" in data and data["expires_at"] is None,
+            promote=data["promote"] is not False if "promote" in data else None,
         )
 
 
@@ -87,7 +120,7 @@ class _SetSettings(Echoing):
     description = fields.text()
     tier = fields.choice(Tier)
     rank = fields.integer(
-        "Within one environment and tier, the higher rank wins.", -_LARGEST_RANK, _LARGEST_RANK
+        "Within one environment and tier, the higher rank wins.", -HIGHEST_RANK, HIGHEST_RANK
     )
     modules = fields.sequence(
         fields.glob(), "Globs of the modules that it applies to. With none, it applies to all."
@@ -141,12 +174,17 @@ class SetChange(SetPatch):
 
 class RollbackBody(Strict):
     revision = fields.integer("The set becomes what it was at this revision.", required=True)
+    variables = fields.sequence(
+        fields.variable(), "Only these go back, and the set's settings stay.", least=1
+    )
+    keep_secrets = fields.boolean("Leave every sensitive entry as it is now.")
 
 
 class PurgeBody(Strict):
     variables = fields.sequence(
         fields.variable(), "The names whose every version is destroyed.", least=1, required=True
     )
+    keep_current = fields.boolean("Destroy only the earlier versions, so that fetches go on.")
 
 
 class SetQuery(RevisionQuery):

@@ -1,26 +1,31 @@
-"""`varstack set` and `varstack unset`."""
+"""`varstack set`."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import click
 
-from varstack.cli import documents
-from varstack.cli.client.lookups import all_of, find_set, set_route
+from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.documents import Document
+from varstack.cli.entry_input import (
+    FORMS,
+    assignments,
+    content_from,
+    entries_of,
+    read_content,
+    reference_from,
+)
 from varstack.cli.failures import CommandError
 from varstack.cli.options import environment_option, module_option, names_in, set_option, write_options
 from varstack.cli.output.diagnostics import warn
-from varstack.cli.output.terminal import is_terminal, printable
 from varstack.cli.output.values import Words
-from varstack.cli.output.writes import set_lines, show_write
-from varstack.cli.placing import by_set
+from varstack.cli.output.writes import changed_sets, show_write
+from varstack.cli.placing import placed_entries
+from varstack.cli.times import FUTURE
+from varstack.cli.value_paths import split_target
 from varstack.engine.suggestions import did_you_mean
-
-_FIELDS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl"}
 
 
 @click.command("set")
@@ -33,7 +38,7 @@ _FIELDS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl"}
 @click.option(
     "--as",
     "form",
-    type=click.Choice(list(_FIELDS)),
+    type=click.Choice(list(FORMS)),
     default="raw",
     help="How to read the value. By default, raw: by the declared type, as -var is.",
 )
@@ -45,6 +50,10 @@ _FIELDS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl"}
 @click.option("--keep", is_flag=True, help="Keep the stored value, and change only what the options say.")
 @click.option("--description", help="A note on the entry.")
 @click.option("--merge/--no-merge", default=None, help="Merge its map over the value beneath it.")
+@click.option("--promote/--no-promote", default=None, help="Whether a promotion of all values may touch it.")
+@click.option(
+    "--for", "expires_at", type=FUTURE, help="Override the value for a span such as 4h, or until a time."
+)
 @write_options
 def set_variable(
     words: Sequence[str],
@@ -65,121 +74,46 @@ def set_variable(
     \b
     Examples:
       varstack set -e prod replicas=3 'zones=["a", "b"]'
+      varstack set -e prod 'subnets[1].cidr=10.0.2.0/24'
+      varstack set -e prod replicas=9 --for 4h
       varstack set -e prod db_password --sensitive < password.txt
       varstack set -e prod api_key --secret-ref 'vault:apps/prod#key'
     """
     client = connect()
     fields = {
         name: value
-        for name in ("sensitive", "description", "merge")
+        for name in ("sensitive", "description", "merge", "promote", "expires_at")
         if (value := options.pop(name)) is not None
     }
-    texts = _assignments(words)
+    texts = assignments(words)
+    alone = split_target(words[0])[0]
     if secret_version and not secret_ref:
         raise click.UsageError("--secret-version needs --secret-ref.")
     if bool(texts) + keep + bool(secret_ref) > 1:
         raise click.UsageError("Give only one of a value, --secret-ref and --keep.")
+    if alone.pointer and (keep or secret_ref):
+        raise click.UsageError("--keep and --secret-ref are for a whole entry, not a path into one.")
     if texts and fields.get("sensitive"):
-        raise _on_command_line(next(iter(texts)))
+        raise _on_command_line(alone.name)
     if texts:
-        contents = {name: _content(name, text, form) for name, text in texts.items()}
+        contents = [(target, content_from(target.name, text, form)) for target, text in texts]
     elif secret_ref:
-        contents = {words[0]: {"secret_ref": _reference(secret_ref, secret_version)}}
+        contents = [(alone, {"secret_ref": reference_from(secret_ref, secret_version)})]
     else:
-        contents = {words[0]: {"redacted": True} if keep else _read_content(words[0], form)}
-    placed = by_set(client, environment, module, set_name, contents)
-    before = {f"{environment}/{home}": find_set(client, environment, home) for home in placed}
-    sets = {
-        f"{environment}/{home}": {"variables": {name: contents[name] | fields for name in names}}
-        for home, names in placed.items()
-    }
+        contents = [(alone, {"redacted": True} if keep else read_content(alone.name, form))]
+    entries = {name: entry | fields for name, entry in entries_of(contents).items()}
+    before, sets = placed_entries(client, environment, module, set_name, entries)
     if texts:
         _refuse_secrets(client, sets)
     outcome = client.write("POST", route("changes"), {"sets": sets}, **options)
     # The write is done, so a failure of this courtesy must not look like a failure of the write.
     with suppress(CommandError):
-        _warn_if_undeclared(client, outcome, list(contents), module)
-    piped = not (texts or secret_ref or keep)
-    after = {
-        place: _without_value(found, words[0]) if piped else found for place, found in outcome["sets"].items()
-    }
-    show_write(outcome, (line for place in after for line in set_lines(place, before[place], after[place])))
-
-
-@click.command()
-@click.argument("names", metavar="NAME...", nargs=-1, required=True, shell_complete=names_in("variables"))
-@environment_option()
-@module_option(required=False, text="Without --set, remove it where this module gets it from.")
-@set_option
-@write_options
-def unset(names: Sequence[str], environment: str, module: str | None, set_name: str, **writing: Any) -> None:
-    """Remove stored values. Their history stays.
-
-    \b
-    Example:
-      varstack unset -e prod replicas --message "Back to the default"
-    """
-    client = connect()
-    before: dict[str, Document] = {}
-    sets: dict[str, Document] = {}
-    for home, held in by_set(client, environment, module, set_name, names).items():
-        place = f"{environment}/{home}"
-        before[place], sets[place] = (
-            client.get(set_route(environment, home)),
-            {"variables": dict.fromkeys(held)},
-        )
-        for name in held:
-            if name not in before[place]["variables"]:
-                warn("not_stored", f'{place} has no "{name}"', did_you_mean(name, before[place]["variables"]))
-    if len(sets) == 1:
-        outcome = client.write("PATCH", set_route(environment, home), sets[place], **writing)
-        after = {place: outcome}
-    else:
-        outcome = client.write("POST", route("changes"), {"sets": sets}, **writing)
-        after = outcome["sets"]
-    show_write(outcome, (line for place in after for line in set_lines(place, before[place], after[place])))
-
-
-def _assignments(words: Sequence[str]) -> dict[str, str]:
-    """Empty for a name alone. No message quotes a word, which may be a secret."""
-    # With a "=" in the second word, the first is more likely an environment that lacks its -e.
-    if len(words) <= 2 and not any("=" in word for word in words):
-        return {words[0]: words[1]} if words[1:] else {}
-    if not all("=" in word for word in words):
-        raise click.UsageError("Write each value as NAME=VALUE, in quotes if it has spaces.")
-    texts = {name: text for name, _, text in (word.partition("=") for word in words)}
-    if len(texts) < len(words):
-        raise click.UsageError("A name is given twice.")
-    return texts
-
-
-def _content(name: str, text: str, form: str) -> Document:
-    try:
-        return {_FIELDS[form]: documents.loads(text) if form == "json" else text}
-    except ValueError as failure:
-        raise CommandError("invalid_json", f"the value of {name} is not valid JSON", str(failure)) from None
-
-
-def _read_content(name: str, form: str) -> Document:
-    """One line loses its line ending, as from `echo`. Several, such as a key file's, stay as they are."""
-    if is_terminal(sys.stdin):
-        text = click.prompt(
-            f"Secret value of {printable(name)}", hide_input=True, confirmation_prompt="Again", err=True
-        )
-        return {**_content(name, text, form), "sensitive": True}
-    try:
-        text = sys.stdin.buffer.read().decode("utf-8-sig") if sys.stdin else ""
-    except UnicodeDecodeError:
-        raise CommandError(
-            "invalid_encoding", "stdin is not valid UTF-8", "Encode it, as with base64."
-        ) from None
-    if text.endswith("\n") and text.count("\n") == 1:
-        text = text.removesuffix("\n").removesuffix("\r")
-    if not text:
-        raise CommandError(
-            "missing_value", f"stdin has no value for {name}", f"For an empty one, write {name}="
-        )
-    return _content(name, text, form)
+        _warn_if_undeclared(client, outcome, list(entries), module)
+    shown = outcome
+    if not (texts or secret_ref or keep):
+        after = {place: _without_value(found, alone.name) for place, found in outcome["sets"].items()}
+        shown = outcome | {"sets": after, "paths": {}}
+    show_write(outcome, changed_sets(before, shown))
 
 
 def _without_value(found: Document, name: str) -> Document:
@@ -188,14 +122,6 @@ def _without_value(found: Document, name: str) -> Document:
     if not entry["sensitive"]:
         entry = entry | {"value": Words("(from stdin, and not marked sensitive)")}
     return found | {"variables": found["variables"] | {name: entry}}
-
-
-def _reference(text: str, version: int | None) -> Document:
-    store, _, address = text.partition(":")
-    path, _, key = address.partition("#")
-    if not (store and path and key):
-        raise click.UsageError("--secret-ref looks like STORE:PATH#KEY, as in vault:apps/prod#password.")
-    return {"store": store, "path": path, "key": key, "version": version}
 
 
 def _refuse_secrets(client: Client, sets: Mapping[str, Document]) -> None:

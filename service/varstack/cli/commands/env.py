@@ -26,9 +26,10 @@ from varstack.cli.output.results import Line, answer, counted, listing, some_of,
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import spell
 from varstack.cli.output.writes import environment_changes, set_lines, show_write, titled
+from varstack.cli.times import FUTURE_OR_NEVER
 
 _COMPLETE = names_in("environments")
-_SCALARS = ("workspace",)
+_SCALARS = ("workspace", "expires_at", "advisory")
 
 
 def _list_option(name: str, metavar: str, text: str) -> Callable[[F], F]:
@@ -49,6 +50,12 @@ def _settings_options(function: F) -> F:
             metavar="MODULE=GLOBS",
             multiple=True,
             help="The variables that the pipeline gives a module.",
+        ),
+        click.option(
+            "--ttl", "expires_at", type=FUTURE_OR_NEVER, help="Delete it after a span such as 7d, or never."
+        ),
+        click.option(
+            "--advisory/--no-advisory", default=None, help="Its errors refuse no write to its ancestors."
         ),
     )(function)
 
@@ -103,15 +110,17 @@ def show(name: str | None, environment: str | None, inherited: bool, revision: i
 @env.command()
 @click.argument("name")
 @_settings_options
+@click.option("--if-missing", is_flag=True, help="If it exists already, leave it as it is and succeed.")
 @write_options
-def create(name: str, **options: Any) -> None:
+def create(name: str, if_missing: bool, **options: Any) -> None:
     """Create an environment.
 
     A list is given with commas, or by repeating its option.
 
     \b
-    Example:
+    Examples:
       varstack env create prod --inherits global,eu --use network=1.4.0
+      varstack env create pr-123 --inherits staging --ttl 7d --advisory --if-missing
     """
     settings = _take_settings(options)
     try:
@@ -119,6 +128,12 @@ def create(name: str, **options: Any) -> None:
             "PUT", route("environments", name), settings, {"If-None-Match": "*"}, **options
         )
     except ProblemError as refusal:
+        if refusal.code == "etag_mismatch" and if_missing:
+            found = connect().get(route("environments", name))
+            answer(
+                found | {"changed": False}, [[f"The environment {name} exists already. Nothing to change."]]
+            )
+            return
         if refusal.code == "etag_mismatch":
             summary = f"the environment {name} exists already"
             raise CommandError(
@@ -196,8 +211,8 @@ def _take_settings(options: dict[str, Any]) -> Document:
     if not all(sign for _, sign, _ in supplied):
         raise click.UsageError("--supplied looks like MODULE=GLOBS, as in 'app=image_tag,build_*'.")
     return {
-        **given("description", "inherits", "heirs"),
-        **{name: value or None for name, value in given("workspace").items()},
+        **given("description", "inherits", "heirs", "advisory"),
+        **{name: value or None for name, value in given("workspace", "expires_at").items()},
         "uses": {module: version if sign else "latest" for module, sign, version in pins},
         "policy": given("errors", "require_explicit"),
         "supplied": {module: globs.split(",") if globs else None for module, _, globs in supplied},

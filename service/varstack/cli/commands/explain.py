@@ -140,6 +140,7 @@ def _stack(found: Document) -> Iterator[Line]:
             if "at" in source
             else ""
         )
+        stamp += f"; temporary, until {moment(source['expires_at'])}" if "expires_at" in source else ""
         yield [mark, name_source(source), brief(content_of(layer), NARROW), Styled(stamp, "faint")]
 
 

@@ -1,9 +1,10 @@
-"""`varstack history` and `varstack rollback`."""
+"""`varstack history`, `varstack rollback` and `varstack purge`."""
 
 from typing import Any
 
 import click
 
+from varstack.cli.asking import confirm
 from varstack.cli.client.lookups import find_set, search_audit, set_route
 from varstack.cli.client.service import connect, route
 from varstack.cli.options import (
@@ -13,8 +14,10 @@ from varstack.cli.options import (
     names_in,
     set_option,
     write_options,
+    yes_option,
 )
 from varstack.cli.output.events import show_events
+from varstack.cli.output.results import some_of
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.writes import set_lines, show_write
 
@@ -44,21 +47,60 @@ def history(variable: str | None, environment: str, set_name: str, everywhere: b
 
 @click.command()
 @click.argument("revision", type=click.IntRange(min=0))
+@click.argument("names", metavar="[VARIABLE]...", nargs=-1, shell_complete=names_in("variables"))
 @environment_option()
 @set_option
+@click.option("--variable", "more", metavar="NAME", multiple=True, help="The same as a VARIABLE.")
+@click.option("--keep-secrets", is_flag=True, help="Leave every secret as it is now.")
 @write_options
-def rollback(revision: int, environment: str, set_name: str, **writing: Any) -> None:
-    """Make a set what it was at REVISION, as a new revision.
+def rollback(
+    revision: int,
+    names: tuple[str, ...],
+    more: tuple[str, ...],
+    environment: str,
+    set_name: str,
+    keep_secrets: bool,
+    **writing: Any,
+) -> None:
+    """Make a set, or some of its variables, what it was at REVISION, as a new revision.
 
     It brings back a deleted set too.
 
     \b
+    Examples:
+      varstack rollback 41 -e prod --keep-secrets --dry-run
+      varstack rollback 41 replicas -e prod
+    """
+    client, place = connect(), f"{environment}/{set_name}"
+    before = find_set(client, environment, set_name)
+    choices = {"variables": [*names, *more], "keep_secrets": keep_secrets}
+    body = {"revision": revision, **{name: chosen for name, chosen in choices.items() if chosen}}
+    outcome = client.write("POST", set_route(environment, set_name, "rollback"), body, **writing)
+    show_write(outcome, set_lines(place, before, outcome, outcome.get("paths", {}).get(place)))
+
+
+@click.command()
+@click.argument("names", metavar="VARIABLE...", nargs=-1, required=True, shell_complete=names_in("variables"))
+@environment_option()
+@set_option
+@click.option(
+    "--keep-current", is_flag=True, help="Destroy only the earlier versions, so that fetches go on."
+)
+@yes_option
+@write_options
+def purge(
+    names: tuple[str, ...], environment: str, set_name: str, keep_current: bool, yes: bool, **writing: Any
+) -> None:
+    """Destroy every version of stored values, for good. It needs the admin role.
+
+    \b
     Example:
-      varstack rollback 41 -e prod --dry-run
+      varstack purge -e prod db_password --keep-current
     """
     client = connect()
-    before = find_set(client, environment, set_name)
-    outcome = client.write(
-        "POST", set_route(environment, set_name, "rollback"), {"revision": revision}, **writing
-    )
-    show_write(outcome, set_lines(f"{environment}/{set_name}", before, outcome))
+    what = f"every {'earlier ' * keep_current}version of {some_of(names)} in {environment}/{set_name}"
+    if not (yes or writing["dry_run"]):
+        confirm(f"Destroy {what}{'' if keep_current else ', the current one too'}? It cannot be undone.")
+    body = {"variables": names, "keep_current": keep_current}
+    outcome = client.write("POST", set_route(environment, set_name, "purge"), body, **writing)
+    show_write(outcome, [[Styled("purge", "bad"), f" {what}"]])

@@ -1,6 +1,7 @@
 """`varstack promote`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -8,12 +9,15 @@ import click
 from varstack.cli.client.lookups import all_of, find_set, set_route
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.documents import Document
-from varstack.cli.failures import CommandError
-from varstack.cli.options import names_in, set_option, write_options
+from varstack.cli.failures import CommandError, ProblemError
+from varstack.cli.options import names_in, set_option, split_lists, write_options
+from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.results import some_of
+from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.values import SET_DEFAULTS, settings_of
-from varstack.cli.output.writes import set_lines, show_write
+from varstack.cli.output.writes import changed_sets, show_notes, show_write
+from varstack.cli.placing import applies, set_is_named
 from varstack.engine.suggestions import did_you_mean
 
 
@@ -21,7 +25,22 @@ from varstack.engine.suggestions import did_you_mean
 @click.argument("origin", metavar="FROM", shell_complete=names_in("environments"))
 @click.argument("target", metavar="TO", shell_complete=names_in("environments"))
 @click.argument("names", metavar="[VARIABLE]...", nargs=-1, shell_complete=names_in("variables"))
-@click.option("--all", "everything", is_flag=True, help="Copy all of the set but its secrets.")
+@click.option("--all", "everything", is_flag=True, help="All but the secrets.")
+@click.option(
+    "-m",
+    "--module",
+    metavar="NAME",
+    shell_complete=names_in("modules"),
+    help="Promote this module's final values.",
+)
+@click.option(
+    "--except",
+    "excepted",
+    metavar="NAMES",
+    multiple=True,
+    callback=split_lists,
+    help="With -m and --all: more to leave.",
+)
 @set_option
 @click.option("--to-set", metavar="NAME", help="The set to copy into. By default, the one of the same name.")
 @write_options
@@ -30,21 +49,55 @@ def promote(
     target: str,
     names: Sequence[str],
     everything: bool,
+    module: str | None,
+    excepted: list[str] | None,
     set_name: str,
     to_set: str | None,
     **writing: Any,
 ) -> None:
-    """Copy stored values from one environment to another.
+    """Give a module in TO the final values that it has in FROM, which may be NAME@REVISION.
 
-    The service makes the copy, so no secret passes through here. A secret is copied only if it is named. A
-    set that has to be made gets the settings of the one that it is copied from.
+    Inherited, merged and default values count too, and no other module's values change. The service makes
+    the copy, so no secret passes through here. A secret is promoted only if it is named.
+
+    Without -m, it copies the entries of one set, whether or not they win. A set that has to be made then gets
+    the settings of the one that it is copied from.
 
     \b
-    Example:
-      varstack promote staging prod replicas instance_type --dry-run
+    Examples:
+      varstack promote staging@41 prod -m network --all --except hostname --dry-run
+      varstack promote staging prod replicas instance_type
     """
     if not (names or everything):
         raise click.UsageError("Name the variables to copy, or give --all.")
+    if module:
+        if to_set or set_is_named() or (names and (everything or excepted)):
+            raise click.UsageError("With -m, give either variables or --all. It finds the sets by itself.")
+        chosen = {"all": True, "except": excepted or []} if everything else {"variables": names}
+        _promote_values({"from": origin, "to": target, "module": module, **chosen}, writing)
+    elif excepted:
+        raise click.UsageError("--except needs -m.")
+    else:
+        _copy_entries(origin, target, names, everything, set_name, to_set, writing)
+
+
+def _promote_values(body: Document, writing: Document) -> None:
+    client = connect()
+    own = all_of(client, route("environments", body["to"], "sets"))
+    outcome = client.write("POST", route("promotions"), body, **writing)
+    show_notes(outcome)
+    show_write(outcome, changed_sets({f"{body['to']}/{found['name']}": found for found in own}, outcome))
+
+
+def _copy_entries(
+    origin: str,
+    target: str,
+    names: Sequence[str],
+    everything: bool,
+    set_name: str,
+    to_set: str | None,
+    writing: Document,
+) -> None:
     client, to_set = connect(), to_set or set_name
     source, before = client.get(set_route(origin, set_name)), find_set(client, target, to_set)
     for name in names:
@@ -59,7 +112,34 @@ def promote(
     outcome = client.write(
         "POST", route("changes"), {"sets": {place: {**settings, "variables": copies}}}, **writing
     )
-    show_write(outcome, set_lines(place, before, outcome["sets"].get(place)))
+    # The write is done, so a failure of this courtesy must not look like a failure of the write.
+    with suppress(CommandError):
+        _warn_of_losers(client, source, chosen)
+    show_write(outcome, changed_sets({place: before}, outcome))
+
+
+def _warn_of_losers(client: Client, source: Document, names: Sequence[str]) -> None:
+    """Where an entry doesn't make the final value alone, what was copied is not what was tested."""
+    origin = source["environment"]
+    seen = all_of(client, route("environments", origin, "sets"), inherited=True)
+    held = {
+        name
+        for found in seen
+        if (found["environment"], found["name"]) != (origin, source["name"])
+        for name in found["variables"]
+    }
+    doubtful = [name for name in names if name in held]
+    for module in client.get(route("environments", origin))["uses"] if doubtful else ():
+        try:
+            report = client.ask(route("resolve"), {"environment": origin, "module": module, "preview": False})
+        except ProblemError as refusal:
+            report = refusal.problem
+        for name in list(doubtful) if applies(source, module) else ():
+            winner = report.get("variables", {}).get(name, {}).get("source")
+            if winner and (winner.get("environment"), winner.get("name")) != (origin, source["name"]):
+                doubtful.remove(name)
+                summary = f'the copied "{name}" loses to {name_source(winner)} for {module} in {origin}'
+                warn("not_the_winner", summary, f"To promote the final value, add -m {module}.")
 
 
 def _all_but_secrets(source: Document, target: Document | None, named: Sequence[str]) -> list[str]:

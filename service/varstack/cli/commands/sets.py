@@ -135,7 +135,13 @@ def _place(found: Document) -> str:
 
 
 def _remarks(entry: Document) -> str:
-    return "; ".join(filter(None, [entry["merge"] and "merges", entry["description"]]))
+    remarks = [
+        entry["merge"] and "merges",
+        f"until {moment(entry['expires_at'])}" if "expires_at" in entry else "",
+        "" if entry.get("promote", True) else "not promoted",
+        entry["description"],
+    ]
+    return "; ".join(filter(None, remarks))
 
 
 def _traits(found: Document) -> str:

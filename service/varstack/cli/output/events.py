@@ -30,8 +30,10 @@ def _event_lines(item: Document) -> Iterator[Line]:
     if item["after"] and (defaults := _SETTINGS.get(item["action"].partition(".")[0])):
         rows += settings_rows(item["before"], item["after"], defaults)
     for change in item["changes"]:
-        rows += variable_rows(change["variable"], change["before"], change["after"])
-        if origin := change.get("copy_of"):
+        rows += variable_rows(change["variable"], change["before"], change["after"], change.get("paths"))
+        if earlier := change.get("renamed_from"):
+            rows.append(["", "", Styled(f"renamed from {earlier}", "faint")])
+        elif origin := change.get("copy_of"):
             rows.append(
                 ["", "", Styled("copy of {variable} in {environment}/{set}".format_map(origin), "faint")]
             )

@@ -6,7 +6,7 @@ from os.path import commonprefix
 from typing import Any, TypeAlias
 
 from varstack.cli.documents import Document, dumps
-from varstack.cli.output.results import Line, table
+from varstack.cli.output.results import Line, moment, table
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
 
@@ -21,13 +21,14 @@ SET_DEFAULTS: Document = {"description": "", "tier": "normal", "rank": 0, "modul
 # What an environment or a set has beside its settings, in the answer to a write too.
 _NOT_SETTINGS = {
     *("name", "environment", "ancestors", "variables", "sets", "revision", "actor", "at"),
-    *("changed", "dry_run", "impact", "diagnostics", "broken_elsewhere", "id", "state", "needs"),
+    *("changed", "dry_run", "impact", "diagnostics", "broken_elsewhere", "paths", "id", "state", "needs"),
 }
 
 # The longest value in a column that others follow.
 NARROW = 44
 _LONGEST_VALUE = 72
 _CONTEXT = 12
+_TRAITS: Document = {"description": "", "merge": False, "promote": True, "expires_at": None}
 _MARKS = {"added": Styled("+", "good"), "removed": Styled("-", "bad"), "changed": Styled("~", "changed")}
 
 
@@ -104,15 +105,22 @@ def _transition(before: str, after: str) -> str:
     return f"{brief(Words(before))} -> {brief(Words(after))}"
 
 
-def variable_rows(name: str, before: Document | None, after: Document | None) -> list[Line]:
+def variable_rows(
+    name: str, before: Document | None, after: Document | None, paths: list[Document] | None = None
+) -> list[Line]:
     """For two entries or two resolved variables that the service says differ."""
     old, new = content_of(before), content_of(after)
     # A name that becomes sensitive is so for its past values too.
     if new is SENSITIVE and before and before.keys() & {"value", "hcl", "raw"}:
         old = SENSITIVE
-    rows = list(change_rows(name, old, new))
-    for field in ("description", "merge") if before and after else ():
-        rows += change_rows(f"{name} ({field})", (before or {}).get(field), (after or {}).get(field))
+    parts = [(part["path"], part.get("before", ABSENT), part.get("after", ABSENT)) for part in paths or ()]
+    rows = [row for part in parts or [(name, old, new)] for row in change_rows(*part)]
+    for field, usual in _TRAITS.items() if before and after else ():
+        rows += change_rows(
+            f"{name} ({field})", *(side.get(field, usual) for side in (before or {}, after or {}))
+        )
+    if after and not before and "expires_at" in after:
+        rows.append([_MARKS["added"], f"{name} (expires_at)", moment(after["expires_at"])])
     return rows or [[_MARKS["changed"], name, brief(new)]]
 
 
@@ -138,7 +146,12 @@ def settings_rows(before: Document | None, after: Document | None, defaults: Doc
 def variables_table(variables: Mapping[str, Document]) -> Iterator[Line]:
     """A report's variables, each with its value and its source."""
     rows: list[Line] = [
-        [name, name_source(found["source"]) if found["source"] else "", brief(content_of(found))]
+        [name, _origin(found["source"]), brief(content_of(found))]
         for name, found in sorted(variables.items())
     ]
     return table(rows, ("variable", "from", "value"))
+
+
+def _origin(source: Document | None) -> str:
+    ending = f", until {moment(source['expires_at'])}" if source and "expires_at" in source else ""
+    return name_source(source) + ending if source else ""

@@ -1,6 +1,6 @@
 """What a write changed, what follows from it, and whether it was saved."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import show_diagnostics, warn
@@ -36,6 +36,11 @@ def show_warnings(outcome: Document, folder: str = "") -> None:
         )
 
 
+def show_notes(outcome: Document) -> None:
+    """What the write itself says that it left undone."""
+    show_diagnostics(each for each in outcome["diagnostics"] if each["severity"] == "info")
+
+
 def verdict(outcome: Document) -> Line:
     if not outcome["changed"]:
         return ["Nothing to change."]
@@ -66,15 +71,23 @@ def section(heading: Line, rows: Sequence[Line]) -> Iterator[Line]:
         yield [Styled(f"  ... and {len(rows) - MOST_ROWS:,} more", "faint")]
 
 
-def set_lines(place: str, before: Document | None, after: Document | None) -> Iterator[Line]:
-    """How a set changed. None is a set that doesn't exist."""
+def changed_sets(before: Mapping[str, Document | None], outcome: Document) -> Iterator[Line]:
+    """For each of the `sets` in the answer to a change."""
+    for place, after in outcome["sets"].items():
+        yield from set_lines(place, before.get(place), after, outcome.get("paths", {}).get(place))
+
+
+def set_lines(
+    place: str, before: Document | None, after: Document | None, paths: Document | None = None
+) -> Iterator[Line]:
+    """How a set changed. None is a set that doesn't exist. `paths` are as the service gives them."""
     old: Document = before["variables"] if before else {}
     new: Document = after["variables"] if after else {}
     rows = list(settings_rows(before, after, SET_DEFAULTS)) if after else []
     # What goes is listed first, so that a long list doesn't hide it.
     for name in sorted(old | new, key=lambda name: (name in new, name not in old, name)):
         if old.get(name) != new.get(name):
-            rows += variable_rows(name, old.get(name), new.get(name))
+            rows += variable_rows(name, old.get(name), new.get(name), (paths or {}).get(name))
     return section(titled(f"set {place}", before, after), rows)
 
 

@@ -64,7 +64,7 @@ def roll_back(
 ) -> Response:
     context.actor.require(Permission.WRITE, environment)
     target, current = get_set(context, environment, set, revision), set_if_any(context, environment, set)
-    write = partial(history.roll_back, context, environment, set, revision)
+    write = partial(history.roll_back, context, environment, set, history.Rollback(revision))
     names = {"environment": environment, "set": set}
     return Confirmation("set_rollback", write, "variable_set", names).answer(
         form, target=target, difference=set_difference(current, target)

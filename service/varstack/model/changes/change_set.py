@@ -22,11 +22,12 @@ class ModuleWrite:
 
 @dataclass(frozen=True, slots=True)
 class Purge:
-    """Names of one set whose every version is to be destroyed."""
+    """Names of one set whose every version is to be destroyed, or with `keep_current` every earlier one."""
 
     environment: str
     set: str
     variables: tuple[str, ...]
+    keep_current: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,7 @@ class Draft(State):
         self.uploads: dict[str, Upload] = {}
         self.newly_sensitive: set[StoredName] = set()
         self.purged: set[StoredName] = set()
+        self.purged_pasts: set[StoredName] = set()
         self._sets: dict[str, Sequence[VariableSet]] = {}
 
     def change_set(self, environment: str, name: str, after: VariableSet | None) -> None:

@@ -62,6 +62,7 @@ class ImpactCheck:
     def __init__(self, draft: Draft, options: Options, judged_together: bool = False) -> None:
         self._draft = draft
         self._judged_together = judged_together
+        self._written = {*draft.changed_environments, *(owner for owner, _ in draft.changed_sets)}
         self._limits = options.limits
         self._before = BatchResolver(draft.before(), options)
         self._after = BatchResolver(draft, options)
@@ -106,11 +107,11 @@ class ImpactCheck:
         return Diagnostic(severity, DiagnosticCode.CHECK_INCOMPLETE, summary, reason)
 
     def _may_block(self, use: _Use) -> bool:
-        """Only a module that was used already can refuse a write.
+        """Only a module that was used already can refuse a write: if it is advisory, only its own.
 
         An upload alone never does, though it changes a set when it makes a name sensitive.
         """
-        if use.before is None:
+        if use.before is None or (use.after.settings.advisory and use.after.name not in self._written):
             return False
         if self._judged_together or self._draft.uploads:
             return self._judged_together

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.model.audit.events import Action
+from varstack.model.changes.patches import PatchStep
 from varstack.model.refusals import Code, error, refusal_of
 from varstack.model.sets.entries import Entry, EntryContent, Literal, Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import SetSettings, VariableSet
@@ -13,13 +16,16 @@ from varstack.model.stamps import Stamp
 
 # The first release's client sends back only these, so a PUT resets no other setting that it leaves out.
 RESET_BY_PUT = ("description", "tier", "rank", "modules", "inheritable")
+_TRAITS = attrgetter("description", "merge", "file", "expires_at", "promote")
 
 
 @dataclass(frozen=True, slots=True)
 class EntryWrite:
     """What is None is left as it is. `copy_of` is where the content comes from, now or at `copy_at`.
 
-    `comment` is the description unless the name is sensitive.
+    `comment` is the description unless the name is sensitive. `patch` changes parts of the stored or
+    copied value. `lasts` takes an expiry away. `via` is an environment through which the writer sees the
+    source of the copy. With `moves`, the copy is a rename.
     """
 
     content: EntryContent | None = None
@@ -30,6 +36,13 @@ class EntryWrite:
     copy_at: int | None = None
     comment: str | None = None
     file: str | None = None
+    patch: tuple[PatchStep, ...] = ()
+    expires_at: datetime | None = None
+    lasts: bool = False
+    promote: bool | None = None
+    via: str | None = None
+    moves: bool = False
+    original: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +96,8 @@ def edited_entries(
             name in sensitive and isinstance(change.content, Literal) and not (previous and knows(previous))
         )
         unchanged = previous and not newly_sensitive and not guess and _alike(previous, entry)
+        if before and previous and change.content is None:
+            entry = replace(entry, original=previous.identity(before.stored_name(name)))
         if guess:
             entry = replace(entry, file=change.file)
         entries[name] = previous if previous and unchanged else entry
@@ -108,15 +123,17 @@ def _entry(previous: Entry | None, change: EntryWrite, whole: bool, stamp: Stamp
         change.copy_of,
         change.file
         or (previous.file if previous and _same_content(previous.content, change.content) else None),
+        None if change.lasts else change.expires_at or (previous and previous.expires_at) or None,
+        (not previous or previous.promote) if change.promote is None else change.promote,
+        change.original,
+        change.copy_of.variable if change.copy_of and change.moves else None,
     )
 
 
 def _alike(one: Entry, other: Entry) -> bool:
     if isinstance(one.content, Purged) or isinstance(other.content, Purged):
         return False
-    return (one.description, one.merge, one.file) == (other.description, other.merge, other.file) and (
-        _same_content(one.content, other.content)
-    )
+    return _TRAITS(one) == _TRAITS(other) and _same_content(one.content, other.content)
 
 
 def _same_content(stored: EntryContent | Purged, given: EntryContent | None) -> bool:

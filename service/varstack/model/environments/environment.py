@@ -1,6 +1,7 @@
 """An environment: the owner of sets, and the boundary of trust."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import msgspec
 
@@ -26,6 +27,8 @@ class EnvironmentSettings(msgspec.Struct, frozen=True, kw_only=True):
     policy: Policy = Policy()
     workspace: str | None = None
     supplied: dict[str, tuple[str, ...]] = {}
+    expires_at: datetime | None = None
+    advisory: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,13 @@
 """Whether two final values are alike, without telling whether two secrets are."""
 
-from varstack.engine.diagnostics import SourceKind
 from varstack.engine.resolution.report import ResolvedVariable
 
 
 def same_answer(one: ResolvedVariable | None, other: ResolvedVariable | None) -> bool:
-    """Whether two final values are alike. Secrets count as alike only if they are the same stored entries."""
+    """Whether two final values are alike.
+
+    Secrets count as alike only if they are the same entries, or copies.
+    """
     if one is None or other is None or one is other:
         return one is other
     if (one.value.concealed or other.value.concealed or not one.value.is_wholly_known) and _entries(
@@ -15,10 +17,12 @@ def same_answer(one: ResolvedVariable | None, other: ResolvedVariable | None) ->
     return one.value == other.value
 
 
-def _entries(variable: ResolvedVariable) -> list[tuple[str | None, str | None, int | None]]:
-    sources = [candidate.source for candidate in variable.stack[: variable.contributors]]
-    return [
-        (source.environment, source.name, source.revision)
-        for source in sources
-        if source.kind is SourceKind.SET
-    ]
+def _entries(variable: ResolvedVariable) -> list[str]:
+    count = variable.contributors
+    # What an unread secret merges over can't be told, so all that it may counts.
+    while not variable.value.is_known and count < len(variable.stack):
+        last = variable.stack[count - 1].assignment
+        if not (last and last.merge):
+            break
+        count += 1
+    return [candidate.source.identity for candidate in variable.stack[:count] if candidate.source.identity]

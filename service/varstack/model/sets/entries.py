@@ -1,6 +1,7 @@
 """An entry: what a set holds for one variable name."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
@@ -42,7 +43,10 @@ class StoredName(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """`file` is where a repository keeps it."""
+    """`file` is where a repository keeps it. Without `promote`, a promotion of all values passes it over.
+
+    `original` is the identity of the entry that first held this content, if that was another.
+    """
 
     content: EntryContent | Purged
     stamp: Stamp
@@ -50,6 +54,14 @@ class Entry:
     merge: bool = False
     copied_from: StoredName | None = None
     file: str | None = None
+    expires_at: datetime | None = None
+    promote: bool = True
+    original: str | None = None
+    renamed_from: str | None = None
+
+    def identity(self, name: StoredName) -> str:
+        """Tells that two secrets are one without comparing them."""
+        return self.original or f"{'/'.join(name)}@{self.stamp.revision}"
 
 
 _encoder = msgspec.json.Encoder(decimal_format="number", order="sorted")

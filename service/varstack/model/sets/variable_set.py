@@ -11,6 +11,10 @@ from varstack.model.names import EVERYTHING, matches
 from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName
 from varstack.model.stamps import Stamp
 
+USUAL_SET = "main"
+TEMPORARY_SET = "temporary"
+HIGHEST_RANK = 2**31 - 1
+
 
 @dataclass(frozen=True, slots=True)
 class SetSettings:
@@ -70,6 +74,8 @@ class VariableSet:
             actor=entry.stamp.actor,
             at=entry.stamp.at,
             file=entry.file,
+            expires_at=entry.expires_at,
+            identity=entry.identity(self.stored_name(name)),
         )
         by_reference = isinstance(entry.content, SecretRef)
         content = entry.content if isinstance(entry.content, Literal) else Withheld()

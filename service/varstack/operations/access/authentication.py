@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from varstack.model.access.grants import Actor
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import RequestContext, Service
+from varstack.operations.jobs.expiry import current_head
 from varstack.store.access.sessions import session_with_hash
 from varstack.store.access.tokens import token_with_hash
 from varstack.store.state.snapshot import Snapshot
@@ -22,7 +23,7 @@ def new_secret(prefix: str) -> str:
 
 def authenticate(service: Service, secret: str, request_id: str, address: str | None) -> RequestContext:
     """A revocation is a write, so it is seen by the very next request, in any process."""
-    head = service.store.head()
+    head = current_head(service)
     hashed = service.store.signer.token(secret)
     session = session_with_hash(service.store, hashed) if secret.startswith(SESSION_PREFIX) else None
     actor = session or _token_holder(service, head, hashed)

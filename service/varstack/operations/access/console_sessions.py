@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import SESSION_PREFIX, authenticate, new_secret
 from varstack.operations.context import RequestContext, Service
+from varstack.operations.jobs.expiry import current_head
 from varstack.store.access.sessions import drop_session, grantor_of, save_session, session_with_hash
 
 LIFETIME = timedelta(hours=12)
@@ -34,7 +35,7 @@ def sign_in(service: Service, token: str, request_id: str, address: str | None) 
 
 def resume(service: Service, secret: str, request_id: str) -> RequestContext | None:
     """None once the session has ended."""
-    head = service.store.head()
+    head = current_head(service)
     actor = session_with_hash(service.store, _hashed(service, secret))
     if actor and actor.expires_at and actor.expires_at > datetime.now(UTC):
         return RequestContext(service, actor, request_id, head)

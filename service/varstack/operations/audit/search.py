@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from varstack.model.access.grants import Permission
@@ -16,6 +16,7 @@ from varstack.store.audit.search import Visibility
 from varstack.store.audit.trail import find_copies, find_events
 from varstack.store.audit.verification import verify_chain
 from varstack.store.read_log.search import Heirs, find_overrides, find_reads
+from varstack.store.state.catalogue import earlier_names
 from varstack.store.state.history import ancestors_ever, environments_ever
 
 T = TypeVar("T")
@@ -38,15 +39,22 @@ class AuditSearch:
 
 
 def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) -> Page[AuditItem]:
-    """Newest first."""
+    """Newest first. A variable is followed back through its renames."""
     context.actor.require(Permission.READ, search.environment)
     before = paging.after(tuple[Number, Number])
-    found = find_events(context.snapshot, search.filters, _reach(context, search), before, paging.needed)
+    snapshot, filters, reach = context.snapshot, search.filters, _reach(context, search)
+    found = find_events(snapshot, filters, reach, before, paging.needed)
+    others = []
     if search.copies and search.environment:
-        copies = find_copies(context.snapshot, search.filters, search.environment, before, paging.needed)
-        found = sorted(
-            {_place(record): record for record in (*copies, *found)}.values(), key=_place, reverse=True
-        )
+        others += find_copies(snapshot, filters, search.environment, before, paging.needed)
+    if filters.variable:
+        owners = {*reach.environments, *reach.inherited} if reach else None
+        for name, renamed in earlier_names(snapshot, filters.variable, owners, filters.set).items():
+            end = min(before or (renamed, 0), (renamed, 0))
+            others += find_events(snapshot, replace(filters, variable=name), reach, end, paging.needed)
+    found = sorted(
+        {_place(record): record for record in (*others, *found)}.values(), key=_place, reverse=True
+    )
     return paging.page(found, _place, lambda record: audit_item(record, context.actor))
 
 

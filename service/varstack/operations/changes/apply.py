@@ -20,7 +20,7 @@ from varstack.operations.changes.races import disturbed
 from varstack.operations.context import RequestContext
 from varstack.operations.sets.copies import log_copies
 from varstack.operations.views.diagnostics import diagnostic_views
-from varstack.operations.views.writes import Outcome, Written
+from varstack.operations.views.writes import Outcome, Written, entry_paths
 from varstack.store.access.tokens import end_token, save_token
 from varstack.store.state.records import save_record
 from varstack.store.state.saving import save_draft
@@ -61,7 +61,7 @@ def apply(
     tries = 0
     while True:
         tries += 1
-        with locked(context.store, context.author) as transaction:
+        with locked(context.store, context.author, due=options.due) as transaction:
             moved = transaction.head != write.snapshot.head
             snapshot = Snapshot(context.store, transaction.head) if moved else write.snapshot
             checked, write = write, drafter.draft(snapshot, transaction.stamp)
@@ -88,9 +88,12 @@ class _Drafter:
         self._resource_revision = resource_revision
         self._loaded: dict[str, Module] = {}
         self._last: ChangeSet | None = None
+        self._built_on: Snapshot | None = None
 
     def draft(self, snapshot: Snapshot, stamp: Stamp) -> PendingWrite:
-        context, changes = self._context, self._build(snapshot)
+        context = self._context
+        changes = self._last if self._last and snapshot is self._built_on else self._build(snapshot)
+        self._built_on = snapshot
         if changes is not self._last:
             authorise(context.actor, changes)
             check_literals(changes, Budget(context.limits))
@@ -130,5 +133,6 @@ def _answer(write: PendingWrite, check: Check, view: V) -> Written[V]:
         diagnostics=[*diagnostic_views(write.warnings), *check.diagnostics],
         broken_elsewhere=check.broken_elsewhere,
         impact_if_unpinned=check.impact_if_unpinned,
+        paths=entry_paths(write.events, write.draft) or None,
     )
     return Written(view, outcome, created=saved and write.resource_revision is None)

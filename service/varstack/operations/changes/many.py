@@ -30,14 +30,14 @@ def apply_changes(
     if callable(changes) or not changes.modules:
         context.actor.require(Permission.WRITE)
     try:
-        return apply(context, changes, options, Resource(lambda snapshot: snapshot.revision, _changed))
+        return apply(context, changes, options, Resource(lambda snapshot: snapshot.revision, changed_view))
     except RefusalError as refusal:
         if refusal.set:
             refusal.detail = f"{refusal.set}: {refusal.detail}"
         raise
 
 
-def _changed(write: PendingWrite) -> Changed:
+def changed_view(write: PendingWrite) -> Changed:
     draft = write.draft
     sets = {
         "/".join(place): set_view(draft.require_set(*place)) if after else None

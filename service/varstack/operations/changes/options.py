@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from varstack.model.changes.collisions import Collision
 from varstack.model.refusals import Code, Reason, RefusalError
@@ -15,6 +16,7 @@ class WriteOptions:
     """`if_match` has the revisions that the resource may be at, as text, or `*` for any.
 
     `based_on` is the revision that the author saw. Only a later change to what the write touches refuses it.
+    `due` marks an expiry, which was agreed to when it was set: it is neither checked nor refused.
     `managed_by` is the repository whose sets it may change.
     """
 
@@ -24,6 +26,7 @@ class WriteOptions:
     if_match: frozenset[str] | None = None
     only_if_new: bool = False
     based_on: int | None = None
+    due: datetime | None = None
     managed_by: str | None = None
 
     def check_resource(self, revision: int | None) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.module.module import Module
 from varstack.model.audit.events import Event
@@ -41,6 +42,11 @@ class PendingWrite:
         return SensitivityIndex(
             self.snapshot, [found for each in uploads for found in each.secret_declarations]
         )
+
+    @cached_property
+    def budget(self) -> Budget:
+        """For the values that the write works out itself."""
+        return Budget(self.context.limits)
 
     def snapshot_at(self, revision: int | None) -> Snapshot:
         """The past as this write's snapshot has it: with every purge up to then."""

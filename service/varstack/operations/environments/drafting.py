@@ -6,6 +6,7 @@ from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.environment_write import EnvironmentWrite
+from varstack.model.changes.expiry import outlived, outliving, refuse_past
 from varstack.model.environments.environment import Environment, EnvironmentSettings
 from varstack.model.environments.inheritance import check_inheritance
 from varstack.model.environments.parents import check_enforced_kept, check_new_parents
@@ -31,6 +32,7 @@ def draft_environments(write: PendingWrite, changes: Mapping[str, EnvironmentWri
         if settings == old:
             continue
         _check_uses(draft, settings)
+        refuse_past(settings.expires_at, draft.stamp, f"expires_at of {name}")
         draft.changed_environments[name] = Environment(name, settings, draft.stamp)
         action = Action.ENVIRONMENT_UPDATE if old else Action.ENVIRONMENT_CREATE
         write.events.append(Event(action, name, before=old, after=settings))
@@ -45,6 +47,17 @@ def draft_environments(write: PendingWrite, changes: Mapping[str, EnvironmentWri
             [parent for parent in wanted[name].inherits if parent not in had],
         )
     _check_lineages(write, new_lineage)
+    _check_lifetimes(write)
+
+
+def _check_lifetimes(write: PendingWrite) -> None:
+    changed = write.draft.environments(write.draft.changed_environments)
+    ending = [name for name, found in changed.items() if found.settings.expires_at]
+    names = {*changed, *(found.name for found in write.snapshot.with_descendants(ending))}
+    if found := outliving(write.draft, write.draft.environments(sorted(names)).values()):
+        child, parent = found
+        is_seen = write.context.actor.may(Permission.READ, child.name)
+        raise outlived(child.name if is_seen else "an environment outside this token's grants", parent)
 
 
 def _check_lineages(write: PendingWrite, changed: list[str]) -> None:

@@ -16,7 +16,8 @@ from varstack.operations.views.overview import (
     Comparison,
     Difference,
 )
-from varstack.operations.views.values import Discloser
+from varstack.operations.views.paths import changed_paths
+from varstack.operations.views.values import Discloser, SourcedValue
 
 
 class EnvironmentAt(NamedTuple):
@@ -66,4 +67,8 @@ def diff(
     rows = compare(context, module, [before, after])
     start = paging.after(Word, "")
     differing = (row for row in rows if row.differs and row.variable > start)
-    return paging.page(differing, lambda row: row.variable, lambda row: Difference(row.variable, *row.sides))
+    return paging.page(differing, lambda row: row.variable, lambda row: _difference(row.variable, *row.sides))
+
+
+def _difference(variable: str, before: SourcedValue | None, after: SourcedValue | None) -> Difference:
+    return Difference(variable, before, after, changed_paths(variable, before, after))

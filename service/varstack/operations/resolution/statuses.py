@@ -1,9 +1,11 @@
 """Judging the modules that environments use, again only where something that they rest on has changed."""
 
+from datetime import datetime
 from itertools import islice
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.resolution.inputs import Options
+from varstack.engine.resolution.report import Resolution
 from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
 from varstack.model.resolution.batch import BatchResolver
@@ -32,13 +34,21 @@ class Statuses:
     def of(self, environment: Environment, module: str) -> Status:
         name, known, purge = environment.name, self._context.service.statuses, self._context.head.last_purge
         basis = self._resolver.basis(environment, module)
-        key = (name, basis)
+        settings = environment.settings
+        key = (name, basis, settings.expires_at, settings.advisory)
         if (cached := known.get(key, purge)) and self._still_undeclared(cached):
             return cached
         resolved_module = self._resolver.resolved_module(environment, module)
         verdict = self._resolver.status(resolved_module)
         status = Status(
-            name, module, basis.version.version, verdict.valid, diagnostic_views(verdict.diagnostics)
+            name,
+            module,
+            basis.version.version,
+            verdict.valid,
+            diagnostic_views(verdict.diagnostics),
+            _temporary(verdict.resolution) or None,
+            settings.expires_at,
+            settings.advisory,
         )
         if not resolved_module.lasts:
             return status
@@ -54,6 +64,17 @@ class Statuses:
         ]
         snapshot.modules_declaring({name for _, name in strays})
         return all(undeclared_in(snapshot, found, [name]) for found, name in strays)
+
+
+def _temporary(resolution: Resolution) -> dict[str, datetime]:
+    ends = {}
+    for name in sorted(resolution.assigned):
+        variable = resolution.variables[name]
+        if times := [
+            end for each in variable.stack[: variable.contributors] if (end := each.source.expires_at)
+        ]:
+            ends[name] = min(times)
+    return ends
 
 
 def status(

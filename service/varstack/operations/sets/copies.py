@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import replace
 
-from varstack.engine.diagnostics import SourceKind
+from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
 from varstack.model.access.grants import Permission, forbidden
 from varstack.model.audit.reads import Origin, Origins, Read, ReadAction
 from varstack.model.changes.set_write import EntryWrite
@@ -19,29 +20,45 @@ def with_content(write: PendingWrite, target: StoredName, entry: EntryWrite) -> 
     origin = entry.copy_of
     if origin is None:
         return entry
-    source = _source(write, target.environment, origin, entry.copy_at)
+    source = _source(write, target.environment, origin, entry)
     original = source.entries[origin.variable]
     if isinstance(original.content, Purged):
         raise RefusalError(Code.PURGED, f"The value of {origin} was purged, so it can't be restored.")
     taken = replace(
         entry,
-        content=original.content,
+        content=entry.content or original.content,
+        original=None if entry.content else original.identity(origin),
         description=original.description if entry.description is None else entry.description,
         merge=original.merge if entry.merge is None else entry.merge,
     )
     if origin == target and entry.copy_at is not None:
-        # Its own past is no copy. Where that is also its present, even a secret stays as it is.
-        current = write.snapshot.variable_set(target.environment, target.set)
-        held = current.entries.get(target.variable) if current else None
-        return replace(
-            taken, copy_of=None, content=None if held and held.stamp == original.stamp else taken.content
-        )
+        return _restored(write, target, taken)
     sensitive = origin.variable in source.sensitive
     leaves = sensitive and origin.environment != target.environment
-    if leaves and not write.context.actor.may_reveal_set(origin.environment, source.settings.module_globs):
+    if leaves and not write.context.actor.may_reveal_set(
+        entry.via or origin.environment, source.settings.module_globs
+    ):
         raise forbidden(Permission.REVEAL)
     _count_copy(write, original.content)
     return replace(taken, sensitive=entry.sensitive or sensitive)
+
+
+def _restored(write: PendingWrite, target: StoredName, taken: EntryWrite) -> EntryWrite:
+    """Its own past is no copy. Where that is also its present, even a secret stays as it is."""
+    current = write.snapshot.variable_set(target.environment, target.set)
+    held = current.entries.get(target.variable) if current else None
+    if held and held.identity(target) == taken.original:
+        return replace(taken, copy_of=None, content=None)
+    if (
+        target.variable
+        in write.snapshot_at(taken.copy_at).require_set(target.environment, target.set).sensitive
+    ):
+        summary = f"an old value of the secret {target} is served again"
+        detail = "If it was rotated since, keep the current secrets, or name the variables to roll back."
+        write.warnings.append(
+            Diagnostic(Severity.WARNING, DiagnosticCode.SECRET_RESTORED, summary, detail, target.variable)
+        )
+    return replace(taken, copy_of=None)
 
 
 def _count_copy(write: PendingWrite, content: EntryContent) -> None:
@@ -52,11 +69,12 @@ def _count_copy(write: PendingWrite, content: EntryContent) -> None:
         raise over_limit(limits, "request_bytes", "the values to copy are too large for one write")
 
 
-def _source(write: PendingWrite, environment: str, origin: StoredName, revision: int | None) -> VariableSet:
+def _source(write: PendingWrite, environment: str, origin: StoredName, entry: EntryWrite) -> VariableSet:
     actor = write.context.actor
-    source = write.snapshot_at(revision).variable_set(origin.environment, origin.set)
+    source = write.snapshot_at(entry.copy_at).variable_set(origin.environment, origin.set)
     visible = (
-        actor.may(Permission.READ, origin.environment)
+        entry.via
+        or actor.may(Permission.READ, origin.environment)
         or actor.may_reveal_all(origin.environment)
         or (source and actor.may_reveal_set(origin.environment, source.settings.module_globs))
         or (
@@ -75,7 +93,7 @@ def log_copies(write: PendingWrite) -> None:
     leaving: defaultdict[str, dict[StoredName, bool]] = defaultdict(dict)
     for event in write.events:
         for change in event.changes:
-            origin = change.after.copied_from if change.after else None
+            origin = change.after.copied_from if change.after and change.after is not change.before else None
             if origin and event.environment and event.set and origin.environment != event.environment:
                 copy = write.draft.require_set(event.environment, event.set)
                 leaving[origin.environment][origin] = change.variable in copy.sensitive

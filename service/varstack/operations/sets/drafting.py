@@ -10,6 +10,7 @@ from varstack.engine.limits import Limits
 from varstack.engine.module.constants import too_large
 from varstack.engine.resolution.content import check_content
 from varstack.model.audit.events import Action, EntryChange, Event
+from varstack.model.changes.expiry import refuse_past, settings_of_temporary
 from varstack.model.changes.set_write import EntryWrite, SetWrite, edited_entries
 from varstack.model.refusals import Code, over_limit, refusal_of
 from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName, encode_content
@@ -19,6 +20,7 @@ from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.secrets.references import check_reference
 from varstack.operations.sets.copies import with_content
 from varstack.operations.sets.ephemerals import refuse_ephemeral_literals
+from varstack.operations.sets.patching import with_patch
 from varstack.operations.sets.raw_text import raw_text_warnings
 from varstack.operations.sets.sensitivity import mark_for_set
 
@@ -58,12 +60,15 @@ def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite
     draft = write.draft
     draft.require_environment(environment)
     before = write.snapshot.variable_set(environment, name)
-    settings = change.settings_over(before)
-    given = {
-        variable: with_content(write, StoredName(environment, name, variable), entry)
-        for variable, entry in change.variables.items()
-        if entry
-    }
+    settings = settings_of_temporary(name, change, before)
+    given = {}
+    for variable, entry in change.variables.items():
+        if entry:
+            target = StoredName(environment, name, variable)
+            given[variable] = with_patch(write, target, settings, with_content(write, target, entry))
+    check_entries({variable: entry for variable, entry in given.items() if entry.patch}, write.budget)
+    for variable, entry in given.items():
+        refuse_past(entry.expires_at, draft.stamp, f"expires_at of {variable}")
     sensitive = mark_for_set(write, environment, name, settings, given)
     entries = edited_entries(
         before,
@@ -72,7 +77,8 @@ def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite
         draft.stamp,
         partial(_knows, write, before),
     )
-    check_set_size(len(entries), write.context.limits)
+    if not write.options.due:
+        check_set_size(len(entries), write.context.limits)
     after = VariableSet(environment, name, settings, entries, sensitive, draft.stamp)
     changes = changed_entries(before, after)
     if before and before.settings == settings and not changes:

@@ -1,50 +1,94 @@
 """Going back to an earlier version of a set, and destroying a value's past."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
+from varstack.engine.suggestions import did_you_mean
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action
 from varstack.model.changes.change_set import ChangeSet, Purge
 from varstack.model.changes.set_write import RESET_BY_PUT, EntryWrite, SetWrite
 from varstack.model.refusals import Code, RefusalError
+from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.changes.apply import Resource, apply
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.sets.writing import set_resource
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Nothing, Written
+from varstack.store.state.snapshot import Snapshot
+
+
+@dataclass(frozen=True, slots=True)
+class Rollback:
+    """With `variables`, only those go back, and the settings stay.
+
+    `keep_secrets` leaves each secret as it is.
+    """
+
+    revision: int
+    variables: tuple[str, ...] | None = None
+    keep_secrets: bool = False
 
 
 def roll_back(
-    context: RequestContext, environment: str, name: str, revision: int, options: WriteOptions
+    context: RequestContext, environment: str, name: str, wanted: Rollback, options: WriteOptions
 ) -> Written[SetView]:
     """Write the set as it was at the revision, as a new revision. It brings back a deleted set too."""
     context.actor.require(Permission.WRITE, environment)
-    target = context.snapshot_at(revision).require_set(environment, name)
-    if context.snapshot.environment(environment) is None:
-        detail = (
-            f"The environment {environment} was deleted, so its set can't be brought back yet. Make the "
-            f"environment again first: its settings are still there at revision {revision}."
+    revision, past = wanted.revision, context.snapshot_at(wanted.revision)
+    target = (past.variable_set if wanted.variables else past.require_set)(environment, name)
+
+    def build(snapshot: Snapshot) -> ChangeSet:
+        if target and snapshot.environment(environment) is None:
+            detail = (
+                f"The environment {environment} was deleted, so its set can't be brought back yet. Make the "
+                f"environment again first: its settings are still there at revision {revision}."
+            )
+            raise RefusalError(Code.ENVIRONMENT_NOT_FOUND, detail)
+        current = (snapshot.variable_set if target else snapshot.require_set)(environment, name)
+        keeps_settings = target is None or (wanted.variables and current)
+        settings = (
+            {} if keeps_settings else {key: getattr(target and target.settings, key) for key in RESET_BY_PUT}
         )
-        raise RefusalError(Code.ENVIRONMENT_NOT_FOUND, detail)
-    change = SetWrite(
-        {setting: getattr(target.settings, setting) for setting in RESET_BY_PUT},
-        {
-            variable: EntryWrite(copy_of=target.stored_name(variable), copy_at=revision)
-            for variable in target.entries
-        },
-        whole=True,
-        action=Action.SET_ROLLBACK,
-    )
+        variables = _going_back(wanted, target, current)
+        whole = not wanted.variables
+        return ChangeSet(
+            sets={(environment, name): SetWrite(settings, variables, whole, action=Action.SET_ROLLBACK)}
+        )
+
     options = replace(options, message=options.message or f"Roll back to revision {revision}")
-    changes = ChangeSet(sets={(environment, name): change})
-    return replace(apply(context, changes, options, set_resource(environment, name)), created=False)
+    return replace(apply(context, build, options, set_resource(environment, name)), created=False)
 
 
-def purge(
-    context: RequestContext, environment: str, name: str, variables: list[str], options: WriteOptions
-) -> Written[Nothing]:
-    """Destroy every version of these names, the current one too."""
-    changes = ChangeSet(purges=(Purge(environment, name, tuple(variables)),))
-    resource = Resource(set_resource(environment, name).revision, lambda _: Nothing())
-    return replace(apply(context, changes, options, resource), created=False)
+def _going_back(
+    wanted: Rollback, target: VariableSet | None, current: VariableSet | None
+) -> dict[str, EntryWrite | None]:
+    """An entry whose time has passed since is not brought back."""
+    old, new = (side.entries if side else {} for side in (target, current))
+    if unknown := sorted(set(wanted.variables or ()) - old.keys() - new.keys()):
+        detail = f"The set holds no {', '.join(unknown)}, now or at revision {wanted.revision}."
+        raise RefusalError(Code.INVALID_REQUEST, f"{detail} {did_you_mean(unknown[0], [*old, *new])}".strip())
+    secrets = {name for side in (target, current) if side and wanted.keep_secrets for name in side.sensitive}
+    now = datetime.now(UTC)
+    variables: dict[str, EntryWrite | None] = {}
+    for name in wanted.variables or {**old, **new}:
+        if name in secrets:
+            held = new.get(name)
+            variables[name] = EntryWrite(description=held.description, merge=held.merge) if held else None
+        elif target and (entry := old.get(name)) and (entry.expires_at is None or entry.expires_at > now):
+            variables[name] = EntryWrite(
+                copy_of=target.stored_name(name),
+                copy_at=wanted.revision,
+                expires_at=entry.expires_at,
+                lasts=entry.expires_at is None,
+                promote=entry.promote,
+            )
+        else:
+            variables[name] = None
+    return variables
+
+
+def purge(context: RequestContext, wanted: Purge, options: WriteOptions) -> Written[Nothing]:
+    resource = Resource(set_resource(wanted.environment, wanted.set).revision, lambda _: Nothing())
+    return replace(apply(context, ChangeSet(purges=(wanted,)), options, resource), created=False)

@@ -20,8 +20,11 @@ def draft_purge(write: PendingWrite, purge: Purge) -> None:
     _check_ever_held(write.snapshot, environment, name, variables)
     before = write.snapshot.variable_set(environment, name)
     held = before.entries if before else {}
-    changes = tuple(EntryChange(variable, held.get(variable), None) for variable in sorted(variables))
-    if before:
+    changes = tuple(
+        EntryChange(variable, held.get(variable), held.get(variable) if purge.keep_current else None)
+        for variable in sorted(variables)
+    )
+    if before and not purge.keep_current:
         kept = {variable: entry for variable, entry in held.items() if variable not in variables}
         record_set(
             write, Action.SET_PURGE, before, replace(before, entries=kept, stamp=write.draft.stamp), changes
@@ -32,7 +35,7 @@ def draft_purge(write: PendingWrite, purge: Purge) -> None:
             Event(Action.SET_PURGE, environment, name, changes=changes, inheritable=settings.inheritable)
         )
     purged = {StoredName(environment, name, variable) for variable in variables}
-    write.draft.purged |= purged
+    (write.draft.purged_pasts if purge.keep_current else write.draft.purged).update(purged)
     write.warnings += map(_copy_warning, catalogue.copies_of(write.snapshot, purged))
 
 

@@ -1,17 +1,16 @@
 """Telling a writer that raw text won't be the value that it looks like."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.inputs import RawContent
 from varstack.engine.values.types import NUMBER, STRING
-from varstack.model.names import LATEST
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.changes.pending import PendingWrite
-from varstack.store.state import catalogue
+from varstack.operations.sets.declarations import declarations_of
 
 _NOT_TEXT = re.compile(r"\s*(\[.*\]|\{.*\}|true|false|null)\s*", re.DOTALL)
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -28,23 +27,11 @@ def raw_text_warnings(
         if name not in holder.sensitive and isinstance(content := holder.entries[name].content, RawContent)
         if _NOT_TEXT.fullmatch(content.text) or _NUMBER.fullmatch(content.text)
     }
-    for name, module in sorted(_untyped(write, holder, texts).items()):
-        summary = f'"{name}" stays a string, because {module} gives it no type'
-        yield Diagnostic(Severity.WARNING, DiagnosticCode.STAYS_STRING, summary, _REMEDY, name)
-
-
-def _untyped(write: PendingWrite, holder: VariableSet, texts: Mapping[str, str]) -> dict[str, str]:
-    """By name, a module that the set applies to and that would misread it."""
-    draft = write.draft
-    found: dict[str, str] = {}
-    pins = draft.require_environment(holder.environment).settings.uses
-    declaring = {declared.module for declared in catalogue.declaring(write.snapshot, texts)}
-    for module in sorted(filter(holder.settings.applies_to, declaring), reverse=True):
-        declared = draft.module(draft.require_module_version(module, pins.get(module, LATEST))).variables
-        found |= {
-            name: module for name in texts.keys() & declared.keys() if _misreads(declared[name], texts[name])
-        }
-    return found
+    for module, declared in declarations_of(write, holder.environment, holder.settings, list(texts)):
+        if (name := declared.name) in texts and _misreads(declared, texts[name]):
+            del texts[name]
+            summary = f'"{name}" stays a string, because {module} gives it no type'
+            yield Diagnostic(Severity.WARNING, DiagnosticCode.STAYS_STRING, summary, _REMEDY, name)
 
 
 def _misreads(declaration: Declaration, text: str) -> bool:

@@ -5,9 +5,10 @@ from datetime import datetime
 from typing import Any
 
 from varstack.model.access.grants import Actor, Permission
-from varstack.model.audit.events import Action, AuditRecord
+from varstack.model.audit.events import Action, AuditRecord, EntryChange
 from varstack.model.audit.reads import Read, ReadAction
 from varstack.operations.views.base import View
+from varstack.operations.views.paths import PathChange, changed_paths
 from varstack.operations.views.sets import EntryView, entry_view
 
 
@@ -24,6 +25,8 @@ class EntryChangeView(View, frozen=True):
     before: EntryView | None
     after: EntryView | None
     copy_of: CopySource | None = None
+    renamed_from: str | None = None
+    paths: list[PathChange] | None = None
 
 
 class AuditItem(View, frozen=True):
@@ -95,17 +98,20 @@ class Verification(View, frozen=True):
     head_revision: int | None = None
 
 
+def entry_change_view(change: EntryChange, sensitive: bool, actor: Actor) -> EntryChangeView:
+    name, written = change.variable, change.after
+    before, after = (entry_view(entry, sensitive) if entry else None for entry in (change.before, written))
+    origin = written.copied_from if written else None
+    source = CopySource(*origin) if origin and actor.may(Permission.READ, origin.environment) else None
+    renamed_from = written.renamed_from if written else None
+    return EntryChangeView(name, before, after, source, renamed_from, changed_paths(name, before, after))
+
+
 def audit_item(record: AuditRecord, actor: Actor) -> AuditItem:
     event, author = record.event, record.author
-    changes = []
-    for change in event.changes:
-        sensitive = change.variable in record.sensitive
-        before, after = (
-            entry_view(entry, sensitive) if entry else None for entry in (change.before, change.after)
-        )
-        origin = change.after.copied_from if change.after else None
-        source = CopySource(*origin) if origin and actor.may(Permission.READ, origin.environment) else None
-        changes.append(EntryChangeView(change.variable, before, after, source))
+    changes = [
+        entry_change_view(change, change.variable in record.sensitive, actor) for change in event.changes
+    ]
     return AuditItem(
         record.revision,
         record.at,

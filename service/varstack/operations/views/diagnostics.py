@@ -23,6 +23,7 @@ class SourceView(View, frozen=True):
     actor: str | None = None
     at: datetime | None = None
     file: str | None = None
+    expires_at: datetime | None = None
 
 
 class DiagnosticView(View, frozen=True):
@@ -63,6 +64,7 @@ def source_view(source: Source) -> SourceView:
         source.actor,
         source.at,
         source.file,
+        source.expires_at,
     )
 
 

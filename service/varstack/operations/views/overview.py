@@ -7,6 +7,7 @@ import msgspec
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView
 from varstack.operations.views.modules import DeclarationView
+from varstack.operations.views.paths import PathChange
 from varstack.operations.views.sets import EntryView
 from varstack.operations.views.values import SourcedValue
 
@@ -20,21 +21,29 @@ class Comparison(View, frozen=True):
 
 
 class Difference(View, frozen=True):
-    """Two secrets are listed unless they are the same stored entry, whether or not they are equal."""
+    """Two secrets are listed unless one is the same stored entry or a copy of it, even if they are equal."""
 
     variable: str
     from_: SourcedValue | None = msgspec.field(name="from")
     to: SourcedValue | None
+    paths: list[PathChange] | None = None
 
 
 class Status(View, frozen=True):
-    """Whether a used module's variables resolve in an environment, from stored values alone."""
+    """Whether a used module's variables resolve in an environment, from stored values alone.
+
+    `temporary` has the variables whose values end, and when. `expires_at` and `advisory` are the
+    environment's.
+    """
 
     environment: str
     module: str
     version: str
     valid: bool
     diagnostics: list[DiagnosticView]
+    temporary: dict[str, datetime] | None = None
+    expires_at: datetime | None = None
+    advisory: bool = False
 
 
 class Affected(View, frozen=True):

@@ -28,6 +28,8 @@ class EntryView(View, frozen=True, kw_only=True):
     actor: str
     at: datetime
     file: str | None = None
+    expires_at: datetime | None = None
+    promote: bool = True
 
 
 class SetView(View, frozen=True):
@@ -57,6 +59,8 @@ def entry_view(entry: Entry, sensitive: bool, reveal: bool = False) -> EntryView
         actor=entry.stamp.actor,
         at=entry.stamp.at,
         file=entry.file,
+        expires_at=entry.expires_at,
+        promote=entry.promote,
     )
 
 

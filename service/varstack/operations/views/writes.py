@@ -8,9 +8,13 @@ from msgspec import Struct
 
 from varstack.engine.limits import Limits
 from varstack.model.access.grants import Actor, Permission
+from varstack.model.audit.events import Event
+from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
+from varstack.operations.views.paths import PathChange, changed_paths
+from varstack.operations.views.sets import entry_view
 from varstack.operations.views.values import Discloser, SourcedValue
 
 V = TypeVar("V", bound=Struct)
@@ -22,6 +26,7 @@ class ValueChangeView(View, frozen=True):
     variable: str
     before: SourcedValue | None
     after: SourcedValue | None
+    paths: list[PathChange] | None = None
 
 
 class EffectView(View, frozen=True):
@@ -41,6 +46,7 @@ class Outcome(View, frozen=True):
     `revision` is the one that it made. If it made none, it is the one that last changed the resource.
     `broken_elsewhere` counts modules that get a new error in environments outside the token's grants.
     `impact_if_unpinned` is for a dry run of an upload: what pinned environments would get from it.
+    `paths` has, by set and variable, the parts that change in each large entry.
     """
 
     revision: int
@@ -50,6 +56,7 @@ class Outcome(View, frozen=True):
     diagnostics: list[DiagnosticView]
     broken_elsewhere: int = 0
     impact_if_unpinned: list[EffectView] | None = None
+    paths: dict[str, dict[str, list[PathChange]]] | None = None
 
 
 class Nothing(View, frozen=True):
@@ -75,7 +82,7 @@ def effect_views(effects: Iterable[Effect], actor: Actor, limits: Limits) -> lis
             effect.version.version,
             effect.valid,
             [
-                ValueChangeView(change.variable, sourced(change.before), sourced(change.after))
+                _change_view(change.variable, sourced(change.before), sourced(change.after))
                 for change in effect.changes
             ],
             diagnostic_views(effect.diagnostics),
@@ -83,3 +90,20 @@ def effect_views(effects: Iterable[Effect], actor: Actor, limits: Limits) -> lis
         for effect in effects
         if actor.may(Permission.READ, effect.environment)
     ]
+
+
+def _change_view(variable: str, before: SourcedValue | None, after: SourcedValue | None) -> ValueChangeView:
+    return ValueChangeView(variable, before, after, changed_paths(variable, before, after))
+
+
+def entry_paths(events: Iterable[Event], draft: Draft) -> dict[str, dict[str, list[PathChange]]]:
+    found: dict[str, dict[str, list[PathChange]]] = {}
+    for event in events:
+        for change in event.changes:
+            if not (event.environment and event.set and change.before and change.after):
+                continue
+            name, holder = change.variable, draft.require_set(event.environment, event.set)
+            sides = (entry_view(entry, name in holder.sensitive) for entry in (change.before, change.after))
+            if paths := changed_paths(name, *sides):
+                found.setdefault(str(holder), {})[name] = paths
+    return found

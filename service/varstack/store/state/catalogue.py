@@ -11,7 +11,14 @@ from varstack.model.sets.variable_set import SetSettings
 from varstack.store.database.connections import in_batches
 from varstack.store.state.rows import alive, entry_place, module_version_of, stamped, stored_name_of
 from varstack.store.state.snapshot import Snapshot
-from varstack.store.state.tables import declarations, entries, module_versions, sensitive_names, sets
+from varstack.store.state.tables import (
+    declarations,
+    entries,
+    environments,
+    module_versions,
+    sensitive_names,
+    sets,
+)
 
 
 def latest_versions(snapshot: Snapshot, after: str = "") -> list[ModuleVersion]:
@@ -141,3 +148,38 @@ def _stored(
         for batch in in_batches(values)
         for row in snapshot.store.database.rows(query.where(column.in_(batch)))
     )
+
+
+def ending_by(snapshot: Snapshot, time: int) -> tuple[list[str], list[StoredName]]:
+    """The environments and the entries that end at this time or before, in microseconds."""
+    ending = select(environments.c.name).where(
+        alive(environments, snapshot.revision), environments.c.expires_at <= time
+    )
+    expiring = select(entries.c.environment, entries.c.set_name, entries.c.variable).where(
+        alive(entries, snapshot.revision), entries.c.expires_at <= time
+    )
+    database = snapshot.store.database
+    return sorted(row.name for row in database.rows(ending)), sorted(
+        map(stored_name_of, database.rows(expiring))
+    )
+
+
+def earlier_names(
+    snapshot: Snapshot, variable: str, owners: Collection[str] | None, set_name: str | None
+) -> dict[str, int]:
+    """Each name that the variable had in such a set, and the revision of its last rename from that."""
+    found: dict[str, int] = {}
+    pending = [(variable, snapshot.revision + 1)]
+    while pending:
+        name, before = pending.pop()
+        query = select(
+            entries.c.environment, entries.c.set_name, entries.c.renamed_from, entries.c.revision
+        ).where(
+            entries.c.variable == name, entries.c.renamed_from.is_not(None), entries.c.revision + 0 < before
+        )
+        for row in snapshot.store.database.rows(query):
+            is_asked = (owners is None or row.environment in owners) and set_name in (None, row.set_name)
+            if is_asked and row.renamed_from != variable and row.revision > found.get(row.renamed_from, 0):
+                found[row.renamed_from] = row.revision
+                pending.append((row.renamed_from, row.revision))
+    return found

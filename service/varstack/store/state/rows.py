@@ -61,7 +61,18 @@ def entry_of(store: Store, row: AnyRow) -> Entry:
     purged = row.wrapped_key is None
     content = Purged() if purged else decode_content(store.unseal(row, entry_place(stored_name_of(row))))
     origin = StoredName(*row.copied_from.split("/")[1:]) if row.copied_from else None
-    return Entry(content, stamp_of(row), row.description, row.merge, origin, row.file)
+    return Entry(
+        content,
+        stamp_of(row),
+        row.description,
+        row.merge,
+        origin,
+        row.file,
+        from_micros(row.expires_at) if row.expires_at else None,
+        row.promote is not False,
+        row.original,
+        row.renamed_from,
+    )
 
 
 def entry_place(name: StoredName) -> str:

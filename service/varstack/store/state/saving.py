@@ -1,7 +1,7 @@
 """A draft's changes as rows."""
 
 import msgspec
-from sqlalchemy import select, tuple_, update
+from sqlalchemy import ColumnElement, select, tuple_, update
 
 from varstack.model.changes.draft import Draft, Upload
 from varstack.model.environments.environment import Environment
@@ -10,6 +10,7 @@ from varstack.model.sets.variable_set import VariableSet, changed_entries
 from varstack.store.database.connections import in_batches
 from varstack.store.state.rows import entry_place, module_place
 from varstack.store.state.tables import (
+    FOREVER,
     declarations,
     entries,
     environments,
@@ -35,15 +36,18 @@ def save_draft(transaction: Transaction, draft: Draft) -> None:
         )
     for purged in draft.purged:
         _destroy_keys(transaction, purged)
+    for purged in draft.purged_pasts:
+        _destroy_keys(transaction, purged, entries.c.until < FOREVER)
 
 
-def _destroy_keys(transaction: Transaction, name: StoredName) -> None:
-    """Make every version of the name unreadable for good. The ciphertext stays, for the chain."""
+def _destroy_keys(transaction: Transaction, name: StoredName, *conditions: ColumnElement[bool]) -> None:
+    """Make these versions of the name unreadable for good. The ciphertext stays, for the chain."""
     transaction.purges = True
     slots = select(entries.c.revision, entries.c.slot).where(
         entries.c.environment == name.environment,
         entries.c.set_name == name.set,
         entries.c.variable == name.variable,
+        *conditions,
     )
     statement = update(sealed).where(tuple_(sealed.c.revision, sealed.c.slot).in_(slots))
     transaction.connection.execute(statement.values(key_id=None, wrapped_key=None))
@@ -65,7 +69,12 @@ def _save_environment(transaction: Transaction, name: str, after: Environment | 
     transaction.end(environments, environments.c.name == name)
     transaction.end(parents, parents.c.child == name)
     if after:
-        transaction.add(environments, name=name, settings=msgspec.to_builtins(after.settings))
+        transaction.add(
+            environments,
+            name=name,
+            settings=msgspec.to_builtins(after.settings),
+            expires_at=transaction.expiry(after.settings.expires_at),
+        )
         for parent in after.settings.inherits:
             transaction.add(parents, child=name, parent=parent)
 
@@ -98,5 +107,9 @@ def _save_entry(transaction: Transaction, name: StoredName, entry: Entry) -> Non
         description=entry.description,
         merge=entry.merge,
         file=entry.file,
+        expires_at=transaction.expiry(entry.expires_at),
+        promote=None if entry.promote else False,
+        original=entry.original,
+        renamed_from=entry.renamed_from,
         copied_from=entry_place(entry.copied_from) if entry.copied_from else None,
     )

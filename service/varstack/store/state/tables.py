@@ -55,6 +55,8 @@ head = Table(
     required("signature", Text),
     required("last_purge", BigInteger),
     required("key_id"),
+    # When the first entry or environment ends. Every request reads it, so none is answered after that.
+    Column("next_expiry", BigInteger),
 )
 
 revisions = Table(
@@ -110,7 +112,9 @@ environments = Table(
     key("name"),
     *_lifetime(),
     required("settings", Document),
+    Column("expires_at", BigInteger),
     index("name", "until"),
+    index("until", "expires_at"),
 )
 
 parents = Table(
@@ -148,7 +152,12 @@ entries = Table(
     Column("file", Text),
     index("environment", "until"),
     index("variable", "until"),
+    Column("expires_at", BigInteger),
+    Column("promote", Boolean),
+    Column("original", Name),
+    Column("renamed_from", Name),
     index("copied_from"),
+    index("until", "expires_at"),
 )
 
 sensitive_names = Table(
@@ -234,6 +243,20 @@ audit_changes = Table(
     Column("after", BigInteger),
     index("variable", "revision", "position"),
     index("variable", "environment", "revision", "position"),
+)
+
+# Work for the background. It takes no revision. While a job runs, `due_at` is when its lease ends.
+jobs = Table(
+    "jobs",
+    metadata,
+    key("id"),
+    required("kind"),
+    required("queue"),
+    required("due_at", BigInteger),
+    required("tries", Integer),
+    required("payload", Document),
+    index("due_at"),
+    index("queue", "due_at"),
 )
 
 CHAINED = (

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Table, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, update
 
 from varstack.model.audit.events import Author, Event
 from varstack.model.stamps import Stamp
@@ -21,16 +21,25 @@ from varstack.store.store import Head, Store
 class Transaction:
     """Holds the head lock. Rows go in through `add` and `end`, so that the chain covers them all."""
 
-    def __init__(self, store: Store, connection: Connection, head: AnyRow, author: Author, skip: int) -> None:
+    def __init__(
+        self,
+        store: Store,
+        connection: Connection,
+        head: AnyRow,
+        author: Author,
+        skip: int,
+        due: datetime | None,
+    ) -> None:
         self.store = store
         self.connection = connection
-        self.head = Head(head.revision, head.last_purge)
+        self.head = Head(head.revision, head.last_purge, head.next_expiry)
         self.key_id: str = head.key_id
         self.purges = False
         # The clock may step back; a revision's time doesn't.
-        at = max(to_micros(datetime.now(UTC)), head.at + 1)
+        at = max(to_micros(due or datetime.now(UTC)), head.at + 1)
         self.stamp = Stamp(head.revision + 1 + skip, author.name, from_micros(at))
         self._author = author
+        self._has_expiries = head.next_expiry is not None
         self._previous_link: str = head.link
         self._new_rows: defaultdict[Table, list[dict[str, Any]]] = defaultdict(list)
         self._digests: list[bytes] = []
@@ -49,6 +58,11 @@ class Transaction:
         )
         for row in self.connection.execute(statement.returning(*table.primary_key)):
             self._digests.append(chain.ended(table, row._asdict()))
+
+    def expiry(self, time: datetime | None) -> int | None:
+        """The column for a row that ends then."""
+        self._has_expiries |= time is not None
+        return to_micros(time) if time else None
 
     def seal(self, plain: bytes, place: str) -> int:
         """Encrypt and keep it, and give its slot."""
@@ -81,8 +95,16 @@ class Transaction:
             "signature": self.store.signer.head(link),
             "last_purge": revision if self.purges else self.head.last_purge,
             "key_id": self.key_id,
+            "next_expiry": self._next_expiry() if self._has_expiries else None,
         }
         self.connection.execute(update(tables.head), head)
+
+    def _next_expiry(self) -> int | None:
+        firsts = (
+            select(func.min(table.c.expires_at)).where(table.c.until == tables.FOREVER)
+            for table in (tables.entries, tables.environments)
+        )
+        return min(filter(None, map(self.connection.scalar, firsts)), default=None)
 
     def _audit(self, position: int, event: Event, message: str | None, forced: bool) -> None:
         self.add(
@@ -116,13 +138,16 @@ class Transaction:
 
 
 @contextmanager
-def locked(store: Store, author: Author, skip: int = 0) -> Iterator[Transaction]:
-    """Take the head lock. `skip` leaves that many revision numbers unused for good."""
+def locked(store: Store, author: Author, skip: int = 0, due: datetime | None = None) -> Iterator[Transaction]:
+    """Take the head lock. `skip` leaves that many revision numbers unused for good.
+
+    A write that was `due` earlier takes that time, so that the past is right at any time in between.
+    """
     with store.database.transaction() as connection:
         head = connection.execute(select(tables.head).with_for_update()).one()
         # Signing a new head over a false one would make a cut chain pass for whole.
         store.check_head(head)
-        transaction = Transaction(store, connection, head, author, skip)
+        transaction = Transaction(store, connection, head, author, skip, due)
         yield transaction
     if transaction.purges:
         store.database.erase_old_pages()

@@ -1,0 +1,21 @@
+"""A literal as plain data, for patching it and comparing its parts."""
+
+from varstack.engine.budget import Budget
+from varstack.engine.module.constants import evaluate_constant, too_deep
+from varstack.engine.resolution.content import VALUE_TEXT
+from varstack.engine.resolution.inputs import JsonContent
+from varstack.engine.syntax.parser import parse_expression
+from varstack.engine.values.json import Json, plain_json
+from varstack.model import exact_json
+from varstack.model.sets.entries import Literal
+
+
+def plain_data(content: Literal, budget: Budget) -> Json:
+    """Text is read as an expression, raw text too. Raises DiagnosticError, which quotes nothing."""
+    if isinstance(content, JsonContent):
+        return content.data
+    try:
+        value = evaluate_constant(parse_expression(content.text, VALUE_TEXT, budget), budget)
+        return exact_json.loads(plain_json(value, budget.limits))
+    except RecursionError:
+        raise too_deep(budget.limits) from None

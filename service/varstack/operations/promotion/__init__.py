@@ -1,0 +1,1 @@
+"""Making one environment's final values those of another."""

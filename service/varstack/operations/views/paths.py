@@ -1,0 +1,69 @@
+"""Which parts of a large value a change touches."""
+
+from contextlib import suppress
+from itertools import islice
+
+from msgspec import UNSET, Raw, UnsetType
+
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import DiagnosticError
+from varstack.engine.limits import DEFAULT_LIMITS
+from varstack.engine.resolution.inputs import HclContent
+from varstack.engine.values.json import Json
+from varstack.model import exact_json
+from varstack.model.sets.paths import Part, changed_parts
+from varstack.model.sets.plain_data import plain_data
+from varstack.operations.views.base import View, encode
+from varstack.operations.views.sets import EntryView
+from varstack.operations.views.values import Shown
+
+# A shorter value reads better whole, and so does a change to more parts than this.
+_LARGE = 60
+_MOST_PATHS = 200
+# Reading an expression takes far longer than reading JSON.
+_LONGEST_EXPRESSION = 128 * 1024
+
+
+class PathChange(View, frozen=True):
+    """One part of a value, such as `subnets[1].cidr`. A side is left out where there was no such part."""
+
+    path: str
+    before: Raw | UnsetType = UNSET
+    after: Raw | UnsetType = UNSET
+
+
+def changed_paths(
+    name: str, before: EntryView | Shown | None, after: EntryView | Shown | None
+) -> list[PathChange] | None:
+    """None unless both are lists or both maps, and one is large.
+
+    It works on views, so no secret is among them.
+    """
+    if before is None or after is None or max(len(_text(before)), len(_text(after))) < _LARGE:
+        return None
+    old, new = _collection(before), _collection(after)
+    if old is None or type(old) is not type(new):
+        return None
+    parts = list(islice(changed_parts(name, old, new), _MOST_PATHS + 1))
+    if not 0 < len(parts) <= _MOST_PATHS:
+        return None
+    return [PathChange(part.path, _raw(part.before), _raw(part.after)) for part in parts]
+
+
+def _text(side: EntryView | Shown) -> str | Raw:
+    if isinstance(side.value, Raw):
+        return side.value
+    return (side.hcl or side.raw or "") if isinstance(side, EntryView) else ""
+
+
+def _collection(side: EntryView | Shown) -> Json:
+    text = _text(side)
+    data = exact_json.loads(bytes(text).decode()) if isinstance(text, Raw) else None
+    if isinstance(text, str) and len(text) <= _LONGEST_EXPRESSION and text.lstrip().startswith(("[", "{")):
+        with suppress(DiagnosticError):
+            data = plain_data(HclContent(text), Budget(DEFAULT_LIMITS))
+    return data if isinstance(data, list | dict) else None
+
+
+def _raw(part: Part) -> Raw | UnsetType:
+    return UNSET if part is UNSET else Raw(encode(part))

@@ -1,0 +1,81 @@
+"""Work for the background, kept in the database so that it outlives a process and is shared by replicas."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from varstack.store.database.connections import Database
+from varstack.store.database.times import from_micros, to_micros
+from varstack.store.state.tables import jobs
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """A process runs one job of a `queue` at a time. `payload` is kept in the clear."""
+
+    id: str
+    kind: str
+    queue: str
+    due_at: datetime
+    payload: Mapping[str, Any] = field(default_factory=dict)
+    tries: int = 0
+
+
+def add_job(connection: Connection, job: Job) -> None:
+    """In the caller's transaction, so that it is there just if what it follows from is."""
+    connection.execute(insert(jobs), _row(job))
+
+
+def ensure_job(database: Database, job: Job) -> None:
+    """Add it, unless one with its id is there."""
+    if not database.first(select(jobs.c.id).where(jobs.c.id == job.id)):
+        with database.transaction() as connection:
+            connection.execute(database.upsert(jobs).on_conflict_do_nothing(), _row(job))
+
+
+def drop_queue(connection: Connection, queue: str) -> None:
+    connection.execute(delete(jobs).where(jobs.c.queue == queue))
+
+
+def due_queues(database: Database, now: datetime, kinds: Collection[str]) -> list[str]:
+    query = select(jobs.c.queue).where(jobs.c.due_at <= to_micros(now), jobs.c.kind.in_(kinds))
+    return [
+        row.queue for row in database.rows(query.group_by(jobs.c.queue).order_by(func.min(jobs.c.due_at)))
+    ]
+
+
+def claim(database: Database, queue: str, now: datetime, lease_end: datetime) -> Job | None:
+    """The queue's longest due job. If its holder dies, it is due again when the lease ends."""
+    first = select(jobs).where(jobs.c.queue == queue, jobs.c.due_at <= to_micros(now)).order_by(jobs.c.due_at)
+    while row := database.first(first.limit(1)):
+        job = Job(row.id, row.kind, row.queue, from_micros(row.due_at), row.payload, row.tries)
+        claimed = replace(job, due_at=lease_end, tries=job.tries + 1)
+        if _replace(database, job, claimed):
+            return claimed
+    return None
+
+
+def release(database: Database, job: Job, again_at: datetime | None) -> None:
+    """End the job, or have it run again. Nothing happens if its lease was lost to another."""
+    _replace(database, job, replace(job, due_at=again_at) if again_at else None)
+
+
+def _replace(database: Database, job: Job, successor: Job | None) -> bool:
+    statement = update(jobs).values(_row(successor)) if successor else delete(jobs)
+    unchanged = (jobs.c.id == job.id, jobs.c.tries == job.tries, jobs.c.due_at == to_micros(job.due_at))
+    with database.transaction() as connection:
+        return connection.execute(statement.where(*unchanged)).rowcount == 1
+
+
+def _row(job: Job) -> dict[str, Any]:
+    return {
+        "id": job.id,
+        "kind": job.kind,
+        "queue": job.queue,
+        "due_at": to_micros(job.due_at),
+        "tries": job.tries,
+        "payload": job.payload,
+    }
