@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header pyproject.toml
+QUICK := tests/operations/changes tests/operations/environments tests/operations/resolution tests/operations/sets \
+	tests/operations/access/test_roles.py tests/api/test_spec.py tests/conformance/test_engine.py
 
-.PHONY: run test lint bench openapi codes pins
+.PHONY: run test test-quick lint bench openapi codes pins
 
 run: .venv/installed  ## Serve the example. ARGS='--bind 127.0.0.1:9000' picks another address.
 	@$(BIN)/varstack serve --example $(ARGS)
 
 test: .venv/installed-dev  ## ARGS='tests/api -k purge' picks some.
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+test-quick: .venv/installed-dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quiet -k 'not postgresql' $(QUICK) $(ARGS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

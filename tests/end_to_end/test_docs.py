@@ -13,7 +13,7 @@ from tests.support.programs import ROOT, require
 from tests.support.server import Server
 from varstack.api.problems import STATUS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def anchors(page):
