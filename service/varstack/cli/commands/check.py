@@ -13,12 +13,16 @@ from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.options import dialect_option, json_option, root_option
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.results import Line, answer, counted
+from varstack.cli.output.statuses import diagnostics_of, status_table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import variables_table
 
 
 @click.command(cls=TakesVariables)
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
+@click.option(
+    "--all", "everything", is_flag=True, help="Check each environment and module that varstack.toml names."
+)
 @click.option("--allow-missing", is_flag=True, help="Pass a required variable that has no value here.")
 @click.option(
     "--ephemeral",
@@ -36,6 +40,7 @@ from varstack.cli.output.values import variables_table
 def check(
     folder: Path,
     arguments: Sequence[Argument],
+    everything: bool,
     allow_missing: bool,
     ephemeral: str,
     verbose: bool,
@@ -48,10 +53,20 @@ def check(
     It reads what Terraform would in DIR, and exits with 1 if there is an error. A var file is looked for in
     DIR, and then in the current folder.
 
+    With --all it gives what `varstack sync` and then `varstack status` would, for the repository in DIR.
+
     \b
-    Example:
+    Examples:
       varstack check ./network -var-file=prod.tfvars
+      varstack check --all
     """
+    if everything:
+        if arguments or allow_missing or ephemeral != "omit" or workspace or root or dialect:
+            raise click.UsageError(
+                "With --all, varstack.toml says what to check. It takes only -v and --json."
+            )
+        _check_all(folder, verbose)
+        return
     # Imported here, so that `varstack --help` and completion don't load the engine.
     from varstack.cli.local_engine import local_limits
     from varstack.cli.local_module import read_module
@@ -68,6 +83,25 @@ def check(
     )
     answer(report, _lines(folder, report, verbose))
     if not report["valid"]:
+        raise click.exceptions.Exit(1)
+
+
+def _check_all(folder: Path, verbose: bool) -> None:
+    from varstack.cli.repository.checking import statuses
+    from varstack.cli.repository.locating import show_located
+    from varstack.cli.repository.repository import read_repository
+
+    repository = read_repository(folder)
+    items = statuses(repository)
+    repository.show_notes(verbose)
+    found = (each for each in diagnostics_of(items) if verbose or each["severity"] != "info")
+    show_located(repository, found)
+    invalid = sum(not item["valid"] for item in items)
+    verdict = Styled(f"{invalid:,} not valid", "bad") if invalid else Styled("all valid", "good")
+    summary: Line = [f"Checked {counted(len(items), 'pair')} of environment and module: ", verdict, "."]
+    shown = items if verbose else [item for item in items if not item["valid"]]
+    answer({"items": items}, [*status_table(shown), summary])
+    if invalid:
         raise click.exceptions.Exit(1)
 
 

@@ -80,7 +80,12 @@ def _declared(declaration: Document) -> str:
 
 def _annotate(found: Document, lines: list[str], folder: str) -> None:
     properties: dict[str, object] = {"title": printable(f"varstack: {found['code']}")}
-    if (where := found.get("range")) and where["file"] != _VALUE_TEXT:
+    # The line that gives a wrong value is the one to mend, not the rule that it breaks.
+    sources = [found.get("source") or {}, *(found.get("input_sources") or {}).values()]
+    if source := next((each for each in sources if "file" in each and "line" in each), None):
+        file = github.workspace_path(printable(posixpath.join(folder, source["file"])))
+        properties |= {"file": file, "line": source["line"]}
+    elif (where := found.get("range")) and where["file"] != _VALUE_TEXT:
         file = github.workspace_path(printable(posixpath.join(folder, where["file"]) or "."))
         properties |= {"file": file, "line": where["line"], "endLine": where["end_line"]}
         # GitHub drops the columns of a span of several lines.

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from varstack.cli.failures import CommandError
@@ -10,25 +10,33 @@ from varstack.cli.failures import CommandError
 PLACEHOLDERS = ("environment", "module", "set")
 _TOKENS = re.compile(r"(\{[^{}/]*\}|\*\*/|\*|\?)")
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]"}
-_SKIPPED_FOLDERS = (".git", ".terraform", ".terragrunt-cache")
+SKIPPED_FOLDERS = (".git", ".terraform", ".terragrunt-cache")
 
 
 class Pattern:
-    """A placeholder, `*` and `?` stay within one folder's or file's name. `**/` is any folders, or none."""
+    """A placeholder, `*` and `?` stay within one folder's or file's name. `**/` is any folders, or none.
 
-    def __init__(self, text: str) -> None:
+    A placeholder for which there are `names` matches only those.
+    """
+
+    def __init__(self, text: str, names: Mapping[str, Collection[str]] | None = None) -> None:
         self.text = text
-        tokens = _TOKENS.split(text.removeprefix("./"))
+        self._tokens = tokens = _TOKENS.split(text.removeprefix("./"))
         self.placeholders = {token[1:-1] for token in tokens[1::2] if token not in _WILDCARDS}
         if not self.placeholders <= {*PLACEHOLDERS} or re.search("[{}]", "".join(tokens[::2])):
             detail = "It may have {environment}, {module}, {set}, *, ? and **/."
             raise CommandError("invalid_pattern", f"the pattern {text} has an unknown placeholder", detail)
         self._readings = [
-            re.compile("".join(_translate(tokens, laziness)), re.DOTALL) for laziness in ("", "?")
+            re.compile("".join(_translate(tokens, laziness, names or {})), re.DOTALL)
+            for laziness in ("", "?")
         ]
 
     def fits(self, path: str) -> bool:
         return bool(self._readings[0].fullmatch(path))
+
+    def files(self, top: Path) -> list[str]:
+        """The paths from `top` that would fit if a placeholder matched any name. Broken links count."""
+        return sorted(set(_search(top, "", "".join(self._tokens).split("/"), frozenset())))
 
     def match(self, path: str) -> dict[str, str] | None:
         """What stands in each placeholder. Raises CommandError if the path can be read in two ways."""
@@ -44,16 +52,47 @@ class Pattern:
         return one
 
 
-def _translate(tokens: list[str], laziness: str) -> Iterator[str]:
+def _translate(tokens: list[str], laziness: str, names: Mapping[str, Collection[str]]) -> Iterator[str]:
     seen = set()
     for index, token in enumerate(tokens):
         if index % 2 == 0:
             yield re.escape(token)
         elif token in _WILDCARDS:
             yield _WILDCARDS[token] + ("" if token == "?" else laziness)
+        elif token in seen:
+            yield f"(?P={token[1:-1]})"
         else:
-            yield f"(?P={token[1:-1]})" if token in seen else f"(?P<{token[1:-1]}>[^/]+{laziness})"
+            known = sorted(names.get(kind := token[1:-1], ()), key=len, reverse=not laziness)
+            anything = "(?!)" if kind in names else f"[^/]+{laziness}"
+            yield f"(?P<{kind}>{'|'.join(map(re.escape, known)) or anything})"
             seen.add(token)
+
+
+def _search(top: Path, prefix: str, parts: list[str], above: frozenset[str]) -> Iterator[str]:
+    """It lists only the folders that the pattern's `parts` lead through."""
+    folder, (part, *rest) = top / prefix, parts
+    if not folder.is_dir():
+        return
+    if part == "**" and rest:
+        if (real := os.path.realpath(folder)) not in above:
+            yield from _search(top, prefix, rest, above)
+            for name in _fitting(folder, "*"):
+                yield from _search(top, f"{prefix}{name}/", parts, above | {real})
+        return
+    for name in _fitting(folder, part):
+        if rest:
+            yield from _search(top, f"{prefix}{name}/", rest, above)
+        elif os.path.lexists(folder / name) and not (folder / name).is_dir():
+            yield prefix + name
+
+
+def _fitting(folder: Path, part: str) -> list[str]:
+    if not _TOKENS.search(part):
+        return [part]
+    pattern = Pattern(part)
+    return [
+        path.name for path in folder.iterdir() if path.name not in SKIPPED_FOLDERS and pattern.fits(path.name)
+    ]
 
 
 def walk(folder: Path, above: frozenset[str] = frozenset()) -> Iterator[Path]:
@@ -63,5 +102,5 @@ def walk(folder: Path, above: frozenset[str] = frozenset()) -> Iterator[Path]:
     for path in sorted(folder.iterdir()):
         if not path.is_dir():
             yield path
-        elif path.name not in _SKIPPED_FOLDERS:
+        elif path.name not in SKIPPED_FOLDERS:
             yield from walk(path, above | {real})

@@ -156,7 +156,7 @@ class ImpactCheck:
 def _added(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[Diagnostic, ...]:
     def identity(diagnostic: Diagnostic) -> tuple[object, ...]:
         # Within a version, the place tells one rule of a variable from another. Between versions, lines move.
-        rule = diagnostic.range if same_version else diagnostic.full_detail
+        rule = diagnostic.range if same_version else diagnostic.detail
         subject = diagnostic.address or diagnostic.variable
         return diagnostic.severity, diagnostic.code, subject, diagnostic.path, rule
 

@@ -8,8 +8,10 @@ from varstack.engine.resolution.inputs import Options
 from varstack.engine.resolution.report import Resolution
 from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
+from varstack.model.modules.versions import ModuleVersion
 from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.never_declared import undeclared_in
+from varstack.model.resolution.resolved_module import Verdict
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import readable_environments
 from varstack.operations.paging import Paging, Word
@@ -40,16 +42,7 @@ class Statuses:
             return cached
         resolved_module = self._resolver.resolved_module(environment, module)
         verdict = self._resolver.status(resolved_module)
-        status = Status(
-            name,
-            module,
-            basis.version.version,
-            verdict.valid,
-            diagnostic_views(verdict.diagnostics),
-            _temporary(verdict.resolution) or None,
-            settings.expires_at,
-            settings.advisory,
-        )
+        status = status_view(environment, basis.version, verdict)
         if not resolved_module.lasts:
             return status
         return known.put(key, status, 1 + len(basis.values.sets) + 4 * len(status.diagnostics), purge)
@@ -64,6 +57,19 @@ class Statuses:
         ]
         snapshot.modules_declaring({name for _, name in strays})
         return all(undeclared_in(snapshot, found, [name]) for found, name in strays)
+
+
+def status_view(environment: Environment, version: ModuleVersion, verdict: Verdict) -> Status:
+    return Status(
+        environment.name,
+        version.module,
+        version.version,
+        verdict.valid,
+        diagnostic_views(verdict.diagnostics),
+        _temporary(verdict.resolution) or None,
+        environment.settings.expires_at,
+        environment.settings.advisory,
+    )
 
 
 def _temporary(resolution: Resolution) -> dict[str, datetime]:

@@ -1,0 +1,76 @@
+"""`varstack init`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError, file_error
+from varstack.cli.options import json_option
+from varstack.cli.output.progress import progress
+from varstack.cli.output.results import Line, answer, counted
+from varstack.cli.output.terminal import Styled
+
+
+@click.command()
+@click.argument(
+    "top", metavar="[DIR]", default=".", type=click.Path(exists=True, file_okay=False, path_type=Path)
+)
+@json_option
+def init(top: Path) -> None:
+    """Write a varstack.toml for the repository in DIR.
+
+    It finds the root modules and the tfvars files, and works out which file is for which module and
+    environment. It lists what it guessed, and each file that it could not place. It never overwrites.
+
+    \b
+    Example:
+      varstack init
+    """
+    # Imported here, so that `varstack --help` and completion don't load the engine.
+    from varstack.cli.repository.discovery.layout import find_layout
+    from varstack.cli.repository.discovery.rules import find_rules
+    from varstack.cli.repository.discovery.writing import write_layout
+    from varstack.cli.repository.toml_file import FILENAME
+
+    path = top / FILENAME
+    if os.path.lexists(path):
+        raise CommandError("file_exists", f"{path} is there already", "To start again, move it away first.")
+    with progress("Reading the repository"):
+        layout = find_layout(top)
+    text, guesses = write_layout(top, layout, find_rules(layout))
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as failure:
+        raise file_error(path, failure, "write") from None
+    summary = {
+        "file": str(path),
+        "modules": {name: module.root.path for name, module in layout.modules.items()},
+        "environments": {name: environment.uses for name, environment in layout.environments.items()},
+        "placed": {each.file: f"{each.environment}/{each.set}" for each in layout.placements},
+        "unplaced": layout.unplaced,
+        "folders_left_out": layout.passed_folders,
+        "guesses": guesses,
+    }
+    answer(summary, _lines(summary))
+
+
+def _lines(summary: Document) -> Iterator[Line]:
+    from varstack.cli.repository.discovery.writing import by_reason
+
+    for title, lines in (
+        ("Guessed", summary["guesses"]),
+        ("Files not placed", list(by_reason(summary["unplaced"]))),
+        ("Folders left out", list(by_reason(summary["folders_left_out"]))),
+    ):
+        if lines:
+            yield [Styled(title, "strong")]
+            yield from ([f"  {line}"] for line in lines)
+            yield []
+    modules, environments = (counted(len(summary[f"{kind}s"]), kind) for kind in ("module", "environment"))
+    files = counted(len(summary["placed"]), "file")
+    yield [f"Wrote {summary['file']}: {modules}, {environments} and {files} of values."]
+    yield ["Next: `varstack check --all`, and then `varstack sync`."]

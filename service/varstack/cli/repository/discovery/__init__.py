@@ -1,0 +1,1 @@
+"""Working out a `varstack.toml` from the files that a repository has."""

@@ -1,0 +1,229 @@
+"""A repository's layout: its modules, its environments, and the set that each file fills."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from varstack.cli.failures import CommandError, file_error
+from varstack.cli.local_engine import local_limits
+from varstack.cli.output.results import some_of
+from varstack.cli.repository.discovery import words
+from varstack.cli.repository.discovery.matching import match_file
+from varstack.cli.repository.discovery.roots import Root, find_roots, name_roots
+from varstack.cli.repository.discovery.scopes import Scope, Scoped, own_scope, scope_files
+from varstack.cli.repository.discovery.var_files import find_var_files, list_files
+
+GLOBAL, DEFAULT = "global", "default"
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    """A file's set. It is for one `module`, or for `modules`, or with neither for all."""
+
+    file: str
+    environment: str
+    set: str
+    module: str | None
+    modules: tuple[str, ...]
+    rank: int
+
+
+@dataclass(slots=True)
+class GuessedModule:
+    root: Root
+    supplied: list[str]
+    guesses: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class GuessedEnvironment:
+    inherits: list[str] = field(default_factory=list)
+    uses: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    """The last two give a reason by path."""
+
+    modules: dict[str, GuessedModule]
+    environments: dict[str, GuessedEnvironment]
+    placements: list[Placement]
+    unplaced: dict[str, str]
+    passed_folders: dict[str, str]
+
+
+def find_layout(top: Path) -> Layout:
+    limits = local_limits()
+    try:
+        files = list(list_files(top))
+        roots, passed = find_roots(top, files, limits)
+        var_files, unplaced = find_var_files(top, files, roots, limits)
+    except OSError as failure:
+        raise file_error(failure.filename or top, failure) from None
+    if not roots:
+        reasons = "\n".join(f"{path}: {reason}" for path, reason in passed.items())
+        detail = reasons or "Run it at the top of a repository that has .tf files."
+        raise CommandError("not_a_module", f"there is no root module in {top.resolve()}", detail)
+    broken = [Path(path).parts for path in passed if path != "."]
+    matches = []
+    for file in var_files:
+        match = match_file(file, roots)
+        depth = len(match.roots[0].parts) if match and match.is_own else 0
+        if any(file.folders[: len(parts)] == parts and len(parts) >= depth for parts in broken):
+            unplaced[file.path] = "its module is left out"
+        elif match:
+            matches.append(match)
+        else:
+            unplaced[file.path] = "no root module declares most of its names"
+    scoped = _without_link_targets(scope_files(matches), unplaced)
+    wanted = {root for each in scoped for root in each.match.roots}
+    kept = [root for root in roots if root in wanted or not root.is_doubtful] or roots
+    passed |= {root.path: "it looks like a child module" for root in roots if root not in kept}
+    return _lay_out(name_roots(kept, top), scoped, unplaced, passed)
+
+
+def _without_link_targets(files: list[Scoped], unplaced: dict[str, str]) -> list[Scoped]:
+    """A file that is there to be linked to holds only where the links are."""
+    targets = {each.match.file.target for each in files}
+    for path in targets.intersection(unplaced):
+        del unplaced[path or ""]
+    return [
+        each
+        for each in files
+        if each.match.file.path not in targets or each.match.is_automatic or (each.scope and not each.label)
+    ]
+
+
+def _lay_out(
+    names: Mapping[Root, str], files: list[Scoped], unplaced: dict[str, str], passed: dict[str, str]
+) -> Layout:
+    modules, uses = {}, {}
+    for root, name in sorted(names.items(), key=lambda each: each[1]):
+        modules[name] = module = GuessedModule(root, [])
+        uses[name] = scopes = _scopes_using(module, files)
+        if not any(each.scope for each in files if _owner(each) == root):
+            files = [
+                replace(each, scope=scopes[0]) if _owner(each) == root and len(scopes) == 1 else each
+                for each in files
+            ]
+        module.supplied = sorted(root.required.difference(*(_given(root, scope, files) for scope in scopes)))
+    users = {
+        scope: [name for name in uses if scope in uses[name]] for used in uses.values() for scope in used
+    }
+    environments: dict[str, GuessedEnvironment] = {}
+    filled = {each.scope for each in files}
+    for scope in sorted(filled | users.keys()):
+        environment = environments.setdefault(_name(scope), GuessedEnvironment())
+        environment.uses = sorted({*environment.uses, *users.get(scope, ())})
+        parents = [_name(scope[:at]) for at in range(len(scope)) if scope[:at] in filled]
+        environment.inherits = [name for name in parents[-1:] if name != _name(scope)] or environment.inherits
+    placements = list(_placements(files, names, uses))
+    return Layout(
+        modules, environments, placements, dict(sorted(unplaced.items())), dict(sorted(passed.items()))
+    )
+
+
+def _scopes_using(module: GuessedModule, files: Sequence[Scoped]) -> list[Scope]:
+    root, base = module.root, own_scope(module.root)
+    own = {each.scope for each in files if _owner(each) == root and each.scope}
+    shared = [each for each in files if not each.match.is_own and root in each.match.roots and each.scope]
+    shared = [each for each in shared if each.scope[: len(base)] == base]
+    # A file for all modules, beside files for single ones, doesn't say that each module is used there.
+    particular = {
+        each.scope for each in files if each.match.is_own and each.scope and not each.match.is_automatic
+    }
+    sure = own | {each.scope for each in shared if each.scope not in particular or not each.label}
+    doubtful = set() if own else {each.scope for each in shared} - sure
+    ever = frozenset[str]().union(*(_given(root, scope, files) for scope in sure | doubtful))
+    # One missing value is more likely a fault, which a check should show, than a module that isn't there.
+    crowded = {each.scope for each in shared if len(each.match.roots) > 1} - own
+    missing = {
+        scope: len(root.required & ever - _given(root, scope, files)) for scope in _leaves(sure | doubtful)
+    }
+    lacking = {
+        scope
+        for scope, count in missing.items()
+        if (count and scope in doubtful) or (count > 1 and scope in crowded)
+    }
+    lacking = set() if lacking == missing.keys() else lacking
+    scopes = [scope for scope in missing if scope not in lacking]
+    if lacking:
+        module.guesses.append(f"Not used in {_listed(lacking)}, whose files lack values that it requires.")
+    if implied := [scope for scope in scopes if scope not in own and not base]:
+        module.guesses.append(
+            f"Used in {_listed(implied)}, since it declares names that shared files set there."
+        )
+    if scopes or base:
+        return scopes or [base]
+    word = next(filter(None, map(words.environment_in, reversed(root.parts))), None)
+    module.guesses.append(f"No file names an environment for it, so it is used in {word or DEFAULT}.")
+    return [(word or DEFAULT,)]
+
+
+def _placements(
+    files: Sequence[Scoped], names: Mapping[Root, str], uses: Mapping[str, list[Scope]]
+) -> Iterator[Placement]:
+    orders = {each: _order(each, files) for each in files}
+    ranks = {order: -at for at, order in enumerate(sorted(set(orders.values()), reverse=True))}
+    taken: dict[str, set[str]] = {}
+    # A module's main file comes first, so that its set has the module's name.
+    for each in sorted(
+        files, key=lambda each: (not each.match.is_own, bool(each.label), each.match.file.path)
+    ):
+        environment, owner = _name(each.scope), _owner(each)
+        module = names[owner] if owner else None
+        label = words.as_name(*filter(None, [module, each.label]))
+        others = (
+            root
+            for root, name in names.items()
+            if root not in each.match.roots and any(_holds(each.scope, scope) for scope in uses[name])
+        )
+        is_limited = not owner and any(root.declared & each.names for root in others)
+        yield Placement(
+            each.match.file.path,
+            environment,
+            words.unused(label, taken.setdefault(environment, set())),
+            module,
+            tuple(sorted(names[root] for root in each.match.roots)) if is_limited else (),
+            ranks[orders[each]],
+        )
+
+
+def _order(each: Scoped, files: Sequence[Scoped]) -> tuple[int, int]:
+    """Lowest first: what Terraform loads unasked, in its order; then common files; then particular ones."""
+    match = each.match
+    if not match.is_automatic:
+        return 1 + match.is_own, 0 if words.is_common(each.label) else 1 + bool(each.label)
+    beside = (
+        other.match.file for other in files if other.match.is_automatic and other.match.roots == match.roots
+    )
+    return 0, sorted(beside, key=lambda file: (".auto." in file.path.rpartition("/")[2], file.path)).index(
+        match.file
+    )
+
+
+def _given(root: Root, scope: Scope, files: Sequence[Scoped]) -> frozenset[str]:
+    applying = (each for each in files if root in each.match.roots and _holds(each.scope, scope))
+    return frozenset(name for each in applying for name in each.names)
+
+
+def _owner(each: Scoped) -> Root | None:
+    return each.match.roots[0] if each.match.is_own else None
+
+
+def _holds(scope: Scope, within: Scope) -> bool:
+    return within[: len(scope)] == scope
+
+
+def _leaves(scopes: Collection[Scope]) -> list[Scope]:
+    return sorted(
+        scope for scope in scopes if not any(_holds(scope, other) for other in scopes if other != scope)
+    )
+
+
+def _name(scope: Scope) -> str:
+    return words.as_name(*scope) if scope else GLOBAL
+
+
+def _listed(scopes: Collection[Scope]) -> str:
+    return some_of(sorted(map(_name, scopes)))

@@ -1,0 +1,154 @@
+"""Finding the folders that hold configuration, and telling root modules from the rest."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from varstack.cli.failures import CommandError
+from varstack.cli.local_inputs import automatic_files, read_bytes
+from varstack.cli.repository.discovery import words
+from varstack.cli.repository.modules import read_root
+from varstack.engine.budget import Budget
+from varstack.engine.bundle.dialects import Dialect, is_configuration
+from varstack.engine.bundle.installed import is_local
+from varstack.engine.bundle.outline import Outline
+from varstack.engine.limits import LimitError, Limits
+
+_BACKEND = re.compile(
+    rb'(?m)(?:^|\{)[ \t]*(?:backend[ \t]+"?\w+"?|cloud)[ \t]*\{|"(?:backend|cloud)"\s*:\s*[\[{]'
+)
+_PROVIDER = re.compile(rb'(?m)^[ \t]*provider[ \t]+"?\w')
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    """`parts` are its path from the top. One that `is_doubtful` counts only if a file is for it."""
+
+    parts: tuple[str, ...]
+    declared: frozenset[str]
+    required: frozenset[str]
+    dialect: Dialect
+    is_doubtful: bool
+
+    @property
+    def path(self) -> str:
+        return "/".join(self.parts) or "."
+
+    def share_of(self, names: Collection[str]) -> float:
+        """How many of the names it declares."""
+        return len(self.declared.intersection(names)) / len(names) if names else 0
+
+
+@dataclass(frozen=True, slots=True)
+class _Folder:
+    """`calls` and `links` are real paths: of its local children, and of the files that its own link to."""
+
+    path: Path
+    files: frozenset[Path]
+    calls: frozenset[Path]
+    links: frozenset[Path]
+    has_backend: bool
+    has_provider: bool
+
+
+def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Root], dict[str, str]]:
+    """The roots, and by path the reason for each other folder that might be taken for one."""
+    listed: dict[str, list[str]] = {}
+    for file in files:
+        if is_configuration(file, Dialect.OPENTOFU) and (top / file).is_file():
+            listed.setdefault(posixpath.dirname(file) or ".", []).append(posixpath.basename(file))
+    paths = [path for path in listed if (top / path).resolve() == top.resolve() / path]
+    paths = [path for path in paths if not is_aside(top, path)] or paths
+    folders = {path: _read_folder(top / path, listed[path], limits) for path in paths}
+    called = {child for folder in folders.values() for child in folder.calls}
+    linked = {target for folder in folders.values() for target in folder.links}
+    roots, passed = (
+        [],
+        {path: "an example or a test" for path in listed if is_aside(top, path) and path not in folders},
+    )
+    for path, folder in folders.items():
+        has_values = bool(automatic_files(folder.path))
+        if folder.path in called and not (folder.has_backend or (folder.has_provider and has_values)):
+            continue
+        if folder.files <= linked and not (has_values or words.environment_in(folder.path.name)):
+            continue
+        try:
+            roots.append(_root(top, path, folders, has_values, limits))
+        except CommandError as failure:
+            first = failure.lines()[0]
+            where = f"{place['file']}:{place['line']}: " if (place := first.get("range")) else ""
+            passed[path] = f"it cannot be loaded: {where}{first['summary']}"
+    return roots, passed
+
+
+def is_aside(top: Path, folder: str) -> bool:
+    """Whether it is among examples or tests. `test` beside other environments' folders is one of them."""
+    above = top
+    for part in folder.split("/"):
+        if words.is_example_folder(part) or part == "tests":
+            return True
+        if part == "test" and not words.holds_environments(above.name):
+            others = (path.name for path in above.iterdir() if path.is_dir() and path.name != part)
+            if not any(map(words.environment_in, others)):
+                return True
+        above /= part
+    return False
+
+
+def name_roots(roots: Collection[Root], top: Path) -> dict[Root, str]:
+    """Each by the shortest end of its path that is its own, and is more than an environment or a region."""
+    labels = {
+        root: [part for part in root.parts if not words.is_generic(part)]
+        or list(root.parts[-1:])
+        or [top.resolve().name]
+        for root in roots
+    }
+    ends = Counter(tuple(label[at:]) for label in labels.values() for at in range(len(label)))
+
+    def shortest(label: list[str]) -> list[str]:
+        for at in reversed(range(len(label))):
+            tells = words.environment_in(label[at]) != label[at].lower() and not words.is_region(label[at])
+            if tells and ends[tuple(label[at:])] == 1:
+                return label[at:]
+        return label
+
+    taken: set[str] = set()
+    return {root: words.unused(words.as_name(*shortest(label)), taken) for root, label in labels.items()}
+
+
+def _read_folder(path: Path, names: list[str], limits: Limits) -> _Folder:
+    real, texts = path.resolve(), {name: read_bytes(path / name) for name in names}
+    try:
+        sources = [
+            span.prefix for call in Outline(".", texts, Budget(limits)).calls() for span in call.sources
+        ]
+    except LimitError:
+        sources = []
+    return _Folder(
+        real,
+        frozenset(real / name for name in names),
+        frozenset(Path(os.path.realpath(real / source)) for source in sources if is_local(source)),
+        frozenset((real / name).resolve() for name in names if (real / name).is_symlink()),
+        any(map(_BACKEND.search, texts.values())),
+        any(map(_PROVIDER.search, texts.values())),
+    )
+
+
+def _root(top: Path, path: str, folders: Mapping[str, _Folder], has_values: bool, limits: Limits) -> Root:
+    folder, parts = folders[path], Path(path).parts
+    dialect = "opentofu" if any(".tofu" in file.suffixes for file in folder.files) else None
+    module = read_root(top, path, dialect, limits)
+    is_nested = any(str(above) in folders for above in Path(path).parents[:-1]) and not folder.has_provider
+    among_children = any(words.tokens(part)[-1:] in (["modules"], ["module"]) for part in parts[:-1])
+    variables = module.loaded.variables
+    return Root(
+        parts,
+        frozenset(variables),
+        frozenset(name for name, found in variables.items() if found.required and not found.ephemeral),
+        module.bundle.dialect,
+        (is_nested or among_children) and not (folder.has_backend or has_values),
+    )

@@ -1,0 +1,70 @@
+"""The fewest `[[values]]` that place each file where the layout has it, and no other."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from varstack.cli.documents import Document
+from varstack.cli.failures import CommandError
+from varstack.cli.repository.discovery.layout import Layout, Placement
+from varstack.cli.transfer.patterns import Pattern
+from varstack.cli.transfer.tfvars_tree import Chosen, Target, target_for
+
+
+@dataclass(frozen=True, slots=True)
+class GuessedRule:
+    """`table` is as in `varstack.toml`."""
+
+    table: Document
+    placements: list[Placement]
+
+
+def find_rules(layout: Layout) -> list[GuessedRule]:
+    by_file = {placement.file: placement for placement in layout.placements}
+    rules: list[GuessedRule] = []
+    placed: set[Placement] = set()
+    for placement in sorted(layout.placements, key=lambda each: (each.rank, each.file)):
+        if placement not in placed:
+            fitting = (GuessedRule(table, _covered(table, layout, by_file)) for table in _tables(placement))
+            possible = [
+                rule
+                for rule in fitting
+                if placement in rule.placements and placed.isdisjoint(rule.placements)
+            ]
+            rules.append(best := max(possible, key=lambda rule: len(rule.placements)))
+            placed.update(best.placements)
+    return rules
+
+
+def _tables(placement: Placement) -> Iterator[Document]:
+    """From the most general to the one that names the file itself."""
+    names = {"module": placement.module, "environment": placement.environment}
+    settings = {"modules": list(placement.modules), "rank": placement.rank}
+    for kinds in (("module", "environment"), ("environment",), ("module",), ()):
+        pattern = placement.file
+        for kind in kinds:
+            if name := names[kind]:
+                bounded = rf"(?<![A-Za-z0-9{{]){re.escape(name)}(?=[-_./].*tfvars|\.tfvars)"
+                pattern = re.sub(bounded, f"{{{kind}}}", pattern)
+        given = {kind: names[kind] for kind in ("environment", "module") if f"{{{kind}}}" not in pattern}
+        label = placement.set.removeprefix(f"{placement.module}-") if "{module}" in pattern else placement.set
+        given["set"] = None if placement.set == (placement.module or "main") else label
+        yield {"pattern": pattern} | {key: value for key, value in (given | settings).items() if value}
+
+
+def _covered(table: Document, layout: Layout, by_file: dict[str, Placement]) -> list[Placement]:
+    """Empty if the rule would put any file elsewhere than the layout does."""
+    pattern = Pattern(table["pattern"], {"module": layout.modules, "environment": layout.environments})
+    chosen, covered = Chosen(*map(table.get, Chosen._fields)), []
+    for file, wanted in by_file.items():
+        try:
+            target = target_for(pattern, file, chosen)
+        except CommandError:
+            return []
+        if target:
+            settings = (tuple(table.get("modules", ())), table.get("rank", 0))
+            place = Target(f"{wanted.environment}/{wanted.set}", wanted.module)
+            if (target, settings) != (place, (wanted.modules, wanted.rank)):
+                return []
+            covered.append(wanted)
+    return covered

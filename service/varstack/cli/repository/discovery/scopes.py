@@ -1,0 +1,108 @@
+"""Which environment a file of values is for.
+
+A scope is a path of names such as `("prod", "eu-west-1")`. A file's values hold in its scope and beneath it.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from varstack.cli.repository.discovery import words
+from varstack.cli.repository.discovery.matching import Match
+from varstack.cli.repository.discovery.roots import Root
+
+Scope = tuple[str, ...]
+_ALIKE = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Scoped:
+    """`label` tells the file from the main one of its scope. `by_stem` says that its name ends the scope."""
+
+    match: Match
+    scope: Scope
+    label: str = ""
+    by_stem: bool = False
+
+    @property
+    def names(self) -> frozenset[str]:
+        return self.match.file.names
+
+
+def own_scope(root: Root) -> Scope:
+    """The environment of a root that is for one alone, as `envs/prod` is."""
+    for above, part in reversed(list(pairwise(("", *root.parts)))):
+        if words.environment_in(part) == part.lower() or words.holds_environments(above):
+            return (part,)
+    return ()
+
+
+def scope_files(matches: Sequence[Match]) -> list[Scoped]:
+    """Files of the same modules are read together, since each tells what the others' names mean."""
+    groups: dict[Root | None, list[Scoped]] = {}
+    for match in matches:
+        groups.setdefault(match.roots[0] if match.is_own else None, []).append(_by_path(match))
+    return [each for group in groups.values() for each in _with_additions(_without_constants(group))]
+
+
+def _by_path(match: Match) -> Scoped:
+    base = own_scope(match.roots[0]) if match.is_own else ()
+    stem = words.particular(match.stem)
+    folders = [part for part in match.folders if not (words.is_generic(part) or words.is_common(part))]
+    scope = tuple(dict.fromkeys([*base, *folders]))
+    if match.is_automatic or ".auto." in match.file.path or words.is_common(stem):
+        return Scoped(match, scope, "" if stem in scope else stem)
+    if not stem or {*words.tokens(stem)} <= {word for part in scope for word in words.tokens(part)}:
+        return Scoped(match, scope)
+    return Scoped(match, (*scope, stem), by_stem=True)
+
+
+def _without_constants(group: list[Scoped]) -> list[Scoped]:
+    """A name that is in the path of every file, and is no environment's, tells nothing."""
+    scopes = [each.scope for each in group if each.scope]
+    constant = {
+        part
+        for part in (scopes[0] if scopes else ())
+        if not words.environment_in(part) and all(part in scope for scope in scopes)
+    }
+    if not any({*scope} - constant for scope in scopes):
+        return group
+    return [
+        replace(
+            each,
+            scope=tuple(part for part in each.scope if part not in constant),
+            label=each.scope[-1] if each.by_stem and each.scope[-1] in constant else each.label,
+            by_stem=each.by_stem and each.scope[-1] not in constant,
+        )
+        for each in group
+    ]
+
+
+def _with_additions(group: list[Scoped]) -> Iterator[Scoped]:
+    """Files side by side are environments if they set the same names, and else parts of one."""
+    for each in group:
+        if not (each.by_stem and each.names):
+            yield each
+            continue
+        above, stem = each.scope[:-1], each.scope[-1]
+        beside = [other for other in group if other is not each and other.scope and other.scope[:-1] == above]
+        mains = [other for other in beside if other.scope[-1] == words.environment_in(stem) != stem]
+        if mains and not any(each.names & other.names for other in mains) and not words.is_region(stem):
+            label = [word for word in words.tokens(stem) if word != mains[0].scope[-1]]
+            yield Scoped(each.match, mains[0].scope, "-".join(label))
+        elif _is_addition(each, beside):
+            yield Scoped(each.match, above, stem)
+        else:
+            yield each
+
+
+def _is_addition(each: Scoped, beside: list[Scoped]) -> bool:
+    above, stem = each.scope[:-1], each.scope[-1]
+    if words.environment_in(stem) or words.is_region(stem):
+        return False
+    if any(len(each.names & other.names) >= _ALIKE * len(each.names | other.names) for other in beside):
+        return False
+    if above or stem.lower() in ("shared", "secret", "secrets"):
+        return True
+    among_environments = any(words.environment_in(other.scope[-1]) for other in beside)
+    return among_environments and not any(each.names & other.names for other in beside)

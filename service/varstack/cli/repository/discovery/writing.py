@@ -1,0 +1,88 @@
+"""A guessed layout as the text of `varstack.toml`, with a comment at each guess."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from varstack.cli.output.results import some_of
+from varstack.cli.repository import git
+from varstack.cli.repository.discovery.layout import GuessedModule, Layout
+from varstack.cli.repository.discovery.rules import GuessedRule
+from varstack.cli.repository.toml_writing import TomlWriter
+from varstack.cli.transfer.patterns import Pattern
+from varstack.engine.bundle.dialects import Dialect
+
+
+def write_layout(top: Path, layout: Layout, rules: list[GuessedRule]) -> tuple[str, list[str]]:
+    """The text, and the guesses that it tells of."""
+    writer = TomlWriter()
+    guesses: dict[str, list[str]] = {}
+
+    def guessed(subject: str, sentences: list[str]) -> list[str]:
+        for sentence in sentences:
+            guesses.setdefault(sentence, []).append(subject)
+        return [f"Guess: {sentence}" for sentence in sentences]
+
+    address = git.address(top)
+    no_remote = [
+        "There is no git remote, so this is the folder's name. No other repository may have the same."
+    ]
+    writer.comment("Where this repository's modules and values are. Paths are from this file.")
+    writer.setting(
+        "managed_by", address or top.resolve().name, guessed("managed_by", [] if address else no_remote)
+    )
+    if ignored := _near_misses(top, layout, rules):
+        writer.setting("ignore", ignored, ["These fit a pattern below, but are not to be read by it."])
+    for name, module in layout.modules.items():
+        root = module.root
+        dialect = root.dialect.value if root.dialect is Dialect.OPENTOFU else None
+        table = {"path": root.path, "dialect": dialect, "supplied": module.supplied}
+        writer.table("modules", name, table, guessed(name, _module_guesses(module)))
+    for name, environment in layout.environments.items():
+        writer.table("environments", name, {"inherits": environment.inherits, "uses": environment.uses})
+    for rule in rules:
+        writer.values(rule.table, guessed(rule.table["pattern"], _rule_guesses(rule, layout)))
+    for title, reasons in (
+        ("Files not placed", layout.unplaced),
+        ("Folders left out", layout.passed_folders),
+    ):
+        if reasons:
+            writer.listing(f"{title}:", list(by_reason(reasons)))
+    return writer.text(), [f"{some_of(subjects, 5)}: {sentence}" for sentence, subjects in guesses.items()]
+
+
+def by_reason(reasons: Mapping[str, str]) -> Iterator[str]:
+    """Each reason, and under it the paths that have it."""
+    for reason in dict.fromkeys(reasons.values()):
+        yield f"{reason}:"
+        yield from (f"  {path}" for path, its in reasons.items() if its == reason)
+
+
+def _module_guesses(module: GuessedModule) -> list[str]:
+    required = f"No file sets {some_of(module.supplied, 5)}, so the pipeline is taken to give "
+    supplied = [f"{required}{'it' if len(module.supplied) == 1 else 'them'}."] if module.supplied else []
+    return [*module.guesses, *supplied]
+
+
+def _rule_guesses(rule: GuessedRule, layout: Layout) -> list[str]:
+    table, files = rule.table, {each.file for each in rule.placements}
+    guesses = []
+    if "module" not in table and "{module}" not in table["pattern"]:
+        takers = "these modules" if "modules" in table else "all modules"
+        guesses.append(f"Shared by {takers}, each taking the names that it declares.")
+    elif "module" in table:
+        folder = layout.modules[table["module"]].root.path
+        if folder != "." and not all(
+            file.startswith(f"{folder}/") or table["module"] in file for file in files
+        ):
+            guesses.append(f"For {table['module']}, by the names that it declares.")
+    heirs = [
+        name for name, found in layout.environments.items() if table.get("environment") in found.inherits
+    ]
+    if heirs and "module" not in table and "{module}" not in table["pattern"]:
+        guesses.append(f"It holds in {some_of(heirs, 5)}, unless their own files say otherwise.")
+    return guesses
+
+
+def _near_misses(top: Path, layout: Layout, rules: list[GuessedRule]) -> list[str]:
+    placed = {placement.file for placement in layout.placements}
+    return sorted({file for rule in rules for file in Pattern(rule.table["pattern"]).files(top)} - placed)

@@ -1,0 +1,80 @@
+"""A repository's root modules, each as the version that its content names."""
+
+import hashlib
+import posixpath
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from varstack.cli.documents import Document, dumps
+from varstack.cli.failures import CommandError
+from varstack.cli.local_engine import as_documents
+from varstack.cli.local_module import read_module
+from varstack.engine.bundle.files import Bundle
+from varstack.engine.bundle.installed import INSTALLED
+from varstack.engine.diagnostics import DiagnosticError
+from varstack.engine.limits import Limits
+from varstack.engine.module.loading import load_module
+from varstack.engine.module.module import Module
+
+_VERSION_DIGITS = 12
+# The place of a diagnostic that is inside a value's own text.
+_VALUE_TEXT = "<value>"
+
+
+@dataclass(frozen=True, slots=True)
+class RootModule:
+    """`folder` is from the repository's top. `notes` say which children were not read."""
+
+    folder: str
+    version: str
+    bundle: Bundle
+    loaded: Module
+    notes: list[Document] = field(default_factory=list)
+
+    def upload(self) -> Document:
+        """As in the `modules` of `POST /changes`."""
+        files = {name: data.decode() for name, data in self.bundle.files.items()}
+        return {
+            "version": self.version,
+            "files": files,
+            "path": self.bundle.path,
+            "dialect": self.bundle.dialect,
+        }
+
+
+def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> RootModule:
+    """Raises CommandError, whose diagnostics name files from `top`."""
+    real = (top / folder).resolve()
+    root = None if any((above / ".git").exists() for above in (real, *real.parents)) else top
+    local = read_module(top / folder, root, dialect, limits)
+    files = {name: text.encode() for name, text in local.texts().items()}
+    bundle = Bundle(files, path=local.bundle.path, dialect=local.bundle.dialect)
+    try:
+        loaded = load_module(files, limits, path=bundle.path, dialect=bundle.dialect)
+    except DiagnosticError as failure:
+        found = [from_top(folder, each) for each in as_documents(failure.diagnostics)]
+        raise CommandError("invalid_module", f"{folder} is not a valid module", "", found) from None
+    return RootModule(folder, _version(bundle), bundle, loaded, local.notes)
+
+
+def from_top(folder: str, diagnostic: Document) -> Document:
+    """The diagnostic with its places, which are from the module's `folder`, from the repository's top."""
+
+    def moved(holder: Document) -> Document:
+        where = holder.get("range")
+        if not where or where["file"] == _VALUE_TEXT:
+            return holder
+        return holder | {"range": where | {"file": posixpath.normpath(posixpath.join(folder, where["file"]))}}
+
+    declaration = {"declaration": moved(diagnostic["declaration"])} if "declaration" in diagnostic else {}
+    return moved(diagnostic) | declaration
+
+
+def _version(bundle: Bundle) -> str:
+    """What `init` installed doesn't count, so that every checkout of a commit gives the same name."""
+    own = {
+        name: hashlib.sha256(data).hexdigest()
+        for name, data in sorted(bundle.view().items())
+        if not name.startswith(INSTALLED)
+    }
+    return f"sync-{hashlib.sha256(dumps([bundle.dialect, own]).encode()).hexdigest()[:_VERSION_DIGITS]}"

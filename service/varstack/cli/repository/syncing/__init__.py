@@ -1,0 +1,1 @@
+"""Making the service what a repository says."""

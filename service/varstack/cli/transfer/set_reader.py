@@ -1,0 +1,93 @@
+"""Gathering the variables of files into sets."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from varstack.cli.documents import Document, dumps
+from varstack.cli.failures import CommandError
+from varstack.cli.local_engine import as_documents, local_limits
+from varstack.cli.local_inputs import read_bytes
+from varstack.cli.transfer.contents import Contents
+from varstack.cli.transfer.export_folder import export_holding
+from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
+from varstack.engine.importing.reader import Imported, ImportedFile, read_import
+from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.model.names import is_variable_name
+
+
+class SetReader:
+    """Paths are from `top`. `lines` has where each set's variable was read."""
+
+    def __init__(self, top: Path = Path()) -> None:
+        self.contents = Contents()
+        self.problems: list[Document] = []
+        self.warnings: list[Document] = []
+        self.lines: dict[tuple[str, str], Range] = {}
+        self._top = top
+        self._limits = local_limits()
+        self._files: dict[Path, ImportedFile] = {}
+
+    def add(self, path: Path, place: str, settings: Document) -> list[str]:
+        """Gives the names that the file sets. Raises CommandError if it can't go in that set at all."""
+        if export := export_holding(self._top / path):
+            detail = f"Import {export} with no pattern. -e and --set choose a part of it."
+            raise CommandError("invalid_file", f"{path} is part of an export, not a tfvars file", detail)
+        found = self.contents.sets.setdefault(place, {**settings, "variables": {}})
+        if {name: value for name, value in found.items() if name != "variables"} != settings:
+            others = "other settings" if found.get("modules") == settings.get("modules") else "another module"
+            summary = f"{path} would share the set {place} with the files of {others}"
+            raise CommandError("ambiguous_path", summary, "Rename one of them, or give it a set of its own.")
+        name = path.as_posix().encode(errors="replace").decode()
+        variables = self._read(path, name)
+        errors = (self._store(place, each, Range(name, each.line, 1, each.line, 1)) for each in variables)
+        self.problems += as_documents(filter(None, errors))
+        return [each.name for each in variables if each.name in found["variables"]]
+
+    def _read(self, path: Path, name: str) -> ImportedFile:
+        if path not in self._files:
+            try:
+                self._files[path] = read_import(name, read_bytes(self._top / path), self._limits)
+            except DiagnosticError as failure:
+                self._files[path] = ImportedFile(())
+                self.problems += as_documents(_named(name, failure.diagnostics))
+            self.warnings += as_documents(self._files[path].warnings)
+        return self._files[path]
+
+    def _store(self, place: str, imported: Imported, where: Range) -> Diagnostic | None:
+        name, content = imported.name, _content(imported)
+        if not is_variable_name(name):
+            summary = "no Terraform variable can have this name"
+            return Diagnostic(Severity.ERROR, DiagnosticCode.INVALID_NAME, summary, range=where)
+        entries = self.contents.sets[place]["variables"]
+        if name not in entries:
+            entries[name] = content | ({"comment": imported.comment} if imported.comment else {})
+            self.lines[place, name] = where
+        elif dumps({form: entries[name][form] for form in content if form in entries[name]}) != dumps(
+            content
+        ):
+            summary = f'two files give "{name}" different values for {place}'
+            detail = (
+                f"The other is at {self.lines[place, name]}. "
+                "Remove one, or keep the files apart with {set} in the pattern."
+            )
+            return Diagnostic(
+                Severity.ERROR, DiagnosticCode.CONFLICTING_VALUES, summary, detail, name, range=where
+            )
+        return None
+
+
+def _named(file: str, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
+    return [each if each.range else replace(each, summary=f"{file}: {each.summary}") for each in diagnostics]
+
+
+def _content(imported: Imported) -> Document:
+    match imported.content:
+        case JsonContent(data):
+            return {"value": data}
+        case HclContent(text):
+            return {"hcl": text}
+        case content:
+            assert isinstance(content, RawContent), "a file withholds nothing"
+            return {"raw": content.text}

@@ -1,0 +1,59 @@
+import re
+
+import yaml
+
+from tests.support.programs import ROOT
+from tests.support.repositories import edit
+
+
+def break_values(shop):
+    edit(shop / "envs/prod/web.tfvars", "port = 81", 'port = "high"')
+    edit(shop / "envs/staging/web.tfvars", "size = 2", "\nsize = 200\nsizee = 1")
+    edit(shop / "envs/prod/dns.tfvars", "zone", "# zone")
+
+
+def test_it_gives_what_a_sync_and_then_the_status_give(cli, api, offline, shop):
+    break_values(shop)
+
+    checked = offline("check", "--all", shop, "--json")
+    cli("sync", shop, "--yes").ok()
+
+    local, stored = checked.json["items"], api.items("/status")
+    for found in (found for item in (*local, *stored) for found in item["diagnostics"]):
+        for field in ("line", "revision", "actor", "at"):
+            found.get("source", {}).pop(field, None)
+    assert (checked.status, [item["valid"] for item in local], local) == (1, [False] * 3, stored)
+
+
+def test_on_github_the_line_that_is_wrong_is_annotated(offline, shop):
+    break_values(shop)
+
+    ran = offline("check", "--all", shop, GITHUB_ACTIONS="true", GITHUB_WORKSPACE=str(shop))
+
+    assert sorted(re.findall(r"^::(\w+) title=varstack%3A (\w+),file=(.*?),line=(\d+)", ran.err, re.M)) == [
+        ("error", "missing_required", "stacks/dns/main.tf", "2"),
+        ("error", "type_mismatch", "envs/prod/web.tfvars", "7"),
+        ("error", "validation_failed", "envs/staging/web.tfvars", "2"),
+        ("warning", "never_declared", "envs/staging/web.tfvars", "3"),
+    ]
+
+
+def test_a_wrong_secret_is_not_shown(offline, shop):
+    edit(shop / "stacks/web/main.tf", 'default   = ""\n  sensitive', "type = number\ndefault = 0\nsensitive")
+    ran = offline("check", "--all", shop, "-v").failed("type_mismatch")
+    assert "hunter" not in ran.out + ran.err
+
+
+def test_the_problems_of_all_files_are_told_at_once(offline, shop):
+    (shop / "envs/prod/dns.tfvars").write_text("zone = 'a'")
+    (shop / "stacks/web/more.tf").write_text("\nvariable {")
+    ran = offline("check", "--all", shop).failed("syntax_error")
+    assert re.findall(r"  at (.*)", ran.err) == ["envs/prod/dns.tfvars:1", "stacks/web/more.tf:2"]
+
+
+def test_the_hook_runs_the_check_when_a_file_that_it_reads_changes(offline, shop, monkeypatch):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    names = ["varstack.toml", "a/b.tf", "a.tofu", "a.tf.json", "b.tfvars", "b.tfvars.json", "README.md"]
+    assert [name for name in names if not re.search(hook["files"], name)] == ["README.md"]
+    monkeypatch.chdir(shop)
+    assert (offline(*hook["entry"].split()[1:]).status, hook["pass_filenames"]) == (0, False)
