@@ -13,6 +13,7 @@ from varstack.cli.streams import guarded_streams
 # Each command's module under `varstack.cli`. It is imported only when the command is used.
 COMMANDS = {
     "init": "commands.init",
+    "sync": "commands.sync",
     "run": "run.command",
     "tfvars": "commands.tfvars",
     "explain": "commands.explain",

@@ -100,6 +100,10 @@ limit_option = click.option(
 )
 
 
+def exit_code_option(text: str) -> Callable[[F], F]:
+    return click.option("--exit-code", is_flag=True, help=text)
+
+
 def _file_or_stdout(_context: click.Context, _parameter: click.Parameter, path: str | None) -> Path | None:
     return None if path is None or path == "-" else Path(path)
 

@@ -25,7 +25,7 @@ def show_diagnostics(diagnostics: Iterable[Document], folder: str = "") -> None:
     """`folder` is where the files that they name lie, from the current folder."""
     spaced = False
     for found in diagnostics:
-        lines = _explanation(found)
+        lines = explanation(found)
         if github.on_github():
             _annotate(found, lines, folder)
             continue
@@ -38,7 +38,7 @@ def show_diagnostics(diagnostics: Iterable[Document], folder: str = "") -> None:
         spaced = bool(lines)
 
 
-def _explanation(found: Document) -> list[str]:
+def explanation(found: Document) -> list[str]:
     source, where, declaration = found.get("source"), found.get("range"), found.get("declaration")
     detail = found.get("advice", found.get("detail")) or ""
     suggestion = f'Did you mean "{found["suggestion"]}"?' if found.get("suggestion") else ""

@@ -23,9 +23,9 @@ def preview_lines(trial: Document, wanted: Contents, stored: Contents) -> Iterat
                 name, stored.environments[name], ENVIRONMENT_DEFAULTS | wanted.environments[name]
             )
     created = [place for place in trial["sets"] if place not in stored.sets]
-    rows = [_created_row(place, trial["sets"][place]) for place in created[:_MOST_NEW_SETS]]
+    rows = [created_row(place, trial["sets"][place]) for place in created[:_MOST_NEW_SETS]]
     rows += (
-        _changed_row(place, stored.sets[place], after)
+        changed_row(place, stored.sets[place], after)
         for place, after in trial["sets"].items()
         if place in stored.sets
     )
@@ -40,12 +40,12 @@ def preview_lines(trial: Document, wanted: Contents, stored: Contents) -> Iterat
     ]
 
 
-def _created_row(place: str, after: Document) -> Line:
+def created_row(place: str, after: Document) -> Line:
     limited = f", for {', '.join(after['modules'])}" if after["modules"] else ""
     return [Styled("+", "good"), place, counted(len(after["variables"]), "value") + limited]
 
 
-def _changed_row(place: str, before: Document, after: Document) -> Line:
+def changed_row(place: str, before: Document, after: Document) -> Line:
     old, new = before["variables"], after["variables"]
     names = {
         "removes": [name for name in old if name not in new],
@@ -54,4 +54,6 @@ def _changed_row(place: str, before: Document, after: Document) -> Line:
     }
     parts = [f"{verb} {some_of(listed, _MOST_NAMES)}" for verb, listed in names.items() if listed]
     parts += (f"{setting} {change}" for _, setting, change in settings_rows(before, after, SET_DEFAULTS))
+    if before.get("managed_by") != after.get("managed_by"):
+        parts.append("is taken over")
     return [Styled("~", "changed"), place, "; ".join(parts)]

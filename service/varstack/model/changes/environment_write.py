@@ -9,7 +9,7 @@ import msgspec
 from varstack.model.environments.environment import Environment, EnvironmentSettings
 
 # The first release's client sends back only these, so a PUT resets no other field that it leaves out.
-_RESET_BY_PUT = ("description", "inherits", "heirs", "uses", "policy")
+RESET_BY_PUT = ("description", "inherits", "heirs", "uses", "policy")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +27,7 @@ class EnvironmentWrite:
         stored = msgspec.to_builtins(before.settings) if before else {}
         if self.whole:
             stored = {
-                name: value for name, value in stored.items() if name not in (*_RESET_BY_PUT, *self.settings)
+                name: value for name, value in stored.items() if name not in (*RESET_BY_PUT, *self.settings)
             }
         return msgspec.convert(_patched(stored, self.settings), EnvironmentSettings)
 

@@ -1,0 +1,113 @@
+"""What a sync would change, in sections that a terminal or Markdown can show.
+
+Values are shown only as a module gets them, which the service has redacted.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from varstack.cli.documents import Document
+from varstack.cli.output.results import Line, counted, some_of, table
+from varstack.cli.output.terminal import Styled
+from varstack.cli.output.values import settings_rows, variable_rows
+from varstack.cli.repository.syncing.planning import SyncPlan
+from varstack.cli.transfer.preview import changed_row, created_row
+
+_MOST_ROWS = 100
+# Past this many, as at a first sync, the values of a module that wasn't used before are only counted.
+_MOST_NEW_VALUES = 200
+
+
+class Section(NamedTuple):
+    """Each row is a mark, a name and a change."""
+
+    title: str
+    rows: list[Line]
+
+    def lines(self, indent: str = "") -> Iterator[Line]:
+        yield from table(self.rows[:_MOST_ROWS], indent=indent)
+        if (more := len(self.rows) - _MOST_ROWS) > 0:
+            yield [Styled(f"{indent}... and {more:,} more, which --json lists", "faint")]
+
+
+def sections(plan: SyncPlan, outcome: Document) -> list[Section]:
+    """The final values come first, since they are what a plan will see."""
+    modules: list[Line] = [
+        [Styled("+", "good"), name, version] for name, version in outcome.get("modules", {}).items()
+    ]
+    found = [
+        *_effects(plan, outcome["impact"]),
+        Section("Module versions", modules),
+        Section(
+            "Environments", [row for name in outcome["environments"] for row in _environment(plan, name)]
+        ),
+        Section("Sets", [_set_row(plan, place, after) for place, after in outcome["sets"].items()]),
+    ]
+    return [section for section in found if section.rows]
+
+
+def summary(outcome: Document) -> str:
+    values = sum(len(effect["changes"]) for effect in outcome["impact"])
+    pairs = sum(bool(effect["changes"]) for effect in outcome["impact"])
+    written = (
+        counted(len(outcome.get(field, ())), noun)
+        for field, noun in (("modules", "module version"), ("environments", "environment"), ("sets", "set"))
+    )
+    effect = f"{counted(values, 'final value')} in {counted(pairs, 'pair')} of environment and module"
+    return f"It changes {effect if values else 'no final value'}. It writes {', '.join(written)}."
+
+
+def text_lines(found: list[Section]) -> Iterator[Line]:
+    for section in found:
+        yield [Styled(section.title, "strong")]
+        yield from section.lines("  ")
+
+
+def _effects(plan: SyncPlan, effects: list[Document]) -> Iterator[Section]:
+    def is_new(effect: Document) -> bool:
+        return effect["module"] not in plan.stored.environments.get(effect["environment"], {}).get("uses", ())
+
+    only_counted = sum(len(effect["changes"]) for effect in effects if is_new(effect)) > _MOST_NEW_VALUES
+    counts: list[Line] = []
+    for effect in effects:
+        pair, state = (
+            f"{effect['module']} in {effect['environment']}",
+            "" if effect["valid"] else " (not valid)",
+        )
+        if only_counted and is_new(effect):
+            counts.append([Styled("+", "good"), pair, counted(len(effect["changes"]), "value") + state])
+            continue
+        changes = (
+            variable_rows(each["variable"], each["before"], each["after"]) for each in effect["changes"]
+        )
+        yield Section(pair + state, [row for rows in changes for row in rows])
+    yield Section("Newly used", counts)
+
+
+def _environment(plan: SyncPlan, name: str) -> Iterator[Line]:
+    before, after = plan.stored.environments.get(name), plan.environments[name]
+    if before is None:
+        yield [
+            Styled("+", "good"),
+            name,
+            f"uses {some_of(sorted(after['uses']), 5)}" if after["uses"] else "",
+        ]
+        return
+    fields = dict.fromkeys(sorted({*after, "description", "inherits", "heirs", "policy"} - {"if_match"}))
+    for mark, path, change in settings_rows(_given(before), _given(after), fields):
+        yield [mark, f"{name} {path}", change]
+
+
+def _given(settings: Document) -> Document:
+    """Without what is empty, which is the same as left out."""
+    parts = {key: _given(value) if isinstance(value, dict) else value for key, value in settings.items()}
+    return {key: value for key, value in parts.items() if value or key == "uses"}
+
+
+def _set_row(plan: SyncPlan, place: str, after: Document | None) -> Line:
+    before = plan.stored.sets.get(place)
+    if before and after:
+        return changed_row(place, before, after)
+    if after:
+        return created_row(place, after)
+    return [Styled("-", "bad"), place, counted(len((before or {})["variables"]), "value")]

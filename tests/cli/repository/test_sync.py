@@ -1,0 +1,162 @@
+import shutil
+
+import pytest
+
+from tests.support.command_line import CommandLine
+from tests.support.repositories import HOME, edit
+
+TAG = {"args": [{"var": "image_tag=v1"}]}
+
+
+@pytest.fixture
+def synced(cli, api, shop):
+    cli("sync", shop, "--yes").ok()
+    return api
+
+
+def entries(api, place):
+    return api.get(f"/environments/{place.replace('/', '/sets/')}", reveal=True).ok()["variables"]
+
+
+def test_modules_environments_and_values_arrive_in_one_revision(cli, api, shop):
+    head = api.head_revision()
+    cli("sync", shop).failed("not_confirmed")
+    assert cli("sync", shop, "--dry-run", "--exit-code").status == 2
+
+    ran = cli("sync", shop, "--yes").ok()
+
+    assert (api.head_revision(), "hunter" in ran.out + ran.err) == (head + 1, False)
+    assert [item["valid"] for item in api.items("/status")] == [True] * 3
+    assert api.tfvars("staging", "web", TAG).json == {"region": "eu", "size": 2, "image_tag": "v1"}
+    described = {name: entry["description"] for name, entry in entries(api, "prod/web").items()}
+    assert described == {"size": "Enough for a sale.", "subnets": "", "password": ""}
+    assert "envs/prod/common.tfvars" in cli("explain", "region", "-e", "prod", "-m", "dns").ok().out
+
+
+def test_an_unchanged_repository_makes_no_revision_wherever_it_lies(cli, api, shop, tmp_path):
+    pipeline = CommandLine(
+        cli.settings["VARSTACK_URL"], api.holding({"role": "writer"}, {"role": "publisher"}).token
+    )
+    pipeline("sync", shop, "--yes").ok()
+    head, copy = api.head_revision(), shutil.copytree(shop, tmp_path / "copy")
+    (copy / "stacks/web/README.md").write_text("Stray.")
+
+    assert pipeline("sync", copy, "--exit-code").ok().words == ["Nothing to change."]
+    assert (cli("sync", copy, "--dry-run", "--exit-code").status, api.head_revision()) == (0, head)
+
+
+def test_the_preview_has_the_parts_of_the_final_values_that_change(cli, synced, shop):
+    edit(shop / "envs/prod/web.tfvars", "port = 81", "port = 82")
+    edit(shop / "envs/prod/web.tfvars", "hunter2", "hunter3")
+    edit(shop / "envs/prod/common.tfvars", "us", "ca")
+
+    assert cli("sync", shop, "--dry-run").ok().words[:6] == [
+        "dns in prod",
+        '~ region "us" -> "ca"',
+        "web in prod",
+        "~ password (sensitive)",
+        '~ region "us" -> "ca"',
+        "~ subnets[1].port 81 -> 82",
+    ]
+
+
+def test_a_version_and_the_value_that_it_needs_are_judged_together(cli, synced, shop):
+    edit(shop / "stacks/dns/main.tf", '"zone"', '"domain"')
+    head = synced.head_revision()
+    cli("sync", shop, "--yes").failed("would_break")
+    edit(shop / "envs/prod/dns.tfvars", "zone", "domain")
+
+    cli("sync", shop, "--yes").ok()
+
+    assert (synced.head_revision(), list(entries(synced, "prod/dns"))) == (head + 1, ["domain"])
+
+
+def test_old_errors_move_in_and_only_new_ones_are_refused(cli, api, shop):
+    edit(shop / "envs/staging/web.tfvars", "2", '"two"')
+    assert "envs/staging/web.tfvars:1" in cli("sync", shop, "--yes").ok().err
+    edit(shop / "stacks/web/main.tf", 'variable "region"', '\n\nvariable "region"')
+    edit(shop / "envs/staging/common.tfvars", "eu", "ap")
+    cli("sync", shop, "--yes").ok()
+
+    edit(shop / "varstack.toml", 'uses = ["web"]', 'uses = ["web", "dns"]')
+    assert "zone is required" in cli("sync", shop, "--yes").failed("would_break").err
+    cli("sync", shop, "--yes", "--force").ok()
+
+
+def test_what_the_files_no_longer_have_goes_but_for_secrets_and_environments(cli, synced, shop):
+    synced.put_set("prod/by-hand", {"size": 7}, rank=-5).ok()
+    (shop / "envs/prod/web.tfvars").unlink()
+    shutil.rmtree(shop / "envs/staging")
+    edit(shop / "varstack.toml", '[environments.staging]\nuses = ["web"]', "")
+
+    found = cli("sync", shop, "--yes", "--json").ok().json
+
+    assert (found["secrets_kept"], found["environments_kept"]) == (["password in prod/web"], ["staging"])
+    assert (list(entries(synced, "prod/web")), synced.items("/environments/staging/sets")) == (
+        ["password"],
+        [],
+    )
+    assert synced.tfvars("prod", "web", TAG)["size"] == 7
+    assert cli("sync", shop, "--exit-code").status == 0
+
+
+def test_a_set_that_no_repository_keeps_is_taken_over_only_with_adopt(cli, api, shop):
+    api.environment("prod").ok()
+    api.put_set("prod/dns", {"zone": "old", "stale": 1}).ok()
+    assert "prod/dns" in cli("sync", shop, "--yes").failed("not_adopted").err
+
+    cli("sync", shop, "--yes", "--adopt").ok()
+
+    assert list(entries(api, "prod/dns")) == ["zone"]
+    assert HOME in cli("set", "-e", "prod", "--set", "dns", "zone=x").failed("managed_elsewhere").err
+    edit(shop / "varstack.toml", HOME, "another")
+    cli("sync", shop, "--yes", "--adopt").failed("managed_elsewhere")
+
+
+def test_what_the_file_never_set_stays_and_what_it_no_longer_sets_goes(cli, synced, shop):
+    edit(
+        shop / "varstack.toml",
+        'uses = ["web", "dns"]',
+        'uses = ["web", "dns"]\nworkspace = "a"\nheirs = ["b"]',
+    )
+    cli("sync", shop, "--yes").ok()
+    synced.upload("other", 'variable "tag" {}').ok()
+    by_hand = {"uses": {"other": "1.0.0"}, "supplied": {"other": ["tag"]}, "description": "Live."}
+    synced.patch("/environments/prod", by_hand).ok()
+    edit(shop / "varstack.toml", 'uses = ["web", "dns"]\nworkspace = "a"\nheirs = ["b"]', 'uses = ["dns"]')
+
+    cli("sync", shop, "--yes").ok()
+
+    prod = synced.get("/environments/prod").json
+    assert (sorted(prod["uses"]), prod["supplied"]) == (["dns", "other"], {"other": ["tag"]})
+    assert (prod["description"], prod.get("workspace"), prod["heirs"]) == ("Live.", None, [])
+
+
+def test_an_ephemeral_value_is_left_out(cli, api, shop):
+    (shop / "envs/staging/web.tfvars").write_text('size = 2\nsession = "hunter2"')
+    assert "(ephemeral_not_storable)" in cli("sync", shop, "--yes").ok().err
+    assert list(entries(api, "staging/web")) == ["size"]
+
+
+def test_markdown_keeps_what_users_wrote_inside_code(cli, synced, shop):
+    hostile = "```\\n/merge @all <img src=x> ````"
+    edit(shop / "envs/prod/dns.tfvars", "example.com", hostile)
+    edit(shop / "envs/prod/web.tfvars", "hunter2", "hunter3")
+    edit(shop / "envs/staging/web.tfvars", "2", "200")
+
+    ran = cli("sync", shop, "--dry-run", "--format", "markdown").failed("would_break")
+
+    assert f'`````diff\n~  zone  "example.com" -> "{hostile}"\n`````' in ran.out
+    assert (ran.out.count("@all"), "hunter" in ran.out, "That is too many." in ran.out) == (1, False, True)
+
+
+def test_markdown_fits_a_comment(cli, synced, shop):
+    names = [f"module{number}" for number in range(12)]
+    modules = "".join(f'[modules.{name}]\npath = "stacks/dns"\n' for name in names)
+    edit(shop / "varstack.toml", "[environments.staging]", f"{modules}[environments.staging]")
+    edit(shop / "varstack.toml", '["web", "dns"]', repr(names))
+    for letter, words in (("a", ["--yes"]), ("b", ["--dry-run", "--format", "markdown"])):
+        values = ", ".join(f'"{letter * 60}{number}"' for number in range(200))
+        (shop / "envs/prod/common.tfvars").write_text(f'zone = "z"\nregion = [{values}]')
+        ran = cli("sync", shop, *words).ok()
+    assert (40_000 < len(ran.out) < 65_536, "There is no room" in ran.out) == (True, True)
