@@ -1775,6 +1775,13 @@ paths:
           type: boolean
           default: false
         required: false
+      - in: query
+        name: prune
+        description: Remove the entries that the file lacks, but no secret.
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:

@@ -67,3 +67,11 @@ def test_modules_versions_and_declarations_are_listed(cli, company):
     assert {"size number 1", "session string required, ephemeral"} <= set(
         cli("module", "show", "app", "1.0.0").words
     )
+
+
+def test_exit_code_tells_that_a_version_would_bring_an_error_where_it_is_pinned(cli, company, tmp_path):
+    words = ("module", "push", "app", "2.0.0", tmp_path, "--dry-run")
+    (tmp_path / "main.tf").write_text('variable "size" {}')
+    assert cli(*words, "--exit-code").status == 0
+    (tmp_path / "main.tf").write_text('variable "other" {}')
+    assert (cli(*words, "--exit-code").status, cli(*words).status) == (2, 0)

@@ -137,3 +137,26 @@ def test_a_change_after_the_preview_stops_the_import(cli, company, tree, monkeyp
         6,
         "Theirs",
     )
+
+
+def test_prune_removes_what_the_file_lacks_but_no_secret(cli, company, tmp_path):
+    file = write_files(tmp_path, {"a.tfvars": "tags = {}"}) / "a.tfvars"
+    assert cli("import", file, "-e", "prod", "--prune", "--dry-run", "--exit-code").status == 2
+
+    ran = cli("import", file, "-e", "prod", "--prune", "--yes").ok()
+
+    assert (list(values(company, "prod/main")), "password in prod/main" in ran.err) == (
+        ["password", "tags"],
+        True,
+    )
+    assert cli("import", file, "-e", "prod", "--prune", "--dry-run", "--exit-code").status == 0
+
+
+def test_comments_describe_what_is_no_secret_and_slips_are_warned_of(cli, company, tmp_path):
+    text = "# Enough.\nTF_VAR_size=4\n# Was hunter1.\nTF_VAR_password=x\ntf_var_tags={}\nTF_VAR_SIZE=3\n"
+
+    ran = cli("import", write_files(tmp_path, {"a.env": text}) / "a.env", "-e", "prod", "--yes").ok()
+
+    entries = company.get("/environments/prod/sets/main")["variables"]
+    assert (entries["size"]["description"], entries["password"]["description"]) == ("Enough.", "")
+    assert ("Write TF_VAR_tags." in ran.err, 'Did you mean "size"?' in ran.err) == (True, True)

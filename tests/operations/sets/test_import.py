@@ -44,3 +44,12 @@ def test_a_bad_file_is_refused_with_its_line_and_nothing_is_stored(team, data, c
     assert answer["detail"].startswith("a.tfvars:2: ")
     assert "hunter2" not in answer.text
     assert team.items("/environments/staging/sets") == []
+
+
+def test_prune_removes_the_plain_entries_that_the_file_lacks(api):
+    api.environment("pruned").ok()
+    api.put_set("pruned/main", {"old": 1}, {"key": {"value": "k", "sensitive": True}}).ok()
+    path = "/environments/pruned/sets/main/import"
+    answer = api.post(path, data=b"TF_VAR_new=1\nOTHER=2", filename="a.env", prune=True).ok()
+    assert list(answer["variables"]) == ["key", "new"]
+    assert [found["range"]["line"] for found in answer.diagnostics("line_skipped")] == [2]

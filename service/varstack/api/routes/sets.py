@@ -110,7 +110,13 @@ def delete_set(
     raw_body=_FILE,
 )
 def import_file(
-    context: RequestContext, environment: str, set: str, filename: str, sensitive: bool, options: WriteOptions
+    context: RequestContext,
+    environment: str,
+    set: str,
+    filename: str,
+    sensitive: bool,
+    prune: bool,
+    options: WriteOptions,
 ) -> Written[SetView]:
     """Merge a file into a set
 
@@ -123,7 +129,14 @@ def import_file(
             "Send the file's own bytes, as with curl --data-binary @FILE, not a form.",
         )
     return writing.import_file(
-        context, environment, set, filename, read_body(context.limits, "request_bytes"), options, sensitive
+        context,
+        environment,
+        set,
+        filename,
+        read_body(context.limits, "request_bytes"),
+        options,
+        sensitive,
+        prune,
     )
 
 

@@ -198,3 +198,4 @@ class SetsQuery(PageQuery, RevisionQuery):
 class ImportQuery(WriteQuery):
     filename = fields.text("The file's name, whose ending tells its format.", required=True)
     sensitive = fields.flag("Mark every imported name sensitive.")
+    prune = fields.flag("Remove the entries that the file lacks, but no secret.")

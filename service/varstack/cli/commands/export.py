@@ -13,13 +13,13 @@ from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import Line, answer, counted, some_of
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_of
+from varstack.cli.output.values import SET_DEFAULTS, environment_settings, settings_of
 from varstack.cli.transfer.contents import Contents, is_left_out
 from varstack.cli.transfer.export_folder import check_destination, write_export
 
 _LISTING_ATTEMPTS = 20
 _CONTENT_FIELDS = ("value", "hcl", "raw", "secret_ref")
-_OTHER_FIELDS = ("redacted", "sensitive", "description", "merge")
+_OTHER_FIELDS = ("redacted", "sensitive", "description", "merge", "expires_at")
 
 
 @click.command()
@@ -28,20 +28,38 @@ _OTHER_FIELDS = ("redacted", "sensitive", "description", "merge")
 @click.option(
     "--reveal", "--secrets", is_flag=True, help="Write secrets too, in files that only you can read."
 )
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["json", "tfvars"]),
+    default="json",
+    help="With tfvars: tfvars files with comments, and a varstack.toml that `sync` reads.",
+)
 @json_option
-def export(folder: Path, environment: str | None, reveal: bool) -> None:
+def export(folder: Path, environment: str | None, reveal: bool, form: str) -> None:
     """Write environments and sets as files that `import` reads.
 
-    Secrets are left out unless asked for. An earlier export in DIR is replaced.
+    Secrets are left out unless asked for. An earlier export in DIR is replaced, unless it is tfvars.
 
     \b
-    Example:
+    Examples:
       varstack export ./exported
+      varstack export ./infra-values --format tfvars
     """
     client = connect()
-    check_destination(folder)
-    revision, contents = _fetch(client, environment, reveal)
-    write_export(folder, contents, reveal, environment)
+    if form == "tfvars":
+        # Imported here, so that `varstack --help` and completion don't load the engine.
+        from varstack.cli.transfer.tfvars_export import check_tfvars_destination, write_tfvars_export
+
+        check_tfvars_destination(folder)
+        revision, contents, keepers = _fetch(client, environment, reveal)
+        # A part of a repository's sets must not pass for all of them.
+        managed_by = min(keepers) if len(keepers) == 1 and not environment else folder.resolve().name
+        write_tfvars_export(client, folder, contents, managed_by, reveal)
+    else:
+        check_destination(folder)
+        revision, contents, _ = _fetch(client, environment, reveal)
+        write_export(folder, contents, reveal, environment)
     entries = {
         f"{name} in {place}": entry
         for place, found in contents.sets.items()
@@ -75,27 +93,30 @@ def _list_environments(client: Client, only: str | None) -> tuple[int, list[Docu
     )
 
 
-def _fetch(client: Client, only: str | None, reveal: bool) -> tuple[int, Contents]:
-    """All as of one revision."""
+def _fetch(client: Client, only: str | None, reveal: bool) -> tuple[int, Contents, set[str]]:
+    """All as of one revision, and the repositories that keep any of the sets."""
     revision, environments = _list_environments(client, only)
-    contents = Contents({found["name"]: settings_of(found, ENVIRONMENT_DEFAULTS) for found in environments})
+    contents = Contents({found["name"]: environment_settings(found) for found in environments})
+    keepers = set()
     with progress("Exporting environments", len(environments)) as work:
         for name in contents.environments:
             for found in all_of(client, route("environments", name, "sets"), revision=revision):
                 if reveal and any(map(is_left_out, found["variables"].values())):
                     found = client.get(set_route(name, found["name"]), revision=revision, reveal=True)
+                keepers.add(found.get("managed_by", ""))
                 entries = {variable: _entry(entry) for variable, entry in found["variables"].items()}
                 contents.sets[f"{name}/{found['name']}"] = {
                     **settings_of(found, SET_DEFAULTS),
                     "variables": entries,
                 }
             work.done += 1
-    return revision, contents
+    return revision, contents, keepers - {""}
 
 
 def _entry(entry: Document) -> Document:
+    unpromoted = {"promote": False} if entry.get("promote") is False else {}
     content = {field: entry[field] for field in _CONTENT_FIELDS if field in entry}
-    return content | {field: entry[field] for field in _OTHER_FIELDS if entry.get(field)}
+    return content | {field: entry[field] for field in _OTHER_FIELDS if entry.get(field)} | unpromoted
 
 
 def _needs(contents: Contents, entries: list[Document]) -> dict[str, list[str]]:

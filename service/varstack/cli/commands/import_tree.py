@@ -12,7 +12,7 @@ from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
-from varstack.cli.options import filter_option, write_options, yes_option
+from varstack.cli.options import exit_code_option, filter_option, write_options, yes_option
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import answer, counted, some_of, wants_json
@@ -36,6 +36,8 @@ _TIMEOUT_SECONDS = 600
     "--set", "set_name", metavar="NAME", help="The set. By default the module's name, or else main."
 )
 @click.option("--sensitive", is_flag=True, help="Mark every imported name sensitive, for good.")
+@click.option("--prune", is_flag=True, help="Remove the sets' entries that the files lack, but no secret.")
+@exit_code_option("Exit with 2 if the import changes anything.")
 @yes_option
 @write_options
 def import_tree(
@@ -45,6 +47,8 @@ def import_tree(
     module: str | None,
     set_name: str | None,
     sensitive: bool,
+    prune: bool,
+    exit_code: bool,
     yes: bool,
     **writing: Any,
 ) -> None:
@@ -53,6 +57,7 @@ def import_tree(
     It shows a preview first. With --pattern, the files' values are merged into sets, and with {module} each
     set is limited to that module. With no pattern, DIR is one file, or a folder that `varstack export` wrote.
     -e, -m and --set stand in for a placeholder that the pattern lacks, and else choose among the files.
+    The comments above and beside an assignment become its description, unless it is a secret.
 
     \b
     Examples:
@@ -71,7 +76,7 @@ def import_tree(
     for found in wanted.sets.values() if sensitive else ():
         found["variables"] = {name: entry | {"sensitive": True} for name, entry in found["variables"].items()}
     stored = fetch_stored(client, wanted)
-    plan = (plan_restore if restoring else plan_merge)(wanted, stored)
+    plan = plan_restore(wanted, stored) if restoring else plan_merge(wanted, stored, prune)
     writing["message"] = writing["message"] or f"Import {top.resolve().name}"
     outcome = _try_out(client, plan, writing)
     for line in preview_lines(outcome, wanted, stored) if outcome["changed"] else ():
@@ -84,6 +89,8 @@ def import_tree(
         outcome = _save(client, plan, outcome["revision"], writing)
     secrets = {"secrets_kept": plan.kept, "secrets_lacking": plan.lacking}
     answer({**outcome, "dry_run": writing["dry_run"], **secrets}, [verdict(outcome)])
+    if exit_code and outcome["changed"]:
+        raise click.exceptions.Exit(2)
 
 
 def _read_export(top: Path, environment: str | None, module: str | None, set_name: str | None) -> Contents:
@@ -131,7 +138,7 @@ def _warn_of_secrets(plan: Plan) -> None:
         detail = f"{some_of(plan.kept)}. To remove one, use `varstack unset`."
         warn(
             "secret_kept",
-            f"keeping {counted(len(plan.kept), 'stored secret')} that the export doesn't have",
+            f"keeping {counted(len(plan.kept), 'stored secret')} that the files don't have",
             detail,
         )
     if plan.lacking:

@@ -15,6 +15,7 @@ from varstack.cli.failures import ProblemError
 from varstack.cli.options import (
     GroupWithDefault,
     dialect_option,
+    exit_code_option,
     json_option,
     names_in,
     root_option,
@@ -81,9 +82,16 @@ def show(name: str, version: str) -> None:
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
 @root_option
 @dialect_option
+@exit_code_option("Exit with 2 if it brings a new error, or with --dry-run would where it is pinned.")
 @write_options
 def push(
-    name: str, version: str, folder: Path, root: Path | None, dialect: str | None, **writing: Any
+    name: str,
+    version: str,
+    folder: Path,
+    root: Path | None,
+    dialect: str | None,
+    exit_code: bool,
+    **writing: Any,
 ) -> None:
     """Upload the root module in DIR as a version, with its child modules.
 
@@ -119,6 +127,10 @@ def push(
     outcome["dropped"] = sorted({*outcome["dropped"], *bundle.dropped})
     size = f": {counted(len(outcome['variables']), 'variable')}, {counted(len(outcome['files']), 'file')}"
     show_write(outcome, [[Styled(f"{name} {version}", "strong"), size]], str(folder))
+    effects = [*outcome["impact"], *outcome.get("impact_if_unpinned", ())]
+    severities = {found["severity"] for effect in effects for found in effect["diagnostics"]}
+    if exit_code and ("error" in severities or outcome.get("broken_elsewhere")):
+        raise click.exceptions.Exit(2)
 
 
 def _archive(files: Mapping[str, bytes]) -> bytes:

@@ -10,7 +10,10 @@ _MOST_NAMED = 5
 
 
 def status_table(items: Iterable[Document]) -> Iterator[Line]:
-    rows = ([item["environment"], item["module"], item["version"], _verdict(item), _endings(item)] for item in items)
+    rows = (
+        [item["environment"], item["module"], item["version"], _verdict(item), _endings(item)]
+        for item in items
+    )
     return table(rows, ("environment", "module", "version", "status", "notes"))
 
 

@@ -129,6 +129,12 @@ def settings_of(resource: Mapping[str, Any] | None, defaults: Document) -> Docum
     return {name: (resource or {}).get(name, default) for name, default in defaults.items()}
 
 
+def environment_settings(environment: Document) -> Document:
+    """All that a write takes. A field that the first release lacks is there only if it is set."""
+    given = {name: value for name, value in environment.items() if value and name not in _NOT_SETTINGS}
+    return settings_of(environment, ENVIRONMENT_DEFAULTS) | given
+
+
 def settings_rows(before: Document | None, after: Document | None, defaults: Document) -> Iterator[Line]:
     """A setting that has no default here is shown if either side gives it a value."""
     given = {name for side in (before, after) if side for name, value in side.items() if value}

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -125,7 +126,9 @@ def read_config(folder: Path) -> Config:
 def _misfits(data: Document) -> Iterator[tuple[Keys, str]]:
     environments = data.get("environments")
     if isinstance(environments, dict):
-        data = data | {"environments": {name: _pinned(table, LATEST) for name, table in environments.items()}}
+        data = data | {
+            "environments": {name: _as_body(table, LATEST) for name, table in environments.items()}
+        }
     if isinstance(data.get("values"), dict):
         yield ["values"], "must be a list of tables. Write [[values]], with two brackets."
         data = data | {"values": []}
@@ -136,7 +139,10 @@ def _misfits(data: Document) -> Iterator[tuple[Keys, str]]:
         yield from _flatten(failure.messages, ())
 
 
-def _pinned(table: Any, version: str | None) -> Any:
+def _as_body(table: Any, version: str | None) -> Any:
+    """An environment's table as the API takes it. A module that `uses` only lists gets the version."""
+    if isinstance(table, dict) and isinstance(table.get("expires_at"), date):
+        table = table | {"expires_at": table["expires_at"].isoformat()}
     uses = table.get("uses") if isinstance(table, dict) else None
     if isinstance(uses, list) and all(isinstance(name, str) for name in uses):
         return table | {"uses": dict.fromkeys(uses, version)}
@@ -208,7 +214,7 @@ def _config(file: TomlFile) -> Config:
         )
         for name, table in data.get("modules", {}).items()
     }
-    environments = {name: _pinned(table, None) for name, table in data.get("environments", {}).items()}
+    environments = {name: _as_body(table, None) for name, table in data.get("environments", {}).items()}
     declared = {"module": modules.keys(), "environment": environments.keys()}
     values = tuple(
         ValuesRule(

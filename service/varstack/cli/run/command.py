@@ -15,7 +15,9 @@ from varstack.cli.run.subcommands import is_subcommand
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @environment_option(required=False)
-@module_option(required=False)
+@module_option(
+    required=False, text="The module. By default the one whose path in varstack.toml is Terraform's folder."
+)
 @click.option("--version", help="The module's version. By default the environment's pin, else latest.")
 @click.option("--local", is_flag=True, help="Use the module files in Terraform's folder, for a pull request.")
 @click.option("--revision", type=click.IntRange(min=0), help="The stored values as of this revision.")

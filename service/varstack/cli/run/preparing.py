@@ -91,6 +91,10 @@ def _for_saved_plan(line: CommandLine, subcommand: Subcommand, choices: Choices)
 
 
 def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inquiry:
+    if not choices.module:
+        from varstack.cli.repository.toml_file import module_at
+
+        choices = choices._replace(module=module_at(subcommand.folder))
     for option in ("environment", "module"):
         if not getattr(choices, option):
             detail = f"Name it with -{option[0]} before the command, or in VARSTACK_{option.upper()}."

@@ -41,13 +41,22 @@ def fetch_stored(client: Client, wanted: Contents) -> Contents:
     return stored
 
 
-def plan_merge(wanted: Contents, stored: Contents) -> Plan:
-    """Entries are added to the sets. An environment is made if need be."""
+def plan_merge(wanted: Contents, stored: Contents, prune: bool = False) -> Plan:
+    """Entries are added to the sets. An environment is made if need be.
+
+    With `prune`, a set's other entries go, unless they are secrets.
+    """
     plan = Plan()
     for place, found in wanted.sets.items():
         if owner_of(place) not in stored.environments:
             plan.changes.environments[owner_of(place)] = {}
-        plan.changes.sets[place] = found | _guard(stored.sets.get(place))
+        before, entries = stored.sets.get(place), dict(found["variables"])
+        for name, entry in before["variables"].items() if before and prune else ():
+            if name not in entries and entry["sensitive"]:
+                plan.kept.append(f"{name} in {place}")
+            else:
+                entries.setdefault(name, None)
+        plan.changes.sets[place] = found | {"variables": entries} | _guard(before)
     return plan
 
 
@@ -56,7 +65,7 @@ def plan_restore(wanted: Contents, stored: Contents) -> Plan:
     plan = Plan()
     for name, settings in wanted.environments.items():
         before = stored.environments.get(name)
-        if before is None or settings_of(before, ENVIRONMENT_DEFAULTS) != ENVIRONMENT_DEFAULTS | settings:
+        if before is None or settings_of(before, after := ENVIRONMENT_DEFAULTS | settings) != after:
             plan.changes.environments[name] = settings
     for place, found in wanted.sets.items():
         before = stored.sets.get(place)

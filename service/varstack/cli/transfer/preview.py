@@ -20,7 +20,9 @@ def preview_lines(trial: Document, wanted: Contents, stored: Contents) -> Iterat
     for name in trial["environments"]:
         if name in stored.environments:
             yield from environment_changes(
-                name, stored.environments[name], ENVIRONMENT_DEFAULTS | wanted.environments[name]
+                name,
+                stored.environments[name],
+                stored.environments[name] | ENVIRONMENT_DEFAULTS | wanted.environments[name],
             )
     created = [place for place in trial["sets"] if place not in stored.sets]
     rows = [created_row(place, trial["sets"][place]) for place in created[:_MOST_NEW_SETS]]

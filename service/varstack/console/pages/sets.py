@@ -95,7 +95,7 @@ def import_file(context: RequestContext, form: Form | None, environment: str, se
         # A preview shows all that the file would replace, so nothing collides with it.
         options = replace(options, based_on=None) if options.dry_run else options
         return writing.import_file(
-            context, environment, name, filename, data, options, bool(form["sensitive"])
+            context, environment, name, filename, data, options, bool(form["sensitive"]), bool(form["prune"])
         )
 
     tried = attempt(form, write)

@@ -38,8 +38,12 @@ def import_file(
     data: bytes,
     options: WriteOptions,
     sensitive: bool = False,
+    prune: bool = False,
 ) -> Written[SetView]:
-    """Merge a tfvars or env file into the set, which is made if need be."""
+    """Merge a tfvars or env file into the set, which is made if need be.
+
+    With `prune`, the entries that the file lacks go, unless they are secrets.
+    """
     context.actor.require(Permission.WRITE, environment)
     with refusing(Code.INVALID_FILE):
         imported = read_import(filename, data, context.limits)
@@ -52,7 +56,14 @@ def import_file(
         found.name: EntryWrite(found.content, sensitive=sensitive, comment=found.comment or None)
         for found in imported
     }
-    changes = ChangeSet(sets={(environment, name): SetWrite(variables=variables, action=Action.SET_IMPORT)})
+
+    def changes(snapshot: Snapshot) -> ChangeSet:
+        before = snapshot.variable_set(environment, name) if prune else None
+        gone = dict.fromkeys(before.entries.keys() - before.sensitive if before else ())
+        return ChangeSet(
+            sets={(environment, name): SetWrite(variables=gone | variables, action=Action.SET_IMPORT)}
+        )
+
     try:
         written = apply(context, changes, options, set_resource(environment, name))
     except RefusalError as refusal:

@@ -42,7 +42,8 @@ class Exchange:
                     raise
                 outcome, is_refused = self._send(dry_run=True, force=True), True
         found = [*outcome["diagnostics"], *diagnostics_of(outcome["impact"])]
-        has_errors = any(each["severity"] == "error" for each in found)
+        own = {name for name, settings in self._plan.environments.items() if not settings.get("advisory")}
+        has_errors = any(each["severity"] == "error" and each.get("environment") in own for each in found)
         is_refused |= bool(has_errors and self._plan.last and not force)
         return Trial(outcome, [each for each in found if each["severity"] != "info"], is_refused)
 
