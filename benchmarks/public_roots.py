@@ -91,7 +91,7 @@ def examine(root: Root, counts: Counter[str]) -> None:
     graph = module.graph
     click.echo(f"{root.folder}: {len(graph.children)} calls, loaded in {time.process_time() - began:.2f} s")
     counts.update({"calls": len(graph.children), "not read": len(graph.notes)})
-    for run in [[], *root.runs]:
+    for run in root.runs or [[]]:
         files = {path.name: path.read_text(encoding="utf-8") for path in run}
         inputs = Inputs(files=files, args=tuple(map(VarFile, files)))
         for preview in (False, True):

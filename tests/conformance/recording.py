@@ -20,6 +20,7 @@ from tests.support.programs import require_terraform
 _WITH_AUTHORS_MESSAGE = {"validation_failed", "check_failed", "precondition_failed"}
 # How Terraform's text begins where it leaves the author's message out.
 _NO_MESSAGE = ("The error message included", "This check failed, but", "Failed to evaluate condition")
+_CALL = re.compile(r'^module "|"module":', re.MULTILINE)
 _PROBE = "value_of_"
 _ENCODER = msgspec.json.Encoder(
     enc_hook=lambda exact: exact.number, decimal_format="number", order="deterministic"
@@ -29,7 +30,7 @@ _ENCODER = msgspec.json.Encoder(
 def ask(case, terraform):
     """Whether the plan succeeds, its diagnostics, and if it does the final values and the outputs."""
     diagnostics, plan = _plan(case, case.files, terraform)
-    noted = [_note(each) for each in diagnostics]
+    noted = [note(each) for each in diagnostics]
     if any(each["severity"] == "error" and "code" not in each for each in noted):
         # Terraform also calls a value missing if it could not read it. That need not be repeated.
         noted = [each for each in noted if each.get("code") != "missing_required"]
@@ -44,17 +45,17 @@ def ask(case, terraform):
     return answer
 
 
-def _note(diagnostic):
+def note(diagnostic):
     summary = diagnostic["summary"]
-    note = {
+    noted = {
         "severity": diagnostic["severity"],
         "summary": "Cycle" if summary.startswith("Cycle:") else summary,
     }
     if summary in CODES:
-        note["code"] = CODES[summary]
-    if note.get("code") in _WITH_AUTHORS_MESSAGE and not diagnostic["detail"].startswith(_NO_MESSAGE):
-        note["message"] = diagnostic["detail"].partition("\n\nThis was checked by")[0].strip()
-    return note
+        noted["code"] = CODES[summary]
+    if noted.get("code") in _WITH_AUTHORS_MESSAGE and not diagnostic["detail"].startswith(_NO_MESSAGE):
+        noted["message"] = diagnostic["detail"].partition("\n\nThis was checked by")[0].strip()
+    return noted
 
 
 def _plan(case, files, terraform):
@@ -66,9 +67,12 @@ def _plan(case, files, terraform):
         env = {"PATH": os.environ["PATH"], "HOME": home, "CHECKPOINT_DISABLE": "1", **case.env}
         where = {"cwd": folder, "env": env, "capture_output": True, "timeout": 120}
         flags = [f"-{flag.replace('_', '-')}={text}" for arg in case.args for flag, text in arg.items()]
-        planned = subprocess.run(
-            [terraform, "plan", "-json", "-input=false", f"-out={saved}", *flags], **where
-        )
+        has_calls = any(_CALL.search(text) for text in files.values())
+        init = [terraform, "init", "-json", "-input=false", *flags]
+        planned = subprocess.run(init, **where) if has_calls else None
+        if planned is None or planned.returncode == 0:
+            plan = [terraform, "plan", "-json", "-input=false", f"-out={saved}", *flags]
+            planned = subprocess.run(plan, **where)
         events = [json.loads(line) for line in planned.stdout.splitlines() if line.startswith(b"{")]
         diagnostics = [event["diagnostic"] for event in events if "diagnostic" in event]
         # The exit status won't do: it is 0 when a tfvars file is refused.

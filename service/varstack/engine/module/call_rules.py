@@ -106,30 +106,5 @@ def root_errors(definition: object, folder: Folder) -> Iterator[Diagnostic]:
                 yield Diagnostic(Severity.ERROR, code, summary, detail, definition.name, range=found.range)
 
 
-def deprecated_uses(parent: StaticModule, children: dict[str, StaticModule]) -> Iterator[Diagnostic]:
-    """A warning for each place where the parent names a deprecated output, unless it passes that on."""
-    module: StaticModule | None = parent
-    while module and module.call:
-        if module.call.ignore_nested_deprecations:
-            return
-        module = module.parent
-    for member in parent.folder.members.values():
-        if isinstance(member.definition, Output) and member.definition.deprecated is not None:
-            continue
-        for use in member.outputs_named:
-            child = children.get(use.call)
-            output = child and child.folder.outputs.get(use.output or "")
-            if child and output and output.deprecated is not None:
-                address = child.address("output", output.name)
-                yield Diagnostic(
-                    Severity.WARNING,
-                    DiagnosticCode.DEPRECATED,
-                    f"{address} is deprecated, but is read",
-                    output.deprecated,
-                    range=parent.place(use.range),
-                    address=address,
-                )
-
-
 def _error(code: DiagnosticCode, summary: str, detail: str, where: Range) -> Diagnostic:
     return Diagnostic(Severity.ERROR, code, summary, detail, range=where)

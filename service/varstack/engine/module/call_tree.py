@@ -10,8 +10,9 @@ from varstack.engine.bundle.view import BundleView
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.limits import LimitError, Limits
-from varstack.engine.module.call_rules import argument_errors, deprecated_uses
+from varstack.engine.module.call_rules import argument_errors
 from varstack.engine.module.definitions import ModuleCall
+from varstack.engine.module.deprecations import deprecated_uses
 from varstack.engine.module.folder import Folder, read_child
 from varstack.engine.module.static_module import CallPath, StaticModule
 

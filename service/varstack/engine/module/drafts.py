@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from varstack.engine.codes import DiagnosticCode
-from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.diagnostics import Diagnostic, Range
 from varstack.engine.module.definitions import Definition, expressions_of
 from varstack.engine.module.reader import Reader
 from varstack.engine.syntax import tree
@@ -17,6 +17,7 @@ class Draft:
 
     `bound` are the roots that have a meaning only inside it, such as `each`. `errors` are those that
     Terraform finds only once it follows the definition. `depends_on` order it, and are never evaluated.
+    The `unsure` of its references stand in a `dynamic` block, so they are wrong only if that isn't empty.
     """
 
     definition: Definition
@@ -24,6 +25,7 @@ class Draft:
     bound: frozenset[str] = frozenset()
     errors: tuple[Diagnostic, ...] = ()
     depends_on: tuple[Reference, ...] = ()
+    unsure: frozenset[Range] = frozenset()
 
 
 def references_of(definition: Definition) -> tuple[Reference, ...]:

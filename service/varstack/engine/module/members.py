@@ -81,7 +81,7 @@ def _follow_all(
             if target := follow(reference, draft, drafts, reader):
                 targets[target] = None
         except DiagnosticError as error:
-            errors.extend(error.diagnostics)
+            errors.extend(() if reference.range in draft.unsure else error.diagnostics)
     return targets
 
 

@@ -66,6 +66,7 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
         *(each for one in arguments for each in _free(one)),
         *_read_at_apply(body, conditions, reader),
     )
+    unsure = frozenset(each.range for one in arguments if _is_generated(one) for each in _free(one))
     if kind in _SAVING_KINDS:
         saved = (
             argument
@@ -73,7 +74,12 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
             if not any(is_write_only(resource.address, name) for name in argument.name.split("."))
         )
         resource = replace(resource, arguments=tuple(saved))
-    return Draft(resource, found, bound_by(count, for_each), depends_on=depends_on)
+    return Draft(resource, found, bound_by(count, for_each), depends_on=depends_on, unsure=unsure)
+
+
+def _is_generated(argument: Argument) -> bool:
+    """Whether a `dynamic` block holds it. In JSON, such a block looks like an argument."""
+    return bool(argument.iterators) or argument.name == "dynamic"
 
 
 def _read_at_apply(body: tree.Body, conditions: list[tree.Block], reader: Reader) -> Iterator[Reference]:

@@ -14,7 +14,7 @@ from varstack.engine.resolution.report import Resolution, ResolvedVariable, Reus
 from varstack.engine.resolution.request import read_request
 from varstack.engine.resolution.sources import walk_tree
 from varstack.engine.resolution.undeclared import report_undeclared
-from varstack.engine.resolution.unknown_pass import excuse_defaults, standing_errors
+from varstack.engine.resolution.unknown_pass import excuse_defaults, standing_faults
 from varstack.engine.resolution.variables import resolve_unassigned, resolve_variable
 
 Variables = Mapping[str, ResolvedVariable]
@@ -49,7 +49,7 @@ def resolve(
         state = excuse_defaults(walker, state)
         found = with_sources(state.diagnostics(), variables)
     if options.preview:
-        found = [*_with_standing_errors(found, standing_errors(module, graph, options)), *graph.warnings]
+        found = [*_with_standing_faults(found, standing_faults(module, graph, options)), *graph.warnings]
     diagnostics += (*graph.errors, *found, *graph.notes)
     spent = budget.is_spent
     return Resolution(
@@ -101,10 +101,10 @@ def _update(
     return walker, ReusableWork(module, options, assignments, assigned, troubled, walked)
 
 
-def _with_standing_errors(found: list[Diagnostic], standing: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """Each place's error once, and in the words of the pass that had the values."""
-    places = {each.range for each in found if each.is_error}
-    return found + [each for each in standing if each.range not in places]
+def _with_standing_faults(found: list[Diagnostic], standing: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """Each place's fault once, and in the words of the pass that had the values."""
+    told = {(each.severity, each.range) for each in found}
+    return found + [each for each in standing if (each.severity, each.range) not in told]
 
 
 def _with_one_limit(diagnostics: Iterable[Diagnostic]) -> Iterable[Diagnostic]:

@@ -15,24 +15,31 @@ from varstack.engine.resolution.inputs import Options
 from varstack.engine.resolution.report import Resolution
 from varstack.engine.resolution.variables import is_left_out
 
-_STANDING_ERRORS: WeakKeyDictionary[Graph, tuple[Diagnostic, ...]] = WeakKeyDictionary()
+_STANDING: WeakKeyDictionary[Graph, tuple[Diagnostic, ...]] = WeakKeyDictionary()
 
 
-def standing_errors(module: Module, graph: Graph, options: Options) -> tuple[Diagnostic, ...]:
-    """The errors of the pass that Terraform makes before it plans, with every variable unknown.
+def standing_faults(module: Module, graph: Graph, options: Options) -> tuple[Diagnostic, ...]:
+    """What goes wrong in the pass that Terraform makes before it plans, with every variable unknown.
 
     It finds faults that the values hide, such as two results of unlike types of which one fails to evaluate,
     or a wrong argument of a call that has no instance. No value affects it, so it is made once for a graph.
     """
-    if (errors := _STANDING_ERRORS.get(graph)) is None:
+    if (faults := _STANDING.get(graph)) is None:
         blind = Options(preview=True, limits=options.limits, workspace=None)
         found = (
             Walker(module, {}, blind, Budget(options.limits), validating=True).walk_all(graph).diagnostics()
         )
-        errors = tuple(each for each in found if each.is_error and each.code != DiagnosticCode.LIMIT_EXCEEDED)
+        faults = tuple(filter(_stands, found))
         if not module.preview_reads_clock:
-            _STANDING_ERRORS[graph] = errors
-    return errors
+            _STANDING[graph] = faults
+    return faults
+
+
+def _stands(found: Diagnostic) -> bool:
+    """Terraform warns of a deprecated variable's argument here, even one that will turn out null."""
+    if found.code is DiagnosticCode.DEPRECATED:
+        return True
+    return found.is_error and found.code is not DiagnosticCode.LIMIT_EXCEEDED
 
 
 def excuse_defaults(walker: Walker, state: GraphState) -> GraphState:
