@@ -13,6 +13,8 @@ from pathlib import Path
 from tests.support.programs import ROOT
 
 OWN_CASES = Path(__file__).parent / "cases"
+# Where OpenTofu differs, with its own answers.
+OPENTOFU_CASES = Path(__file__).parent / "opentofu"
 SHARED = ROOT.parent / "shared/conformance"
 SHARED_FILES = [*sorted(SHARED.glob("cases/*.toml")), *SHARED.glob("next/child_modules.toml")]
 
@@ -22,6 +24,8 @@ CODES = {
     "Check block assertion failed": "check_failed",
     "Deprecated variable got a value": "deprecated",
     "Deprecated value used": "deprecated",
+    "Deprecated variable used from the root module": "deprecated",
+    "Variable marked as deprecated by the module author": "deprecated",
     "Invalid value for input variable": "type_mismatch",
     "Invalid value for variable": "validation_failed",
     "Module output value precondition failed": "precondition_failed",

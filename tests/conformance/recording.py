@@ -14,8 +14,8 @@ from pathlib import Path
 
 import msgspec
 
-from tests.conformance.casebook import CODES, answers_path, read_cases, read_exactly
-from tests.support.programs import require_terraform
+from tests.conformance.casebook import CODES, OPENTOFU_CASES, answers_path, read_cases, read_exactly
+from tests.support.programs import require, require_terraform
 
 _WITH_AUTHORS_MESSAGE = {"validation_failed", "check_failed", "precondition_failed"}
 # How Terraform's text begins where it leaves the author's message out.
@@ -25,6 +25,10 @@ _PROBE = "value_of_"
 _ENCODER = msgspec.json.Encoder(
     enc_hook=lambda exact: exact.number, decimal_format="number", order="deterministic"
 )
+
+
+def program_for(path):
+    return require("tofu") if path.resolve().parent == OPENTOFU_CASES else require_terraform()
 
 
 def ask(case, terraform):
@@ -125,4 +129,4 @@ def _encode(data):
 
 if __name__ == "__main__":
     for argument in sys.argv[1:]:
-        record(Path(argument), require_terraform())
+        record(Path(argument), program_for(Path(argument)))

@@ -2,7 +2,16 @@ from dataclasses import replace
 
 import pytest
 
-from tests.conformance.casebook import CODES, OWN_CASES, SHARED_FILES, read_answers, read_cases, read_exactly
+from tests.conformance.casebook import (
+    CODES,
+    OPENTOFU_CASES,
+    OWN_CASES,
+    SHARED_FILES,
+    read_answers,
+    read_cases,
+    read_exactly,
+)
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.module.loading import load_module
@@ -13,19 +22,23 @@ from varstack.engine.values.json import encode_json
 OPTIONS = Options(EphemeralMode.INCLUDE, preview=True, may_reveal=True)
 CASES = [
     pytest.param(case, path, id=f"{origin}/{path.stem}/{case.name}")
-    for origin, paths in {"own": sorted(OWN_CASES.glob("*.toml")), "shared": SHARED_FILES}.items()
+    for origin, paths in {
+        "own": sorted(OWN_CASES.glob("*.toml")),
+        "shared": SHARED_FILES,
+        "opentofu": sorted(OPENTOFU_CASES.glob("*.toml")),
+    }.items()
     for path in paths
     for case in read_cases(path)
 ]
 
 
-def run(case):
+def run(case, dialect=Dialect.TERRAFORM):
     """The diagnostics, and the resolution unless the module is refused."""
     bundle = {path: text.encode() for path, text in case.files.items() if not case.is_input(path)}
     files = {path: text for path, text in case.files.items() if case.is_input(path)}
     args = tuple(Var(arg["var"]) if "var" in arg else VarFile(arg["var_file"]) for arg in case.args)
     try:
-        module = load_module(bundle, DEFAULT_LIMITS)
+        module = load_module(bundle, DEFAULT_LIMITS, dialect=dialect)
     except DiagnosticError as error:
         return error.diagnostics, None
     options = replace(OPTIONS, workspace=case.env.get("TF_WORKSPACE", "default"))
@@ -40,7 +53,9 @@ def plain(values):
 @pytest.mark.parametrize(("case", "path"), CASES)
 def test_the_engine_gives_terraforms_answer(case, path):
     answer = read_answers(path)[case.name]
-    diagnostics, resolution = run(case)
+    diagnostics, resolution = run(
+        case, Dialect.OPENTOFU if path.parent == OPENTOFU_CASES else Dialect.TERRAFORM
+    )
 
     assert any(each.is_error for each in diagnostics) != answer["valid"], diagnostics
     wanted = [each for each in answer["diagnostics"] if "code" in each]

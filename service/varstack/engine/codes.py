@@ -39,7 +39,11 @@ class DiagnosticCode(StrEnum):
 
     # Evaluating
     EVALUATION_FAILED = "evaluation_failed", "error", "An expression cannot be evaluated."
-    UNKNOWN_FUNCTION = "unknown_function", "error", "No function has that name."
+    UNKNOWN_FUNCTION = (
+        "unknown_function",
+        "error, warning",
+        "No function has that name. At an upload it is a warning.",
+    )
     UNKNOWN_NAMESPACE = "unknown_namespace", "error", "A function's prefix is not one that exists."
     VALIDATION_FAILED = (
         "validation_failed",

@@ -28,8 +28,8 @@ def refusal(action, *arguments, **keywords):
         ("./tf apply", "apply", Need.EVERY_VALUE, "."),
         ("aws-vault exec test -- terraform destroy", "destroy", Need.EVERY_VALUE, "."),
         ("terraform state mv a b", "state mv", Need.CONSTANTS, "."),
-        ("terraform output plan", "output", Need.NOTHING, "."),
-        ("terraform workspace select test", "workspace select", Need.NOTHING, "."),
+        ("terraform output plan", "output", Need.STATE, "."),
+        ("terraform workspace select test", "workspace select", Need.STATE, "."),
     ],
 )
 def test_the_subcommand_is_found_behind_any_program(text, name, need, folder):

@@ -9,6 +9,7 @@ from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Local, ModuleCall, Output
 from varstack.engine.module.drafts import references_of
 from varstack.engine.module.folder import Folder
+from varstack.engine.module.references import PROGRAM_NAMES
 from varstack.engine.module.static_module import StaticModule
 from varstack.engine.suggestions import nearest
 from varstack.engine.syntax import tree
@@ -57,13 +58,14 @@ def not_constant(
     """An error if the expression can't be known at `init`. OpenTofu knows every variable by then."""
     for reference in _certain_references(expression, folder):
         variable = folder.variables.get(reference.names[1]) if reference.root == "var" else None
-        if reference.root in ("path", "terraform") or (
-            variable and (variable.const or dialect is Dialect.OPENTOFU)
-        ):
+        is_early = variable and (not variable.sensitive if dialect is Dialect.OPENTOFU else variable.const)
+        if is_early or reference.root in ("path", *PROGRAM_NAMES):
             continue
         summary = f"{subject} cannot read {'.'.join(reference.names[:2])}"
         detail = "It is needed at init, when only const variables and locals made of them are known."
-        if variable:
+        if dialect is Dialect.OPENTOFU:
+            detail = "It is needed at init, and may read only locals and variables that aren't sensitive."
+        elif variable:
             detail += " Add `const = true` to the variable."
         yield _error(DiagnosticCode.INVALID_REFERENCE, summary, detail, reference.range)
         return
@@ -88,10 +90,11 @@ def _certain_references(expression: tree.Expression, folder: Folder) -> Iterator
                     yield next(references(current))
 
 
-def root_errors(definition: object, folder: Folder) -> Iterator[Diagnostic]:
+def root_errors(definition: object, folder: Folder, dialect: Dialect) -> Iterator[Diagnostic]:
     """What a definition may be only in a child, or only beside a call."""
     if isinstance(definition, Output):
-        used = {"ephemeral": definition.ephemeral, "deprecated": definition.deprecated is not None}
+        deprecated = definition.deprecated is not None and dialect is Dialect.TERRAFORM
+        used = {"ephemeral": definition.ephemeral, "deprecated": deprecated}
         for argument in filter(used.get, used):
             summary = f'the output "{definition.name}" cannot be {argument} in a root module'
             detail = f'Remove "{argument}", or call this module from another one.'

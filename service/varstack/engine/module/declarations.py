@@ -57,6 +57,7 @@ class Declaration:
     ephemeral: bool = False
     const: bool = False
     deprecated: str | None = None
+    null_is_deprecated: bool = False
     validations: tuple[Rule, ...] = ()
     typed: bool = True
     type_defaults: Defaults | None = None

@@ -74,6 +74,7 @@ class Resource:
     for_each: Expression | None = None
     preconditions: tuple[Rule, ...] = ()
     arguments: tuple[Argument, ...] = ()
+    enabled: Expression | None = None
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -141,5 +142,6 @@ def expressions_of(definition: Definition) -> list[Expression]:
         case ModuleCall():
             own = [definition.count, definition.for_each, definition.enabled]
         case Resource():
-            own = [definition.count, definition.for_each, *(each.expression for each in definition.arguments)]
+            own = [definition.count, definition.for_each, definition.enabled]
+            own += [each.expression for each in definition.arguments]
     return [*filter(None, own), *(each for rule in rules_of(definition) for each in rule.expressions)]

@@ -74,7 +74,7 @@ def read_child(files: Mapping[str, bytes], dialect: Dialect, limits: Limits) -> 
 
 def read_folder(files: Mapping[str, bytes], dialect: Dialect, limits: Limits) -> Folder:
     """`files` are the configuration files alone, by name. Raises LimitError."""
-    reader = Reader(limits)
+    reader = Reader(limits, dialect)
     configuration, whole = read_configuration(files, reader)
     reader.budget.charge_steps(
         _STEPS_PER_DEFINITION * (len(configuration.blocks) + len(configuration.locals))

@@ -1,12 +1,18 @@
-"""Advice on declarations that Terraform accepts."""
+"""Advice on what does not keep a module from loading."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
+from varstack.engine.functions.registry import advice_on_dialect, functions_of
 from varstack.engine.module.declarations import Declaration
+from varstack.engine.module.definitions import expressions_of
+from varstack.engine.module.static_module import StaticModule
+from varstack.engine.syntax.tree import Call
+from varstack.engine.syntax.walking import walk
 from varstack.engine.values.types import BOOL, NUMBER
 
 # The name must end in the word: `password_length` and `secret_arn` are about a secret and hold none.
@@ -78,3 +84,17 @@ def lint(declarations: Iterable[Declaration]) -> list[Diagnostic]:
         for rule in _LINTS
         if rule.applies(each)
     ]
+
+
+def unknown_functions(modules: Iterable[StaticModule], dialect: Dialect) -> Iterator[Diagnostic]:
+    """The first call of each function that the dialect lacks, which fails only once it is evaluated."""
+    seen = set(functions_of(dialect))
+    for module in modules:
+        suspects = (each.definition for each in module.folder.members.values() if each.functions - seen)
+        for call in (part for each in suspects for whole in expressions_of(each) for part in walk(whole)):
+            if isinstance(call, Call) and (name := call.name.removeprefix("core::")) not in seen:
+                seen.add(name)
+                summary, where = f'there is no function named "{name}"', module.place(call.name_range)
+                if "::" not in name:
+                    code = DiagnosticCode.UNKNOWN_FUNCTION
+                    yield Diagnostic(Severity.WARNING, code, summary, advice_on_dialect(name), range=where)

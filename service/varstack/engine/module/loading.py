@@ -12,7 +12,7 @@ from varstack.engine.module.call_tree import CallTree, configuration_of, follow_
 from varstack.engine.module.folder import read_folder
 from varstack.engine.module.graph import Graph, Need, Node
 from varstack.engine.module.linking import link
-from varstack.engine.module.lints import lint
+from varstack.engine.module.lints import lint, unknown_functions
 from varstack.engine.module.module import ChosenSources, Module
 from varstack.engine.module.static_module import StaticModule
 
@@ -39,6 +39,7 @@ def load_module(
         raise DiagnosticError(*sorted(errors, key=_place)[:_MOST_ERRORS])
     variables = root.folder.variables
     warnings = [replace(error, severity=Severity.WARNING) for error in _errors_of(graph.nodes)]
+    warnings += unknown_functions((root, *graph.children.values()), dialect)
     called = frozenset[str]().union(*graph.functions.values())
     by_rules = graph.functions[Need.ROOT_RULE] | graph.functions[Need.CHILD_RULE]
     reads_files = graph.sources or any(name.startswith(("file", "template")) for name in called)

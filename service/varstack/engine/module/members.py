@@ -10,7 +10,7 @@ from varstack.engine.module.definitions import Definition, Local, ModuleCall, Ou
 from varstack.engine.module.drafts import Draft, references_of
 from varstack.engine.module.files import Address
 from varstack.engine.module.reader import Reader
-from varstack.engine.module.references import address_of, follow
+from varstack.engine.module.references import PROGRAM_NAMES, address_of, follow
 from varstack.engine.syntax.tree import Call, Expression
 from varstack.engine.syntax.walking import Reference, references, walk
 
@@ -65,7 +65,7 @@ def _member(
         frozenset(call.name.removeprefix("core::") for call in calls),
         repeated=any(found.root in draft.bound for found in evaluated),
         reads_workspace=any(
-            found.root == "terraform" and found.names[1:2] == ("workspace",) for found in evaluated
+            found.root in PROGRAM_NAMES and found.names[1:2] == ("workspace",) for found in evaluated
         ),
     )
 
@@ -116,7 +116,7 @@ def _may_be_ephemeral(drafts: Mapping[Address, Draft]) -> set[Address]:
 
 def is_ephemeral_source(reference: Reference) -> bool:
     root = reference.root
-    return root == "ephemeral" or (root == "terraform" and reference.names[1:2] == ("applying",))
+    return root == "ephemeral" or (root in PROGRAM_NAMES and reference.names[1:2] == ("applying",))
 
 
 def _reads_ephemeral(expression: Expression, ephemeral: set[Address], *, through_each: bool = False) -> bool:

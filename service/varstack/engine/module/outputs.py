@@ -9,6 +9,7 @@ from varstack.engine.module.drafts import Draft, read_depends_on, references_of
 from varstack.engine.module.files import Address, refuse_in_override
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.rules import read_own_rules, read_rules
+from varstack.engine.module.variables import read_deprecation
 from varstack.engine.syntax.tree import Block, NullLiteral
 from varstack.engine.type_expressions import TypeReader
 
@@ -26,9 +27,7 @@ def read_output(blocks: list[Block], reader: Reader) -> dict[Address, Draft]:
     if rules := read_own_rules(blocks, shapes.OUTPUT, reader):
         preconditions = Preconditions(name, rules, where)
         drafts["precondition", name] = Draft(preconditions, references_of(preconditions))
-    # Terraform reads `deprecated` in an override, and then ignores it.
-    deprecated, *_ = [reader.text(block.body, "deprecated") for block in blocks]
-    output = Output(name, NullLiteral(where), where, deprecated=deprecated)
+    output = Output(name, NullLiteral(where), where, deprecated=read_deprecation(blocks, reader))
     for block in blocks:
         output = _with_arguments(output, block, reader)
     for block in blocks[1:]:

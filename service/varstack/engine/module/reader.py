@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from varstack.engine.budget import Budget
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.limits import LimitError, Limits
@@ -27,7 +28,8 @@ _MOST_SUGGESTIONS = 50
 class Reader:
     """One load's errors, budget and texts. A method that gives None has recorded why."""
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, dialect: Dialect = Dialect.TERRAFORM) -> None:
+        self.dialect = dialect
         self.budget = Budget(limits)
         self.errors: list[Diagnostic] = []
         self.texts: dict[str, SourceText] = {}
@@ -64,12 +66,25 @@ class Reader:
             for name, attribute in body.attributes.items():
                 if name not in shape.arguments:
                     self._refuse_unexpected("argument", name, shape, place, attribute.name_range)
+        if self.dialect is Dialect.OPENTOFU:
+            self._refuse_terraforms_own(body, shape)
         for name in shape.required:
             if name not in body.attributes:
                 self.refuse(
                     DiagnosticCode.MISSING_ARGUMENT, f'"{name}" is required {place}', "Add it.", body.range
                 )
         return [block for block in body.blocks if self._fits(block, shape, place)]
+
+    def _refuse_terraforms_own(self, body: Body, shape: Shape) -> None:
+        used = [
+            (each.name, each.name_range, DiagnosticCode.UNEXPECTED_ARGUMENT)
+            for each in body.attributes.values()
+        ]
+        used += [(each.type, each.header_range, DiagnosticCode.UNEXPECTED_BLOCK) for each in body.blocks]
+        for name, where, code in used:
+            if name in shape.terraforms_own:
+                detail = "Remove it, or give terraform as the module's dialect."
+                self.refuse(code, f'OpenTofu has no "{name}" here', detail, where)
 
     def _fits(self, block: Block, shape: Shape, place: str) -> bool:
         inner = shape.blocks.get(block.type)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.module.declarations import MARKS
@@ -16,6 +17,8 @@ from varstack.engine.values.types import STRING
 from varstack.engine.values.value import FALSE, UNKNOWN, Value, not_null, object_of, string, unknown
 
 NAMESPACES = ("var", "local", "module")
+# OpenTofu has both, and they are alike.
+PROGRAM_NAMES = ("terraform", "tofu")
 
 # How many names make an address, by its root. Any other root is the type of a resource.
 _LENGTHS = {"var": 2, "local": 2, "module": 2, "resource": 3, "data": 3, "ephemeral": 3, "action": 3}
@@ -37,7 +40,7 @@ def path_object(folder: str) -> Value:
     return object_of({"module": string(folder), "root": string("."), "cwd": not_null(unknown(STRING))})
 
 
-_BUILT_IN = {"path": path_object("."), "terraform": terraform_object(None)}
+_BUILT_IN = {"path": path_object("."), **dict.fromkeys(PROGRAM_NAMES, terraform_object(None))}
 
 
 def root_values(addresses: Iterable[Address]) -> dict[str, Value]:
@@ -64,7 +67,7 @@ def follow(
         return None
     if root in _ONLY_WITH:
         raise _invalid(reference, f'"{root}" has no meaning here', f"It can be read only {_ONLY_WITH[root]}.")
-    if root in _BUILT_IN:
+    if root in _BUILT_IN and (root != "tofu" or reader.dialect is Dialect.OPENTOFU):
         _check_built_in(reference)
         return None
     address = address_of(reference)

@@ -6,6 +6,7 @@ No provider's schema is at hand, so nothing here refuses an argument or a nested
 from collections.abc import Iterator
 from dataclasses import replace
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.module import shapes
 from varstack.engine.module.definitions import Argument, Resource
@@ -60,6 +61,12 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
     conditions = [each for block in lifecycles for each in reader.fit(block.body, shapes.LIFECYCLE, "")]
     preconditions = [block for block in conditions if block.type == "precondition"]
     resource = replace(resource, preconditions=read_rules(preconditions, shapes.LIFECYCLE, reader))
+    if reader.dialect is Dialect.OPENTOFU and not (count or for_each):
+        switches = [
+            block.body.attributes.get("enabled") for block in body.blocks if block.type == "lifecycle"
+        ]
+        enabled = next(filter(None, switches), None)
+        resource = replace(resource, enabled=as_template(enabled.expression, reader) if enabled else None)
     arguments = list(_arguments(_without_meta(body), "", frozenset(), reader))
     found = (
         *references_of(resource),

@@ -17,6 +17,7 @@ class Shape:
     blocks: Mapping[str, "Shape"] = field(default_factory=dict)
     required: tuple[str, ...] = ()
     open: bool = False
+    terraforms_own: tuple[str, ...] = ()
 
     def json_schema(self) -> Schema:
         blocks = {name: shape.json_schema() for name, shape in self.blocks.items()}
@@ -41,9 +42,13 @@ VARIABLE = Shape(
     1,
     _SETTINGS | {"type": EXPRESSION, "default": LITERAL, "nullable": LITERAL, "const": LITERAL},
     {"validation": _VALIDATION},
+    terraforms_own=("const",),
 )
 OUTPUT = Shape(
-    1, _SETTINGS | {"value": TEMPLATE, "type": EXPRESSION, "depends_on": EXPRESSION}, {"precondition": _RULE}
+    1,
+    _SETTINGS | {"value": TEMPLATE, "type": EXPRESSION, "depends_on": EXPRESSION},
+    {"precondition": _RULE},
+    terraforms_own=("type",),
 )
 LIFECYCLE = Shape(0, blocks={"precondition": _RULE, "postcondition": _RULE}, open=True)
 RESOURCE = Shape(
@@ -70,5 +75,6 @@ FILE = Shape(
         "moved": Shape(open=True),
         "import": Shape(open=True),
         "removed": Shape(open=True),
-    }
+    },
+    terraforms_own=("action",),
 )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Range, Severity, Source, SourceKind
 from varstack.engine.module import shapes
@@ -48,8 +49,7 @@ def read_variable(blocks: list[Block], reader: Reader) -> Declaration:
         descriptions = [
             text for block in blocks if (text := reader.text(block.body, "description")) is not None
         ]
-        # Terraform reads `deprecated` in an override, and then ignores it.
-        deprecated, *_ = [reader.text(block.body, "deprecated") for block in blocks]
+        deprecated = read_deprecation(blocks, reader)
     marks, where = MARKS[flags["sensitive"], flags["ephemeral"]], typing.default_range
     default, default_for_null = (each and each.deeply_unmarked().with_marks(marks) for each in defaults)
     constraint = typing.constraint or Constraint()
@@ -64,6 +64,7 @@ def read_variable(blocks: list[Block], reader: Reader) -> Declaration:
         ephemeral=flags["ephemeral"],
         const=flags["const"],
         deprecated=deprecated,
+        null_is_deprecated=reader.dialect is Dialect.OPENTOFU,
         validations=validations,
         typed=typing.constraint is not None,
         type_defaults=constraint.defaults,
@@ -72,9 +73,21 @@ def read_variable(blocks: list[Block], reader: Reader) -> Declaration:
     )
 
 
+def read_deprecation(blocks: list[Block], reader: Reader) -> str | None:
+    """Terraform reads one in an override, and then ignores it. OpenTofu takes it, but no empty one."""
+    written = [reader.text(block.body, "deprecated") for block in blocks]
+    if reader.dialect is Dialect.TERRAFORM:
+        return written[0]
+    for block, text in zip(blocks, written, strict=True):
+        if text is not None and not text.strip():
+            where, detail = block.body.attributes["deprecated"].range, "Say what to use instead."
+            reader.refuse(DiagnosticCode.INVALID_ARGUMENT, "deprecated cannot be empty", detail, where)
+    return next(filter(None, reversed(written)), None)
+
+
 def _check_name(name: str, where: Range, reader: Reader) -> None:
     reader.check_name(name, where)
-    if name in _RESERVED:
+    if name in _RESERVED and (name, reader.dialect) != ("ignore_nested_deprecations", Dialect.OPENTOFU):
         detail = "It has a meaning of its own in a module block. Choose another name."
         reader.refuse(
             DiagnosticCode.INVALID_NAME, f'"{name}" cannot be the name of a variable', detail, where

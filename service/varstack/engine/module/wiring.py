@@ -108,7 +108,7 @@ class Wiring:
     def _errors(self, definition: NodeDefinition, member: Member, module: StaticModule) -> list[Diagnostic]:
         errors = list(member.errors)
         if module.parent is None:
-            errors += root_errors(definition, module.folder)
+            errors += root_errors(definition, module.folder, self._dialect)
         if isinstance(definition, CallSource) and not errors:
             subject = f"the source of {module.address('module', definition.name)}"
             errors += not_constant(definition.expression, subject, module.folder, self._dialect)

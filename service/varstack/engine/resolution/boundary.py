@@ -26,7 +26,7 @@ def evaluate_argument(variable: ChildVariable, scope: Scope, found: list[Diagnos
         return declaration.default or declaration.unknown()
     subject = f"var.{declaration.name}"
     given = evaluate(variable.argument, scope).with_marks(declaration.marks)
-    if declaration.deprecated is not None and not given.is_null:
+    if declaration.deprecated is not None and (declaration.null_is_deprecated or not given.is_null):
         summary = f"{subject} is deprecated, but is given a value"
         code, detail = DiagnosticCode.DEPRECATED, declaration.deprecated
         found.append(Diagnostic(Severity.WARNING, code, summary, detail, range=where))

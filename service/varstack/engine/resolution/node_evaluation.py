@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from varstack.engine.budget import Budget
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
@@ -83,6 +84,8 @@ class NodeEvaluator:
             "path": path_object(module.location),
             "terraform": terraform_object(self._options.workspace),
         }
+        if self._module.dialect is Dialect.OPENTOFU:
+            names["tofu"] = names["terraform"]
         namespaces = {"var": {}, "local": {}, "module": dict.fromkeys(folder.calls, UNKNOWN)}
         if folder not in self._patterns:
             self._patterns[folder] = PatternCache(folder.patterns)

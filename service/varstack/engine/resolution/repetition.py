@@ -6,6 +6,7 @@ unknown. It is concealed if the instances' keys, or how many there are, could gi
 
 from collections.abc import Iterator
 
+from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
@@ -32,7 +33,7 @@ def evaluate_repetition(block: Resource | ModuleCall, address: str, scope: Scope
         return _count(block.count, f"the count of {address}", scope)
     if block.for_each:
         return _for_each(block.for_each, f"the for_each of {address}", scope)
-    if isinstance(block, ModuleCall) and block.enabled:
+    if block.enabled:
         return _enabled(block.enabled, f"enabled of {address}", scope)
     return TRUE
 
@@ -63,7 +64,7 @@ def instances_of(repetition: Value) -> Iterator[tuple[Key, Value]]:
 
 def _count(expression: Expression, subject: str, scope: Scope) -> Value:
     value, where = evaluate(expression, scope), expression.range
-    if Mark.EPHEMERAL in value.marks:
+    if Mark.EPHEMERAL in value.marks and scope.dialect is Dialect.TERRAFORM:
         raise ephemeral_refusal(subject, where)
     code, detail = DiagnosticCode.INVALID_COUNT, "Make it a whole number, zero or more."
     try:

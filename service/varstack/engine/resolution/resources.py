@@ -25,7 +25,7 @@ _MOST_INSTANCES = 100
 def judge_resource(resource: Resource, scope: Scope) -> list[Diagnostic]:
     """Raises DiagnosticError if `count` or `for_each` is wrong."""
     instances: list[Mapping[str, Value]] = [{}]
-    if resource.count or resource.for_each:
+    if resource.count or resource.for_each or resource.enabled:
         repetition = evaluate_repetition(resource, resource.address, scope)
         name = "count" if resource.count else "each"
         instances = [{name: each} for _, each in islice(instances_of(repetition), _MOST_INSTANCES)]

@@ -93,7 +93,7 @@ def _stack(
 def _final_value(target: Target, outcome: Candidate, winner: Assignment) -> tuple[Value, list[Diagnostic]]:
     declaration, value, problems = target.declaration, outcome.value, list(outcome.problems)
     name = declaration.name
-    if declaration.deprecated is not None and not value.is_null:
+    if declaration.deprecated is not None and (declaration.null_is_deprecated or not value.is_null):
         summary, detail = f"{name} is deprecated, but is given a value", declaration.deprecated
         problems.append(_about(target, winner, Severity.WARNING, DiagnosticCode.DEPRECATED, summary, detail))
     if any(problem.is_error for problem in problems):
