@@ -9,7 +9,7 @@ import pytest
 
 from benchmarks import results, workload
 from benchmarks.bench import Bench
-from benchmarks.measures import auditing, browsing, fetching, growth
+from benchmarks.measures import auditing, browsing, children, fetching, growth
 from tests.support.postgresql import PostgreSQL
 
 MEASURES = {
@@ -18,6 +18,7 @@ MEASURES = {
         fetching.get,
         fetching.post,
         fetching.run,
+        children.children,
         growth.past,
         growth.size,
         growth.fan_out,
@@ -51,7 +52,13 @@ def main():
             try:
                 with tempfile.TemporaryDirectory() as scratch, DATABASES[database]() as postgresql:
                     bench = Bench(
-                        Path(scratch), postgresql, chosen, options.rounds, options.seconds, options.scale
+                        Path(scratch),
+                        postgresql,
+                        chosen,
+                        options.module,
+                        options.rounds,
+                        options.seconds,
+                        options.scale,
                     )
                     for result in MEASURES[name](bench):
                         print(results.row(result, database), flush=True)

@@ -17,11 +17,15 @@ WORKERS = 2
 
 @dataclass
 class Bench:
-    """With no `postgresql`, services use SQLite. `scale` shrinks the large measures for a quick look."""
+    """With no `postgresql`, services use SQLite. `scale` shrinks the large measures for a quick look.
+
+    `module` is the folder of the real module that the workload was made from, if any.
+    """
 
     scratch: Path
     postgresql: PostgreSQL | None
     workload: Workload
+    module: Path | None
     rounds: int
     seconds: int
     scale: float

@@ -12,12 +12,12 @@ from varstack.engine.values.value import UNKNOWN, Value, number, object_of, tupl
 
 
 def number_literal(run: Evaluation, node: tree.NumberLiteral) -> Value:
-    if (value := run.numbers.get(node.text)) is None:
+    if (value := run.scope.numbers.get(node.text)) is None:
         run.budget.charge_steps(numbers.parsing_steps(node.text))
         run.budget.charge_bytes(2 * VALUE_BYTES)
         if (amount := numbers.parse(node.text)) is None:
             return run.fail(Fault("the number's exponent is out of range", node.range), stand_in=NUMBER)
-        value = run.numbers[node.text] = number(amount)
+        value = run.scope.numbers[node.text] = number(amount)
     return value
 
 

@@ -41,9 +41,6 @@ class Evaluation:
         self.template_depth = template_depth
         self.may_read_files = may_read_files
         self.bindings: dict[str, Value] = {}
-        # Literals by their text, so that a loop makes each once.
-        self.numbers: dict[str, Value] = {}
-        self._strings: dict[str, Value] = {}
         self.faults: list[Fault] = []
         self.exposures = 0
 
@@ -82,9 +79,9 @@ class Evaluation:
 
     def string(self, text: str) -> Value:
         """The value of a string or a name that the expression spells out."""
-        if (value := self._strings.get(text)) is None:
+        if (value := self.scope.strings.get(text)) is None:
             self.budget.charge_text(len(text), is_ascii=text.isascii())
-            value = self._strings[text] = string(text)
+            value = self.scope.strings[text] = string(text)
         return value
 
     def tentatively(self, node: Expression) -> tuple[Value, list[Fault]]:

@@ -41,6 +41,10 @@ _RULES: Rules = {
 def evaluate(expression: tree.Expression, scope: Scope) -> Value:
     """Raises DiagnosticError with the errors found, or LimitError. No message quotes a concealed value."""
     try:
+        if type(expression) is tree.Traversal and (
+            value := traversals.plain_reference(expression, scope, {})
+        ):
+            return value
         return Evaluation(scope, _RULES).result(expression)
     except RecursionError:
         # Expressions, values and templates are each bounded in depth, but their depths add up.

@@ -17,7 +17,8 @@ class Scope:
     `names` are the roots of references, such as `path` or `aws_vpc`. A root may instead be one of the
     `namespaces`, such as `var` or `local`, whose members are looked up one at a time. Without
     `functions` the text is taken for a constant, as in a tfvars file, and no error quotes any of it.
-    `files` is the module's bundle, and `may_reveal` lets `nonsensitive` lift concealment.
+    `files` is the module's bundle, and `may_reveal` lets `nonsensitive` lift concealment. `numbers`
+    and `strings` keep literals by their text, so that a loop or a module's instances make each once.
     """
 
     budget: Budget
@@ -29,3 +30,5 @@ class Scope:
     patterns: PatternCache = field(default_factory=PatternCache)
     plan_time: datetime = field(default_factory=lambda: datetime.now(UTC))
     dialect: Dialect = Dialect.TERRAFORM
+    numbers: dict[str, Value] = field(default_factory=dict, repr=False)
+    strings: dict[str, Value] = field(default_factory=dict, repr=False)

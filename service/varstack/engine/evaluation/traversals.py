@@ -7,6 +7,7 @@ from dataclasses import replace
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.evaluation.evaluation import Evaluation
 from varstack.engine.evaluation.faults import Fault
+from varstack.engine.evaluation.scope import Scope
 from varstack.engine.evaluation.selection import attribute, index
 from varstack.engine.syntax import tree
 from varstack.engine.values.coercion import shared_type
@@ -36,7 +37,26 @@ def variable(run: Evaluation, node: tree.Variable) -> Value:
     )
 
 
+def plain_reference(node: tree.Traversal, scope: Scope, bindings: Mapping[str, Value]) -> Value | None:
+    """What `var.a.b` names, if it is there and nothing on the way is marked. Most references are such."""
+    source = node.source
+    if type(source) is not tree.Variable:
+        return None
+    value, parts = bindings.get(source.name), None
+    if value is None and (parts := scope.namespaces.get(source.name)) is None:
+        value = scope.names.get(source.name)
+    for step in node.steps:
+        if value is not None:
+            parts = value.data if type(value.data) is dict and not value.marks else None
+        if parts is None or type(step) is not tree.GetAttribute or (value := parts.get(step.name)) is None:
+            return None
+    scope.budget.charge_steps(len(node.steps))
+    return value
+
+
 def traversal(run: Evaluation, node: tree.Traversal) -> Value:
+    if (value := plain_reference(node, run.scope, run.bindings)) is not None:
+        return value
     start, source, first = len(run.faults), node.source, node.steps[0]
     if (
         isinstance(source, tree.Variable)

@@ -24,8 +24,11 @@ def evaluate_argument(variable: ChildVariable, scope: Scope, found: list[Diagnos
     declaration, where = variable.declaration, variable.range
     if variable.argument is None:
         return declaration.default or declaration.unknown()
-    subject = f"var.{declaration.name}"
     given = evaluate(variable.argument, scope).with_marks(declaration.marks)
+    is_plain = given.data is not None and not given.deep_marks and not given.type.depth
+    if is_plain and given.type is declaration.type and declaration.deprecated is None:
+        return given
+    subject = f"var.{declaration.name}"
     if declaration.deprecated is not None and (declaration.null_is_deprecated or not given.is_null):
         summary = f"{subject} is deprecated, but is given a value"
         code, detail = DiagnosticCode.DEPRECATED, declaration.deprecated

@@ -75,6 +75,8 @@ def _attempt(expression: Expression, scope: Scope, found: list[Diagnostic]) -> V
 def _coerce(
     value: Value, type_: Type, argument: str, expression: Expression, scope: Scope, found: list[Diagnostic]
 ) -> Value | None:
+    if value.type is type_ and not value.is_null:
+        return value
     summary = f"{argument} must be {describe(type_)}, but it is null"
     if not value.is_null:
         try:

@@ -17,7 +17,17 @@ from varstack.engine.values import numbers
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.types import BOOL, DYNAMIC, MAPPING_TYPES, NUMBER, STRING, SetType, describe
-from varstack.engine.values.value import NULL, TRUE, UNKNOWN, Value, integer, object_of, string, unknown
+from varstack.engine.values.value import (
+    NULL,
+    TRUE,
+    UNKNOWN,
+    Value,
+    assemble,
+    integer,
+    object_of,
+    string,
+    unknown,
+)
 
 Key = int | str | None
 
@@ -58,8 +68,13 @@ def instances_of(repetition: Value) -> Iterator[tuple[Key, Value]]:
         for each in repetition.parts:
             yield each.text, object_of({"key": each, "value": each}).with_marks(marks)
     elif repetition.is_known:
+        each = None
         for key, part in repetition.entries.items():
-            yield key, object_of({"key": string(key), "value": part}).with_marks(marks)
+            names = {"key": string(key), "value": part}
+            # A map's values have one type, so its instances share theirs.
+            is_alike = each is not None and each.entries["value"].type is part.type
+            each = assemble(each.type, names) if each and is_alike else object_of(names)
+            yield key, each.with_marks(marks)
 
 
 def _count(expression: Expression, subject: str, scope: Scope) -> Value:
