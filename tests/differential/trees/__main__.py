@@ -26,6 +26,7 @@ def main(seed, count, start, show):
     shares = ", ".join(f"{verdict} {n:,} ({n / count:.1%})" for verdict, n in tally.verdicts.most_common())
     click.echo(f"Trees with each of Terraform's errors: {errors}.")
     click.echo(f"Seed {seed}, {count:,} trees. Terraform {shares}.")
+    click.echo(f"Only the engine warns of a deprecated output: {tally.cautious:,}.")
     click.echo(f"Disagreements: {len(tally.disagreements):,}.")
     sys.exit(1 if tally.disagreements else 0)
 

@@ -14,16 +14,21 @@ from varstack.engine.values.json import encode_json
 from varstack.engine.values.types import CollectionType, ObjectType, TupleType
 
 _BATCH = 20
+_CAUTIOUS = "a deprecated output is read where Terraform loses its mark"
 FETCH = Options(EphemeralMode.INCLUDE, may_reveal=True)
 PREVIEW = Options(EphemeralMode.INCLUDE, preview=True, may_reveal=True)
 
 
 @dataclass
 class Tally:
-    """`disagreements` are each a tree with what differs. `errors` counts Terraform's, by summary."""
+    """`disagreements` are each a tree with what differs. `errors` counts Terraform's, by summary.
+
+    `cautious` counts the trees in which only the engine warns that a deprecated output is read.
+    """
 
     verdicts: Counter = field(default_factory=Counter)
     errors: Counter = field(default_factory=Counter)
+    cautious: int = 0
     disagreements: list[tuple] = field(default_factory=list)
 
 
@@ -36,7 +41,9 @@ def compare(terraform, trees):
             answer = answers[tree.name]
             tally.verdicts[_verdict(answer)] += 1
             tally.errors.update({each["summary"] for each in answer.errors})
-            if difference := next(differences(tree, answer), None):
+            found = list(differences(tree, answer))
+            tally.cautious += _CAUTIOUS in found
+            if difference := next((each for each in found if each != _CAUTIOUS), None):
                 tally.disagreements.append((tree, difference))
     return tally
 
@@ -77,8 +84,9 @@ def differences(tree, answer):
             yield from _missing(answer.diagnostics, found)
             wanted = {each.get("code") for each in answer.diagnostics}
             if extra := [each for each in found if each.code in set(CODES.values()) - wanted]:
-                yield f"a false warning: {extra}"
-            if (outputs := _outputs(preview)) != answer.outputs:
+                of_outputs = all(each.summary.endswith("is deprecated, but is read") for each in extra)
+                yield _CAUTIOUS if of_outputs else f"a false warning: {extra}"
+            if _comparable(outputs := _outputs(preview)) != _comparable(answer.outputs):
                 yield f"outputs {outputs}, but Terraform has {answer.outputs}"
 
 
@@ -97,6 +105,22 @@ def _outputs(resolution):
         name: (read_exactly(encode_json(value)), _type(value.type)) if value.is_wholly_known else None
         for name, value in resolution.outputs.items()
     }
+
+
+def _comparable(outputs):
+    """A plan may forget the type of a null, and may keep `optional` in the type of an empty list."""
+    return {
+        name: each and (each[0], None if each[0] is None else _without_optional(each[1]))
+        for name, each in outputs.items()
+    }
+
+
+def _without_optional(part):
+    if isinstance(part, dict):
+        return {name: _without_optional(each) for name, each in part.items()}
+    if isinstance(part, list):
+        return [_without_optional(each) for each in (part[:2] if part[:1] == ["object"] else part)]
+    return part
 
 
 def _type(type_):

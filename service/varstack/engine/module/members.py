@@ -23,6 +23,7 @@ class Member:
 
     Terraform orders it `after` these, and after `outputs_named`. Evaluating it here needs only `reads`
     and `outputs_read`, and with `repeated` also `each` or `count`. It calls the `functions`.
+    `awaited` are the calls that its `depends_on` names as a whole.
     """
 
     definition: Definition
@@ -34,6 +35,7 @@ class Member:
     functions: frozenset[str]
     repeated: bool
     reads_workspace: bool
+    awaited: tuple[str, ...]
 
 
 def find_members(drafts: Mapping[Address, Draft], reader: Reader) -> dict[Address, Member]:
@@ -66,6 +68,9 @@ def _member(
         repeated=any(found.root in draft.bound for found in evaluated),
         reads_workspace=any(
             found.root in PROGRAM_NAMES and found.names[1:2] == ("workspace",) for found in evaluated
+        ),
+        awaited=tuple(
+            found.names[1] for found in draft.depends_on if found.root == "module" and len(found.names) == 2
         ),
     )
 

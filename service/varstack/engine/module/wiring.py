@@ -98,6 +98,8 @@ class Wiring:
         vertex.errors += map(module.placed, self._errors(vertex.definition, member, module))
         vertex.after += [found[address] for address in member.after]
         vertex.reads += [(kind, name, found[kind, name]) for kind, name in member.reads]
+        for name in member.awaited:
+            vertex.after += self._by_address[children[name]].values() if name in children else ()
         if not member.outputs_named:
             return
         for name, outputs in _by_call(member.outputs_named, children).items():
