@@ -46,7 +46,7 @@ def test_a_value_that_breaks_a_grandchilds_rule_is_refused_with_the_way_back_to_
     (error,) = answer["diagnostics"]
     assert (error["environment"], error["module"], error["code"]) == ("prod", "shop", "validation_failed")
     assert (error["address"], error["inputs"]) == ('module.db["eu"].module.disk.var.size', ["databases"])
-    assert (error["source"]["environment"], error["source"]["set"]) == ("global", "storage")
+    assert (error["source"]["environment"], error["source"]["name"]) == ("global", "storage")
     assert error["range"]["file"] == "modules/disk/main.tf"
     assert "A disk has at most 100 GB." in answer["detail"]
 

@@ -70,7 +70,9 @@ def _member(
             found.root in PROGRAM_NAMES and found.names[1:2] == ("workspace",) for found in evaluated
         ),
         awaited=tuple(
-            found.names[1] for found in draft.depends_on if found.root == "module" and len(found.names) == 2
+            found.names[1]
+            for found in draft.depends_on
+            if found.root == "module" and len(found.names) == 2 and not found.steps[1:]
         ),
     )
 
