@@ -1,7 +1,7 @@
 """Resolving a root with its children, in process, beside `terraform plan` of the tree without resources."""
 
 import json
-import os
+import posixpath
 import subprocess
 from functools import partial
 
@@ -41,7 +41,7 @@ def _resolve(module, tree, preview):
 
 
 def _planner(tree, folder):
-    values = {os.path.join(tree.path, "terraform.tfvars.json"): json.dumps(tree.values)}
+    values = {posixpath.join(tree.path, "terraform.tfvars.json"): json.dumps(tree.values)}
     for name, text in (tree.without_resources() | values).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
