@@ -97,3 +97,21 @@ def test_a_problem_that_many_cells_share_is_told_once(api, admin):
         api.environment(f"pr-{number}", uses={"webapp": "latest"}).ok()
     text = admin.get("/").ok().text
     assert (text.count("size is required"), "and 2 more" in text) == (1, True)
+
+
+def test_a_large_overview_is_paged_with_what_needs_attention_first(api, admin):
+    many = {f"team-{number}": PROD | {"inherits": ["prod"]} for number in range(120)}
+    api.post("/changes", {"environments": many | {"zulu": {"uses": PROD["uses"]}}}).ok()
+
+    def names(**query):
+        return [
+            found["data-search"]
+            for _, found in admin.get("/", **query).ok().read.tags
+            if "data-search" in found
+        ]
+
+    first, second = names(), names(cursor=100)
+    assert first[:2] == ["zulu", "prod"] and len(first) == 100
+    assert sorted(first + second) == sorted([*many, "prod", "staging", "zulu"])
+    assert "?cursor=100" in admin.get("/").text and "?cursor=" not in admin.get("/", cursor=100).text
+    assert (names(q="team-119"), names(show="broken"), names(cursor=999)) == (["team-119"], ["zulu"], [])

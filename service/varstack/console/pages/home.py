@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from itertools import accumulate
 
 from flask import Response, request
 
@@ -19,17 +20,22 @@ from varstack.operations.environments.reading import list_environments
 from varstack.operations.modules.reading import list_modules
 from varstack.operations.paging import Paging
 from varstack.operations.resolution.statuses import status
+from varstack.operations.views.base import Page
 from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.overview import Status
 
 pages = Pages()
 _LATEST = Paging(limit=10)
 _AMISS = ("warning", "broken")
+_URGENCY = ("broken", "warning", "unchecked", "valid")
+_CELLS_PER_PAGE = 1000
+_MOST_ROWS = 100
 
 
 class HomeQuery(Strict):
     q = fields.text()
     show = fields.word(_AMISS)
+    cursor = fields.integer(strict=False)
 
 
 class OpenQuery(Strict):
@@ -48,13 +54,18 @@ class Row:
     def kinds(self) -> list[str]:
         return [state for state in _AMISS if state in self.states.values()]
 
+    @property
+    def urgency(self) -> int:
+        """The lower, the sooner it needs attention."""
+        return min(map(_URGENCY.index, set(self.states.values())))
+
     def matches(self, text: str, kind: str | None) -> bool:
         named = all(word in self.environment.name.lower() for word in text.lower().split())
         return named and (not kind or kind in self.kinds)
 
 
 @pages.view("/", HomeQuery)
-def home(context: RequestContext, q: str = "", show: str | None = None) -> Response:
+def home(context: RequestContext, q: str = "", show: str | None = None, cursor: int = 0) -> Response:
     if not context.actor.may(Permission.READ):
         return page("home_limited", actor=context.actor)
     owners = sorted(list_environments(context, WHOLE).items, key=lambda found: _natural(found.name))
@@ -63,11 +74,19 @@ def home(context: RequestContext, q: str = "", show: str | None = None) -> Respo
     rows = {owner.name: Row(owner, dict.fromkeys(owner.uses, "unchecked")) for owner in owners if owner.uses}
     for found in statuses:
         rows[found.environment].states[found.module] = health(found.diagnostics)
+    shown = list(rows.values())
+    is_paged = _fitting(shown) < len(shown)
+    rest = []
+    if is_paged:
+        rest = sorted((row for row in shown if row.matches(q, show)), key=lambda row: row.urgency)[cursor:]
+        shown = rest[: _fitting(rest)]
     return page(
         "home",
-        rows=list(rows.values()),
+        rows=Page(shown, str(cursor + len(shown)) if len(rest) > len(shown) else None),
+        total=len(rows),
+        is_paged=is_paged,
         others=[owner for owner in owners if not owner.uses],
-        modules=sorted({module for owner in owners for module in owner.uses}, key=_natural),
+        modules=sorted({module for row in shown for module in row.states}, key=_natural),
         counts=Counter(state for row in rows.values() for state in row.states.values()),
         problems=_problems(statuses),
         cut_short=judged.next is not None,
@@ -83,6 +102,12 @@ def home(context: RequestContext, q: str = "", show: str | None = None) -> Respo
 def open_values(context: RequestContext, environment: str, module: str) -> Response:
     """For a form, which can't put its fields in a path."""
     return see_other(url("values", environment=environment, module=module))
+
+
+def _fitting(rows: list[Row]) -> int:
+    """How many of the first rows make a page: at least one."""
+    cells = accumulate(len(row.states) for row in rows[:_MOST_ROWS])
+    return max(1, sum(count <= _CELLS_PER_PAGE for count in cells))
 
 
 def _problems(statuses: list[Status]) -> list[tuple[str, list[Status]]]:
