@@ -113,5 +113,5 @@ def test_a_large_overview_is_paged_with_what_needs_attention_first(api, admin):
     first, second = names(), names(cursor=100)
     assert first[:2] == ["zulu", "prod"] and len(first) == 100
     assert sorted(first + second) == sorted([*many, "prod", "staging", "zulu"])
-    assert "?cursor=100" in admin.get("/").text and "?cursor=" not in admin.get("/", cursor=100).text
+    assert "Next" in admin.get("/").text and "Next" not in admin.get("/", cursor=100).text
     assert (names(q="team-119"), names(show="broken"), names(cursor=999)) == (["team-119"], ["zulu"], [])
