@@ -20,6 +20,8 @@ tags:
   description: Promoting values, and renaming them.
 - name: syncs
   description: Keeping the service in step with a repository.
+- name: proposals
+  description: Changes that wait for a second person.
 - name: overview
   description: Looking across environments.
 - name: audit
@@ -27,9 +29,13 @@ tags:
 - name: tokens
   description: Bearer tokens and their grants.
 - name: issuers
-  description: OIDC, so that a CI job needs no stored secret.
+  description: OIDC, so that neither a job nor a person needs a stored token.
+- name: logins
+  description: Short-lived tokens, for jobs and for people's command lines. None makes a revision.
 - name: secret-stores
   description: Vaults that a `secret_ref` may point into.
+- name: webhooks
+  description: Telling chat and other systems of changes and proposals.
 paths:
   /v1/environments/{environment}/modules/{module}/tfvars:
     get:
@@ -604,6 +610,20 @@ paths:
           pattern: ^[^\x00-\x1f]+$
         required: false
       - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
         name: path
         description: The root's folder inside the archive.
         schema:
@@ -718,6 +738,46 @@ paths:
                 changed: true
                 dry_run: false
                 impact: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/VersionView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                module: network
+                version: 1.4.0
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                path: ''
+                dialect: terraform
+                files:
+                - variables.tf
+                variables:
+                  size:
+                    type: number
+                    required: false
+                    default: 1
+                    description: How many gateways to run.
+                    sensitive: false
+                    nullable: true
+                    ephemeral: false
+                    const: false
+                    deprecated: null
+                    validations: []
+                    range:
+                      file: variables.tf
+                      line: 1
+                      column: 1
+                      end_line: 1
+                      end_column: 16
+                diagnostics: []
+                changed: true
+                dry_run: false
+                impact: []
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -787,6 +847,7 @@ paths:
                   supplied: {}
                   expires_at: null
                   advisory: false
+                  review: null
                   name: prod
                   ancestors:
                   - global
@@ -834,6 +895,7 @@ paths:
                 supplied: {}
                 expires_at: null
                 advisory: false
+                review: null
                 name: prod
                 ancestors:
                 - global
@@ -907,6 +969,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -940,6 +1016,7 @@ paths:
                 supplied: {}
                 expires_at: null
                 advisory: false
+                review: null
                 name: prod
                 ancestors:
                 - global
@@ -972,6 +1049,40 @@ paths:
                 supplied: {}
                 expires_at: null
                 advisory: false
+                review: null
+                name: prod
+                ancestors:
+                - global
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/EnvironmentView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                description: ''
+                inherits:
+                - global
+                heirs: []
+                uses:
+                  network: 1.4.0
+                policy:
+                  errors: []
+                  require_explicit: []
+                workspace: null
+                supplied: {}
+                expires_at: null
+                advisory: false
+                review: null
                 name: prod
                 ancestors:
                 - global
@@ -1058,6 +1169,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1091,6 +1216,40 @@ paths:
                 supplied: {}
                 expires_at: null
                 advisory: false
+                review: null
+                name: prod
+                ancestors:
+                - global
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/EnvironmentView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                description: ''
+                inherits:
+                - global
+                heirs: []
+                uses:
+                  network: 1.4.0
+                policy:
+                  errors: []
+                  require_explicit: []
+                workspace: null
+                supplied: {}
+                expires_at: null
+                advisory: false
+                review: null
                 name: prod
                 ancestors:
                 - global
@@ -1170,6 +1329,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1183,6 +1356,20 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -1408,6 +1595,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1454,6 +1655,39 @@ paths:
                 diagnostics: []
         '201':
           description: Created.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/SetView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                name: main
+                description: ''
+                tier: normal
+                rank: 0
+                modules:
+                - network
+                inheritable: true
+                variables:
+                  size:
+                    value: 3
+                    sensitive: false
+                    description: ''
+                    merge: false
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -1559,6 +1793,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1572,6 +1820,39 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/SetView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                name: main
+                description: ''
+                tier: normal
+                rank: 0
+                modules:
+                - network
+                inheritable: true
+                variables:
+                  size:
+                    value: 3
+                    sensitive: false
+                    description: ''
+                    merge: false
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -1675,6 +1956,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -1688,6 +1983,20 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -1761,6 +2070,20 @@ paths:
           pattern: ^[^\x00-\x1f]+$
         required: false
       - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
         name: filename
         description: The file's name, whose ending tells its format.
         schema:
@@ -1828,6 +2151,39 @@ paths:
                 diagnostics: []
         '201':
           description: Created.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/SetView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                name: main
+                description: ''
+                tier: normal
+                rank: 0
+                modules:
+                - network
+                inheritable: true
+                variables:
+                  size:
+                    value: 3
+                    sensitive: false
+                    description: ''
+                    merge: false
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -1953,6 +2309,10 @@ paths:
                       revision: 41
                       actor: deploy
                       at: '2026-12-01T09:30:00Z'
+                  proposal: '40'
+                  approvers:
+                  - platform-lead
+                  emergency: false
                 next: null
         4XX:
           $ref: '#/components/responses/Problem'
@@ -2030,6 +2390,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2043,6 +2417,39 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/SetView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                name: main
+                description: ''
+                tier: normal
+                rank: 0
+                modules:
+                - network
+                inheritable: true
+                variables:
+                  size:
+                    value: 3
+                    sensitive: false
+                    description: ''
+                    merge: false
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -2158,6 +2565,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2171,6 +2592,20 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -2272,6 +2707,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2285,6 +2734,43 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Changed'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -2395,6 +2881,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2408,6 +2908,45 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Promoted'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                promoted:
+                - size
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -2520,6 +3059,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2533,6 +3086,43 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Changed'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -2668,6 +3258,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: true
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -2681,6 +3285,43 @@ paths:
       responses:
         '200':
           description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Changed'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -2746,6 +3387,512 @@ paths:
       tags:
       - syncs
       operationId: sync
+  /v1/proposals:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: state
+        schema:
+          type: string
+          enum:
+          - open
+          - applied
+          - rejected
+          - withdrawn
+          - stale
+          - expired
+        required: false
+      - in: query
+        name: environment
+        description: Those that write to it, or need its review.
+        schema:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: waiting
+        description: Those for which this token's approval would count.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ProposalSummary_'
+              example:
+                items:
+                - id: '40'
+                  state: open
+                  author: deploy
+                  message: More gateways
+                  forced: false
+                  at: '2026-12-01T09:30:00Z'
+                  expires_at: '2026-12-08T09:30:00Z'
+                  environments:
+                  - prod
+                  needs:
+                    prod: 1
+                  approvals: []
+                  closed: null
+                  revision: null
+                  stale_reason: null
+                  partial: false
+                  may_approve: true
+                  may_withdraw: false
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List proposals, newest first
+      tags:
+      - proposals
+      operationId: list_proposals
+  /v1/proposals/{id}:
+    get:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProposalView'
+              example:
+                id: '40'
+                state: open
+                author: deploy
+                message: More gateways
+                forced: false
+                at: '2026-12-01T09:30:00Z'
+                expires_at: '2026-12-08T09:30:00Z'
+                environments:
+                - prod
+                needs:
+                  prod: 1
+                approvals: []
+                closed: null
+                revision: null
+                stale_reason: null
+                partial: false
+                may_approve: true
+                may_withdraw: false
+                changes:
+                - action: set.update
+                  environment: prod
+                  set: main
+                  module: null
+                  subject: null
+                  before: {}
+                  after: {}
+                  changes:
+                  - variable: size
+                    before: null
+                    after:
+                      value: 3
+                      sensitive: false
+                      description: ''
+                      merge: false
+                      revision: 41
+                      actor: deploy
+                      at: '2026-12-01T09:30:00Z'
+                impact:
+                - environment: prod
+                  module: network
+                  version: 1.4.0
+                  valid: true
+                  changes:
+                  - variable: size
+                    before:
+                      value: 1
+                      source:
+                        kind: default
+                        name: variables.tf
+                        line: 3
+                    after:
+                      value: 3
+                      source:
+                        kind: set
+                        environment: prod
+                        name: main
+                        tier: normal
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                  diagnostics: []
+                diagnostics: []
+                purged: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Read a proposal, with its effect on final values
+      tags:
+      - proposals
+      operationId: get_proposal
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
+  /v1/proposals/{id}/approve:
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, if the body doesn't say.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProposalView'
+              example:
+                id: '40'
+                state: open
+                author: deploy
+                message: More gateways
+                forced: false
+                at: '2026-12-01T09:30:00Z'
+                expires_at: '2026-12-08T09:30:00Z'
+                environments:
+                - prod
+                needs:
+                  prod: 1
+                approvals: []
+                closed: null
+                revision: null
+                stale_reason: null
+                partial: false
+                may_approve: true
+                may_withdraw: false
+                changes:
+                - action: set.update
+                  environment: prod
+                  set: main
+                  module: null
+                  subject: null
+                  before: {}
+                  after: {}
+                  changes:
+                  - variable: size
+                    before: null
+                    after:
+                      value: 3
+                      sensitive: false
+                      description: ''
+                      merge: false
+                      revision: 41
+                      actor: deploy
+                      at: '2026-12-01T09:30:00Z'
+                impact:
+                - environment: prod
+                  module: network
+                  version: 1.4.0
+                  valid: true
+                  changes:
+                  - variable: size
+                    before:
+                      value: 1
+                      source:
+                        kind: default
+                        name: variables.tf
+                        line: 3
+                    after:
+                      value: 3
+                      source:
+                        kind: set
+                        environment: prod
+                        name: main
+                        tier: normal
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                  diagnostics: []
+                diagnostics: []
+                purged: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DecisionBody'
+            example:
+              message: As agreed
+      summary: Approve a proposal
+      description: The last approval that it needs applies it. A stale one is closed, and the answer is 409.
+      tags:
+      - proposals
+      operationId: approve_proposal
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
+  /v1/proposals/{id}/reject:
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, if the body doesn't say.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProposalView'
+              example:
+                id: '40'
+                state: open
+                author: deploy
+                message: More gateways
+                forced: false
+                at: '2026-12-01T09:30:00Z'
+                expires_at: '2026-12-08T09:30:00Z'
+                environments:
+                - prod
+                needs:
+                  prod: 1
+                approvals: []
+                closed: null
+                revision: null
+                stale_reason: null
+                partial: false
+                may_approve: true
+                may_withdraw: false
+                changes:
+                - action: set.update
+                  environment: prod
+                  set: main
+                  module: null
+                  subject: null
+                  before: {}
+                  after: {}
+                  changes:
+                  - variable: size
+                    before: null
+                    after:
+                      value: 3
+                      sensitive: false
+                      description: ''
+                      merge: false
+                      revision: 41
+                      actor: deploy
+                      at: '2026-12-01T09:30:00Z'
+                impact:
+                - environment: prod
+                  module: network
+                  version: 1.4.0
+                  valid: true
+                  changes:
+                  - variable: size
+                    before:
+                      value: 1
+                      source:
+                        kind: default
+                        name: variables.tf
+                        line: 3
+                    after:
+                      value: 3
+                      source:
+                        kind: set
+                        environment: prod
+                        name: main
+                        tier: normal
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                  diagnostics: []
+                diagnostics: []
+                purged: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DecisionBody'
+            example:
+              message: As agreed
+      summary: Reject a proposal
+      tags:
+      - proposals
+      operationId: reject_proposal
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
+  /v1/proposals/{id}/withdraw:
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, if the body doesn't say.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ProposalView'
+              example:
+                id: '40'
+                state: open
+                author: deploy
+                message: More gateways
+                forced: false
+                at: '2026-12-01T09:30:00Z'
+                expires_at: '2026-12-08T09:30:00Z'
+                environments:
+                - prod
+                needs:
+                  prod: 1
+                approvals: []
+                closed: null
+                revision: null
+                stale_reason: null
+                partial: false
+                may_approve: true
+                may_withdraw: false
+                changes:
+                - action: set.update
+                  environment: prod
+                  set: main
+                  module: null
+                  subject: null
+                  before: {}
+                  after: {}
+                  changes:
+                  - variable: size
+                    before: null
+                    after:
+                      value: 3
+                      sensitive: false
+                      description: ''
+                      merge: false
+                      revision: 41
+                      actor: deploy
+                      at: '2026-12-01T09:30:00Z'
+                impact:
+                - environment: prod
+                  module: network
+                  version: 1.4.0
+                  valid: true
+                  changes:
+                  - variable: size
+                    before:
+                      value: 1
+                      source:
+                        kind: default
+                        name: variables.tf
+                        line: 3
+                    after:
+                      value: 3
+                      source:
+                        kind: set
+                        environment: prod
+                        name: main
+                        tier: normal
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                  diagnostics: []
+                diagnostics: []
+                purged: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DecisionBody'
+            example:
+              message: As agreed
+      summary: Withdraw a proposal, as its author or an admin
+      tags:
+      - proposals
+      operationId: withdraw_proposal
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
   /v1/affected:
     get:
       parameters:
@@ -3190,6 +4337,14 @@ paths:
           - issuer.delete
           - secret_store.put
           - secret_store.delete
+          - webhook.put
+          - webhook.delete
+          - proposal.open
+          - proposal.approve
+          - proposal.reject
+          - proposal.withdraw
+          - proposal.stale
+          - proposal.expire
           - keys.rotate
           - database.restore
         required: false
@@ -3228,6 +4383,10 @@ paths:
                       revision: 41
                       actor: deploy
                       at: '2026-12-01T09:30:00Z'
+                  proposal: '40'
+                  approvers:
+                  - platform-lead
+                  emergency: false
                 next: null
             text/csv:
               schema:
@@ -3613,6 +4772,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -3651,6 +4824,31 @@ paths:
                 diagnostics: []
         '201':
           description: Created.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/TokenView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                id: 5f1d7c0a9b3e2d48
+                name: deploy
+                grants:
+                - role: resolver
+                  environments:
+                  - prod
+                  modules:
+                  - network
+                expires_at: null
+                revision: 41
+                actor: admin
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -3787,6 +4985,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -3812,6 +5024,20 @@ paths:
                 dry_run: false
                 impact: []
                 diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -3821,47 +5047,6 @@ paths:
       tags:
       - tokens
       operationId: revoke_token
-  /v1/auth/oidc:
-    post:
-      parameters: []
-      responses:
-        '200':
-          description: The answer.
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Login'
-              example:
-                token: vss_example
-                id: 5f1d7c0a9b3e2d48
-                name: ci:acme/infra
-                grants:
-                - role: resolver
-                  environments:
-                  - prod
-                  modules:
-                  - network
-                expires_at: '2026-12-01T09:30:00Z'
-                claims:
-                  repository: acme/infra
-        4XX:
-          $ref: '#/components/responses/Problem'
-        '503':
-          $ref: '#/components/responses/Problem'
-      requestBody:
-        required: true
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/LoginBody'
-            example:
-              jwt: header.claims.signature
-      summary: Trade a CI job's OIDC token for a short-lived one
-      description: It makes no revision. Revoking the login's `id` ends it early.
-      tags:
-      - issuers
-      operationId: log_in
-      security: []
   /v1/issuers:
     get:
       parameters:
@@ -4013,6 +5198,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -4084,6 +5283,36 @@ paths:
                 dry_run: false
                 impact: []
                 diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/IssuerView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: ci
+                issuer: https://ci.example.com
+                audience: varstack
+                rules:
+                - claims:
+                    repository_id: '74'
+                  grants:
+                  - role: resolver
+                    environments:
+                    - prod
+                    modules:
+                    - network
+                ca_cert: null
+                lifetime_seconds: 900
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -4110,7 +5339,8 @@ paths:
                   modules:
                   - network
       summary: Trust an issuer, or replace its settings
-      description: A change ends the logins that it granted.
+      description: A change ends the logins that it granted. `jwks` and the fields for people stay unless they are
+        given.
       tags:
       - issuers
       operationId: put_issuer
@@ -4164,6 +5394,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -4189,6 +5433,20 @@ paths:
                 dry_run: false
                 impact: []
                 diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -4198,6 +5456,133 @@ paths:
       tags:
       - issuers
       operationId: delete_issuer
+  /v1/auth/oidc:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Login'
+              example:
+                token: vss_example
+                id: 5f1d7c0a9b3e2d48
+                name: ci:acme/infra
+                grants:
+                - role: resolver
+                  environments:
+                  - prod
+                  modules:
+                  - network
+                expires_at: '2026-12-01T09:30:00Z'
+                claims:
+                  repository: acme/infra
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/LoginBody'
+            example:
+              jwt: header.claims.signature
+      summary: Trade a CI job's OIDC token for a short-lived one
+      description: Revoking the login's `id` ends it early.
+      tags:
+      - logins
+      operationId: log_in
+      security: []
+  /v1/auth/device:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeviceCode'
+              example:
+                device_code: example
+                user_code: BCDF-GHJK
+                verification_uri: https://varstack.example.com/device
+                verification_uri_complete: https://varstack.example.com/device?code=BCDF-GHJK
+                expires_in: 600
+                interval: 1
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Get a code for a person to confirm in the console
+      tags:
+      - logins
+      operationId: start_device_login
+      security: []
+  /v1/auth/device/token:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Login'
+              example:
+                token: vss_example
+                id: 5f1d7c0a9b3e2d48
+                name: ci:acme/infra
+                grants:
+                - role: resolver
+                  environments:
+                  - prod
+                  modules:
+                  - network
+                expires_at: '2026-12-01T09:30:00Z'
+                claims:
+                  repository: acme/infra
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DeviceCodeBody'
+            example:
+              device_code: example
+      summary: Get the token of a confirmed code
+      description: Until then it is 400 `authorization_pending`. `access_denied` and `expired_token` are final.
+      tags:
+      - logins
+      operationId: finish_device_login
+      security: []
+  /v1/auth/logout:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Nothing'
+              example: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: End the login whose token this is
+      tags:
+      - logins
+      operationId: log_out
   /v1/secret-stores:
     get:
       parameters:
@@ -4351,6 +5736,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -4395,6 +5794,37 @@ paths:
                 diagnostics: []
         '201':
           description: Created.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/SecretStoreView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: main
+                kind: vault-kv2
+                url: https://vault.example.com:8200
+                mount: secret
+                namespace: null
+                ca_cert: null
+                timeout_seconds: 5
+                auth:
+                  method: token
+                  redacted: true
+                allow:
+                - environments:
+                  - prod
+                  paths:
+                  - prod/
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
           content:
             application/json:
               schema:
@@ -4499,6 +5929,20 @@ paths:
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
         required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
       - name: If-Match
         in: header
         schema:
@@ -4524,6 +5968,20 @@ paths:
                 dry_run: false
                 impact: []
                 diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -4533,6 +5991,478 @@ paths:
       tags:
       - secret-stores
       operationId: delete_secret_store
+  /v1/webhooks:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_WebhookView_'
+              example:
+                items:
+                - name: main
+                  origin: https://hooks.example.com
+                  events:
+                  - change.applied
+                  - proposal.opened
+                  - proposal.closed
+                  environments:
+                  - prod
+                  format: json
+                  ca_cert: null
+                  revision: 41
+                  actor: deploy
+                  at: '2026-12-01T09:30:00Z'
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List webhooks
+      tags:
+      - webhooks
+      operationId: list_webhooks
+  /v1/webhooks/{name}:
+    get:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookView'
+              example:
+                name: main
+                origin: https://hooks.example.com
+                events:
+                - change.applied
+                - proposal.opened
+                - proposal.closed
+                environments:
+                - prod
+                format: json
+                ca_cert: null
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Read a webhook
+      tags:
+      - webhooks
+      operationId: get_webhook
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: main
+    put:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error. The audit trail records that.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/WebhookView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: main
+                origin: https://hooks.example.com
+                events:
+                - change.applied
+                - proposal.opened
+                - proposal.closed
+                environments:
+                - prod
+                format: json
+                ca_cert: null
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '201':
+          description: Created.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/WebhookView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: main
+                origin: https://hooks.example.com
+                events:
+                - change.applied
+                - proposal.opened
+                - proposal.closed
+                environments:
+                - prod
+                format: json
+                ca_cert: null
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/WebhookView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: main
+                origin: https://hooks.example.com
+                events:
+                - change.applied
+                - proposal.opened
+                - proposal.closed
+                environments:
+                - prod
+                format: json
+                ca_cert: null
+                revision: 41
+                actor: deploy
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/WebhookBody'
+            example:
+              url: https://hooks.example.com/varstack
+              events:
+              - change.applied
+              environments:
+              - prod
+      summary: Create or replace a webhook
+      description: The answer has its signing `secret`, this once.
+      tags:
+      - webhooks
+      operationId: put_webhook
+    delete:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error. The audit trail records that.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Delete a webhook, with the events that it has not had yet
+      tags:
+      - webhooks
+      operationId: delete_webhook
+  /v1/webhooks/{name}/test:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Delivery'
+              example:
+                id: msg_c1a7e0b94d2f6a8835e1b07d
+                type: change.applied
+                attempt: 1
+                at: '2026-12-01T09:30:00Z'
+                milliseconds: 42
+                ok: true
+                status: 204
+                error: null
+                next_at: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Send a test event now, and give how that went
+      tags:
+      - webhooks
+      operationId: test_webhook
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: main
+  /v1/webhooks/{name}/deliveries:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Delivery_'
+              example:
+                items:
+                - id: msg_c1a7e0b94d2f6a8835e1b07d
+                  type: change.applied
+                  attempt: 1
+                  at: '2026-12-01T09:30:00Z'
+                  milliseconds: 42
+                  ok: true
+                  status: 204
+                  error: null
+                  next_at: null
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List a webhook's tries of the last 30 days, newest first
+      tags:
+      - webhooks
+      operationId: list_deliveries
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: main
   /healthz:
     get:
       summary: Say that the process is alive
@@ -4828,6 +6758,23 @@ components:
             maxLength: 256
             pattern: ^[\w*?-]+$
       additionalProperties: false
+    ReviewBody:
+      type: object
+      properties:
+        approvals:
+          type: integer
+          minimum: 1
+          maximum: 10
+          description: How many people must approve; by default 1.
+        exempt:
+          type: array
+          maxItems: 100
+          description: Globs of actors whose writes need no review.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[^\x00-\x1f\x7f]+$
+      additionalProperties: false
     EnvironmentBody:
       type: object
       properties:
@@ -4901,6 +6848,11 @@ components:
           - boolean
           - 'null'
           description: Its errors are reported, and never refuse a write to its ancestors.
+        review:
+          description: 'For an admin to set: writes that touch it need approval.'
+          anyOf:
+          - $ref: '#/components/schemas/ReviewBody'
+          - type: 'null'
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -4979,6 +6931,11 @@ components:
           - boolean
           - 'null'
           description: Its errors are reported, and never refuse a write to its ancestors.
+        review:
+          description: 'For an admin to set: writes that touch it need approval.'
+          anyOf:
+          - $ref: '#/components/schemas/ReviewBody'
+          - type: 'null'
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -5394,6 +7351,11 @@ components:
           - boolean
           - 'null'
           description: Its errors are reported, and never refuse a write to its ancestors.
+        review:
+          description: 'For an admin to set: writes that touch it need approval.'
+          anyOf:
+          - $ref: '#/components/schemas/ReviewBody'
+          - type: 'null'
         ancestors:
           description: Ignored, so that an answer can be sent back.
         replace:
@@ -5578,6 +7540,17 @@ components:
       - changes
       - sync
       additionalProperties: false
+    DecisionBody:
+      type: object
+      properties:
+        message:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: Why, for the author and the audit trail.
+          pattern: ^[^\x00]*$
+      additionalProperties: false
     GrantBody:
       type: object
       properties:
@@ -5588,6 +7561,7 @@ components:
           - writer
           - resolver
           - publisher
+          - approver
           - admin
         environments:
           type: array
@@ -5635,15 +7609,6 @@ components:
       - grants
       - name
       additionalProperties: false
-    LoginBody:
-      type: object
-      properties:
-        jwt:
-          type: string
-          description: The job's OIDC token. It is never kept.
-      required:
-      - jwt
-      additionalProperties: false
     RuleBody:
       type: object
       properties:
@@ -5689,9 +7654,11 @@ components:
           type: string
           description: The `iss` of its tokens, exactly. It must be https, except on loopback.
         audience:
-          type: string
+          type:
+          - string
+          - 'null'
           maxLength: 256
-          description: The `aud` that its tokens must have, such as this service's URL.
+          description: 'For jobs: the `aud` that their tokens must have, such as this service''s URL.'
           pattern: ^[^\x00-\x1f\x7f]+$
         rules:
           type: array
@@ -5708,11 +7675,67 @@ components:
           type: integer
           minimum: 1
           maximum: 43200
-          description: How long a login lasts; by default 900.
+          description: How long a login lasts; by default 900, or 28800 with a client.
+        jwks:
+          type:
+          - object
+          - 'null'
+          description: Its public keys, if its discovery document can't be read.
+          additionalProperties: {}
+        client_id:
+          type:
+          - string
+          - 'null'
+          maxLength: 256
+          description: 'For people: it puts a button on the console''s sign-in page.'
+          pattern: ^[^\x00-\x1f\x7f]+$
+        client_secret:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: It is never shown, and stays if left out.
+          pattern: ^[^\x00-\x1f\x7f]+$
+        scopes:
+          type:
+          - array
+          - 'null'
+          maxItems: 20
+          description: By default openid, profile, email.
+          items:
+            type: string
+            maxLength: 256
+            pattern: ^[!#-\[\]-~]+$
+        label:
+          type:
+          - string
+          - 'null'
+          maxLength: 64
+          description: What the button calls it.
+          pattern: ^[^\x00-\x1f\x7f]+$
+        warnings:
+          description: Ignored, so that an answer can be sent back.
       required:
-      - audience
       - issuer
       - rules
+      additionalProperties: false
+    LoginBody:
+      type: object
+      properties:
+        jwt:
+          type: string
+          description: The job's OIDC token. It is never kept.
+      required:
+      - jwt
+      additionalProperties: false
+    DeviceCodeBody:
+      type: object
+      properties:
+        device_code:
+          type: string
+          description: From `POST /auth/device`.
+      required:
+      - device_code
       additionalProperties: false
     StoreAuthBody:
       type: object
@@ -5814,6 +7837,57 @@ components:
       - kind
       - url
       additionalProperties: false
+    WebhookBody:
+      type: object
+      properties:
+        name:
+          description: Ignored, so that an answer can be sent back.
+        revision:
+          description: Ignored, so that an answer can be sent back.
+        actor:
+          description: Ignored, so that an answer can be sent back.
+        at:
+          description: Ignored, so that an answer can be sent back.
+        url:
+          type: string
+          description: https, except on loopback. It is never shown again, and stays if it is left out.
+        events:
+          type: array
+          minItems: 1
+          maxItems: 3
+          description: By default all.
+          items:
+            type: string
+            enum:
+            - change.applied
+            - proposal.opened
+            - proposal.closed
+        environments:
+          type: array
+          minItems: 1
+          maxItems: 100
+          description: Globs; by default all.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
+        format:
+          description: By default `json`.
+          type: string
+          enum:
+          - json
+          - slack
+        ca_cert:
+          type:
+          - string
+          - 'null'
+          description: PEM certificates to trust in place of the system's.
+        new_secret:
+          type: boolean
+          description: Replace the signing secret, and show the new one.
+        origin:
+          description: Ignored, so that an answer can be sent back.
+      additionalProperties: false
     Problem:
       title: Problem
       description: 'Why a request was refused. Nothing was changed. Some codes bring more fields.
@@ -5873,10 +7947,13 @@ components:
     Code:
       title: Code
       enum:
+      - access_denied
+      - authorization_pending
       - bad_request
       - environment_not_found
       - ephemeral_not_storable
       - etag_mismatch
+      - expired_token
       - forbidden
       - in_use
       - inheritance_cycle
@@ -5896,7 +7973,12 @@ components:
       - module_not_used
       - not_found
       - not_promotable
+      - own_proposal
+      - pin_required
+      - proposal_closed
+      - proposal_stale
       - purged
+      - review_required
       - revision_not_found
       - secret_not_allowed
       - secret_store_unavailable
@@ -6128,6 +8210,7 @@ components:
       - missing_grant
       - name_taken
       - needs_force
+      - needs_proposal
       - no_such_route
     Outcome:
       title: Outcome
@@ -6140,7 +8223,11 @@ components:
 
         `impact_if_unpinned` is for a dry run of an upload: what pinned environments would get from it.
 
-        `paths` has, by set and variable, the parts that change in each large entry.'
+        `paths` has, by set and variable, the parts that change in each large entry.
+
+        `needs` has the approvals that it waits for, by environment. With an `id` it was kept as a proposal, and
+
+        nothing is changed yet.'
       type: object
       properties:
         revision:
@@ -6176,6 +8263,23 @@ components:
                 type: array
                 items:
                   $ref: '#/components/schemas/PathChange'
+          - type: 'null'
+          default: null
+        needs:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: integer
+          - type: 'null'
+          default: null
+        id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        state:
+          anyOf:
+          - $ref: '#/components/schemas/ProposalState'
           - type: 'null'
           default: null
       required:
@@ -6269,6 +8373,15 @@ components:
         after: {}
       required:
       - path
+    ProposalState:
+      title: ProposalState
+      enum:
+      - applied
+      - expired
+      - open
+      - rejected
+      - stale
+      - withdrawn
     Report:
       title: Report
       description: Every variable, local and output. `tfvars` is there with `reveal`, if the answer is valid.
@@ -6668,6 +8781,11 @@ components:
         advisory:
           type: boolean
           default: false
+        review:
+          anyOf:
+          - $ref: '#/components/schemas/Review'
+          - type: 'null'
+          default: null
         name:
           type: string
         ancestors:
@@ -6690,6 +8808,7 @@ components:
       - supplied
       - expires_at
       - advisory
+      - review
       - name
       - ancestors
       - revision
@@ -6706,6 +8825,20 @@ components:
             type: string
           default: []
         require_explicit:
+          type: array
+          items:
+            type: string
+          default: []
+      required: []
+    Review:
+      title: Review
+      description: How many people must approve a write that touches it. `exempt` are globs of actors.
+      type: object
+      properties:
+        approvals:
+          type: integer
+          default: 1
+        exempt:
           type: array
           items:
             type: string
@@ -6881,9 +9014,9 @@ components:
       description: 'One thing that a write did. A write to several sets has an item for each, under one revision.
 
 
-        `subject` is the version, token, issuer or secret store. `before` and `after` are the settings of
+        `subject` is the version, token, issuer, secret store, webhook or proposal. `before` and `after` are the
 
-        what was written, and `changes` its entries.'
+        settings of what was written, and `changes` its entries. If it was a `proposal`, `actor` is its author.'
       type: object
       properties:
         revision:
@@ -6932,6 +9065,16 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/EntryChangeView'
+        proposal:
+          anyOf:
+          - type: string
+          - type: 'null'
+        approvers:
+          type: array
+          items:
+            type: string
+        emergency:
+          type: boolean
       required:
       - revision
       - at
@@ -6949,6 +9092,9 @@ components:
       - before
       - after
       - changes
+      - proposal
+      - approvers
+      - emergency
     Action:
       title: Action
       enum:
@@ -6960,6 +9106,12 @@ components:
       - issuer.put
       - keys.rotate
       - module.upload
+      - proposal.approve
+      - proposal.expire
+      - proposal.open
+      - proposal.reject
+      - proposal.stale
+      - proposal.withdraw
       - secret_store.delete
       - secret_store.put
       - set.create
@@ -6970,6 +9122,8 @@ components:
       - set.update
       - token.create
       - token.revoke
+      - webhook.delete
+      - webhook.put
     EntryChangeView:
       title: EntryChangeView
       description: A side is null where there was no entry. `copy_of` is for those who may read where it came from.
@@ -7125,6 +9279,237 @@ components:
           default: {}
       required:
       - number
+    Page_ProposalSummary_:
+      title: Page[ProposalSummary]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ProposalSummary'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    ProposalSummary:
+      title: ProposalSummary
+      description: '`needs` has the approvals that it still waits for. `revision` is the one that applied it.
+
+
+        `partial` says that some of it lies outside the token''s grants, and is left out. `may_approve` says that
+
+        this token''s approval would count.'
+      type: object
+      properties:
+        id:
+          type: string
+        state:
+          $ref: '#/components/schemas/ProposalState'
+        author:
+          type: string
+        message:
+          anyOf:
+          - type: string
+          - type: 'null'
+        forced:
+          type: boolean
+        at:
+          type: string
+        expires_at:
+          type: string
+        environments:
+          type: array
+          items:
+            type: string
+        needs:
+          type: object
+          additionalProperties:
+            type: integer
+        approvals:
+          type: array
+          items:
+            $ref: '#/components/schemas/DecisionView'
+        closed:
+          anyOf:
+          - $ref: '#/components/schemas/DecisionView'
+          - type: 'null'
+        revision:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale_reason:
+          anyOf:
+          - type: string
+          - type: 'null'
+        partial:
+          type: boolean
+        may_approve:
+          type: boolean
+        may_withdraw:
+          type: boolean
+      required:
+      - id
+      - state
+      - author
+      - message
+      - forced
+      - at
+      - expires_at
+      - environments
+      - needs
+      - approvals
+      - closed
+      - revision
+      - stale_reason
+      - partial
+      - may_approve
+      - may_withdraw
+    DecisionView:
+      title: DecisionView
+      type: object
+      properties:
+        actor:
+          type: string
+        at:
+          type: string
+        message:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - actor
+      - at
+      - message
+    ProposalView:
+      title: ProposalView
+      description: While it is open, `impact` is what it would do now. `purged` names the entries that it has lost.
+      type: object
+      properties:
+        id:
+          type: string
+        state:
+          $ref: '#/components/schemas/ProposalState'
+        author:
+          type: string
+        message:
+          anyOf:
+          - type: string
+          - type: 'null'
+        forced:
+          type: boolean
+        at:
+          type: string
+        expires_at:
+          type: string
+        environments:
+          type: array
+          items:
+            type: string
+        needs:
+          type: object
+          additionalProperties:
+            type: integer
+        approvals:
+          type: array
+          items:
+            $ref: '#/components/schemas/DecisionView'
+        closed:
+          anyOf:
+          - $ref: '#/components/schemas/DecisionView'
+          - type: 'null'
+        revision:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        stale_reason:
+          anyOf:
+          - type: string
+          - type: 'null'
+        partial:
+          type: boolean
+        may_approve:
+          type: boolean
+        may_withdraw:
+          type: boolean
+        changes:
+          type: array
+          items:
+            $ref: '#/components/schemas/ProposedChange'
+        impact:
+          type: array
+          items:
+            $ref: '#/components/schemas/EffectView'
+        diagnostics:
+          type: array
+          items:
+            $ref: '#/components/schemas/DiagnosticView'
+        purged:
+          type: array
+          items:
+            type: string
+      required:
+      - id
+      - state
+      - author
+      - message
+      - forced
+      - at
+      - expires_at
+      - environments
+      - needs
+      - approvals
+      - closed
+      - revision
+      - stale_reason
+      - partial
+      - may_approve
+      - may_withdraw
+      - changes
+      - impact
+      - diagnostics
+      - purged
+    ProposedChange:
+      title: ProposedChange
+      description: One thing that it does, as its audit item will have it.
+      type: object
+      properties:
+        action:
+          $ref: '#/components/schemas/Action'
+        environment:
+          anyOf:
+          - type: string
+          - type: 'null'
+        set:
+          anyOf:
+          - type: string
+          - type: 'null'
+        module:
+          anyOf:
+          - type: string
+          - type: 'null'
+        subject:
+          anyOf:
+          - type: string
+          - type: 'null'
+        before: {}
+        after: {}
+        changes:
+          type: array
+          items:
+            $ref: '#/components/schemas/EntryChangeView'
+      required:
+      - action
+      - environment
+      - set
+      - module
+      - subject
+      - before
+      - after
+      - changes
     Page_Affected_:
       title: Page[Affected]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -7593,6 +9978,7 @@ components:
       title: Role
       enum:
       - admin
+      - approver
       - publisher
       - reader
       - resolver
@@ -7649,34 +10035,6 @@ components:
       - revision
       - actor
       - at
-    Login:
-      title: Login
-      description: '`token` is a bearer token. `name` and `claims` are what the audit trail will say of its holder.'
-      type: object
-      properties:
-        token:
-          type: string
-        id:
-          type: string
-        name:
-          type: string
-        grants:
-          type: array
-          items:
-            $ref: '#/components/schemas/Grant'
-        expires_at:
-          type: string
-        claims:
-          type: object
-          additionalProperties:
-            type: string
-      required:
-      - token
-      - id
-      - name
-      - grants
-      - expires_at
-      - claims
     Page_IssuerView_:
       title: Page[IssuerView]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -7695,6 +10053,7 @@ components:
       - next
     IssuerView:
       title: IssuerView
+      description: Its `client_secret` is never shown. `warnings` tell of rules that would be refused today.
       type: object
       properties:
         name:
@@ -7702,7 +10061,9 @@ components:
         issuer:
           type: string
         audience:
-          type: string
+          anyOf:
+          - type: string
+          - type: 'null'
         rules:
           type: array
           items:
@@ -7719,6 +10080,35 @@ components:
           type: string
         at:
           type: string
+        jwks:
+          anyOf:
+          - type: object
+          - type: 'null'
+          default: null
+        client_id:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        scopes:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          default: null
+        label:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        warnings:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          default: null
       required:
       - name
       - issuer
@@ -7749,6 +10139,59 @@ components:
       required:
       - claims
       - grants
+    Login:
+      title: Login
+      description: '`token` is a bearer token. `name` and `claims` are what the audit trail will say of its holder.'
+      type: object
+      properties:
+        token:
+          type: string
+        id:
+          type: string
+        name:
+          type: string
+        grants:
+          type: array
+          items:
+            $ref: '#/components/schemas/Grant'
+        expires_at:
+          type: string
+        claims:
+          type: object
+          additionalProperties:
+            type: string
+      required:
+      - token
+      - id
+      - name
+      - grants
+      - expires_at
+      - claims
+    DeviceCode:
+      title: DeviceCode
+      description: Show the `user_code` and an address, and ask for a token with `device_code` every `interval`
+        seconds.
+      type: object
+      properties:
+        device_code:
+          type: string
+        user_code:
+          type: string
+        verification_uri:
+          type: string
+        verification_uri_complete:
+          type: string
+        expires_in:
+          type: integer
+        interval:
+          type: integer
+      required:
+      - device_code
+      - user_code
+      - verification_uri
+      - verification_uri_complete
+      - expires_in
+      - interval
     Page_SecretStoreView_:
       title: Page[SecretStoreView]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -7842,6 +10285,136 @@ components:
       required:
       - environments
       - paths
+    Page_WebhookView_:
+      title: Page[WebhookView]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/WebhookView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    WebhookView:
+      title: WebhookView
+      description: '`origin` is the URL without its path, which may be a secret. `secret` is shown once, when it
+        is made.'
+      type: object
+      properties:
+        name:
+          type: string
+        origin:
+          type: string
+        events:
+          type: array
+          items:
+            $ref: '#/components/schemas/EventType'
+        environments:
+          type: array
+          items:
+            type: string
+        format:
+          $ref: '#/components/schemas/Format'
+        ca_cert:
+          anyOf:
+          - type: string
+          - type: 'null'
+        revision:
+          type: integer
+        actor:
+          type: string
+        at:
+          type: string
+        secret:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - name
+      - origin
+      - events
+      - environments
+      - format
+      - ca_cert
+      - revision
+      - actor
+      - at
+    EventType:
+      title: EventType
+      enum:
+      - change.applied
+      - proposal.closed
+      - proposal.opened
+    Format:
+      title: Format
+      enum:
+      - json
+      - slack
+    Delivery:
+      title: Delivery
+      description: 'One try. `id` is the event''s, as in the header `webhook-id`. `status` is the receiver''s answer.
+
+
+        Unless it is `ok`, `error` says why, and `next_at` is null once the event is given up.'
+      type: object
+      properties:
+        id:
+          type: string
+        type:
+          type: string
+        attempt:
+          type: integer
+        at:
+          type: string
+        milliseconds:
+          type: integer
+        ok:
+          type: boolean
+        status:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+        next_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - id
+      - type
+      - attempt
+      - at
+      - milliseconds
+      - ok
+      - status
+      - error
+      - next_at
+    Page_Delivery_:
+      title: Page[Delivery]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Delivery'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
   responses:
     Problem:
       description: A refusal. Its `code` says which.

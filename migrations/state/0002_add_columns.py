@@ -19,6 +19,8 @@ def upgrade() -> None:
         sa.Column("record", sa.JSON(none_as_null=True), nullable=False),
     )
     _add_expiry()
+    _add_review()
+    _add_sign_in()
 
 
 def _add_expiry() -> None:
@@ -40,3 +42,50 @@ def _add_expiry() -> None:
     )
     op.create_index("jobs_by_due_at", "jobs", ["due_at"])
     op.create_index("jobs_by_queue_due_at", "jobs", ["queue", "due_at"])
+
+
+def _add_review() -> None:
+    op.add_column("audit", sa.Column("proposal", NAME))
+    op.add_column("audit", sa.Column("approvers", sa.JSON(none_as_null=True)))
+    op.add_column("audit", sa.Column("emergency", sa.Boolean()))
+    op.create_table(
+        "proposals",
+        sa.Column("number", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("revision", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("until", sa.BigInteger(), nullable=False),
+        sa.Column("state", NAME, nullable=False),
+        sa.Column("record", sa.JSON(none_as_null=True), nullable=False),
+    )
+    for columns in (["revision"], ["until"], ["until", "state", "number"]):
+        op.create_index(f"proposals_by_{'_'.join(columns)}", "proposals", columns)
+    op.create_table(
+        "proposal_parts",
+        sa.Column("revision", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("slot", sa.Integer(), primary_key=True, autoincrement=False),
+        sa.Column("entry", NAME),
+        sa.Column("copied_from", NAME),
+    )
+    for column in ("entry", "copied_from"):
+        op.create_index(f"proposal_parts_by_{column}", "proposal_parts", [column])
+    op.create_table(
+        "deliveries",
+        sa.Column("webhook", NAME, primary_key=True),
+        sa.Column("at", sa.BigInteger(), primary_key=True, autoincrement=False),
+        sa.Column("event", NAME, primary_key=True),
+        sa.Column("record", sa.JSON(none_as_null=True), nullable=False),
+    )
+
+
+def _add_sign_in() -> None:
+    op.add_column("sessions", sa.Column("sign_in", sa.JSON(none_as_null=True)))
+    op.create_table(
+        "device_logins",
+        sa.Column("hash", NAME, primary_key=True),
+        sa.Column("user_code", NAME, nullable=False),
+        sa.Column("address", NAME),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.Column("confirmed_by", NAME),
+        sa.Column("denied", sa.Boolean(), nullable=False),
+    )
+    for column in ("user_code", "expires_at"):
+        op.create_index(f"device_logins_by_{column}", "device_logins", [column])

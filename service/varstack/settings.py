@@ -1,5 +1,6 @@
 """The service's settings, read from `VARSTACK_*` environment variables."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -9,6 +10,7 @@ from varstack.engine.limits import DEFAULT_LIMITS, Limits
 
 MIN_ADMIN_TOKEN_LENGTH = 32
 POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
+LONGEST_PROPOSAL_SECONDS = 365 * 24 * 60 * 60
 LOG_LEVELS = ("info", "warning", "error")
 
 Network = IPv4Network | IPv6Network
@@ -26,6 +28,8 @@ class Settings:
     keys_file: Path | None = None
     admin_token: str | None = field(default=None, repr=False)
     read_log_days: int = 400
+    proposal_lifetime_seconds: int = 7 * 24 * 60 * 60
+    public_url: str | None = None
     log_level: str = "info"
     trusted_proxies: tuple[Network, ...] = ()
     limits: Limits = DEFAULT_LIMITS
@@ -45,6 +49,10 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         keys_file=Path(given["KEYS_FILE"]).absolute() if "KEYS_FILE" in given else None,
         admin_token=given.get("ADMIN_TOKEN"),
         read_log_days=_whole_number(given, "READ_LOG_DAYS", Settings.read_log_days, least=0),
+        proposal_lifetime_seconds=_whole_number(
+            given, "PROPOSAL_LIFETIME_SECONDS", Settings.proposal_lifetime_seconds
+        ),
+        public_url=given.get("PUBLIC_URL", "").rstrip("/") or None,
         log_level=given.get("LOG_LEVEL", Settings.log_level).lower(),
         trusted_proxies=_networks(given.get("TRUSTED_PROXIES", "")),
         limits=Limits(
@@ -79,6 +87,14 @@ def _networks(text: str) -> tuple[Network, ...]:
 def _check(settings: Settings) -> None:
     if settings.log_level not in LOG_LEVELS:
         raise SetupError(f"VARSTACK_LOG_LEVEL must be one of {', '.join(LOG_LEVELS)}.")
+    if settings.proposal_lifetime_seconds > LONGEST_PROPOSAL_SECONDS:
+        raise SetupError(
+            f"VARSTACK_PROPOSAL_LIFETIME_SECONDS may be a year at most: {LONGEST_PROPOSAL_SECONDS}."
+        )
+    if settings.public_url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w.~/-]*)?", settings.public_url):
+        raise SetupError(
+            "VARSTACK_PUBLIC_URL must be where browsers reach the service, such as https://varstack.example.com."
+        )
     if settings.keys and settings.keys_file:
         raise SetupError("Both VARSTACK_KEYS and VARSTACK_KEYS_FILE are set. Set only one.")
     token = settings.admin_token

@@ -12,11 +12,14 @@ from varstack.api.routes import (
     modules,
     moving,
     overview,
+    proposals,
     resolving,
     secret_stores,
     sets,
+    signing_in,
     syncs,
     tokens,
+    webhooks,
 )
 from varstack.operations.context import Service
 
@@ -29,11 +32,14 @@ ROUTES = [
         sets,
         moving,
         syncs,
+        proposals,
         overview,
         audit,
         tokens,
         issuers,
+        signing_in,
         secret_stores,
+        webhooks,
     )
 ]
 

@@ -1,6 +1,7 @@
 """An example of each answer, for the spec. They are built as views, so they can't drift from the code."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from msgspec import Raw
 
@@ -12,14 +13,16 @@ from varstack.model.audit.events import Action
 from varstack.model.audit.reads import Override, ReadAction
 from varstack.model.changes.syncs import SyncRecord
 from varstack.model.refusals import Code
+from varstack.model.review.proposal import ProposalState
 from varstack.model.secrets.stores import Allowance
+from varstack.model.webhooks.webhook import Delivery, EventType, Format
 from varstack.operations.changes.many import Changed
 from varstack.operations.changes.syncs import LastSync
 from varstack.operations.promotion.promoting import Promoted
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
-from varstack.operations.views.issuers import IssuerView, Login
+from varstack.operations.views.issuers import DeviceCode, IssuerView, Login
 from varstack.operations.views.modules import DeclarationView, ModuleView, VersionSummary, VersionView
 from varstack.operations.views.overview import (
     Affected,
@@ -31,12 +34,14 @@ from varstack.operations.views.overview import (
     VariableName,
     VariableUsage,
 )
+from varstack.operations.views.proposals import ProposalSummary, ProposalView, ProposedChange
 from varstack.operations.views.reports import Report, VariableReport
 from varstack.operations.views.secret_stores import SecretStoreView, StoreAuthView
 from varstack.operations.views.sets import EntryView, SetView
 from varstack.operations.views.tokens import Identity, TokenView
 from varstack.operations.views.values import Shown, SourcedValue
-from varstack.operations.views.writes import Nothing, Outcome
+from varstack.operations.views.webhooks import WebhookView
+from varstack.operations.views.writes import EffectView, Nothing, Outcome, ValueChangeView
 
 PATH_NAMES = {
     "environment": "prod",
@@ -77,6 +82,25 @@ _DECLARATION = DeclarationView(
 _MISSING = DiagnosticView(
     Severity.ERROR, "missing_required", '"region" is required, but has no value', "", "region", range=_PLACE
 )
+_DEVICE_PAGE = "https://varstack.example.com/device"
+_PROPOSAL: dict[str, Any] = {
+    "id": "40",
+    "state": ProposalState.OPEN,
+    "author": "deploy",
+    "message": "More gateways",
+    "forced": False,
+    "at": _AT,
+    "expires_at": _AT + timedelta(days=7),
+    "environments": ["prod"],
+    "needs": {"prod": 1},
+    "approvals": [],
+    "closed": None,
+    "revision": None,
+    "stale_reason": None,
+    "partial": False,
+    "may_approve": True,
+    "may_withdraw": False,
+}
 
 ANSWERS = (
     Nothing(),
@@ -151,6 +175,9 @@ ANSWERS = (
         {},
         {},
         [EntryChangeView("size", None, _ENTRY)],
+        "40",
+        ("platform-lead",),
+        False,
     ),
     ReadItem(
         _AT,
@@ -179,6 +206,23 @@ ANSWERS = (
         900,
         *_STAMP,
     ),
+    ProposalSummary(**_PROPOSAL),
+    ProposalView(
+        **_PROPOSAL,
+        changes=[
+            ProposedChange(
+                Action.SET_UPDATE, "prod", "main", None, None, {}, {}, [EntryChangeView("size", None, _ENTRY)]
+            )
+        ],
+        impact=[
+            EffectView("prod", "network", "1.4.0", True, [ValueChangeView("size", _DEFAULT, _STORED)], [])
+        ],
+        diagnostics=[],
+        purged=[],
+    ),
+    WebhookView("main", "https://hooks.example.com", tuple(EventType), ("prod",), Format.JSON, None, *_STAMP),
+    Delivery(f"msg_{_REQUEST}", EventType.CHANGE_APPLIED, 1, _AT, 42, True, 204, None, None),
+    DeviceCode("example", "BCDF-GHJK", _DEVICE_PAGE, f"{_DEVICE_PAGE}?code=BCDF-GHJK", 600, 1),
     Login("vss_example", PATH_NAMES["id"], "ci:acme/infra", _GRANTS, _AT, {"repository": "acme/infra"}),
     SecretStoreView(
         "main",

@@ -44,15 +44,17 @@ _WRITE_COLUMNS = (
     "forced",
     "request_id",
 )
+_REVIEW_COLUMNS = ("proposal", "approvers", "emergency")
 
 
 def _write_rows(item: AuditItem) -> Iterator[list[object]]:
     """A row for each entry that changed, and one with no variable for the settings, if they changed too."""
     heading = [getattr(item, column) for column in _WRITE_COLUMNS]
+    review = [item.proposal, item.approvers or None, item.emergency]
     if not item.changes or (item.before and item.after and item.before != item.after):
-        yield [*heading, None, item.before, item.after]
+        yield [*heading, None, item.before, item.after, *review]
     for change in item.changes:
-        yield [*heading, change.variable, _content(change.before), _content(change.after)]
+        yield [*heading, change.variable, _content(change.before), _content(change.after), *review]
 
 
 def _content(entry: EntryView | None) -> object:
@@ -69,7 +71,7 @@ def _content(entry: EntryView | None) -> object:
     )
 
 
-WRITES = Sheet("audit", (*_WRITE_COLUMNS, "variable", "before", "after"), _write_rows)
+WRITES = Sheet("audit", (*_WRITE_COLUMNS, "variable", "before", "after", *_REVIEW_COLUMNS), _write_rows)
 READS: Sheet[ReadItem] = Sheet(
     "reads", ReadItem.__struct_fields__, lambda item: [msgspec.structs.astuple(item)]
 )

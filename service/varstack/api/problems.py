@@ -17,9 +17,15 @@ log = logging.getLogger(__name__)
 PROBLEM_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 2
 _CODES = {
-    HTTPStatus.BAD_REQUEST: (Code.BAD_REQUEST, Code.INVALID_JSON),
+    HTTPStatus.BAD_REQUEST: (
+        Code.BAD_REQUEST,
+        Code.INVALID_JSON,
+        Code.AUTHORIZATION_PENDING,
+        Code.ACCESS_DENIED,
+        Code.EXPIRED_TOKEN,
+    ),
     HTTPStatus.UNAUTHORIZED: (Code.UNAUTHORIZED,),
-    HTTPStatus.FORBIDDEN: (Code.FORBIDDEN,),
+    HTTPStatus.FORBIDDEN: (Code.FORBIDDEN, Code.REVIEW_REQUIRED, Code.OWN_PROPOSAL),
     HTTPStatus.NOT_FOUND: (
         Code.NOT_FOUND,
         Code.ENVIRONMENT_NOT_FOUND,
@@ -28,7 +34,13 @@ _CODES = {
         Code.REVISION_NOT_FOUND,
     ),
     HTTPStatus.METHOD_NOT_ALLOWED: (Code.METHOD_NOT_ALLOWED,),
-    HTTPStatus.CONFLICT: (Code.VERSION_EXISTS, Code.IN_USE, Code.MANAGED_ELSEWHERE),
+    HTTPStatus.CONFLICT: (
+        Code.VERSION_EXISTS,
+        Code.IN_USE,
+        Code.MANAGED_ELSEWHERE,
+        Code.PROPOSAL_STALE,
+        Code.PROPOSAL_CLOSED,
+    ),
     HTTPStatus.GONE: (Code.PURGED,),
     HTTPStatus.PRECONDITION_FAILED: (Code.ETAG_MISMATCH,),
     HTTPStatus.REQUEST_ENTITY_TOO_LARGE: (Code.TOO_LARGE,),
@@ -45,6 +57,7 @@ _CODES = {
         Code.INHERITANCE_CYCLE,
         Code.EPHEMERAL_NOT_STORABLE,
         Code.MODULE_NOT_USED,
+        Code.PIN_REQUIRED,
         Code.WOULD_BREAK,
         Code.NOT_PROMOTABLE,
         Code.LIMIT_EXCEEDED,
@@ -64,6 +77,7 @@ _HTTP_ADVICE: dict[Reason | None, str] = {
     Reason.MISSING_GRANT: "GET /v1/whoami shows this token's grants.",
     Reason.NO_SUCH_ROUTE: "/openapi.yaml lists them all.",
     Reason.NEEDS_FORCE: "To write it anyway, add force=true.",
+    Reason.NEEDS_PROPOSAL: "To ask for one, add propose=true.",
 }
 
 

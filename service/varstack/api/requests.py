@@ -25,11 +25,19 @@ def request_id() -> str:
     return known
 
 
-def bearer_context() -> RequestContext:
-    environ = request.environ
-    scheme, _, secret = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+def public_url() -> str:
+    """Where browsers reach the service."""
+    return current_service().store.settings.public_url or request.url_root.rstrip("/")
+
+
+def bearer_secret() -> str:
+    scheme, _, secret = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
         raise RefusalError(Code.UNAUTHORIZED, "Send a token in the header Authorization: Bearer TOKEN.")
-    context = authenticate(current_service(), secret.strip(), request_id(), request.remote_addr)
-    environ[ACTOR_KEY] = context.actor.name
+    return str(secret.strip())
+
+
+def bearer_context() -> RequestContext:
+    context = authenticate(current_service(), bearer_secret(), request_id(), request.remote_addr)
+    request.environ[ACTOR_KEY] = context.actor.name
     return context

@@ -130,7 +130,8 @@ def render(result: Response | Struct | Written[Struct]) -> Response:
         diagnostics = [*own.get("diagnostics", ()), *outcome.diagnostics]
         content = {**own, **fields_of(outcome), "diagnostics": diagnostics}
         status = HTTPStatus.CREATED if result.created else status
-        revision = outcome.revision if own and not outcome.dry_run else None
+        status = HTTPStatus.ACCEPTED if outcome.id else status
+        revision = outcome.revision if own and not (outcome.dry_run or outcome.id) else None
     response = Response(encode(content) + b"\n", status, mimetype="application/json")
     if revision is not None:
         response.set_etag(str(revision))

@@ -115,6 +115,7 @@ def _complete(operation: dict[str, Any], route: Route, schemas: dict[Any, Any]) 
         if route.creates:
             responses["201"] = {"description": "Created.", "content": dict(content)}
         if writes:
+            responses["202"] = {"description": "Kept as a proposal.", "content": dict(content)}
             operation["parameters"] += _PRECONDITIONS
     responses = deepupdate(responses, {"200": route.other_answers})
     operation["responses"] = {**responses, "4XX": _PROBLEM, "503": _PROBLEM}

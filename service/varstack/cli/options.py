@@ -138,6 +138,15 @@ def write_options(function: F) -> F:
     )(function)
 
 
+def reviewed_write_options(function: F) -> F:
+    """`write_options`, and `propose` and `emergency`, for a write that may touch an environment."""
+    return together(
+        write_options,
+        click.option("--propose", is_flag=True, help="If it needs a review, ask for one."),
+        click.option("--emergency", is_flag=True, help="For an admin, with --message: skip the review."),
+    )(function)
+
+
 def split_lists(
     _context: click.Context, _parameter: click.Parameter, given: tuple[str, ...]
 ) -> list[str] | None:

@@ -13,6 +13,8 @@ from varstack.operations.context import RequestContext
 SESSION = "varstack_session"
 # A random value that the sign-in form is bound to, as other forms are to the session.
 VISIT = "varstack_visit"
+# What a sign-in through an issuer needs on its way back.
+DEPARTURE = "varstack_departure"
 PROOF_FIELD = "csrf"
 
 

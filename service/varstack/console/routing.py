@@ -42,8 +42,13 @@ class Pages:
         return partial(self._add, path, partial(_form, query()), ("GET", "POST"))
 
     def public(self, path: str) -> Callable[[Handler], Handler]:
-        """The handler gets nothing, and makes its own checks."""
-        return partial(self._add, path, lambda handler: handler(), ("GET", "POST"))
+        """The handler gets only the path's names, and makes its own checks."""
+        return partial(
+            self._add,
+            path,
+            lambda handler, **names: handler(**load(_PATH_NAMES, names, "path's")),
+            ("GET", "POST"),
+        )
 
     def register(self, blueprint: Blueprint) -> None:
         for path, name, view, methods in self._rules:

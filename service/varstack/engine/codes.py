@@ -192,6 +192,11 @@ class DiagnosticCode(StrEnum):
         "error, warning",
         "[A limit ended the check](api.md#writing) before the last module.",
     )
+    PIN_REQUIRED = (
+        "pin_required",
+        "warning",
+        "An environment has review and no `uses`, so it fetches any module's latest version.",
+    )
     SECRET_RESTORED = "secret_restored", "warning", "A rollback brings an old secret back."
     NOT_PROMOTABLE = "not_promotable", "error", "A promotion cannot make this variable's final values equal."
     NOT_PROMOTED = "not_promoted", "info", "A promotion of all values passes this one over, and says why."

@@ -30,3 +30,8 @@ def covers(outer: Iterable[str], inner: Iterable[str]) -> bool:
 def overlap(one: Iterable[str], other: Iterable[str]) -> bool:
     """Whether some name is sure to be matched by both."""
     return any(covers([a], [b]) or covers([b], [a]) for a in one for b in other)
+
+
+def matches_text(glob: str, text: str) -> bool:
+    """For a claim or an actor's name, where a bracket stands for itself, as in `dependabot[bot]`."""
+    return fnmatchcase(text, glob.replace("[", "[[]"))

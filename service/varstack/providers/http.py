@@ -45,8 +45,14 @@ class Conversation:
         self._pool.clear()
 
     def ask(
-        self, method: str, url: str, headers: Mapping[str, str] | None = None, body: object = None
+        self,
+        method: str,
+        url: str,
+        headers: Mapping[str, str] | None = None,
+        body: object = None,
+        content: bytes | None = None,
     ) -> Reply:
+        """`body` is sent as JSON, and `content` as it is."""
         try:
             timeout = urllib3.Timeout(total=self._time_left())
             with self._pool.request(
@@ -54,6 +60,7 @@ class Conversation:
                 url,
                 headers=headers,
                 json=body,
+                body=content,
                 timeout=timeout,
                 redirect=False,
                 preload_content=False,

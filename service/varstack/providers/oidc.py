@@ -2,8 +2,9 @@
 
 import threading
 import time
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from ipaddress import ip_address
@@ -11,7 +12,7 @@ from typing import Any
 
 import msgspec
 from joserfc import jws
-from joserfc.errors import ExpiredTokenError, JoseError
+from joserfc.errors import ExpiredTokenError, JoseError, SecurityWarning
 from joserfc.jwk import Key, import_key
 from joserfc.jwt import JWTClaimsRegistry
 from urllib3.util import parse_url
@@ -22,7 +23,19 @@ from varstack.providers.http import Conversation, UnreachableError
 from varstack.rate_limit import RateLimit
 
 # With a symmetric algorithm, whoever can check a token can forge one.
-ALGORITHMS = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "Ed25519")
+ALGORITHMS = (
+    "RS256",
+    "RS384",
+    "RS512",
+    "PS256",
+    "PS384",
+    "PS512",
+    "ES256",
+    "ES384",
+    "ES512",
+    "Ed25519",
+    "EdDSA",
+)
 CLOCK_SKEW_SECONDS = 30
 TIMEOUT_SECONDS = 5
 KEYS_FRESH_SECONDS = 5 * 60
@@ -32,6 +45,10 @@ FETCH_INTERVAL_SECONDS = 1
 MOST_KEYS = 100
 
 _REGISTRY = jws.JWSRegistry(algorithms=ALGORITHMS, strict_check_header=False)
+# A header may hold a chain of certificates.
+_REGISTRY.max_header_length = 32 * 1024
+# RFC 9864 prefers the curve's name to "EdDSA", which issuers still send.
+warnings.filterwarnings("ignore", "EdDSA is deprecated", SecurityWarning)
 _TIMES = JWTClaimsRegistry(leeway=CLOCK_SKEW_SECONDS)
 # joserfc lets these out for members of the wrong type.
 _MALFORMED = (JoseError, ValueError, TypeError, LookupError, AttributeError, RecursionError)
@@ -48,9 +65,9 @@ class Jwt:
     def key_id(self) -> object:
         return self.signature.headers().get("kid")
 
-    def is_for(self, audience: str) -> bool:
+    def is_for(self, audience: str | None) -> bool:
         named = self.claims.get("aud")
-        return audience in (named if isinstance(named, list) else [named])
+        return audience is not None and audience in (named if isinstance(named, list) else [named])
 
 
 def read_jwt(text: str) -> Jwt:
@@ -95,6 +112,18 @@ class IssuerKeys:
         self._fetched_at = self._tried_at = float("-inf")
         self._fetches = RateLimit(FETCH_BURST, FETCH_INTERVAL_SECONDS)
         self._fetching = threading.Lock()
+        self._discovery: tuple[Mapping[str, object], float] | None = None
+
+    def discovery(self) -> Mapping[str, object]:
+        """Anyone can start a sign-in, so this too is kept, and asked for only so often."""
+        known = self._discovery
+        if known and time.monotonic() - known[1] < KEYS_FRESH_SECONDS:
+            return known[0]
+        if not self._fetches.take_turn():
+            raise RefusalError(Code.ISSUER_UNAVAILABLE, f"The issuer {self._issuer.issuer} is not answering.")
+        with talking_to(self._issuer) as conversation:
+            self._discovery = known = discover(conversation, self._issuer), time.monotonic()
+        return known[0]
 
     def verify(self, jwt: Jwt) -> None:
         if self._age < KEYS_FRESH_SECONDS and self._signed(jwt):
@@ -147,16 +176,40 @@ def is_tamperproof(url: str) -> bool:
     return parts.scheme == "https" and bool(parts.host)
 
 
-def _fetch_keys(issuer: Issuer) -> list[Key]:
+def discover(conversation: Conversation, issuer: Issuer) -> Mapping[str, object]:
+    """Its discovery document. Raises UnreachableError."""
+    url = f"{issuer.issuer.rstrip('/')}/.well-known/openid-configuration"
+    discovery = _document(conversation, url, "discovery document")
+    if discovery.get("issuer") != issuer.issuer:
+        raise _rejected(f"can't be checked: the discovery document of {issuer.issuer} names another issuer")
+    return discovery
+
+
+def endpoint(discovery: Mapping[str, object], name: str) -> str:
+    url, address = str(discovery["issuer"]), discovery.get(name)
+    schemes = ("https", parse_url(url).scheme)
+    if not (isinstance(address, str) and is_tamperproof(address) and parse_url(address).scheme in schemes):
+        raise _rejected(f'can\'t be checked: the discovery document of {url} has no https "{name}"')
+    return address
+
+
+@contextmanager
+def talking_to(issuer: Issuer) -> Iterator[Conversation]:
     try:
         with Conversation(TIMEOUT_SECONDS, issuer.ca_cert) as conversation:
-            discovery = f"{issuer.issuer.rstrip('/')}/.well-known/openid-configuration"
-            address = _keys_address(issuer.issuer, _document(conversation, discovery, "discovery document"))
-            if keys := list(_public_keys(_document(conversation, address, "keys").get("keys"))):
-                return keys
-            raise UnreachableError("publishes no usable key")
+            yield conversation
     except UnreachableError as failure:
         raise RefusalError(Code.ISSUER_UNAVAILABLE, f"The issuer {issuer.issuer} {failure}.") from None
+
+
+def _fetch_keys(issuer: Issuer) -> list[Key]:
+    if issuer.jwks:
+        return list(public_keys(issuer.jwks.get("keys")))
+    with talking_to(issuer) as conversation:
+        address = endpoint(discover(conversation, issuer), "jwks_uri")
+        if keys := list(public_keys(_document(conversation, address, "keys").get("keys"))):
+            return keys
+        raise UnreachableError("publishes no usable key")
 
 
 def _document(conversation: Conversation, url: str, what: str) -> Mapping[str, object]:
@@ -166,17 +219,7 @@ def _document(conversation: Conversation, url: str, what: str) -> Mapping[str, o
     return reply.body
 
 
-def _keys_address(url: str, discovery: Mapping[str, object]) -> str:
-    if discovery.get("issuer") != url:
-        raise _rejected(f"can't be checked: the discovery document of {url} names another issuer")
-    address = discovery.get("jwks_uri")
-    schemes = ("https", parse_url(url).scheme)
-    if not (isinstance(address, str) and is_tamperproof(address) and parse_url(address).scheme in schemes):
-        raise _rejected(f'can\'t be checked: the discovery document of {url} has no https "jwks_uri"')
-    return address
-
-
-def _public_keys(published: object) -> Iterator[Key]:
+def public_keys(published: object) -> Iterator[Key]:
     """A key of a kind that we don't know doesn't spoil the others."""
     for data in published[:MOST_KEYS] if isinstance(published, list) else ():
         with suppress(*_MALFORMED):

@@ -5,9 +5,18 @@ from functools import partial
 from varstack.operations.context import Service
 from varstack.operations.jobs.retention import RETENTION, expire_reads
 from varstack.operations.jobs.runner import Handler, Runner
+from varstack.operations.review.deciding import expire_proposal
+from varstack.operations.review.saving import PROPOSAL_EXPIRY
+from varstack.operations.webhooks.delivering import DELIVERY, deliver, fan_out
+from varstack.operations.webhooks.outbox import ANNOUNCEMENT
 from varstack.settings import Settings
 
 
 def job_runner(service: Service, settings: Settings) -> Runner:
-    handlers: dict[str, Handler] = {RETENTION: partial(expire_reads, settings.read_log_days)}
+    handlers: dict[str, Handler] = {
+        RETENTION: partial(expire_reads, settings.read_log_days),
+        PROPOSAL_EXPIRY: expire_proposal,
+        ANNOUNCEMENT: fan_out,
+        DELIVERY: deliver,
+    }
     return Runner(service, handlers, recurring=[RETENTION])

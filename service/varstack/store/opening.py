@@ -45,7 +45,7 @@ def open_store(settings: Settings, *, create: bool = True) -> Store:
         confirm_first_key(settings)
         with reads.transaction() as connection:
             migrate(connection, "reads")
-    return Store(state, ReadLog(reads), load_keyring(settings), signer, settings.limits)
+    return Store(state, ReadLog(reads), load_keyring(settings), signer, settings)
 
 
 def require_data(settings: Settings) -> None:

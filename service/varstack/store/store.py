@@ -12,6 +12,7 @@ from varstack.engine.limits import MB, Limits
 from varstack.engine.module.module import Module
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.sets.variable_set import VariableSet
+from varstack.settings import Settings
 from varstack.store.audit.chain import Signer
 from varstack.store.crypto.keyring import Keyring, Sealed
 from varstack.store.database.combining import Combiner
@@ -42,11 +43,15 @@ class Store:
     read_log: ReadLog
     keyring: Keyring
     signer: Signer
-    limits: Limits
+    settings: Settings
     modules: Cache[tuple[ModuleVersion, str], Module] = field(
         default_factory=lambda: Cache(MODULE_CACHE_BYTES)
     )
     sets: Cache[tuple[str, str, int], VariableSet] = field(default_factory=lambda: Cache(SET_CACHE_BYTES))
+
+    @property
+    def limits(self) -> Limits:
+        return self.settings.limits
 
     def head(self) -> Head:
         """As of some moment after the call began, so every write acknowledged before it is seen."""

@@ -1,9 +1,15 @@
 import pytest
 
-from varstack.model.access.issuers import OWNER_CLAIMS, Rule
+from varstack.model.access.issuers import Issuer, Rule
+from varstack.model.access.shared_issuers import OWNER_CLAIMS, open_rules
 from varstack.providers.oidc import is_tamperproof
 
 GITHUB, GITLAB = "https://token.actions.githubusercontent.com", "https://gitlab.com"
+BUILDKITE, HCP, GOOGLE = (
+    "https://agent.buildkite.com",
+    "https://app.terraform.io",
+    "https://accounts.google.com",
+)
 
 
 def paths(answer):
@@ -55,10 +61,21 @@ def test_a_rule_that_every_token_meets_is_refused(api, issuer):
         (GITHUB, {"sub": "repo:acme@12/infra@74:*"}, False),
         (GITLAB, {"sub": "project_path:acme/*"}, False),
         ("https://127.0.0.1", {"ref_protected": "true"}, False),
+        (BUILDKITE, {"pipeline_slug": "infra", "build_branch": "main"}, True),
+        (BUILDKITE, {"sub": "organization:*:pipeline:infra:*"}, True),
+        (BUILDKITE, {"organization_slug": "acme", "build_branch": "main"}, False),
+        (HCP, {"terraform_workspace_name": "prod"}, True),
+        (HCP, {"terraform_full_workspace": "organization:*:project:*:workspace:prod"}, True),
+        (HCP, {"sub": "organization:acme:project:*:workspace:prod:run_phase:*"}, False),
+        (GOOGLE, {"email_verified": "true"}, True),
+        (GOOGLE, {"email": "admin@*"}, True),
+        (GOOGLE, {"email": "*@gmail.com"}, True),
+        (GOOGLE, {"email": "*@example.com"}, False),
+        (GOOGLE, {"hd": "example.com"}, False),
     ],
 )
 def test_a_rule_for_a_public_issuer_must_spell_out_an_owner(url, claims, open_to_strangers):
-    assert Rule(claims, ()).admits_strangers(url) == open_to_strangers
+    assert bool(open_rules(Issuer(url, None, (Rule(claims, ()),)))) == open_to_strangers
 
 
 def test_a_rule_open_to_strangers_is_refused(api, issuer, monkeypatch):

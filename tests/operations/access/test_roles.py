@@ -12,7 +12,8 @@ from tests.support.programs import ROOT
 
 ADMIN = {"admin"}
 WRITERS = ADMIN | {"writer"}
-READERS = WRITERS | {"reader"}
+APPROVERS = ADMIN | {"approver"}
+READERS = WRITERS | APPROVERS | {"reader"}
 RESOLVERS = ADMIN | {"resolver"}
 PUBLISHERS = ADMIN | {"publisher"}
 ANYONE = READERS | RESOLVERS | PUBLISHERS
@@ -21,9 +22,17 @@ SCOPES = {
     "writer": ["environment"],
     "resolver": ["environment", "module"],
     "publisher": ["module"],
+    "approver": ["environment"],
     "admin": [],
 }
-PUBLIC = {"GET /healthz", "GET /readyz", "GET /openapi.yaml", "POST /v1/auth/oidc"}
+PUBLIC = {
+    "GET /healthz",
+    "GET /readyz",
+    "GET /openapi.yaml",
+    "POST /v1/auth/oidc",
+    "POST /v1/auth/device",
+    "POST /v1/auth/device/token",
+}
 
 MODULE = 'variable "size" { default = 0 }\nvariable "spare" { default = 0 }'
 FILES = {"main.tf": MODULE}
@@ -37,11 +46,15 @@ ISSUER = {"issuer": NOWHERE, "audience": "varstack", "rules": []}
 
 
 class Use(NamedTuple):
-    """One way to call a route, and the roles that may. `$environment` and `$module` are filled in."""
+    """One way to call a route, and the roles that may. `$environment` and `$module` are filled in.
+
+    A route with no dry run is asked about what isn't there, and `status` is how it says so.
+    """
 
     roles: set
     body: object = None
     query: dict | None = None
+    status: int | None = None
 
 
 SET = "/environments/{environment}/sets/{set}"
@@ -68,7 +81,11 @@ EXPECTED = {
     "GET /environments": [Use(READERS)],
     "GET /environments/{environment}": [Use(READERS)],
     "PUT /environments/{environment}": [Use(WRITERS, {}), Use(ADMIN, {"inherits": ["parent"]})],
-    "PATCH /environments/{environment}": [Use(WRITERS, {}), Use(ADMIN, {"inherits": ["parent"]})],
+    "PATCH /environments/{environment}": [
+        Use(WRITERS, {}),
+        Use(ADMIN, {"inherits": ["parent"]}),
+        Use(ADMIN, {"review": {}, "uses": {"ours": "1.0.0", "theirs": None}}),
+    ],
     "DELETE /environments/{environment}": [Use(WRITERS)],
     "GET /environments/{environment}/sets": [Use(READERS), Use(READERS, query={"inherited": "true"})],
     f"GET {SET}": [Use(READERS), Use(RESOLVERS, query={"reveal": "true"})],
@@ -116,6 +133,18 @@ EXPECTED = {
     "GET /issuers/{name}": [Use(ADMIN)],
     "PUT /issuers/{name}": [Use(ADMIN, ISSUER)],
     "DELETE /issuers/{name}": [Use(ADMIN)],
+    "POST /auth/logout": [Use(ANYONE, status=422)],
+    "GET /proposals": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT)],
+    "GET /proposals/{id}": [Use(READERS, status=404)],
+    "POST /proposals/{id}/approve": [Use(APPROVERS, status=404)],
+    "POST /proposals/{id}/reject": [Use(APPROVERS, status=404)],
+    "POST /proposals/{id}/withdraw": [Use(WRITERS, status=404)],
+    "GET /webhooks": [Use(ADMIN)],
+    "GET /webhooks/{name}": [Use(ADMIN)],
+    "PUT /webhooks/{name}": [Use(ADMIN, {"url": NOWHERE})],
+    "DELETE /webhooks/{name}": [Use(ADMIN)],
+    "POST /webhooks/{name}/test": [Use(ADMIN, status=200)],
+    "GET /webhooks/{name}/deliveries": [Use(ADMIN)],
     "GET /secret-stores": [Use(ADMIN)],
     "GET /secret-stores/{name}": [Use(ADMIN)],
     "PUT /secret-stores/{name}": [Use(ADMIN, STORE)],
@@ -145,6 +174,7 @@ def _two_teams(api):
     sets["ours/own"] = {"modules": ["ours"], "variables": {"old": {"value": 1}}}
     assert api.post("/changes", {"environments": environments, "sets": sets}).ok()["revision"] == 4
     api.put("/issuers/main", ISSUER).ok()
+    api.put("/webhooks/main", {"url": NOWHERE}).ok()
     api.put("/secret-stores/main", STORE).ok()
 
 
@@ -157,7 +187,7 @@ def send(api, route, use, names, **write_options):
     body, query = msgspec.json.decode(
         Template(msgspec.json.encode([use.body, use.query or {}]).decode()).substitute(names)
     )
-    if method != "GET" and path not in (TFVARS, "/resolve"):
+    if method != "GET" and path not in (TFVARS, "/resolve") and not use.status:
         query |= write_options
     return api.request(method, path.format(**names), *([] if body is None else [body]), **query)
 
@@ -201,7 +231,7 @@ def test_inside_its_scope_a_role_may_do_what_the_table_says_and_no_more(api, rol
     head = api.head_revision()
     for route, use in USES:
         if role in use.roles:
-            assert send(holder, route, use, INSIDE, dry_run=True).status == 200, (route, use)
+            assert send(holder, route, use, INSIDE, dry_run=True).status == (use.status or 200), (route, use)
         else:
             answer = send(holder, route, use, INSIDE, force=True)
             assert answer.status == 403, (route, use)

@@ -14,10 +14,10 @@ def overtake(monkeypatch):
     def arrange(rival):
         real = apply.locked
 
-        def locked(*arguments):
+        def locked(*arguments, **options):
             monkeypatch.setattr("varstack.operations.changes.apply.locked", real)
             rival().ok()
-            return real(*arguments)
+            return real(*arguments, **options)
 
         monkeypatch.setattr("varstack.operations.changes.apply.locked", locked)
 

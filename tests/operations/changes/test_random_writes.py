@@ -79,7 +79,10 @@ def replay(steps, start):
         before = states[step.revision - 1]
         if step.based_on is not None:
             between = [states[revision][step.environment] for revision in range(step.based_on, step.revision)]
-            assert len({tuple(map(state.get, step.argument)) for state in between}) == 1, f"{step} overwrote"
+            for name in step.argument:
+                # One that came and went again is as its author saw it.
+                if any(name in state for state in between[:1] + between[-1:]):
+                    assert len({state.get(name) for state in between}) == 1, f"{step} overwrote"
         if step.kind == "purge":
             purged |= {state[step.environment].get("note") for state in states.values()} - {None}
         if step.kind == "rollback":

@@ -35,7 +35,7 @@ def without_caches(service):
     """The same store, seen by a process that can keep nothing."""
     store = service.store
     forgetful = Store(
-        store.database, store.read_log, store.keyring, store.signer, store.limits, Cache(0), Cache(0)
+        store.database, store.read_log, store.keyring, store.signer, store.settings, Cache(0), Cache(0)
     )
     return Api.of_app(create_app(Service(forgetful, Cache(0), Cache(0))))
 

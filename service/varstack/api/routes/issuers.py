@@ -1,22 +1,20 @@
-"""Routes for OIDC issuers, and for signing in with their tokens."""
+"""Routes for OIDC issuers."""
 
-from flask import request
+from typing import Any
 
-from varstack.api.requests import current_service
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
-from varstack.api.schemas.issuers import IssuerBody, LoginBody
-from varstack.model.access.issuers import Issuer
+from varstack.api.schemas.issuers import IssuerBody
 from varstack.operations.access import issuers as operations
 from varstack.operations.access.issuers import issuers
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page
-from varstack.operations.views.issuers import IssuerView, Login
+from varstack.operations.views.issuers import IssuerView
 from varstack.operations.views.writes import Nothing, Written
 
-routes = Routes("issuers", "OIDC, so that a CI job needs no stored secret.")
+routes = Routes("issuers", "OIDC, so that neither a job nor a person needs a stored token.")
 
 ONE = "/issuers/<name>"
 _EXAMPLE = {
@@ -29,17 +27,6 @@ _EXAMPLE = {
         }
     ],
 }
-
-
-@routes.add(
-    "POST", "/auth/oidc", Login, body=LoginBody, example={"jwt": "header.claims.signature"}, public=True
-)
-def log_in(body: dict[str, str]) -> Login:
-    """Trade a CI job's OIDC token for a short-lived one
-
-    It makes no revision. Revoking the login's `id` ends it early.
-    """
-    return operations.log_in(current_service(), body["jwt"].strip(), request.remote_addr)
 
 
 @routes.add("GET", "/issuers", Page[IssuerView], query=PageQuery)
@@ -58,11 +45,11 @@ def get_issuer(context: RequestContext, name: str) -> IssuerView:
     "PUT", ONE, Written[IssuerView], query=WriteQuery, body=IssuerBody, example=_EXAMPLE, creates=True
 )
 def put_issuer(
-    context: RequestContext, body: Issuer, name: str, options: WriteOptions
+    context: RequestContext, body: dict[str, Any], name: str, options: WriteOptions
 ) -> Written[IssuerView]:
     """Trust an issuer, or replace its settings
 
-    A change ends the logins that it granted.
+    A change ends the logins that it granted. `jwks` and the fields for people stay unless they are given.
     """
     return operations.put_issuer(context, name, body, options)
 

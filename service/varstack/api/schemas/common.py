@@ -3,7 +3,7 @@
 from typing import Any
 
 from flask import request
-from marshmallow import post_load
+from marshmallow import ValidationError, post_load, validates_schema
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
@@ -65,6 +65,17 @@ class WriteQuery(Strict):
         load_default=None,
     )
     managed_by = fields.address("The repository whose marked sets it may change.", load_default=None)
+    propose = fields.flag("If it needs a review, keep it as a proposal, and answer 202.")
+    emergency = fields.flag("For an admin, with a `message`: write at once, with no review.")
+
+    @validates_schema
+    def _check_emergency(self, data: dict[str, Any], **_: Any) -> None:
+        if data["emergency"] and data["propose"]:
+            raise ValidationError(
+                "can't go with propose: one skips the review that the other asks for", "emergency"
+            )
+        if data["emergency"] and not (data["message"] or "").strip():
+            raise ValidationError("needs a message that says why there is no time for a review", "emergency")
 
     @post_load
     def _options(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
@@ -79,5 +90,7 @@ class WriteQuery(Strict):
             request.if_none_match.star_tag,
             data.pop("based_on"),
             managed_by=data.pop("managed_by"),
+            propose=data.pop("propose"),
+            emergency=data.pop("emergency"),
         )
         return {**data, "options": options}

@@ -10,8 +10,9 @@ from varstack.api.schemas.common import Echoing
 from varstack.api.schemas.fields import Strict
 from varstack.engine.codes import POLICY_CODES
 from varstack.model.changes.environment_write import EnvironmentWrite
-from varstack.model.names import MAX_VARIABLE_LENGTH
+from varstack.model.names import MAX_NAME_LENGTH, MAX_VARIABLE_LENGTH
 
+MOST_APPROVALS = 10
 _MOST_SUPPLIED = 1000
 
 
@@ -23,6 +24,13 @@ class PolicyBody(Strict):
     errors = fields.sequence(fields.word(POLICY_CODES), "Warnings that count as errors here.")
     require_explicit = fields.sequence(
         _variable_glob(), "Globs of variables that may not fall to their default."
+    )
+
+
+class ReviewBody(Strict):
+    approvals = fields.integer("How many people must approve; by default 1.", 1, MOST_APPROVALS)
+    exempt = fields.sequence(
+        fields.line(MAX_NAME_LENGTH), "Globs of actors whose writes need no review.", most=100
     )
 
 
@@ -53,6 +61,9 @@ class EnvironmentBody(Echoing):
     expires_at = fields.time("When it is deleted, with its sets.", allow_none=True)
     advisory = fields.boolean(
         "Its errors are reported, and never refuse a write to its ancestors.", allow_none=True
+    )
+    review = fields.nested(
+        ReviewBody, "For an admin to set: writes that touch it need approval.", allow_none=True
     )
     ancestors = fields.echoed()
 

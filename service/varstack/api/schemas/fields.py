@@ -92,6 +92,10 @@ def text(description: str | None = None, **options: Any) -> fields.String:
     return patterned(r"[^\x00]*", "may not hold a NUL character", LONGEST_TEXT, description, **options)
 
 
+def line(longest: int, description: str | None = None, **options: Any) -> fields.String:
+    return patterned(r"[^\x00-\x1f\x7f]+", "must be one line of text", longest, description, **options)
+
+
 def address(description: str | None = None, **options: Any) -> fields.String:
     """A repository's, such as its URL."""
     rule = "must be an address, on one line"

@@ -12,23 +12,23 @@ from varstack.api.schemas.outside import ca_cert, url
 from varstack.api.schemas.tokens import GrantBody
 from varstack.model.access.issuers import (
     DEFAULT_LIFETIME_SECONDS,
+    DEFAULT_SCOPES,
     LONGEST_CLAIM,
-    OWNER_CLAIMS,
+    PEOPLES_LIFETIME_SECONDS,
     Condition,
     Issuer,
     Rule,
     claim_text,
 )
-from varstack.providers.oidc import is_tamperproof
+from varstack.model.access.shared_issuers import open_rules
+from varstack.providers.oidc import MOST_KEYS, is_tamperproof, public_keys
 
 LONGEST_LIFETIME_SECONDS = 12 * 60 * 60
 MOST_GLOBS = 100
 
 
 def _line(description: str | None = None, **options: Any) -> Field[str]:
-    return fields.patterned(
-        r"[^\x00-\x1f\x7f]+", "must be one line of text", LONGEST_CLAIM, description, **options
-    )
+    return fields.line(LONGEST_CLAIM, description, **options)
 
 
 class _Condition(Field[Condition]):
@@ -72,14 +72,46 @@ class RuleBody(Strict):
 
 class IssuerBody(Echoing):
     issuer = url("The `iss` of its tokens, exactly. It must be https, except on loopback.")
-    audience = _line("The `aud` that its tokens must have, such as this service's URL.", required=True)
+    audience = _line(
+        "For jobs: the `aud` that their tokens must have, such as this service's URL.", allow_none=True
+    )
     rules = fields.sequence(
         fields.nested(RuleBody), "A login gets the grants of every rule that it meets.", required=True
     )
     ca_cert = ca_cert()
     lifetime_seconds = fields.integer(
-        f"How long a login lasts; by default {DEFAULT_LIFETIME_SECONDS}.", 1, LONGEST_LIFETIME_SECONDS
+        f"How long a login lasts; by default {DEFAULT_LIFETIME_SECONDS}, or {PEOPLES_LIFETIME_SECONDS} "
+        f"with a client.",
+        1,
+        LONGEST_LIFETIME_SECONDS,
     )
+    jwks = fields.mapping(
+        None, None, "Its public keys, if its discovery document can't be read.", allow_none=True
+    )
+    client_id = _line("For people: it puts a button on the console's sign-in page.", allow_none=True)
+    client_secret = fields.line(
+        fields.LONGEST_TEXT, "It is never shown, and stays if left out.", allow_none=True
+    )
+    scopes = fields.sequence(
+        fields.patterned(r"[!#-\[\]-~]+", "is not a scope", LONGEST_CLAIM),
+        f"By default {', '.join(DEFAULT_SCOPES)}.",
+        most=20,
+        allow_none=True,
+    )
+    label = fields.line(64, "What the button calls it.", allow_none=True)
+    warnings = fields.echoed()
+
+    @validates("jwks")
+    def _check_keys(self, jwks: dict[str, Any] | None, **_: Any) -> None:
+        if jwks is None:
+            return
+        given, keys = jwks.get("keys"), list(public_keys(jwks.get("keys")))
+        if not (keys and isinstance(given, list) and len(keys) == len(given)) or any(
+            key.is_private for key in keys
+        ):
+            raise ValidationError(
+                f'must be {{"keys": [...]}} with 1 to {MOST_KEYS} public keys, and nothing private'
+            )
 
     @validates("issuer")
     def _check_scheme(self, issuer: str, **_: Any) -> None:
@@ -88,17 +120,13 @@ class IssuerBody(Echoing):
 
     @validates_schema
     def _check_owners(self, data: dict[str, Any], **_: Any) -> None:
-        issuer = data["issuer"]
-        if open_rules := [place for place, rule in enumerate(data["rules"]) if rule.admits_strangers(issuer)]:
-            message = (
-                f"would let in strangers, since anyone can get a token from {issuer}. "
-                f"Spell out your own name or id in one of: {', '.join(OWNER_CLAIMS[issuer.rstrip('/')])}."
-            )
-            raise ValidationError({"rules": {place: {"claims": [message]} for place in open_rules}})
+        if faults := open_rules(Issuer(data["issuer"], None, data["rules"])):
+            raise ValidationError({"rules": {place: {"claims": [fault]} for place, fault in faults.items()}})
 
     @post_load
-    def _issuer(self, data: dict[str, Any], **_: Any) -> Issuer:
-        return Issuer(**self.own(data))
+    def _settings(self, data: dict[str, Any], **_: Any) -> dict[str, Any]:
+        data.pop("warnings", None)
+        return self.own(data)
 
 
 class LoginBody(Strict):
@@ -106,3 +134,9 @@ class LoginBody(Strict):
     most_bytes = 64 * 1024
 
     jwt = fields.string("The job's OIDC token. It is never kept.", required=True)
+
+
+class DeviceCodeBody(Strict):
+    most_bytes = 1024
+
+    device_code = fields.string("From `POST /auth/device`.", required=True)

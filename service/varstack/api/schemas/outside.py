@@ -7,10 +7,22 @@ from marshmallow.fields import String
 from urllib3.util import parse_url
 
 from varstack.api.schemas import fields
+from varstack.providers.oidc import is_tamperproof
 
 
 def url(description: str) -> String:
     return fields.string(description, required=True, validate=_check_url)
+
+
+def receiver_url(description: str) -> String:
+    """It may have a query, where some receivers keep their secret."""
+
+    def check(text: str) -> None:
+        _check_url(text, query=True)
+        if not is_tamperproof(text):
+            raise ValidationError("must be https, except on loopback")
+
+    return fields.string(description, validate=check)
 
 
 def ca_cert() -> String:
@@ -19,7 +31,7 @@ def ca_cert() -> String:
     )
 
 
-def _check_url(text: str) -> None:
+def _check_url(text: str, query: bool = False) -> None:
     try:
         parts = parse_url(text)
     except ValueError:
@@ -28,9 +40,11 @@ def _check_url(text: str) -> None:
     if (
         not (plain and parts.scheme in ("http", "https") and parts.host)
         or parts.auth
-        or set(text) & set("?#")
+        or set(text) & set("#" if query else "?#")
     ):
-        raise ValidationError("must be an http or https URL, with no user, query or fragment")
+        raise ValidationError(
+            f"must be an http or https URL, with no user{'' if query else ', query'} or fragment"
+        )
 
 
 def _check_certificates(text: str) -> None:

@@ -30,12 +30,6 @@ class GrantBody(Strict):
 
 
 class TokenBody(Strict):
-    name = fields.patterned(
-        r"[^\x00-\x1f\x7f]+",
-        "must be one line of text",
-        MAX_NAME_LENGTH,
-        "What the audit trail calls its holder.",
-        required=True,
-    )
+    name = fields.line(MAX_NAME_LENGTH, "What the audit trail calls its holder.", required=True)
     grants = fields.sequence(fields.nested(GrantBody), least=1, most=100, required=True)
     expires_at = fields.time("By default it never expires.", allow_none=True, load_default=None)

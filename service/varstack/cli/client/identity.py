@@ -24,7 +24,7 @@ def job_identity(audience: str, transport: Transport) -> str:
             "Give the job an `id_tokens:` entry named VARSTACK_ID_TOKEN, so that it can sign in by itself."
         )
     else:
-        detail = "An admin can make you one with `varstack token create`."
+        detail = "Run `varstack login`, or have an admin make you one with `varstack token create`."
     raise CommandError("missing_setting", "VARSTACK_TOKEN is not set", detail)
 
 

@@ -8,6 +8,7 @@ from urllib.parse import quote, urlencode
 from varstack.cli import documents
 from varstack.cli.client.connections import split_url
 from varstack.cli.client.identity import bearer, job_identity
+from varstack.cli.client.logins import login_file, saved_login
 from varstack.cli.client.transport import MAY_HAVE_APPLIED, PROBLEM_TYPE, Request, Response, Transport
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
@@ -17,7 +18,7 @@ TIMEOUT_SECONDS = 60
 RETRIES = 4
 _JSON = "application/json"
 # Each of varstack's documents has one of these.
-_TELLING_FIELDS = {"revision", "items", "grants", "token", "declared", "tfvars"}
+_TELLING_FIELDS = {"revision", "items", "grants", "token", "declared", "tfvars", "device_code", "attempt"}
 _CHECK_URL = "Check VARSTACK_URL, and any proxy or gateway in front of the service."
 
 Query = Mapping[str, object]
@@ -46,6 +47,7 @@ class Client:
             summary = "VARSTACK_URL has more than the service's address"
             raise CommandError("invalid_setting", summary, "Leave out any user, password, query or fragment.")
         self._transport = transport
+        self._is_persons = False
         self._authorization = bearer(token, "VARSTACK_TOKEN") if token else None
 
     def get(self, path: str, **query: object) -> Document:
@@ -54,6 +56,9 @@ class Client:
     def ask(self, path: str, body: Document, **query: object) -> Document:
         """A POST that changes nothing, and so may be sent again."""
         return self.document(self.send("POST", path, query, body, repeatable=True))
+
+    def ask_anonymously(self, path: str, body: Document | None = None) -> Document:
+        return self.document(self._exchange(self._request("POST", path, {}, body, {})))
 
     def write(
         self,
@@ -118,9 +123,11 @@ class Client:
         return Request(method, self._base._replace(path=self._base.path + path, query=text), headers, body)
 
     def _sign_in(self) -> dict[str, str]:
+        if not os.environ.get("VARSTACK_ID_TOKEN") and (saved := saved_login(self.url)):
+            self._is_persons = True
+            return bearer(saved, str(login_file(self.url)))
         jwt = job_identity(os.environ.get("VARSTACK_AUDIENCE") or self.url, self._transport)
-        request = self._request("POST", route("auth", "oidc"), {}, {"jwt": jwt}, {})
-        token = self.document(self._exchange(request)).get("token")
+        token = self.ask_anonymously(route("auth", "oidc"), {"jwt": jwt}).get("token")
         if not token or not isinstance(token, str):
             raise self._foreign("signing in gave no token")
         github.mask(token)
@@ -133,6 +140,8 @@ class Client:
             return response
         problem = _parse(response) or {}
         if isinstance(problem.get("code"), str) and isinstance(problem.get("detail"), str):
+            if problem["code"] == "unauthorized" and self._is_persons:
+                problem |= {"summary": "Your login has ended", "advice": "Run `varstack login` again."}
             raise ProblemError(status, problem)
         if 300 <= status < 400:
             target = response.headers.get("Location", "nowhere").partition("?")[0]

@@ -16,7 +16,7 @@ from varstack.cli.editing import set_file
 from varstack.cli.editing.scratch import Opened, Scratch
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.local_engine import engine_errors
-from varstack.cli.options import environment_option, set_option, write_options
+from varstack.cli.options import environment_option, reviewed_write_options, set_option
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.terminal import is_terminal, note
 from varstack.cli.output.writes import changed_sets, show_write
@@ -30,7 +30,7 @@ _TEXT_TYPES = ("string", "number", "bool", "any")
 @click.option(
     "--resume", type=click.Path(path_type=Path), metavar="FILE", help="Go on with an edit that was not saved."
 )
-@write_options
+@reviewed_write_options
 def edit(environment: str | None, set_name: str, resume: Path | None, **writing: Any) -> None:
     """Open a set in $VISUAL or $EDITOR as a tfvars file, without its secrets, and save what you change.
 

@@ -18,7 +18,13 @@ from varstack.cli.entry_input import (
     reference_from,
 )
 from varstack.cli.failures import CommandError
-from varstack.cli.options import environment_option, module_option, names_in, set_option, write_options
+from varstack.cli.options import (
+    environment_option,
+    module_option,
+    names_in,
+    reviewed_write_options,
+    set_option,
+)
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.values import Words
 from varstack.cli.output.writes import changed_sets, show_write
@@ -54,7 +60,7 @@ from varstack.engine.suggestions import did_you_mean
 @click.option(
     "--for", "expires_at", type=FUTURE, help="Override the value for a span such as 4h, or until a time."
 )
-@write_options
+@reviewed_write_options
 def set_variable(
     words: Sequence[str],
     environment: str,

@@ -17,9 +17,9 @@ from varstack.cli.options import (
     environment_option,
     json_option,
     names_in,
+    reviewed_write_options,
     split_lists,
     together,
-    write_options,
     yes_option,
 )
 from varstack.cli.output.results import Line, answer, counted, listing, some_of, table
@@ -57,6 +57,10 @@ def _settings_options(function: F) -> F:
         click.option(
             "--advisory/--no-advisory", default=None, help="Its errors refuse no write to its ancestors."
         ),
+        click.option(
+            "--approvals", type=click.IntRange(min=0), help="How many must approve a write; 0 for no review."
+        ),
+        _list_option("--exempt", "GLOBS", "The actors whose writes need no review."),
     )(function)
 
 
@@ -111,7 +115,7 @@ def show(name: str | None, environment: str | None, inherited: bool, revision: i
 @click.argument("name")
 @_settings_options
 @click.option("--if-missing", is_flag=True, help="If it exists already, leave it as it is and succeed.")
-@write_options
+@reviewed_write_options
 def create(name: str, if_missing: bool, **options: Any) -> None:
     """Create an environment.
 
@@ -148,7 +152,7 @@ def create(name: str, if_missing: bool, **options: Any) -> None:
 @environment_option(required=False, text="The environment, in place of NAME.")
 @_settings_options
 @_list_option("--drop", "MODULES", "Take modules out of those that it uses.")
-@write_options
+@reviewed_write_options
 def update(name: str | None, environment: str | None, drop: list[str] | None, **options: Any) -> None:
     """Change an environment's settings.
 
@@ -172,7 +176,7 @@ def update(name: str | None, environment: str | None, drop: list[str] | None, **
 @env.command()
 @click.argument("name", shell_complete=_COMPLETE)
 @yes_option
-@write_options
+@reviewed_write_options
 def delete(name: str, yes: bool, **writing: Any) -> None:
     """Delete an environment and its sets. Their history stays.
 
@@ -210,7 +214,9 @@ def _take_settings(options: dict[str, Any]) -> Document:
     supplied = [word.partition("=") for word in options.pop("supplied")]
     if not all(sign for _, sign, _ in supplied):
         raise click.UsageError("--supplied looks like MODULE=GLOBS, as in 'app=image_tag,build_*'.")
+    review = given("approvals", "exempt")
     return {
+        **({"review": None if review.get("approvals") == 0 else review} if review else {}),
         **given("description", "inherits", "heirs", "advisory"),
         **{name: value or None for name, value in given("workspace", "expires_at").items()},
         "uses": {module: version if sign else "latest" for module, sign, version in pins},
@@ -228,6 +234,8 @@ def _environment_lines(found: Document, sets: Sequence[Document]) -> Iterator[Li
     lists = {"inherits": found["inherits"], "heirs": found["heirs"], "uses": _pins(found), **found["policy"]}
     lists |= {f"supplied to {module}": globs for module, globs in found.get("supplied", {}).items()}
     lists |= {name: [spell(value).strip('"')] for name, value in found.items() if name in _SCALARS and value}
+    if review := found.get("review"):
+        lists |= {"review": [counted(review["approvals"], "approval")], "exempt": review["exempt"]}
     yield from table(([name, ", ".join(words)] for name, words in lists.items() if words), indent="  ")
     for each in sets:
         yield []

@@ -12,8 +12,8 @@ from varstack.cli.options import (
     json_option,
     limit_option,
     names_in,
+    reviewed_write_options,
     set_option,
-    write_options,
     yes_option,
 )
 from varstack.cli.output.events import show_events
@@ -52,7 +52,7 @@ def history(variable: str | None, environment: str, set_name: str, everywhere: b
 @set_option
 @click.option("--variable", "more", metavar="NAME", multiple=True, help="The same as a VARIABLE.")
 @click.option("--keep-secrets", is_flag=True, help="Leave every secret as it is now.")
-@write_options
+@reviewed_write_options
 def rollback(
     revision: int,
     names: tuple[str, ...],
@@ -87,7 +87,7 @@ def rollback(
     "--keep-current", is_flag=True, help="Destroy only the earlier versions, so that fetches go on."
 )
 @yes_option
-@write_options
+@reviewed_write_options
 def purge(
     names: tuple[str, ...], environment: str, set_name: str, keep_current: bool, yes: bool, **writing: Any
 ) -> None:

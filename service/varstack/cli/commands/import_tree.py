@@ -12,12 +12,12 @@ from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
-from varstack.cli.options import exit_code_option, filter_option, write_options, yes_option
+from varstack.cli.options import exit_code_option, filter_option, reviewed_write_options, yes_option
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import answer, counted, some_of, wants_json
 from varstack.cli.output.terminal import note, say
-from varstack.cli.output.writes import show_warnings, verdict
+from varstack.cli.output.writes import is_proposed, show_warnings, verdict
 from varstack.cli.transfer.contents import Contents
 from varstack.cli.transfer.export_folder import is_export, read_export
 from varstack.cli.transfer.patterns import Pattern
@@ -39,7 +39,7 @@ _TIMEOUT_SECONDS = 600
 @click.option("--prune", is_flag=True, help="Remove the sets' entries that the files lack, but no secret.")
 @exit_code_option("Exit with 2 if the import changes anything.")
 @yes_option
-@write_options
+@reviewed_write_options
 def import_tree(
     top: Path,
     pattern: str | None,
@@ -77,7 +77,8 @@ def import_tree(
         found["variables"] = {name: entry | {"sensitive": True} for name, entry in found["variables"].items()}
     stored = fetch_stored(client, wanted)
     plan = plan_restore(wanted, stored) if restoring else plan_merge(wanted, stored, prune)
-    writing["message"] = writing["message"] or f"Import {top.resolve().name}"
+    if not writing["emergency"]:
+        writing["message"] = writing["message"] or f"Import {top.resolve().name}"
     outcome = _try_out(client, plan, writing)
     for line in preview_lines(outcome, wanted, stored) if outcome["changed"] else ():
         (note if wants_json() else say)(*line)
@@ -89,7 +90,7 @@ def import_tree(
         outcome = _save(client, plan, outcome["revision"], writing)
     secrets = {"secrets_kept": plan.kept, "secrets_lacking": plan.lacking}
     answer({**outcome, "dry_run": writing["dry_run"], **secrets}, [verdict(outcome)])
-    if exit_code and outcome["changed"]:
+    if exit_code and (outcome["changed"] or is_proposed(outcome)):
         raise click.exceptions.Exit(2)
 
 

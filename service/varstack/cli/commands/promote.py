@@ -10,7 +10,7 @@ from varstack.cli.client.lookups import all_of, find_set, set_route
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
-from varstack.cli.options import names_in, set_option, split_lists, write_options
+from varstack.cli.options import names_in, reviewed_write_options, set_option, split_lists
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.results import some_of
 from varstack.cli.output.sources import name_source
@@ -43,7 +43,7 @@ from varstack.engine.suggestions import did_you_mean
 )
 @set_option
 @click.option("--to-set", metavar="NAME", help="The set to copy into. By default, the one of the same name.")
-@write_options
+@reviewed_write_options
 def promote(
     origin: str,
     target: str,
@@ -108,7 +108,8 @@ def _copy_entries(
         name: {"copy_of": {"environment": origin, "set": set_name, "variable": name}} for name in chosen
     }
     place, settings = f"{target}/{to_set}", {} if before else settings_of(source, SET_DEFAULTS)
-    writing["message"] = writing["message"] or f"Promote from {origin}/{set_name}"
+    if not writing["emergency"]:
+        writing["message"] = writing["message"] or f"Promote from {origin}/{set_name}"
     outcome = client.write(
         "POST", route("changes"), {"sets": {place: {**settings, "variables": copies}}}, **writing
     )

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from varstack.cli.client.service import connect, route
-from varstack.cli.options import module_option, names_in, write_options
+from varstack.cli.options import module_option, names_in, reviewed_write_options
 from varstack.cli.output.results import counted, some_of
 from varstack.cli.output.writes import show_notes, show_write
 
@@ -15,7 +15,7 @@ from varstack.cli.output.writes import show_notes, show_write
 @click.argument("new", shell_complete=names_in("variables"))
 @module_option()
 @click.option("--version", help="Move the pins of all that use the module to this version too.")
-@write_options
+@reviewed_write_options
 def rename(old: str, new: str, module: str, version: str | None, **writing: Any) -> None:
     """Rename a variable in every set that applies to a module, in one revision.
 

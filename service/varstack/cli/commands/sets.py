@@ -13,9 +13,9 @@ from varstack.cli.options import (
     GroupWithDefault,
     environment_option,
     json_option,
+    reviewed_write_options,
     set_option,
     split_lists,
-    write_options,
     yes_option,
 )
 from varstack.cli.output.results import Line, answer, counted, listing, moment, table
@@ -81,7 +81,7 @@ def show(environment: str, set_name: str, revision: int | None) -> None:
     "--modules", metavar="GLOBS", multiple=True, callback=split_lists, help="Whom it applies to; '' for all."
 )
 @click.option("--inheritable/--not-inheritable", default=None, help="Whether descendants see it.")
-@write_options
+@reviewed_write_options
 def update(environment: str, set_name: str, **options: Any) -> None:
     """Change a set's settings. The set is made if need be.
 
@@ -100,7 +100,7 @@ def update(environment: str, set_name: str, **options: Any) -> None:
 @environment_option()
 @click.option("--set", "set_name", metavar="NAME", required=True, help="The set.")
 @yes_option
-@write_options
+@reviewed_write_options
 def delete(environment: str, set_name: str, yes: bool, **writing: Any) -> None:
     """Delete a set. `varstack rollback` can bring it back.
 

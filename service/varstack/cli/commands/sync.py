@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from varstack.cli.options import exit_code_option, write_options, yes_option
+from varstack.cli.options import exit_code_option, reviewed_write_options, yes_option
 from varstack.cli.output.results import wants_json
 
 
@@ -22,7 +22,7 @@ from varstack.cli.output.results import wants_json
     help="Markdown is for a pull request's comment.",
 )
 @exit_code_option("Exit with 2 if the files and the service differ.")
-@write_options
+@reviewed_write_options
 def sync(folder: Path, form: str, exit_code: bool, **options: Any) -> None:
     """Make the service what varstack.toml and its files say.
 

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from varstack.cli import documents
+from varstack.cli.client.logins import saved_login
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import connect, route
 from varstack.cli.documents import Document
@@ -18,7 +19,7 @@ from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.writes import show_write, verdict
 from varstack.cli.times import FUTURE
 
-_ROLES = ("reader", "writer", "resolver", "publisher", "admin")
+_ROLES = ("reader", "writer", "resolver", "publisher", "approver", "admin")
 _SCOPES = {"environments": "in", "modules": "for"}
 
 
@@ -43,7 +44,8 @@ def list_tokens() -> None:
     """
     items = all_of(connect(), route("tokens"))
     rows = (
-        [item["id"], item["name"], _describe(item["grants"]), _expiry(item), item["actor"]] for item in items
+        [item["id"], item["name"], describe_grants(item["grants"]), _expiry(item), item["actor"]]
+        for item in items
     )
     listing(items, ("id", "name", "grants", "expires", "made by"), rows, "No tokens.")
 
@@ -83,8 +85,8 @@ def create(
 ) -> None:
     """Make a token, and print it alone on stdout, this once.
 
-    With no VARSTACK_TOKEN it goes straight to the database, by the service's own settings. That is the
-    operator's way back in.
+    With no VARSTACK_TOKEN or login it goes straight to the database, by the service's own settings. That is
+    the operator's way back in.
 
     \b
     Examples:
@@ -95,13 +97,15 @@ def create(
         raise click.UsageError(f"Give a --role: {', '.join(_ROLES)}.")
     grants = [*(_grant(role, environments, modules) for role in roles), *map(_parse_grant, others)]
     body = {"name": name, "grants": grants, "expires_at": expires}
-    if os.environ.get("VARSTACK_TOKEN", "").strip():
+    if os.environ.get("VARSTACK_TOKEN", "").strip() or (
+        os.environ.get("VARSTACK_URL") and saved_login(connect().url)
+    ):
         made = connect().write("POST", route("tokens"), body, **writing)
     else:
         made = _create_as_operator(body, writing)
     github.mask(made.get("token", ""))
     note(
-        f"Token {made['name']} ({made['id']}): {_describe(made['grants'])}; expires {_expiry(made)}. ",
+        f"Token {made['name']} ({made['id']}): {describe_grants(made['grants'])}; expires {_expiry(made)}. ",
         *verdict(made),
     )
     answer(made, [[made["token"]]] if "token" in made else [])
@@ -140,7 +144,7 @@ def whoami() -> None:
     found = connect().get(route("whoami"))
     rows: list[Line] = [
         ["id", found["id"]],
-        ["grants", _describe(found["grants"])],
+        ["grants", describe_grants(found["grants"])],
         ["expires", _expiry(found)],
         *found.get("claims", {}).items(),
     ]
@@ -160,7 +164,7 @@ def _parse_grant(text: str) -> Document:
     return _grant(role, *(scope.split(",") for scope in scopes))
 
 
-def _describe(grants: Sequence[Document]) -> str:
+def describe_grants(grants: Sequence[Document]) -> str:
     def scope(grant: Document) -> str:
         narrowed = (name for name in _SCOPES if grant[name] != ["*"])
         return "".join(f" {_SCOPES[name]} {','.join(grant[name])}" for name in narrowed)

@@ -8,7 +8,13 @@ import click
 from varstack.cli.client.lookups import set_route
 from varstack.cli.client.service import connect, route
 from varstack.cli.documents import Document
-from varstack.cli.options import environment_option, module_option, names_in, set_option, write_options
+from varstack.cli.options import (
+    environment_option,
+    module_option,
+    names_in,
+    reviewed_write_options,
+    set_option,
+)
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.writes import changed_sets, show_write
 from varstack.cli.placing import by_set
@@ -21,7 +27,7 @@ from varstack.engine.suggestions import did_you_mean
 @environment_option()
 @module_option(required=False, text="Without --set, remove it where this module gets it from.")
 @set_option
-@write_options
+@reviewed_write_options
 def unset(words: Sequence[str], environment: str, module: str | None, set_name: str, **writing: Any) -> None:
     """Remove stored values, or parts of them. Their history stays.
 

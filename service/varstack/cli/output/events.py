@@ -6,7 +6,7 @@ from varstack.cli.documents import Document
 from varstack.cli.output.results import Line, answer, moment
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows, variable_rows
-from varstack.cli.output.writes import section
+from varstack.cli.output.writes import MOST_ROWS, section
 
 _SETTINGS = {"environment": ENVIRONMENT_DEFAULTS, "set": SET_DEFAULTS}
 
@@ -17,15 +17,26 @@ def show_events(items: Sequence[Document]) -> None:
 
 
 def _event_lines(item: Document) -> Iterator[Line]:
-    place = "/".join(filter(None, [item["environment"], item["set"]]))
-    subject = " ".join(filter(None, [place, item["module"], item["subject"]]))
     heading: Line = [
         Styled(f"revision {item['revision']}", "strong"),
         Styled(f"  {moment(item['at'])}", "faint"),
-        f"  {item['actor']}  {item['action']} {subject}".rstrip(),
+        f"  {item['actor']}  {what_was_done(item)}",
         Styled(" (forced)" if item["forced"] else "", "bad"),
+        Styled(" (emergency)" if item.get("emergency") else "", "bad"),
+        f" (proposal {item['proposal']}, approved by {', '.join(item['approvers'])})"
+        if item.get("approvers")
+        else "",
         Styled(f"  {item['message']}" if item["message"] else "", "info"),
     ]
+    return event_section(heading, item)
+
+
+def what_was_done(item: Document) -> str:
+    place = "/".join(filter(None, [item["environment"], item["set"]]))
+    return " ".join(filter(None, [item["action"], place, item["module"], item["subject"]]))
+
+
+def event_section(heading: Line, item: Document, most: int | None = MOST_ROWS) -> Iterator[Line]:
     rows: list[Line] = []
     if item["after"] and (defaults := _SETTINGS.get(item["action"].partition(".")[0])):
         rows += settings_rows(item["before"], item["after"], defaults)
@@ -37,4 +48,4 @@ def _event_lines(item: Document) -> Iterator[Line]:
             rows.append(
                 ["", "", Styled("copy of {variable} in {environment}/{set}".format_map(origin), "faint")]
             )
-    return section(heading, rows)
+    return section(heading, rows, most)

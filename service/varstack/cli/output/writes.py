@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import show_diagnostics, warn
-from varstack.cli.output.results import Line, answer, counted, table
+from varstack.cli.output.results import Line, answer, counted, some_of, table
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows, variable_rows
 
@@ -15,9 +15,11 @@ MOST_EFFECTS = 10
 def show_write(outcome: Document, changes: Iterable[Line] = (), folder: str = "") -> None:
     """`changes` say what was written. `folder` is that of the files that diagnostics name."""
     show_warnings(outcome, folder)
-    lines = [*changes, *impact_lines(outcome)] if outcome["changed"] else []
+    lines = [*changes, *impact_lines(outcome)] if outcome["changed"] or is_proposed(outcome) else []
     answer(outcome, [*lines, verdict(outcome)])
-    if not (outcome["dry_run"] or all(effect["valid"] for effect in outcome["impact"])):
+    if outcome["changed"] and not (
+        outcome["dry_run"] or all(effect["valid"] for effect in outcome["impact"])
+    ):
         note("The write succeeded, but a module gets no values where it is not valid. See `varstack status`.")
 
 
@@ -41,34 +43,51 @@ def show_notes(outcome: Document) -> None:
     show_diagnostics(each for each in outcome["diagnostics"] if each["severity"] == "info")
 
 
+def is_proposed(outcome: Document) -> bool:
+    return outcome.get("state") == "open"
+
+
+def approvals_needed(needs: Mapping[str, int]) -> str:
+    each = [f"{counted(count, 'approval')} for {name}" for name, count in needs.items()]
+    return some_of(each, 5) or "approval for an environment outside the token's grants"
+
+
 def verdict(outcome: Document) -> Line:
+    if is_proposed(outcome):
+        opened = Styled(f"Proposed as {outcome['id']}.", "changed")
+        return [opened, f" Nothing is saved until it has {approvals_needed(outcome['needs'])}."]
     if not outcome["changed"]:
         return ["Nothing to change."]
     if outcome["dry_run"]:
-        return [Styled("Dry run: nothing was saved.", "changed")]
+        review = f" It would need {approvals_needed(outcome['needs'])}." if "needs" in outcome else ""
+        return [Styled("Dry run: nothing was saved.", "changed"), review]
     return [Styled(f"Saved as revision {outcome['revision']}.", "good")]
 
 
-def impact_lines(outcome: Document) -> Iterator[Line]:
+def impact_lines(outcome: Document, whole: bool = False) -> Iterator[Line]:
     for field, title in (("impact", "Effect on"), ("impact_if_unpinned", "If it were unpinned:")):
         effects = outcome.get(field) or []
-        for effect in effects[:MOST_EFFECTS]:
+        for effect in effects if whole else effects[:MOST_EFFECTS]:
             rows = [
                 row
                 for change in effect["changes"]
                 for row in variable_rows(change["variable"], change["before"], change["after"])
             ]
             heading = f"{title} {effect['module']} {effect['version']} in {effect['environment']}"
-            yield from section([heading, Styled("" if effect["valid"] else " (not valid)", "bad")], rows)
-        if len(effects) > MOST_EFFECTS:
+            yield from section(
+                [heading, Styled("" if effect["valid"] else " (not valid)", "bad")],
+                rows,
+                None if whole else MOST_ROWS,
+            )
+        if len(effects) > MOST_EFFECTS and not whole:
             yield [f"... and {counted(len(effects) - MOST_EFFECTS, 'more effect')}, which --json lists"]
 
 
-def section(heading: Line, rows: Sequence[Line]) -> Iterator[Line]:
+def section(heading: Line, rows: Sequence[Line], most: int | None = MOST_ROWS) -> Iterator[Line]:
     yield heading
-    yield from table(rows[:MOST_ROWS], indent="  ")
-    if len(rows) > MOST_ROWS:
-        yield [Styled(f"  ... and {len(rows) - MOST_ROWS:,} more", "faint")]
+    yield from table(rows[:most], indent="  ")
+    if most and len(rows) > most:
+        yield [Styled(f"  ... and {len(rows) - most:,} more", "faint")]
 
 
 def changed_sets(before: Mapping[str, Document | None], outcome: Document) -> Iterator[Line]:

@@ -7,18 +7,22 @@ from http import HTTPStatus
 from flask import Response, request
 
 from varstack.api.problems import STATUS
-from varstack.api.requests import current_service, request_id
+from varstack.api.requests import current_service, public_url, request_id
+from varstack.api.schemas import fields
+from varstack.api.schemas.fields import Strict
 from varstack.console import cookies
 from varstack.console.forms import Form, read_form
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import Pages
-from varstack.model.refusals import RefusalError
-from varstack.operations.access import console_sessions
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.access import console_sessions, device_logins, people
+from varstack.operations.access.people import Departure
 from varstack.operations.context import RequestContext
 
 pages = Pages()
 # Browsers read a second slash or a backslash as the start of a host, and skip tabs and line breaks.
-_LOCAL_ADDRESS = re.compile(r"/(?![/\\])[!-~]*")
+_LOCAL_ADDRESS = re.compile(r"/(?![/\\])[!-~]{0,2000}")
+_RETURN = "/sign-in/callback"
 
 
 @pages.public("/sign-in")
@@ -37,9 +41,65 @@ def sign_in() -> Response:
     return response
 
 
+@pages.public("/sign-in/with/<name>")
+def sign_in_with(name: str) -> Response:
+    """It is a link, since the pages' policy lets no form lead to another site."""
+    departure = Departure(name, public_url() + _RETURN, _destination())
+    try:
+        address, ticket = people.depart(current_service(), departure)
+    except RefusalError as refusal:
+        return _sign_in_page(refusal)
+    response = see_other(address)
+    cookies.set_cookie(response, cookies.DEPARTURE, ticket)
+    return response
+
+
+@pages.public(_RETURN)
+def signed_in() -> Response:
+    service, answer = current_service(), request.args
+    try:
+        with service.throttle.counting(request.remote_addr):
+            departure = people.departure_of(
+                service, request.cookies.get(cookies.DEPARTURE, ""), answer.get("state", "")
+            )
+            if "code" not in answer:
+                cause = (
+                    "it was denied" if answer.get("error") == "access_denied" else "see its own log for why"
+                )
+                raise RefusalError(Code.UNAUTHORIZED, f"The provider didn't sign you in: {cause}.")
+            session = people.arrive(service, departure, answer["code"], answer.get("iss"))
+    except RefusalError as refusal:
+        response = _sign_in_page(refusal)
+    else:
+        response = see_other(departure.destination)
+        cookies.set_cookie(response, cookies.SESSION, session.secret, session.expires_at)
+    response.delete_cookie(cookies.DEPARTURE)
+    return response
+
+
+class DeviceQuery(Strict):
+    code = fields.line(32, load_default="")
+
+
+@pages.form("/device", DeviceQuery)
+def device(context: RequestContext, form: Form | None, code: str) -> Response:
+    """Where a person confirms the code that `varstack login` shows."""
+    code, login, decided = (form["code"] if form else code)[:32], None, None
+    try:
+        if form and form["intent"] in ("confirm", "deny"):
+            decided = form["intent"]
+            secret = request.cookies[cookies.SESSION] if decided == "confirm" else None
+            device_logins.decide_login(context, code, secret)
+        elif code:
+            login = device_logins.waiting_login(context, code)
+    except RefusalError as refusal:
+        return page("device", STATUS[refusal.code], code=code, login=None, decided=None, refusal=refusal)
+    return page("device", code=code, login=login, decided=decided, refusal=None)
+
+
 @pages.form("/account")
 def account(context: RequestContext, form: Form | None) -> Response:
-    """It shows the token's grants, and its form signs out."""
+    """It shows one's grants, and its form signs out."""
     if form is None:
         return page("account", actor=context.actor)
     console_sessions.sign_out(context.service, request.cookies[cookies.SESSION])
@@ -51,7 +111,14 @@ def account(context: RequestContext, form: Form | None) -> Response:
 def _sign_in_page(refusal: RefusalError | None = None) -> Response:
     visit = request.cookies.get(cookies.VISIT) or secrets.token_urlsafe(32)
     status = STATUS[refusal.code] if refusal else HTTPStatus.OK
-    response = page("sign_in", status, refusal=refusal, proof=cookies.proof_of(visit))
+    response = page(
+        "sign_in",
+        status,
+        refusal=refusal,
+        proof=cookies.proof_of(visit),
+        choices=people.sign_in_choices(current_service()),
+        onward=request.args.get("next"),
+    )
     cookies.set_cookie(response, cookies.VISIT, visit)
     return response
 

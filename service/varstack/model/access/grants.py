@@ -15,6 +15,7 @@ class Role(StrEnum):
     WRITER = auto()
     RESOLVER = auto()
     PUBLISHER = auto()
+    APPROVER = auto()
     ADMIN = auto()
 
 
@@ -27,6 +28,7 @@ class Permission(Enum):
     REVEAL = "fetch values, reveal secrets or send inputs"
     WRITE = "change environments or sets"
     PUBLISH = "upload modules"
+    APPROVE = "approve or reject proposals"
     ADMINISTER = "administer the service"
 
 
@@ -46,6 +48,7 @@ ROLES = {
     Role.PUBLISHER: Powers(
         frozenset({Permission.PUBLISH, Permission.READ_MODULES}), by_environment=False, by_module=True
     ),
+    Role.APPROVER: Powers(_READING | {Permission.APPROVE}, by_environment=True, by_module=False),
     Role.ADMIN: Powers(frozenset(Permission), by_environment=False, by_module=False),
 }
 
@@ -66,14 +69,32 @@ class Grant:
 
 
 @dataclass(frozen=True, slots=True)
+class SignIn:
+    """What an issuer vouched for. `identity` is the same at every sign-in of one subject.
+
+    `matched` has the values of its claims that a rule asked for, so that the rules can be applied again.
+    """
+
+    issuer: str
+    identity: str
+    matched: Mapping[str, tuple[str, ...]]
+
+
+@dataclass(frozen=True, slots=True)
 class Actor:
-    """Whoever holds a token. `claims` are those of an OIDC login."""
+    """Who acts: a token's holder, a CI job or a person. `claims` are what the audit keeps of a sign-in."""
 
     id: str
     name: str
     grants: tuple[Grant, ...]
     expires_at: datetime | None = None
     claims: Mapping[str, str] | None = None
+    sign_in: SignIn | None = None
+
+    def is_same_person(self, other: "Actor") -> bool:
+        """Tokens with one name are one person's. So are the sign-ins of one subject, under any name."""
+        mine, theirs = self.sign_in, other.sign_in
+        return self.name == other.name or bool(mine and theirs and mine.identity == theirs.identity)
 
     def may(self, permission: Permission, environment: str | None = None, module: str | None = None) -> bool:
         """A scope that isn't given is not asked about: any environment, or any module, will do."""

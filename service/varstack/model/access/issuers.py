@@ -1,43 +1,35 @@
 """A trusted OIDC issuer, and the rules that turn its tokens' claims into grants."""
 
-import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from dataclasses import dataclass, field
+from typing import Any
 
 from varstack.model.access.grants import Grant
+from varstack.model.names import matches_text
 
 Claims = Mapping[str, object]
 Condition = str | tuple[str, ...]
 
 DEFAULT_LIFETIME_SECONDS = 15 * 60
+PEOPLES_LIFETIME_SECONDS = 8 * 60 * 60
+DEFAULT_SCOPES = ("openid", "profile", "email")
 LONGEST_CLAIM = 256
 
 # These tell nothing of who holds a token. Even the audience is the holder's own choice.
 _IMPERSONAL = frozenset({"iss", "aud", "exp", "iat", "nbf", "jti"})
 # What every token's claim looks like, with a NUL, which no glob holds, for each part that varies.
 _SHAPES = {
-    "sub": ("repo:\0/\0:\0", "project_path:\0/\0:ref_type:\0:ref:\0"),
+    "sub": (
+        "repo:\0/\0:\0",
+        "project_path:\0/\0:ref_type:\0:ref:\0",
+        "organization:\0:pipeline:\0:ref:\0:commit:\0:step:\0",
+        "organization:\0:project:\0:workspace:\0:run_phase:\0",
+    ),
     "ref": ("refs/\0/\0",),
 }
-# Anyone can get a token from these issuers, and choose all its claims but those that name an owner.
-OWNER_CLAIMS = {
-    "https://token.actions.githubusercontent.com": (
-        "repository_id",
-        "repository_owner_id",
-        "repository",
-        "repository_owner",
-        "enterprise_id",
-        "enterprise",
-        "workflow_ref",
-        "sub",
-    ),
-    "https://gitlab.com": ("project_id", "namespace_id", "project_path", "namespace_path", "sub"),
-}
-_SPELT_OUT_OWNER = re.compile(r"([a-z_]+:)?+[^*?/@:]+([/@:].*)?")
-# What the audit trail keeps, and the claims that it comes from: GitHub's name first, then GitLab's.
+# What the audit trail keeps, and the claims that it comes from: GitHub's name first, then others'.
 _AUDITED = {
-    "person": ("actor", "user_login"),
+    "person": ("actor", "user_login", "email", "preferred_username"),
     "repository": ("repository", "project_path"),
     "run": ("run_id", "pipeline_id"),
     "commit": ("sha",),
@@ -55,34 +47,37 @@ class Rule:
 
     def admits(self, claims: Claims) -> bool:
         return all(
-            any(_matches(glob, text) for glob in _globs(condition) for text in _texts(claims.get(name)))
+            any(
+                matches_text(glob, text) for glob in globs_of(condition) for text in claim_texts(claims, name)
+            )
             for name, condition in self.claims.items()
         )
 
     @property
     def admits_anyone(self) -> bool:
         return all(
-            name in _IMPERSONAL or any(_matches_anything(name, glob) for glob in _globs(condition))
+            name in _IMPERSONAL or any(_matches_anything(name, glob) for glob in globs_of(condition))
             for name, condition in self.claims.items()
-        )
-
-    def admits_strangers(self, issuer: str) -> bool:
-        """Whether the issuer serves the public, and no condition spells out an owner."""
-        owner_claims = OWNER_CLAIMS.get(issuer.rstrip("/"), ())
-        return bool(owner_claims) and not any(
-            all(_SPELT_OUT_OWNER.fullmatch(glob) for glob in _globs(condition))
-            for name, condition in self.claims.items()
-            if name in owner_claims
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Issuer:
+    """With an `audience`, jobs trade its tokens for ours. With a `client_id`, people sign in through it.
+
+    `jwks` are its keys, where its discovery document can't be read.
+    """
+
     issuer: str
-    audience: str
+    audience: str | None
     rules: tuple[Rule, ...]
     ca_cert: str | None = None
     lifetime_seconds: int = DEFAULT_LIFETIME_SECONDS
+    jwks: Mapping[str, Any] | None = None
+    client_id: str | None = None
+    client_secret: str | None = field(default=None, repr=False)
+    scopes: tuple[str, ...] = DEFAULT_SCOPES
+    label: str | None = None
 
     def grants_for(self, claims: Claims) -> tuple[Grant, ...]:
         """Those of every rule that the claims meet."""
@@ -90,12 +85,22 @@ class Issuer:
             dict.fromkeys(grant for rule in self.rules if rule.admits(claims) for grant in rule.grants)
         )
 
+    def matched(self, claims: Claims) -> dict[str, tuple[str, ...]]:
+        """The values that some rule asks for. They get the same grants as all the claims do."""
+        found: dict[str, dict[str, None]] = {}
+        for rule in self.rules:
+            for name, condition in rule.claims.items():
+                for text in claim_texts(claims, name):
+                    if any(matches_text(glob, text) for glob in globs_of(condition)):
+                        found.setdefault(name, {})[text] = None
+        return {name: tuple(texts) for name, texts in found.items()}
+
 
 def audited_claims(claims: Claims) -> dict[str, str]:
     """Each is one line, and short, whatever the issuer sent."""
     audited = {}
     for name, origins in _AUDITED.items():
-        if texts := [text for origin in origins for text in _texts(claims.get(origin))]:
+        if texts := [text for origin in origins for text in claim_texts(claims, origin)]:
             audited[name] = "".join(filter(str.isprintable, texts[0][:LONGEST_CLAIM]))
     return audited
 
@@ -107,20 +112,33 @@ def claim_text(claim: object) -> str | None:
     return str(claim) if isinstance(claim, str | int | float) else None
 
 
-def _texts(claim: object) -> list[str]:
-    members = claim if isinstance(claim, list) else [claim]
+def claim_texts(claims: Claims, name: str) -> list[str]:
+    """An address that its issuer calls unverified is anybody's, and counts as absent."""
+    if name == "email" and claim_text(claims.get("email_verified")) == "false":
+        return []
+    claim = _nested(claims, name)
+    members = claim if isinstance(claim, list | tuple) else [claim]
     return [text for text in map(claim_text, members) if text is not None]
 
 
-def _globs(condition: Condition) -> tuple[str, ...]:
+def _nested(claims: Claims, name: str) -> object:
+    """A dot leads into an object, but may be part of a name too, as in `kubernetes.io.namespace`."""
+    if name in claims:
+        return claims[name]
+    inner = (
+        _nested(member, name[len(key) + 1 :])
+        for key, member in claims.items()
+        if isinstance(member, Mapping) and name.startswith(f"{key}.")
+    )
+    return next((found for found in inner if found is not None), None)
+
+
+def globs_of(condition: Condition) -> tuple[str, ...]:
     return (condition,) if isinstance(condition, str) else condition
-
-
-def _matches(glob: str, text: str) -> bool:
-    # A bracket stands for itself, as in `dependabot[bot]`.
-    return fnmatchcase(text, glob.replace("[", "[[]"))
 
 
 def _matches_anything(name: str, glob: str) -> bool:
     spells_nothing = not any(map(str.isalnum, glob))
-    return spells_nothing or any(_matches(glob.replace("?", "*"), shape) for shape in _SHAPES.get(name, ()))
+    return spells_nothing or any(
+        matches_text(glob.replace("?", "*"), shape) for shape in _SHAPES.get(name, ())
+    )

@@ -25,6 +25,14 @@ class Action(StrEnum):
     ISSUER_DELETE = "issuer.delete"
     SECRET_STORE_PUT = "secret_store.put"
     SECRET_STORE_DELETE = "secret_store.delete"
+    WEBHOOK_PUT = "webhook.put"
+    WEBHOOK_DELETE = "webhook.delete"
+    PROPOSAL_OPEN = "proposal.open"
+    PROPOSAL_APPROVE = "proposal.approve"
+    PROPOSAL_REJECT = "proposal.reject"
+    PROPOSAL_WITHDRAW = "proposal.withdraw"
+    PROPOSAL_STALE = "proposal.stale"
+    PROPOSAL_EXPIRE = "proposal.expire"
     KEYS_ROTATE = "keys.rotate"
     DATABASE_RESTORE = "database.restore"
 
@@ -40,8 +48,8 @@ class EntryChange:
 class Event:
     """One thing that a write did.
 
-    `subject` names a version, token, issuer or secret store. `before` and `after` are its settings,
-    which are kept in the clear and so hold no secret. `inheritable` says that descendants may see it.
+    `subject` names a version, token, issuer, secret store, webhook or proposal. `before` and `after` are its
+    settings, which are kept in the clear and so hold no secret. `inheritable`: descendants may see it.
     """
 
     action: Action
@@ -66,6 +74,18 @@ class Author:
 
 
 @dataclass(frozen=True, slots=True)
+class Oversight:
+    """How a write passed review: as a proposal that others approved, or as an admin's emergency."""
+
+    proposal: str | None = None
+    approvers: tuple[str, ...] = ()
+    emergency: bool = False
+
+
+UNREVIEWED = Oversight()
+
+
+@dataclass(frozen=True, slots=True)
 class AuditRecord:
     """An event as the trail holds it. `sensitive` names its variables that are sensitive by now."""
 
@@ -77,6 +97,7 @@ class AuditRecord:
     forced: bool
     event: Event
     sensitive: frozenset[str] = frozenset()
+    oversight: Oversight = UNREVIEWED
 
 
 @dataclass(frozen=True, slots=True)

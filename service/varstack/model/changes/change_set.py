@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from varstack.model.access.grants import Actor
-from varstack.model.audit.events import Event
+from varstack.model.audit.events import Action, Event
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.set_write import SetWrite
 from varstack.model.changes.syncs import SyncWrite
+from varstack.model.review.proposal import Decision, Proposal
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,15 @@ class TokenWrite:
 
 
 @dataclass(frozen=True, slots=True)
+class ProposalWrite:
+    """A stored proposal as it is to be after a `decision`. Its `revision` is the one that was read."""
+
+    proposal: Proposal
+    action: Action
+    decision: Decision
+
+
+@dataclass(frozen=True, slots=True)
 class ChangeSet:
     """All of it is saved in one revision, or none.
 
@@ -67,6 +77,7 @@ class ChangeSet:
     tokens: tuple[TokenWrite, ...] = ()
     judged_together: bool = False
     sync: SyncWrite | None = None
+    proposal: ProposalWrite | None = None
 
     @property
     def owners(self) -> set[str]:

@@ -17,6 +17,14 @@ class Policy:
     require_explicit: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Review:
+    """How many people must approve a write that touches it. `exempt` are globs of actors."""
+
+    approvals: int = 1
+    exempt: tuple[str, ...] = ()
+
+
 class EnvironmentSettings(msgspec.Struct, frozen=True, kw_only=True):
     """Storage, the audit, PUT, PATCH and the API's view all take their fields from here."""
 
@@ -29,6 +37,7 @@ class EnvironmentSettings(msgspec.Struct, frozen=True, kw_only=True):
     supplied: dict[str, tuple[str, ...]] = {}
     expires_at: datetime | None = None
     advisory: bool = False
+    review: Review | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,10 +7,9 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import SESSION_PREFIX, authenticate, new_secret
 from varstack.operations.context import RequestContext, Service
 from varstack.operations.jobs.expiry import current_head
-from varstack.store.access.sessions import drop_session, grantor_of, save_session, session_with_hash
+from varstack.store.access.sessions import Grantor, drop_session, save_session, session_with_hash
 
 LIFETIME = timedelta(hours=12)
-_ATTEMPTS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,28 +21,27 @@ class Session:
 def sign_in(service: Service, token: str, request_id: str, address: str | None) -> Session:
     """The session ends with the token, or with the OIDC login and its issuer, or after `LIFETIME`."""
     store, secret = service.store, new_secret(SESSION_PREFIX)
-    for _ in range(_ATTEMPTS):
-        context = authenticate(service, token, request_id, address)
-        latest = datetime.now(UTC) + LIFETIME
-        expires_at = min(context.actor.expires_at or latest, latest)
-        actor = replace(context.actor, expires_at=expires_at)
-        grantor = grantor_of(store, store.signer.token(token)) or actor.id
-        if save_session(store, actor, _hashed(service, secret), grantor, context.head.revision):
-            return Session(secret, expires_at)
-    raise RefusalError(Code.UNAVAILABLE, "The service is too busy with writes to sign you in. Try again.")
+    actor = authenticate(service, token, request_id, address).actor
+    latest = datetime.now(UTC) + LIFETIME
+    expires_at = min(actor.expires_at or latest, latest)
+    hashed = store.signer.token(token)
+    grantor = Grantor.session(hashed) if session_with_hash(store, hashed) else Grantor.token(hashed)
+    if not save_session(store, replace(actor, expires_at=expires_at), hash_of(service, secret), grantor):
+        raise RefusalError(Code.UNAUTHORIZED, "The token has just been revoked.")
+    return Session(secret, expires_at)
 
 
 def resume(service: Service, secret: str, request_id: str) -> RequestContext | None:
     """None once the session has ended."""
     head = current_head(service)
-    actor = session_with_hash(service.store, _hashed(service, secret))
+    actor = session_with_hash(service.store, hash_of(service, secret))
     if actor and actor.expires_at and actor.expires_at > datetime.now(UTC):
         return RequestContext(service, actor, request_id, head)
     return None
 
 
 def sign_out(service: Service, secret: str) -> None:
-    drop_session(service.store, _hashed(service, secret))
+    drop_session(service.store, hash_of(service, secret))
 
 
 def form_proof(service: Service, secret: str) -> str:
@@ -51,6 +49,6 @@ def form_proof(service: Service, secret: str) -> str:
     return service.store.signer.sign("console form", secret.encode())
 
 
-def _hashed(service: Service, secret: str) -> str:
+def hash_of(service: Service, secret: str) -> str:
     """Signed for another purpose than a bearer token is, so neither can stand for the other."""
     return service.store.signer.sign("console session", secret.encode())

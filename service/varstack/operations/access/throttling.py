@@ -1,5 +1,8 @@
 """Slowing those whose sign-ins keep failing. Only a failure is ever looked at, so a good token passes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from varstack.caching import Cache
 from varstack.model.refusals import Code, RefusalError
 from varstack.rate_limit import RateLimit
@@ -14,6 +17,21 @@ class Throttle:
 
     def __init__(self) -> None:
         self._failures: Cache[str | None, RateLimit] = Cache(REMEMBERED_ADDRESSES)
+
+    @contextmanager
+    def counting(self, address: str | None) -> Iterator[None]:
+        """Count a sign-in that is refused within it."""
+        try:
+            yield
+        except RefusalError as refusal:
+            if refusal.code in (Code.UNAUTHORIZED, Code.FORBIDDEN):
+                raise self.answer(refusal, address) from None
+            raise
+
+    def ration(self, asker: str) -> None:
+        """For what is cheap to ask for and costs a row, or is a guess at a short code."""
+        if not self._failures.keep(asker, RateLimit(FREE_FAILURES, SECONDS_PER_FAILURE)).take_turn():
+            raise RefusalError(Code.TOO_MANY_ATTEMPTS, "There have been too many tries. Wait a moment.")
 
     def answer(self, refusal: RefusalError, address: str | None) -> RefusalError:
         """Count a failed sign-in. Gives `refusal` itself, until there have been too many."""

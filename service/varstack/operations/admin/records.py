@@ -1,4 +1,4 @@
-"""What an admin does alike with issuers and secret stores: list, read, write and delete them by name."""
+"""What an admin does alike with issuers, secret stores and webhooks: list, read, write and delete."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.views.base import Page, View, fields_of
 from varstack.operations.views.writes import Nothing, Written
-from varstack.store.state.records import Record, Records, record_place
+from varstack.store.state.records import Record, Records
 from varstack.store.state.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -45,8 +45,12 @@ class AdminRecords(Generic[T, V]):
         )
 
     def get(self, context: RequestContext, name: str) -> V:
+        return self._view(self.require(context, name))
+
+    def require(self, context: RequestContext, name: str) -> Record[T]:
+        """With its credentials."""
         context.actor.require(Permission.ADMINISTER)
-        return self._view(self._require(context.snapshot, name))
+        return self._require(context.snapshot, name)
 
     def put(
         self,
@@ -87,10 +91,6 @@ class AdminRecords(Generic[T, V]):
             lambda snapshot: self._require(snapshot, name).stamp.revision, lambda _: Nothing()
         )
         return apply(context, build, options, resource)
-
-    def grantor(self, name: str) -> str:
-        """What the sessions that a record grants are kept under. They end when it changes."""
-        return record_place(self.records.kind, name)
 
     def _change(self, action: Action, name: str, before: Record[T] | None, after: T | None) -> ChangeSet:
         old, new = self._audited(name, before.settings if before else None), self._audited(name, after)

@@ -1,4 +1,4 @@
-"""The one way to write: authorise, draft, check, lock, check what has changed meanwhile, save and audit."""
+"""The one way to write: authorise, draft, hold to review, check, lock, check again, save and audit."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,22 +11,20 @@ from varstack.engine.budget import Budget
 from varstack.engine.module.module import Module
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft
+from varstack.model.review.proposal import ProposalState
 from varstack.model.stamps import Stamp
 from varstack.operations.changes.check import Check, check_again, check_write
 from varstack.operations.changes.drafting import authorise, check_literals, draft_changes
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.races import disturbed
+from varstack.operations.changes.saving import save
 from varstack.operations.context import RequestContext
-from varstack.operations.sets.copies import log_copies
+from varstack.operations.review.enforcing import enforce_review, visible_needs
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.writes import Outcome, Written, entry_paths
-from varstack.store.access.tokens import end_token, save_token
-from varstack.store.state.records import save_record
-from varstack.store.state.saving import save_draft
 from varstack.store.state.snapshot import Snapshot
-from varstack.store.state.syncs import save_sync
-from varstack.store.state.transaction import Transaction, locked
+from varstack.store.state.transaction import locked
 
 V = TypeVar("V", bound=Struct)
 # For a change that is worked out from what is stored. It is called again whenever the head has moved.
@@ -56,7 +54,7 @@ def apply(
     stamp = Stamp(context.head.revision + 1, context.actor.name, datetime.now(UTC))
     write = drafter.draft(context.snapshot, stamp)
     check = check_write(write)
-    if not (write.events or write.changes.sync) or options.dry_run:
+    if not (write.events or write.changes.sync or write.changes.proposal) or options.dry_run:
         return _answer(write, check, resource.view(write))
     tries = 0
     while True:
@@ -69,7 +67,7 @@ def apply(
             if len(stale) <= _FEW_ENVIRONMENTS or tries == _TRIES:
                 check = check_again(write, check, stale) if moved else check
                 answer = _answer(write, check, resource.view(write))
-                _save(transaction, write)
+                save(transaction, write, check)
                 return answer
         check = check_again(write, check, stale)
 
@@ -103,36 +101,23 @@ class _Drafter:
         draft = Draft(snapshot, stamp)
         write = PendingWrite(context, self._options, changes, snapshot, draft, revision, self._loaded)
         draft_changes(write)
+        enforce_review(write)
         return write
 
 
-def _save(transaction: Transaction, write: PendingWrite) -> None:
-    if write.changes.sync:
-        save_sync(transaction, write.changes.sync)
-    if not write.events:
-        return
-    log_copies(write)
-    save_draft(transaction, write.draft)
-    for record in write.changes.records:
-        save_record(transaction, record.kind, record.name, record.content)
-    for token in write.changes.tokens:
-        if token.hashed:
-            save_token(transaction, token.holder, token.hashed)
-        else:
-            end_token(transaction, token.holder.id)
-    transaction.commit(write.events, write.options.message, write.options.force)
-
-
 def _answer(write: PendingWrite, check: Check, view: V) -> Written[V]:
-    saved = bool(write.events) and not write.options.dry_run
+    saved = bool(write.events) and not (write.options.dry_run or write.is_proposal)
     outcome = Outcome(
         revision=write.draft.stamp.revision if saved else write.resource_revision or write.snapshot.revision,
-        changed=bool(write.events),
+        changed=bool(write.events) and not write.is_proposal,
         dry_run=write.options.dry_run,
         impact=check.impact,
         diagnostics=[*diagnostic_views(write.warnings), *check.diagnostics],
         broken_elsewhere=check.broken_elsewhere,
         impact_if_unpinned=check.impact_if_unpinned,
         paths=entry_paths(write.events, write.draft) or None,
+        needs=visible_needs(write.needs, write.context.actor) if write.needs else None,
+        id=str(write.draft.stamp.revision) if write.is_proposal else None,
+        state=ProposalState.OPEN if write.is_proposal else None,
     )
     return Written(view, outcome, created=saved and write.resource_revision is None)

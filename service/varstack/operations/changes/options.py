@@ -17,7 +17,8 @@ class WriteOptions:
 
     `based_on` is the revision that the author saw. Only a later change to what the write touches refuses it.
     `due` marks an expiry, which was agreed to when it was set: it is neither checked nor refused.
-    `managed_by` is the repository whose sets it may change.
+    `managed_by` is the repository whose sets it may change. With `propose`, a write that needs review is
+    kept as a proposal; with `emergency` it is saved without.
     """
 
     message: str | None = None
@@ -28,6 +29,8 @@ class WriteOptions:
     based_on: int | None = None
     due: datetime | None = None
     managed_by: str | None = None
+    propose: bool = False
+    emergency: bool = False
 
     def check_resource(self, revision: int | None) -> None:
         """`revision` last changed the resource, or is None if there is none yet."""

@@ -9,6 +9,7 @@ from varstack.engine.module.module import Module
 from varstack.model.audit.events import Event
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft
+from varstack.model.review.proposal import Needs
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.store.state.sensitivity import SensitivityIndex
@@ -20,7 +21,7 @@ class PendingWrite:
     """With no events, nothing changes and no revision is made.
 
     `resource_revision` last changed what the route writes, if that exists. `loaded` has the modules that
-    the change uploads, and is handed on when it is drafted again.
+    the change uploads, and is handed on when it is drafted again. `needs` is the review that it lacks.
     """
 
     context: RequestContext
@@ -33,7 +34,12 @@ class PendingWrite:
     events: list[Event] = field(default_factory=list)
     warnings: list[Diagnostic] = field(default_factory=list)
     copied_bytes: int = 0
+    needs: Needs = field(default_factory=dict)
     _past: dict[int, Snapshot] = field(default_factory=dict)
+
+    @property
+    def is_proposal(self) -> bool:
+        return bool(self.needs) and not self.options.dry_run
 
     @cached_property
     def sensitivity(self) -> SensitivityIndex:

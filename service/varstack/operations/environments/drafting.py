@@ -13,6 +13,7 @@ from varstack.model.environments.parents import check_enforced_kept, check_new_p
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.changes.options import check_revision
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.review.enforcing import require_pins, with_review
 from varstack.operations.sets.drafting import draft_set_deletion
 from varstack.store.state.history import last_revision_with
 from varstack.store.state.snapshot import Snapshot
@@ -25,7 +26,7 @@ def draft_environments(write: PendingWrite, changes: Mapping[str, EnvironmentWri
     for name, change in changes.items():
         current = before.get(name) if change.whole else write.snapshot.require_environment(name)
         check_revision(change.expected_revision, current.stamp.revision if current else None)
-        wanted[name] = change.settings_over(current)
+        wanted[name] = with_review(write, name, change, change.settings_over(current))
     new_lineage = []
     for name, settings in wanted.items():
         old = before[name].settings if name in before else None
@@ -33,7 +34,8 @@ def draft_environments(write: PendingWrite, changes: Mapping[str, EnvironmentWri
             continue
         _check_uses(draft, settings)
         refuse_past(settings.expires_at, draft.stamp, f"expires_at of {name}")
-        draft.changed_environments[name] = Environment(name, settings, draft.stamp)
+        draft.changed_environments[name] = after = Environment(name, settings, draft.stamp)
+        require_pins(write, after)
         action = Action.ENVIRONMENT_UPDATE if old else Action.ENVIRONMENT_CREATE
         write.events.append(Event(action, name, before=old, after=settings))
         if old is None or old.inherits != settings.inherits:

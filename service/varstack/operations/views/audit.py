@@ -32,8 +32,8 @@ class EntryChangeView(View, frozen=True):
 class AuditItem(View, frozen=True):
     """One thing that a write did. A write to several sets has an item for each, under one revision.
 
-    `subject` is the version, token, issuer or secret store. `before` and `after` are the settings of
-    what was written, and `changes` its entries.
+    `subject` is the version, token, issuer, secret store, webhook or proposal. `before` and `after` are the
+    settings of what was written, and `changes` its entries. If it was a `proposal`, `actor` is its author.
     """
 
     revision: int
@@ -52,6 +52,9 @@ class AuditItem(View, frozen=True):
     before: Any
     after: Any
     changes: list[EntryChangeView]
+    proposal: str | None
+    approvers: tuple[str, ...]
+    emergency: bool
 
 
 class OriginView(View, frozen=True):
@@ -129,6 +132,9 @@ def audit_item(record: AuditRecord, actor: Actor) -> AuditItem:
         event.before,
         event.after,
         changes,
+        record.oversight.proposal,
+        record.oversight.approvers,
+        record.oversight.emergency,
     )
 
 

@@ -11,6 +11,7 @@ from varstack.model.access.grants import Actor, Permission
 from varstack.model.audit.events import Event
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect
+from varstack.model.review.proposal import ProposalState
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.paths import PathChange, changed_paths
@@ -47,6 +48,8 @@ class Outcome(View, frozen=True):
     `broken_elsewhere` counts modules that get a new error in environments outside the token's grants.
     `impact_if_unpinned` is for a dry run of an upload: what pinned environments would get from it.
     `paths` has, by set and variable, the parts that change in each large entry.
+    `needs` has the approvals that it waits for, by environment. With an `id` it was kept as a proposal, and
+    nothing is changed yet.
     """
 
     revision: int
@@ -57,6 +60,9 @@ class Outcome(View, frozen=True):
     broken_elsewhere: int = 0
     impact_if_unpinned: list[EffectView] | None = None
     paths: dict[str, dict[str, list[PathChange]]] | None = None
+    needs: dict[str, int] | None = None
+    id: str | None = None
+    state: ProposalState | None = None
 
 
 class Nothing(View, frozen=True):

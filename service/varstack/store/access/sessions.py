@@ -1,19 +1,42 @@
-"""Short-lived sign-ins, of a CI job or a browser. Each ends with the token or issuer that granted it."""
+"""Short-lived sign-ins, of a CI job or a person. Each ends with the token or issuer that granted it."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import msgspec
-from sqlalchemy import bindparam, delete, insert, or_, select
+from sqlalchemy import Select, bindparam, delete, insert, or_, select
 
-from varstack.model.access.grants import Actor, Grant
+from varstack.model.access.grants import Actor, Grant, SignIn
 from varstack.store.database.connections import AnyRow
 from varstack.store.database.times import from_micros, to_micros
-from varstack.store.state.tables import head, sessions
+from varstack.store.state.tables import FOREVER, records, sessions, tokens
 from varstack.store.state.transaction import Transaction
 from varstack.store.store import Store
 
 _BY_HASH = select(sessions).where(sessions.c.hash == bindparam("hash"))
-_BY_ID = select(sessions).where(sessions.c.id == bindparam("id")).limit(1)
+_BY_ID = (
+    select(sessions).where(sessions.c.id == bindparam("id")).order_by(sessions.c.expires_at.desc()).limit(1)
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Grantor:
+    """What a new session rests on: a query that gives its `granted_by` for as long as that holds."""
+
+    query: Select[str]
+
+    @classmethod
+    def token(cls, hashed: str) -> "Grantor":
+        return cls(select(tokens.c.id).where(tokens.c.hash == hashed, tokens.c.until == FOREVER))
+
+    @classmethod
+    def session(cls, hashed: str) -> "Grantor":
+        return cls(select(sessions.c.granted_by).where(sessions.c.hash == hashed))
+
+    @classmethod
+    def record(cls, kind: str, name: str, revision: int) -> "Grantor":
+        current = (records.c.name == name, records.c.revision == revision, records.c.until == FOREVER)
+        return cls(select(records.c.kind + "/" + records.c.name).where(records.c.kind == kind, *current))
 
 
 def session_with_hash(store: Store, hashed: str) -> Actor | None:
@@ -21,18 +44,14 @@ def session_with_hash(store: Store, hashed: str) -> Actor | None:
 
 
 def session_with_id(store: Store, actor_id: str) -> Actor | None:
+    """A person may have several. This is the one that lasts longest."""
     return _actor(store.database.first(_BY_ID, {"id": actor_id}))
 
 
-def grantor_of(store: Store, hashed: str) -> str | None:
-    row = store.database.first(_BY_HASH, {"hash": hashed})
-    return row.granted_by if row else None
+def save_session(store: Store, actor: Actor, hashed: str, grantor: Grantor) -> bool:
+    """Keep it, and clear away expired ones. False if the grantor has ended.
 
-
-def save_session(store: Store, actor: Actor, hashed: str, granted_by: str, revision: int) -> bool:
-    """Keep it, and clear away expired ones.
-
-    False if the head has moved past `revision`, at which the grantor was checked: it may be revoked by now.
+    It locks the grantor's row and not the head, so only the write that ends the grantor comes between.
     """
     assert actor.expires_at, "a session always expires"
     row = {
@@ -42,30 +61,36 @@ def save_session(store: Store, actor: Actor, hashed: str, granted_by: str, revis
         "grants": msgspec.to_builtins(actor.grants),
         "claims": actor.claims,
         "expires_at": to_micros(actor.expires_at),
-        "granted_by": granted_by,
+        "sign_in": msgspec.to_builtins(actor.sign_in),
     }
+    expired = select(sessions.c.hash).where(sessions.c.expires_at < to_micros(datetime.now(UTC)))
     with store.database.transaction() as connection:
-        if connection.scalar(select(head.c.revision).with_for_update()) != revision:
+        granted_by = connection.scalar(grantor.query.with_for_update(read=True))
+        if granted_by is None:
             return False
-        connection.execute(delete(sessions).where(sessions.c.expires_at < to_micros(datetime.now(UTC))))
-        connection.execute(insert(sessions), row)
+        connection.execute(
+            delete(sessions).where(sessions.c.hash.in_(expired.with_for_update(skip_locked=True)))
+        )
+        connection.execute(insert(sessions), {**row, "granted_by": granted_by})
     return True
 
 
-def drop_session(store: Store, hashed: str) -> None:
+def drop_session(store: Store, hashed: str) -> bool:
     with store.database.transaction() as connection:
-        connection.execute(delete(sessions).where(sessions.c.hash == hashed))
+        return bool(connection.execute(delete(sessions).where(sessions.c.hash == hashed)).rowcount)
 
 
 def end_sessions(transaction: Transaction, granted_by: str) -> None:
     """End those that this token or issuer granted, or that act as this id."""
-    transaction.connection.execute(
-        delete(sessions).where(or_(sessions.c.granted_by == granted_by, sessions.c.id == granted_by))
-    )
+    ending = delete(sessions).where(or_(sessions.c.granted_by == granted_by, sessions.c.id == granted_by))
+    # While it waited for one of them, that one may have granted another.
+    while transaction.connection.execute(ending).rowcount:
+        pass
 
 
 def _actor(row: AnyRow | None) -> Actor | None:
     if row is None:
         return None
     grants = msgspec.convert(row.grants, tuple[Grant, ...])
-    return Actor(row.id, row.name, grants, from_micros(row.expires_at), row.claims)
+    sign_in = msgspec.convert(row.sign_in, SignIn) if row.sign_in else None
+    return Actor(row.id, row.name, grants, from_micros(row.expires_at), row.claims, sign_in)

@@ -22,6 +22,10 @@ def token_with_id(snapshot: Snapshot, token_id: str) -> tuple[Actor, Stamp] | No
     return next(iter(_tokens(snapshot, tokens.c.id == token_id, 1)), None)
 
 
+def tokens_named(snapshot: Snapshot, name: str) -> list[Actor]:
+    return [actor for actor, _ in _tokens(snapshot, tokens.c.name == name, None)]
+
+
 def tokens_after(snapshot: Snapshot, revision: int, limit: int) -> list[tuple[Actor, Stamp]]:
     """Those not revoked, oldest first."""
     return _tokens(snapshot, tokens.c.revision > revision, limit)
@@ -46,7 +50,9 @@ def end_token(transaction: Transaction, token_id: str) -> None:
     end_sessions(transaction, granted_by=token_id)
 
 
-def _tokens(snapshot: Snapshot, condition: ColumnElement[bool], limit: int) -> list[tuple[Actor, Stamp]]:
+def _tokens(
+    snapshot: Snapshot, condition: ColumnElement[bool], limit: int | None
+) -> list[tuple[Actor, Stamp]]:
     query = (
         stamped(tokens)
         .where(condition, alive(tokens, snapshot.revision))

@@ -5,7 +5,15 @@ from dataclasses import replace
 
 from sqlalchemy import select
 
-from varstack.model.audit.events import Action, AuditFilters, AuditRecord, Author, EntryChange, Event
+from varstack.model.audit.events import (
+    Action,
+    AuditFilters,
+    AuditRecord,
+    Author,
+    EntryChange,
+    Event,
+    Oversight,
+)
 from varstack.model.sets.entries import Entry, StoredName
 from varstack.store.audit.search import Place, Visibility, copy_rows, find_rows
 from varstack.store.database.connections import AnyRow, in_batches
@@ -95,6 +103,15 @@ def _record(row: AnyRow, changes: tuple[EntryChange, ...], sensitive: frozenset[
         changes,
     )
     author = Author(row.actor_id, row.actor, row.claims, row.request_id)
+    oversight = Oversight(row.proposal, tuple(row.approvers or ()), bool(row.emergency))
     return AuditRecord(
-        row.revision, row.position, from_micros(row.at), author, row.message, row.forced, event, sensitive
+        row.revision,
+        row.position,
+        from_micros(row.at),
+        author,
+        row.message,
+        row.forced,
+        event,
+        sensitive,
+        oversight,
     )

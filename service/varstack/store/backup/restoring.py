@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import Connection, delete, insert, select, update
 
 from varstack.settings import Settings
-from varstack.store.backup.taking import batches_of, lasting_tables
+from varstack.store.backup.taking import SIGN_INS, batches_of, lasting_tables
 from varstack.store.crypto.installation import is_installed
 from varstack.store.database.connections import Database
 from varstack.store.database.migrating import migrate
@@ -56,7 +56,8 @@ class RestoreTarget:
             self._add_reads(source)
 
     def _replace_state(self, source: Connection) -> None:
-        self._stored.execute(delete(tables.sessions))
+        for table in SIGN_INS:
+            self._stored.execute(delete(table))
         for table in lasting_tables("state"):
             # Writers may be waiting for the head's row, so that one must stay the same row.
             in_place = table is tables.head and self.revision is not None

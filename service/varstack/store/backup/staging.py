@@ -46,7 +46,7 @@ def staged(path: Path, header: Header, settings: Settings) -> Iterator[Store]:
                 + failure.cause
             ) from None
         with state.snapshot() as connection:
-            store = Store(state, ReadLog(reads), keyring, unlock(connection, keyring), settings.limits)
+            store = Store(state, ReadLog(reads), keyring, unlock(connection, keyring), settings)
         if tampered := verify_chain(store).tampered:
             raise DamagedBackupError(f"its audit chain fails from revision {tampered}")
         yield store

@@ -19,6 +19,7 @@ from varstack.store.state import tables
 ROWS_PER_BATCH = 1000
 # A row of ciphertext may be a whole module.
 LARGE_ROWS_PER_BATCH = 16
+SIGN_INS = (tables.sessions, tables.device_logins)
 
 
 def take_backup(settings: Settings, path: Path) -> Header:
@@ -46,7 +47,7 @@ def take_backup(settings: Settings, path: Path) -> Header:
 
 def lasting_tables(schema: str) -> list[Table]:
     """Sign-ins are left out: they are short-lived, and no chain vouches for them."""
-    return [table for table in SCHEMAS[schema].sorted_tables if table is not tables.sessions]
+    return [table for table in SCHEMAS[schema].sorted_tables if table not in SIGN_INS]
 
 
 def batches_of(connection: Connection, table: Table) -> Iterator[Sequence[AnyRow]]:

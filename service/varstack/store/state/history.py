@@ -76,3 +76,10 @@ def touched_between(store: Store, earlier: int, later: int) -> Touched:
         {row.module for row in rows if row.module},
         any(row.action in _BEARING_ON_ALL for row in rows),
     )
+
+
+def was_revoked_since(store: Store, actor_id: str, time: datetime) -> bool:
+    query = select(audit.c.before).where(
+        audit.c.action == Action.TOKEN_REVOKE.value, audit.c.revision > revision_at(store, time)
+    )
+    return any(row.before["id"] == actor_id for row in store.database.rows(query))

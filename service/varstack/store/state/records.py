@@ -6,6 +6,7 @@ from typing import Generic, Protocol, TypeVar
 import msgspec
 from sqlalchemy import ColumnElement
 
+from varstack.model.access.issuers import Issuer
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.stamps import Stamp
 from varstack.store.access.sessions import end_sessions
@@ -64,6 +65,7 @@ class Records(Generic[T]):
 
 
 SECRET_STORES = Records("secret_store", SecretStore)
+ISSUERS = Records("issuer", Issuer)
 
 
 def save_record(transaction: Transaction, kind: str, name: str, content: bytes | None) -> None:

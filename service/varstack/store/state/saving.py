@@ -8,6 +8,7 @@ from varstack.model.environments.environment import Environment
 from varstack.model.sets.entries import Entry, Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import VariableSet, changed_entries
 from varstack.store.database.connections import in_batches
+from varstack.store.state.proposals import slots_holding
 from varstack.store.state.rows import entry_place, module_place
 from varstack.store.state.tables import (
     FOREVER,
@@ -41,7 +42,7 @@ def save_draft(transaction: Transaction, draft: Draft) -> None:
 
 
 def _destroy_keys(transaction: Transaction, name: StoredName, *conditions: ColumnElement[bool]) -> None:
-    """Make these versions of the name unreadable for good. The ciphertext stays, for the chain."""
+    """Make these versions, and all proposed ones, unreadable for good. The chain needs the ciphertext."""
     transaction.purges = True
     slots = select(entries.c.revision, entries.c.slot).where(
         entries.c.environment == name.environment,
@@ -49,8 +50,9 @@ def _destroy_keys(transaction: Transaction, name: StoredName, *conditions: Colum
         entries.c.variable == name.variable,
         *conditions,
     )
-    statement = update(sealed).where(tuple_(sealed.c.revision, sealed.c.slot).in_(slots))
-    transaction.connection.execute(statement.values(key_id=None, wrapped_key=None))
+    for held in (slots, slots_holding(name)):
+        statement = update(sealed).where(tuple_(sealed.c.revision, sealed.c.slot).in_(held))
+        transaction.connection.execute(statement.values(key_id=None, wrapped_key=None))
 
 
 def _save_upload(transaction: Transaction, upload: Upload) -> None:

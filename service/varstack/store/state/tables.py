@@ -182,7 +182,7 @@ tokens = Table(
     index("hash"),
 )
 
-# Issuers and secret stores: an admin's settings, encrypted whole.
+# Issuers, secret stores and webhooks: an admin's settings, encrypted whole.
 records = Table("records", metadata, key("kind"), key("name"), *_lifetime(), required("slot", Integer))
 
 # Short-lived sign-ins. They take no revision, so a busy CI doesn't empty every cache.
@@ -196,9 +196,57 @@ sessions = Table(
     Column("claims", Document),
     required("expires_at", BigInteger),
     required("granted_by"),
+    Column("sign_in", Document),
     index("id"),
     index("expires_at"),
     index("granted_by"),
+)
+
+# A `varstack login` that waits to be confirmed. `confirmed_by` is the hash of a console's session.
+device_logins = Table(
+    "device_logins",
+    metadata,
+    key("hash"),
+    required("user_code"),
+    Column("address", Name),
+    required("expires_at", BigInteger),
+    Column("confirmed_by", Name),
+    required("denied", Boolean),
+    index("user_code"),
+    index("expires_at"),
+)
+
+# A proposal's change is sealed under the revision that opened it, which is its `number`.
+proposals = Table(
+    "proposals",
+    metadata,
+    key("number", BigInteger),
+    *_lifetime(),
+    required("state"),
+    required("record", Document),
+    index("until", "state", "number"),
+)
+
+# The part with no variable is the outline. A purge finds the others by their name or their source's.
+proposal_parts = Table(
+    "proposal_parts",
+    metadata,
+    key("revision", BigInteger),
+    key("slot", Integer),
+    Column("entry", Name),
+    Column("copied_from", Name),
+    index("entry"),
+    index("copied_from"),
+)
+
+# Each try of each webhook. It takes no revision.
+deliveries = Table(
+    "deliveries",
+    metadata,
+    key("webhook"),
+    key("at", BigInteger),
+    key("event"),
+    required("record", Document),
 )
 
 # Each repository's last sync. It takes no revision, and no chain vouches for it.
@@ -224,6 +272,9 @@ audit = Table(
     Column("before", Document),
     Column("after", Document),
     required("inheritable", Boolean),
+    Column("proposal", Name),
+    Column("approvers", Document),
+    Column("emergency", Boolean),
     *(
         index(column, "revision", "position")
         for column in ("actor", "action", "environment", "set_name", "module")
@@ -270,6 +321,8 @@ CHAINED = (
     sensitive_names,
     tokens,
     records,
+    proposals,
+    proposal_parts,
     audit,
     audit_changes,
 )

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, update
 
-from varstack.model.audit.events import Author, Event
+from varstack.model.audit.events import UNREVIEWED, Author, Event, Oversight
 from varstack.model.stamps import Stamp
 from varstack.store.audit import chain
 from varstack.store.database.connections import AnyRow
@@ -77,10 +77,16 @@ class Transaction:
         )
         return slot
 
-    def commit(self, events: Sequence[Event], message: str | None = None, forced: bool = False) -> None:
+    def commit(
+        self,
+        events: Sequence[Event],
+        message: str | None = None,
+        forced: bool = False,
+        oversight: Oversight = UNREVIEWED,
+    ) -> None:
         """Audit the events and move the head. It takes effect when the block that holds the lock ends."""
-        for position, event in enumerate(events):
-            self._audit(position, event, message, forced)
+        for event in events:
+            self.audit(event, self._author, message, forced, oversight)
         for table, rows in self._new_rows.items():
             self.connection.execute(insert(table), rows)
         revision, at, actor = self.stamp.revision, to_micros(self.stamp.at), self.stamp.actor
@@ -106,15 +112,18 @@ class Transaction:
         )
         return min(filter(None, map(self.connection.scalar, firsts)), default=None)
 
-    def _audit(self, position: int, event: Event, message: str | None, forced: bool) -> None:
+    def audit(
+        self, event: Event, author: Author, message: str | None, forced: bool, oversight: Oversight
+    ) -> None:
+        position = len(self._new_rows[tables.audit])
         self.add(
             tables.audit,
             position=position,
             at=to_micros(self.stamp.at),
-            actor=self._author.name,
-            actor_id=self._author.id,
-            claims=self._author.claims,
-            request_id=self._author.request_id,
+            actor=author.name,
+            actor_id=author.id,
+            claims=author.claims,
+            request_id=author.request_id,
             message=message,
             forced=forced,
             action=event.action.value,
@@ -125,6 +134,9 @@ class Transaction:
             before=msgspec.to_builtins(event.before),
             after=msgspec.to_builtins(event.after),
             inheritable=event.inheritable,
+            proposal=oversight.proposal,
+            approvers=list(oversight.approvers) or None,
+            emergency=oversight.emergency or None,
         )
         for change in event.changes:
             self.add(

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import click
+
 from varstack.cli.asking import confirm
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.documents import Document
@@ -11,7 +13,7 @@ from varstack.cli.failures import ADVICE, CommandError, ProblemError
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.results import answer, counted, some_of, wants_json
 from varstack.cli.output.terminal import note, print_document, say
-from varstack.cli.output.writes import verdict
+from varstack.cli.output.writes import is_proposed, verdict
 from varstack.cli.repository import git
 from varstack.cli.repository.locating import located
 from varstack.cli.repository.repository import Repository, read_repository
@@ -35,6 +37,8 @@ class SyncOptions(NamedTuple):
     message: str | None
     dry_run: bool
     force: bool
+    propose: bool
+    emergency: bool
 
 
 def run_sync(folder: Path, options: SyncOptions) -> bool:
@@ -77,6 +81,8 @@ class _Course:
         self, client: Client, repository: Repository, plan: SyncPlan, head: git.Commit | None
     ) -> bool:
         options = self._options
+        if options.emergency and not options.message:
+            raise click.UsageError("--emergency needs a --message.")
         message = options.message or f"Sync {plan.managed_by}{f' at {head.id[:SHORT]}' if head else ''}"
         exchange = Exchange(client, plan, head, message)
         trial = exchange.try_out(options.force)
@@ -93,9 +99,9 @@ class _Course:
         if not (options.dry_run or behind):
             if outcome["changed"] and not options.yes:
                 confirm("Sync this?")
-            outcome = exchange.save(options.force)
+            outcome = exchange.save(force=options.force, propose=options.propose, emergency=options.emergency)
         self._conclude(plan, outcome | {"dry_run": options.dry_run})
-        return bool(outcome["changed"])
+        return bool(outcome["changed"]) or is_proposed(outcome)
 
     def _show(self, repository: Repository, plan: SyncPlan, trial: Trial, behind: str | None) -> None:
         found = [*located(repository, trial.diagnostics), *_notes(plan, trial.outcome, behind)]

@@ -47,9 +47,9 @@ class Exchange:
         is_refused |= bool(has_errors and self._plan.last and not force)
         return Trial(outcome, [each for each in found if each["severity"] != "info"], is_refused)
 
-    def save(self, force: bool) -> Document:
+    def save(self, **options: bool) -> Document:
         with progress("Syncing"):
-            return self._send(force=force)
+            return self._send(**options)
 
     def _send(self, **options: bool) -> Document:
         plan, headers = self._plan, {"Content-Type": "application/gzip"}

@@ -1,0 +1,81 @@
+"""`varstack login` and `varstack logout`."""
+
+import os
+import time
+
+import click
+
+from varstack.cli.client.logins import login_file, save_login, saved_login
+from varstack.cli.client.service import Client, connect, route
+from varstack.cli.documents import Document
+from varstack.cli.failures import ProblemError
+from varstack.cli.options import json_option
+from varstack.cli.output.results import answer, moment
+from varstack.cli.output.terminal import Styled, note
+
+
+@click.command()
+@json_option
+def login() -> None:
+    """Sign in as yourself, by confirming a code in the console.
+
+    The short-lived token is kept in a file that only you can read, and is used for this VARSTACK_URL
+    whenever VARSTACK_TOKEN is not set.
+
+    \b
+    Example:
+      varstack login
+    """
+    client = connect()
+    code = client.ask_anonymously(route("auth", "device"))
+    note(
+        "Open ",
+        Styled(code["verification_uri"], "strong"),
+        " and enter the code ",
+        Styled(code["user_code"], "strong"),
+    )
+    granted = _wait(client, code)
+    _end_saved_login(client)
+    save_login(client.url, granted.pop("token"))
+    answer(granted, [[f"Signed in as {granted['name']}, until {moment(granted['expires_at'])}."]])
+    if os.environ.get("VARSTACK_TOKEN", "").strip():
+        note("VARSTACK_TOKEN is set, and comes first. Unset it to act as yourself.")
+
+
+@click.command()
+@json_option
+def logout() -> None:
+    """Revoke the token that `varstack login` keeps, and remove its file.
+
+    \b
+    Example:
+      varstack logout
+    """
+    ended = _end_saved_login(connect())
+    answer({"signed_out": ended}, [["Signed out." if ended else "There is no login to end."]])
+
+
+def _wait(client: Client, code: Document) -> Document:
+    """The service ends the wait, with `expired_token`."""
+    while True:
+        time.sleep(code["interval"])
+        try:
+            return client.ask_anonymously(
+                route("auth", "device", "token"), {"device_code": code["device_code"]}
+            )
+        except ProblemError as refusal:
+            if refusal.code != "authorization_pending":
+                raise
+
+
+def _end_saved_login(client: Client) -> bool:
+    """If the service can't be reached, the file stays, so that it can be tried again."""
+    token = saved_login(client.url)
+    if token:
+        try:
+            client.send("POST", route("auth", "logout"), headers={"Authorization": f"Bearer {token}"})
+        except ProblemError as refusal:
+            if refusal.code != "unauthorized":
+                raise
+        login_file(client.url).unlink(missing_ok=True)
+    return bool(token)

@@ -1,0 +1,101 @@
+"""A person's sign-in to the console through an issuer. Until they are back, only their browser keeps it."""
+
+import base64
+import hmac
+import secrets
+import time
+from dataclasses import dataclass, field
+
+import msgspec
+
+from varstack.model.access.issuers import Claims, Issuer
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.access.authentication import SESSION_PREFIX, new_secret
+from varstack.operations.access.console_sessions import Session, hash_of
+from varstack.operations.access.vouching import keep_session, keys_of, vouched_actor
+from varstack.operations.context import Service
+from varstack.providers.code_flow import Flow, authorization_url, redeem
+from varstack.store.state.records import ISSUERS, Record
+from varstack.store.state.snapshot import Snapshot
+
+DEPARTURE_SECONDS = 10 * 60
+
+
+@dataclass(frozen=True, slots=True)
+class Departure:
+    """The flow's state, nonce and verifier all derive from `secret`. `destination` is a page of ours."""
+
+    issuer: str
+    redirect_uri: str
+    destination: str
+    secret: str = field(default_factory=lambda: secrets.token_urlsafe(32), repr=False)
+    at: float = field(default_factory=time.time)
+
+
+def sign_in_choices(service: Service) -> dict[str, str]:
+    """The label of each issuer that people can sign in through, by name. Anyone may see them."""
+    known = ISSUERS.after(Snapshot(service.store, service.store.head()))
+    return {found.name: found.settings.label or found.name for found in known if found.settings.client_id}
+
+
+def depart(service: Service, departure: Departure) -> tuple[str, str]:
+    """Where to send the browser, and a ticket for it to keep."""
+    record = _issuer(service, departure.issuer)
+    text = base64.urlsafe_b64encode(msgspec.json.encode(departure)).decode().rstrip("=")
+    address = authorization_url(record.settings, keys_of(service, record), _flow(service, departure))
+    return address, f"{text}.{_signature(service, text)}"
+
+
+def departure_of(service: Service, ticket: str, state: str) -> Departure:
+    """Refuses an answer that this browser didn't ask for."""
+    text, _, signature = ticket.partition(".")
+    if hmac.compare_digest(signature.encode(), _signature(service, text).encode()):
+        departure = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=Departure)
+        is_fresh = time.time() - departure.at < DEPARTURE_SECONDS
+        if is_fresh and hmac.compare_digest(state.encode(), _flow(service, departure).state.encode()):
+            return departure
+    detail = "This sign-in was not started in this browser, is too old, or is over already. Sign in again."
+    raise RefusalError(Code.UNAUTHORIZED, detail)
+
+
+def arrive(service: Service, departure: Departure, code: str, answered_by: str | None) -> Session:
+    """`answered_by` is the answer's `iss`, if it has one."""
+    record = _issuer(service, departure.issuer)
+    if answered_by not in (None, record.settings.issuer):
+        raise RefusalError(
+            Code.UNAUTHORIZED, "The answer is from another provider than the one that was asked."
+        )
+    claims = redeem(record.settings, keys_of(service, record), _flow(service, departure), code)
+    actor, secret = vouched_actor(service.store, record, claims), new_secret(SESSION_PREFIX)
+    if not actor.grants:
+        raise RefusalError(
+            Code.FORBIDDEN, f"You are {actor.name}, but no rule gives you a grant. {_advice(claims)}"
+        )
+    keep_session(service.store, record, actor, hash_of(service, secret))
+    assert actor.expires_at, "a sign-in always expires"
+    return Session(secret, actor.expires_at)
+
+
+def _advice(claims: Claims) -> str:
+    elsewhere = claims.get("_claim_names")
+    if claims.get("hasgroups") or (isinstance(elsewhere, dict) and "groups" in elsewhere):
+        return "You are in too many groups for the provider to list. An admin can have it send fewer."
+    return "Ask an admin to add you to a group that has one."
+
+
+def _issuer(service: Service, name: str) -> Record[Issuer]:
+    record = ISSUERS.get(Snapshot(service.store, service.store.head()), name)
+    if record is None or not record.settings.client_id:
+        raise RefusalError(Code.NOT_FOUND, f'People can\'t sign in through "{name}".')
+    return record
+
+
+def _flow(service: Service, departure: Departure) -> Flow:
+    sign, secret = service.store.signer.sign, departure.secret.encode()
+    return Flow(
+        departure.redirect_uri, *(sign(f"sign-in {use}", secret) for use in ("state", "nonce", "verifier"))
+    )
+
+
+def _signature(service: Service, text: str) -> str:
+    return service.store.signer.sign("sign-in ticket", text.encode())

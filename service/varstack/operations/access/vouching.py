@@ -1,0 +1,43 @@
+"""From an issuer's verified claims to a session, for a job or a person alike."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+from varstack.model.access.grants import Actor, SignIn
+from varstack.model.access.issuers import Claims, Issuer, audited_claims
+from varstack.model.names import MAX_NAME_LENGTH
+from varstack.model.refusals import Code, RefusalError
+from varstack.operations.context import Service
+from varstack.providers.oidc import IssuerKeys
+from varstack.store.access.sessions import Grantor, save_session
+from varstack.store.state.records import ISSUERS, Record
+from varstack.store.store import Store
+
+_ID_LENGTH = 24
+
+
+def keys_of(service: Service, record: Record[Issuer]) -> IssuerKeys:
+    """Changing an issuer drops its keys, so an admin can stop trusting a withdrawn one at once."""
+    return service.issuer_keys.keep((record.name, record.stamp.revision), IssuerKeys(record.settings))
+
+
+def vouched_actor(store: Store, record: Record[Issuer], claims: Claims) -> Actor:
+    """Its id rests on the subject alone, since a name or an address may change."""
+    issuer, audited = record.settings, audited_claims(claims)
+    subject = json.dumps([issuer.issuer, claims.get("sub")], default=str).encode()
+    identity = store.signer.sign("identity", subject)[:_ID_LENGTH]
+    return Actor(
+        identity,
+        f"{record.name}:{audited.get('person') or audited.get('subject')}"[:MAX_NAME_LENGTH],
+        issuer.grants_for(claims),
+        datetime.now(UTC) + timedelta(seconds=issuer.lifetime_seconds),
+        audited,
+        SignIn(record.name, identity, issuer.matched(claims)),
+    )
+
+
+def keep_session(store: Store, record: Record[Issuer], actor: Actor, hashed: str) -> None:
+    if not save_session(
+        store, actor, hashed, Grantor.record(ISSUERS.kind, record.name, record.stamp.revision)
+    ):
+        raise RefusalError(Code.UNAVAILABLE, "The service's settings changed while you signed in. Try again.")

@@ -1,0 +1,1 @@
+"""Review: enforcing it, and opening, reading and deciding proposals."""

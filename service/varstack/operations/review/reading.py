@@ -1,0 +1,192 @@
+"""Listing and showing proposals. Nothing is told of an environment that the asker may not read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+import msgspec
+
+from varstack.model.access.grants import Actor, Permission
+from varstack.model.audit.events import Event
+from varstack.model.environments.environment import EnvironmentSettings
+from varstack.model.environments.inheritance import lineage
+from varstack.model.refusals import Code, RefusalError
+from varstack.model.review.proposal import Needs, Proposal, ProposalState, still_needed
+from varstack.model.review.rule import is_handed_down
+from varstack.operations.access.rights import rights_now
+from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.context import RequestContext
+from varstack.operations.paging import Number, Paging
+from varstack.operations.review.assessing import Assessment, assess, plainly_stale
+from varstack.operations.review.enforcing import needs_of, visible_needs
+from varstack.operations.views.audit import entry_change_view
+from varstack.operations.views.base import Page
+from varstack.operations.views.diagnostics import diagnostic_views
+from varstack.operations.views.proposals import ProposalSummary, ProposalView, ProposedChange, decision_view
+from varstack.operations.views.writes import effect_views
+from varstack.store.state.proposals import find_proposal, proposals_before
+from varstack.store.state.tables import FOREVER
+
+_LONGEST_ID = 18
+
+
+@dataclass(frozen=True, slots=True)
+class ProposalFilters:
+    """`waiting` keeps those for which the asker's approval would count."""
+
+    state: ProposalState | None = None
+    environment: str | None = None
+    waiting: bool = False
+
+
+def list_proposals(
+    context: RequestContext, filters: ProposalFilters, paging: Paging
+) -> Page[ProposalSummary]:
+    """Newest first. One that would now bring an error is found to be stale only when it is shown."""
+    context.actor.require(Permission.READ, filters.environment)
+
+    def summaries() -> Iterator[ProposalSummary]:
+        only_open = filters.waiting or filters.state is ProposalState.OPEN
+        for proposal in proposals_before(context.snapshot, paging.after(Number, FOREVER), only_open):
+            if proposal.is_visible_to(context.actor) and filters.environment in (
+                None,
+                *proposal.environments,
+            ):
+                is_open = proposal.state_at(datetime.now(UTC)) is ProposalState.OPEN
+                summary = _summary(context, proposal, plainly_stale(context, proposal) if is_open else None)
+                if filters.state in (None, summary.state) and (summary.may_approve or not filters.waiting):
+                    yield summary
+
+    return paging.page(summaries(), lambda summary: int(summary.id), lambda summary: summary)
+
+
+def get_proposal(context: RequestContext, proposal_id: str) -> ProposalView:
+    context.actor.require(Permission.READ)
+    proposal = require_proposal(context, proposal_id)
+    assessment, actor = assess(context, proposal), context.actor
+    write, check = assessment.write, assessment.check
+    summary = _summary(context, with_current_needs(proposal, assessment), assessment.stale)
+    changes = list(_changes(write, actor)) if write else []
+    partial = summary.partial or any(
+        not actor.may(Permission.READ, found.environment) for found in check.effects
+    )
+    # A warning may name any environment that the change reaches.
+    sees_all = actor.may_everywhere(Permission.READ) or not partial
+    warnings = [*(write.warnings if write and sees_all else ()), *([check.gap] if check.gap else ())]
+    return ProposalView(
+        **msgspec.structs.asdict(msgspec.structs.replace(summary, partial=partial)),
+        changes=changes,
+        impact=effect_views(check.effects, actor, context.limits),
+        diagnostics=diagnostic_views(warnings),
+        purged=[
+            str(name) for name in assessment.proposed.purged if actor.may(Permission.READ, name.environment)
+        ],
+    )
+
+
+def stored_proposal(context: RequestContext, proposal_id: str) -> Proposal | None:
+    is_number = proposal_id.isascii() and proposal_id.isdigit() and len(proposal_id) <= _LONGEST_ID
+    return find_proposal(context.snapshot, int(proposal_id)) if is_number else None
+
+
+def require_proposal(context: RequestContext, proposal_id: str) -> Proposal:
+    found = stored_proposal(context, proposal_id)
+    if found and found.is_visible_to(context.actor):
+        return found
+    raise RefusalError(Code.NOT_FOUND, f'There is no proposal "{proposal_id}" within this token\'s grants.')
+
+
+def with_current_needs(proposal: Proposal, assessment: Assessment) -> Proposal:
+    """If review has been turned off since, it still needs what it did."""
+    if (
+        assessment.write
+        and not assessment.stale
+        and proposal.state_at(datetime.now(UTC)) is ProposalState.OPEN
+    ):
+        return replace(proposal, needs=needs_of(assessment.write) or proposal.needs)
+    return proposal
+
+
+def missing_approvals(context: RequestContext, proposal: Proposal) -> Needs:
+    approvers = [rights_now(context.snapshot, found.actor, found.at) for found in proposal.approvals]
+    return still_needed(proposal.needs, approvers)
+
+
+def _summary(context: RequestContext, proposal: Proposal, stale: str | None) -> ProposalSummary:
+    actor, stored = context.actor, proposal.state_at(datetime.now(UTC))
+    state = ProposalState.STALE if stale else stored
+    missing = missing_approvals(context, proposal) if state is ProposalState.OPEN else {}
+    environments = [name for name in proposal.environments if actor.may(Permission.READ, name)]
+    is_author, closing = actor.is_same_person(proposal.author), proposal.closing
+    if stored is ProposalState.STALE and closing:
+        # The reason was worded for the one who found it stale.
+        sees_all = actor.may_everywhere(Permission.READ) or actor.is_same_person(closing.actor)
+        stale = closing.message if sees_all else "What it rested on changed before it was approved."
+        closing = replace(closing, message=None)
+    return ProposalSummary(
+        id=proposal.id,
+        state=state,
+        author=proposal.author.name,
+        message=proposal.message,
+        forced=proposal.forced,
+        at=proposal.at,
+        expires_at=proposal.expires_at,
+        environments=environments,
+        needs=visible_needs(missing, actor),
+        approvals=[decision_view(found) for found in proposal.approvals],
+        closed=decision_view(closing) if closing else None,
+        revision=proposal.revision if state is ProposalState.APPLIED else None,
+        stale_reason=stale,
+        partial=len(environments) < len(proposal.environments),
+        may_approve=state is ProposalState.OPEN
+        and not is_author
+        and not (missing and proposal.is_approved_by(actor))
+        and any(actor.may(Permission.APPROVE, name) for name in missing or proposal.needs),
+        may_withdraw=stored is ProposalState.OPEN and (is_author or actor.may(Permission.ADMINISTER)),
+    )
+
+
+def _changes(write: PendingWrite, actor: Actor) -> Iterator[ProposedChange]:
+    """Of an ancestor that the asker may not read, it shows what is handed down."""
+    owners = {event.environment for event in write.events if event.environment}
+    heirs = write.snapshot.with_descendants([name for name in owners if not actor.may(Permission.READ, name)])
+    ancestors = {
+        ancestor
+        for heir in heirs
+        if actor.may(Permission.READ, heir.name)
+        for ancestor in lineage(write.snapshot, heir.name)
+    }
+    for event in write.events:
+        if event.environment is None or actor.may(Permission.READ, event.environment):
+            yield _change(write, event, actor)
+        elif event.environment in ancestors and is_handed_down(event):
+            yield _change(write, _handed_down_part(event), actor)
+
+
+def _handed_down_part(event: Event) -> Event:
+    if event.set:
+        return event if event.inheritable else replace(event, changes=())
+    before, after = (
+        {"inherits": side.inherits} if isinstance(side, EnvironmentSettings) else None
+        for side in (event.before, event.after)
+    )
+    return replace(event, before=before, after=after)
+
+
+def _change(write: PendingWrite, event: Event, actor: Actor) -> ProposedChange:
+    hidden: set[str] = set()
+    if event.environment and event.set:
+        for state in (write.draft.before(), write.draft):
+            hidden.update(
+                found.sensitive if (found := state.variable_set(event.environment, event.set)) else ()
+            )
+    return ProposedChange(
+        event.action,
+        event.environment,
+        event.set,
+        event.module,
+        event.subject,
+        msgspec.to_builtins(event.before),
+        msgspec.to_builtins(event.after),
+        [entry_change_view(change, change.variable in hidden, actor) for change in event.changes],
+    )

@@ -1,0 +1,103 @@
+"""What a write does to a proposal, in the write's transaction: it opens one, or records a decision."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from varstack.model.audit.events import Action, Author, Event, Oversight
+from varstack.model.changes.change_set import ProposalWrite
+from varstack.model.refusals import Code, Reason, RefusalError
+from varstack.model.review.freezing import frozen
+from varstack.model.review.proposal import Proposal, ProposalState
+from varstack.operations.changes.check import Check
+from varstack.operations.changes.pending import PendingWrite
+from varstack.store.jobs import Job, add_job
+from varstack.store.state.proposals import (
+    find_proposal,
+    proposals_before,
+    save_proposal,
+    save_proposed_changes,
+)
+from varstack.store.state.transaction import Transaction
+
+PROPOSAL_EXPIRY = "proposal_expiry"
+MOST_OPEN_BY_ONE = 200
+
+
+def error_keys(check: Check) -> frozenset[str]:
+    """What would refuse the write, by where and what it is. A key quotes no value, nor a part of one."""
+    found = [
+        (effect.environment, effect.version.module, error.code, error.variable, error.range)
+        for effect in check.effects
+        for error in effect.blocking
+    ]
+    keys = [" ".join(map(str, key)) for key in found]
+    keys += [
+        f"{error.environment} {error.code} {error.variable}" for error in check.errors if not error.module
+    ]
+    return frozenset([*keys, check.gap.code] if check.gap and check.gap.is_error else keys)
+
+
+def open_proposal(transaction: Transaction, write: PendingWrite, check: Check) -> Proposal:
+    actor, options, stamp, base = write.context.actor, write.options, transaction.stamp, write.snapshot
+    others = proposals_before(base, only_open=True)
+    if sum(actor.is_same_person(other.author) for other in others) >= MOST_OPEN_BY_ONE:
+        detail = (
+            f"One author may have {MOST_OPEN_BY_ONE} open proposals. Withdraw some, or have them decided."
+        )
+        raise RefusalError(Code.LIMIT_EXCEEDED, detail)
+    changes = frozen(write.changes, write.draft, base.revision)
+    proposal = Proposal(
+        number=stamp.revision,
+        revision=stamp.revision,
+        based_on=base.revision,
+        author=actor,
+        at=stamp.at,
+        expires_at=stamp.at + timedelta(seconds=base.store.settings.proposal_lifetime_seconds),
+        message=options.message,
+        forced=options.force,
+        managed_by=options.managed_by,
+        owners=tuple(sorted({event.environment for event in write.events if event.environment})),
+        needs=write.needs,
+        accepted_errors=error_keys(check),
+    )
+    save_proposal(transaction, proposal)
+    save_proposed_changes(transaction, changes)
+    job = Job(
+        f"proposal/{proposal.id}", PROPOSAL_EXPIRY, PROPOSAL_EXPIRY, proposal.expires_at, {"id": proposal.id}
+    )
+    add_job(transaction.connection, job)
+    event = _event(Action.PROPOSAL_OPEN, proposal)
+    transaction.commit([event], options.message, options.force, Oversight(proposal.id))
+    return proposal
+
+
+def save_decision(
+    transaction: Transaction, write: PendingWrite, check: Check, decided: ProposalWrite
+) -> Proposal:
+    """Refuses it if another decision came first, or if the change brings an error that wasn't proposed."""
+    stored = find_proposal(write.snapshot, decided.proposal.number)
+    if (
+        not stored
+        or stored.revision != decided.proposal.revision
+        or error_keys(check) - stored.accepted_errors
+    ):
+        raise RefusalError(Code.ETAG_MISMATCH, "The proposal has changed meanwhile.", reason=Reason.COLLISION)
+    proposal = replace(decided.proposal, revision=transaction.stamp.revision)
+    save_proposal(transaction, proposal)
+    actor = decided.decision.actor
+    author = Author(actor.id, actor.name, actor.claims, write.context.request_id)
+    event = _event(decided.action, proposal)
+    transaction.audit(event, author, decided.decision.message, False, Oversight(proposal.id))
+    return proposal
+
+
+def oversight_of(write: PendingWrite) -> Oversight:
+    decided = write.changes.proposal
+    if decided and decided.proposal.state is ProposalState.APPLIED:
+        return Oversight(decided.proposal.id, tuple(found.actor.name for found in decided.proposal.approvals))
+    return Oversight(emergency=write.options.emergency)
+
+
+def _event(action: Action, proposal: Proposal) -> Event:
+    after = {"state": proposal.state, "author": proposal.author.name, "environments": proposal.environments}
+    return Event(action, subject=proposal.id, after=after)

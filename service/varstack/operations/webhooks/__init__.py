@@ -1,0 +1,1 @@
+"""Webhooks: managing them, and getting each event from its write to its receivers."""

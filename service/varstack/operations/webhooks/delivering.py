@@ -1,0 +1,100 @@
+"""The two jobs of an event: working out what each webhook is told, and telling it until it has heard."""
+
+import time
+from datetime import UTC, datetime
+
+import msgspec
+
+from varstack.model.webhooks.notices import MOST_AFFECTED, AffectedModule, ChangeData, Notice, ProposalData
+from varstack.model.webhooks.slack import slack_message
+from varstack.model.webhooks.webhook import Delivery, Format, Webhook, next_try
+from varstack.operations.context import Service, operator_context
+from varstack.operations.resolution.affected import Comparison
+from varstack.operations.webhooks.outbox import Announcement
+from varstack.providers.http import UnreachableError
+from varstack.providers.webhooks import post
+from varstack.store.jobs import Job, ensure_job
+from varstack.store.state.records import Record
+from varstack.store.state.snapshot import Snapshot
+from varstack.store.store import Store
+from varstack.store.webhooks import WEBHOOKS, queue_of, record_delivery
+
+DELIVERY = "webhook_delivery"
+
+
+def fan_out(service: Service, job: Job) -> None:
+    """Each webhook has a queue of its own, so a slow receiver delays no other."""
+    store, announcement = service.store, msgspec.convert(job.payload, Announcement)
+    notice, snapshot = announcement.notice, Snapshot(store, store.head())
+    webhooks = [found for found in WEBHOOKS.after(snapshot) if found.name in announcement.webhooks]
+    watched = {name for found in webhooks for name in found.settings.watched(announcement.reach)}
+    data = notice.data
+    affected = (
+        _affected(service, data.revision, announcement.previous, watched)
+        if isinstance(data, ChangeData)
+        else []
+    )
+    for found in webhooks:
+        if told := _for_webhook(found.settings, notice, affected):
+            payload = {"id": job.id, "webhook": found.name, "notice": msgspec.to_builtins(told)}
+            queue = queue_of(found.name)
+            ensure_job(store.database, Job(f"{queue}/{job.id}", DELIVERY, queue, datetime.now(UTC), payload))
+
+
+def deliver(service: Service, job: Job) -> datetime | None:
+    store = service.store
+    webhook = WEBHOOKS.get(Snapshot(store, store.head()), job.payload["webhook"])
+    if webhook is None:
+        return None
+    return send(
+        store, webhook, job.payload["id"], msgspec.convert(job.payload["notice"], Notice), job.tries
+    ).next_at
+
+
+def send(
+    store: Store, record: Record[Webhook], event_id: str, notice: Notice, attempt: int | None
+) -> Delivery:
+    """One try, which is recorded. With no `attempt` it is the only one."""
+    webhook, at, started = record.settings, datetime.now(UTC), time.monotonic()
+    is_slack = webhook.format is Format.SLACK
+    body = slack_message(notice, store.settings.public_url or webhook.console_url) if is_slack else notice
+    try:
+        status = post(webhook, event_id, at, msgspec.json.encode(body))
+        error = None if 200 <= status < 300 else f"The receiver answered {status}."
+        if 300 <= status < 400:
+            error = f"{error} No redirect is followed: give the final URL."
+    except UnreachableError as failure:
+        status, error = None, f"The receiver {failure}."
+    next_at = next_try(notice.timestamp, attempt, datetime.now(UTC)) if error and attempt else None
+    milliseconds = round((time.monotonic() - started) * 1000)
+    delivery = Delivery(
+        event_id, notice.type, attempt or 1, at, milliseconds, not error, status, error, next_at
+    )
+    record_delivery(store.database, record.name, delivery)
+    return delivery
+
+
+def _affected(service: Service, revision: int, previous: int, environments: set[str]) -> list[AffectedModule]:
+    context = operator_context(service)
+    context = context.at_head(context.head._replace(revision=revision))
+    users = context.snapshot.environments(sorted(environments)).values()
+    uses = [(user, module) for user in users for module in sorted(user.settings.uses)]
+    comparison = Comparison(context, uses, previous)
+    return [
+        AffectedModule(found.environment, found.module, found.variables)
+        for use in uses
+        for found in comparison.of(*use)
+    ]
+
+
+def _for_webhook(webhook: Webhook, notice: Notice, affected: list[AffectedModule]) -> Notice | None:
+    """Only its own environments. A change elsewhere that leaves their values alone is nothing to it."""
+    data = notice.data
+    assert isinstance(data, ChangeData | ProposalData), "a test is sent at once"
+    data = msgspec.structs.replace(data, environments=webhook.watched(data.environments))
+    if isinstance(data, ChangeData):
+        own = [found for found in affected if webhook.watched([found.environment])]
+        if not (own or data.environments or "*" in webhook.environments):
+            return None
+        data = msgspec.structs.replace(data, affected=own[:MOST_AFFECTED], truncated=len(own) > MOST_AFFECTED)
+    return msgspec.structs.replace(notice, data=data)

@@ -1,0 +1,92 @@
+"""Putting a write's events aside in its own transaction, so that there is one just if it was saved."""
+
+import secrets
+
+import msgspec
+
+from varstack.model.review.proposal import Proposal, ProposalState
+from varstack.model.webhooks.notices import ChangeData, Notice, ProposalData
+from varstack.model.webhooks.webhook import EventType
+from varstack.operations.changes.check import reach
+from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.review.saving import oversight_of
+from varstack.store.jobs import Job, add_job
+from varstack.store.state.transaction import Transaction
+from varstack.store.webhooks import WEBHOOKS
+
+ANNOUNCEMENT = "webhook_announcement"
+
+
+class Announcement(msgspec.Struct, frozen=True):
+    """A job's payload. `affected` is worked out later: within `reach`, and since the revision `previous`."""
+
+    notice: Notice
+    webhooks: list[str]
+    previous: int
+    reach: list[str]
+
+
+def announce(transaction: Transaction, write: PendingWrite, proposal: Proposal | None) -> None:
+    """`proposal` is as the write leaves it."""
+    webhooks = WEBHOOKS.after(write.snapshot)
+    for kind, data in _events(write, proposal) if webhooks else ():
+        reached = (
+            sorted({*reach(write), *data.environments}) if isinstance(data, ChangeData) else data.environments
+        )
+        names = [
+            found.name
+            for found in webhooks
+            if kind in found.settings.events
+            and ("*" in found.settings.environments or found.settings.watched(reached))
+        ]
+        if names:
+            at = transaction.stamp.at
+            announcement = Announcement(Notice(kind, at, data), names, write.snapshot.revision, reached)
+            add_job(
+                transaction.connection,
+                Job(new_event_id(), ANNOUNCEMENT, ANNOUNCEMENT, at, msgspec.to_builtins(announcement)),
+            )
+
+
+def new_event_id() -> str:
+    return f"msg_{secrets.token_hex(12)}"
+
+
+def _events(
+    write: PendingWrite, proposal: Proposal | None
+) -> list[tuple[EventType, ChangeData | ProposalData]]:
+    """A token, an issuer or a webhook changes no value, and is no event."""
+    if proposal and write.is_proposal:
+        return [(EventType.PROPOSAL_OPENED, _proposal_data(proposal))]
+    events: list[tuple[EventType, ChangeData | ProposalData]] = []
+    if write.draft.changed_stores or any(event.environment or event.module for event in write.events):
+        events.append((EventType.CHANGE_APPLIED, _change_data(write)))
+    if proposal and proposal.state is not ProposalState.OPEN:
+        events.append((EventType.PROPOSAL_CLOSED, _proposal_data(proposal)))
+    return events
+
+
+def _change_data(write: PendingWrite) -> ChangeData:
+    oversight = oversight_of(write)
+    return ChangeData(
+        revision=write.draft.stamp.revision,
+        actor=write.context.actor.name,
+        message=write.options.message,
+        forced=write.options.force,
+        emergency=oversight.emergency,
+        proposal=oversight.proposal,
+        approvers=oversight.approvers,
+        environments=sorted({event.environment for event in write.events if event.environment}),
+    )
+
+
+def _proposal_data(proposal: Proposal) -> ProposalData:
+    return ProposalData(
+        id=proposal.id,
+        state=proposal.state,
+        author=proposal.author.name,
+        environments=proposal.environments,
+        message=proposal.message,
+        forced=proposal.forced,
+        closed_by=proposal.closing.actor.name if proposal.closing else None,
+    )

@@ -1,0 +1,106 @@
+"""Our side of OpenID Connect's authorization code flow, with PKCE. No message quotes a code or a token."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http import HTTPStatus
+
+from authlib.oauth2.auth import ClientAuth
+from authlib.oauth2.rfc6749.parameters import prepare_grant_uri, prepare_token_request
+from authlib.oauth2.rfc7636 import create_s256_code_challenge
+from authlib.oidc.core import CodeIDToken
+from joserfc.errors import JoseError
+
+from varstack.model.access.issuers import Claims, Issuer, claim_texts
+from varstack.model.refusals import Code, RefusalError
+from varstack.providers.http import Conversation, UnreachableError
+from varstack.providers.oidc import CLOCK_SKEW_SECONDS, IssuerKeys, Jwt, endpoint, read_jwt, talking_to
+
+_REFUSALS = {
+    "invalid_client": "It doesn't know this client_id and client_secret. Tell an admin.",
+    "invalid_grant": "The code is too old, or was used already. Sign in again.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Flow:
+    """One browser's way to the issuer and back."""
+
+    redirect_uri: str
+    state: str = field(repr=False)
+    nonce: str = field(repr=False)
+    verifier: str = field(repr=False)
+
+
+def authorization_url(issuer: Issuer, keys: IssuerKeys, flow: Flow) -> str:
+    return prepare_grant_uri(
+        endpoint(keys.discovery(), "authorization_endpoint"),
+        str(issuer.client_id),
+        "code",
+        redirect_uri=flow.redirect_uri,
+        scope=list(dict.fromkeys(("openid", *issuer.scopes))),
+        state=flow.state,
+        nonce=flow.nonce,
+        code_challenge=create_s256_code_challenge(flow.verifier),
+        code_challenge_method="S256",
+    )
+
+
+def redeem(issuer: Issuer, keys: IssuerKeys, flow: Flow, code: str) -> Claims:
+    """The verified claims of the person to whom the code was given."""
+    discovery = keys.discovery()
+    with talking_to(issuer) as conversation:
+        tokens = _tokens(conversation, issuer, discovery, flow, code)
+    jwt = read_jwt(str(tokens["id_token"]))
+    keys.verify(jwt)
+    _check_id_token(issuer, jwt, flow)
+    wanted = {name for rule in issuer.rules for name in rule.claims} | {"email"}
+    if all(claim_texts(jwt.claims, name) for name in wanted):
+        return jwt.claims
+    return {**_user_info(issuer, discovery, str(tokens.get("access_token")), jwt), **jwt.claims}
+
+
+def _tokens(
+    conversation: Conversation, issuer: Issuer, discovery: Mapping[str, object], flow: Flow, code: str
+) -> Mapping[str, object]:
+    methods = discovery.get("token_endpoint_auth_methods_supported")
+    by_post = isinstance(methods, list) and "client_secret_basic" not in methods
+    client = ClientAuth(issuer.client_id, issuer.client_secret, "client_secret_post" if by_post else None)
+    url, headers, body = client.prepare(
+        "POST",
+        endpoint(discovery, "token_endpoint"),
+        {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"},
+        prepare_token_request(
+            "authorization_code", "", flow.redirect_uri, code=code, code_verifier=flow.verifier
+        ),
+    )
+    reply = conversation.ask("POST", url, headers, content=body.encode())
+    if reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        raise UnreachableError(f"answered {reply.status}")
+    if reply.status != HTTPStatus.OK or "id_token" not in reply.body:
+        cause = _REFUSALS.get(str(reply.body.get("error")), f"It answered {reply.status}.")
+        raise RefusalError(Code.UNAUTHORIZED, f"The provider gave no ID token. {cause}")
+    return reply.body
+
+
+def _check_id_token(issuer: Issuer, jwt: Jwt, flow: Flow) -> None:
+    try:
+        CodeIDToken(
+            dict(jwt.claims),
+            jwt.signature.headers(),
+            {"iss": {"essential": True, "value": issuer.issuer}, "sub": {"essential": True}},
+            {"nonce": flow.nonce, "client_id": issuer.client_id},
+        ).validate(leeway=CLOCK_SKEW_SECONDS)
+    except JoseError as failure:
+        detail = f"The provider's ID token is not for this sign-in: {failure.description}."
+        raise RefusalError(Code.UNAUTHORIZED, detail) from None
+
+
+def _user_info(issuer: Issuer, discovery: Mapping[str, object], access_token: str, jwt: Jwt) -> Claims:
+    """Some providers, such as Okta, keep groups out of the ID token. Without these, fewer rules match."""
+    with suppress(RefusalError, ValueError), talking_to(issuer) as conversation:
+        headers = {"Authorization": f"Bearer {access_token}"}
+        reply = conversation.ask("GET", endpoint(discovery, "userinfo_endpoint"), headers)
+        if reply.status == HTTPStatus.OK and reply.body.get("sub") == jwt.claims["sub"]:
+            return reply.body
+    return {}

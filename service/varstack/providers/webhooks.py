@@ -1,0 +1,29 @@
+"""Posting to a webhook's receiver, signed as the Standard Webhooks specification says."""
+
+import base64
+import secrets
+from datetime import datetime
+
+import standardwebhooks
+
+from varstack.model.webhooks.webhook import Webhook
+from varstack.providers.http import Conversation
+
+# Well within a job's lease.
+TIMEOUT_SECONDS = 15
+
+
+def new_signing_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def post(webhook: Webhook, event_id: str, at: datetime, body: bytes) -> int:
+    """Gives the answer's status. Raises UnreachableError."""
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": event_id,
+        "webhook-timestamp": str(int(at.timestamp())),
+        "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(event_id, at, body.decode()),
+    }
+    with Conversation(TIMEOUT_SECONDS, webhook.ca_cert) as conversation:
+        return conversation.ask("POST", webhook.url, headers, content=body).status
