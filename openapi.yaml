@@ -10169,8 +10169,7 @@ components:
       - claims
     DeviceCode:
       title: DeviceCode
-      description: Show the `user_code` and an address, and ask for a token with `device_code` every `interval`
-        seconds.
+      description: Show the `user_code` and an address, and then ask with `device_code` every `interval` seconds.
       type: object
       properties:
         device_code:
@@ -10303,8 +10302,7 @@ components:
       - next
     WebhookView:
       title: WebhookView
-      description: '`origin` is the URL without its path, which may be a secret. `secret` is shown once, when it
-        is made.'
+      description: '`origin` is the URL without its path, which may be a secret. `secret` is shown only once.'
       type: object
       properties:
         name:
