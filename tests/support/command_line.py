@@ -18,7 +18,7 @@ from tests.support.server import VARSTACK
 from varstack.cli.main import main
 
 # What would change a command's behaviour if the tests' own environment had it.
-_AMBIENT = ("VARSTACK_", "TF_VAR_", "GITHUB_", "GITLAB_", "ACTIONS_", "NO_COLOR", "SSL_CERT_")
+_AMBIENT = ("VARSTACK_", "TF_VAR_", "TG_", "GITHUB_", "GITLAB_", "ACTIONS_", "NO_COLOR", "SSL_CERT_")
 _TERMINAL_SECONDS = 60
 
 

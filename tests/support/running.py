@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 from tests.support.command_line import Ran, clean_environment, write_files
 from tests.support.server import VARSTACK
@@ -48,10 +49,23 @@ class Job:
     def write(self, files):
         write_files(self.folder, files)
 
+    def script(self, name, text):
+        path = write_files(self.folder.parent, {name: f"#!/usr/bin/env bash\nset -e\n{text}\n"}) / name
+        path.chmod(0o755)
+        return path
+
     def program(self, name, python=_STAND_IN):
         path = write_files(self.folder.parent, {name: f"#!{sys.executable} -S\n{python}"}) / name
         path.chmod(0o755)
         return path
+
+
+def soon(condition):
+    """Whether it comes to hold. What a run held is let go a moment after its end."""
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return condition()
 
 
 def assignments(tfvars):

@@ -65,6 +65,8 @@ def test_every_spelling_of_a_variable_is_taken_off_in_order():
         ("-state -var saved", ["saved"], "-state -var -var-file=F saved"),
         ("-auto-approve saved -no-color", ["saved"], "-auto-approve -var-file=F saved -no-color"),
         ("-var x=1 -- -odd", ["-odd"], "-var-file=F -- -odd"),
+        ("-destroy -var x=1", [], "-destroy -var-file=F"),
+        ("-destroy", [], "-destroy -var-file=F"),
         ("-- ", [], "-var-file=F --"),
     ],
 )

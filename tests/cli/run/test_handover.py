@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.support.modules import variable
-from tests.support.running import QUIET_TERRAFORM, WITHOUT_MEMFD, WITHOUT_OS_MEMFD
+from tests.support.running import QUIET_TERRAFORM, WITHOUT_MEMFD, WITHOUT_OS_MEMFD, soon
 
 # It never reads its values. It prints each signal that it gets, until SIGTERM.
 LISTENER = """\
@@ -33,7 +33,8 @@ def test_each_signal_arrives_once_and_nothing_is_left_behind(adopt, job, tmp_pat
         rest, _ = process.communicate(timeout=60)
 
     assert (process.returncode, rest) == (7, "")
-    assert [*job.folder.iterdir(), *(tmp_path / "tmp").iterdir()] == [job.folder / "main.tf"]
+    assert [*job.folder.iterdir()] == [job.folder / "main.tf"]
+    assert soon(lambda: not any((tmp_path / "tmp").iterdir()))
 
 
 def test_a_broken_pipe_is_not_ignored_as_it_is_in_python(job):

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 import click
 
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = {**_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
+_mask_target: str | None = None
 
 
 def on_github() -> bool:
@@ -16,7 +18,21 @@ def on_github() -> bool:
 def send_command(name: str, data: str, properties: Mapping[str, object] | None = None) -> None:
     listed = ",".join(f"{key}={str(value).translate(_PROPERTY)}" for key, value in (properties or {}).items())
     line = f"::{name}{listed and ' '}{listed}::{data.translate(_DATA)}"
-    click.echo(line.encode(errors="replace"), err=True)
+    if name == "add-mask" and _mask_target:
+        with Path(_mask_target).open("ab") as job_log:
+            job_log.write(f"{line}\n".encode(errors="replace"))
+    else:
+        click.echo(line.encode(errors="replace"), err=True)
+
+
+def aim_masks(path: str) -> None:
+    """Write them there, since stderr no longer leads straight to the runner."""
+    global _mask_target
+    _mask_target = path
+
+
+def mask_target() -> str | None:
+    return _mask_target
 
 
 def mask(secret: str) -> None:

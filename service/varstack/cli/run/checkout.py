@@ -74,10 +74,11 @@ def differences(folder: Path, dialect: Dialect, report: Document, has_arguments:
         "variable" not in each or (each["variable"] in names and "argument" in each["source"])
         for each in strays
     )
-    summary = (
-        f"the module here declares {some_of(names)}, but {report['module']} {report['version']} does not"
-    )
+    judged = f"{report['module']} {report['version'] or 'as Terraform reads it'}"
+    summary = f"the module here declares {some_of(names)}, but {judged} does not"
     detail = "So it gets no value from a set or an argument. Add --local, or push this version of the module."
+    if _declared(_configuration(folder, Dialect.TERRAFORM)).isdisjoint(names):
+        detail += " If a script starts OpenTofu, add --dialect opentofu."
     yield diagnostic("error" if lost else "warning", "module_differs", summary, detail)
 
 

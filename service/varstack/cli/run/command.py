@@ -1,15 +1,14 @@
 """The `run` command."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import click
 
 from varstack.cli.failures import CommandError
 from varstack.cli.options import dialect_option, environment_option, module_option, root_option
-from varstack.cli.run.handover import become
-from varstack.cli.run.preparing import Choices, prepare
+from varstack.cli.run.choices import Choices
+from varstack.cli.run.handover import become, find_program
+from varstack.cli.run.preparing import prepare
 from varstack.cli.run.subcommands import is_subcommand
 
 
@@ -28,7 +27,7 @@ from varstack.cli.run.subcommands import is_subcommand
 @dialect_option
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
 def run(words: tuple[str, ...], **options: Any) -> None:
-    """Run Terraform or OpenTofu with a module's final values.
+    """Run Terraform, OpenTofu or Terragrunt with a module's final values.
 
     What it would read here (TF_VAR_*, tfvars files, -var and -var-file) is resolved together with the
     stored values. No value goes on a disk or a command line. If any is missing or wrong, Terraform is
@@ -39,6 +38,7 @@ def run(words: tuple[str, ...], **options: Any) -> None:
       varstack run -e prod -m network -- terraform plan -out=saved
       varstack run -e prod -m network -- terraform apply saved
       varstack run -e staging -m network --local -- tofu -chdir=network plan
+      varstack run -e prod -- terragrunt run --all apply
     """
     choices = Choices(**options)
     if choices.local and choices.version:
@@ -46,15 +46,9 @@ def run(words: tuple[str, ...], **options: Any) -> None:
     if choices.root and not choices.local:
         raise click.UsageError("--root goes with --local.")
     # Before any secret is read for it.
-    if not _is_program(words[0]):
+    if not find_program(words[0]):
         raise _no_program(words[0])
     become(*prepare(words, choices))
-
-
-def _is_program(word: str) -> bool:
-    # Not shutil.which, whose import loads every compression library.
-    paths = [Path(word)] if os.sep in word else (Path(folder, word) for folder in os.get_exec_path())
-    return any(os.access(path, os.X_OK) and not path.is_dir() for path in paths)
 
 
 def _no_program(word: str) -> CommandError:

@@ -15,16 +15,7 @@ _VALUED_FLAGS = frozenset(
     {
         *_VARIABLE_FLAGS,
         *("backend-config", "backup", "backup-out", "cloud-run", "config", "deprecation", "exclude"),
-        *(
-            "exclude-file",
-            "filter",
-            "from-module",
-            "fs-mirror",
-            "generate-config-out",
-            "id",
-            "invoke",
-            "destroy",
-        ),
+        *("exclude-file", "filter", "from-module", "fs-mirror", "generate-config-out", "id", "invoke"),
         *("json-into", "junit-xml", "lock-timeout", "lockfile", "module", "module-depth", "net-mirror"),
         *("out", "parallelism", "plan", "platform", "plugin-dir", "replace", "run-parallelism", "state"),
         *("state-out", "target", "target-file", "test-directory", "type"),
@@ -54,8 +45,14 @@ class CommandLine(NamedTuple):
     def operands(self) -> list[str]:
         return [word for word in self.tail if word not in (_END_OF_FLAGS, *_VIEW_FLAGS)]
 
-    def words(self, var_file: str | None) -> list[str]:
-        return [*self.head, *self.flags, *([f"-var-file={var_file}"] if var_file else []), *self.tail]
+    def words(self, var_file: str | None, *before: str) -> list[str]:
+        return [
+            *self.head,
+            *self.flags,
+            *before,
+            *([f"-var-file={var_file}"] if var_file else []),
+            *self.tail,
+        ]
 
 
 def take_apart(words: Sequence[str], subcommand: Subcommand, environ: Mapping[str, str]) -> CommandLine:

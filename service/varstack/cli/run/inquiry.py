@@ -1,16 +1,18 @@
 """Asking the service for a run's values. What comes back is masked, and its warnings are shown."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from varstack.cli.client.service import Client, route
 from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
-from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.masking import mask_report
+from varstack.cli.output.results import some_of
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.run.checkout import differences
+from varstack.cli.run.var_file import is_given, write_var_file
 from varstack.engine.bundle.dialects import Dialect
 
 _INVALID, _MISSING = "invalid_variables", "missing_required"
@@ -22,34 +24,38 @@ class Inquiry(NamedTuple):
     """`question` is a body for `POST /resolve`. `folder` has the files that diagnostics name.
 
     `explain` adds to a refusal what the sender of `module_files` knows.
+    `script` is the program, if it is one that starts Terraform out of sight. `dialect` is set if known.
     """
 
     client: Client
     question: Document
     folder: Path
     explain: Callable[[ProblemError], None] | None = None
+    script: str | None = None
+    dialect: str | None = None
 
     def __repr__(self) -> str:
         return "<inquiry>"
 
-    def tfvars(self, allow_missing: bool = False) -> str:
-        """Every value that isn't a default, as HCL, since only a file named `.json` may hold JSON."""
+    def tfvars(self, allow_missing: bool = False) -> tuple[str, Document]:
+        """Every value that isn't a default, and the report of each variable.
+
+        The values are HCL, since only a file named `.json` may hold JSON.
+        """
         report = self._report(ephemeral="include", format="hcl", reveal=True)
         found = [each for each in report["diagnostics"] if not (allow_missing and each["code"] == _MISSING)]
         incomplete = len(found) < len(report["diagnostics"])
-        if "module_files" not in self.question:
-            found += differences(
-                self.folder,
-                Dialect(self.question.get("dialect", Dialect.TERRAFORM)),
-                report,
-                "args" in self.question,
-            )
+        # A script may start either.
+        dialect = self.dialect or (Dialect.OPENTOFU if self.script else Dialect.TERRAFORM)
+        if "module_files" not in self.question or self.script:
+            found += differences(self.folder, Dialect(dialect), report, "args" in self.question)
+        found += self._unseen(report["variables"])
         self._accept(report, found)
         if incomplete:
-            return self._what_there_is(report["variables"])
+            return self._what_there_is(report["variables"]), report["variables"]
         if not isinstance(text := report.get("tfvars"), str):
             raise CommandError("unexpected_answer", f"{self.client.url} answered without the values")
-        return text
+        return text, report["variables"]
 
     def variables(self, wanted: Collection[str], ephemeral: str) -> Document:
         """The report of each variable. The wanted ones are valid; what is wrong with others is let be."""
@@ -67,11 +73,15 @@ class Inquiry(NamedTuple):
         self._require_values(variables, variables.keys() - others)
         return variables
 
+    def _unseen(self, variables: Document) -> Iterator[Document]:
+        """A warning if a TF_VAR_ that the script sets would lose where it should win."""
+        weak = [name for name, each in variables.items() if (each["source"] or {}).get("tier") == "fallback"]
+        if self.script and weak:
+            summary = f"the fallback value of {some_of(weak)} beats any TF_VAR_ that {self.script} may set"
+            yield diagnostic("warning", "script_unseen", summary, "Put `varstack run` inside the script.")
+
     def _what_there_is(self, variables: Document) -> str:
         """A report that lacks a value has no tfvars of its own."""
-        # Imported here, because it loads the engine.
-        from varstack.cli.run.var_file import is_given, write_var_file
-
         self._require_values(variables, variables.keys())
         # A default that beat a null must also beat the files that Terraform reads by itself.
         given = (name for name, found in variables.items() if is_given(found) or found["overridden"])
@@ -109,6 +119,8 @@ class Inquiry(NamedTuple):
                 if missing
                 else ""
             )
+            if missing and self.script:
+                detail += f" If {self.script} sets it, put `varstack run` inside."
             raise CommandError(_INVALID, summary, detail, shown, str(self.folder))
         mask_report(report)
         show_diagnostics(shown, str(self.folder))

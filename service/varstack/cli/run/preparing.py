@@ -2,8 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import NamedTuple
 
 from varstack.cli.client.service import connect
 from varstack.cli.documents import Document
@@ -13,36 +11,37 @@ from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.output import github
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.run.checkout import constants_in, dialect_in
+from varstack.cli.run.choices import Choices
 from varstack.cli.run.command_line import CommandLine, take_apart
-from varstack.cli.run.handover import hold
+from varstack.cli.run.handover import Launch
+from varstack.cli.run.holding import hold
 from varstack.cli.run.inquiry import Inquiry
-from varstack.cli.run.subcommands import Need, Subcommand, find_subcommand
+from varstack.cli.run.subcommands import (
+    Need,
+    Subcommand,
+    find_subcommand,
+    find_terragrunt,
+    is_named_terraform,
+)
+from varstack.cli.run.var_file import is_given, write_var_file
+from varstack.cli.run.wrappers import behind_wrapper, guard, may_hide_files, runs_what_it_is_given, with_flags
 from varstack.engine.bundle.dialects import Dialect
-
-
-class Choices(NamedTuple):
-    """The options of `varstack run`."""
-
-    environment: str | None
-    module: str | None
-    version: str | None
-    revision: int | None
-    local: bool
-    always: bool
-    root: Path | None
-    dialect: str | None
-
-
-class Launch(NamedTuple):
-    words: Sequence[str]
-    environ: Mapping[str, str]
 
 
 def prepare(words: Sequence[str], choices: Choices) -> Launch:
     """Fetches what the command needs. Some imports wait until here, since a plain plan can do without."""
-    untouched = Launch(words, os.environ)
+    if (program := find_terragrunt(words)) is not None:
+        from varstack.cli.run import terragrunt
+
+        return terragrunt.launch(words, program, choices)
     if not (subcommand := find_subcommand(words)):
-        return untouched
+        return Launch(words, os.environ)
+    if subcommand.need is not Need.NOTHING and runs_what_it_is_given(words, subcommand.program):
+        return behind_wrapper(words, subcommand, choices)
+    return _with_values(words, subcommand, choices)
+
+
+def _with_values(words: Sequence[str], subcommand: Subcommand, choices: Choices) -> Launch:
     need, folder = subcommand.need, subcommand.folder
     choices = choices._replace(dialect=choices.dialect or subcommand.dialect or dialect_in(folder))
     dialect = Dialect(choices.dialect or Dialect.TERRAFORM)
@@ -50,7 +49,7 @@ def prepare(words: Sequence[str], choices: Choices) -> Launch:
     is_early = need is Need.CONSTANTS or (need is Need.STATE and dialect is Dialect.OPENTOFU)
     constants = constants_in(folder, dialect) if is_early and not choices.always else []
     if not (evaluates or choices.always or constants):
-        return untouched
+        return Launch(words, os.environ)
     line = take_apart(words, subcommand, os.environ)
     if constants:
         return _launch(line, _constant_values(constants, _inquiry(line, subcommand, choices)), os.environ)
@@ -58,13 +57,14 @@ def prepare(words: Sequence[str], choices: Choices) -> Launch:
         return _for_saved_plan(line, subcommand, choices)
     # Unlike a prompt for a variable, the one for approval doesn't heed TF_INPUT. Those of `init` must stay.
     quiet = {"TF_INPUT": "0"} if evaluates else {}
-    tfvars = _inquiry(line, subcommand, choices).tfvars(allow_missing=need is Need.WHAT_THERE_IS)
+    tfvars, variables = _inquiry(line, subcommand, choices).tfvars(allow_missing=need is Need.WHAT_THERE_IS)
+    if tfvars and need is Need.EVERY_VALUE and not subcommand.dialect and may_hide_files(words[0]):
+        tfvars, flag = guard(tfvars, variables)
+        return _launch(line, tfvars, {**os.environ, **quiet}, flag)
     return _launch(line, tfvars, {**os.environ, **quiet})
 
 
 def _constant_values(names: list[str], inquiry: Inquiry) -> str:
-    from varstack.cli.run.var_file import is_given, write_var_file
-
     # OpenTofu's key for the state may be ephemeral.
     variables = inquiry.variables(
         names, "include" if inquiry.question.get("dialect") == "opentofu" else "omit"
@@ -85,7 +85,7 @@ def _for_saved_plan(line: CommandLine, subcommand: Subcommand, choices: Choices)
             tfvars = tfvars_for_plan(plan, _inquiry(line, subcommand, choices))
     elif is_encrypted(path):
         # Its key may come from any variable.
-        tfvars = _inquiry(line, subcommand, choices).tfvars()
+        tfvars, _ = _inquiry(line, subcommand, choices).tfvars()
     environ = {name: text for name, text in os.environ.items() if not name.startswith(ENV_PREFIX)}
     return _launch(line, tfvars, {**environ, "TF_INPUT": "0"})
 
@@ -123,8 +123,15 @@ def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inq
         if "children" not in question:
             show_diagnostics(local.notes)
     inputs = read_inputs(folder, os.environ, line.variables)
-    return Inquiry(client, question | inputs, folder, local.explain if local else None)
+    script = None if is_named_terraform(line.head[0]) else line.head[0]
+    return Inquiry(
+        client, question | inputs, folder, local.explain if local else None, script, choices.dialect
+    )
 
 
-def _launch(line: CommandLine, tfvars: str, environ: Mapping[str, str]) -> Launch:
-    return Launch(line.words(hold(tfvars) if tfvars else None), {**environ, **line.settings})
+def _launch(line: CommandLine, tfvars: str, environ: Mapping[str, str], *flags: str) -> Launch:
+    path, environ = hold(tfvars) if tfvars else None, {**environ, **line.settings}
+    # Not for Terraform itself, whose provisioners would pass the file on to any Terraform that they start.
+    if path and not is_named_terraform(line.head[0]):
+        environ = with_flags(environ, [*flags, f"-var-file={path}"])
+    return Launch(line.words(path, *flags), environ)

@@ -1,5 +1,6 @@
 """What Terraform's subcommands need of the variables, and finding the subcommand among a command's words."""
 
+import re
 from collections.abc import Sequence
 from enum import Enum, auto
 from pathlib import Path
@@ -37,19 +38,22 @@ _SUBCOMMANDS = {
     ),
 }
 _NEEDS = {name: need for need, names in _SUBCOMMANDS.items() for name in names}
+EVALUATING = (*_SUBCOMMANDS[Need.EVERY_VALUE], *_SUBCOMMANDS[Need.WHAT_THERE_IS])
 _PROGRAMS = ("terraform", "tofu")
+_OWN_NAME = re.compile(r"(?:terraform|tofu|opentofu)(?:[-_]?v?[\d.]+|-bin)?")
 _INQUIRIES = frozenset({"-h", "-help", "--help", "-v", "-version", "--version"})
 _CHDIR = "-chdir="
 
 
 class Subcommand(NamedTuple):
-    """`end` is the index of the first word after it. `folder` is where Terraform will work.
+    """`program` is the index of the word that it follows, and `end` that of the first word after it.
 
-    `dialect` is None if the program's name doesn't tell.
+    `folder` is where Terraform will work. `dialect` is None unless the program's name is OpenTofu's.
     """
 
     name: str
     need: Need
+    program: int
     end: int
     folder: Path
     dialect: str | None
@@ -57,6 +61,22 @@ class Subcommand(NamedTuple):
 
 def is_subcommand(word: str) -> bool:
     return word in _NEEDS
+
+
+def is_named_terraform(word: str) -> bool:
+    """Whether it is Terraform or OpenTofu by its name, and not a script around one."""
+    return bool(_OWN_NAME.fullmatch(Path(word).name))
+
+
+def find_terragrunt(words: Sequence[str]) -> int | None:
+    """Its index, unless Terraform comes first. A wrapper's profile or folder may have either name."""
+    for index, word in enumerate(words):
+        is_other = word.startswith("-") or "=" in word or ("/" in word and Path(word).is_dir())
+        if Path(word).name == "terragrunt" and not is_other and "--" not in words[index + 1 : index + 2]:
+            return index
+        if is_named_terraform(word) and _after(index, words):
+            break
+    return None
 
 
 def find_subcommand(words: Sequence[str]) -> Subcommand | None:
@@ -87,5 +107,5 @@ def _after(program: int, words: Sequence[str]) -> Subcommand | None:
         start += 1
     for end in (start + 2, start + 1):
         if end <= len(words) and (name := " ".join(words[start:end])) in _NEEDS:
-            return Subcommand(name, _NEEDS[name], end, folder, _dialect_of(words[program]))
+            return Subcommand(name, _NEEDS[name], program, end, folder, _dialect_of(words[program]))
     return None

@@ -1,26 +1,29 @@
-"""A var file of chosen values, where the service's own would hold too much."""
+"""A var file of chosen values, where the service's own would hold too much. It needs no engine."""
 
-from dataclasses import replace
-from sys import maxsize
+import re
+from typing import Any
 
 from varstack.cli.documents import Document, dumps
 from varstack.cli.failures import CommandError
-from varstack.engine.diagnostics import DiagnosticError
-from varstack.engine.limits import DEFAULT_LIMITS
-from varstack.engine.syntax.writer import write_tfvars
-from varstack.engine.values.json import from_json
-from varstack.model import exact_json
 
-# The service has admitted these values under its own limits, which may be higher than the defaults.
-_LIMITS = replace(DEFAULT_LIMITS, evaluation_steps=maxsize, evaluation_bytes=maxsize)
+_SPECIAL = re.compile(r'["\\\x00-\x1f]|[$%](?=\{)')
 
 
 def write_var_file(values: Document) -> str:
     try:
-        exact = {name: from_json(exact_json.loads(dumps(value)), _LIMITS) for name, value in values.items()}
-        return write_tfvars(exact, _LIMITS)
-    except DiagnosticError as error:
-        raise CommandError("invalid_value", error.diagnostics[0].summary) from None
+        return "".join(f"{name} = {_expression(value)}\n" for name, value in values.items())
+    except RecursionError:
+        raise CommandError("limit_exceeded", "a value is nested too deeply") from None
+
+
+def _expression(value: Any) -> str:
+    if isinstance(value, str):
+        return '"' + _SPECIAL.sub(lambda found: f"\\u{ord(found[0]):04x}", value) + '"'
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_expression(key)} = {_expression(value[key])}" for key in value) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_expression, value))}]"
+    return dumps(value)
 
 
 def is_given(variable: Document) -> bool:

@@ -1,0 +1,15 @@
+"""The options of `varstack run`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Choices(NamedTuple):
+    environment: str | None
+    module: str | None
+    version: str | None
+    revision: int | None
+    local: bool
+    always: bool
+    root: Path | None
+    dialect: str | None

@@ -1,0 +1,74 @@
+"""Terragrunt, which starts Terraform once for each unit, in a copy of its module."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from varstack.cli.failures import CommandError
+from varstack.cli.local_inputs import read_bytes
+from varstack.cli.repository.toml_file import module_at
+from varstack.cli.run.choices import Choices
+from varstack.cli.run.handover import Launch, find_program
+from varstack.cli.run.wrappers import TRIPWIRE, runs_what_it_is_given, stand_in, with_flags
+
+_CACHE = ".terragrunt-cache"
+_SETTINGS = ("TG_TF_PATH", "TERRAGRUNT_TFPATH")
+_FLAGS = ("tf-path", "terragrunt-tfpath")
+_BINARY = re.compile(
+    rb'^[ \t]*terraform_binary[ \t]*=[ \t]*(?:"([^"$%\\]+)"[ \t]*(?:#|//|\r?$))?', re.MULTILINE
+)
+
+
+def launch(words: Sequence[str], program: int, choices: Choices) -> Launch:
+    """Terragrunt's words are its own affair. It is only told to start the stand-in."""
+    if runs_what_it_is_given(words, program):
+        words = [*words[:program], stand_in(words[program], choices), *words[program + 1 :]]
+        return Launch(words, with_flags(os.environ, [TRIPWIRE]))
+    binary = next(filter(None, map(os.environ.get, _SETTINGS)), "")
+    kept, remaining = list(words[: program + 1]), iter(words[program + 1 :])
+    for word in remaining:
+        name, is_joined, value = word.partition("=")
+        if name.startswith("-") and name.lstrip("-") in _FLAGS:
+            binary = value if is_joined else next(remaining, "")
+        else:
+            kept += [word, *remaining] if word == "--" else [word]
+    path = stand_in(os.path.abspath(binary) if os.sep in binary else binary, choices, for_units=True)  # noqa: PTH100
+    others = {name: text for name, text in os.environ.items() if name not in _SETTINGS}
+    return Launch(kept, with_flags({**others, _SETTINGS[0]: path}, [TRIPWIRE]))
+
+
+def for_unit(choices: Choices, folder: Path) -> Choices:
+    """The working folder's own files count, since Terragrunt generates some."""
+    unit = _unit_of(folder)
+    if unit and not choices.module:
+        choices = choices._replace(module=module_at(unit) or unit.name)
+    if _CACHE in folder.parts:
+        # Below the cache, two folders are named by hashes. Then comes all that `source` names before a "//".
+        choices = choices._replace(root=Path(*folder.parts[: folder.parts.index(_CACHE) + 3]))
+    return choices._replace(local=not choices.version)
+
+
+def configured_program(folder: Path) -> str:
+    """What Terragrunt would have started: the `terraform_binary` nearest to the unit, or else its default."""
+    for path in _configuration_around(_unit_of(folder) or folder):
+        if found := _BINARY.search(read_bytes(path)):
+            if not found[1]:
+                summary = f"the terraform_binary in {path} is not a plain string"
+                raise CommandError("invalid_setting", summary, "Name the program in TG_TF_PATH.")
+            return os.fsdecode(found[1])
+    return "tofu" if find_program("tofu") else "terraform"
+
+
+def _unit_of(folder: Path) -> Path | None:
+    """None in a download folder of the caller's choice, whose names don't tell."""
+    if _CACHE in folder.parts:
+        return Path(*folder.parts[: folder.parts.index(_CACHE)])
+    return None if (folder / ".terragrunt-source-version").exists() else folder
+
+
+def _configuration_around(unit: Path) -> Iterator[Path]:
+    for folder in (unit, *unit.parents):
+        yield from filter(Path.is_file, sorted(folder.glob("*.hcl")))
+        if (folder / ".git").exists():
+            return

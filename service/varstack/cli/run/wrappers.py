@@ -1,0 +1,133 @@
+"""Commands in which another program starts Terraform.
+
+Such a program may add TF_VAR_ variables or change the folder. So it is given a stand-in for Terraform,
+which resumes the run at the moment when Terraform would start.
+"""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from varstack.cli.documents import Document
+from varstack.cli.local_inputs import ENV_PREFIX, Argument
+from varstack.cli.output import github
+from varstack.cli.run.choices import Choices
+from varstack.cli.run.command_line import take_apart
+from varstack.cli.run.extra_arguments import settings_for
+from varstack.cli.run.handover import Launch, find_program
+from varstack.cli.run.holding import hold, hold_descriptor, hold_program
+from varstack.cli.run.subcommands import EVALUATING, Subcommand, is_named_terraform
+from varstack.cli.run.var_file import is_given
+
+# No module declares it, so a Terraform that was started past the stand-in fails. The stand-in takes it out.
+TRIPWIRE = "-var=the_wrapper_went_past_varstack=true"
+_GUARD = "varstack_values_arrived"
+_ISOLATING = "docker|podman|nerdctl|ssh|sudo|su|doas|runuser|setpriv|unshare|bwrap|chroot|nohup|setsid"
+# These take a tool's name, and not any command.
+_LAUNCHERS = ("asdf", "atmos", "just", "make", "npx", "pkgx", "task", "tenv")
+_SCRIPT_BYTES = 1 << 16
+# What the stand-in needs even if the wrapper empties the environment, as sudo does.
+_CARRIED = ("VARSTACK_", "ACTIONS_ID_TOKEN_", "GITHUB_ACTIONS", "GITHUB_WORKSPACE", "SSL_CERT_", ENV_PREFIX)
+_STAND_IN = """\
+#!{python} -IS
+import sys
+sys.path[:] = {path!a}
+from varstack.cli.run.resuming import resume
+resume({paused!a})
+"""
+
+
+def runs_what_it_is_given(words: Sequence[str], program: int) -> bool:
+    """Whether the words before the program are a wrapper that would start a stand-in just as well."""
+    if program == 0 or any(Path(word).name in _LAUNCHERS for word in words[:program]):
+        return False
+    word = words[program]
+    is_program = find_program(word) if os.sep in word else is_named_terraform(word) or word == "terragrunt"
+    # A script that names the program may choose by that word, as in `case $1 in terraform)`.
+    return bool(is_program) and not _script_has(words[0], re.escape(Path(word).name))
+
+
+def _script_has(program: str, words: str) -> bool:
+    """Whether it is a script in which a word matches the pattern, outside comments."""
+    with suppress(OSError), (find_program(program) or Path(program)).open("rb") as file:
+        text = os.fsdecode(file.read(_SCRIPT_BYTES))
+        found = re.compile(rf"^(?![ \t]*#).*(?<![\w.-])(?:{words})(?![\w./-])", re.MULTILINE)
+        return text.startswith("#!") and bool(found.search(text))
+    return False
+
+
+def behind_wrapper(words: Sequence[str], subcommand: Subcommand, choices: Choices) -> Launch:
+    variables: Sequence[Argument] = ()
+    environ, words = dict(os.environ), list(words)
+    if subcommand.name in EVALUATING:
+        line = take_apart(words, subcommand, environ)
+        words, variables = line.words(None, TRIPWIRE), line.variables
+        environ = with_flags({**environ, **line.settings}, [TRIPWIRE])
+    words[subcommand.program] = stand_in(words[subcommand.program], choices, variables)
+    return Launch(words, environ)
+
+
+def stand_in(
+    program: str, choices: Choices, variables: Sequence[Argument] = (), *, for_units: bool = False
+) -> str:
+    """Its path. It has the program's own name."""
+    carried = {
+        name: os.path.realpath(text) if name == "VARSTACK_CA_CERT" and text else text
+        for name, text in os.environ.items()
+        if name.startswith(_CARRIED) or name.lower().endswith("_proxy")
+    }
+    paused = {
+        "program": program,
+        "choices": {**choices._asdict(), "root": choices.root and str(choices.root.absolute())},
+        "variables": variables,
+        "environ": carried,
+        "for_units": for_units,
+        "job_log": _job_log(),
+    }
+    python, path = os.path.realpath(sys.executable), [os.path.realpath(entry) for entry in sys.path]
+    script = _STAND_IN.format(python=python, path=path, paused=hold(json.dumps(paused)))
+    return hold_program(Path(program).name or "terraform", script)
+
+
+def _job_log() -> str | None:
+    """A wrapper may put its own words before each line of stderr, and a mask would then show its secret."""
+    with suppress(OSError):
+        return (github.mask_target() or hold_descriptor(2)) if github.on_github() else None
+    return None
+
+
+def with_flags(environ: Mapping[str, str], flags: Sequence[str]) -> dict[str, str]:
+    """So that they reach Terraform through a wrapper that leaves the arguments out."""
+    names = (settings_for(name)[0] for name in EVALUATING)
+    return {**environ, **{name: f"{environ.get(name, '')} {shlex.join(flags)}" for name in names}}
+
+
+def without_tripwire(environ: Mapping[str, str]) -> dict[str, str]:
+    added = f" {TRIPWIRE}"
+    return {
+        name: text.replace(added, "") if name.startswith("TF_CLI_ARGS") else text
+        for name, text in environ.items()
+        if text != added
+    }
+
+
+def may_hide_files(program: str) -> bool:
+    """Whether Terraform may be started where the var file can't be read, such as in a container."""
+    return not is_named_terraform(program) or _script_has(program, _ISOLATING)
+
+
+def guard(tfvars: str, variables: Document) -> tuple[str, str]:
+    """The var file, and a flag to go before it that fails unless the file overrides it.
+
+    Terraform 1.15 reports a var file that it can't read, but then plans without it and exits with 0.
+    """
+    for name, variable in variables.items():
+        if is_given(variable) and variable["type"] not in ("string", "any"):
+            return tfvars, f"-var={name}=varstack's values did not reach Terraform"
+    # Any text will do for a string. So it takes an undeclared name, at the price of a warning.
+    return f"{tfvars}{_GUARD} = true\n", f"-var={_GUARD}=true"

@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from tests.support.programs import require
+from tests.support.terragrunt import APPLIED, applied, lay_out_units
+
+IN_PROD = {"options": ("-e", "prod")}
+APPLY_ALL = ("run", "--all", "apply", "--non-interactive", "--working-dir", "live")
+
+
+@pytest.fixture
+def terragrunt(api, job):
+    lay_out_units(api, job)
+    return require("terragrunt")
+
+
+@pytest.mark.parametrize("binary", ["terraform", "tofu"])
+def test_each_unit_gets_its_own_modules_values(job, terragrunt, binary):
+    with (job.folder / "live/root.hcl").open("a") as root:
+        root.write(f'terraform_binary = "{binary}"\n')
+
+    ran = job(terragrunt, *APPLY_ALL, **IN_PROD).ok()
+
+    assert applied(job) == APPLIED
+    assert ("OpenTofu" in ran.err) == (binary == "tofu")
+
+
+def test_its_own_flags_are_left_as_they_are(job, terragrunt):
+    unit = ("--working-dir", "live/network")
+
+    planned = job(terragrunt, "plan", *unit, "--tf-path", "terraform", "-out=saved", **IN_PROD).ok()
+    job(terragrunt, "apply", *unit, "--log-level", "debug", "saved", TG_TF_PATH="terraform", **IN_PROD).ok()
+
+    assert "Terraform" in planned.out
+    assert applied(job) == {"network": APPLIED["network"]}
+
+
+def test_a_wrong_input_stops_its_unit(job, terragrunt):
+    job.write({"live/network/terragrunt.hcl": _unit(job, "network") + 'inputs = { replicas = "many" }'})
+
+    ran = job(terragrunt, *APPLY_ALL, **IN_PROD)
+
+    assert (ran.status, "(type_mismatch)" in ran.err, applied(job)) == (1, True, {})
+
+
+def test_a_unit_may_name_its_environment_and_module(api, job, terragrunt):
+    api.environment("edge").ok()
+    api.put_set("edge/main", {"name": "far", "region": "ap"}, modules=["other"]).ok()
+    settings = json.dumps({"VARSTACK_ENVIRONMENT": "edge", "VARSTACK_MODULE": "other"})
+    naming = f'extra_arguments "varstack" {{\ncommands = ["apply"]\nenv_vars = {settings}\n}}\nsource ='
+    job.write({"live/network/terragrunt.hcl": _unit(job, "network").replace("source =", naming)})
+
+    job(terragrunt, "apply", "-auto-approve", "--working-dir", "live/network", **IN_PROD).ok()
+
+    assert applied(job) == {"network": "far/ap/none/1"}
+
+
+def test_a_wrapper_may_come_first_and_no_mask_gets_a_prefix(api, job, terragrunt):
+    api.patch_set("prod/main", {"region": {"value": "hunter2", "sensitive": True}}).ok()
+    words = ("env", "TF_VAR_replicas=7", terragrunt, "validate", "--working-dir", "live/network")
+    job(*words, **IN_PROD).ok()
+
+    ran = job(*words[:3], "plan", *words[4:], GITHUB_ACTIONS="true", **IN_PROD).ok()
+
+    assert "/none/7" in ran.out
+    assert [line for line in ran.err.splitlines() if "hunter2" in line] == ["::add-mask::hunter2"]
+
+
+def test_a_terraform_that_it_starts_past_varstack_fails(job, terragrunt):
+    job.write({"modules/unit/terragrunt.hcl": ""})
+
+    ran = job(terragrunt, "exec", "--working-dir", "modules/unit", "--", "terraform", "plan", **IN_PROD)
+
+    assert (ran.status, "went_past_varstack" in ran.err) == (1, True), ran.err
+
+
+def test_a_computed_binary_is_not_guessed(job, terragrunt):
+    job.write({"live/root.hcl": 'terraform_binary = get_env("BINARY", "terraform")'})
+
+    ran = job(terragrunt, *APPLY_ALL, **IN_PROD)
+
+    assert (ran.status, "TG_TF_PATH" in ran.err) == (1, True)
+
+
+def _unit(job, name):
+    return (job.folder / "live" / name / "terragrunt.hcl").read_text()
