@@ -12,6 +12,7 @@ RUN useradd --system --uid 10001 --no-create-home varstack \
 COPY --from=build /opt/varstack /opt/varstack
 ENV PATH=/opt/varstack/bin:$PATH VARSTACK_DATA_DIR=/data
 USER 10001
+VOLUME /data
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=5s --start-period=30s \
     CMD ["python", "-c", "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8080/readyz', timeout=4)"]

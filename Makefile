@@ -32,8 +32,8 @@ codes: .venv/installed
 	$(BIN)/python -m varstack.api.code_table > docs/diagnostics.md
 
 pins:  ## After a change to pyproject.toml. Needs uv.
-	$(COMPILE) --output-file requirements.txt
-	$(COMPILE) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+	$(COMPILE) --extra aws --output-file requirements.txt
+	$(COMPILE) --extra aws --extra dev --constraint requirements.txt --output-file requirements-dev.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("varstack needs Python 3.11 or later: make PYTHON=python3.11")'

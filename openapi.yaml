@@ -33,7 +33,7 @@ tags:
 - name: logins
   description: Short-lived tokens, for jobs and for people's command lines. None makes a revision.
 - name: secret-stores
-  description: Vaults that a `secret_ref` may point into.
+  description: Vault and AWS, where a `secret_ref` may point.
 - name: webhooks
   description: Telling chat and other systems of changes and proposals.
 paths:
@@ -4089,6 +4089,18 @@ paths:
           maxLength: 128
           pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
         required: false
+      - in: query
+        name: secrets
+        description: Also read each winning `secret_ref`, and judge its value. It lists what the caller may fetch.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          enum:
+          - read
+          - null
+        required: false
       responses:
         '200':
           description: The answer.
@@ -5987,7 +5999,7 @@ paths:
         '503':
           $ref: '#/components/responses/Problem'
       summary: Delete a secret store
-      description: Fetches that need one of its secrets fail from then on.
+      description: It needs `force` if a fetch needs one of its secrets.
       tags:
       - secret-stores
       operationId: delete_secret_store
@@ -6948,20 +6960,21 @@ components:
           pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
         path:
           type: string
-          description: Beneath the store's mount, without `data/`.
+          description: In Vault, beneath the store's mount, without `data/`. In AWS, the name, never an ARN.
         key:
-          type: string
+          type:
+          - string
+          - 'null'
           maxLength: 4096
+          description: A field of the secret. In AWS it may be left out, for the whole text.
           pattern: ^[^\x00]*$
         version:
+          description: A number, or in AWS a version's id or label. By default the current one.
           type:
           - integer
+          - string
           - 'null'
-          minimum: 1
-          maximum: 9007199254740992
-          description: The secret's version; by default its newest.
       required:
-      - key
       - path
       - store
       additionalProperties: false
@@ -7758,6 +7771,21 @@ components:
         mount:
           type: string
           description: Where AppRole is mounted; by default `approle`.
+        role_arn:
+          type: string
+          maxLength: 2048
+          description: An AWS role that the service assumes with its own credentials.
+          pattern: ^arn:[a-z-]+:iam::[0-9]{12}:role/[!-~]+$
+        access_key_id:
+          type: string
+          maxLength: 128
+          description: For AWS, with `secret_access_key`.
+          pattern: ^[A-Za-z0-9_-]+$
+        secret_access_key:
+          type: string
+          maxLength: 4096
+          description: For AWS, with `access_key_id`.
+          pattern: ^[!-~]+$
         redacted:
           type: boolean
           description: 'With no credentials: keep the stored ones.'
@@ -7802,9 +7830,21 @@ components:
           type: string
           enum:
           - vault-kv2
+          - aws-secrets-manager
+          - aws-ssm
+        region:
+          type: string
+          maxLength: 63
+          description: Required for AWS.
+          pattern: ^[a-z0-9]+(-[a-z0-9]+)+$
+        endpoint_url:
+          type:
+          - string
+          - 'null'
+          description: For AWS, in place of the region's endpoint.
         url:
           type: string
-          description: Vault's address.
+          description: Vault's address, which is required.
         mount:
           type: string
           description: Where the KV engine is mounted; by default `secret`.
@@ -7835,7 +7875,6 @@ components:
       required:
       - auth
       - kind
-      - url
       additionalProperties: false
     WebhookBody:
       type: object
@@ -8975,7 +9014,7 @@ components:
       - at
     SecretRef:
       title: SecretRef
-      description: The address of a secret in an outside store.
+      description: The address of a secret in an outside store. With no `key`, its whole text is meant.
       type: object
       properties:
         store:
@@ -8983,16 +9022,19 @@ components:
         path:
           type: string
         key:
-          type: string
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
         version:
           anyOf:
           - type: integer
+          - type: string
           - type: 'null'
           default: null
       required:
       - store
       - path
-      - key
     Page_AuditItem_:
       title: Page[AuditItem]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -9852,6 +9894,7 @@ components:
         secret_version:
           anyOf:
           - type: integer
+          - type: string
           - type: 'null'
           default: null
       required:
@@ -10209,6 +10252,7 @@ components:
       - next
     SecretStoreView:
       title: SecretStoreView
+      description: A Vault has all from `url` to `ca_cert`. A store in AWS has `region` and `endpoint_url` instead.
       type: object
       properties:
         name:
@@ -10224,6 +10268,12 @@ components:
           - type: string
           - type: 'null'
         ca_cert:
+          anyOf:
+          - type: string
+          - type: 'null'
+        region:
+          type: string
+        endpoint_url:
           anyOf:
           - type: string
           - type: 'null'
@@ -10244,10 +10294,6 @@ components:
       required:
       - name
       - kind
-      - url
-      - mount
-      - namespace
-      - ca_cert
       - timeout_seconds
       - auth
       - allow
@@ -10256,15 +10302,24 @@ components:
       - at
     StoreAuthView:
       title: StoreAuthView
-      description: Credentials are never shown. Send this back unchanged to keep them.
+      description: Credentials are never shown. Send this back unchanged to keep them. `service` is the service's
+        own.
       type: object
       properties:
         method:
           enum:
+          - access_key
           - approle
+          - role
+          - service
           - token
         redacted:
           type: boolean
+        role_arn:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required:
       - method
       - redacted

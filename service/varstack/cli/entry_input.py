@@ -1,5 +1,6 @@
 """The values that `varstack set` is given: as arguments, on stdin, at a prompt, or as an address."""
 
+import re
 import sys
 from collections.abc import Mapping, Sequence
 
@@ -73,9 +74,16 @@ def read_content(name: str, form: str) -> Document:
     return content_from(name, text, form)
 
 
-def reference_from(text: str, version: int | None) -> Document:
+def reference_from(text: str, version: str | None) -> Document:
     store, _, address = text.partition(":")
-    path, _, key = address.partition("#")
-    if not (store and path and key):
+    path, mark, key = address.partition("#")
+    if not (store and path) or (mark and not key):
         raise click.UsageError("--secret-ref looks like STORE:PATH#KEY, as in vault:apps/prod#password.")
-    return {"store": store, "path": path, "key": key, "version": version}
+    # Secrets Manager's ids are longer, and may be all digits.
+    number = re.fullmatch("[0-9]{1,16}", version or "")
+    return {
+        "store": store,
+        "path": path,
+        "key": key or None,
+        "version": int(number[0]) if number else version,
+    }

@@ -41,6 +41,7 @@ COMMANDS = {
     "token": "commands.token",
     "issuer": "commands.issuer",
     "webhook": "commands.webhook",
+    "secret-store": "commands.secret_store",
     "completion": "commands.completion",
     "serve": "serve",
     "backup": "operator.backups",
@@ -48,7 +49,7 @@ COMMANDS = {
     "keys": "operator.keys",
 }
 # The functions that can't have their command's name.
-_FUNCTIONS = {"import": "import_tree", "set": "set_variable"}
+_FUNCTIONS = {"import": "import_tree", "set": "set_variable", "secret-store": "secret_store"}
 
 
 class LazyGroup(click.Group):

@@ -13,6 +13,7 @@ from varstack.model.audit.events import Author
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.resolution.stored_answer import StoredAnswer
 from varstack.operations.access.throttling import Throttle
+from varstack.operations.secrets.logins import Logins
 from varstack.operations.views.overview import Status
 from varstack.providers.oidc import IssuerKeys
 from varstack.store.state.history import revision_at, revision_exists
@@ -21,6 +22,7 @@ from varstack.store.store import Head, Store
 
 CACHED_TOKENS = 10_000
 CACHED_ISSUERS = 100
+CACHED_SECRET_STORES = 1000
 # Weighed in variables and stored values.
 CACHED_RESOLUTIONS = 100_000
 # Weighed in sets and diagnostics.
@@ -36,6 +38,7 @@ class Service:
     stored_answers: Cache[Hashable, StoredAnswer] = field(default_factory=lambda: Cache(CACHED_RESOLUTIONS))
     statuses: Cache[Hashable, Status] = field(default_factory=lambda: Cache(CACHED_STATUSES))
     issuer_keys: Cache[tuple[str, int], IssuerKeys] = field(default_factory=lambda: Cache(CACHED_ISSUERS))
+    logins: Cache[str, Logins] = field(default_factory=lambda: Cache(CACHED_SECRET_STORES))
     throttle: Throttle = field(default_factory=Throttle)
 
 

@@ -20,12 +20,20 @@ class DiffQuery(LongPageQuery):
     after = fields.environment_at(data_key="to", required=True)
 
 
-class StatusQuery(LongPageQuery):
+class PairQuery(LongPageQuery):
     environment = fields.name("Only this environment.", load_default=None)
     module = fields.name("Only this module.", load_default=None)
 
 
-class AffectedQuery(StatusQuery):
+class StatusQuery(PairQuery):
+    secrets = fields.word(
+        ("read",),
+        "Also read each winning `secret_ref`, and judge its value. It lists what the caller may fetch.",
+        load_default=None,
+    )
+
+
+class AffectedQuery(PairQuery):
     since = fields.patterned(
         "(fetch|[0-9]{1,15})",
         'must be a revision, or "fetch"',
@@ -54,10 +62,10 @@ def diff(context: RequestContext, module: str, before: str, after: str, paging: 
 
 @routes.add("GET", "/status", Page[Status], query=StatusQuery)
 def status(
-    context: RequestContext, environment: str | None, module: str | None, paging: Paging
+    context: RequestContext, environment: str | None, module: str | None, secrets: str | None, paging: Paging
 ) -> Page[Status]:
     """Say whether each used module resolves in each environment"""
-    return statuses.status(context, paging, environment, module)
+    return statuses.status(context, paging, environment, module, read_secrets=bool(secrets))
 
 
 @routes.add("GET", "/variables", Page[VariableName], query=PageQuery)

@@ -14,7 +14,7 @@ from varstack.operations.views.base import Page
 from varstack.operations.views.secret_stores import SecretStoreView
 from varstack.operations.views.writes import Nothing, Written
 
-routes = Routes("secret-stores", "Vaults that a `secret_ref` may point into.")
+routes = Routes("secret-stores", "Vault and AWS, where a `secret_ref` may point.")
 
 ONE = "/secret-stores/<name>"
 _EXAMPLE = {
@@ -59,6 +59,6 @@ def put_secret_store(
 def delete_secret_store(context: RequestContext, name: str, options: WriteOptions) -> Written[Nothing]:
     """Delete a secret store
 
-    Fetches that need one of its secrets fail from then on.
+    It needs `force` if a fetch needs one of its secrets.
     """
     return secret_stores.delete(context, name, options)

@@ -10,8 +10,8 @@ from varstack.api.schemas import fields
 from varstack.providers.oidc import is_tamperproof
 
 
-def url(description: str) -> String:
-    return fields.string(description, required=True, validate=_check_url)
+def url(description: str, required: bool = True, allow_none: bool = False) -> String:
+    return fields.string(description, required=required, allow_none=allow_none, validate=_check_url)
 
 
 def receiver_url(description: str) -> String:

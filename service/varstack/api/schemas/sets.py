@@ -1,10 +1,12 @@
 """The bodies of sets, their entries, and changes to many of them."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 from marshmallow import ValidationError, post_load, pre_load
+from marshmallow.fields import Raw
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import Echoing, PageQuery, RevisionQuery, WriteQuery
@@ -30,11 +32,34 @@ def plain_path(path: str) -> None:
         raise ValidationError(f"is not a valid path. {PATH_RULE}")
 
 
+def _secret_path(path: str) -> None:
+    plain_path(path.removeprefix("/"))
+
+
+def _secret_version(version: object) -> None:
+    is_number = type(version) is int and 1 <= version <= fields.LARGEST_NUMBER
+    if not (is_number or (isinstance(version, str) and re.fullmatch("[!-9;-~]{1,256}", version))):
+        raise ValidationError('must be a number from 1, or a label of at most 256 characters, with no ":"')
+
+
 class SecretRefBody(Strict):
     store = fields.name(required=True)
-    path = fields.string("Beneath the store's mount, without `data/`.", required=True, validate=plain_path)
-    key = fields.text(required=True)
-    version = fields.integer("The secret's version; by default its newest.", least=1, allow_none=True)
+    path = fields.string(
+        "In Vault, beneath the store's mount, without `data/`. In AWS, the name, never an ARN.",
+        required=True,
+        validate=_secret_path,
+    )
+    key = fields.text(
+        "A field of the secret. In AWS it may be left out, for the whole text.", allow_none=True
+    )
+    version = Raw(
+        allow_none=True,
+        validate=_secret_version,
+        metadata={
+            "description": "A number, or in AWS a version's id or label. By default the current one.",
+            "type": ["integer", "string"],
+        },
+    )
 
     @post_load
     def _reference(self, data: dict[str, Any], **_: Any) -> SecretRef:

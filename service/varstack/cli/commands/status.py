@@ -16,8 +16,9 @@ _NOTHING_USED = "Nothing to check. Name an environment's modules with `varstack 
 @click.command()
 @filter_option("environment")
 @filter_option("module")
+@click.option("--read-secrets", is_flag=True, help="Also read each winning secret_ref. It needs a resolver.")
 @json_option
-def status(environment: str | None, module: str | None) -> None:
+def status(environment: str | None, module: str | None, read_secrets: bool) -> None:
     """Check each environment against the modules that it uses.
 
     It exits with 1 if any has an error.
@@ -27,8 +28,9 @@ def status(environment: str | None, module: str | None) -> None:
       varstack status -e prod
     """
     client = connect()
+    secrets = "read" if read_secrets else None
     with progress("Checking"):
-        items = all_of(client, route("status"), environment=environment, module=module)
+        items = all_of(client, route("status"), environment=environment, module=module, secrets=secrets)
     if module and not items:
         # A mistyped name must not pass for a module with no errors.
         client.get(route("modules", module, "versions"), limit=1)

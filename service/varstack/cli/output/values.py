@@ -54,7 +54,8 @@ def content_of(holder: Document | None) -> Shown:
         return Words(holder["hcl"].strip())
     if reference := holder.get("secret_ref"):
         version = f", version {reference['version']}" if reference.get("version") else ""
-        return Words(f"(secret {reference['store']}:{reference['path']}#{reference['key']}{version})")
+        key = "" if reference.get("key") is None else f"#{reference['key']}"
+        return Words(f"(secret {reference['store']}:{reference['path']}{key}{version})")
     if holder.get("source", True) is None:
         return Words("(no value)")
     if holder.get("redacted"):

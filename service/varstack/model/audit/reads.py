@@ -29,7 +29,7 @@ class Origin:
     kind: str
     environment: str | None = None
     set: str | None = None
-    secret_version: int | None = None
+    secret_version: int | str | None = None
     beneath: tuple[str, ...] = ()
 
 

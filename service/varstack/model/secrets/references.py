@@ -16,9 +16,15 @@ from varstack.model.state import State
 
 def disallowed(store: SecretStore | None, holder: StoredName, reference: SecretRef) -> Diagnostic | None:
     """The error, unless the store allows the path to the environment that owns the set."""
-    if store and store.allows(holder.environment, reference.path):
+    misfit = store and store.misfit(reference)
+    if store and not misfit and store.allows(holder.environment, reference.path):
         return None
-    if store:
+    if misfit:
+        cause, remedy = f"its secret_ref {misfit}", "Store the reference again."
+    elif store and not store.is_name(reference.path):
+        cause = f"that is not a name in the secret store {reference.store}"
+        remedy = "Give the secret's own name. An ARN is never taken, and a version has its own field."
+    elif store:
         cause = f"the secret store {reference.store} doesn't allow that path to {holder.environment}"
         remedy = 'An admin binds path prefixes to environments in the store\'s "allow".'
     else:
@@ -30,15 +36,20 @@ def disallowed(store: SecretStore | None, holder: StoredName, reference: SecretR
 
 def reference_errors(state: State, resolved: ResolvedModule) -> Iterator[Diagnostic]:
     """What would refuse a fetch of the stored values before any store is asked."""
+    for assignment, reference in winning_references(resolved):
+        if found := disallowed(state.secret_store(reference.store), stored_name_of(assignment), reference):
+            yield replace(found, source=assignment.source)
+
+
+def winning_references(resolved: ResolvedModule) -> Iterator[tuple[Assignment, SecretRef]]:
+    """Those that the stored values need, of ephemeral variables too."""
     if not any(found.secret_stores for found in resolved.sets):
         return
     for name in sorted(resolved.baseline.assigned):
         for assignment in needed_withheld(resolved.baseline.variables[name]):
             content = resolved.entry(name, assignment.source).content
-            if isinstance(content, SecretRef) and (
-                found := disallowed(state.secret_store(content.store), stored_name_of(assignment), content)
-            ):
-                yield replace(found, source=assignment.source)
+            if isinstance(content, SecretRef):
+                yield assignment, content
 
 
 def needed_withheld(variable: ResolvedVariable) -> Iterator[Assignment]:

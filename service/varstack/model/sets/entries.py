@@ -13,12 +13,12 @@ from varstack.model.stamps import Stamp
 
 @dataclass(frozen=True, slots=True)
 class SecretRef:
-    """The address of a secret in an outside store."""
+    """The address of a secret in an outside store. With no `key`, its whole text is meant."""
 
     store: str
     path: str
-    key: str
-    version: int | None = None
+    key: str | None = None
+    version: int | str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,20 +15,20 @@ from varstack.engine.resolution.inputs import (
 from varstack.engine.resolution.report import Resolution
 from varstack.engine.values.types import BOOL, DYNAMIC, NUMBER, STRING
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.resolution.resolved_module import Verdict
+from varstack.model.resolution.resolved_module import ResolvedModule, Verdict
 from varstack.model.resolution.stored_answer import StoredAnswer
 from varstack.model.resolution.tfvars import is_delivered
 from varstack.model.secrets.references import needed_withheld, stored_name_of
 from varstack.model.sets.entries import Purged, SecretRef
 from varstack.operations.context import RequestContext
 from varstack.operations.secrets.references import read_references
-from varstack.providers.secrets.vault import Secret
+from varstack.providers.secrets.reader import Secret
 
 
 @dataclass(frozen=True, slots=True)
 class CompletedAnswer:
     verdict: Verdict
-    secret_versions: Mapping[str, int | None] = field(default_factory=dict)
+    secret_versions: Mapping[str, int | str | None] = field(default_factory=dict)
 
 
 def complete_answer(
@@ -41,9 +41,17 @@ def complete_answer(
     if not (wanted and read_secrets):
         return CompletedAnswer(verdict)
     secrets = read_references(
-        context.snapshot, {stored_name_of(assignment): reference for assignment, reference in wanted.items()}
+        context, {stored_name_of(assignment): reference for assignment, reference in wanted.items()}
     )
     read = {assignment: secrets[stored_name_of(assignment)] for assignment in wanted}
+    versions = {assignment.name: secret.version for assignment, secret in reversed(read.items())}
+    return CompletedAnswer(
+        resolved_module.verdict_with(inputs, with_secrets(resolved_module, read)), versions
+    )
+
+
+def with_secrets(resolved_module: ResolvedModule, read: Mapping[Assignment, Secret]) -> Stored:
+    """Its stored values, with each secret in its reference's place."""
 
     def filled(tier: tuple[Assignment, ...]) -> tuple[Assignment, ...]:
         declared = resolved_module.module.variables
@@ -52,13 +60,11 @@ def complete_answer(
             for found in tier
         )
 
-    stored = Stored(
+    return Stored(
         filled(resolved_module.stored.fallback),
         filled(resolved_module.stored.normal),
         filled(resolved_module.stored.enforced),
     )
-    versions = {assignment.name: secret.version for assignment, secret in reversed(read.items())}
-    return CompletedAnswer(resolved_module.verdict_with(inputs, stored), versions)
 
 
 def _references(
@@ -80,7 +86,7 @@ def _references(
 
 
 def _content(secret: Secret, declared: Declaration) -> Content:
-    """`vault kv put` stores only strings, so a string for a list, map or object is read as `TF_VAR_` is."""
+    """Stores mostly hold strings, so a string for a list, map or object is read as `TF_VAR_` is."""
     structured = declared.type not in (STRING, NUMBER, BOOL, DYNAMIC)
     return (
         RawContent(secret.data) if structured and isinstance(secret.data, str) else JsonContent(secret.data)

@@ -13,8 +13,8 @@ from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.never_declared import undeclared_in
 from varstack.model.resolution.resolved_module import Verdict
 from varstack.operations.context import RequestContext
-from varstack.operations.environments.reading import readable_environments
 from varstack.operations.paging import Paging, Word
+from varstack.operations.resolution.secret_statuses import SecretReading
 from varstack.operations.views.base import Page
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.overview import (
@@ -59,6 +59,19 @@ class Statuses:
         return all(undeclared_in(snapshot, found, [name]) for found, name in strays)
 
 
+class _StatusesWithSecrets:
+    """None is kept, since a secret can change with no write."""
+
+    def __init__(self, context: RequestContext) -> None:
+        self._resolver = SecretReading(context)
+        self.is_spent = self._resolver.is_spent
+
+    def of(self, environment: Environment, module: str) -> Status:
+        resolver = self._resolver
+        verdict = resolver.status(resolver.resolved_module(environment, module))
+        return status_view(environment, resolver.version(environment, module), verdict)
+
+
 def status_view(environment: Environment, version: ModuleVersion, verdict: Verdict) -> Status:
     return Status(
         environment.name,
@@ -84,18 +97,27 @@ def _temporary(resolution: Resolution) -> dict[str, datetime]:
 
 
 def status(
-    context: RequestContext, paging: Paging, environment: str | None = None, module: str | None = None
+    context: RequestContext,
+    paging: Paging,
+    environment: str | None = None,
+    module: str | None = None,
+    read_secrets: bool = False,
 ) -> Page[Status]:
-    """Each used module of each readable environment, or of those named. A costly page ends early."""
-    context.actor.require(Permission.READ, environment)
-    users = (
-        [context.snapshot.require_environment(environment)] if environment else readable_environments(context)
-    )
+    """Each used module that the caller may read, or with `read_secrets` fetch. A costly page ends early."""
+    actor, snapshot = context.actor, context.snapshot
+    permission = Permission.REVEAL if read_secrets else Permission.READ
+    actor.require(permission, environment, module)
+    users = [snapshot.require_environment(environment)] if environment else snapshot.all_environments()
     start = paging.after(tuple[Word, Word], ("", ""))
-    cells = ((user, used) for user in users for used in sorted(user.settings.uses) if module in (None, used))
-    wanted = list(islice((cell for cell in cells if (cell[0].name, cell[1]) > start), paging.needed))
-    context.snapshot.preload([user for user, _ in wanted])
-    statuses = Statuses(context)
+    cells = (
+        (user, used)
+        for user in users
+        for used in sorted(user.settings.uses)
+        if module in (None, used) and (user.name, used) > start and actor.may(permission, user.name, used)
+    )
+    wanted = list(islice(cells, paging.needed))
+    snapshot.preload([user for user, _ in wanted])
+    statuses = _StatusesWithSecrets(context) if read_secrets else Statuses(context)
     return paging.page(
         wanted, lambda cell: (cell[0].name, cell[1]), lambda cell: statuses.of(*cell), statuses.is_spent
     )

@@ -2,19 +2,29 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import partial
 
 from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import Diagnostic
 from varstack.model.refusals import Code, RefusalError, error, refusal_of
 from varstack.model.secrets.references import disallowed
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import SecretRef, StoredName
 from varstack.model.state import State
-from varstack.providers.secrets.vault import Secret, SecretError, Vault, open_vault
-from varstack.store.state.snapshot import Snapshot
+from varstack.operations.context import RequestContext
+from varstack.operations.secrets.logins import Logins
+from varstack.providers.secrets.kinds import open_store
+from varstack.providers.secrets.reader import Secret, SecretError, SecretReader
 
 
-def check_reference(state: State, holder: StoredName, reference: SecretRef) -> SecretStore:
-    """Gives the store, if it allows the path to the environment that owns the set."""
+def check_new_reference(state: State, holder: StoredName, reference: SecretRef) -> None:
+    store = state.secret_store(reference.store)
+    if misfit := store and store.misfit(reference):
+        raise RefusalError(Code.INVALID_REQUEST, f"The secret_ref of {holder} {misfit}.")
+    _allowing_store(state, holder, reference)
+
+
+def _allowing_store(state: State, holder: StoredName, reference: SecretRef) -> SecretStore:
     store = state.secret_store(reference.store)
     if problem := disallowed(store, holder, reference):
         raise refusal_of(Code.SECRET_NOT_ALLOWED, [problem])
@@ -22,35 +32,43 @@ def check_reference(state: State, holder: StoredName, reference: SecretRef) -> S
     return store
 
 
-def read_references(snapshot: Snapshot, wanted: Mapping[StoredName, SecretRef]) -> dict[StoredName, Secret]:
-    """All or none. `snapshot` is the present: a withdrawn allowance is gone for the past too."""
-    stores = {holder: check_reference(snapshot, holder, reference) for holder, reference in wanted.items()}
-    secrets, failures = {}, {}
-    with ExitStack() as stack:
-        vaults: dict[str, Vault] = {}
-        for holder, reference in wanted.items():
-            if reference.store not in vaults:
-                vaults[reference.store] = stack.enter_context(open_vault(stores[holder]))
-            try:
-                secrets[holder] = vaults[reference.store].read(reference)
-            except SecretError as failure:
-                failures[holder] = failure
+def read_references(
+    context: RequestContext, wanted: Mapping[StoredName, SecretRef]
+) -> dict[StoredName, Secret]:
+    """All or none."""
+    secrets, failures = read_each(context, wanted)
     if failures:
-        raise _unreadable(wanted, failures)
+        transient = all(failure.transient for failure in failures.values())
+        errors = (unreadable(holder, wanted[holder], failure) for holder, failure in failures.items())
+        raise refusal_of(Code.SECRET_STORE_UNAVAILABLE if transient else Code.SECRET_UNREADABLE, errors)
     return secrets
 
 
-def _unreadable(
-    wanted: Mapping[StoredName, SecretRef], failures: Mapping[StoredName, SecretError]
-) -> RefusalError:
-    errors = [
-        error(
-            DiagnosticCode.SECRET_UNREADABLE,
-            f"the secret {wanted[holder].path} in {wanted[holder].store} cannot be read: {failure}",
-            f"It is the value of {holder}. No lower source is used in its place.",
-            holder.variable,
-        )
-        for holder, failure in failures.items()
-    ]
-    transient = all(failure.transient for failure in failures.values())
-    return refusal_of(Code.SECRET_STORE_UNAVAILABLE if transient else Code.SECRET_UNREADABLE, errors)
+def read_each(
+    context: RequestContext, wanted: Mapping[StoredName, SecretRef]
+) -> tuple[dict[StoredName, Secret], dict[StoredName, SecretError]]:
+    """By the present stores: a withdrawn allowance is gone for the past too."""
+    snapshot = context.snapshot
+    stores = {holder: _allowing_store(snapshot, holder, reference) for holder, reference in wanted.items()}
+    secrets, failures = {}, {}
+    with ExitStack() as stack:
+        readers: dict[str, SecretReader] = {}
+        for holder, reference in wanted.items():
+            name = reference.store
+            try:
+                if name not in readers:
+                    gate = partial(context.service.logins.keep(name, Logins()).attempt, snapshot, name)
+                    readers[name] = stack.enter_context(open_store(stores[holder], gate))
+                secrets[holder] = readers[name].read(reference)
+            except SecretError as failure:
+                failures[holder] = failure
+    return secrets, failures
+
+
+def unreadable(holder: StoredName, reference: SecretRef, failure: SecretError) -> Diagnostic:
+    return error(
+        DiagnosticCode.SECRET_UNREADABLE,
+        f"the secret {reference.path} in {reference.store} cannot be read: {failure}",
+        f"It is the value of {holder}. No lower source is used in its place.",
+        holder.variable,
+    )

@@ -11,6 +11,7 @@ from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.views.secret_stores import SecretStoreView, secret_store_view
 from varstack.operations.views.writes import Written
+from varstack.providers.secrets.kinds import missing_extra
 from varstack.store.state.records import SECRET_STORES
 
 secret_stores = AdminRecords(
@@ -28,12 +29,13 @@ def put_secret_store(
     """With no `auth` the stored credentials stay, but only for the same url: they must not go elsewhere."""
 
     def settle(before: SecretStore | None) -> tuple[SecretStore, bool]:
+        if remedy := missing_extra(settings["kind"]):
+            raise RefusalError(Code.INVALID_REQUEST, f"kind: {remedy}.")
         if auth:
-            return SecretStore(**settings, auth=auth), True
-        if before is None or before.url != settings["url"]:
-            raise RefusalError(
-                Code.INVALID_REQUEST, "auth: a new store, or a new url, needs its credentials."
-            )
-        return SecretStore(**settings, auth=before.auth), False
+            # Equal secrets count as a change, or the answer would tell a right guess.
+            return SecretStore(**settings, auth=auth), auth.is_for_vault or bool(auth.access_key_id)
+        if before and (kept := SecretStore(**settings, auth=before.auth)).destination == before.destination:
+            return kept, False
+        raise RefusalError(Code.INVALID_REQUEST, "auth: a new store, or a new url, needs its credentials.")
 
     return secret_stores.put(context, name, settle, options)

@@ -17,7 +17,7 @@ from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName, e
 from varstack.model.sets.shadowing import shadowed
 from varstack.model.sets.variable_set import VariableSet, changed_entries
 from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.secrets.references import check_reference
+from varstack.operations.secrets.references import check_new_reference
 from varstack.operations.sets.copies import with_content
 from varstack.operations.sets.ephemerals import refuse_ephemeral_literals
 from varstack.operations.sets.patching import with_patch
@@ -88,7 +88,7 @@ def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite
     write.warnings += raw_text_warnings(write, after, written)
     for variable, content in written.items():
         if isinstance(content, SecretRef):
-            check_reference(draft, after.stored_name(variable), content)
+            check_new_reference(draft, after.stored_name(variable), content)
     record_set(
         write, change.action or (Action.SET_UPDATE if before else Action.SET_CREATE), before, after, changes
     )

@@ -63,7 +63,7 @@ class OriginView(View, frozen=True):
     kind: str
     environment: str | None = None
     name: str | None = None
-    secret_version: int | None = None
+    secret_version: int | str | None = None
 
 
 class ReadItem(View, frozen=True):

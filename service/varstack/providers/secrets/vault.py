@@ -1,8 +1,8 @@
 """Reading secrets from the KV version 2 engine of Vault or OpenBao."""
 
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from http import HTTPStatus
 from urllib.parse import quote
 
@@ -10,13 +10,13 @@ from varstack.engine.values.json import Json
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import SecretRef
 from varstack.providers.http import Conversation, Reply, UnreachableError
+from varstack.providers.secrets.reader import LoginRefusedError, Secret, SecretError, tries
+
+# Given a login and a deadline, it gives the login's token, or raises SecretError without trying it.
+LoginGate = Callable[[Callable[[], str], float], str]
 
 # Statuses that mean the same on every route: the reason, and whether trying again may help.
 _FAILURES: dict[int, tuple[str, bool]] = {
-    HTTPStatus.FORBIDDEN: (
-        "access is forbidden: the store's credentials have expired, or may not read it",
-        False,
-    ),
     HTTPStatus.PRECONDITION_FAILED: ("Vault's replica is behind", True),
     HTTPStatus.TOO_MANY_REQUESTS: ("Vault is limiting the rate of requests", True),
     HTTPStatus.SERVICE_UNAVAILABLE: ("Vault is sealed or under maintenance", True),
@@ -27,44 +27,41 @@ _FAILURES: dict[int, tuple[str, bool]] = {
 }
 
 
-class SecretError(Exception):
-    """Why a secret can't be read, in our words: Vault's own are never passed on."""
-
-    def __init__(self, reason: str, transient: bool = False) -> None:
-        super().__init__(reason)
-        self.transient = transient
-
-
-@dataclass(frozen=True, slots=True)
-class Secret:
-    data: Json = field(repr=False)
-    version: int | None
-
-
 class Vault:
-    """One fetch's access to a store. It asks for each path once, so two keys of a secret agree."""
+    """It logs in once at most, whatever comes of it."""
 
-    def __init__(self, store: SecretStore, conversation: Conversation) -> None:
+    def __init__(self, store: SecretStore, conversation: Conversation, gate: LoginGate) -> None:
         self._store = store
         self._conversation = conversation
+        self._gate = gate
+        self._deadline = time.monotonic() + store.timeout_seconds
         self._token = store.auth.token
-        self._replies: dict[tuple[str, int | None], Reply] = {}
+        self._login_failure: SecretError | None = None
+        self._replies: dict[tuple[str, int | str | None], Reply] = {}
 
     def read(self, reference: SecretRef) -> Secret:
         asked = (reference.path, reference.version)
         if asked not in self._replies:
-            self._token = self._token or self._log_in()
+            self._token = self._token or self._log_in_once()
             version = f"?version={reference.version}" if reference.version else ""
             self._replies[asked] = self._ask(
                 "GET", f"{quote(self._store.mount)}/data/{quote(reference.path)}{version}"
             )
-        return _secret(self._replies[asked], reference.key)
+        return _secret(self._replies[asked], reference.key or "")
 
     def log_out(self) -> None:
         """Give back an AppRole's token. If that fails, the token's own lifetime ends it."""
         if self._token and not self._store.auth.token:
             with suppress(SecretError):
                 self._ask("POST", "auth/token/revoke-self")
+
+    def _log_in_once(self) -> str:
+        if not self._login_failure:
+            try:
+                return self._gate(self._log_in, self._deadline)
+            except SecretError as failure:
+                self._login_failure = failure
+        raise self._login_failure
 
     def _log_in(self) -> str:
         auth = self._store.auth
@@ -73,7 +70,7 @@ class Vault:
         )
         token = _member(reply.body, "auth").get("client_token")
         if not isinstance(token, str):
-            raise SecretError("access is forbidden: Vault refused the store's AppRole login")
+            raise LoginRefusedError("Vault refused the store's AppRole login")
         return token
 
     def _ask(self, method: str, route: str, body: object = None) -> Reply:
@@ -83,10 +80,13 @@ class Vault:
             "X-Vault-Namespace": self._store.namespace,
         }
         url = f"{self._store.url.rstrip('/')}/v1/{route}"
+        given = {name: value for name, value in headers.items() if value}
         try:
-            reply = self._conversation.ask(
-                method, url, {name: value for name, value in headers.items() if value}, body
-            )
+            # A replica may not know a new token yet. A new login would only start that again.
+            for _ in tries(self._deadline):
+                reply = self._conversation.ask(method, url, given, body)
+                if reply.status != HTTPStatus.PRECONDITION_FAILED:
+                    break
         except UnreachableError as failure:
             raise SecretError(f"Vault {failure}", transient=True) from None
         if reply.status in _FAILURES:
@@ -97,9 +97,9 @@ class Vault:
 
 
 @contextmanager
-def open_vault(store: SecretStore) -> Iterator[Vault]:
+def open_vault(store: SecretStore, gate: LoginGate) -> Iterator[Vault]:
     with Conversation(store.timeout_seconds, store.ca_cert) as conversation:
-        vault = Vault(store, conversation)
+        vault = Vault(store, conversation, gate)
         try:
             yield vault
         finally:
@@ -109,6 +109,8 @@ def open_vault(store: SecretStore) -> Iterator[Vault]:
 def _secret(reply: Reply, key: str) -> Secret:
     envelope = _member(reply.body, "data")
     metadata, data = _member(envelope, "metadata"), _member(envelope, "data")
+    if reply.status == HTTPStatus.FORBIDDEN:
+        raise SecretError("access is forbidden: the store's credentials have expired, or may not read it")
     # An engine that lacks the path gives an empty list of errors.
     if reply.status == HTTPStatus.NOT_FOUND and reply.body.get("errors"):
         raise SecretError("the engine is missing: check the store's mount and namespace")
