@@ -1,6 +1,10 @@
 def problems(api, **query):
     return {
-        item["environment"]: [(found["code"], found["variable"]) for found in item["diagnostics"] if found["severity"] == "error"]
+        item["environment"]: [
+            (found["code"], found["variable"])
+            for found in item["diagnostics"]
+            if found["severity"] == "error"
+        ]
         for item in api.items("/status", **query)
         if not item["valid"]
     }
