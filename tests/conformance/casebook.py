@@ -25,6 +25,7 @@ CODES = {
     "Deprecated variable got a value": "deprecated",
     "Deprecated value used": "deprecated",
     "Deprecated variable used from the root module": "deprecated",
+    "Value derived from a deprecated source": "deprecated",
     "Variable marked as deprecated by the module author": "deprecated",
     "Invalid value for input variable": "type_mismatch",
     "Invalid value for variable": "validation_failed",

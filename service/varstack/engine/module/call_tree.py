@@ -104,6 +104,11 @@ class _Follower:
     def _read(self, parent: StaticModule, call: ModuleCall, location: str) -> Folder | None:
         """A child is charged for whether or not it was parsed before, so that all roots fare alike."""
         tree, limits = self.tree, self._limits
+        if self._view.may_be_for_opentofu:
+            self._note(
+                parent, call, "This version has .tofu files and no dialect. Push a new one with its dialect."
+            )
+            return None
         reason = f"The children are too large to read. {limits.stated('evaluation_steps')}"
         if location not in self._folders and tree.steps <= limits.evaluation_steps:
             try:
