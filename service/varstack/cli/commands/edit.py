@@ -5,21 +5,21 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from varstack.cli.client.lookups import find_set
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.documents import Document
-from varstack.cli.editing import set_file
-from varstack.cli.editing.scratch import Opened, Scratch
 from varstack.cli.failures import CommandError, ProblemError
-from varstack.cli.local_engine import engine_errors
 from varstack.cli.options import environment_option, reviewed_write_options, set_option
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.terminal import is_terminal, note
 from varstack.cli.output.writes import changed_sets, show_write
+
+if TYPE_CHECKING:
+    from varstack.cli.editing.scratch import Scratch
 
 _TEXT_TYPES = ("string", "number", "bool", "any")
 
@@ -43,6 +43,9 @@ def edit(environment: str | None, set_name: str, resume: Path | None, **writing:
     if not (environment or resume):
         raise click.UsageError("Give the environment with -e.")
     client = connect()
+    # Imported here, so that `varstack --help` and completion don't load the engine.
+    from varstack.cli.editing.scratch import Scratch
+
     scratch = Scratch.resume(resume) if resume else _open(client, environment or "", set_name)
     is_done = False
     try:
@@ -67,7 +70,11 @@ def edit(environment: str | None, set_name: str, resume: Path | None, **writing:
             note(f"Your edit is kept. Go on with: varstack edit --resume {shlex.quote(str(scratch.file))}")
 
 
-def _open(client: Client, environment: str, name: str) -> Scratch:
+def _open(client: Client, environment: str, name: str) -> "Scratch":
+    from varstack.cli.editing import set_file
+    from varstack.cli.editing.scratch import Opened, Scratch
+    from varstack.cli.local_engine import engine_errors
+
     found = find_set(client, environment, name)
     entries = found["variables"] if found else {}
     raw = [variable for variable, entry in entries.items() if "raw" in entry]
@@ -97,7 +104,10 @@ def _run_editor(file: Path) -> None:
         )
 
 
-def _save(client: Client, scratch: Scratch, writing: Document) -> Document:
+def _save(client: Client, scratch: "Scratch", writing: Document) -> Document:
+    from varstack.cli.editing import set_file
+    from varstack.cli.local_engine import engine_errors
+
     opened, place = scratch.opened, f"{scratch.opened.environment}/{scratch.opened.set}"
     with engine_errors("invalid_file", "the file has errors, so nothing was saved"):
         variables = set_file.edits(
