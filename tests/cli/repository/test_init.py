@@ -107,6 +107,33 @@ LAYOUTS = {
         },
         {"dev": ["web"], "prod": ["dns", "web"]},
     ),
+    "folders that a pipeline copies over the root": (
+        {"app/main.tf": declaring("size", "zone")}
+        | {f"app/_vars/{name}/backend.tf": 'terraform {\n  backend "s3" {}\n}' for name in ("dev", "live")},
+        {
+            f"app/_vars/{name}/{part}.auto.tfvars": (f"{name}/app-{part}", part)
+            for name in ("dev", "live")
+            for part in ("size", "zone")
+        },
+        {"dev": ["app"], "live": ["app"]},
+    ),
+    "a file for each customer": (
+        TWO_ROOTS,
+        {
+            "stacks/web/projects/acme.tfvars": ("acme/web", "size region"),
+            "stacks/web/projects/initech.tfvars": ("initech/web", "size region"),
+            "stacks/dns/projects/hooli.tfvars": ("hooli/dns", "zone region"),
+        },
+        {"acme": ["web"], "initech": ["web"], "hooli": ["dns"]},
+    ),
+    "a root for each environment, with its file elsewhere": (
+        {f"components/{name}/main.tf": declaring("zone") for name in ("dev", "prod", "links")},
+        {
+            f"environments/{name}/{name}.tfvars": (f"{name}/{name}", "zone")
+            for name in ("dev", "prod", "links")
+        },
+        {name: [name] for name in ("dev", "prod", "links")},
+    ),
     "roots under modules": (
         {"modules/web/main.tf": declaring("size"), "modules/unused/main.tf": declaring("other")},
         {"envs/prod/web.tfvars": ("prod/web", "size")},
@@ -210,6 +237,12 @@ def test_each_file_that_is_left_out_is_named_with_its_reason(offline, tmp_path):
     assert list(found["folders_left_out"]) == ["broken", "examples/simple"]
     assert config["managed_by"] == "https://git.example.com/acme/infra"
     assert offline("check", "--all", tmp_path).ok().err == ""
+
+
+def test_the_files_of_a_module_that_is_gone_are_not_given_to_the_others(offline, tmp_path):
+    files = {f"stacks/{name}/main.tf": declaring("debug") for name in ("web", "dns")}
+    files |= {f"envs/{name}/prod.tfvars": "debug = 1" for name in ("web", "dns", "cache")}
+    assert list(init(offline, tmp_path, files)[0]["unplaced"]) == ["envs/cache/prod.tfvars"]
 
 
 def test_it_never_overwrites(offline, shop):

@@ -8,7 +8,7 @@ from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_engine import local_limits
 from varstack.cli.output.results import some_of
 from varstack.cli.repository.discovery import words
-from varstack.cli.repository.discovery.matching import match_file
+from varstack.cli.repository.discovery.matching import is_left_over, match_file
 from varstack.cli.repository.discovery.roots import Root, find_roots, name_roots
 from varstack.cli.repository.discovery.scopes import Scope, Scoped, own_scope, scope_files
 from varstack.cli.repository.discovery.var_files import find_var_files, list_files
@@ -75,6 +75,9 @@ def find_layout(top: Path) -> Layout:
             matches.append(match)
         else:
             unplaced[file.path] = "no root module declares most of its names"
+    left_over = [match for match in matches if is_left_over(match, matches)]
+    unplaced |= {match.file.path: "it seems to be for a module that is not here" for match in left_over}
+    matches = [match for match in matches if match not in left_over]
     scoped = _without_link_targets(scope_files(matches), unplaced)
     wanted = {root for each in scoped for root in each.match.roots}
     kept = [root for root in roots if root in wanted or not root.is_doubtful] or roots

@@ -36,14 +36,33 @@ def match_file(file: VarFile, roots: Sequence[Root]) -> Match | None:
         return inside
     named = _named(file, [root for root in roots if root not in around])
     if not (home and inside):
-        return named or _shared(file, roots)
+        return named or _of_environments_root(file, roots) or _shared(file, roots)
     share = home.share_of(file.names)
     beneath = [root for root in roots if root.parts[: len(home.parts)] == home.parts and root != home]
-    if named and (named.roots[0] in beneath or named.roots[0].share_of(file.names) > share):
-        return named
+    if named:
+        theirs = named.roots[0].share_of(file.names)
+        if theirs > share or (named.roots[0] in beneath and (theirs or not share)):
+            return named
     if any(root.share_of(file.names) > share and not root.is_doubtful for root in beneath):
         return _shared(file, roots)
     return inside
+
+
+def is_left_over(match: Match, matches: Sequence[Match]) -> bool:
+    """Whether it lies where others lie under their modules' names, and no root needs what it sets."""
+    if match.is_own or not _is_particular(match.folders, match.stem):
+        return False
+    for root in match.roots:
+        own = (other.file.names for other in matches if other.is_own and other.roots[0] == root)
+        if (root.required & match.file.names).difference(*own):
+            return False
+    ours = match.file.folders
+    for other in matches:
+        if other.is_own and other.file.stem == match.file.stem and len(other.file.folders) == len(ours):
+            differing = [pair for pair in zip(ours, other.file.folders, strict=True) if pair[0] != pair[1]]
+            if len(differing) == 1 and differing[0][1] in other.roots[0].parts[-1:]:
+                return _is_unexplained(differing[0][0])
+    return False
 
 
 def _named(file: VarFile, roots: Sequence[Root]) -> Match | None:
@@ -73,6 +92,14 @@ def _named(file: VarFile, roots: Sequence[Root]) -> Match | None:
         rank = (agrees, is_exact, len(label), len(folders) - len(rest), share, shared)
         found.append((rank, Match(file, (root,), True, rest, stem)))
     return max(found, key=lambda each: each[0])[1] if found else None
+
+
+def _of_environments_root(file: VarFile, roots: Sequence[Root]) -> Match | None:
+    """Where each environment has a root of its own name, the file of that name is that root's."""
+    namesakes = [root for root in roots if root.parts[-1:] == (file.stem,) and root.share_of(file.names)]
+    if len(namesakes) != 1 or not words.environment_in(file.stem):
+        return None
+    return Match(file, (namesakes[0],), True, (), "")
 
 
 def _without(stem: str, label: str) -> str:

@@ -21,6 +21,7 @@ from varstack.engine.limits import LimitError, Limits
 _BACKEND = re.compile(
     rb'(?m)(?:^|\{)[ \t]*(?:backend[ \t]+"?\w+"?|cloud)[ \t]*\{|"(?:backend|cloud)"\s*:\s*[\[{]'
 )
+_SUBSTANCE = re.compile(rb'(?m)^[ \t]*"?(?:variable|resource|data|module|output|import)\b')
 _PROVIDER = re.compile(rb'(?m)^[ \t]*provider[ \t]+"?\w')
 
 
@@ -53,6 +54,7 @@ class _Folder:
     links: frozenset[Path]
     has_backend: bool
     has_provider: bool
+    has_substance: bool
 
 
 def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Root], dict[str, str]]:
@@ -75,6 +77,9 @@ def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Ro
         if folder.path in called and not (folder.has_backend or (folder.has_provider and has_values)):
             continue
         if folder.files <= linked and not (has_values or words.environment_in(folder.path.name)):
+            continue
+        # A pipeline copies such a folder, with its values, over a root.
+        if has_values and not folder.has_substance:
             continue
         try:
             roots.append(_root(top, path, folders, has_values, limits))
@@ -135,6 +140,7 @@ def _read_folder(path: Path, names: list[str], limits: Limits) -> _Folder:
         frozenset((real / name).resolve() for name in names if (real / name).is_symlink()),
         any(map(_BACKEND.search, texts.values())),
         any(map(_PROVIDER.search, texts.values())),
+        any(name.endswith(".json") or _SUBSTANCE.search(text) for name, text in texts.items()),
     )
 
 

@@ -3,7 +3,7 @@
 A scope is a path of names such as `("prod", "eu-west-1")`. A file's values hold in its scope and beneath it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -13,6 +13,7 @@ from varstack.cli.repository.discovery.roots import Root
 
 Scope = tuple[str, ...]
 _ALIKE = 0.5
+_LIVE = "live"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,15 +41,49 @@ def own_scope(root: Root) -> Scope:
 def scope_files(matches: Sequence[Match]) -> list[Scoped]:
     """Files of the same modules are read together, since each tells what the others' names mean."""
     groups: dict[Root | None, list[Scoped]] = {}
+    places = {
+        parts[:at]
+        for match in matches
+        for parts in [(*match.file.folders, match.file.stem)]
+        for at, part in enumerate(parts)
+        if words.environment_in(part)
+    }
     for match in matches:
-        groups.setdefault(match.roots[0] if match.is_own else None, []).append(_by_path(match))
-    return [each for group in groups.values() for each in _with_additions(_without_constants(group))]
+        groups.setdefault(match.roots[0] if match.is_own else None, []).append(_by_path(match, places))
+    constants = [_constants(group) for group in groups.values()]
+    # One file can't show which of its names is constant, but another module's files can.
+    known = {
+        part
+        for group, parts in zip(groups.values(), constants, strict=True)
+        if _varies(group, parts)
+        for part in parts
+    }
+    trimmed = (
+        _without(group, parts if _varies(group, parts) else parts & known)
+        for group, parts in zip(groups.values(), constants, strict=True)
+    )
+    return [each for group in trimmed for each in _with_additions(group)]
 
 
-def _by_path(match: Match) -> Scoped:
+def _by_path(match: Match, places: Collection[Scope]) -> Scoped:
+    """`places` are the folders that hold something named for an environment. There, `live` is one too."""
     base = own_scope(match.roots[0]) if match.is_own else ()
-    stem = words.particular(match.stem)
-    folders = [part for part in match.folders if not (words.is_generic(part) or words.is_common(part))]
+    path = (*match.file.folders, match.file.stem)
+    among_environments = [part for at, part in enumerate(path) if path[:at] in places]
+    live = _LIVE if _LIVE in among_environments else None
+    stem = match.stem if match.stem == live else words.particular(match.stem)
+    folders = [
+        part
+        for part in match.folders
+        if part == live or not (words.is_generic(part) or words.is_common(part))
+    ]
+    # A root may be named for an environment whose name is none of the usual ones.
+    if match.is_own and not (base or folders or stem or match.is_automatic):
+        base = tuple(
+            part
+            for part in match.roots[0].parts[-1:]
+            if part in among_environments and part in match.file.folders
+        )
     scope = tuple(dict.fromkeys([*base, *folders]))
     if match.is_automatic or ".auto." in match.file.path or words.is_common(stem):
         return Scoped(match, scope, "" if stem in scope else stem)
@@ -57,15 +92,22 @@ def _by_path(match: Match) -> Scoped:
     return Scoped(match, (*scope, stem), by_stem=True)
 
 
-def _without_constants(group: list[Scoped]) -> list[Scoped]:
+def _constants(group: list[Scoped]) -> set[str]:
     """A name that is in the path of every file, and is no environment's, tells nothing."""
     scopes = [each.scope for each in group if each.scope]
-    constant = {
+    return {
         part
         for part in (scopes[0] if scopes else ())
         if not words.environment_in(part) and all(part in scope for scope in scopes)
     }
-    if not any({*scope} - constant for scope in scopes):
+
+
+def _varies(group: list[Scoped], constant: set[str]) -> bool:
+    return any({*each.scope} - constant for each in group)
+
+
+def _without(group: list[Scoped], constant: set[str]) -> list[Scoped]:
+    if not _varies(group, constant):
         return group
     return [
         replace(

@@ -12,7 +12,7 @@ def listed(text: str) -> frozenset[str]:
 _ENVIRONMENTS = listed(
     "dev devel develop development test testing tst qa uat sit int integ integration stg stage staging"
     " preprod preproduction nonprod nonproduction prod prd production sandbox sbox sbx demo perf perftest"
-    " preview review training acc acceptance dr"
+    " preview review training acc acceptance dr aat ithc nft"
 )
 _ENVIRONMENT_FOLDERS = listed("env envs environment environments stages workspaces")
 _GENERIC = _ENVIRONMENT_FOLDERS | listed(
