@@ -13,13 +13,21 @@ from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import Line, answer, counted, some_of
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import SET_DEFAULTS, environment_settings, settings_of
+from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, environment_settings, settings_of
 from varstack.cli.transfer.contents import Contents, is_left_out
 from varstack.cli.transfer.export_folder import check_destination, write_export
 
 _LISTING_ATTEMPTS = 20
 _CONTENT_FIELDS = ("value", "hcl", "raw", "secret_ref")
-_OTHER_FIELDS = ("redacted", "sensitive", "description", "merge", "expires_at")
+_OTHER_FIELDS = ("redacted", "sensitive", "description", "merge", "expires_at", "file")
+# A PUT keeps these unless it names them, so an export names each.
+_LATER_SETTINGS: Document = {
+    "workspace": None,
+    "supplied": {},
+    "expires_at": None,
+    "advisory": False,
+    "review": None,
+}
 
 
 @click.command()
@@ -52,13 +60,14 @@ def export(folder: Path, environment: str | None, reveal: bool, form: str) -> No
         from varstack.cli.transfer.tfvars_export import check_tfvars_destination, write_tfvars_export
 
         check_tfvars_destination(folder)
-        revision, contents, keepers = _fetch(client, environment, reveal)
+        revision, contents = _fetch(client, environment, reveal)
+        keepers = {found["managed_by"] for found in contents.sets.values() if "managed_by" in found}
         # A part of a repository's sets must not pass for all of them.
         managed_by = min(keepers) if len(keepers) == 1 and not environment else folder.resolve().name
         write_tfvars_export(client, folder, contents, managed_by, reveal)
     else:
         check_destination(folder)
-        revision, contents, _ = _fetch(client, environment, reveal)
+        revision, contents = _fetch(client, environment, reveal)
         write_export(folder, contents, reveal, environment)
     entries = {
         f"{name} in {place}": entry
@@ -93,24 +102,28 @@ def _list_environments(client: Client, only: str | None) -> tuple[int, list[Docu
     )
 
 
-def _fetch(client: Client, only: str | None, reveal: bool) -> tuple[int, Contents, set[str]]:
-    """All as of one revision, and the repositories that keep any of the sets."""
+def _fetch(client: Client, only: str | None, reveal: bool) -> tuple[int, Contents]:
+    """All as of one revision."""
     revision, environments = _list_environments(client, only)
-    contents = Contents({found["name"]: environment_settings(found) for found in environments})
-    keepers = set()
+    contents = Contents({found["name"]: _settings(found) for found in environments})
     with progress("Exporting environments", len(environments)) as work:
         for name in contents.environments:
             for found in all_of(client, route("environments", name, "sets"), revision=revision):
                 if reveal and any(map(is_left_out, found["variables"].values())):
                     found = client.get(set_route(name, found["name"]), revision=revision, reveal=True)
-                keepers.add(found.get("managed_by", ""))
                 entries = {variable: _entry(entry) for variable, entry in found["variables"].items()}
                 contents.sets[f"{name}/{found['name']}"] = {
                     **settings_of(found, SET_DEFAULTS),
+                    **({"managed_by": found["managed_by"]} if found.get("managed_by") else {}),
                     "variables": entries,
                 }
             work.done += 1
-    return revision, contents, keepers - {""}
+    return revision, contents
+
+
+def _settings(environment: Document) -> Document:
+    unset = {name: default for name, default in _LATER_SETTINGS.items() if name in environment}
+    return settings_of(environment, ENVIRONMENT_DEFAULTS) | unset | environment_settings(environment)
 
 
 def _entry(entry: Document) -> Document:

@@ -18,7 +18,7 @@ from varstack.cli.output.progress import progress
 from varstack.cli.output.results import answer, counted, some_of, wants_json
 from varstack.cli.output.terminal import note, say
 from varstack.cli.output.writes import is_proposed, show_warnings, verdict
-from varstack.cli.transfer.contents import Contents
+from varstack.cli.transfer.contents import Contents, drop_expired
 from varstack.cli.transfer.export_folder import is_export, read_export
 from varstack.cli.transfer.patterns import Pattern
 from varstack.cli.transfer.plans import Plan, fetch_stored, plan_merge, plan_restore
@@ -99,6 +99,8 @@ def _read_export(top: Path, environment: str | None, module: str | None, set_nam
         detail = "Say where its files go, as with --pattern '{environment}/{module}.tfvars'."
         raise CommandError("missing_pattern", f"{top} was not written by `varstack export`", detail)
     contents = read_export(top, environment)
+    if gone := drop_expired(contents):
+        note(f"Left out, since their time has passed: {some_of(gone)}.")
 
     def is_chosen(place: str, found: Document) -> bool:
         globs = found.get("modules")

@@ -1,6 +1,7 @@
 """Environments and sets, apart from where they are kept."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from varstack.cli.documents import Document
 
@@ -14,6 +15,29 @@ class Contents:
 
     def count_values(self) -> int:
         return sum(len(found["variables"]) for found in self.sets.values())
+
+
+def drop_expired(contents: Contents) -> list[str]:
+    """Remove the environments and entries whose time has passed since they were exported, and name them."""
+    gone = [name for name, settings in contents.environments.items() if _has_expired(settings)]
+    for name in gone:
+        del contents.environments[name]
+    for place, found in list(contents.sets.items()):
+        if owner_of(place) in gone:
+            del contents.sets[place]
+            continue
+        for name in [name for name, entry in found["variables"].items() if _has_expired(entry)]:
+            del found["variables"][name]
+            gone.append(f"{name} in {place}")
+    return gone
+
+
+def _has_expired(holder: Document) -> bool:
+    try:
+        return datetime.fromisoformat(holder["expires_at"]) <= datetime.now(UTC)
+    except (KeyError, TypeError, ValueError):
+        # It has no time, or one for the service to judge.
+        return False
 
 
 def owner_of(place: str) -> str:

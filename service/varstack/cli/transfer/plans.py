@@ -9,7 +9,7 @@ from varstack.cli.output.progress import progress
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_of
 from varstack.cli.transfer.contents import Contents, is_left_out, owner_of
 
-_ENTRY_DEFAULTS = {"description": "", "merge": False}
+_ENTRY_DEFAULTS = {"description": "", "merge": False, "expires_at": None, "promote": True}
 
 
 @dataclass(frozen=True)
