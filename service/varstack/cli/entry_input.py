@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 
 import click
 
-from varstack.cli import documents
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.output.terminal import is_terminal, printable
 from varstack.cli.value_paths import ValuePath, split_target
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 
 FORMS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl"}
 
@@ -47,7 +47,7 @@ def entries_of(contents: Sequence[tuple[ValuePath, Mapping[str, object]]]) -> di
 
 def content_from(name: str, text: str, form: str) -> Document:
     try:
-        return {FORMS[form]: documents.loads(text) if form == "json" else text}
+        return {FORMS[form]: exact_json.read_document(text) if form == "json" else text}
     except ValueError as failure:
         raise CommandError("invalid_json", f"the value of {name} is not valid JSON", str(failure)) from None
 

@@ -6,10 +6,10 @@ from typing import IO, Any
 
 import click
 
-from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_json
+from varstack.model.exact_json import Document
 
 # By a problem's `reason`: how to mend it from the command line.
 ADVICE = {

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from varstack.cli import documents
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import Limits
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 from varstack.operations.views.base import encode
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.settings import SetupError, read_settings
@@ -25,7 +25,7 @@ def local_limits() -> Limits:
 
 
 def as_documents(diagnostics: Iterable[Diagnostic]) -> list[Document]:
-    return list(documents.loads(encode(diagnostic_views(diagnostics))))
+    return list(exact_json.read_document(encode(diagnostic_views(diagnostics))))
 
 
 @contextmanager

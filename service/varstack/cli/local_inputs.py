@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, file_error
+from varstack.model.exact_json import Document
 
 ENV_PREFIX = "TF_VAR_"
 _FIRST_FILES = ("terraform.tfvars", "terraform.tfvars.json")

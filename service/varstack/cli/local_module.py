@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError, file_error
 from varstack.cli.local_folders import LocalFolders, find_top, is_plan
 from varstack.cli.local_ignore import IGNORE_FILE
@@ -21,6 +20,7 @@ from varstack.engine.bundle.manifest import Manifest
 from varstack.engine.bundle.paths import from_root, is_dropped, is_metadata
 from varstack.engine.bundle.reach import Obstacle, Reach, UnreadChild, find_reach
 from varstack.engine.limits import DEFAULT_LIMITS, LimitError, Limits
+from varstack.model.exact_json import Document
 
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
 _LARGEST_SHOWN = 5

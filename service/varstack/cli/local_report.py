@@ -1,7 +1,5 @@
 """Resolving a local module with no server."""
 
-from varstack.cli import documents
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.local_module import LocalModule
@@ -10,6 +8,8 @@ from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.module.loading import load_module
 from varstack.engine.resolution.inputs import EphemeralMode, Inputs, Options, Stored, Var, VarFile
 from varstack.engine.resolution.resolver import resolve
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 from varstack.model.resolution.resolved_module import Verdict
 from varstack.operations.views.base import encode
 from varstack.operations.views.reports import report_view
@@ -39,7 +39,7 @@ def local_report(
     told = {(each.code, each.range) for each in diagnostics}
     diagnostics += [each for each in module.diagnostics if (each.code, each.range) not in told]
     view = report_view(Verdict(resolution, tuple(diagnostics)), Discloser(limits), mode)
-    return dict(documents.loads(encode(view)))
+    return dict(exact_json.read_document(encode(view)))
 
 
 def _inputs(inputs: Document) -> Inputs:

@@ -8,8 +8,8 @@ from click.core import ParameterSource
 
 from varstack.cli.client.lookups import all_of, find_set
 from varstack.cli.client.service import Client, route
-from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import warn
+from varstack.model.exact_json import Document
 
 TEMPORARY_SET = "temporary"
 

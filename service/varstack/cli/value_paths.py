@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import click
 
-from varstack.cli.documents import Document
+from varstack.model.exact_json import Document
 
 _STEP = r"""\.(?P<key>[^\W\d][\w-]*)|\[(?P<index>[0-9]+|\+)\]|\[(?P<quoted>"(?:[^"\\]|\\.)*")\]"""
 _TARGET = re.compile(rf"(?P<name>[^.\[=]*)(?P<steps>(?:{_STEP})*)")

@@ -1,20 +1,32 @@
 """JSON over HTTP to an outside system, bounded in time and size."""
 
+import re
 import ssl
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from types import TracebackType
 from typing import Self
+from urllib.parse import urlsplit
 
 import urllib3
+from urllib3.util import Url
 
 from varstack.engine.limits import MB
 from varstack.engine.values.json import Json
 from varstack.model import exact_json
+from varstack.outbound import (
+    NotConnectedError,
+    ProxySettingError,
+    cause_of,
+    open_pool,
+    proxy_for,
+    tls_context,
+)
 
 MAX_REPLY_BYTES = 4 * MB
 _CHUNK_BYTES = 64 * 1024
+_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 
 
 class UnreachableError(Exception):
@@ -35,14 +47,15 @@ class Conversation:
     def __init__(self, seconds: float, ca_cert: str | None = None) -> None:
         self._seconds = seconds
         self._deadline = time.monotonic() + seconds
-        context = ssl.create_default_context(cadata=ca_cert) if ca_cert else None
-        self._pool = urllib3.PoolManager(retries=False, ssl_context=context)
+        self._ca_cert = ca_cert
+        self._pools: dict[tuple[Url | None, bool], urllib3.PoolManager] = {}
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, failure: object, trace: TracebackType | None) -> None:
-        self._pool.clear()
+        for pool in self._pools.values():
+            pool.clear()
 
     def ask(
         self,
@@ -53,27 +66,42 @@ class Conversation:
         content: bytes | None = None,
     ) -> Reply:
         """`body` is sent as JSON, and `content` as it is."""
+        proxy = _proxy_for(url)
         try:
             timeout = urllib3.Timeout(total=self._time_left())
-            with self._pool.request(
+            with self._pool(proxy, urlsplit(url).scheme == "https").request(
                 method,
                 url,
                 headers=headers,
                 json=body,
                 body=content,
                 timeout=timeout,
+                retries=False,
                 redirect=False,
                 preload_content=False,
             ) as response:
                 return Reply(response.status, _object(self._content(response)))
-        except urllib3.exceptions.NewConnectionError:
-            raise UnreachableError("could not be reached") from None
-        except urllib3.exceptions.TimeoutError:
-            raise self._too_slow() from None
-        except urllib3.exceptions.SSLError as failure:
-            raise UnreachableError(f"failed the TLS handshake ({failure})") from None
-        except urllib3.exceptions.HTTPError:
-            raise UnreachableError("broke off the connection") from None
+        except urllib3.exceptions.HTTPError as failure:
+            raise self._unreachable(cause_of(failure), proxy) from None
+
+    def _pool(self, proxy: Url | None, is_tls: bool) -> urllib3.PoolManager:
+        if (proxy, is_tls) not in self._pools:
+            self._pools[proxy, is_tls] = open_pool(
+                proxy, tls_context(ca_text=self._ca_cert or None) if is_tls else None
+            )
+        return self._pools[proxy, is_tls]
+
+    def _unreachable(self, failure: BaseException, proxy: Url | None) -> UnreachableError:
+        if not isinstance(failure, NotConnectedError):
+            is_slow = isinstance(failure, urllib3.exceptions.TimeoutError)
+            return self._too_slow() if is_slow else UnreachableError("broke off the connection")
+        if isinstance(failure.cause, ssl.SSLError):
+            return UnreachableError(f"failed the TLS handshake ({failure.cause})")
+        if isinstance(failure.cause, TimeoutError) and time.monotonic() >= self._deadline:
+            return self._too_slow()
+        return UnreachableError(
+            "could not be reached" + (f" through the proxy {proxy.host}" if proxy else "")
+        )
 
     def _content(self, response: urllib3.BaseHTTPResponse) -> bytes:
         content = bytearray()
@@ -91,6 +119,17 @@ class Conversation:
 
     def _too_slow(self) -> UnreachableError:
         return UnreachableError(f"timed out: it was too slow to answer within {self._seconds:g} seconds")
+
+
+def _proxy_for(url: str) -> Url | None:
+    parts = urlsplit(url)
+    # What is sent in the clear to this machine, such as to a Vault agent, must not leave it.
+    if parts.scheme == "http" and _LOOPBACK.fullmatch(parts.hostname or ""):
+        return None
+    try:
+        return proxy_for(url)
+    except ProxySettingError as failure:
+        raise UnreachableError(f"could not be reached, because the service's {failure}") from None
 
 
 def _object(content: bytes) -> Mapping[str, Json]:

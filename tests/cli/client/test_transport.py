@@ -17,7 +17,7 @@ from tests.support.stub_server import (
     problem,
     self_signed,
 )
-from varstack.cli.client import transport
+from varstack.cli.client import sending
 
 EMPTY = document({"items": [], "next": None})
 TOKEN = document(
@@ -39,7 +39,7 @@ READ, WRITE = ("env", "list"), ("token", "create", "ci", "--role", "reader")
 def pauses(monkeypatch):
     """The back-off's pauses, which are noted and not waited for."""
     noted = []
-    monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=noted.append, time=time.time))
+    monkeypatch.setattr(sending, "time", SimpleNamespace(sleep=noted.append, time=time.time))
     return noted
 
 
@@ -161,3 +161,34 @@ def test_https_is_tunnelled_so_the_proxy_never_sees_the_token(tmp_path):
     (tunnel,), (request,) = proxy.received, server.received
     assert (tunnel.method, "Authorization" in tunnel.headers) == ("CONNECT", False)
     assert ("Authorization" in request.headers, "Proxy-Authorization" in request.headers) == (True, False)
+
+
+def test_a_write_is_tried_again_if_the_tunnel_fails_but_not_if_it_breaks_later(tmp_path, pauses):
+    context, ca = self_signed(tmp_path)
+    with StubServer(HANG_UP, tls=context) as server, StubServer() as proxy:
+        settings = {"HTTPS_PROXY": proxy.url, "VARSTACK_CA_CERT": ca}
+        assert (
+            "may have been made"
+            in CommandLine(server.url)(*WRITE, **settings).failed("connection_failed").err
+        )
+        assert (len(server.received), pauses) == (1, [])
+
+    ran = CommandLine(server.url)(*WRITE, **settings).failed("connection_failed")
+
+    assert ("through the proxy 127.0.0.1" in ran.err, len(pauses)) == (True, 4)
+
+
+def test_a_proxy_may_speak_tls_itself(tmp_path):
+    context, ca = self_signed(tmp_path)
+    with StubServer(EMPTY) as server, StubServer(EMPTY, tls=context) as proxy:
+        CommandLine(server.url)(*READ, HTTP_PROXY=proxy.url, SSL_CERT_FILE=ca).ok()
+
+    assert (len(proxy.received), server.received) == (1, [])
+
+
+@pytest.mark.parametrize("address", ["socks5://me:hunter2@127.0.0.1", "http://me:hunter2@127.0.0.1:port"])
+def test_a_proxy_that_cannot_be_used_is_named_but_not_quoted(address):
+    with StubServer(EMPTY) as server:
+        said = CommandLine(server.url)(*READ, HTTP_PROXY=address).failed("invalid_setting").err
+
+    assert ("HTTP_PROXY" in said, "hunter2" in said, server.received) == (True, False, [])

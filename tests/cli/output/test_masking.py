@@ -1,8 +1,8 @@
 import json
+from decimal import Decimal
 
 import pytest
 
-from varstack.cli.documents import Number
 from varstack.cli.output.masking import mask_values
 
 MASK = "::add-mask::"
@@ -11,7 +11,7 @@ MASK = "::add-mask::"
 @pytest.mark.parametrize(
     ("value", "expected"),
     [
-        ({"users": [{"pin": 4711, "rate": Number("0.125"), "on": True, "no": None}]}, {"4711", "0.125"}),
+        ({"users": [{"pin": 4711, "rate": Decimal("0.125"), "on": True, "no": None}]}, {"4711", "0.125"}),
         (["true", "False", "null", "", "1", "[{}]", "100% sure", "!@#$"], {"100%25 sure", "!@#$"}),
         ("first line\r\n\n  second line\rthird", {"first line", "second line", "third"}),
         (json.dumps({"key": "one-a\ntwo-b"}, indent=2), {'"key": "one-a\\ntwo-b"', "one-a", "two-b"}),

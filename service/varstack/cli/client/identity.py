@@ -3,11 +3,10 @@
 import os
 from urllib.parse import urlencode
 
-from varstack.cli import documents
-from varstack.cli.client.connections import split_url
-from varstack.cli.client.transport import Request, Transport
+from varstack.cli.client.transport import Request, Transport, split_url
 from varstack.cli.failures import CommandError
 from varstack.cli.output import github
+from varstack.model import exact_json
 
 
 def job_identity(audience: str, transport: Transport) -> str:
@@ -44,7 +43,7 @@ def _ask_github(address: str, audience: str, transport: Transport) -> str:
     # VARSTACK_CA_CERT vouches for varstack, not for GitHub.
     response = transport._replace(ca_cert=None).send(Request("GET", url, headers))
     try:
-        jwt = documents.loads(response.body)["value"]
+        jwt = exact_json.read_document(response.body)["value"]
     except (ValueError, TypeError, KeyError):
         jwt = None
     if response.status != 200 or not isinstance(jwt, str):

@@ -3,9 +3,9 @@
 from itertools import islice
 
 from varstack.cli.client.service import Client, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output.terminal import Styled, note
+from varstack.model.exact_json import Document
 
 LARGEST_PAGE = 1000
 

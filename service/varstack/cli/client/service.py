@@ -5,14 +5,20 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from varstack.cli import documents
-from varstack.cli.client.connections import split_url
 from varstack.cli.client.identity import bearer, job_identity
 from varstack.cli.client.logins import login_file, saved_login
-from varstack.cli.client.transport import MAY_HAVE_APPLIED, PROBLEM_TYPE, Request, Response, Transport
-from varstack.cli.documents import Document
+from varstack.cli.client.transport import (
+    MAY_HAVE_APPLIED,
+    PROBLEM_TYPE,
+    Request,
+    Response,
+    Transport,
+    split_url,
+)
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output import github
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 
 TIMEOUT_SECONDS = 60
 RETRIES = 4
@@ -115,7 +121,7 @@ class Client:
         try:
             text = urlencode({name: "true" if value is True else value for name, value in given.items()})
             if isinstance(body, dict):
-                body, headers = documents.dumps(body).encode(), {"Content-Type": _JSON, **headers}
+                body, headers = exact_json.dumps(body).encode(), {"Content-Type": _JSON, **headers}
         except UnicodeError:
             raise CommandError("invalid_encoding", "an argument or a value is not valid UTF-8") from None
         except RecursionError:
@@ -157,7 +163,9 @@ class Client:
 
 def _parse(response: Response) -> Document | None:
     try:
-        data: Any = documents.loads(response.body) if response.media_type in (_JSON, PROBLEM_TYPE) else None
+        data: Any = (
+            exact_json.read_document(response.body) if response.media_type in (_JSON, PROBLEM_TYPE) else None
+        )
     except ValueError:
         return None
     return data if isinstance(data, dict) else None

@@ -10,7 +10,6 @@ import click
 
 from varstack.cli.client.lookups import search_audit
 from varstack.cli.client.service import connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import file_error
 from varstack.cli.options import (
     F,
@@ -29,6 +28,7 @@ from varstack.cli.output.results import Line, answer, listing, moment, wants_jso
 from varstack.cli.output.terminal import Styled, is_terminal, print_document
 from varstack.cli.private_files import open_private
 from varstack.cli.times import PAST
+from varstack.model.exact_json import Document
 
 
 def _filters(function: F) -> F:

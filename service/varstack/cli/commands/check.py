@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from varstack.cli.documents import Document
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.local_inputs import Argument, read_inputs
 from varstack.cli.local_workspace import selected_workspace
@@ -16,6 +15,7 @@ from varstack.cli.output.results import Line, answer, counted
 from varstack.cli.output.statuses import diagnostics_of, status_table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import variables_table
+from varstack.model.exact_json import Document
 
 
 @click.command(cls=TakesVariables)

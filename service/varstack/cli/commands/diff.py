@@ -6,12 +6,12 @@ import click
 
 from varstack.cli.client.lookups import all_of, used_modules
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.options import environment_option, json_option, module_option, names_in
 from varstack.cli.output.results import Line, answer, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import variable_rows
+from varstack.model.exact_json import Document
 
 DIFFERENT = 2
 

@@ -11,12 +11,12 @@ import click
 
 from varstack.cli.client.lookups import find_set
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import environment_option, reviewed_write_options, set_option
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.terminal import is_terminal, note
 from varstack.cli.output.writes import changed_sets, show_write
+from varstack.model.exact_json import Document
 
 if TYPE_CHECKING:
     from varstack.cli.editing.scratch import Scratch

@@ -8,7 +8,6 @@ import click
 
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.entry_input import (
     FORMS,
     assignments,
@@ -32,6 +31,7 @@ from varstack.cli.placing import placed_entries
 from varstack.cli.times import FUTURE
 from varstack.cli.value_paths import split_target
 from varstack.engine.suggestions import did_you_mean
+from varstack.model.exact_json import Document
 
 
 @click.command("set")

@@ -9,7 +9,6 @@ from varstack.cli.asking import confirm
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import connect, route
 from varstack.cli.commands.sets import contents_lines
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import (
     F,
@@ -27,6 +26,7 @@ from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import spell
 from varstack.cli.output.writes import environment_changes, set_lines, show_write, titled
 from varstack.cli.times import FUTURE_OR_NEVER
+from varstack.model.exact_json import Document
 
 _COMPLETE = names_in("environments")
 _SCALARS = ("workspace", "expires_at", "advisory")

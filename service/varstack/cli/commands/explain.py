@@ -8,7 +8,6 @@ import click
 from varstack.cli.client.lookups import used_modules
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.commands.questions import question_of, question_options
-from varstack.cli.documents import Document, dumps
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.options import environment_option, json_option, module_option, names_in
@@ -19,6 +18,7 @@ from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import NARROW, Words, brief, content_of, spell, variables_table
 from varstack.engine.suggestions import did_you_mean
+from varstack.model.exact_json import Document, dumps
 
 _LONGEST_INLINE = 72
 _SCOPE = ("environment", "module", "version", "revision")

@@ -7,7 +7,6 @@ import click
 
 from varstack.cli.client.lookups import all_of, set_route
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.progress import progress
@@ -16,6 +15,7 @@ from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, environment_settings, settings_of
 from varstack.cli.transfer.contents import Contents, is_left_out
 from varstack.cli.transfer.export_folder import check_destination, write_export
+from varstack.model.exact_json import Document
 
 _LISTING_ATTEMPTS = 20
 _CONTENT_FIELDS = ("value", "hcl", "raw", "secret_ref")

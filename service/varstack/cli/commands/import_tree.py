@@ -10,7 +10,6 @@ import click
 from varstack.cli.asking import confirm
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import exit_code_option, filter_option, reviewed_write_options, yes_option
 from varstack.cli.output.diagnostics import warn
@@ -23,6 +22,7 @@ from varstack.cli.transfer.export_folder import is_export, read_export
 from varstack.cli.transfer.patterns import Pattern
 from varstack.cli.transfer.plans import Plan, fetch_stored, plan_merge, plan_restore
 from varstack.cli.transfer.preview import preview_lines
+from varstack.model.exact_json import Document
 
 _TIMEOUT_SECONDS = 600
 

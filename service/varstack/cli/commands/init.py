@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.options import json_option
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import Line, answer, counted
 from varstack.cli.output.terminal import Styled
+from varstack.model.exact_json import Document
 
 
 @click.command()

@@ -5,17 +5,17 @@ from typing import Any, BinaryIO, TextIO
 
 import click
 
-from varstack.cli import documents
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import connect, route
 from varstack.cli.commands.token import describe_grants
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.options import GroupWithDefault, json_option, names_in, write_options
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.results import Line, answer, counted, listing, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.writes import show_write
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 
 _NAME = click.argument("name", shell_complete=names_in("issuers"))
 
@@ -80,7 +80,7 @@ def set_issuer(name: str, file: BinaryIO, client_secret_file: TextIO | None, **w
       varstack issuer set okta okta.json --client-secret-file - < secret.txt
     """
     try:
-        body = documents.loads(file.read())
+        body = exact_json.read_document(file.read())
     except ValueError as failure:
         raise CommandError("invalid_file", f"{file.name} is not valid JSON", str(failure)) from None
     if not isinstance(body, dict):

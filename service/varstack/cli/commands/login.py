@@ -7,11 +7,11 @@ import click
 
 from varstack.cli.client.logins import login_file, save_login, saved_login
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import ProblemError
 from varstack.cli.options import json_option
 from varstack.cli.output.results import answer, moment
 from varstack.cli.output.terminal import Styled, note
+from varstack.model.exact_json import Document
 
 
 @click.command()

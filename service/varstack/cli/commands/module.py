@@ -10,7 +10,6 @@ import click
 
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import ProblemError
 from varstack.cli.options import (
     GroupWithDefault,
@@ -27,6 +26,7 @@ from varstack.cli.output.results import Line, answer, counted, listing, moment, 
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.values import NARROW, SENSITIVE, Words, brief
 from varstack.cli.output.writes import show_write
+from varstack.model.exact_json import Document
 
 _FLAGS = ("required", "sensitive", "ephemeral", "deprecated")
 

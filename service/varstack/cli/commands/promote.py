@@ -8,7 +8,6 @@ import click
 
 from varstack.cli.client.lookups import all_of, find_set, set_route
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import names_in, reviewed_write_options, set_option, split_lists
 from varstack.cli.output.diagnostics import warn
@@ -19,6 +18,7 @@ from varstack.cli.output.values import SET_DEFAULTS, settings_of
 from varstack.cli.output.writes import changed_sets, show_notes, show_write
 from varstack.cli.placing import applies, set_is_named
 from varstack.engine.suggestions import did_you_mean
+from varstack.model.exact_json import Document
 
 
 @click.command()

@@ -6,12 +6,12 @@ from itertools import islice
 import click
 
 from varstack.cli.client.service import connect, route
-from varstack.cli.documents import Document
 from varstack.cli.options import F, GroupWithDefault, filter_option, json_option, limit_option, together
 from varstack.cli.output.events import event_section, what_was_done
 from varstack.cli.output.results import Line, answer, listing, moment, some_of, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.writes import approvals_needed, impact_lines, show_warnings
+from varstack.model.exact_json import Document
 
 _STATES = ("open", "applied", "rejected", "withdrawn", "stale", "expired")
 _STYLES = {"open": "changed", "applied": "good", "stale": "bad"}

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from varstack.cli.documents import Document
 from varstack.cli.local_inputs import Argument, read_arguments, read_inputs
 from varstack.cli.options import F, together
 from varstack.cli.times import PAST
+from varstack.model.exact_json import Document
 
 
 def question_options(function: F) -> F:

@@ -8,13 +8,13 @@ import click
 
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.entry_input import read_content
 from varstack.cli.failures import CommandError, ProblemError, file_error
 from varstack.cli.options import GroupWithDefault, json_option, names_in, write_options
 from varstack.cli.output.results import Line, answer, listing, moment, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.writes import section, show_write, titled
+from varstack.model.exact_json import Document
 
 _VAULT = "vault-kv2"
 _KINDS = (_VAULT, "aws-secrets-manager", "aws-ssm")

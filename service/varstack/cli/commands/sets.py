@@ -8,7 +8,6 @@ import click
 from varstack.cli.asking import confirm
 from varstack.cli.client.lookups import all_of, find_set, set_route
 from varstack.cli.client.service import connect, route
-from varstack.cli.documents import Document
 from varstack.cli.options import (
     GroupWithDefault,
     environment_option,
@@ -22,6 +21,7 @@ from varstack.cli.output.results import Line, answer, counted, listing, moment, 
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import NARROW, SET_DEFAULTS, brief, content_of
 from varstack.cli.output.writes import set_lines, show_write
+from varstack.model.exact_json import Document
 
 
 @click.group(cls=GroupWithDefault)

@@ -7,7 +7,6 @@ import click
 
 from varstack.cli.client.service import connect, route
 from varstack.cli.commands.questions import question_of, question_options
-from varstack.cli.documents import dumps
 from varstack.cli.failures import file_error
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.options import environment_option, json_option, module_option, output_option
@@ -16,6 +15,7 @@ from varstack.cli.output.masking import mask_report
 from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_document
 from varstack.cli.private_files import open_private
+from varstack.model.exact_json import dumps
 
 _FORMATS = {".tfvars": "hcl", ".json": "json"}
 

@@ -6,11 +6,9 @@ from typing import Any
 
 import click
 
-from varstack.cli import documents
 from varstack.cli.client.logins import saved_login
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import GroupWithDefault, json_option, split_lists, write_options
 from varstack.cli.output import github
@@ -18,6 +16,8 @@ from varstack.cli.output.results import Line, answer, listing, moment, table
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.writes import show_write, verdict
 from varstack.cli.times import FUTURE
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 
 _ROLES = ("reader", "writer", "resolver", "publisher", "approver", "admin")
 _SCOPES = {"environments": "in", "modules": "for"}
@@ -192,9 +192,9 @@ def _create_as_operator(body: Document, writing: Document) -> Document:
             wanted = load(TokenBody(), body, limits=context.limits)
             written = create_token(context, **wanted, options=WriteOptions(**writing))
     except RefusalError as refusal:
-        problem = documents.loads(encode(problem_of(refusal, "")))
+        problem = exact_json.read_document(encode(problem_of(refusal, "")))
         raise ProblemError(STATUS[refusal.code], problem) from None
     except click.ClickException as failure:
         summary = "VARSTACK_TOKEN is not set, and the service's own database cannot be used in its place"
         raise CommandError("missing_setting", summary, failure.message) from None
-    return dict(documents.loads(encode(fields_of(written.resource) | fields_of(written.outcome))))
+    return dict(exact_json.read_document(encode(fields_of(written.resource) | fields_of(written.outcome))))

@@ -7,7 +7,6 @@ import click
 
 from varstack.cli.client.lookups import set_route
 from varstack.cli.client.service import connect, route
-from varstack.cli.documents import Document
 from varstack.cli.options import (
     environment_option,
     module_option,
@@ -20,6 +19,7 @@ from varstack.cli.output.writes import changed_sets, show_write
 from varstack.cli.placing import by_set
 from varstack.cli.value_paths import split_target
 from varstack.engine.suggestions import did_you_mean
+from varstack.model.exact_json import Document
 
 
 @click.command()

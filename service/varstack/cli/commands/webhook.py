@@ -8,7 +8,6 @@ import click
 
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import (
     GroupWithDefault,
@@ -22,6 +21,7 @@ from varstack.cli.output import github
 from varstack.cli.output.results import Line, answer, listing, moment
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.writes import show_write, verdict
+from varstack.model.exact_json import Document
 
 _NAME = click.argument("name", shell_complete=names_in("webhooks"))
 

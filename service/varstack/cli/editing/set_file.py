@@ -3,13 +3,12 @@
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
 
-from varstack.cli.documents import Document, dumps
 from varstack.engine.importing.reader import Imported, read_import
 from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.resolution.inputs import JsonContent
 from varstack.engine.syntax.writer import write_expression
 from varstack.engine.values.json import from_json
-from varstack.model import exact_json
+from varstack.model.exact_json import Document
 from varstack.model.sets.entries import encode_content
 
 # By name, the digests of a value and of its comment.
@@ -69,7 +68,7 @@ def _content(found: Imported, was_raw: bool) -> Document:
 def _expression(entry: Document, raw_is_expression: bool) -> str:
     if "hcl" in entry or raw_is_expression:
         return str(entry.get("hcl", entry.get("raw"))).replace("\r\n", "\n")
-    data = exact_json.loads(dumps(entry.get("value", entry.get("raw"))))
+    data = entry.get("value", entry.get("raw"))
     return write_expression(from_json(data, DEFAULT_LIMITS))
 
 

@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Iterable
 
-from varstack.cli.documents import Document
 from varstack.cli.output import github
 from varstack.cli.output.sources import describe_source
 from varstack.cli.output.terminal import Styled, note, printable
+from varstack.model.exact_json import Document
 
 _ANNOTATIONS = {"error": "error", "warning": "warning", "info": "notice"}
 # The file that a range names when its place is inside a value's own text.

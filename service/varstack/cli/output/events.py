@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from varstack.cli.documents import Document
 from varstack.cli.output.results import Line, answer, moment
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows, variable_rows
 from varstack.cli.output.writes import MOST_ROWS, section
+from varstack.model.exact_json import Document
 
 _SETTINGS = {"environment": ENVIRONMENT_DEFAULTS, "set": SET_DEFAULTS}
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from varstack.cli import documents
-from varstack.cli.documents import Document
 from varstack.cli.output import github
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 
 SHORTEST_MASK = 4
 _COMMON_WORDS = ("true", "false", "null")
@@ -42,7 +42,7 @@ def _leaves(value: Any) -> Iterator[str]:
             # A module may print one field of a secret that is JSON, such as a service account's key.
             if isinstance(part, str) and part.lstrip().startswith(("{", "[")):
                 with suppress(ValueError):
-                    pending.append(documents.loads(part))
+                    pending.append(exact_json.read_document(part))
 
 
 def _is_telling(line: str) -> bool:

@@ -1,6 +1,6 @@
 """Where a value came from, in words."""
 
-from varstack.cli.documents import Document
+from varstack.model.exact_json import Document
 
 
 def describe_source(source: Document) -> str:

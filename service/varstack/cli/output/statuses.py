@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from varstack.cli.documents import Document, dumps
 from varstack.cli.output.results import Line, counted, moment, some_of, table
 from varstack.cli.output.terminal import Styled
+from varstack.model.exact_json import Document, dumps
 
 _MOST_NAMED = 5
 

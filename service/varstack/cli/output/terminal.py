@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 import click
 
-from varstack.cli.documents import dumps
+from varstack.model.exact_json import dumps
 
 # Controls, marks that reorder or break a line, and halves of surrogate pairs.
 _CONTROLS = r"\x00-\x09\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"

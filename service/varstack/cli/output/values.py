@@ -5,10 +5,10 @@ from itertools import zip_longest
 from os.path import commonprefix
 from typing import Any, TypeAlias
 
-from varstack.cli.documents import Document, dumps
 from varstack.cli.output.results import Line, moment, table
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
+from varstack.model.exact_json import Document, dumps
 
 ENVIRONMENT_DEFAULTS: Document = {
     "description": "",

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import show_diagnostics, warn
 from varstack.cli.output.results import Line, answer, counted, some_of, table
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows, variable_rows
+from varstack.model.exact_json import Document
 
 MOST_ROWS = 20
 MOST_EFFECTS = 10

@@ -7,8 +7,6 @@ from typing import NoReturn
 from varstack.api.parsing import load
 from varstack.api.schemas.environments import EnvironmentBody
 from varstack.api.schemas.sets import SetBody
-from varstack.cli import documents
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.output.diagnostics import diagnostic
@@ -19,10 +17,12 @@ from varstack.cli.repository.toml_file import invalid, line_range
 from varstack.engine.budget import Budget
 from varstack.engine.limits import Limits
 from varstack.engine.resolution.inputs import Options
+from varstack.model import exact_json
 from varstack.model.changes.draft import Draft, Upload
 from varstack.model.changes.set_write import edited_entries
 from varstack.model.environments.environment import Environment
 from varstack.model.environments.inheritance import check_inheritance
+from varstack.model.exact_json import Document
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.refusals import RefusalError
 from varstack.model.resolution.batch import BatchResolver
@@ -47,7 +47,7 @@ def statuses(repository: Repository) -> list[Document]:
             if module in repository.modules and version == repository.modules[module].version:
                 verdict = resolver.status(resolver.resolved_module(environment, module))
                 view = status_view(environment, resolver.version(environment, module), verdict)
-                items.append(documents.loads(encode(view)))
+                items.append(exact_json.read_document(encode(view)))
             else:
                 unchecked.add(module)
     if unchecked:

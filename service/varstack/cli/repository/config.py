@@ -16,7 +16,6 @@ from varstack.api.schemas.effort import loading_within
 from varstack.api.schemas.environments import EnvironmentBody
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetBody
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.repository.toml_file import FILENAME, Keys, TomlFile, find_file, invalid, read_file
 from varstack.cli.transfer.patterns import Pattern
@@ -24,6 +23,7 @@ from varstack.cli.transfer.tfvars_tree import Chosen
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.suggestions import did_you_mean
+from varstack.model.exact_json import Document
 from varstack.model.names import LATEST, MAX_VARIABLE_LENGTH
 
 _NOT_SETTINGS = {"name", "environment", "ancestors", "revision", "actor", "at", "variables", "managed_by"}

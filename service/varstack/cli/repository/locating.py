@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
-from varstack.cli.documents import Document
 from varstack.cli.local_engine import local_limits
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.statuses import told_once
@@ -16,6 +15,7 @@ from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.resolution.tfvars import parse_tfvars
 from varstack.engine.syntax import tree
+from varstack.model.exact_json import Document
 
 _STEP = re.compile(r'\.(?P<name>[^.\[]+)|\[(?P<index>\d+)\]|\[(?P<key>"(?:[^"\\]|\\.)*")\]')
 

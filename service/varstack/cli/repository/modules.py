@@ -5,7 +5,6 @@ import posixpath
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from varstack.cli.documents import Document, dumps
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents
 from varstack.cli.local_module import read_module
@@ -15,6 +14,7 @@ from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
+from varstack.model.exact_json import Document, dumps
 
 _VERSION_DIGITS = 12
 # The place of a diagnostic that is inside a value's own text.

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import local_limits
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
@@ -16,6 +15,7 @@ from varstack.cli.repository.toml_file import FILENAME, line_range
 from varstack.cli.repository.values import read_values
 from varstack.cli.transfer.set_reader import SetReader
 from varstack.engine.diagnostics import Range
+from varstack.model.exact_json import Document
 from varstack.model.names import EVERYTHING, matches
 
 

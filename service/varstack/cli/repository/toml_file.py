@@ -10,10 +10,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.output.diagnostics import diagnostic
+from varstack.model.exact_json import Document
 
 FILENAME = "varstack.toml"
 MOST_BYTES = 1024 * 1024

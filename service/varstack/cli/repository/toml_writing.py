@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import tomlkit
 from tomlkit.items import Item
 
-from varstack.cli.documents import Document
 from varstack.cli.output.terminal import printable
+from varstack.model.exact_json import Document
 
 _WIDTH = 100
 _LONGEST_LIST = 80

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.output.diagnostics import diagnostic
 from varstack.cli.output.results import some_of
@@ -14,6 +13,7 @@ from varstack.cli.repository.toml_file import FILENAME, line_range
 from varstack.cli.transfer.set_reader import SetReader
 from varstack.cli.transfer.tfvars_tree import Target, target_for
 from varstack.engine.bundle.paths import is_metadata
+from varstack.model.exact_json import Document
 from varstack.model.names import matches
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.masking import is_secret, mask_values
 from varstack.cli.run.inquiry import Inquiry
 from varstack.cli.run.plan_file import SavedPlan
 from varstack.cli.run.var_file import is_given, write_var_file
+from varstack.model.exact_json import Document
 
 # A bundle's manifest, by which any other file that a rule reads is unknown, not absent.
 _CONFIGURATION_ALONE = {".terraform/varstack.json": '{"searched": []}'}

@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
-from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import diagnostic
 from varstack.cli.output.results import some_of
 from varstack.cli.run.skimming import Argument, skim
 from varstack.engine.bundle.dialects import Dialect, configuration_files, is_override
+from varstack.model.exact_json import Document
 
 _DECLARATION = re.compile(rb'variable[ \t]+"?([^\s"{]+)"?[ \t]*\{')
 _EARLY_ARGUMENTS = {("module", "source"), ("module", "version"), ("provider", "for_each")}

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from varstack.cli.client.service import Client, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.masking import mask_report
@@ -14,6 +13,7 @@ from varstack.cli.output.terminal import Styled, note
 from varstack.cli.run.checkout import differences
 from varstack.cli.run.var_file import is_given, write_var_file
 from varstack.engine.bundle.dialects import Dialect
+from varstack.model.exact_json import Document
 
 _INVALID, _MISSING = "invalid_variables", "missing_required"
 # One variable's secret or purged value refuses the whole answer, with no report.

@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-from varstack.cli import documents
 from varstack.cli.failures import CommandError, file_error
+from varstack.model import exact_json
 
 _ROOT_MODULE = "tfconfig/m-/"
 # The numbers of the plan's fields, and of those of an entry in a protobuf map.
@@ -114,7 +114,7 @@ def _plain(type_: Any, data: Any) -> Any:
         case "number":
             # A whole float counts with every digit, and another as Terraform prints it.
             digits = Decimal(int(data) if isinstance(data, float) and data.is_integer() else str(data))
-            return documents.loads(f"{digits:f}")
+            return exact_json.read_document(f"{digits:f}")
         case ["tuple", types]:
             return [_plain(*pair) for pair in zip(types, data, strict=True)]
         case ["object", types, *_]:

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping, Sequence
 
 from varstack.cli.client.service import connect
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
 from varstack.cli.local_workspace import selected_workspace
@@ -26,6 +25,7 @@ from varstack.cli.run.subcommands import (
 from varstack.cli.run.var_file import is_given, write_var_file
 from varstack.cli.run.wrappers import behind_wrapper, guard, may_hide_files, runs_what_it_is_given, with_flags
 from varstack.engine.bundle.dialects import Dialect
+from varstack.model.exact_json import Document
 
 
 def prepare(words: Sequence[str], choices: Choices) -> Launch:

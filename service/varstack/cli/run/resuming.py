@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.output import github
@@ -18,6 +17,7 @@ from varstack.cli.run.preparing import prepare
 from varstack.cli.run.subcommands import EVALUATING, find_subcommand
 from varstack.cli.run.wrappers import TRIPWIRE, without_tripwire
 from varstack.cli.streams import guarded_streams
+from varstack.model.exact_json import Document
 
 
 def resume(paused: str) -> NoReturn:

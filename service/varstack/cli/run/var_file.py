@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from varstack.cli.documents import Document, dumps
 from varstack.cli.failures import CommandError
+from varstack.model.exact_json import Document, dumps
 
 _SPECIAL = re.compile(r'["\\\x00-\x1f]|[$%](?=\{)')
 

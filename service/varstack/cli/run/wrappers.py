@@ -13,7 +13,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from varstack.cli.documents import Document
 from varstack.cli.local_inputs import ENV_PREFIX, Argument
 from varstack.cli.output import github
 from varstack.cli.run.choices import Choices
@@ -23,6 +22,7 @@ from varstack.cli.run.handover import Launch, find_program
 from varstack.cli.run.holding import hold, hold_descriptor, hold_program
 from varstack.cli.run.subcommands import EVALUATING, Subcommand, is_named_terraform
 from varstack.cli.run.var_file import is_given
+from varstack.model.exact_json import Document
 
 # No module declares it, so a Terraform that was started past the stand-in fails. The stand-in takes it out.
 TRIPWIRE = "-var=the_wrapper_went_past_varstack=true"

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from varstack.cli.documents import Document
+from varstack.model.exact_json import Document
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from varstack.cli import documents
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.output.results import counted
 from varstack.cli.private_files import PRIVATE
 from varstack.cli.transfer.contents import Contents
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 
 MANIFEST = "varstack.json"
 FORMAT = 1
@@ -83,7 +83,7 @@ def _create(path: Path, document: Document, private: bool) -> None:
     # Exclusively, so that names that differ only in case fail where the disk doesn't tell them apart.
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, PRIVATE if private else 0o666)
     with os.fdopen(descriptor, "wb") as file:
-        file.write(f"{documents.dumps(document, indent=True)}\n".encode())
+        file.write(f"{exact_json.dumps(document, indent=True)}\n".encode())
 
 
 def read_export(folder: Path, only: str | None) -> Contents:
@@ -125,7 +125,7 @@ def _check_manifest(folder: Path, manifest: Document) -> None:
 
 def _read_document(path: Path) -> Document:
     try:
-        document = documents.loads(read_bytes(path))
+        document = exact_json.read_document(read_bytes(path))
     except ValueError as failure:
         raise CommandError("invalid_file", f"{path} is not valid JSON", str(failure)) from None
     if not isinstance(document, dict):

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, route
-from varstack.cli.documents import Document
 from varstack.cli.output.progress import progress
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_of
 from varstack.cli.transfer.contents import Contents, is_left_out, owner_of
+from varstack.model.exact_json import Document
 
 _ENTRY_DEFAULTS = {"description": "", "merge": False, "expires_at": None, "promote": True}
 

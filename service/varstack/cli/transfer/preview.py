@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from varstack.cli.documents import Document
 from varstack.cli.output.results import Line, counted, some_of, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows
 from varstack.cli.output.writes import environment_changes, impact_lines
 from varstack.cli.transfer.contents import Contents
+from varstack.model.exact_json import Document
 
 _MOST_NEW_SETS = 30
 _MOST_NAMES = 5

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from varstack.cli.documents import Document, dumps
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.local_inputs import read_bytes
@@ -14,6 +13,7 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.importing.reader import Imported, ImportedFile, read_import
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.model.exact_json import Document, dumps
 from varstack.model.names import is_variable_name
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, route
-from varstack.cli.documents import Document, dumps
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_engine import local_limits
 from varstack.cli.output.diagnostics import warn
@@ -21,7 +20,7 @@ from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.resolution.tfvars import read_tfvars
 from varstack.engine.syntax.writer import write_expression
 from varstack.engine.values.json import from_json
-from varstack.model import exact_json
+from varstack.model.exact_json import Document
 from varstack.model.names import EVERYTHING, LATEST, matches
 
 _FOLDER = "envs"
@@ -102,7 +101,7 @@ def _comment(text: str) -> str:
 def _expression(entry: Document) -> str:
     limits = local_limits()
     if "value" in entry:
-        return write_expression(from_json(exact_json.loads(dumps(entry["value"])), limits), limits)
+        return write_expression(from_json(entry["value"], limits), limits)
     # As it was written, unless it has line breaks that only a -var allows.
     text: str = entry["hcl"].strip()
     with suppress(DiagnosticError):

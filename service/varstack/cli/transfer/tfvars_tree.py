@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.output.diagnostics import show_diagnostics, warn
 from varstack.cli.output.progress import progress
@@ -14,6 +13,7 @@ from varstack.cli.transfer.contents import Contents
 from varstack.cli.transfer.patterns import Pattern, walk
 from varstack.cli.transfer.set_reader import SetReader
 from varstack.engine.bundle.paths import is_metadata
+from varstack.model.exact_json import Document
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 
 TFVARS = (".tfvars", ".tfvars.json")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError
 from varstack.cli.repository.discovery.layout import Layout, Placement
 from varstack.cli.transfer.patterns import Pattern
 from varstack.cli.transfer.tfvars_tree import Chosen, Target, target_for
+from varstack.model.exact_json import Document
 
 
 @dataclass(frozen=True, slots=True)

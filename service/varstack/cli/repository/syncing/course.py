@@ -8,7 +8,6 @@ import click
 
 from varstack.cli.asking import confirm
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import ADVICE, CommandError, ProblemError
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.results import answer, counted, some_of, wants_json
@@ -21,6 +20,7 @@ from varstack.cli.repository.syncing import markdown, preview
 from varstack.cli.repository.syncing.exchange import Exchange, Trial
 from varstack.cli.repository.syncing.ordering import SHORT, why_behind
 from varstack.cli.repository.syncing.planning import SyncPlan, plan_sync
+from varstack.model.exact_json import Document
 
 _TIMEOUT_SECONDS = 600
 _TRIES = 3

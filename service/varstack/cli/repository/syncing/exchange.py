@@ -3,14 +3,14 @@
 import gzip
 from dataclasses import dataclass
 
-from varstack.cli import documents
 from varstack.cli.client.service import Client, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import ProblemError
 from varstack.cli.output.progress import progress
 from varstack.cli.output.statuses import diagnostics_of
 from varstack.cli.repository.git import Commit
 from varstack.cli.repository.syncing.planning import SyncPlan
+from varstack.model import exact_json
+from varstack.model.exact_json import Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +29,7 @@ class Exchange:
         self._client, self._plan, self._message = client, plan, message
         record = {"number": plan.last["number"] + 1 if plan.last else 1, "environments": plan.kept}
         record |= {"commit": head.id, "committed_at": head.time} if head else {}
-        text = documents.dumps({"sync": record, "changes": plan.changes()})
+        text = exact_json.dumps({"sync": record, "changes": plan.changes()})
         self._body = gzip.compress(text.encode(), compresslevel=6)
 
     def try_out(self, force: bool) -> Trial:

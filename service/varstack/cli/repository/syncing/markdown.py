@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from varstack.cli.documents import Document
 from varstack.cli.output.diagnostics import explanation
 from varstack.cli.output.results import Line, counted
 from varstack.cli.output.terminal import Styled
 from varstack.cli.repository.syncing.preview import Section
+from varstack.model.exact_json import Document
 
 MARKER = "<!-- varstack sync -->"
 # GitHub takes 65,536 characters.

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from varstack.cli.documents import Document
 from varstack.cli.repository import git
 from varstack.cli.repository.git import Commit
+from varstack.model.exact_json import Document
 
 SHORT = 12
 

@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from varstack.cli.client.service import Client, route
-from varstack.cli.documents import Document
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output.results import counted, some_of
 from varstack.cli.output.values import SET_DEFAULTS
@@ -12,6 +11,7 @@ from varstack.cli.repository.repository import Repository
 from varstack.cli.transfer.contents import Contents, owner_of
 from varstack.cli.transfer.plans import fetch_stored
 from varstack.model.changes.environment_write import RESET_BY_PUT
+from varstack.model.exact_json import Document
 from varstack.model.names import LATEST
 
 

@@ -6,12 +6,12 @@ Values are shown only as a module gets them, which the service has redacted.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from varstack.cli.documents import Document
 from varstack.cli.output.results import Line, counted, some_of, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import settings_rows, variable_rows
 from varstack.cli.repository.syncing.planning import SyncPlan
 from varstack.cli.transfer.preview import changed_row, created_row
+from varstack.model.exact_json import Document
 
 _MOST_ROWS = 100
 # Past this many, as at a first sync, the values of a module that wasn't used before are only counted.
