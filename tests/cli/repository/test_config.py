@@ -56,3 +56,9 @@ def test_a_link_out_of_the_repository_is_not_read(offline, shop, tmp_path):
     (tmp_path / "other.tfvars").write_text('zone = "hunter2"')
     (shop / "envs/staging/dns.tfvars").symlink_to(tmp_path / "other.tfvars")
     assert "leads out of" in offline("check", "--all", shop).failed("invalid_file").err
+
+
+def test_an_empty_file_is_not_taken_for_a_repository_with_nothing(cli, shop):
+    (shop / "varstack.toml").write_text("# Nothing\n")
+
+    assert "empty" in cli("sync", shop, "--yes").failed("invalid_config").err

@@ -12,7 +12,7 @@ from varstack.engine.importing.reader import read_import
 from varstack.engine.limits import DEFAULT_LIMITS, LimitError, Limits
 from varstack.engine.resolution.content import check_content
 from varstack.engine.resolution.inputs import HclContent, Inputs
-from varstack.engine.syntax.parser import load_grammar
+from varstack.engine.syntax.parser import load_grammar, parse_body, remembering_bodies
 
 SMALL = Limits(evaluation_steps=10_000)
 NUMBERS = f"[{'1,' * 300}1]"
@@ -90,3 +90,15 @@ def test_a_long_token_takes_little_memory(name, before, part, after):
         tracemalloc.stop()
 
     assert peak < 30 * len(data)
+
+
+def test_a_remembered_file_is_parsed_once_and_costs_the_same_each_time():
+    text, budgets = "a = [1, 2, 3]\n", [Budget(), Budget(), Budget()]
+    parse_body(text, "a.tf", budgets[0])
+    with remembering_bodies():
+        first, second = (parse_body(text, "a.tf", budget) for budget in budgets[1:])
+        assert parse_body(text, "b.tf", Budget()) is not first
+
+    assert first is second
+    assert len({budget.steps_left for budget in budgets}) == 1
+    assert parse_body(text, "a.tf", Budget()) is not first

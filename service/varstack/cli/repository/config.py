@@ -116,6 +116,9 @@ def read_config(folder: Path) -> Config:
         summary = f"there is no {FILENAME} in {folder.resolve()} or above it"
         raise CommandError("missing_config", summary, "`varstack init` writes one.")
     file = read_file(path)
+    if not file.data:
+        # A sync would take it to mean that every set is to go.
+        raise invalid(path, [file.problem((), "the file is empty", "Remove it, and run `varstack init`.")])
     problems = list(_misfits(file.data)) or list(_dangling(file.data))
     if problems:
         found = [file.problem(keys, *_told(keys, message)) for keys, message in problems[:_MOST_PROBLEMS]]

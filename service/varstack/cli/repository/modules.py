@@ -1,7 +1,10 @@
 """A repository's root modules, each as the version that its content names."""
 
+import gc
 import hashlib
 import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,9 +17,11 @@ from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
+from varstack.engine.syntax.parser import remembering_bodies
 from varstack.model.exact_json import Document, dumps
 
 _VERSION_DIGITS = 12
+_YOUNG_OBJECTS = 1_000_000
 # The place of a diagnostic that is inside a value's own text.
 _VALUE_TEXT = "<value>"
 
@@ -40,6 +45,18 @@ class RootModule:
             "path": self.bundle.path,
             "dialect": self.bundle.dialect,
         }
+
+
+@contextmanager
+def reading_many_modules() -> Iterator[None]:
+    """Roots share children and linked files. And what is loaded stays, so collecting it is wasted time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_YOUNG_OBJECTS, 100, 100)
+    try:
+        with remembering_bodies():
+            yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> RootModule:

@@ -10,7 +10,7 @@ from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import counted, some_of
 from varstack.cli.repository.config import Config, read_config
-from varstack.cli.repository.modules import RootModule, read_root
+from varstack.cli.repository.modules import RootModule, read_root, reading_many_modules
 from varstack.cli.repository.toml_file import FILENAME, line_range
 from varstack.cli.repository.values import read_values
 from varstack.cli.transfer.set_reader import SetReader
@@ -51,7 +51,7 @@ def read_repository(folder: Path) -> Repository:
     config, limits = read_config(folder), local_limits()
     values = read_values(config)
     modules, problems = {}, values.problems
-    with progress("Reading modules", len(config.modules)) as work:
+    with progress("Reading modules", len(config.modules)) as work, reading_many_modules():
         for name, module in config.modules.items():
             try:
                 if module.path:

@@ -22,6 +22,7 @@ _HINTS = (
     (r"[“”„‘’]", "A smart quote stands on this line. Type a straight one."),
     (r"[\xa0\u200b\u202f\u3000\ufeff]", "This line has an invisible character, such as a no-break space."),
     (r"\r(?!$)", "Save the file with LF or CRLF line endings."),
+    (r"^```", "Remove the Markdown fence around the text."),
     (r"\\", 'Separate folders with "/".'),
     (r"^\s*(?://|;)", 'A comment starts with "#".'),
     (r"=\s*(?:True|False|TRUE|FALSE)\b", "Write true and false in lower case."),

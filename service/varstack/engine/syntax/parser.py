@@ -4,6 +4,12 @@ Each function raises DiagnosticError (`syntax_error`, `duplicate_attribute`) or 
 messages never quote the input.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from cachetools import LRUCache
+
 from varstack.engine.budget import Budget
 from varstack.engine.syntax.complaints import too_deep
 from varstack.engine.syntax.cost import charge_source
@@ -13,9 +19,37 @@ from varstack.engine.syntax.source import SourceText
 from varstack.engine.syntax.tokens import Kind
 from varstack.engine.syntax.tree import Body, Expression
 
+_REMEMBERED_FILES = 500
+# By text and name: the tree, and the steps that it took.
+_remembered: ContextVar[LRUCache[tuple[str, str], tuple[Body, int]] | None] = ContextVar(
+    "bodies", default=None
+)
+
+
+@contextmanager
+def remembering_bodies() -> Iterator[None]:
+    """Within it, a file that is met again is charged again, but not parsed. All must have the same limits."""
+    token = _remembered.set(LRUCache(_REMEMBERED_FILES))
+    try:
+        yield
+    finally:
+        _remembered.reset(token)
+
 
 def parse_body(text: str, filename: str, budget: Budget) -> Body:
     """A `.tf` or `.tfvars` file."""
+    if (bodies := _remembered.get()) is None:
+        return _parse_body(text, filename, budget)
+    if (known := bodies.get((text, filename))) and known[1] <= budget.steps_left:
+        budget.charge_steps(known[1])
+        return known[0]
+    before = budget.steps_left
+    body = _parse_body(text, filename, budget)
+    bodies[text, filename] = body, before - budget.steps_left
+    return body
+
+
+def _parse_body(text: str, filename: str, budget: Budget) -> Body:
     charge_source(text, budget)
     source = SourceText(text, filename)
     try:

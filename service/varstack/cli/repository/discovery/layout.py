@@ -12,6 +12,7 @@ from varstack.cli.repository.discovery.matching import is_left_over, match_file
 from varstack.cli.repository.discovery.roots import Root, find_roots, name_roots
 from varstack.cli.repository.discovery.scopes import Scope, Scoped, own_scope, scope_files
 from varstack.cli.repository.discovery.var_files import find_var_files, list_files
+from varstack.cli.repository.modules import reading_many_modules
 
 GLOBAL, DEFAULT = "global", "default"
 
@@ -56,7 +57,8 @@ def find_layout(top: Path) -> Layout:
     limits = local_limits()
     try:
         files = list(list_files(top))
-        roots, passed = find_roots(top, files, limits)
+        with reading_many_modules():
+            roots, passed = find_roots(top, files, limits)
         var_files, unplaced = find_var_files(top, files, roots, limits)
     except OSError as failure:
         raise file_error(failure.filename or top, failure) from None
