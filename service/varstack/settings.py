@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
-from varstack.engine.limits import DEFAULT_LIMITS, Limits
+from varstack.engine.limits import DEFAULT_LIMITS, MB, Limits
 
 MIN_ADMIN_TOKEN_LENGTH = 32
 POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
@@ -30,6 +30,7 @@ class Settings:
     read_log_days: int = 400
     proposal_lifetime_seconds: int = 7 * 24 * 60 * 60
     public_url: str | None = None
+    cache_bytes: int = 128 * MB
     log_level: str = "info"
     trusted_proxies: tuple[Network, ...] = ()
     limits: Limits = DEFAULT_LIMITS
@@ -53,6 +54,7 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
             given, "PROPOSAL_LIFETIME_SECONDS", Settings.proposal_lifetime_seconds
         ),
         public_url=given.get("PUBLIC_URL", "").rstrip("/") or None,
+        cache_bytes=_whole_number(given, "CACHE_BYTES", Settings.cache_bytes, least=0),
         log_level=given.get("LOG_LEVEL", Settings.log_level).lower(),
         trusted_proxies=_networks(given.get("TRUSTED_PROXIES", "")),
         limits=Limits(

@@ -63,13 +63,13 @@ def test_a_status_stops_quoting_a_value_that_another_module_makes_sensitive(api)
 def test_only_the_cells_that_a_write_reaches_are_judged_again(api, admin, monkeypatch):
     cells(admin)
     api.patch_set("prod/main", {"size": {"value": 4}}).ok()
-    judged, resolved_module = [], BatchResolver.resolved_module
+    judged, resolved = [], BatchResolver.resolved
 
-    def noted(survey, environment, module):
-        judged.append(environment.name)
-        return resolved_module(survey, environment, module)
+    def noted(resolver, use):
+        judged.append(use.sets[-1].environment)
+        return resolved(resolver, use)
 
-    monkeypatch.setattr(BatchResolver, "resolved_module", noted)
+    monkeypatch.setattr(BatchResolver, "resolved", noted)
     cells(admin)
     cells(admin)
     assert judged == ["prod"]

@@ -1,7 +1,5 @@
 import socket
-import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from ipaddress import ip_network
 
@@ -11,7 +9,7 @@ from tests.support.operating import eventually, fetched
 from tests.support.raw_http import answer_on, connect, head_of
 from varstack.server import pacing
 from varstack.server.balancing import Loads
-from varstack.server.pacing import PacedSocket, Turns
+from varstack.server.pacing import PacedSocket
 from varstack.server.proxies import client_address
 from varstack.server.worker import NEXT_REQUEST_SECONDS
 
@@ -102,23 +100,5 @@ def test_only_trusted_proxies_are_believed_about_the_client(peer, hops, client):
 def test_a_client_that_is_too_slow_is_dropped(monkeypatch, stalling):
     monkeypatch.setattr(pacing, "PATIENCE_SECONDS", 0.05)
     accepted, theirs = socket.socketpair()
-    with theirs, PacedSocket(accepted, Turns(0)) as ours, pytest.raises(ConnectionResetError):
+    with theirs, PacedSocket(accepted) as ours, pytest.raises(ConnectionResetError):
         stalling(ours)
-
-
-def test_no_more_have_a_turn_than_there_are_turns():
-    turns, pair, holders = Turns(2), threading.Barrier(2, timeout=30), []
-
-    def hold(_):
-        turns.take()
-        holders.append(None)
-        pair.wait()
-        together = len(holders)
-        pair.wait()
-        holders.pop()
-        pair.wait()
-        turns.give_back()
-        return together
-
-    with ThreadPoolExecutor(8) as pool:
-        assert set(pool.map(hold, range(8))) == {2}

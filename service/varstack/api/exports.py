@@ -13,6 +13,7 @@ from flask import Response
 from varstack.operations.views.audit import AuditItem, ReadItem
 from varstack.operations.views.base import View, encode
 from varstack.operations.views.sets import EntryView
+from varstack.turns import pause, refuse_no_more
 
 V = TypeVar("V", bound=View)
 MEDIA_TYPES = {"csv": "text/csv", "ndjson": "application/x-ndjson"}
@@ -78,9 +79,17 @@ READS: Sheet[ReadItem] = Sheet(
 
 
 def export_response(items: Iterable[V], form: str, sheet: Sheet[V]) -> Response:
+    items = _pausing(items)
     chunks = _csv(items, sheet) if form == "csv" else (encode(item) + b"\n" for item in items)
     headers = {"Content-Disposition": f'attachment; filename="{sheet.name}.{form}"'}
     return Response(chunks, mimetype=MEDIA_TYPES[form], headers=headers)
+
+
+def _pausing(items: Iterable[V]) -> Iterator[V]:
+    refuse_no_more()
+    for item in items:
+        pause()
+        yield item
 
 
 def _csv(items: Iterable[V], sheet: Sheet[V]) -> Iterator[bytes]:

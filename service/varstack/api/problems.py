@@ -11,6 +11,7 @@ from varstack.api.requests import request_id
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.operations.views.base import View, encode, fields_of
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
+from varstack.turns import BusyError, refuse_no_more
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +65,7 @@ _CODES = {
         Code.SECRET_NOT_ALLOWED,
     ),
     HTTPStatus.FAILED_DEPENDENCY: (Code.SECRET_UNREADABLE,),
-    HTTPStatus.TOO_MANY_REQUESTS: (Code.TOO_MANY_ATTEMPTS,),
+    HTTPStatus.TOO_MANY_REQUESTS: (Code.TOO_MANY_ATTEMPTS, Code.BUSY),
     HTTPStatus.INTERNAL_SERVER_ERROR: (Code.INTERNAL_ERROR,),
     HTTPStatus.SERVICE_UNAVAILABLE: (
         Code.UNAVAILABLE,
@@ -103,8 +104,11 @@ class Problem(View, frozen=True):
 
 def refusal_for(failure: Exception) -> RefusalError:
     """What to tell the caller of any exception. An unexpected one is logged."""
+    refuse_no_more()
     if isinstance(failure, RefusalError):
         return failure
+    if isinstance(failure, BusyError):
+        return RefusalError(Code.BUSY, "The service has too much slow work in hand. Try again shortly.")
     if isinstance(failure, MethodNotAllowed):
         allowed = ", ".join(sorted(failure.valid_methods or ()))
         return RefusalError(Code.METHOD_NOT_ALLOWED, f"This route takes {allowed}, not {request.method}.")

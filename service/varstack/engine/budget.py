@@ -3,11 +3,13 @@
 from typing import Protocol, TypeVar
 
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
+from varstack.turns import pause
 
 # About what one value takes in memory, apart from its text.
 VALUE_BYTES = 128
 _CONTAINER_BYTES = 3 * VALUE_BYTES
 _REFERENCE_BYTES = 32
+_STEPS_PER_PAUSE = 1000
 
 
 class _Shape(Protocol):
@@ -30,12 +32,13 @@ _MeasuredT = TypeVar("_MeasuredT", bound=Measured)
 class Budget:
     """A step is about a microsecond of work. Every method raises LimitError once a limit is passed."""
 
-    __slots__ = ("bytes_left", "limits", "steps_left")
+    __slots__ = ("bytes_left", "limits", "pause_at", "steps_left")
 
     def __init__(self, limits: Limits = DEFAULT_LIMITS) -> None:
         self.limits = limits
         self.steps_left = limits.evaluation_steps
         self.bytes_left = limits.evaluation_bytes
+        self.pause_at = max(self.steps_left - _STEPS_PER_PAUSE, 0)
 
     @property
     def is_spent(self) -> bool:
@@ -47,9 +50,15 @@ class Budget:
         steps = self.limits.evaluation_steps - max(self.steps_left, 0)
         return max(steps, (self.limits.evaluation_bytes - max(self.bytes_left, 0)) // VALUE_BYTES)
 
+    def pause(self) -> bool:
+        """Let other requests go on, once `steps_left` is below `pause_at`. True if none is left."""
+        pause()
+        self.pause_at = max(self.steps_left - _STEPS_PER_PAUSE, 0)
+        return self.steps_left < 0
+
     def charge_steps(self, steps: int) -> None:
         self.steps_left -= steps
-        if self.steps_left < 0:
+        if self.steps_left < self.pause_at and self.pause():
             raise self.limits.exceeded("evaluation_steps", "the evaluation takes too many steps")
 
     def charge_bytes(self, size: int) -> None:

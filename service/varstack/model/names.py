@@ -17,6 +17,10 @@ def is_variable_name(name: str) -> bool:
     return len(name) <= MAX_VARIABLE_LENGTH and name[:1] != "-" and name.replace("-", "_").isidentifier()
 
 
+def is_literal(glob: str) -> bool:
+    return "*" not in glob and "?" not in glob
+
+
 def matches(globs: Iterable[str], name: str) -> bool:
     return any(glob == "*" or fnmatchcase(name, glob) for glob in globs)
 

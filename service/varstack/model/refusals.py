@@ -52,6 +52,7 @@ class Code(StrEnum):
     SECRET_NOT_ALLOWED = auto()
     SECRET_UNREADABLE = auto()
     TOO_MANY_ATTEMPTS = auto()
+    BUSY = auto()
     INTERNAL_ERROR = auto()
     UNAVAILABLE = auto()
     SECRET_STORE_UNAVAILABLE = auto()

@@ -1,42 +1,31 @@
 """What an operation runs in: the process's service, and one caller's request."""
 
 import random
-from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
 
 from varstack.caching import Cache
 from varstack.engine.limits import Limits
+from varstack.lazy import cached_property
 from varstack.model.access.grants import Actor, Grant, Role
 from varstack.model.audit.events import Author
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.resolution.stored_answer import StoredAnswer
 from varstack.operations.access.throttling import Throttle
 from varstack.operations.secrets.logins import Logins
-from varstack.operations.views.overview import Status
 from varstack.providers.oidc import IssuerKeys
 from varstack.store.state.history import revision_at, revision_exists
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Head, Store
 
-CACHED_TOKENS = 10_000
 CACHED_ISSUERS = 100
 CACHED_SECRET_STORES = 1000
-# Weighed in variables and stored values.
-CACHED_RESOLUTIONS = 100_000
-# Weighed in sets and diagnostics.
-CACHED_STATUSES = 100_000
 
 
 @dataclass(frozen=True)
 class Service:
-    """`actors` and `stored_answers` hold what is true at the head, so any write empties them."""
+    """One for each process."""
 
     store: Store
-    actors: Cache[str, Actor] = field(default_factory=lambda: Cache(CACHED_TOKENS))
-    stored_answers: Cache[Hashable, StoredAnswer] = field(default_factory=lambda: Cache(CACHED_RESOLUTIONS))
-    statuses: Cache[Hashable, Status] = field(default_factory=lambda: Cache(CACHED_STATUSES))
     issuer_keys: Cache[tuple[str, int], IssuerKeys] = field(default_factory=lambda: Cache(CACHED_ISSUERS))
     logins: Cache[str, Logins] = field(default_factory=lambda: Cache(CACHED_SECRET_STORES))
     throttle: Throttle = field(default_factory=Throttle)

@@ -10,6 +10,7 @@ import msgspec
 
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.views.base import Page
+from varstack.turns import pause
 
 T = TypeVar("T")
 V = TypeVar("V")
@@ -52,6 +53,7 @@ class Paging:
         items = list(islice(found, self.needed))
         views: list[V] = []
         for item in items[: self.limit]:
+            pause()
             views.append(view(item))
             if ends_early():
                 break

@@ -21,6 +21,9 @@ from varstack.model.access.issuers import Claims, Issuer
 from varstack.model.refusals import Code, RefusalError
 from varstack.providers.http import Conversation, UnreachableError
 from varstack.rate_limit import RateLimit
+from varstack.turns import aside
+
+_MOST_WAITING = 64
 
 # With a symmetric algorithm, whoever can check a token can forge one.
 ALGORITHMS = (
@@ -154,7 +157,7 @@ class IssuerKeys:
     def _refresh(self) -> None:
         """Requests that arrive during a fetch share it."""
         asked_at = time.monotonic()
-        with self._fetching:
+        with aside(self, _MOST_WAITING), self._fetching:
             if self._tried_at > asked_at or not self._fetches.take_turn():
                 return
             try:

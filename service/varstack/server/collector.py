@@ -10,4 +10,5 @@ def tune_collector() -> None:
     """Call it when everything is loaded, before the fork, so that the workers keep sharing those pages."""
     gc.collect()
     gc.freeze()
-    gc.set_threshold(_YOUNG_OBJECTS, 20, 20)
+    # No thread runs during a collection, so middle ones are kept small, and full ones rare.
+    gc.set_threshold(_YOUNG_OBJECTS, 1, 400)

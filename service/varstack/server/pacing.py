@@ -7,11 +7,11 @@ client gives its turn up meanwhile, and a client that is too slow is dropped.
 import errno
 import select
 import socket
-import threading
 import time
-from collections import deque
 from contextlib import suppress
 from typing import Any
+
+from varstack.turns import aside
 
 # A client may keep us waiting this long, and earns it back by what it sends or takes.
 PATIENCE_SECONDS = 20.0
@@ -21,39 +21,12 @@ LINGER_SILENCE_SECONDS = 2
 _DISCARD_BYTES = 256 * 1024
 
 
-class Turns:
-    """A semaphore that serves in order of arrival. `threading.Semaphore` lets a newcomer go first."""
-
-    def __init__(self, count: int) -> None:
-        self._free = count
-        self._waiting: deque[threading.Lock] = deque()
-        self._lock = threading.Lock()
-
-    def take(self) -> None:
-        with self._lock:
-            if self._free:
-                self._free -= 1
-                return
-            called = threading.Lock()
-            called.acquire()
-            self._waiting.append(called)
-        called.acquire()
-
-    def give_back(self) -> None:
-        with self._lock:
-            if self._waiting:
-                self._waiting.popleft().release()
-            else:
-                self._free += 1
-
-
 class PacedSocket(socket.socket):
-    """`recv` and `sendall` block as usual, but only for a caller who holds a turn."""
+    """`recv` and `sendall` block as usual, but the request holds no turn meanwhile."""
 
-    def __init__(self, accepted: socket.socket, turns: Turns) -> None:
+    def __init__(self, accepted: socket.socket) -> None:
         super().__init__(accepted.family, accepted.type, accepted.proto, accepted.detach())
         super().setblocking(False)
-        self._turns = turns
         self._patience = PATIENCE_SECONDS
 
     def setblocking(self, flag: bool, /) -> None:
@@ -106,13 +79,10 @@ class PacedSocket(socket.socket):
         self._patience = min(PATIENCE_SECONDS, self._patience + moved / SLOWEST_BYTES_PER_SECOND)
 
     def _wait_for(self, event: int) -> None:
-        self._turns.give_back()
-        began = time.monotonic()
-        try:
+        with aside():
+            began = time.monotonic()
             ready = self._patience > 0 and self._poll(event, self._patience)
             self._patience -= time.monotonic() - began
-        finally:
-            self._turns.take()
         if not ready:
             raise ConnectionResetError(errno.ECONNRESET, "the client is too slow")
 

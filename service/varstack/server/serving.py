@@ -1,5 +1,6 @@
 """Starting the service under gunicorn."""
 
+import sys
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -24,6 +25,8 @@ from varstack.settings import Settings
 from varstack.store.opening import open_store
 
 THREADS = 8
+# A fetch asks for the interpreter a dozen times. Beside work that never pauses, each takes this long.
+_SWITCH_SECONDS = 0.001
 _LOOPBACK = ("127.0.0.1", "::1")
 _OPTIONS = {
     "worker_class": Worker,
@@ -71,13 +74,14 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
     start_logging(settings.log_level)
     hold_signals_over_forks()
     tune_collector()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     run_workers(
         behind_proxies(app, settings.trusted_proxies),
         app.extensions[TALLY_KEY],
         bind=f"fd://{descriptor}",
         workers=workers,
         forwarded_allow_ips=",".join(map(str, settings.trusted_proxies or _LOOPBACK)),
-        post_worker_init=lambda _: job_runner(service, settings).start(),
+        post_worker_init=lambda worker: job_runner(service, settings).start(worker.turns),
     )
 
 

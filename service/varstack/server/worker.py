@@ -21,7 +21,8 @@ from varstack.model.refusals import Code
 from varstack.operations.context import new_request_id
 from varstack.operations.views.base import encode
 from varstack.server.balancing import Loads
-from varstack.server.pacing import PacedSocket, Turns
+from varstack.server.pacing import PacedSocket
+from varstack.turns import Turn, Turns
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +78,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         _release_signals()
 
     def get_thread_pool(self) -> ThreadPoolExecutor:
-        self._turns = Turns(self.cfg.threads)
+        self.turns = Turns(self.cfg.threads)
         return ThreadPoolExecutor(max_workers=self.cfg.worker_connections)
 
     def wait_for_and_dispatch_events(self, timeout: float) -> None:
@@ -94,7 +95,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             super().enqueue_req(conn)
             return
         # A new connection takes no thread until it has something to say.
-        conn.sock = PacedSocket(conn.sock, self._turns)
+        conn.sock = PacedSocket(conn.sock)
         conn.timeout = time.monotonic() + FIRST_BYTE_SECONDS
         self.pending_conns.append(conn)
         self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_pending_socket_readable, conn))
@@ -110,11 +111,8 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def _answer(self, conn: Any) -> bool:
         """One request. Gives whether the connection is kept."""
         conn.sock.begin_request()
-        self._turns.take()
-        try:
+        with Turn(self.turns):
             return bool(super().handle(conn))
-        finally:
-            self._turns.give_back()
 
     def finish_request(self, conn: Any, fs: Future[bool]) -> None:
         # gunicorn would wait for the client to close, in the thread that every connection depends on.

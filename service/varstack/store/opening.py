@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 
 from sqlalchemy import exc, inspect, select
 
+from varstack.caching import Cache
 from varstack.settings import Settings, SetupError
 from varstack.store.crypto.installation import install, is_installed, unlock
 from varstack.store.crypto.key_file import confirm_first_key, first_keyring, generated_keys_file, load_keyring
@@ -45,7 +46,7 @@ def open_store(settings: Settings, *, create: bool = True) -> Store:
         confirm_first_key(settings)
         with reads.transaction() as connection:
             migrate(connection, "reads")
-    return Store(state, ReadLog(reads), load_keyring(settings), signer, settings)
+    return Store(state, ReadLog(reads), load_keyring(settings), signer, settings, Cache(settings.cache_bytes))
 
 
 def require_data(settings: Settings) -> None:

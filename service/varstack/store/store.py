@@ -1,40 +1,26 @@
 """The open store: its databases, its keys, and what a process keeps of its content."""
 
 import logging
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any
 
 from sqlalchemy import select
 
 from varstack.caching import Cache
-from varstack.engine.limits import MB, Limits
-from varstack.engine.module.module import Module
-from varstack.model.modules.versions import ModuleVersion
-from varstack.model.sets.variable_set import VariableSet
+from varstack.engine.limits import Limits
 from varstack.settings import Settings
 from varstack.store.audit.chain import Signer
 from varstack.store.crypto.keyring import Keyring, Sealed
-from varstack.store.database.combining import Combiner
 from varstack.store.database.connections import AnyRow, Database, UnavailableError
-from varstack.store.database.direct import DirectConnection, Statement
 from varstack.store.read_log.recording import ReadLog
 from varstack.store.state import tables
+from varstack.store.state.journal import Head, Journal
 
 log = logging.getLogger(__name__)
 
-# Weighed as bytes of stored text, which take some tens of times as much memory once parsed.
-MODULE_CACHE_BYTES = 16 * MB
-SET_CACHE_BYTES = 16 * MB
-_HEAD = select(tables.head.c.revision, tables.head.c.last_purge, tables.head.c.next_expiry)
-
-
-class Head(NamedTuple):
-    """`next_expiry` is in microseconds since the epoch."""
-
-    revision: int
-    last_purge: int
-    next_expiry: int | None = None
+__all__ = ["Head", "Store"]
 
 
 @dataclass(frozen=True)
@@ -44,10 +30,11 @@ class Store:
     keyring: Keyring
     signer: Signer
     settings: Settings
-    modules: Cache[tuple[ModuleVersion, str], Module] = field(
-        default_factory=lambda: Cache(MODULE_CACHE_BYTES)
-    )
-    sets: Cache[tuple[str, str, int], VariableSet] = field(default_factory=lambda: Cache(SET_CACHE_BYTES))
+    cache: Cache[Hashable, Any] = field(default_factory=lambda: Cache(0))
+
+    @cached_property
+    def journal(self) -> Journal:
+        return Journal(self.database, self.cache)
 
     @property
     def limits(self) -> Limits:
@@ -55,12 +42,7 @@ class Store:
 
     def head(self) -> Head:
         """As of some moment after the call began, so every write acknowledged before it is seen."""
-        return self._heads.submit(None)
-
-    @cached_property
-    def _heads(self) -> Combiner[None, Head]:
-        line, query = DirectConnection(self.database), Statement(self.database, _HEAD)
-        return Combiner(lambda _: Head(*line.first(query)))
+        return self.journal.head()
 
     def check_ready(self) -> None:
         """Raises UnavailableError unless the database answers and this process can write to it."""

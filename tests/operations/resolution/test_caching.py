@@ -3,6 +3,7 @@
 import gc
 import random
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from types import FunctionType, ModuleType
 
@@ -14,7 +15,6 @@ from tests.support.modules import APP, variable
 from varstack.caching import Cache
 from varstack.operations.context import Service
 from varstack.server.app import create_app
-from varstack.store.store import Store
 
 ENVIRONMENTS = ("global", "staging", "prod")
 VERSIONS = (
@@ -22,6 +22,12 @@ VERSIONS = (
     APP.replace("<= 10", "<= 5"),
     APP.replace("map(string)", "map(string)\n  sensitive = true"),
     variable("region", "ephemeral = true") + variable("size", "type = string"),
+)
+WORKSPACE_RULE = (
+    "validation {",
+    'condition = terraform.workspace != "bad${var.x}"',
+    'error_message = "No."',
+    "}",
 )
 VALUES = {
     "region": ["eu", "us", None],
@@ -33,11 +39,7 @@ VALUES = {
 
 def without_caches(service):
     """The same store, seen by a process that can keep nothing."""
-    store = service.store
-    forgetful = Store(
-        store.database, store.read_log, store.keyring, store.signer, store.settings, Cache(0), Cache(0)
-    )
-    return Api.of_app(create_app(Service(forgetful, Cache(0), Cache(0))))
+    return Api.of_app(create_app(Service(replace(service.store, cache=Cache(0)))))
 
 
 def random_write(api, dice, step):
@@ -144,8 +146,12 @@ def test_nothing_that_a_request_supplies_is_cached(team, service):
 
     team.tfvars("prod", "app", {"values": {"region": "planted-in-a-value"}}).ok()
     team.tfvars("prod", "app", {"module_files": inline}).ok()
+    team.upload("spaced", variable("x", "default = 1", *WORKSPACE_RULE)).ok()
+    team.tfvars("global", "spaced", workspace="planted-in-a-workspace").ok()
+    team.tfvars("planted-in-a-name", "app").refused(404, "environment_not_found")
+    team.patch_set("prod/main", {"region": {"value": "planted-in-a-dry-run"}}, dry_run=True).ok()
 
-    texts = set(strings_within([service.stored_answers, service.store.modules, service.store.sets]))
+    texts = set(strings_within([service.store.cache]))
     assert "eu" in texts
     assert not [text for text in texts if "planted" in text]
 

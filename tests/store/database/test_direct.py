@@ -18,7 +18,7 @@ def line(service):
     with stored.transaction() as connection:
         connection.execute(text("CREATE SEQUENCE tries"))
     direct = DirectConnection(stored)
-    direct.first(Statement(stored, text("SELECT 1")))
+    direct.rows(Statement(stored, text("SELECT 1")))
     return direct
 
 
@@ -41,16 +41,16 @@ def test_a_write_that_failed_or_got_no_answer_is_not_sent_again(service, line, f
 
 def test_a_query_that_failed_by_itself_is_not_sent_again(service, line):
     with pytest.raises(UnavailableError):
-        line.first(Statement(service.store.database, text("SELECT 1 / (nextval('tries') - 1)")))
+        line.rows(Statement(service.store.database, text("SELECT 1 / (nextval('tries') - 1)")))
 
 
 @pytest.mark.parametrize("writes", [True, False])
 def test_a_connection_that_died_while_idle_is_replaced(service, line, writes):
     stored = service.store.database
-    (backend,) = line.first(Statement(stored, text("SELECT pg_backend_pid()")))
+    (backend,) = line.rows(Statement(stored, text("SELECT pg_backend_pid()")))[0]
     assert stored.rows(select(func.pg_terminate_backend(backend, 5000)))[0][0]
     counting = Statement(stored, text("SELECT nextval('tries')"))
 
-    line.write([(counting, {})]) if writes else line.first(counting)
+    line.write([(counting, {})]) if writes else line.rows(counting)
 
     assert tries(stored) == 1

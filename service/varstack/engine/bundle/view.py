@@ -2,12 +2,12 @@
 
 import posixpath
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 
 from varstack.engine.bundle.dialects import Dialect, configuration_files
 from varstack.engine.bundle.installed import INSTALLED, RECORDS, Record, is_local, read_records
 from varstack.engine.bundle.manifest import MANIFEST, Span, read_manifest
 from varstack.engine.bundle.paths import from_root, from_top, is_dropped
+from varstack.lazy import cached_property
 
 
 class BundleView(Mapping[str, bytes]):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
@@ -17,6 +16,7 @@ from varstack.engine.values.defaults import apply_defaults
 from varstack.engine.values.marks import Marks
 from varstack.engine.values.mismatch import DroppedAttribute, Mismatch
 from varstack.engine.values.value import Value
+from varstack.lazy import cached_property
 
 
 @dataclass

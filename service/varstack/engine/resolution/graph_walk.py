@@ -3,7 +3,6 @@
 import heapq
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
@@ -28,6 +27,7 @@ from varstack.engine.resolution.node_visit import (
 )
 from varstack.engine.resolution.report import ResolvedVariable
 from varstack.engine.values.value import UNKNOWN, Value
+from varstack.lazy import cached_property
 
 
 @dataclass
@@ -49,9 +49,9 @@ class Walker:
         self._last_need = Need.PREVIEW if self.options.preview else Need.CHILD_RULE
 
     def walk_all(self, graph: Graph) -> GraphState:
-        state = GraphState(graph)
-        for position, node in enumerate(graph.nodes):
-            if node.need <= self._last_need:
+        state, part = GraphState(graph), self.options.part
+        for position in sorted(part.positions) if part else range(len(graph.nodes)):
+            if (node := graph.nodes[position]).need <= self._last_need:
                 self._visit(state, position, node, ())
         return state
 
@@ -62,11 +62,13 @@ class Walker:
 
         With `as_unknown`, expressions see those variables as unknown, whatever their values.
         """
-        state, nodes = earlier.copy(), earlier.graph.nodes
+        state, nodes, part = earlier.copy(), earlier.graph.nodes, self.options.part
         pending = sorted(earlier.graph.positions[name] for name in changed)
         queued = set(pending)
         while pending:
             node = nodes[position := heapq.heappop(pending)]
+            if part and position not in part.positions:
+                continue
             if not self._visit(state, position, node, changed if as_unknown else ()):
                 continue
             for reader in node.readers:

@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from varstack.engine.diagnostics import Source
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
+from varstack.engine.module.parts import Part
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.json import Json
 
@@ -111,7 +112,8 @@ class Options:
     `module_name` is how messages speak of the module. `steps_spent` are taken off the budget.
     `workspace` is None where it is not known. Without `children`, every module call is unknown.
     `supplied` names variables that the pipeline gives: one that nothing here gives a value is not
-    missing, and is unknown to every expression, default or not.
+    missing, and is unknown to every expression, default or not. With a `part`, nothing outside it is
+    resolved, and nothing outside it may be assigned.
     """
 
     ephemeral: EphemeralMode = EphemeralMode.OMIT
@@ -123,6 +125,7 @@ class Options:
     workspace: str | None = "default"
     children: bool = True
     supplied: frozenset[str] = frozenset()
+    part: Part | None = None
 
 
 NO_INPUTS = Inputs()

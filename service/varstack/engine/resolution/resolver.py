@@ -1,6 +1,7 @@
 """Resolving a module's variables from stored assignments and a request's inputs."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
@@ -34,8 +35,8 @@ def resolve(
     request = read_request(inputs, budget)
     assignments, undeclared = sort_by_variable(stored, request, module.variables)
     earlier = baseline and baseline.reusable
-    if baseline and earlier and earlier.module is module and earlier.options == options:
-        walker, work = _update(baseline.variables, earlier, assignments, budget)
+    if baseline and earlier and earlier.module is module and _alike(earlier.options, options):
+        walker, work = _update(baseline.variables, earlier, options, assignments, budget)
     else:
         walker, work = _begin(module, options, assignments, budget)
     variables, state, graph = walker.variables, work.walked, work.walked.graph
@@ -64,6 +65,11 @@ def resolve(
     )
 
 
+def _alike(one: Options, other: Options) -> bool:
+    """No variable's value rests on the workspace."""
+    return one is other or one == other or replace(one, workspace=other.workspace) == other
+
+
 def _begin(
     module: Module, options: Options, assignments: Assignments, budget: Budget
 ) -> tuple[Walker, ReusableWork]:
@@ -72,6 +78,7 @@ def _begin(
         if name in assignments
         else resolve_unassigned(declaration, options)
         for name, declaration in module.variables.items()
+        if options.part is None or name in options.part.variables
     }
     assigned = frozenset([name for name in assignments if variables[name].is_assigned])
     troubled = frozenset([name for name, variable in variables.items() if variable.diagnostics])
@@ -80,13 +87,13 @@ def _begin(
 
 
 def _update(
-    before: Variables, earlier: ReusableWork, assignments: Assignments, budget: Budget
+    before: Variables, earlier: ReusableWork, options: Options, assignments: Assignments, budget: Budget
 ) -> tuple[Walker, ReusableWork]:
-    module, options, had = earlier.module, earlier.options, earlier.assignments
+    module, had = earlier.module, earlier.assignments
     changed = [name for name, now in assignments.items() if now != had.get(name)]
     changed += [name for name in had if name not in assignments]
-    reads_clock = module.reads_clock(preview=options.preview)
-    if not changed and not reads_clock:
+    walks_all = module.reads_clock(preview=options.preview) or options.workspace != earlier.options.workspace
+    if not changed and not walks_all:
         return Walker(module, before, options, budget), earlier
     variables = dict(before)
     for name in changed:
@@ -97,7 +104,7 @@ def _update(
     )
     troubled = frozenset([name for name in (*earlier.troubled, *changed) if variables[name].diagnostics])
     walker = Walker(module, variables, options, budget)
-    walked = walk_tree(walker) if reads_clock else walk_tree(walker, earlier.walked, changed)
+    walked = walk_tree(walker) if walks_all else walk_tree(walker, earlier.walked, changed)
     return walker, ReusableWork(module, options, assignments, assigned, troubled, walked)
 
 

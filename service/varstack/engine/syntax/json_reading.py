@@ -65,7 +65,7 @@ class _Reader:
         self._token = found[1]
         self._start, self._end = found.span(1)
         self._budget.steps_left -= JSON_TOKEN_STEPS
-        if self._budget.steps_left < 0:
+        if self._budget.steps_left < self._budget.pause_at and self._budget.pause():
             raise too_many_tokens(self._budget, self._source, self._start)
 
     def _here(self) -> Range:

@@ -78,7 +78,7 @@ class Scanner:
         budget = self._budget
         while True:
             budget.steps_left -= NATIVE_TOKEN_STEPS
-            if budget.steps_left < 0:
+            if budget.steps_left < budget.pause_at and budget.pause():
                 raise too_many_tokens(budget, self._source, self._position)
             scope = self.scope = self._scopes[-1]
             if scope.kind in _TEXT_KINDS:

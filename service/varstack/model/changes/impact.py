@@ -10,22 +10,12 @@ import msgspec
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
-from varstack.engine.resolution.report import ResolvedVariable
 from varstack.model.changes.draft import Draft
+from varstack.model.changes.validity import ValidBases, Validity
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
-from varstack.model.resolution.batch import BatchResolver
-from varstack.model.resolution.resolved_module import Verdict
-from varstack.model.resolution.sameness import same_answer
-
-
-@dataclass(frozen=True, slots=True)
-class ValueChange:
-    """A side is None where the module didn't, or doesn't, declare the variable."""
-
-    variable: str
-    before: ResolvedVariable | None
-    after: ResolvedVariable | None
+from varstack.model.resolution.batch import BatchResolver, Use
+from varstack.model.resolution.contrasts import Contrast, Contrasts, ValueChange, added_diagnostics
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,128 +38,147 @@ class Impact:
     gap: Diagnostic | None = None
 
 
-class _Use(NamedTuple):
-    """`before` is None if the environment is new, or didn't use the module."""
+class _Pair(NamedTuple):
+    """`before` and `old` are None if the environment is new, or didn't use the module."""
 
     before: Environment | None
     after: Environment
-    module: str
+    old: Use | None
+    new: Use
 
 
 class ImpactCheck:
-    """`judged_together` is as in `ChangeSet`."""
+    """`judged_together` is as in `ChangeSet`. `valid_bases` is only for a draft over stored state."""
 
-    def __init__(self, draft: Draft, options: Options, judged_together: bool = False) -> None:
+    def __init__(
+        self,
+        draft: Draft,
+        options: Options,
+        judged_together: bool = False,
+        valid_bases: ValidBases | None = None,
+    ) -> None:
         self._draft = draft
         self._judged_together = judged_together
         self._written = {*draft.changed_environments, *(owner for owner, _ in draft.changed_sets)}
         self._limits = options.limits
-        self._before = BatchResolver(draft.before(), options)
-        self._after = BatchResolver(draft, options)
+        self._before, self._after = BatchResolver(draft.before(), options), BatchResolver(draft, options)
+        self._contrasts = Contrasts(self._before, self._after)
+        stored = BatchResolver(self._before.state, options)
+        stored.share_work_with(self._after)
+        self._validity = Validity(stored, self._contrasts, valid_bases)
+        self._declarers = self._modules_declaring_changes()
+        self._is_unsure = False
 
-    def impact(self, environments: Iterable[str]) -> Impact:
+    def concerned(self, environments: Iterable[str]) -> list[Environment]:
+        """Those of them on which it may have an effect, by name. It reads none of their sets."""
+        found = sorted(self._draft.environments(list(environments)).items())
+        return [environment for _, environment in found if self._concerned_modules(environment)]
+
+    def impact(self, environments: Iterable[Environment]) -> Impact:
         """On each module that these environments use, where there is any.
 
         It ends once the draft puts one over its budget, since the others may each take as long to fail.
         """
         effects: list[Effect] = []
-        uses, reason = self._uses(environments), None
-        for use in uses:
+        pairs, reason = self._pairs(environments), None
+        for pair in pairs:
             if reason:
-                return Impact(effects, self._gap(reason, chain([use], uses)))
-            old = self._before.verdict(use.before, use.module) if use.before else None
-            new = self._after.verdict(use.after, use.module)
-            effect = self._effect(use, old, new)
-            if effect.changes or effect.diagnostics:
-                effects.append(effect)
-            reason = self._reason_to_end(old, new)
-        return Impact(effects)
+                return Impact(effects, self._gap(reason, chain([pair], pairs)))
+            if contrast := self._contrasts.between(pair.old, pair.new):
+                if contrast.changes or contrast.added:
+                    effects.append(self._effect(pair, contrast))
+                reason = self._reason_to_end(contrast)
+        return Impact(effects, self._unsure() if self._is_unsure else None)
 
-    def _uses(self, environments: Iterable[str]) -> Iterator[_Use]:
-        for name, after in sorted(self._draft.environments(list(environments)).items()):
-            before = self._before.state.environment(name)
-            for module in self._touched(before, after):
-                yield _Use(before if before and module in before.settings.uses else None, after, module)
+    def _modules_declaring_changes(self) -> frozenset[str] | None:
+        """Those of which some version declares a name that it changes. None if it changes more than sets."""
+        draft, names = self._draft, set[str]()
+        if draft.changed_environments or draft.uploads or draft.changed_stores:
+            return None
+        for place, after in draft.changed_sets.items():
+            before = self._before.state.variable_set(*place)
+            if before and after and before.settings == after.settings:
+                names |= self._contrasts.names.in_set(before.outline, after.outline)
+            else:
+                names.update(before.entries if before else (), after.entries if after else ())
+        return frozenset[str]().union(*draft.modules_declaring(names).values())
 
-    def _reason_to_end(self, old: Verdict | None, new: Verdict) -> str | None:
-        if new.resolution.over_budget and not (old and old.resolution.over_budget):
+    def _concerned_modules(self, environment: Environment) -> Iterable[str]:
+        settings = environment.settings
+        if self._declarers is None or DiagnosticCode.NEVER_DECLARED in settings.policy.errors:
+            return settings.uses
+        return settings.uses.keys() & self._declarers
+
+    def _pairs(self, environments: Iterable[Environment]) -> Iterator[_Pair]:
+        for after in environments:
+            before = self._before.state.environment(after.name)
+            for module in sorted(self._concerned_modules(after)):
+                new = self._after.use(after, module)
+                if not (before and module in before.settings.uses):
+                    yield _Pair(None, after, None, new)
+                elif (old := self._before.use(before, module)).basis != new.basis:
+                    yield _Pair(before, after, old, new)
+
+    def _reason_to_end(self, contrast: Contrast) -> str | None:
+        if contrast.runs_over_budget:
             return (
                 "The check ended at a module that the write puts past "
                 "VARSTACK_MAX_EVALUATION_STEPS or VARSTACK_MAX_EVALUATION_BYTES."
             )
-        if self._before.effort + self._after.effort > self._limits.check_steps:
+        if self._contrasts.effort > self._limits.check_steps:
             return f"The check takes too many steps. {self._limits.stated('check_steps')}"
         return None
 
-    def _gap(self, reason: str, unchecked: Iterable[_Use]) -> Diagnostic:
+    def _gap(self, reason: str, unchecked: Iterable[_Pair]) -> Diagnostic:
         summary = "the write was not checked for every module that it reaches"
         severity = Severity.ERROR if any(map(self._may_block, unchecked)) else Severity.WARNING
         return Diagnostic(severity, DiagnosticCode.CHECK_INCOMPLETE, summary, reason)
 
-    def _may_block(self, use: _Use) -> bool:
+    def _unsure(self) -> Diagnostic:
+        summary = "the write was checked, but not every module was searched for older errors"
+        detail = f"They are shown as valid. The status has them all. {self._limits.stated('check_steps')}"
+        return Diagnostic(Severity.WARNING, DiagnosticCode.CHECK_INCOMPLETE, summary, detail)
+
+    def _may_block(self, pair: _Pair) -> bool:
         """Only a module that was used already can refuse a write: if it is advisory, only its own.
 
         An upload alone never does, though it changes a set when it makes a name sensitive.
         """
-        if use.before is None or (use.after.settings.advisory and use.after.name not in self._written):
+        if pair.old is None or (pair.after.settings.advisory and pair.after.name not in self._written):
             return False
         if self._judged_together or self._draft.uploads:
             return self._judged_together
-        return (
-            self._before.basis(use.before, use.module).values
-            != self._after.basis(use.after, use.module).values
-        )
+        return pair.old.basis.values != pair.new.basis.values
 
-    def _touched(self, before: Environment | None, after: Environment) -> list[str]:
-        return [
-            module
-            for module in sorted(after.settings.uses)
-            if before is None
-            or module not in before.settings.uses
-            or self._before.basis(before, module) != self._after.basis(after, module)
-        ]
+    def _effect(self, pair: _Pair, contrast: Contrast) -> Effect:
+        errors = tuple([diagnostic for diagnostic in contrast.added if diagnostic.is_error])
+        blocking = self._blocking(pair, contrast, errors) if errors and self._may_block(pair) else ()
+        version, valid = pair.new.basis.version, self._is_valid(pair, contrast)
+        return Effect(pair.after.name, version, valid, contrast.changes, contrast.added, blocking)
 
-    def _effect(self, use: _Use, old: Verdict | None, new: Verdict) -> Effect:
-        before, after, module = use
-        version = self._after.version(after, module)
-        same_version = before is not None and self._before.version(before, module) == version
-        added = _added(old, new, same_version)
-        errors = tuple(diagnostic for diagnostic in added if diagnostic.is_error)
-        blocking = self._blocking(use, old, errors) if errors and self._may_block(use) else ()
-        return Effect(after.name, version, new.valid, value_changes(old, new, same_version), added, blocking)
+    def _is_valid(self, pair: _Pair, contrast: Contrast) -> bool:
+        """Looking for older errors decides nothing, so it has as many steps again, and refuses nothing."""
+        if any(each.is_error for each in contrast.new):
+            return False
+        if contrast.is_whole or pair.old is None:
+            return True
+        self._is_unsure |= self._validity.stored.effort > self._limits.check_steps
+        return self._is_unsure or not self._validity.has_errors_beyond(contrast, pair.after.name, pair.old)
 
     def _blocking(
-        self, use: _Use, old: Verdict | None, errors: tuple[Diagnostic, ...]
+        self, pair: _Pair, contrast: Contrast, errors: tuple[Diagnostic, ...]
     ) -> tuple[Diagnostic, ...]:
         """Those of the new errors that the values bring, under the version and policy that held before."""
-        before, after, module = use
-        assert before, "only a module that was used already may block"
+        before, after, old, new = pair
+        assert before and old, "only a module that was used already may block"
+        if self._judged_together or old.basis[:2] == new.basis[:2]:
+            return errors
         rules = msgspec.structs.replace(
             after.settings, uses=before.settings.uses, policy=before.settings.policy
         )
-        if self._judged_together or rules == after.settings:
+        if rules == after.settings:
             return errors
-        judged = self._after.verdict(replace(after, settings=rules), module)
-        return tuple(diagnostic for diagnostic in _added(old, judged, True) if diagnostic.is_error)
-
-
-def _added(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[Diagnostic, ...]:
-    def identity(diagnostic: Diagnostic) -> tuple[object, ...]:
-        # Within a version, the place tells one rule of a variable from another. Between versions, lines move.
-        rule = diagnostic.range if same_version else diagnostic.detail
-        subject = diagnostic.address or diagnostic.variable
-        return diagnostic.severity, diagnostic.code, subject, diagnostic.path, rule
-
-    known = set(map(identity, old.diagnostics)) if old else set()
-    return tuple(diagnostic for diagnostic in new.diagnostics if identity(diagnostic) not in known)
-
-
-def value_changes(old: Verdict | None, new: Verdict, same_version: bool) -> tuple[ValueChange, ...]:
-    before, after = old.resolution.variables if old else {}, new.resolution.variables
-    assigned = new.resolution.assigned | (old.resolution.assigned if old else frozenset())
-    names = assigned if same_version or old is None else before.keys() | after.keys()
-    return tuple(
-        ValueChange(name, before.get(name), after.get(name))
-        for name in sorted(names)
-        if not same_answer(before.get(name), after.get(name))
-    )
+        judged = self._after.verdict(replace(after, settings=rules), new.basis.version.module)
+        return tuple(
+            each for each in added_diagnostics(contrast.old, judged.diagnostics, True) if each.is_error
+        )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Source
@@ -10,6 +9,7 @@ from varstack.engine.module.module import Module
 from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs, Options, Stored
 from varstack.engine.resolution.report import Resolution
 from varstack.engine.resolution.resolver import resolve
+from varstack.lazy import cached_property
 from varstack.model.environments.environment import Environment, Policy
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.resolution.never_declared import never_declared
@@ -36,7 +36,10 @@ class Verdict:
 
 @dataclass(frozen=True)
 class ResolvedModule:
-    """Holds nothing that a request supplied, unless `module` came inline. `baseline` has no inputs."""
+    """Holds nothing that a request supplied, unless `module` came inline. `baseline` has no inputs.
+
+    `steps` are at least those that it would take with no work reused.
+    """
 
     module: Module
     sets: Sequence[VariableSet]
@@ -45,7 +48,8 @@ class ResolvedModule:
     options: Options
     baseline: Resolution
     orphans: frozenset[str]
-    never_declared: tuple[Diagnostic, ...] = ()
+    never_declared: tuple[Diagnostic, ...]
+    steps: int
 
     @cached_property
     def verdict(self) -> Verdict:
@@ -62,6 +66,13 @@ class ResolvedModule:
         if not inputs and stored is None:
             return self.verdict
         return self._judge(resolve(self.module, stored or self.stored, inputs, self.options, self.baseline))
+
+    def in_workspace(self, workspace: str) -> "ResolvedModule":
+        if not self.module.reads_workspace or workspace == self.options.workspace:
+            return self
+        options = replace(self.options, workspace=workspace)
+        baseline = resolve(self.module, self.stored, NO_INPUTS, options, self.baseline)
+        return replace(self, options=options, baseline=baseline)
 
     def entry(self, variable: str, source: Source) -> Entry:
         """The entry behind a source of the kind `set`."""
@@ -89,26 +100,46 @@ def resolve_module(
     version: ModuleVersion,
     module: Module,
     options: Options,
-    like: Resolution | None = None,
+    like: ResolvedModule | None = None,
     workspace: str | None = None,
 ) -> ResolvedModule:
-    """`like` is a resolution of the same module and options elsewhere, whose work may be reused."""
-    options = replace(options, workspace=workspace or _workspace(environment, version))
-    # A module with no version came inline, so the request has already paid for loading it.
-    options = (
-        replace(options, module_name=str(version))
-        if version.version
-        else replace(options, steps_spent=module.loading_steps)
-    )
+    """`like` is the same module with the same options elsewhere or earlier, whose work may be reused."""
+    options = options_for(version, module, options, workspace or _workspace(environment, version))
     sets = applying_to(version.module, layers(state, environment.name)) if environment else []
-    stored = stored_values(sets)
-    baseline = resolve(module, stored, NO_INPUTS, options, like)
-    orphans = state.declared_earlier(version, {assignment.name for assignment in baseline.unused})
     policy = environment.settings.policy if environment else Policy()
+    return resolve_sets(state, version, module, sets, stored_values(sets), policy, options, like)
+
+
+def options_for(version: ModuleVersion, module: Module, options: Options, workspace: str | None) -> Options:
+    workspace = workspace if module.reads_workspace else None
+    if version.version:
+        return replace(options, workspace=workspace, module_name=str(version))
+    # A module with no version came inline, so the request has already paid for loading it.
+    return replace(options, workspace=workspace, steps_spent=module.loading_steps)
+
+
+def resolve_sets(
+    state: State,
+    version: ModuleVersion,
+    module: Module,
+    sets: Sequence[VariableSet],
+    stored: Stored,
+    policy: Policy,
+    options: Options,
+    like: ResolvedModule | None,
+) -> ResolvedModule:
+    baseline = resolve(module, stored, NO_INPUTS, options, like.baseline if like else None)
+    steps = baseline.effort + (like.steps if like else 0)
+    # Work that is reused is not charged, so this might pass where a fresh resolution would not.
+    if like and steps > options.limits.evaluation_steps and like.baseline.reusable and baseline.reusable:
+        baseline = resolve(module, stored, NO_INPUTS, options)
+        steps = baseline.effort
+    unused = {assignment.name for assignment in baseline.unused}
+    orphans = state.declared_earlier(version, unused) if unused else frozenset()
     # Only a status warns of these. A fetch has them where they are errors.
     refuses = DiagnosticCode.NEVER_DECLARED in policy.errors
     strays = tuple(never_declared(state, sets, baseline.unused, module.variables)) if refuses else ()
-    return ResolvedModule(module, sets, stored, policy, options, baseline, orphans, strays)
+    return ResolvedModule(module, sets, stored, policy, options, baseline, orphans, strays, steps)
 
 
 def _workspace(environment: Environment | None, version: ModuleVersion) -> str | None:

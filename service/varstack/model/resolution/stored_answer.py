@@ -1,8 +1,9 @@
 """The part of an answer that depends on stored data alone."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from typing import NamedTuple
 
+from varstack.engine.budget import VALUE_BYTES
 from varstack.engine.diagnostics import Source, SourceKind
 from varstack.engine.resolution.report import ResolvedVariable
 from varstack.model.audit.reads import Origin, Origins
@@ -10,49 +11,76 @@ from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.resolution.tfvars import TfvarsWriter
 from varstack.model.sets.entries import Literal
 
+# What is kept of each variable, of each source of its value, and of each node in each instance.
+_VARIABLE_BYTES, _SOURCE_BYTES, _CELL_BYTES, _DIAGNOSTIC_BYTES = 330, 450, 420, 1200
+_ANSWER_BYTES = 5000
+_PLAIN_ORIGINS = {kind: Origin(kind) for kind in (*SourceKind, "unset")}
 
-@dataclass(frozen=True)
-class StoredAnswer:
-    """`version` is None for an inline module."""
+
+class StoredAnswer(NamedTuple):
+    """`version` is None for an inline module.
+
+    `withheld` are the declared names for which some set has a reference or a purged value.
+    """
 
     revision: int
     version: str | None
     resolved_module: ResolvedModule
+    origins: Origins
+    withheld: frozenset[str]
+    writer: TfvarsWriter
 
-    @cached_property
-    def origins(self) -> Origins:
-        """An inline module's names come from the request, so only those that sets supply are kept."""
-        found = {
-            name: _stored_origin(variable)
-            for name, variable in self.resolved_module.baseline.variables.items()
-        }
-        return Origins(
-            found if self.version else {name: origin for name, origin in found.items() if origin.set}
-        )
+    def as_of(self, revision: int, workspace: str | None) -> "StoredAnswer":
+        """For a revision at which it holds too, and in the workspace if one is named."""
+        resolved = self.resolved_module.in_workspace(workspace) if workspace else self.resolved_module
+        return StoredAnswer(revision, self.version, resolved, self.origins, self.withheld, self.writer)
 
-    @cached_property
-    def withheld(self) -> frozenset[str]:
-        """Declared names for which some set has a reference or a purged value."""
-        return frozenset(
-            name
-            for found in self.resolved_module.sets
-            for name, entry in found.entries.items()
-            if not isinstance(entry.content, Literal) and name in self.resolved_module.module.variables
-        )
 
-    @cached_property
-    def writer(self) -> TfvarsWriter:
-        return TfvarsWriter(self.resolved_module.baseline, self.resolved_module.options)
+def answer_of(
+    revision: int, version: str | None, resolved: ResolvedModule, earlier: StoredAnswer | None = None
+) -> StoredAnswer:
+    """The text that an `earlier` answer wrote is reused where it still holds."""
+    variables = resolved.baseline.variables
+    found = {name: _stored_origin(variable) for name, variable in variables.items()}
+    # An inline module's names come from the request, so only those that sets supply are kept.
+    origins = Origins(found if version else {name: each for name, each in found.items() if each.set})
+    withheld = frozenset(
+        name
+        for each in resolved.sets
+        for name, entry in each.entries.items()
+        if not isinstance(entry.content, Literal) and name in variables
+    )
+    writer = TfvarsWriter(resolved.baseline, resolved.options, earlier.writer if earlier else None)
+    return StoredAnswer(revision, version, resolved, origins, withheld, writer)
+
+
+def answer_bytes(resolved: ResolvedModule) -> int:
+    """About what its answer keeps alive, with the text of its tfvars, but without the module and the sets."""
+    baseline = resolved.baseline
+    given = [
+        each.value for name in baseline.assigned for each in baseline.variables[name].stack if each.assignment
+    ]
+    # Text is in the value, in its member of the tfvars, and in the whole file.
+    total = sum(_SOURCE_BYTES + 3 * value.size for value in given)
+    if work := baseline.reusable:
+        cells = [cell for column in work.walked.columns.values() for cell in column.values()]
+        made = {id(cell.value.data): cell.value.size for cell in cells}
+        # Values share their parts, so their sizes can add up to far more than was ever made.
+        total += _CELL_BYTES * len(cells) + min(sum(made.values()), resolved.steps * VALUE_BYTES // 8)
+    total += _DIAGNOSTIC_BYTES * len(resolved.verdict.diagnostics) + 16 * len(baseline.unused)
+    return _ANSWER_BYTES + _VARIABLE_BYTES * len(baseline.variables) + total
 
 
 def origin_of(source: Source | None) -> Origin:
     if source and source.kind is SourceKind.SET:
         return Origin(source.kind, source.environment, source.name)
-    return Origin(source.kind if source else "unset")
+    return _PLAIN_ORIGINS[source.kind if source else "unset"]
 
 
 def _stored_origin(variable: ResolvedVariable) -> Origin:
     origin = origin_of(variable.source)
+    if variable.contributors < 2:
+        return origin
     merged = {candidate.source.environment for candidate in variable.stack[1 : variable.contributors]}
     beneath = sorted(name for name in merged if name and name != origin.environment)
     return replace(origin, beneath=tuple(beneath)) if beneath else origin

@@ -25,10 +25,14 @@ class Tfvars:
 class TfvarsWriter:
     """Writes valid resolutions of one module. It keeps text only for the baseline, which has no inputs."""
 
-    def __init__(self, baseline: Resolution, options: Options) -> None:
+    def __init__(self, baseline: Resolution, options: Options, earlier: "TfvarsWriter | None" = None) -> None:
         self._baseline = baseline
         self._options = options
-        self._members: dict[ResolvedVariable, Tfvars] = {}
+        self._members: dict[ResolvedVariable, Tfvars] = {
+            variable: member
+            for variable in (baseline.variables.values() if earlier else ())
+            if earlier and (member := earlier._members.get(variable))
+        }
         self._files: dict[tuple[TfvarsFormat, bool], Tfvars] = {}
 
     def write(self, resolution: Resolution, form: TfvarsFormat, defaults: bool) -> Tfvars:

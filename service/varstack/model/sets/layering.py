@@ -1,10 +1,12 @@
 """Which sets an environment sees, and in what order."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 
 from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import Assignment, Stored
 from varstack.model.environments.inheritance import lineage
+from varstack.model.names import is_literal
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.state import State
 
@@ -34,9 +36,37 @@ def applying_to(module: str, sets: Iterable[VariableSet]) -> list[VariableSet]:
     return [found for found in sets if found.settings.applies_to(module)]
 
 
-def stored_values(sets: Sequence[VariableSet]) -> Stored:
+class Layers:
+    """An environment's `layers`, for asking about many modules. It may have a set for each."""
+
+    def __init__(self, state: State, environment: str) -> None:
+        self._sets = layers(state, environment)
+        self._for_all: list[int] = []
+        self._with_globs: list[int] = []
+        self._by_module: dict[str, list[int]] = {}
+        for index, found in enumerate(self._sets):
+            if not (globs := found.settings.modules):
+                self._for_all.append(index)
+            elif all(map(is_literal, globs)):
+                for module in set(globs):
+                    self._by_module.setdefault(module, []).append(index)
+            else:
+                self._with_globs.append(index)
+
+    def applying_to(self, module: str) -> list[VariableSet]:
+        sets = self._sets
+        matching = [index for index in self._with_globs if sets[index].settings.applies_to(module)]
+        return [
+            sets[index] for index in sorted([*self._for_all, *matching, *self._by_module.get(module, ())])
+        ]
+
+
+def stored_values(
+    sets: Sequence[VariableSet],
+    assignments: Callable[[VariableSet], Iterable[Assignment]] = attrgetter("assignments"),
+) -> Stored:
     """Layers as the engine takes them."""
-    tiers: dict[Tier, list[Assignment]] = {tier: [] for tier in Tier}
+    fallback, normal, enforced = tiers = list[Assignment](), list[Assignment](), list[Assignment]()
     for found in sets:
-        tiers[found.settings.tier] += found.assignments
-    return Stored(tuple(tiers[Tier.FALLBACK]), tuple(tiers[Tier.NORMAL]), tuple(tiers[Tier.ENFORCED]))
+        tiers[_HEIGHT[found.settings.tier]].extend(assignments(found))
+    return Stored(tuple(fallback), tuple(normal), tuple(enforced))

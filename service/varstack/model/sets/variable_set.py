@@ -1,11 +1,11 @@
 """A set: entries by variable name, and where they stand among other sources."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 from varstack.engine.diagnostics import Source, SourceKind, Tier
 from varstack.engine.resolution.inputs import Assignment, Withheld
+from varstack.lazy import cached_property
 from varstack.model.audit.events import EntryChange
 from varstack.model.names import EVERYTHING, matches
 from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName
@@ -35,9 +35,26 @@ class SetSettings:
         return matches(self.module_globs, module)
 
 
+@dataclass(frozen=True, slots=True)
+class SetOutline:
+    """One version of a set, without its values. An upload can make a name sensitive in the same revision.
+
+    `entries` has each name's revision, and whether it is sensitive. `standing` is the tier and the rank.
+    """
+
+    place: tuple[str, str]
+    revision: int
+    sensitive: frozenset[str]
+    standing: tuple[Tier, int] = field(compare=False)
+    entries: Mapping[str, tuple[int, bool]] = field(compare=False)
+
+
 @dataclass(frozen=True, eq=False)
 class VariableSet:
-    """One version of a set. `sensitive` is as of now, and may have names that `entries` lacks."""
+    """One version of a set. `sensitive` is as of now, and may have names that `entries` lacks.
+
+    `earlier` are assignments of the version before, which are taken over where they still hold.
+    """
 
     environment: str
     name: str
@@ -45,6 +62,7 @@ class VariableSet:
     entries: Mapping[str, Entry]
     sensitive: frozenset[str]
     stamp: Stamp
+    earlier: Mapping[str, Assignment] = field(default_factory=dict, repr=False)
 
     def __str__(self) -> str:
         return f"{self.environment}/{self.name}"
@@ -56,6 +74,14 @@ class VariableSet:
     def assignments(self) -> tuple[Assignment, ...]:
         """The entries for the engine. Made once, since the engine reuses its work by their identity."""
         return tuple(self._assignment(name, entry) for name, entry in self.entries.items())
+
+    @cached_property
+    def outline(self) -> SetOutline:
+        entries = {
+            name: (entry.stamp.revision, name in self.sensitive) for name, entry in self.entries.items()
+        }
+        place, standing = (self.environment, self.name), (self.settings.tier, self.settings.rank)
+        return SetOutline(place, self.stamp.revision, self.sensitive, standing, entries)
 
     @cached_property
     def secret_stores(self) -> frozenset[str]:
@@ -79,7 +105,10 @@ class VariableSet:
         )
         by_reference = isinstance(entry.content, SecretRef)
         content = entry.content if isinstance(entry.content, Literal) else Withheld()
-        return Assignment(name, content, source, name in self.sensitive, entry.merge, by_reference)
+        sensitive, old = name in self.sensitive, self.earlier.get(name)
+        if old and old.content is content and (old.source, old.sensitive) == (source, sensitive):
+            return old
+        return Assignment(name, content, source, sensitive, entry.merge, by_reference)
 
 
 def changed_entries(before: VariableSet | None, after: VariableSet | None) -> tuple[EntryChange, ...]:

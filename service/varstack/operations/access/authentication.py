@@ -3,17 +3,21 @@
 import secrets
 from datetime import UTC, datetime
 
+from varstack.caching import footprint
 from varstack.model.access.grants import Actor
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import RequestContext, Service
 from varstack.operations.jobs.expiry import current_head
 from varstack.store.access.sessions import session_with_hash
 from varstack.store.access.tokens import token_with_hash
+from varstack.store.state.journal import token_subject
+from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Head
 
 TOKEN_PREFIX = "vst_"
 SESSION_PREFIX = "vss_"
+_HOLDERS = Shelf[Actor]()
 
 
 def new_secret(prefix: str) -> str:
@@ -38,7 +42,8 @@ def authenticate(service: Service, secret: str, request_id: str, address: str | 
 
 
 def _token_holder(service: Service, head: Head, hashed: str) -> Actor | None:
-    if cached := service.actors.get(hashed, head.revision):
+    memory = Memory(service.store, head)
+    if cached := memory.get(_HOLDERS, hashed):
         return cached
     actor = token_with_hash(Snapshot(service.store, head), hashed)
-    return service.actors.put(hashed, actor, generation=head.revision) if actor else None
+    return actor and memory.keep(_HOLDERS, hashed, actor, footprint(actor), [token_subject(hashed)])

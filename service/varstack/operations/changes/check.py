@@ -14,6 +14,7 @@ from varstack.model.names import LATEST
 from varstack.model.refusals import Code, Reason, RefusalError, refusal_of
 from varstack.model.resolution.policy import under_policy
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.changes.valid_bases import KeptBases
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import EffectView, effect_views
 
@@ -100,9 +101,12 @@ def reach(write: PendingWrite) -> set[str]:
 
 
 def _assess(write: PendingWrite, draft: Draft, environments: Collection[str]) -> Impact:
-    write.snapshot.preload(write.snapshot.environments(environments).values())
     options = Options(limits=write.context.limits)
-    return ImpactCheck(draft, options, write.changes.judged_together).impact(environments)
+    valid_bases = KeptBases(write.snapshot.memory) if draft is write.draft else None
+    check = ImpactCheck(draft, options, write.changes.judged_together, valid_bases)
+    concerned = check.concerned(environments)
+    write.snapshot.preload(write.snapshot.environments([found.name for found in concerned]).values())
+    return check.impact(concerned)
 
 
 def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) -> Check:

@@ -1,11 +1,11 @@
 """A change while it is laid over one snapshot."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.module.module import Module
+from varstack.lazy import cached_property
 from varstack.model.audit.events import Event
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft

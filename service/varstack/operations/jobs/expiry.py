@@ -16,6 +16,7 @@ from varstack.store.database.times import from_micros
 from varstack.store.state.catalogue import ending_by
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Head
+from varstack.turns import aside
 
 ACTOR = "expiry"
 # The head lock settles it between processes. This spares one process's threads the same work.
@@ -26,7 +27,7 @@ def current_head(service: Service) -> Head:
     """The head, with nothing in it that is past its time. Each time that has passed gets one revision."""
     head = service.store.head()
     while _is_overdue(head):
-        with _ENDING:
+        with aside(), _ENDING:
             context = operator_context(service, ACTOR)
             if (due := context.head.next_expiry) and _is_overdue(context.head):
                 options = WriteOptions(due=from_micros(due))

@@ -12,6 +12,7 @@ from varstack.operations.context import Service
 from varstack.operations.jobs.expiry import current_head
 from varstack.store.database.connections import UnavailableError
 from varstack.store.jobs import Job, claim, due_queues, ensure_job, release
+from varstack.turns import Turn, Turns, aside, refuse_no_more
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +38,11 @@ class Runner:
         self._recurring = recurring
         self._threads: dict[str, threading.Thread] = {}
         self._ticks = 0
+        self._turns = Turns(1)
 
-    def start(self) -> None:
+    def start(self, turns: Turns) -> None:
+        """Long jobs stand back for the requests that have these turns."""
+        self._turns = turns
         threading.Thread(target=self._run, name="jobs", daemon=True).start()
 
     def tick(self) -> list[threading.Thread]:
@@ -67,7 +71,9 @@ class Runner:
     def _work(self, queue: str) -> None:
         with _surviving():
             while job := claim(self._database, queue, now := datetime.now(UTC), now + LEASE):
-                release(self._database, job, self._handlers[job.kind](self._service, job))
+                with Turn(self._turns), aside():
+                    refuse_no_more()
+                    release(self._database, job, self._handlers[job.kind](self._service, job))
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind, Tier
@@ -10,6 +9,7 @@ from varstack.engine.resolution.inputs import JsonContent, Options
 from varstack.engine.resolution.report import ResolvedVariable
 from varstack.engine.suggestions import did_you_mean
 from varstack.engine.values.json import plain_json
+from varstack.lazy import cached_property
 from varstack.model import exact_json
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.set_write import RESET_BY_PUT, EntryWrite, SetWrite

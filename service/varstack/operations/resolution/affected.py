@@ -7,11 +7,11 @@ import msgspec
 
 from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
-from varstack.model.changes.impact import value_changes
 from varstack.model.environments.environment import Environment
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.resolution.batch import BatchResolver
+from varstack.model.resolution.contrasts import Contrasts
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word, cursor_of
 from varstack.operations.views.base import Page
@@ -63,6 +63,7 @@ class Comparison:
         self._options = Options(limits=context.limits)
         self._now = BatchResolver(context.snapshot, self._options)
         self._past: dict[int, BatchResolver | None] = {}
+        self._contrasts: dict[BatchResolver, Contrasts] = {}
         self._fetches = last_fetches(context.store.read_log.database, list(users)) if since is None else {}
         context.snapshot.preload(users.values())
 
@@ -79,15 +80,14 @@ class Comparison:
             earlier = replace(
                 earlier, settings=msgspec.structs.replace(earlier.settings, uses={module: then.version})
             )
-        old, same_version = None, False
-        if past and earlier and module in earlier.settings.uses:
-            if past.basis(earlier, module) == self._now.basis(user, module):
-                return
-            old = past.verdict(earlier, module)
-            same_version = past.version(earlier, module) == self._now.version(user, module)
-        changes = value_changes(old, self._now.verdict(user, module), same_version)
-        if changes or not same_version:
-            yield Affected(user.name, module, [change.variable for change in changes])
+        now = self._now.use(user, module)
+        old = past.use(earlier, module) if past and earlier and module in earlier.settings.uses else None
+        before = past or self._now
+        if before not in self._contrasts:
+            self._contrasts[before] = Contrasts(before, self._now)
+        contrast = self._contrasts[before].between(old, now)
+        if contrast and (contrast.changes or not (old and old.basis.version == now.basis.version)):
+            yield Affected(user.name, module, [change.variable for change in contrast.changes])
 
     def _resolver_at(self, revision: int) -> BatchResolver | None:
         """None for a revision that was lost when a backup was restored."""

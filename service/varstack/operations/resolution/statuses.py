@@ -1,14 +1,19 @@
 """Judging the modules that environments use, again only where something that they rest on has changed."""
 
+from collections.abc import Hashable
 from datetime import datetime
 from itertools import islice
+from typing import NamedTuple
 
+from varstack.caching import footprint
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.resolution.inputs import Options
 from varstack.engine.resolution.report import Resolution
 from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
+from varstack.model.environments.inheritance import lineage
 from varstack.model.modules.versions import ModuleVersion
+from varstack.model.resolution.basis import Basis, basis_bytes
 from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.never_declared import undeclared_in
 from varstack.model.resolution.resolved_module import Verdict
@@ -20,6 +25,21 @@ from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.overview import (
     Status,
 )
+from varstack.store.state.journal import MODULES, RECORDS, environment_subject, sets_subject
+from varstack.store.state.memory import Shelf
+
+
+class _Judged(NamedTuple):
+    """`revision` is the last at which it was known to hold. `weight` is in bytes."""
+
+    status: Status
+    basis: Basis
+    revision: int
+    weight: int
+
+
+_BY_MODULE = Shelf[dict[str, _Judged]]()
+_STATUS_BYTES = 300
 
 
 class Statuses:
@@ -27,29 +47,54 @@ class Statuses:
 
     def __init__(self, context: RequestContext) -> None:
         self._context = context
+        self._memory = context.snapshot.memory
         self._resolver = BatchResolver(context.snapshot, Options(limits=context.limits))
+        self._kept: dict[str, tuple[dict[str, _Judged], list[Hashable]]] = {}
 
     def is_spent(self) -> bool:
         """Whether the call has judged as much as one may. A status that was kept costs nothing."""
         return self._resolver.effort > self._context.limits.check_steps
 
-    def of(self, environment: Environment, module: str) -> Status:
-        name, known, purge = environment.name, self._context.service.statuses, self._context.head.last_purge
-        basis = self._resolver.basis(environment, module)
-        settings = environment.settings
-        key = (name, basis, settings.expires_at, settings.advisory)
-        if (cached := known.get(key, purge)) and self._still_undeclared(cached):
-            return cached
-        resolved_module = self._resolver.resolved_module(environment, module)
-        verdict = self._resolver.status(resolved_module)
-        status = status_view(environment, basis.version, verdict)
-        if not resolved_module.lasts:
-            return status
-        return known.put(key, status, 1 + len(basis.values.sets) + 4 * len(status.diagnostics), purge)
+    def kept(self, environment: Environment, module: str) -> Status | None:
+        """If nothing has been written that could bear on it."""
+        by_module, subjects = self._kept_for(environment)
+        judged = by_module.get(module)
+        return judged.status if judged and self._memory.unchanged(subjects, judged.revision) else None
 
-    def _still_undeclared(self, status: Status) -> bool:
-        """Any module's upload can end such a warning, and is no part of the basis."""
-        snapshot = self._context.snapshot
+    def of(self, environment: Environment, module: str) -> Status:
+        if kept := self.kept(environment, module):
+            return kept
+        by_module, revision = self._kept_for(environment)[0], self._context.head.revision
+        use, earlier = self._resolver.use(environment, module), by_module.get(module)
+        if earlier and earlier.basis == use.basis and self._still_holds(earlier.status, environment):
+            by_module[module] = earlier._replace(revision=revision)
+            return earlier.status
+        resolved_module = self._resolver.resolved(use)
+        status = status_view(environment, use.basis.version, self._resolver.status(resolved_module))
+        if resolved_module.lasts:
+            told = footprint(status.diagnostics) if status.diagnostics else 0
+            by_module[module] = _Judged(
+                status, use.basis, revision, _STATUS_BYTES + told + basis_bytes(use.basis)
+            )
+            weight = sum([each.weight for each in list(by_module.values())])
+            self._memory.keep(_BY_MODULE, environment.name, by_module, weight)
+        return status
+
+    def _kept_for(self, environment: Environment) -> tuple[dict[str, _Judged], list[Hashable]]:
+        if (kept := self._kept.get(environment.name)) is None:
+            members = lineage(self._context.snapshot, environment.name)
+            subjects = [MODULES, RECORDS, *map(environment_subject, members), *map(sets_subject, members)]
+            kept = self._kept[environment.name] = (
+                self._memory.last(_BY_MODULE, environment.name) or {},
+                subjects,
+            )
+        return kept
+
+    def _still_holds(self, status: Status, environment: Environment) -> bool:
+        """In what is no part of the basis. Any module's upload can end a warning of an undeclared name."""
+        snapshot, settings = self._context.snapshot, environment.settings
+        if (status.expires_at, status.advisory) != (settings.expires_at, settings.advisory):
+            return False
         strays = [
             (snapshot.require_set(source.environment or "", source.name or ""), found.variable or "")
             for found in status.diagnostics
@@ -65,6 +110,9 @@ class _StatusesWithSecrets:
     def __init__(self, context: RequestContext) -> None:
         self._resolver = SecretReading(context)
         self.is_spent = self._resolver.is_spent
+
+    def kept(self, _environment: Environment, _module: str) -> Status | None:
+        return None
 
     def of(self, environment: Environment, module: str) -> Status:
         resolver = self._resolver
@@ -112,12 +160,13 @@ def status(
     cells = (
         (user, used)
         for user in users
+        if user.name >= start[0]
         for used in sorted(user.settings.uses)
         if module in (None, used) and (user.name, used) > start and actor.may(permission, user.name, used)
     )
     wanted = list(islice(cells, paging.needed))
-    snapshot.preload([user for user, _ in wanted])
     statuses = _StatusesWithSecrets(context) if read_secrets else Statuses(context)
+    snapshot.preload([user for user, used in wanted if not statuses.kept(user, used)])
     return paging.page(
         wanted, lambda cell: (cell[0].name, cell[1]), lambda cell: statuses.of(*cell), statuses.is_spent
     )

@@ -1,5 +1,6 @@
-"""Loading the part of an answer that depends on stored data alone, which is kept until the next write."""
+"""Loading the part of an answer that depends on stored data alone, which is kept until that changes."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -11,55 +12,70 @@ from varstack.engine.module.module import Module
 from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
+from varstack.model.environments.inheritance import lineage
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, RefusalError, refusing
 from varstack.model.resolution.request import ResolveRequest
 from varstack.model.resolution.resolved_module import resolve_module
-from varstack.model.resolution.stored_answer import StoredAnswer
+from varstack.model.resolution.stored_answer import StoredAnswer, answer_bytes, answer_of
 from varstack.model.stamps import Stamp
 from varstack.operations.context import RequestContext
-from varstack.store.state.snapshot import Snapshot
+from varstack.store.state.journal import MODULES, environment_subject, module_sets_subjects, module_subject
+from varstack.store.state.memory import Shelf
+from varstack.store.state.set_loading import set_key
+from varstack.store.state.snapshot import Snapshot, module_key
+
+_ANSWERS = Shelf[StoredAnswer]()
 
 
 def load_stored_answer(context: RequestContext, request: ResolveRequest, options: Options) -> StoredAnswer:
-    options = replace(options, children=request.children)
+    """A workspace that the request names is no part of what is kept."""
+    snapshot = context.snapshot_at(request.revision, request.at)
+    options = options if request.children else replace(options, children=False)
     if request.module_files is not None:
-        return _load(context, request, options)
-    asked = (request.environment, request.module, request.version, request.revision, request.at)
+        environment = _environment(context, snapshot, request)
+        version, module = _inline_module(context, snapshot, request)
+        inline = resolve_module(snapshot, environment, version, module, options, workspace=request.workspace)
+        return answer_of(snapshot.revision, None, inline)
+    asked = (request.environment, request.module, request.version, request.children, request.dialect)
     key = (
         asked,
+        snapshot.is_present or str(snapshot.revision),
         options.ephemeral,
         options.preview,
         options.may_reveal,
-        request.children,
-        request.workspace,
-        request.dialect,
     )
-    if cached := context.service.stored_answers.get(key, context.head.revision):
-        return cached
-    stored_answer = _load(context, request, options)
-    if not stored_answer.resolved_module.lasts:
-        return stored_answer
-    weight = (
-        1
-        + len(stored_answer.resolved_module.module.variables)
-        + sum(len(found.entries) for found in stored_answer.resolved_module.sets)
-    )
-    return context.service.stored_answers.put(key, stored_answer, weight, context.head.revision)
+    kept = snapshot.memory.get(_ANSWERS, key) or _load(context, snapshot, request, options, key)
+    return kept.as_of(snapshot.revision, request.workspace)
 
 
-def _load(context: RequestContext, request: ResolveRequest, options: Options) -> StoredAnswer:
-    snapshot = context.snapshot_at(request.revision, request.at)
+def _load(
+    context: RequestContext, snapshot: Snapshot, request: ResolveRequest, options: Options, key: Hashable
+) -> StoredAnswer:
+    """What an outdated answer worked out is reused for the variables whose entries are the same."""
+    environment, name = _environment(context, snapshot, request), request.module or ""
+    pinned = environment.version_of(name) if environment else LATEST
+    version = snapshot.require_module_version(name, request.version or pinned)
+    module, outdated = snapshot.module(version, request.dialect), snapshot.memory.last(_ANSWERS, key)
+    like = outdated.resolved_module if outdated and outdated.resolved_module.module is module else None
+    resolved = resolve_module(snapshot, environment, version, module, options, like)
+    answer = answer_of(snapshot.revision, version.version, resolved, outdated)
+    if not resolved.lasts:
+        return answer
+    # Any module's upload can end the error for a name that none has declared.
+    subjects = [MODULES if resolved.never_declared else module_subject(name)]
+    for member in lineage(snapshot, environment.name) if environment else ():
+        subjects += [environment_subject(member), *module_sets_subjects(member, name)]
+    needs = [module_key(version, module.dialect), *map(set_key, resolved.sets)]
+    return snapshot.memory.keep(_ANSWERS, key, answer, answer_bytes(resolved), subjects, needs)
+
+
+def _environment(context: RequestContext, snapshot: Snapshot, request: ResolveRequest) -> Environment | None:
     environment = snapshot.require_environment(request.environment) if request.environment else None
-    name = request.module or ""
-    if environment and not environment.may_fetch(name):
-        raise _not_used(context, environment, name)
-    version, module = _module(context, snapshot, environment, request)
-    resolved_module = resolve_module(
-        snapshot, environment, version, module, options, workspace=request.workspace
-    )
-    return StoredAnswer(snapshot.revision, version.version or None, resolved_module)
+    if environment and not environment.may_fetch(request.module or ""):
+        raise _not_used(context, environment, request.module or "")
+    return environment
 
 
 def _not_used(context: RequestContext, environment: Environment, name: str) -> RefusalError:
@@ -69,17 +85,13 @@ def _not_used(context: RequestContext, environment: Environment, name: str) -> R
     return RefusalError(Code.MODULE_NOT_USED, detail)
 
 
-def _module(
-    context: RequestContext, snapshot: Snapshot, environment: Environment | None, request: ResolveRequest
+def _inline_module(
+    context: RequestContext, snapshot: Snapshot, request: ResolveRequest
 ) -> tuple[ModuleVersion, Module]:
     name = request.module or ""
-    if request.module_files is None:
-        pinned = environment.version_of(name) if environment else LATEST
-        version = snapshot.require_module_version(name, request.version or pinned)
-        return version, snapshot.module(version, request.dialect)
     with refusing(Code.INVALID_MODULE):
         dialect = request.dialect or Dialect.TERRAFORM
-        bundle = make_bundle(request.module_files, context.limits, request.module_path, dialect)
+        bundle = make_bundle(request.module_files or {}, context.limits, request.module_path, dialect)
         bundle = bundle.as_partial() if request.partial else bundle
         module = load_module(bundle.files, context.limits, path=bundle.path, dialect=dialect)
     # As if it were uploaded next, so that a pull request hears of the values that it would orphan.

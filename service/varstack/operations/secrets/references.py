@@ -15,6 +15,10 @@ from varstack.operations.context import RequestContext
 from varstack.operations.secrets.logins import Logins
 from varstack.providers.secrets.kinds import open_store
 from varstack.providers.secrets.reader import Secret, SecretError, SecretReader
+from varstack.turns import aside
+
+# Requests of one worker that may wait for the same stores at once.
+MOST_WAITING = 64
 
 
 def check_new_reference(state: State, holder: StoredName, reference: SecretRef) -> None:
@@ -51,7 +55,8 @@ def read_each(
     snapshot = context.snapshot
     stores = {holder: _allowing_store(snapshot, holder, reference) for holder, reference in wanted.items()}
     secrets, failures = {}, {}
-    with ExitStack() as stack:
+    waited_for = frozenset(reference.store for reference in wanted.values())
+    with aside(waited_for, MOST_WAITING), ExitStack() as stack:
         readers: dict[str, SecretReader] = {}
         for holder, reference in wanted.items():
             name = reference.store

@@ -14,6 +14,7 @@ from varstack.engine.values.value import Value
 from varstack.model.resolution.answer_size import AnswerSize
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import SourceView, source_view
+from varstack.turns import pause
 
 
 class Shown(View, frozen=True, kw_only=True):
@@ -55,6 +56,7 @@ class Discloser:
         self.size = AnswerSize(self.limits)
 
     def fields(self, value: Value, concealed: bool = False) -> ShownFields:
+        pause()
         concealed = concealed or value.concealed
         if concealed and not (self.secrets and (self.ephemerals or Mark.EPHEMERAL not in value.deep_marks)):
             return {"redacted": True}

@@ -43,12 +43,13 @@ class DirectConnection:
         self._cursor: Any = None
         database.before_closing.append(self.close)
 
-    def first(self, query: Statement) -> Sequence[Any]:
+    def rows(self, query: Statement, parameters: Parameters | None = None) -> list[Sequence[Any]]:
         """A query changes nothing, so it is sent again if the kept connection turns out to be dead."""
+        arguments = (query.arguments(parameters),) if parameters else ()
         rows: list[Sequence[Any]] = self._attempt(
-            lambda cursor: cursor.execute(query.text).fetchall(), repeatable=True
+            lambda cursor: cursor.execute(query.text, *arguments).fetchall(), repeatable=True
         )
-        return rows[0]
+        return rows
 
     def write(self, calls: Sequence[tuple[Statement, Parameters]]) -> None:
         """In one transaction. It is never sent twice: one that got no answer may have been committed."""

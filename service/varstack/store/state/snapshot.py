@@ -1,51 +1,55 @@
 """The stored state at one revision."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import TypeVar
 
 import msgspec
 from sqlalchemy import BigInteger, ColumnElement, bindparam, select
 
+from varstack.caching import footprint
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.bundle.files import Bundle
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
+from varstack.lazy import cached_property
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, refusing
 from varstack.model.secrets.stores import SecretStore
-from varstack.model.sets.entries import Entry
-from varstack.model.sets.variable_set import SetSettings, VariableSet
+from varstack.model.sets.variable_set import VariableSet
 from varstack.model.state import State
 from varstack.store.database.connections import AnyRow, in_batches
+from varstack.store.state.journal import ENVIRONMENTS, environment_subject, module_subject
+from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.records import SECRET_STORES
 from varstack.store.state.rows import (
     AnySelect,
     alive,
-    entry_of,
     environment_of,
     module_place,
     module_version_of,
-    stamp_of,
     stamped,
     with_sealed,
 )
+from varstack.store.state.set_loading import load_sets
 from varstack.store.state.tables import (
     declarations,
-    entries,
     environments,
     module_versions,
     parents,
-    sensitive_names,
-    sets,
 )
 from varstack.store.store import Head, Store
+from varstack.turns import pause
 
+V = TypeVar("V")
 _REVISION = bindparam("revision", type_=BigInteger)
 _NAMES: ColumnElement[str] = bindparam("names", expanding=True)
-# What an entry costs in memory beyond its text.
-_ENTRY_OVERHEAD = 200
+# Each name of a module that an environment uses, or that an earlier version declared.
+_NAME_BYTES = 160
+_RECORD_BYTES = 1500
+_ENVIRONMENTS, _ALL_ENVIRONMENTS = Shelf[Environment](), Shelf[list[Environment]]()
+_MODULE_VERSIONS, _EARLIER_NAMES = Shelf[ModuleVersion](), Shelf[frozenset[str]]()
 
 
 def _relatives(near: str, far: str) -> AnySelect:
@@ -63,13 +67,6 @@ def _relatives(near: str, far: str) -> AnySelect:
 
 _WITH_ANCESTORS = _relatives("child", "parent")
 _WITH_DESCENDANTS = _relatives("parent", "child")
-_SETS = stamped(sets).where(sets.c.environment.in_(_NAMES), alive(sets, _REVISION)).order_by(sets.c.name)
-_SENSITIVE = select(sensitive_names).where(sensitive_names.c.environment.in_(_NAMES))
-_ENTRIES = with_sealed(entries).where(
-    entries.c.environment.in_(_NAMES),
-    entries.c.set_name.concat("").in_(bindparam("sets", expanding=True)),
-    alive(entries, _REVISION),
-)
 _VERSIONS = stamped(module_versions).where(
     module_versions.c.module == bindparam("module"), module_versions.c.revision <= _REVISION
 )
@@ -80,8 +77,9 @@ _FILES = with_sealed(module_versions).where(
 )
 _DECLARED_EARLIER = (
     select(declarations.c.variable)
-    .where(declarations.c.variable.in_(_NAMES), declarations.c.module == bindparam("module"))
-    .where(declarations.c.revision + 0 < _REVISION)
+    .join(module_versions, module_versions.c.revision == declarations.c.revision)
+    .where(module_versions.c.module == bindparam("module"), module_versions.c.revision < _REVISION)
+    .where(declarations.c.module == module_versions.c.module)
     .distinct()
 )
 _DECLARERS = (
@@ -94,7 +92,8 @@ _DECLARERS = (
 class Snapshot(State):
     """Loads what it is asked, once. Sensitivity and purges are as of now, whatever the revision.
 
-    It belongs to one request, and isn't safe to share between threads.
+    It belongs to one request, and isn't safe to share between threads. What it loads at the head is kept for
+    later requests, until it changes.
     """
 
     def __init__(self, store: Store, head: Head, revision: int | None = None) -> None:
@@ -102,29 +101,43 @@ class Snapshot(State):
         self.head = head
         self.revision = head.revision if revision is None else revision
         self._environments: dict[str, Environment | None] = {}
-        self._sets: dict[str, list[VariableSet]] = {}
+        self._sets: dict[str, Sequence[VariableSet]] = {}
         self._versions: dict[tuple[str, str], ModuleVersion | None] = {}
-        self._declared_earlier: dict[ModuleVersion, dict[str, bool]] = {}
+        self._declared_earlier: dict[ModuleVersion, frozenset[str]] = {}
         self._declarers: dict[str, frozenset[str]] = {}
         self._secret_stores: dict[str, SecretStore | None] = {}
 
+    @cached_property
+    def memory(self) -> Memory:
+        return Memory(self.store, self.head)
+
+    @property
+    def is_present(self) -> bool:
+        return self.revision == self.head.revision
+
     @property
     def when(self) -> str:
-        return "" if self.revision == self.head.revision else f" at revision {self.revision}"
+        return "" if self.is_present else f" at revision {self.revision}"
 
     def environments(self, names: Collection[str]) -> Mapping[str, Environment]:
         if missing := [name for name in names if name not in self._environments]:
-            self._environments |= dict.fromkeys(missing)
-            self._remember(self._rows(_WITH_ANCESTORS, missing))
+            self._environments |= {name: self._recall(_ENVIRONMENTS, name) for name in missing}
+            self._remember(
+                self.rows(_WITH_ANCESTORS, [name for name in missing if not self._environments[name]])
+            )
         return {name: found for name in names if (found := self._environments[name])}
 
     def with_descendants(self, names: Collection[str]) -> list[Environment]:
-        return self._remember(self._rows(_WITH_DESCENDANTS, names))
+        return self._remember(self.rows(_WITH_DESCENDANTS, names))
 
     def all_environments(self, after: str = "") -> list[Environment]:
         """By name."""
-        query = stamped(environments).where(alive(environments, self.revision), environments.c.name > after)
-        return self._remember(self.store.database.rows(query))
+        if (everyone := self._recall(_ALL_ENVIRONMENTS, None)) is None:
+            query = stamped(environments).where(alive(environments, self.revision))
+            everyone = self._remember(self.store.database.rows(query))
+            self._keep(_ALL_ENVIRONMENTS, None, everyone, sum(map(_weight, everyone)), ENVIRONMENTS)
+        self._environments |= {found.name: found for found in everyone}
+        return [found for found in everyone if found.name > after]
 
     def preload(self, family: Collection[Environment]) -> None:
         """Fetch at once all that resolving in these environments will ask for."""
@@ -137,18 +150,13 @@ class Snapshot(State):
 
     def sets(self, environments: Collection[str]) -> Mapping[str, Sequence[VariableSet]]:
         if missing := [name for name in environments if name not in self._sets]:
-            loaded = self._load_sets(missing)
-            self._sets |= {name: [] for name in missing}
-            for found in loaded:
-                self._sets[found.environment].append(found)
+            self._sets |= load_sets(self, missing)
         return {name: self._sets[name] for name in environments}
 
     def module_version(self, module: str, version: str) -> ModuleVersion | None:
-        if (module, version) not in self._versions:
-            asked = {"module": module, "version": version, "revision": self.revision}
-            row = self.store.database.first(_LATEST if version == LATEST else _PINNED, asked)
-            self._versions[module, version] = module_version_of(row) if row else None
-        return self._versions[module, version]
+        if (key := (module, version)) not in self._versions:
+            self._versions[key] = self._recall(_MODULE_VERSIONS, key) or self._load_version(module, version)
+        return self._versions[key]
 
     def files(self, version: ModuleVersion) -> dict[str, bytes]:
         row = self.store.database.rows(_FILES, {"module": version.module, "version": version.version})[0]
@@ -163,28 +171,31 @@ class Snapshot(State):
     def module(self, version: ModuleVersion, dialect: Dialect | None = None) -> Module:
         """`dialect` beats the version's own."""
         dialect = Dialect(dialect or version.dialect or Dialect.TERRAFORM)
-        if cached := self.store.modules.get((version, dialect)):
-            return cached
-        bundle = self.bundle(version)
-        # A version that loaded when it was uploaded can fail now, if a limit was lowered since.
-        with refusing(Code.INVALID_MODULE):
-            module = load_module(bundle.files, self.store.limits, path=bundle.path, dialect=dialect)
-        weight = min(sum(map(len, bundle.files.values())), self.store.modules.capacity // 4)
-        return self.store.modules.put((version, dialect), module, weight)
+        cache, key = self.store.cache, module_key(version, dialect)
+        module: Module | None = cache.get(key, None)
+        if module is None:
+            with cache.making(key):
+                module = cache.get(key, None) or self._load_module(version, dialect)
+        return module
 
     def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
-        known = self._declared_earlier.setdefault(version, {})
-        if missing := [name for name in variables if name not in known]:
-            rows = self._rows(
-                _DECLARED_EARLIER, missing, module=version.module, revision=version.stamp.revision
-            )
-            known |= dict.fromkeys(missing, False) | {row.variable: True for row in rows}
-        return frozenset(name for name in variables if known[name])
+        if (names := self._declared_earlier.get(version)) is None:
+            if (names := self.memory.get(_EARLIER_NAMES, version)) is None:
+                asked = {
+                    "module": version.module,
+                    "revision": version.stamp.revision,
+                }
+                names = frozenset(row.variable for row in self.store.database.rows(_DECLARED_EARLIER, asked))
+                # One that is inline, or not saved yet, is the request's own.
+                if version.stamp.revision <= self.head.revision:
+                    self.memory.keep(_EARLIER_NAMES, version, names, _NAME_BYTES * len(names))
+            self._declared_earlier[version] = names
+        return names.intersection(variables)
 
     def modules_declaring(self, variables: Collection[str]) -> Mapping[str, frozenset[str]]:
         if missing := [name for name in variables if name not in self._declarers]:
             found: dict[str, set[str]] = {name: set() for name in missing}
-            for row in self._rows(_DECLARERS, missing):
+            for row in self.rows(_DECLARERS, missing):
                 found[row.variable].add(row.module)
             self._declarers |= {name: frozenset(modules) for name, modules in found.items()}
         return {name: self._declarers[name] for name in variables}
@@ -195,48 +206,59 @@ class Snapshot(State):
             self._secret_stores[name] = record.settings if record else None
         return self._secret_stores[name]
 
-    def _rows(self, query: AnySelect, names: Collection[str], **others: object) -> list[AnyRow]:
+    def rows(self, query: AnySelect, names: Collection[str], **others: object) -> list[AnyRow]:
+        """For a query that takes `names` and `revision`."""
         return [
             row
             for batch in in_batches(names)
             for row in self.store.database.rows(query, {"names": batch, "revision": self.revision, **others})
         ]
 
+    def _recall(self, shelf: Shelf[V], name: Hashable) -> V | None:
+        return self.memory.get(shelf, name) if self.is_present else None
+
+    def _keep(self, shelf: Shelf[V], name: Hashable, value: V, weight: int, subject: Hashable) -> V:
+        return self.memory.keep(shelf, name, value, weight, [subject]) if self.is_present else value
+
     def _remember(self, rows: Sequence[AnyRow]) -> list[Environment]:
-        found = {row.name: self._environments.get(row.name) or environment_of(row) for row in rows}
+        found = {row.name: self._environment(row) for row in rows}
         self._environments |= found
         return [found[name] for name in sorted(found)]
 
-    def _load_sets(self, owners: list[str]) -> list[VariableSet]:
-        rows = {(row.environment, row.name): row for row in self._rows(_SETS, owners)}
-        marked: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
-        for mark in self._rows(_SENSITIVE, owners):
-            marked[mark.environment, mark.set_name].add(mark.variable)
-        found = {}
-        for place, row in rows.items():
-            cached = self.store.sets.get((*place, row.revision), self.head.last_purge)
-            if cached and cached.sensitive == marked[place]:
-                found[place] = cached
-        stale = {place: row for place, row in rows.items() if place not in found}
-        for place, held in self._entry_rows(stale).items():
-            found[place] = self._build_set(rows[place], held, frozenset(marked[place]))
-        return [found[place] for place in rows]
+    def _environment(self, row: AnyRow) -> Environment:
+        pause()
+        if known := self._environments.get(row.name) or self._recall(_ENVIRONMENTS, row.name):
+            return known
+        found = environment_of(row)
+        return self._keep(_ENVIRONMENTS, row.name, found, _weight(found), environment_subject(row.name))
 
-    def _entry_rows(self, places: Collection[tuple[str, str]]) -> dict[tuple[str, str], list[AnyRow]]:
-        held: dict[tuple[str, str], list[AnyRow]] = {place: [] for place in places}
-        for set_names in in_batches({name for _, name in places}):
-            for row in self._rows(_ENTRIES, {owner for owner, _ in places}, sets=set_names):
-                held.get((row.environment, row.set_name), []).append(row)
-        return held
-
-    def _build_set(self, row: AnyRow, held: list[AnyRow], sensitive: frozenset[str]) -> VariableSet:
-        by_name: dict[str, Entry] = {
-            entry.variable: entry_of(self.store, entry)
-            for entry in sorted(held, key=lambda entry: entry.variable)
-        }
-        settings = msgspec.convert(row.settings, SetSettings)
-        built = VariableSet(row.environment, row.name, settings, by_name, sensitive, stamp_of(row))
-        weight = _ENTRY_OVERHEAD + sum(len(entry.ciphertext) + _ENTRY_OVERHEAD for entry in held)
-        return self.store.sets.put(
-            (row.environment, row.name, row.revision), built, weight, self.head.last_purge
+    def _load_version(self, module: str, version: str) -> ModuleVersion | None:
+        asked = {"module": module, "version": version, "revision": self.revision}
+        if (row := self.store.database.first(_LATEST if version == LATEST else _PINNED, asked)) is None:
+            return None
+        key = (module, version)
+        return self._keep(
+            _MODULE_VERSIONS, key, module_version_of(row), _RECORD_BYTES, module_subject(module)
         )
+
+    def _load_module(self, version: ModuleVersion, dialect: Dialect) -> Module:
+        bundle, cache = self.bundle(version), self.store.cache
+        # A version that loaded when it was uploaded can fail now, if a limit was lowered since.
+        with refusing(Code.INVALID_MODULE):
+            module = load_module(bundle.files, self.store.limits, path=bundle.path, dialect=dialect)
+        cache.put(module_key(version, dialect), module, footprint(module), None)
+        return module
+
+
+def module_key(version: ModuleVersion, dialect: Dialect) -> Hashable:
+    """In the store's cache. A version never changes, so it outlives every generation."""
+    return version, dialect
+
+
+def _weight(environment: Environment) -> int:
+    settings = environment.settings
+    return (
+        _RECORD_BYTES
+        + len(settings.description)
+        + _NAME_BYTES * (len(settings.uses) + len(settings.supplied))
+    )

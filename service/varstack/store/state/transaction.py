@@ -1,5 +1,6 @@
 """One write: the head lock, the next revision, its rows, its audit and its link in the chain."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,10 +13,15 @@ from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, u
 from varstack.model.audit.events import UNREVIEWED, Author, Event, Oversight
 from varstack.model.stamps import Stamp
 from varstack.store.audit import chain
-from varstack.store.database.connections import AnyRow
+from varstack.store.database.connections import LOCK_WAIT_SECONDS, AnyRow, UnavailableError
 from varstack.store.database.times import from_micros, to_micros
 from varstack.store.state import tables
 from varstack.store.store import Head, Store
+from varstack.turns import aside, refuse_no_more
+
+_MOST_WAITING = 200
+# Only so many of a process's writers wait with a connection, so that fetches get theirs.
+_CONNECTED = threading.Semaphore(4)
 
 
 class Transaction:
@@ -150,12 +156,25 @@ class Transaction:
 
 
 @contextmanager
+def _writing() -> Iterator[None]:
+    """Others wait for the lock, so a request that has it waits for no turn. Nor does it hold one."""
+    with aside(_writing, _MOST_WAITING):
+        refuse_no_more()
+        if not _CONNECTED.acquire(timeout=LOCK_WAIT_SECONDS):
+            raise UnavailableError("Other writes have held the head lock for too long.")
+        try:
+            yield
+        finally:
+            _CONNECTED.release()
+
+
+@contextmanager
 def locked(store: Store, author: Author, skip: int = 0, due: datetime | None = None) -> Iterator[Transaction]:
     """Take the head lock. `skip` leaves that many revision numbers unused for good.
 
     A write that was `due` earlier takes that time, so that the past is right at any time in between.
     """
-    with store.database.transaction() as connection:
+    with _writing(), store.database.transaction() as connection:
         head = connection.execute(select(tables.head).with_for_update()).one()
         # Signing a new head over a false one would make a cut chain pass for whole.
         store.check_head(head)

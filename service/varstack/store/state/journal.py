@@ -1,0 +1,180 @@
+"""Reading the head, and with it what has changed since this process last did.
+
+That is how a cache outlives a write: each item names the subjects that it rests on, and holds as long as
+none of them has changed. No replica tells another anything.
+"""
+
+import json
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    CompoundSelect,
+    Text,
+    bindparam,
+    cast,
+    literal_column,
+    null,
+    or_,
+    select,
+    union_all,
+)
+
+from varstack.caching import Cache
+from varstack.model.audit.events import Action
+from varstack.model.names import is_literal
+from varstack.store.database.combining import Combiner
+from varstack.store.database.connections import Database
+from varstack.store.database.direct import DirectConnection, Statement
+from varstack.store.state import tables
+
+# Past these, it is cheaper to forget everything.
+MOST_REVISIONS = 1000
+MOST_SUBJECTS = 50_000
+ENVIRONMENTS, MODULES, RECORDS = ("environments",), ("modules",), ("records",)
+_EVERYTHING, _KNOWN = "everything", "known"
+
+
+class Head(NamedTuple):
+    """`next_expiry` is in microseconds since the epoch."""
+
+    revision: int
+    last_purge: int
+    next_expiry: int | None = None
+
+
+def environment_subject(name: str) -> Hashable:
+    return ("environment", name)
+
+
+def module_subject(name: str) -> Hashable:
+    return ("module", name)
+
+
+def token_subject(hashed: str) -> Hashable:
+    return ("token", hashed)
+
+
+def sets_subject(environment: str) -> Hashable:
+    """Any of its sets."""
+    return ("sets", environment)
+
+
+def module_sets_subjects(environment: str, module: str) -> tuple[Hashable, ...]:
+    """Those of its sets that may apply to the module."""
+    return ("sets", environment, module), ("sets", environment, None)
+
+
+def _changes() -> CompoundSelect[Any]:
+    """Rows of a kind, a revision, a name and a set's settings."""
+    after, until = bindparam("after", type_=BigInteger), bindparam("until", type_=BigInteger)
+
+    def rows(kind: str, when: ColumnElement[int], name: Any, *conditions: Any, settings: Any = None) -> Any:
+        columns = (when, cast(name, Text), cast(null() if settings is None else settings, Text))
+        return select(literal_column(f"'{kind}'"), *columns).where(when > after, when <= until, *conditions)
+
+    environments, sets, marks = tables.environments.c, tables.sets.c, tables.sensitive_names.c
+    audit, revisions = tables.audit.c, tables.revisions.c
+    sweeping = (Action.DATABASE_RESTORE, Action.KEYS_ROTATE)
+    is_sweeping = or_(*(audit.action == literal_column(f"'{action.value}'") for action in sweeping))
+    return union_all(
+        *(
+            rows("environment", when, environments.name)
+            for when in (environments.revision, environments.until)
+        ),
+        *(
+            rows("sets", when, sets.environment, settings=sets.settings)
+            for when in (sets.revision, sets.until)
+        ),
+        rows("sets", marks.revision, marks.environment),
+        rows("module", tables.module_versions.c.revision, tables.module_versions.c.module),
+        rows("token", tables.tokens.c.until, tables.tokens.c.hash),
+        *(rows("records", when, null()) for when in (tables.records.c.revision, tables.records.c.until)),
+        rows(_EVERYTHING, audit.revision, null(), is_sweeping),
+        select(literal_column(f"'{_KNOWN}'"), revisions.at, null(), null()).where(
+            revisions.revision == after
+        ),
+    )
+
+
+_HEAD = select(*tables.head.c["revision", "last_purge", "next_expiry", "at"])
+_CHANGES = _changes()
+
+
+class Journal:
+    """It knows every change after the revision at which its `generation` began, up to `revision`."""
+
+    def __init__(self, database: Database, cache: Cache[Hashable, Any]) -> None:
+        self.revision = -1
+        self._cache = cache
+        self._line = DirectConnection(database)
+        self._head, self._changes = Statement(database, _HEAD), Statement(database, _CHANGES)
+        self._reads: Combiner[None, Head] = Combiner(self._read)
+        self._last: tuple[int, ...] = ()
+        # The generation, its first revision, and when each subject last changed. They are replaced as one.
+        self._era: tuple[int, int, dict[Hashable, int]] = (0, 0, {})
+
+    def head(self) -> Head:
+        return self._reads.submit(None)
+
+    def generation_of(self, head: Head) -> int:
+        """The cache's generation for a request that sees this head. If that is too old, one that misses."""
+        if head.revision > self.revision:
+            self.head()
+        generation, first, _ = self._era
+        return generation if first <= head.revision <= self.revision else -1
+
+    def unchanged(self, subjects: Iterable[Hashable], since: int, generation: int) -> bool:
+        current, _, changed = self._era
+        for subject in subjects:
+            if changed.get(subject, 0) > since:
+                return False
+        return current == generation
+
+    def _read(self, _: object) -> Head:
+        row = tuple(self._line.rows(self._head)[0])
+        if row != self._last:
+            if not self._follow(row[0], row[1]):
+                generation = self._era[0] + 1
+                self._era = (generation, row[0], {})
+                self._cache.begin(generation)
+            self.revision, self._last = row[0], row
+        return Head(*row[:3])
+
+    def _follow(self, revision: int, last_purge: int) -> bool:
+        """Note the changes. False if nothing that is kept can be trusted, or may stay in memory."""
+        changed = self._era[2]
+        if not (
+            self._last and last_purge == self._last[1] and 0 < revision - self.revision <= MOST_REVISIONS
+        ):
+            return False
+        # A failover can lose revisions, whose numbers are then given out again.
+        same_past = self.revision == 0
+        for kind, when, name, settings in self._line.rows(
+            self._changes, {"after": self.revision, "until": revision}
+        ):
+            if kind == _EVERYTHING:
+                return False
+            if kind == _KNOWN:
+                same_past = when == self._last[3]
+            for subject in _subjects(kind, name, settings):
+                changed[subject] = max(when, changed.get(subject, 0))
+        return same_past and len(changed) <= MOST_SUBJECTS
+
+
+def _subjects(kind: str, name: str, settings: str | None) -> Iterator[Hashable]:
+    if kind == "sets":
+        yield sets_subject(name)
+        globs = json.loads(settings).get("modules") if settings else None
+        for glob in globs or ["*"]:
+            yield ("sets", name, glob if is_literal(glob) else None)
+    elif kind == "environment":
+        yield from (environment_subject(name), ENVIRONMENTS)
+    elif kind == "module":
+        yield from (module_subject(name), MODULES)
+    elif kind == "token":
+        yield token_subject(name)
+    elif kind == "records":
+        yield RECORDS

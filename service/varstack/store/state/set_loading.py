@@ -1,0 +1,134 @@
+"""Loading environments' sets, and decrypting only the entries that this process doesn't have."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from typing import Protocol
+
+import msgspec
+from sqlalchemy import BigInteger, ColumnElement, bindparam, select
+
+from varstack.engine.resolution.inputs import JsonContent
+from varstack.model.sets.entries import Entry
+from varstack.model.sets.variable_set import SetSettings, VariableSet
+from varstack.store.database.connections import AnyRow, in_batches
+from varstack.store.state.journal import sets_subject
+from varstack.store.state.memory import Memory, Shelf
+from varstack.store.state.rows import AnySelect, alive, entry_of, stamp_of, stamped, with_sealed
+from varstack.store.state.tables import entries, sensitive_names, sets
+from varstack.store.store import Store
+from varstack.turns import pause
+
+Place = tuple[str, str]
+_REVISION = bindparam("revision", type_=BigInteger)
+_NAMES: ColumnElement[str] = bindparam("names", expanding=True)
+_SETS = stamped(sets).where(sets.c.environment.in_(_NAMES), alive(sets, _REVISION)).order_by(sets.c.name)
+_SENSITIVE = select(sensitive_names).where(sensitive_names.c.environment.in_(_NAMES))
+_ENTRIES = with_sealed(entries).where(
+    entries.c.environment.in_(_NAMES),
+    entries.c.set_name.concat("").in_(bindparam("sets", expanding=True)),
+    alive(entries, _REVISION),
+)
+# The rows of so many environments are held at once.
+_OWNERS_AT_ONCE = 20
+_SET_BYTES, _ENTRY_BYTES = 1200, 1100
+# For each byte of a list's or an object's JSON.
+_PARSED_BYTES = 14
+# Each set by its environment, name and revision, and each environment's present sets by name and revision.
+_VERSIONS, _PRESENT = Shelf[VariableSet](), Shelf[dict[str, int]]()
+
+
+class Source(Protocol):
+    """As a `Snapshot` is."""
+
+    store: Store
+
+    @property
+    def memory(self) -> Memory: ...
+
+    @property
+    def is_present(self) -> bool: ...
+
+    def rows(self, query: AnySelect, names: Collection[str], **others: object) -> list[AnyRow]: ...
+
+
+def set_key(found: VariableSet) -> Hashable:
+    """In the store's cache."""
+    return _VERSIONS.key((found.environment, found.name, found.stamp.revision))
+
+
+def load_sets(source: Source, owners: Collection[str]) -> dict[str, Sequence[VariableSet]]:
+    """Each environment's own, by name."""
+    found: dict[str, Sequence[VariableSet]] = {}
+    for owner in owners if source.is_present else ():
+        if (kept := _kept(source.memory, owner)) is not None:
+            found[owner] = kept
+    missing = [owner for owner in owners if owner not in found]
+    for start in range(0, len(missing), _OWNERS_AT_ONCE):
+        found |= _load(source, missing[start : start + _OWNERS_AT_ONCE])
+    return found
+
+
+def _kept(memory: Memory, owner: str) -> list[VariableSet] | None:
+    pause()
+    if (revisions := memory.get(_PRESENT, owner)) is None:
+        return None
+    kept = [found for name, at in revisions.items() if (found := memory.get(_VERSIONS, (owner, name, at)))]
+    return kept if len(kept) == len(revisions) else None
+
+
+def _load(source: Source, owners: list[str]) -> dict[str, list[VariableSet]]:
+    memory = source.memory
+    rows = {(row.environment, row.name): row for row in source.rows(_SETS, owners)}
+    marked: defaultdict[Place, set[str]] = defaultdict(set)
+    for mark in source.rows(_SENSITIVE, owners):
+        marked[mark.environment, mark.set_name].add(mark.variable)
+    found = {}
+    for place, row in rows.items():
+        if (kept := memory.last(_VERSIONS, (*place, row.revision))) and kept.sensitive == marked[place]:
+            found[place] = kept
+    for place, held in _entry_rows(source, rows.keys() - found.keys()).items():
+        found[place] = _build(source, rows[place], held, frozenset(marked[place]))
+    by_owner: dict[str, list[VariableSet]] = {owner: [] for owner in owners}
+    for place in rows:
+        by_owner[place[0]].append(found[place])
+    for owner, owned in by_owner.items() if source.is_present else ():
+        revisions = {each.name: each.stamp.revision for each in owned}
+        memory.keep(_PRESENT, owner, revisions, 50 * len(owned), [sets_subject(owner)])
+    return by_owner
+
+
+def _entry_rows(source: Source, places: Collection[Place]) -> dict[Place, list[AnyRow]]:
+    held: dict[Place, list[AnyRow]] = {place: [] for place in places}
+    for set_names in in_batches({name for _, name in places}):
+        for row in source.rows(_ENTRIES, {owner for owner, _ in places}, sets=set_names):
+            held.get((row.environment, row.set_name), []).append(row)
+    return held
+
+
+def _build(source: Source, row: AnyRow, held: list[AnyRow], sensitive: frozenset[str]) -> VariableSet:
+    """It takes over the entries that it shares with the version last seen, which then weighs less."""
+    memory, place = source.memory, (row.environment, row.name)
+    last = (*place, (memory.last(_PRESENT, row.environment) or {}).get(row.name))
+    earlier = memory.last(_VERSIONS, last)
+    by_name: dict[str, Entry] = {}
+    weight, shared = _SET_BYTES, 0
+    for each in sorted(held, key=lambda each: each.variable):
+        pause()
+        old = earlier.entries.get(each.variable) if earlier else None
+        entry = old if old and old.stamp.revision == each.revision else entry_of(source.store, each)
+        by_name[each.variable] = entry
+        is_parsed = isinstance(entry.content, JsonContent) and isinstance(entry.content.data, list | dict)
+        size = (
+            _ENTRY_BYTES + len(entry.description) + len(each.ciphertext) * (_PARSED_BYTES if is_parsed else 1)
+        )
+        weight, shared = weight + size, shared + (size - _ENTRY_BYTES // 5) * (entry is old)
+    assignments = {
+        each.name: each
+        for each in (earlier.assignments if earlier else ())
+        if earlier and by_name.get(each.name) is earlier.entries[each.name]
+    }
+    settings = msgspec.convert(row.settings, SetSettings)
+    built = VariableSet(*place, settings, by_name, sensitive, stamp_of(row), assignments)
+    if earlier and source.is_present and earlier.stamp.revision < row.revision:
+        memory.reweigh(_VERSIONS, last, lambda before: max(before - shared, _SET_BYTES))
+    return memory.keep(_VERSIONS, (*place, row.revision), built, weight)
