@@ -124,3 +124,10 @@ def test_children_that_run_out_of_steps_are_left_unchecked_and_refuse_nothing():
     resolution = resolve(load(files), Stored(), Inputs(), options)
 
     assert resolution.valid and "child_not_checked" in codes(resolution.diagnostics)
+
+
+def test_an_output_that_is_asked_of_a_map_of_instances_makes_no_cycle_through_the_others():
+    root = call("a", "./child", 'for_each = toset(["x"])', "size = try(module.a.fixed, 1)")
+    child = SIZED + 'output "fixed" { value = 1 }\noutput "size" { value = var.size }\n'
+
+    assert resolve(load({"main.tf": root, "child/main.tf": child}), Stored(), Inputs(), Options()).valid

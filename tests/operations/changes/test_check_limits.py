@@ -26,7 +26,9 @@ def service(open_service):
 @pytest.fixture(autouse=True)
 def _family(api):
     api.upload("app", module()).ok()
-    api.post("/changes", {"environments": {"root": {}, **dict.fromkeys(HEIRS, USER)}}).ok()
+    # A check evaluates once for all that are alike.
+    heirs = {name: USER | {"workspace": name} for name in HEIRS}
+    api.post("/changes", {"environments": {"root": {}, **heirs}}).ok()
 
 
 def gaps(answer):

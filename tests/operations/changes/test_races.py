@@ -142,7 +142,9 @@ def test_only_what_a_rival_disturbed_is_checked_again_and_the_impact_is_whole(ra
     def rival():
         answer = value("e03/main", low=1)(ranged)
         monkeypatch.setattr(
-            ImpactCheck, "impact", lambda self, names: checked.append({*names}) or impact(self, names)
+            ImpactCheck,
+            "impact",
+            lambda self, found: checked.append({each.name for each in found}) or impact(self, found),
         )
         return answer
 

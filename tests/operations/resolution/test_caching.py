@@ -12,7 +12,7 @@ from sqlalchemy import event
 
 from tests.support.api import Api, set_path
 from tests.support.modules import APP, variable
-from varstack.caching import Cache
+from varstack.caching import Cache, footprint
 from varstack.operations.context import Service
 from varstack.server.app import create_app
 
@@ -185,3 +185,60 @@ def test_an_answer_that_reads_the_clock_is_not_kept(team):
 
     assert team.tfvars("global", "dated").diagnostics("validation_failed")
     assert [item["valid"] for item in team.items("/status") if item["module"] == "dated"] == [False]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda api: api.patch_set("staging/main", {"size": {"value": 2}}),
+        lambda api: api.put_set("prod/elsewhere", {"size": 2}, modules=["other"]),
+        lambda api: api.environment("new", inherits=["global"]),
+        lambda api: api.upload("other", APP.replace("sensitive", "nullable")),
+        lambda api: api.post("/tokens", {"name": "new", "grants": [{"role": "reader"}]}),
+    ],
+)
+def test_a_write_that_does_not_touch_a_fetch_leaves_it_cached(team, open_service, write):
+    team.put_set("staging/main").ok()
+    replica = open_service()
+    queries_of(replica, lambda api: api.tfvars("prod", "app"))
+
+    revision = write(team).ok()["revision"]
+
+    assert queries_of(replica, lambda api: api.tfvars("prod", "app")) == []
+    assert Api.of_app(create_app(replica)).tfvars("prod", "app").headers["Varstack-Revision"] == str(revision)
+
+
+def test_a_revocation_holds_at_once_on_a_replica_that_knows_the_token(team, open_service):
+    token = team.post("/tokens", {"name": "ci", "grants": [{"role": "resolver"}]}).ok()
+    replica = Api(Api.of_app(create_app(open_service())).send, token["token"])
+    replica.tfvars("prod", "app").ok()
+
+    team.delete(f"/tokens/{token['id']}").ok()
+
+    replica.tfvars("prod", "app").refused(401, "unauthorized")
+
+
+def test_a_purged_value_leaves_a_replicas_memory_with_its_next_request(team, open_service):
+    team.patch_set("prod/main", {"region": {"value": "planted"}}).ok()
+    replica = open_service()
+    api = Api.of_app(create_app(replica))
+    api.tfvars("prod", "app").ok()
+    assert "planted" in strings_within([replica.store.cache])
+
+    team.post(f"{set_path('prod/main')}/purge", {"variables": ["region"]}).ok()
+    api.get("/whoami").ok()
+
+    assert "planted" not in strings_within([replica.store.cache])
+
+
+def test_what_is_kept_stays_within_the_setting(team, open_service):
+    replica = open_service(VARSTACK_CACHE_BYTES="1000000")
+    api = Api.of_app(create_app(replica))
+
+    for number in range(12):
+        tags = {f"key-{number}-{index}": "x" * 100 for index in range(150)}
+        api.environment(f"e{number}", inherits=["global"]).ok()
+        api.put_set(f"e{number}/main", {"tags": tags}).ok()
+        assert api.tfvars(f"e{number}", "app").ok()["tags"] == tags
+
+    assert 200_000 < footprint(replica.store.cache) < 1_000_000

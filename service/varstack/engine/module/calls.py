@@ -24,11 +24,15 @@ _ESCAPE_BLOCK = "_"
 
 @dataclass(frozen=True, slots=True)
 class OutputUse:
-    """A reference to the module of `call`. `output` is None where it takes them all."""
+    """A reference to the module of `call`. `output` is None where it takes them all.
+
+    `key` is the name in `module.a.name`, where `a` has instances.
+    """
 
     call: str
     output: str | None
     range: Range
+    key: str | None = None
 
 
 def read_call(blocks: list[tree.Block], reader: Reader, dialect: Dialect) -> dict[Address, Draft]:
@@ -109,7 +113,8 @@ def output_use(reference: Reference, call: ModuleCall) -> OutputUse:
     match step:
         case tree.GetAttribute(name=name) | tree.Index(key=tree.StringLiteral(value=name)) if name.isascii():
             return OutputUse(call.name, name, reference.range)
-    return OutputUse(call.name, None, reference.range)
+    key = first.name if call.repeats and isinstance(first, tree.GetAttribute) else None
+    return OutputUse(call.name, None, reference.range, key)
 
 
 def _flattened(steps: Iterable[tree.Step]) -> Iterator[tree.Step]:

@@ -142,6 +142,9 @@ def _by_call(
 ) -> dict[str, frozenset[str | None]]:
     taken: dict[str, set[str | None]] = {}
     for use in uses:
-        if use.call in children:
+        if use.call in children and use.key in children[use.call].folder.outputs:
+            # Terraform waits for the output of that name alone. The empty name has the others be unknown.
+            taken.setdefault(use.call, set()).update((use.key, ""))
+        elif use.call in children:
             taken.setdefault(use.call, set()).add(use.output)
     return {name: frozenset([None] if None in outputs else outputs) for name, outputs in taken.items()}
