@@ -7989,6 +7989,7 @@ components:
       - access_denied
       - authorization_pending
       - bad_request
+      - busy
       - environment_not_found
       - ephemeral_not_storable
       - etag_mismatch
