@@ -4,7 +4,7 @@ COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotat
 QUICK := tests/operations/changes tests/operations/environments tests/operations/resolution tests/operations/sets \
 	tests/operations/access/test_roles.py tests/api/test_spec.py tests/conformance/test_engine.py
 
-.PHONY: run test test-quick lint bench openapi codes pins
+.PHONY: run test test-quick lint client bench openapi codes pins
 
 run: .venv/installed  ## Serve the example. ARGS='--bind 127.0.0.1:9000' picks another address.
 	@$(BIN)/varstack serve --example $(ARGS)
@@ -20,6 +20,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+client: .venv/installed  ## The command line in one file, as dist/varstack.pyz.
+	$(BIN)/python -m varstack.one_file dist
 
 bench: .venv/installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -6527,6 +6527,39 @@ paths:
               example: 'openapi: 3.1.0'
         '503':
           $ref: '#/components/responses/Problem'
+  /client/varstack.pyz:
+    get:
+      summary: Fetch the command line in one file, which needs only Python 3.10
+      operationId: client
+      tags:
+      - health
+      security: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/zip:
+              schema: {}
+              example: '#!/usr/bin/env python3'
+        '503':
+          $ref: '#/components/responses/Problem'
+  /client/varstack.pyz.sha256:
+    get:
+      summary: Fetch its checksum, as `sha256sum --check` reads it
+      operationId: client_checksum
+      tags:
+      - health
+      security: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            text/plain:
+              schema:
+                type: string
+              example: 5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e5e  varstack.pyz
+        '503':
+          $ref: '#/components/responses/Problem'
 components:
   schemas:
     PaginationMetadata:

@@ -1,7 +1,7 @@
 # Copy this to .github/workflows/terraform.yml. docs/pipelines.md explains the sign-in.
 #
-# Repository variables: VARSTACK_URL, and VARSTACK_SOURCE, which is varstack's repository at a
-# commit, as pip spells it: git+https://HOST/PATH/varstack.git@COMMIT
+# Set the repository variable VARSTACK_URL, and put varstack's repository and a commit in place of
+# OWNER/varstack@COMMIT.
 # Give the environment "prod" required reviewers: that is the approval.
 # The module needs a remote backend, since each job starts from a fresh checkout.
 name: terraform
@@ -19,7 +19,6 @@ concurrency: terraform-${{ github.ref }}
 
 env:
   VARSTACK_URL: ${{ vars.VARSTACK_URL }}
-  VARSTACK_SOURCE: ${{ vars.VARSTACK_SOURCE }}
   VARSTACK_MODULE: webapp
   TERRAFORM_VERSION: 1.15.5
 
@@ -37,7 +36,8 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_version: ${{ env.TERRAFORM_VERSION }}
-      - run: pipx install "$VARSTACK_SOURCE"
+          terraform_wrapper: false
+      - uses: OWNER/varstack@COMMIT
       - run: varstack run -e staging --local -- terraform init -input=false
       - run: varstack run -e staging --local -- terraform plan
         env:
@@ -51,7 +51,10 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_version: ${{ env.TERRAFORM_VERSION }}
-      - run: pipx install "$VARSTACK_SOURCE"
+          terraform_wrapper: false
+      - uses: OWNER/varstack@COMMIT
+        with:
+          whole: true # for `module push`
       - run: varstack module push webapp "$GITHUB_SHA"
       - run: varstack run -e prod --version "$GITHUB_SHA" -- terraform init -input=false
       - run: varstack run -e prod --version "$GITHUB_SHA" -- terraform plan -out=saved
@@ -74,11 +77,12 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_version: ${{ env.TERRAFORM_VERSION }}
+          terraform_wrapper: false
       - uses: actions/download-artifact@v4
         with:
           name: plan
           path: webapp
-      - run: pipx install "$VARSTACK_SOURCE"
+      - uses: OWNER/varstack@COMMIT
       - run: varstack run -e prod --version "$GITHUB_SHA" -- terraform init -input=false
       - run: varstack run -e prod -- terraform apply saved
         env:

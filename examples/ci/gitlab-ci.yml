@@ -1,24 +1,25 @@
 # Copy this to .gitlab-ci.yml. docs/pipelines.md explains the sign-in.
 #
-# CI/CD variables: VARSTACK_URL; VARSTACK_SOURCE, which is varstack's repository at a commit, as pip
-# spells it (git+https://HOST/PATH/varstack.git@COMMIT); TERRAFORM_IMAGE, any image with Terraform,
-# git and Python 3.11 or later; and, masked, DEPLOY_TOKEN (protected) and STAGING_DEPLOY_TOKEN.
+# Put varstack's repository and a commit in place of HOST, PATH and COMMIT.
+# CI/CD variables: VARSTACK_URL; TERRAFORM_IMAGE, any image with Terraform, curl, git and
+# Python 3.11 or later; and, masked, DEPLOY_TOKEN (protected) and STAGING_DEPLOY_TOKEN.
 # Protect the environment "prod": those who may deploy to it give the approval.
 # The module needs a remote backend, since each job starts from a fresh checkout.
+include:
+  - project: PATH/varstack
+    ref: COMMIT
+    file: templates/varstack.yml
+
 stages: [plan, apply]
 
 variables:
   VARSTACK_MODULE: webapp
 
 .terraform:
+  extends: .varstack
   image: $TERRAFORM_IMAGE
-  id_tokens:
-    VARSTACK_ID_TOKEN:
-      aud: $VARSTACK_URL
   before_script:
-    - python3 -m venv /tmp/varstack
-    - /tmp/varstack/bin/pip install --quiet "$VARSTACK_SOURCE"
-    - export PATH="$PATH:/tmp/varstack/bin"
+    - !reference [.varstack, before_script]
     - cd webapp
 
 # Against staging, because a merge request's code can read every value that it is given.
@@ -40,6 +41,8 @@ plan:
   rules:
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
+    # The whole of varstack, for `module push`.
+    VARSTACK_SOURCE: git+https://HOST/PATH/varstack.git@COMMIT
     # An ephemeral variable. With a secret_ref stored for it, neither job needs to send it.
     TF_VAR_deploy_token: $DEPLOY_TOKEN
   script:

@@ -1,11 +1,11 @@
 """Connections to other programs, for the command line and the service alike: proxies, TLS and time-outs."""
 
+import os
 import ssl
 from contextlib import suppress
 from http.client import HTTPException
 from typing import Any
 from urllib.parse import unquote, urlsplit
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import urllib3
 from urllib3.connection import HTTPConnection, HTTPSConnection
@@ -29,7 +29,13 @@ class NotConnectedError(NewConnectionError):
 
 def proxy_for(url: str) -> Url | None:
     """The one that HTTP_PROXY, HTTPS_PROXY and NO_PROXY, in either case, choose."""
-    parts, proxies = urlsplit(url), getproxies_environment()
+    parts = urlsplit(url)
+    if not (os.environ.get(setting := f"{parts.scheme}_proxy") or os.environ.get(setting.upper())):
+        return None
+    # Imported here, because it is slow to import and most runs have no proxy.
+    from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+
+    proxies = getproxies_environment()
     hosts = (parts.netloc, parts.hostname or "")
     if parts.scheme not in proxies or any(proxy_bypass_environment(host, proxies) for host in hosts):
         return None
@@ -38,7 +44,7 @@ def proxy_for(url: str) -> Url | None:
         proxy = parse_url(address if "://" in address else f"http://{address}")
         if proxy.scheme in ("http", "https") and proxy.host:
             return proxy
-    raise ProxySettingError(f"{parts.scheme.upper()}_PROXY is not an http:// or https:// address")
+    raise ProxySettingError(f"{setting.upper()} is not an http:// or https:// address")
 
 
 def tls_context(ca_file: str | None = None, ca_text: str | None = None) -> ssl.SSLContext:

@@ -97,5 +97,14 @@ def _wording(problem: Document) -> tuple[str, str]:
     return summary, " ".join(filter(None, [advice, ADVICE.get(problem.get("reason", ""))]))
 
 
+def needs_whole(failure: ImportError) -> Exception:
+    """The one-file client leaves out each of varstack's modules that needs the engine."""
+    if not (failure.name or "").startswith("varstack."):
+        return failure
+    summary = "this needs the whole of varstack, and varstack.pyz is only its client"
+    detail = "With Python 3.11 or later, install it from its repository: `pipx install git+https://HOST/PATH/varstack.git`."
+    return CommandError("needs_whole", summary, detail)
+
+
 def file_error(path: object, failure: OSError, verb: str = "read") -> CommandError:
     return CommandError("file_error", f"cannot {verb} {path}: {(failure.strerror or 'failed').lower()}")

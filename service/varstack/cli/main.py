@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from varstack import __version__
+from varstack.cli.failures import needs_whole
 from varstack.cli.streams import guarded_streams
 
 # Each command's module under `varstack.cli`. It is imported only when the command is used.
@@ -85,8 +86,16 @@ class LazyGroup(click.Group):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        with _usage_errors_exit_1():
+        with _usage_errors_exit_1(), _without_engine():
             return super().invoke(ctx)
+
+
+@contextmanager
+def _without_engine() -> Iterator[None]:
+    try:
+        yield
+    except ImportError as failure:
+        raise needs_whole(failure) from None
 
 
 @contextmanager

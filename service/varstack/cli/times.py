@@ -9,6 +9,11 @@ _SPAN = re.compile(r"([0-9]{1,5})([smhdw])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
+def read_time(text: str) -> datetime:
+    # Python 3.10, on which the one-file client runs, takes no Z.
+    return datetime.fromisoformat(re.sub("Z$", "+00:00", text))
+
+
 class Time(click.ParamType[str]):
     """Gives the API's form. A span such as `7d` counts from now, in `direction`: -1 back, or 1 on."""
 
@@ -22,7 +27,7 @@ class Time(click.ParamType[str]):
             if span := _SPAN.fullmatch(value):
                 time = datetime.now(UTC) + self._direction * timedelta(**{_UNITS[span[2]]: int(span[1])})
             else:
-                time = datetime.fromisoformat(value)
+                time = read_time(value)
         except (ValueError, OverflowError):
             self.fail(
                 "give a time such as 2026-03-01T09:30:00Z, a date, or a span such as 12h or 7d", param, ctx

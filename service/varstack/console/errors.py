@@ -11,7 +11,7 @@ from varstack.console.rendering import page
 from varstack.console.routing import to_sign_in
 from varstack.model.refusals import Code, RefusalError
 
-_API_ROOTS = ("v1", "healthz", "readyz", "metrics", "openapi.yaml")
+_API_ROOTS = ("v1", "healthz", "readyz", "metrics", "openapi.yaml", "client")
 
 
 def error_page(failure: Exception) -> Response:

@@ -79,7 +79,8 @@ def test_the_github_workflow_plans_and_applies(jwt, carry_out):
 
 
 def test_the_gitlab_pipeline_plans_and_applies(jwt, carry_out):
-    pipeline = yaml.safe_load(GITLAB.read_text())
+    pipeline = yaml.load(GITLAB.read_text(), yaml.BaseLoader)
+    template = yaml.safe_load((ROOT / pipeline["include"][0]["file"]).read_text())
     steps = [
         (line, pipeline["variables"] | pipeline[job]["variables"])
         for job in JOBS
@@ -87,7 +88,27 @@ def test_the_gitlab_pipeline_plans_and_applies(jwt, carry_out):
     ]
 
     outputs = carry_out(
-        steps, CI_COMMIT_SHA=COMMIT, **dict.fromkeys(pipeline[".terraform"]["id_tokens"], jwt)
+        steps,
+        CI_COMMIT_SHA=COMMIT,
+        **dict.fromkeys(template[pipeline[".terraform"]["extends"]]["id_tokens"], jwt),
+    )
+
+    assert outputs["name"]["value"] == "webapp-prod"
+
+
+def test_the_atlantis_workflow_of_the_docs_plans_and_applies(service, api, carry_out, tmp_path):
+    load_example(service)
+    (tmp_path / "webapp/varstack.toml").write_text('[modules.webapp]\npath = "."')
+    section = (ROOT / "docs/pipelines.md").read_text().partition("## Atlantis")[2]
+    workflow = yaml.safe_load(section.split("```")[1].removeprefix("yaml"))["workflows"]["prod"]
+    steps = [step for stage in ("plan", "apply") for step in workflow[stage]["steps"]]
+    lines = ["terraform init" if step == "init" else step["run"] for step in steps]
+
+    outputs = carry_out(
+        [(line, {}) for line in lines],
+        PLANFILE=str(tmp_path / "webapp/default.tfplan"),
+        VARSTACK_TOKEN=api.token,
+        TF_VAR_deploy_token="from-the-server",
     )
 
     assert outputs["name"]["value"] == "webapp-prod"

@@ -48,7 +48,8 @@ def test_a_unit_may_name_its_environment_and_module(api, job, terragrunt):
     api.environment("edge").ok()
     api.put_set("edge/main", {"name": "far", "region": "ap"}, modules=["other"]).ok()
     settings = json.dumps({"VARSTACK_ENVIRONMENT": "edge", "VARSTACK_MODULE": "other"})
-    naming = f'extra_arguments "varstack" {{\ncommands = ["apply"]\nenv_vars = {settings}\n}}\nsource ='
+    commands = 'concat(get_terraform_commands_that_need_vars(), ["init", "output"])'
+    naming = f'extra_arguments "varstack" {{\ncommands = {commands}\nenv_vars = {settings}\n}}\nsource ='
     job.write({"live/network/terragrunt.hcl": _unit(job, "network").replace("source =", naming)})
 
     job(terragrunt, "apply", "-auto-approve", "--working-dir", "live/network", **IN_PROD).ok()

@@ -29,6 +29,8 @@ PUBLIC = {
     "GET /healthz",
     "GET /readyz",
     "GET /openapi.yaml",
+    "GET /client/varstack.pyz",
+    "GET /client/varstack.pyz.sha256",
     "POST /v1/auth/oidc",
     "POST /v1/auth/device",
     "POST /v1/auth/device/token",

@@ -6,13 +6,11 @@ from typing import Any
 from varstack.cli.failures import CommandError
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.masking import is_secret, mask_values
+from varstack.cli.run.checkout import CONFIGURATION_ALONE
 from varstack.cli.run.inquiry import Inquiry
 from varstack.cli.run.plan_file import SavedPlan
 from varstack.cli.run.var_file import is_given, write_var_file
 from varstack.model.exact_json import Document
-
-# A bundle's manifest, by which any other file that a rule reads is unknown, not absent.
-_CONFIGURATION_ALONE = {".terraform/varstack.json": '{"searched": []}'}
 
 
 def tfvars_for_plan(plan: SavedPlan, inquiry: Inquiry) -> str:
@@ -31,7 +29,7 @@ def _as_planned(plan: SavedPlan, inquiry: Inquiry) -> Inquiry:
     # The children were judged when the plan was made.
     question = {**inquiry.question, "children": "skip"}
     if plan.module_files and not chosen:
-        question["module_files"] = {**plan.module_files, **_CONFIGURATION_ALONE}
+        question["module_files"] = {**plan.module_files, **CONFIGURATION_ALONE}
         if any(name.endswith((".tofu", ".tofu.json")) for name in plan.module_files):
             question["dialect"] = "opentofu"
     return inquiry._replace(question=question)

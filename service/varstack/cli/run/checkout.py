@@ -5,12 +5,16 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from varstack.cli.failures import CommandError
+from varstack.cli.local_inputs import read_text
 from varstack.cli.output.diagnostics import diagnostic
 from varstack.cli.output.results import some_of
 from varstack.cli.run.skimming import Argument, skim
-from varstack.engine.bundle.dialects import Dialect, configuration_files, is_override
+from varstack.engine.bundle.dialects import Dialect, configuration_files, is_override, spell_endings
 from varstack.model.exact_json import Document
 
+# A bundle's manifest, by which any other file that a rule reads is unknown, not absent.
+CONFIGURATION_ALONE = {".terraform/varstack.json": '{"searched": []}'}
 _DECLARATION = re.compile(rb'variable[ \t]+"?([^\s"{]+)"?[ \t]*\{')
 _EARLY_ARGUMENTS = {("module", "source"), ("module", "version"), ("provider", "for_each")}
 
@@ -19,6 +23,17 @@ def dialect_in(folder: Path) -> Dialect | None:
     """OpenTofu's, if no other could run here."""
     only_tofu = _names(folder, Dialect.OPENTOFU) and not _names(folder, Dialect.TERRAFORM)
     return Dialect.OPENTOFU if only_tofu else None
+
+
+def root_alone(folder: Path, dialect: Dialect) -> tuple[dict[str, str], list[Document]]:
+    """The folder's own configuration as `module_files`, and a note if that leaves children out."""
+    if not (files := {name: read_text(folder / name) for name in _names(folder, dialect)}):
+        summary = f"{folder.resolve()} has no {spell_endings(dialect)} file"
+        raise CommandError("not_a_module", summary, "Give the folder of a root module.")
+    calls = any(block[:1] == ("module",) for block, _ in _arguments(_configuration(folder, dialect)))
+    summary = "the rules of child modules are left to Terraform: varstack.pyz sends only the root's own files"
+    note = diagnostic("info", "child_not_read", summary, "The whole of varstack sends them too.")
+    return files | CONFIGURATION_ALONE, [note] if calls else []
 
 
 def constants_in(folder: Path, dialect: Dialect) -> list[str]:

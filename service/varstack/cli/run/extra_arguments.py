@@ -7,7 +7,7 @@ from varstack.cli.failures import CommandError
 # Not shlex: for Terraform, a backslash between double quotes escapes any character.
 _PIECE = r"""'([^']*)'|"((?:\\.|[^"\\])*)"|(\\.|[^ \t\r\n'"\\`;&|<>()])"""
 _PIECES = re.compile(_PIECE, re.DOTALL)
-_WORD = re.compile(rf"(?:{_PIECE})++", re.DOTALL)
+_WORD = re.compile(rf"(?:{_PIECE})+", re.DOTALL)
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 
 

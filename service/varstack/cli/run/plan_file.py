@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-import msgspec
+import msgpack
 
 from varstack.cli.failures import CommandError, file_error
 from varstack.model import exact_json
@@ -67,7 +67,7 @@ def _read(archive: zipfile.ZipFile) -> SavedPlan:
     values = {}
     for entry in (dict(_fields(data)) for number, data in fields if number == _VARIABLES):
         if packed := dict(_fields(entry.get(_VALUE, b""))).get(1):
-            values[entry[_KEY].decode()] = _plain("dynamic", msgspec.msgpack.decode(packed))
+            values[entry[_KEY].decode()] = _plain("dynamic", msgpack.unpackb(packed))
         else:
             ephemerals.add(entry[_KEY].decode())
     files = {

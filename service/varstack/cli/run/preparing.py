@@ -1,15 +1,16 @@
 """From the command that the caller gave to the one that runs, with its environment."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from varstack.cli.client.service import connect
-from varstack.cli.failures import CommandError
+from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
 from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.output import github
 from varstack.cli.output.diagnostics import show_diagnostics
-from varstack.cli.run.checkout import constants_in, dialect_in
+from varstack.cli.run.checkout import constants_in, dialect_in, root_alone
 from varstack.cli.run.choices import Choices
 from varstack.cli.run.command_line import CommandLine, take_apart
 from varstack.cli.run.handover import Launch
@@ -99,7 +100,7 @@ def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inq
         if not getattr(choices, option):
             detail = f"Name it with -{option[0]} before the command, or in VARSTACK_{option.upper()}."
             raise CommandError(f"missing_{option}", f"the values depend on the {option}", detail)
-    client, folder, local = connect(), subcommand.folder, None
+    client, folder = connect(), subcommand.folder
     question: Document = {
         field: given
         for field in ("environment", "module", "version", "revision", "dialect")
@@ -109,24 +110,30 @@ def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inq
     # Terraform judges only the children that such a run touches, and a test may give them other values.
     if line.is_partial or subcommand.name == "destroy" or subcommand.need is not Need.EVERY_VALUE:
         question["children"] = "skip"
-    if choices.local:
-        from varstack.cli.local_engine import local_limits
-        from varstack.cli.local_module import read_module
-
-        local = read_module(folder, choices.root, choices.dialect, local_limits())
-        bundle = local.bundle
-        question |= {
-            "module_files": local.texts(),
-            "module_path": bundle.path,
-            "dialect": bundle.dialect.value,
-        }
-        if "children" not in question:
-            show_diagnostics(local.notes)
+    explain = _add_module_files(question, folder, choices) if choices.local else None
     inputs = read_inputs(folder, os.environ, line.variables)
     script = None if is_named_terraform(line.head[0]) else line.head[0]
-    return Inquiry(
-        client, question | inputs, folder, local.explain if local else None, script, choices.dialect
-    )
+    return Inquiry(client, question | inputs, folder, explain, script, choices.dialect)
+
+
+def _add_module_files(
+    question: Document, folder: Path, choices: Choices
+) -> Callable[[ProblemError], None] | None:
+    """Gives what adds to a refusal of them."""
+    try:
+        from varstack.cli.local_engine import local_limits
+        from varstack.cli.local_module import read_module
+    except ModuleNotFoundError:
+        # The one-file client has no parser with which to find the rest.
+        question["module_files"], notes = root_alone(folder, Dialect(choices.dialect or Dialect.TERRAFORM))
+        explain = None
+    else:
+        local = read_module(folder, choices.root, choices.dialect, local_limits())
+        question |= {"module_files": local.texts(), "module_path": local.bundle.path}
+        question["dialect"], notes, explain = local.bundle.dialect.value, local.notes, local.explain
+    if "children" not in question:
+        show_diagnostics(notes)
+    return explain
 
 
 def _launch(line: CommandLine, tfvars: str, environ: Mapping[str, str], *flags: str) -> Launch:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from varstack.cli.times import read_time
 from varstack.model.exact_json import Document
 
 
@@ -34,7 +35,7 @@ def drop_expired(contents: Contents) -> list[str]:
 
 def _has_expired(holder: Document) -> bool:
     try:
-        return datetime.fromisoformat(holder["expires_at"]) <= datetime.now(UTC)
+        return read_time(holder["expires_at"]) <= datetime.now(UTC)
     except (KeyError, TypeError, ValueError):
         # It has no time, or one for the service to judge.
         return False
