@@ -40,7 +40,7 @@ def bare_app(answer_file):
 
 
 def serve_bare(answer_file, address):
-    run_workers(bare_app(answer_file), Tally([]), bind=address, workers=WORKERS)
+    run_workers(bare_app(answer_file), Tally(), bind=address, workers=WORKERS)
 
 
 @contextmanager

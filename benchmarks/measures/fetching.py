@@ -3,12 +3,14 @@
 import statistics
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from benchmarks import wrk
 from benchmarks.bench import milliseconds
 from benchmarks.peers import Terraform, bare_flask, vault_reading
 from benchmarks.results import Ratio, Target, in_turns
 from benchmarks.workload import MODULE, TFVARS, generated
+from varstack.one_file.building import NAME, build
 
 PLANS = 7
 
@@ -43,36 +45,24 @@ def post(bench):
 
 
 def run(bench):
+    one_file = bench.folder() / NAME
+    one_file.write_bytes(build())
+    clients = {"`varstack run`": ("-m", "varstack"), f"`{NAME} run`": (one_file,)}
     with bench.service() as server:
         terraform = Terraform(bench.workload, server.api.tfvars("prod", MODULE).text, bench.folder())
-        command = [
-            sys.executable,
-            "-m",
-            "varstack",
-            "run",
-            "-e",
-            "prod",
-            "-m",
-            MODULE,
-            "--",
-            terraform.program,
-            "plan",
-        ]
+        words = ("run", "-e", "prod", "-m", MODULE, "--", terraform.program, "plan")
         settings = {"VARSTACK_URL": server.url, "VARSTACK_TOKEN": server.token}
-        figures = in_turns(
-            bench.rounds,
-            ours=lambda: milliseconds(lambda: terraform.run(command, **settings), PLANS),
-            plan=lambda: milliseconds(terraform.plan, PLANS),
-        )
-    added = [whole - plan for whole, plan in zip(figures["ours"], figures["plan"], strict=True)]
-    yield Ratio(
-        "`varstack run`, added to Terraform's time",
-        "ms",
-        added,
-        "`terraform plan`",
-        figures["plan"],
-        Target(most=2),
-    )
+        runs = {
+            name: partial(
+                milliseconds, partial(terraform.run, [sys.executable, *client, *words], **settings), PLANS
+            )
+            for name, client in clients.items()
+        }
+        figures = in_turns(bench.rounds, **runs, plan=lambda: milliseconds(terraform.plan, PLANS))
+    for name in clients:
+        added = [whole - plan for whole, plan in zip(figures[name], figures["plan"], strict=True)]
+        work = f"{name}, added to Terraform's time"
+        yield Ratio(work, "ms", added, "`terraform plan`", figures["plan"], Target(most=1))
 
 
 def _post(bench, workload, work, target):

@@ -1,6 +1,8 @@
 import os
+import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -54,3 +56,12 @@ def test_counts_add_up_across_workers_and_their_replacements(server):
     eventually(lambda: len(workers_of(server)) == 4)
     ask_and_count(120)
     assert total(server.api, "varstack_worker_starts_total") == 4
+
+
+def test_the_counts_files_go_with_the_service(server):
+    server.api.get("/whoami").ok()
+    mapped = Path(f"/proc/{server.process.pid}/maps").read_text()
+    folder = Path(re.search(r"/\S*/varstack-metrics-\w+", mapped)[0])
+
+    assert any(folder.iterdir())
+    assert (server.stop(), folder.exists()) == (0, False)

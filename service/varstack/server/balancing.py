@@ -6,8 +6,8 @@ other workers would then stay idle.
 
 import mmap
 
-from varstack.server.metrics import LANES
-
+# A lane for each worker, and for each one's successor during a reload.
+LANES = 256
 _CELL_BYTES = 4
 _ABSENT = 0
 

@@ -1,37 +1,33 @@
-"""Prometheus metrics, counted in memory that all of a replica's workers share.
+"""Prometheus metrics. A replica's workers add theirs up by prometheus_client's multiprocess mode."""
 
-prometheus_client's own way to share them is through files, which a killed service leaves behind
-and which crash a worker when the disk is full.
-"""
-
-import mmap
-import threading
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from http import HTTPStatus
-from itertools import accumulate
+import os
+import shutil
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import NamedTuple
 
 from flask import Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Metric, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client import (
+    CONTENT_TYPE_PLAIN_0_0_4,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    Metric,
+    generate_latest,
+    values,
+)
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from varstack import __version__
 from varstack.api.requests import bearer_context
 
-# A lane for each worker, and for each one's successor during a reload. An unused lane takes no memory.
-LANES = 256
-BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, float("inf"))
-
-# A route's cells in a lane: a count for each bucket, the sum of seconds, and a count for each status.
-_SUM = len(BUCKETS)
-_STATUS_CELLS = {status.value: _SUM + 1 + position for position, status in enumerate(HTTPStatus)}
-_WIDTH = _SUM + 1 + len(_STATUS_CELLS)
-# The cells before the lanes.
-_LANES_USED, _WORKER_STARTS, _FIRST_LANE = range(3)
-_CELL_BYTES = 8
+BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
+# The counts are files that are mapped into memory, so a full disk would kill the worker that writes one.
+_IN_MEMORY = "/dev/shm"
 
 
 class RouteLabels(NamedTuple):
@@ -40,59 +36,61 @@ class RouteLabels(NamedTuple):
 
 
 class Tally:
-    """Made before the fork. Each worker counts in a lane of its own, where its replacement carries on."""
+    """It counts for its own process, unless `share` is called before anything is counted."""
 
-    def __init__(self, routes: Sequence[RouteLabels]) -> None:
-        self._offsets = {labels: position * _WIDTH for position, labels in enumerate(routes)}
-        self._lane_size = len(routes) * _WIDTH
-        memory = mmap.mmap(-1, (_FIRST_LANE + LANES * self._lane_size) * _CELL_BYTES)
-        self._cells = memoryview(memory).cast("d")
-        self._cells[_LANES_USED] = 1
-        self._start = _FIRST_LANE
-        self._lock = threading.Lock()
-
-    def open_lane(self, lane: int) -> None:
-        """In the arbiter, just before it forks the worker that is to count there."""
-        self._start = _FIRST_LANE + lane * self._lane_size
-        self._cells[_LANES_USED] = max(self._cells[_LANES_USED], lane + 1)
-        self._cells[_WORKER_STARTS] += 1
-
-    def count(self, labels: RouteLabels, status: int, seconds: float) -> None:
-        cells, start = self._cells, self._start + self._offsets[labels]
-        bucket = bisect_left(BUCKETS, seconds)
-        with self._lock:
-            cells[start + bucket] += 1
-            cells[start + _SUM] += seconds
-            cells[start + _STATUS_CELLS[status]] += 1
-
-    def metrics(self) -> list[Metric]:
-        requests = CounterMetricFamily(
-            "varstack_http_requests", "Requests answered.", labels=(*RouteLabels._fields, "status")
+    def __init__(self) -> None:
+        self.registry = CollectorRegistry()
+        self._requests = Counter(
+            "varstack_http_requests",
+            "Requests answered.",
+            (*RouteLabels._fields, "status"),
+            registry=self.registry,
         )
-        durations = HistogramMetricFamily(
+        self._durations = Histogram(
             "varstack_http_request_duration_seconds",
             "From the end of the headers to the last byte of the answer.",
-            labels=RouteLabels._fields,
+            RouteLabels._fields,
+            buckets=BUCKETS,
+            registry=self.registry,
         )
-        for labels, totals in self._totals():
-            buckets = zip(map(floatToGoString, BUCKETS), accumulate(totals), strict=False)
-            durations.add_metric(labels, list(buckets), totals[_SUM])
-            for status, cell in _STATUS_CELLS.items():
-                if totals[cell]:
-                    requests.add_metric((*labels, str(status)), totals[cell])
-        starts = CounterMetricFamily(
-            "varstack_worker_starts", "Workers started, replacements included.", self._cells[_WORKER_STARTS]
-        )
-        return [requests, durations, starts]
+        self._series = cache(self._series_of)
 
-    def _totals(self) -> Iterator[tuple[RouteLabels, list[float]]]:
-        """The sum of all lanes, for each route that has had a request."""
-        lanes = [_FIRST_LANE + lane * self._lane_size for lane in range(int(self._cells[_LANES_USED]))]
-        for labels, offset in self._offsets.items():
-            rows = (self._cells[lane + offset : lane + offset + _WIDTH].tolist() for lane in lanes)
-            totals: list[float] = [sum(column) for column in zip(*rows, strict=True)]
-            if any(totals):
-                yield labels, totals
+    def share(self) -> "SharedCounts":
+        """In the arbiter, before it forks."""
+        shared = SharedCounts()
+        self.registry = CollectorRegistry()
+        MultiProcessCollector(self.registry)  # type: ignore[no-untyped-call]
+        return shared
+
+    def count(self, labels: RouteLabels, status: int, seconds: float) -> None:
+        requests, durations = self._series(labels, status)
+        requests.inc()
+        durations.observe(seconds)
+
+    def _series_of(self, labels: RouteLabels, status: int) -> tuple[Counter, Histogram]:
+        return self._requests.labels(*labels, status), self._durations.labels(*labels)
+
+
+class SharedCounts:
+    """The folder in which each process keeps its counts."""
+
+    def __init__(self) -> None:
+        in_memory = os.access(_IN_MEMORY, os.W_OK)
+        self._folder = Path(mkdtemp(prefix="varstack-metrics-", dir=_IN_MEMORY if in_memory else None))
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(self._folder)
+        # The library chose its mode when it was imported.
+        values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]
+        self._starts = Counter(
+            "varstack_worker_starts", "Workers started, replacements included.", registry=None
+        )
+
+    def note_start(self) -> None:
+        # Something that tidies temporary folders must not keep a worker from counting.
+        self._folder.mkdir(0o700, exist_ok=True)
+        self._starts.inc()
+
+    def remove(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
 
 
 class _Scrape(Collector):
@@ -100,11 +98,11 @@ class _Scrape(Collector):
         self._tally = tally
         self._revision = revision
 
-    def collect(self) -> list[Metric]:
+    def collect(self) -> Iterable[Metric]:
         build = GaugeMetricFamily("varstack_build_info", "The release that is running.", labels=["version"])
         build.add_metric([__version__], 1)
         revision = GaugeMetricFamily("varstack_revision", "The newest revision.", self._revision)
-        return [*self._tally.metrics(), revision, build]
+        return [*self._tally.registry.collect(), revision, build]
 
 
 def metrics_response(tally: Tally) -> Response:

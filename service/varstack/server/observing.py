@@ -42,7 +42,7 @@ class _Observer:
             for rule in app.url_map.iter_rules()
             for method in rule.methods or ()
         }
-        self.tally = Tally([UNMATCHED, *sorted(set(self._labels.values()))])
+        self.tally = Tally()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began = perf_counter()

@@ -12,12 +12,12 @@ from varstack.engine.syntax.parser import load_grammar
 from varstack.operations.context import Service
 from varstack.server.app import create_app
 from varstack.server.background import job_runner
-from varstack.server.balancing import Loads
+from varstack.server.balancing import LANES, Loads
 from varstack.server.collector import tune_collector
 from varstack.server.greeting import greet
 from varstack.server.listening import listen, url_of
 from varstack.server.logs import start_logging
-from varstack.server.metrics import LANES, Tally
+from varstack.server.metrics import SharedCounts, Tally
 from varstack.server.observing import TALLY_KEY
 from varstack.server.proxies import behind_proxies
 from varstack.server.worker import SharedLog, Worker, hold_signals_over_forks
@@ -87,11 +87,13 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
 
 def run_workers(app: WSGIApplication, tally: Tally, **options: object) -> None:
     """`options` are gunicorn's settings."""
-    _Gunicorn(app, {**_OPTIONS, **options, "pre_fork": partial(_give_lane, tally, Loads())}).run()
+    counts = tally.share()
+    hooks = {"pre_fork": partial(_give_lane, counts, Loads()), "on_exit": lambda _arbiter: counts.remove()}
+    _Gunicorn(app, {**_OPTIONS, **options, **hooks}).run()
 
 
-def _give_lane(tally: Tally, loads: Loads, arbiter: Any, worker: Any) -> None:
+def _give_lane(counts: SharedCounts, loads: Loads, arbiter: Any, worker: Any) -> None:
     taken = {other.lane for other in arbiter.WORKERS.values()}
     worker.lane = min(set(range(LANES)) - taken, default=0)
     worker.loads = loads
-    tally.open_lane(worker.lane)
+    counts.note_start()
