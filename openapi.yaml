@@ -599,6 +599,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -959,6 +969,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -1159,6 +1179,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -1317,6 +1347,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -1585,6 +1625,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -1783,6 +1833,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -1946,6 +2006,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -2057,6 +2127,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -2380,6 +2460,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -2555,6 +2645,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -2695,6 +2795,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -2869,6 +2979,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -3047,6 +3167,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -3249,6 +3379,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -4774,6 +4914,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -4985,6 +5135,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -5200,6 +5360,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -5394,6 +5564,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -5738,6 +5918,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -5929,6 +6119,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -6136,6 +6336,16 @@ paths:
           maximum: 9007199254740992
         required: false
       - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
         name: managed_by
         description: The repository whose marked sets it may change.
         schema:
@@ -6308,6 +6518,16 @@ paths:
           default: null
           minimum: 0
           maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
         required: false
       - in: query
         name: managed_by
@@ -8363,7 +8583,10 @@ components:
       - diagnostics
     EffectView:
       title: EffectView
-      description: What a write changes for one module in one environment. `diagnostics` has the new ones.
+      description: 'What a write changes for one module in one environment. `diagnostics` has the new ones.
+
+
+        With `impact=summary` it stands for a `group` of equal effects, and is the first of them.'
       type: object
       properties:
         environment:
@@ -8382,6 +8605,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/DiagnosticView'
+        group:
+          anyOf:
+          - $ref: '#/components/schemas/EffectGroup'
+          - type: 'null'
+          default: null
       required:
       - environment
       - module
@@ -8446,6 +8674,32 @@ components:
         after: {}
       required:
       - path
+    EffectGroup:
+      title: EffectGroup
+      description: '`count` pairs of environment and module. Each list has the first 20 names, of as many as its
+        count.'
+      type: object
+      properties:
+        count:
+          type: integer
+        environments:
+          type: array
+          items:
+            type: string
+        environment_count:
+          type: integer
+        modules:
+          type: array
+          items:
+            type: string
+        module_count:
+          type: integer
+      required:
+      - count
+      - environments
+      - environment_count
+      - modules
+      - module_count
     ProposalState:
       title: ProposalState
       enum:

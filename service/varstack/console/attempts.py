@@ -86,7 +86,9 @@ def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) ->
         return Attempt(seen=seen)
     asked = {"dry_run": form["intent"] != "save", "force": bool(form["force"]), "based_on": seen}
     try:
-        options = load(_OPTIONS, {**asked, "message": form["message"].strip() or None})["options"]
+        options = load(_OPTIONS, {**asked, "impact": "summary", "message": form["message"].strip() or None})[
+            "options"
+        ]
         written = write(options)
     except RefusalError as refusal:
         return Attempt(refusal=refusal, seen=seen)

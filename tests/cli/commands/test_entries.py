@@ -18,6 +18,15 @@ def test_set_stores_text_for_the_declared_type_and_shows_its_effect(cli, company
     assert company.get("/audit")["items"][0]["message"] == "Grow"
 
 
+def test_equal_effects_are_shown_once_and_json_has_them_all(cli, company):
+    heirs = {f"e{number}": {"inherits": ["prod"], "uses": {"app": "latest"}} for number in range(4)}
+    company.post("/changes", {"environments": heirs}).ok()
+    command = ("set", "-e", "prod", "size=7", "--dry-run")
+
+    assert "Effect on app in e0, e1, e2 and 2 more, alike in all 5" in cli(*command).ok().words
+    assert len(cli(*command, "--json").ok().json["impact"]) == 5
+
+
 @pytest.mark.parametrize(
     ("form", "text", "stored"),
     [

@@ -93,3 +93,27 @@ def test_environments_outside_the_grants_are_checked_but_not_named(team):
 
     assert refused["broken_elsewhere"] == 1
     assert "staging" not in refused.text + accepted.text
+
+
+def test_a_summary_groups_equal_effects_and_counts_only_those_that_may_be_read(team):
+    heirs = {f"e{number:02}": {"inherits": ["global"], "uses": {"app": "latest"}} for number in range(25)}
+    own = {"e00/main": {"variables": {"tags": {"value": ["broken"]}}}}
+    team.post("/changes", {"environments": heirs, "sets": own}, force=True).ok()
+    writer = team.as_role("writer", environments=["global", "e*"])
+
+    def write(value, **query):
+        return writer.patch_set("global/main", {"size": {"value": value}}, dry_run=True, **query)
+
+    whole, (broken, alike) = write(2).ok()["impact"], write(2, impact="summary").ok()["impact"]
+    assert (broken["valid"], broken["group"]["environments"]) == (False, ["e00"])
+    assert alike.pop("group") == {
+        "count": 24,
+        "environments": list(heirs)[1:21],
+        "environment_count": 24,
+        "modules": ["app"],
+        "module_count": 1,
+    }
+    assert (len(whole), whole[1]) == (25, alike)
+    refused = write(11, impact="summary").refused(422, "would_break")
+    assert (len(refused["diagnostics"]), [it["group"]["count"] for it in refused["impact"]]) == (20, [25])
+    write(2, impact="none").refused(422, "invalid_request")

@@ -64,6 +64,9 @@ class WriteQuery(Strict):
         strict=False,
         load_default=None,
     )
+    impact = fields.word(
+        ("whole", "summary"), "`summary` groups equal effects and counts them.", load_default="whole"
+    )
     managed_by = fields.address("The repository whose marked sets it may change.", load_default=None)
     propose = fields.flag("If it needs a review, keep it as a proposal, and answer 202.")
     emergency = fields.flag("For an admin, with a `message`: write at once, with no review.")
@@ -90,6 +93,7 @@ class WriteQuery(Strict):
             request.if_none_match.star_tag,
             data.pop("based_on"),
             managed_by=data.pop("managed_by"),
+            summary=data.pop("impact") == "summary",
             propose=data.pop("propose"),
             emergency=data.pop("emergency"),
         )

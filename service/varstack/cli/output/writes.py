@@ -10,6 +10,7 @@ from varstack.model.exact_json import Document
 
 MOST_ROWS = 20
 MOST_EFFECTS = 10
+MOST_NAMES = 3
 
 
 def show_write(outcome: Document, changes: Iterable[Line] = (), folder: str = "") -> None:
@@ -73,7 +74,7 @@ def impact_lines(outcome: Document, whole: bool = False) -> Iterator[Line]:
                 for change in effect["changes"]
                 for row in variable_rows(change["variable"], change["before"], change["after"])
             ]
-            heading = f"{title} {effect['module']} {effect['version']} in {effect['environment']}"
+            heading = f"{title} {_places(effect)}"
             yield from section(
                 [heading, Styled("" if effect["valid"] else " (not valid)", "bad")],
                 rows,
@@ -81,6 +82,20 @@ def impact_lines(outcome: Document, whole: bool = False) -> Iterator[Line]:
             )
         if len(effects) > MOST_EFFECTS and not whole:
             yield [f"... and {counted(len(effects) - MOST_EFFECTS, 'more effect')}, which --json lists"]
+
+
+def _places(effect: Document) -> str:
+    group = effect.get("group")
+    if not group or group["count"] == 1:
+        return f"{effect['module']} {effect['version']} in {effect['environment']}"
+    modules, environments = (
+        _some(group[f"{kind}s"], group[f"{kind}_count"]) for kind in ("module", "environment")
+    )
+    return f"{modules} in {environments}, alike in all {group['count']:,}"
+
+
+def _some(names: Sequence[str], count: int) -> str:
+    return ", ".join(names[:MOST_NAMES]) + (f" and {count - MOST_NAMES:,} more" if count > MOST_NAMES else "")
 
 
 def section(heading: Line, rows: Sequence[Line], most: int | None = MOST_ROWS) -> Iterator[Line]:

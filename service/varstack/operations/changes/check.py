@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 import msgspec
 
@@ -16,7 +17,7 @@ from varstack.model.resolution.policy import under_policy
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.valid_bases import KeptBases
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
-from varstack.operations.views.writes import EffectView, effect_views
+from varstack.operations.views.writes import MOST_NAMED, EffectView, effect_views
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,25 +112,35 @@ def _assess(write: PendingWrite, draft: Draft, environments: Collection[str]) ->
 
 def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) -> Check:
     actor, limits, effects = write.context.actor, write.context.limits, impact.effects
-    hidden = [effect for effect in effects if not actor.may(Permission.READ, effect.environment)]
+    may_read, summary = cache(partial(actor.may, Permission.READ)), write.options.summary
+    hidden = [effect for effect in effects if not may_read(effect.environment)]
+    blocking = [effect for effect in effects if effect.blocking and may_read(effect.environment)]
     errors = [
         error
-        for effect in effects
-        if effect.blocking and actor.may(Permission.READ, effect.environment)
+        for effect in (_first_of_each_kind(blocking) if summary else blocking)
         for error in diagnostic_views(effect.blocking, effect.environment, effect.version.module)
     ]
     check = Check(
         effects=effects,
-        impact=effect_views(effects, actor, limits),
+        impact=effect_views(effects, actor, limits, summary=summary),
         errors=errors + _escalated(write.draft, write.warnings),
         broken_elsewhere=sum(any(found.is_error for found in effect.diagnostics) for effect in hidden),
         blocked_elsewhere=any(effect.blocking for effect in hidden),
-        impact_if_unpinned=effect_views(unpinned.effects, actor, limits) if unpinned else None,
+        impact_if_unpinned=effect_views(unpinned.effects, actor, limits, summary=summary)
+        if unpinned
+        else None,
         gap=impact.gap or (unpinned.gap if unpinned else None),
     )
     if not write.options.force:
         check.refuse_unless_passed()
     return check
+
+
+def _first_of_each_kind(effects: list[Effect]) -> list[Effect]:
+    kinds: dict[tuple[str, ...], list[Effect]] = {}
+    for effect in effects:
+        kinds.setdefault(tuple(error.summary for error in effect.blocking), []).append(effect)
+    return [effect for alike in kinds.values() for effect in alike[:MOST_NAMED]]
 
 
 def _escalated(draft: Draft, warnings: Iterable[Diagnostic]) -> list[DiagnosticView]:

@@ -19,6 +19,7 @@ class WriteOptions:
     `due` marks an expiry, which was agreed to when it was set: it is neither checked nor refused.
     `managed_by` is the repository whose sets it may change. With `propose`, a write that needs review is
     kept as a proposal; with `emergency` it is saved without.
+    With `summary`, the answer groups equal effects.
     """
 
     message: str | None = None
@@ -29,6 +30,7 @@ class WriteOptions:
     based_on: int | None = None
     due: datetime | None = None
     managed_by: str | None = None
+    summary: bool = False
     propose: bool = False
     emergency: bool = False
 

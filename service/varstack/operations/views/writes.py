@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Generic, TypeVar
 
-from msgspec import Struct
+from msgspec import Raw, Struct, structs
 
 from varstack.engine.limits import Limits
 from varstack.model.access.grants import Actor, Permission
@@ -12,13 +13,16 @@ from varstack.model.audit.events import Event
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect
 from varstack.model.review.proposal import ProposalState
-from varstack.operations.views.base import View
+from varstack.operations.views.base import View, encode
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.paths import PathChange, changed_paths
 from varstack.operations.views.sets import entry_view
 from varstack.operations.views.values import Discloser, SourcedValue
+from varstack.turns import pause
 
 V = TypeVar("V", bound=Struct)
+MOST_NAMED = 20
+_SMALL_BYTES = 500
 
 
 class ValueChangeView(View, frozen=True):
@@ -30,8 +34,21 @@ class ValueChangeView(View, frozen=True):
     paths: list[PathChange] | None = None
 
 
+class EffectGroup(View, frozen=True):
+    """`count` pairs of environment and module. Each list has the first 20 names, of as many as its count."""
+
+    count: int
+    environments: list[str]
+    environment_count: int
+    modules: list[str]
+    module_count: int
+
+
 class EffectView(View, frozen=True):
-    """What a write changes for one module in one environment. `diagnostics` has the new ones."""
+    """What a write changes for one module in one environment. `diagnostics` has the new ones.
+
+    With `impact=summary` it stands for a `group` of equal effects, and is the first of them.
+    """
 
     environment: str
     module: str
@@ -39,6 +56,11 @@ class EffectView(View, frozen=True):
     valid: bool
     changes: list[ValueChangeView]
     diagnostics: list[DiagnosticView]
+    group: EffectGroup | None = None
+
+    @property
+    def places(self) -> EffectGroup:
+        return self.group or _group([self])
 
 
 class Outcome(View, frozen=True):
@@ -78,24 +100,53 @@ class Written(Generic[V]):
     created: bool
 
 
-def effect_views(effects: Iterable[Effect], actor: Actor, limits: Limits) -> list[EffectView]:
+def effect_views(
+    effects: Iterable[Effect], actor: Actor, limits: Limits, *, summary: bool = False
+) -> list[EffectView]:
     """Those in environments that the actor may read, redacted."""
-    sourced = Discloser(limits).sourced
-    return [
-        EffectView(
-            effect.environment,
-            effect.version.module,
-            effect.version.version,
-            effect.valid,
-            [
-                _change_view(change.variable, sourced(change.before), sourced(change.after))
-                for change in effect.changes
-            ],
-            diagnostic_views(effect.diagnostics),
+    sourced, may_read = Discloser(limits).sourced, cache(partial(actor.may, Permission.READ))
+    # Effects that were worked out once share their tuples, which the caller keeps alive.
+    shown: dict[tuple[int, int], tuple[list[ValueChangeView], list[DiagnosticView]]] = {}
+    views = []
+    for effect in (each for each in effects if may_read(each.environment)):
+        key = (id(effect.changes), id(effect.diagnostics))
+        # Each copy of a large value counts towards the size of a whole answer.
+        if key not in shown or not (summary or _is_small(shown[key][0])):
+            changes = [
+                _change_view(it.variable, sourced(it.before), sourced(it.after)) for it in effect.changes
+            ]
+            shown[key] = (changes, diagnostic_views(effect.diagnostics))
+        version = effect.version
+        views.append(
+            EffectView(effect.environment, version.module, version.version, effect.valid, *shown[key])
         )
-        for effect in effects
-        if actor.may(Permission.READ, effect.environment)
-    ]
+    return _grouped(views) if summary else views
+
+
+def _is_small(changes: list[ValueChangeView]) -> bool:
+    sides = (side.value for change in changes for side in (change.before, change.after) if side)
+    return sum(len(value) for value in sides if isinstance(value, Raw)) <= _SMALL_BYTES
+
+
+def _grouped(views: list[EffectView]) -> list[EffectView]:
+    """By what is shown, so that no group tells whether two secrets are equal. The broken ones come first."""
+    groups: dict[tuple[bool, bytes], list[EffectView]] = {}
+    texts: dict[int, bytes] = {}
+    for view in views:
+        pause()
+        if id(view.changes) not in texts:
+            texts[id(view.changes)] = encode((view.changes, view.diagnostics))
+        groups.setdefault((view.valid, texts[id(view.changes)]), []).append(view)
+    ordered = sorted(groups.values(), key=lambda members: (members[0].valid, -len(members)))
+    return [structs.replace(members[0], group=_group(members)) for members in ordered]
+
+
+def _group(members: list[EffectView]) -> EffectGroup:
+    environments = sorted({each.environment for each in members})
+    modules = sorted({each.module for each in members})
+    return EffectGroup(
+        len(members), environments[:MOST_NAMED], len(environments), modules[:MOST_NAMED], len(modules)
+    )
 
 
 def _change_view(variable: str, before: SourcedValue | None, after: SourcedValue | None) -> ValueChangeView:

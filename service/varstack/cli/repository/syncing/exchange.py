@@ -54,4 +54,6 @@ class Exchange:
     def _send(self, **options: bool) -> Document:
         plan, headers = self._plan, {"Content-Type": "application/gzip"}
         query = {"managed_by": plan.managed_by, "based_on": plan.revision, "message": self._message}
-        return self._client.write("POST", route("syncs"), self._body, headers, **query, **options)
+        return self._client.write(
+            "POST", route("syncs"), self._body, headers, impact="whole", **query, **options
+        )
