@@ -9,31 +9,30 @@ import pytest
 
 from benchmarks import results, workload
 from benchmarks.bench import Bench
-from benchmarks.measures import auditing, browsing, children, fetching, growth
+from benchmarks.measures import auditing, browsing, children, company, fetching, growth, neighbours, sizing
 from tests.support.postgresql import PostgreSQL
 
-MEASURES = {
-    measure.__name__: measure
-    for measure in (
-        fetching.get,
-        fetching.post,
-        fetching.run,
-        children.children,
-        growth.past,
-        growth.size,
-        growth.fan_out,
-        growth.memory,
-        auditing.audit,
-        browsing.console,
-    )
-}
+USUAL = (
+    company.writes,
+    neighbours.neighbours,
+    fetching.unrelated,
+    fetching.post,
+    fetching.get,
+    children.children,
+    sizing.memory,
+    sizing.queries,
+    sizing.replicas,
+    company.tenfold,
+)
+OTHERS = (fetching.run, growth.past, growth.size, auditing.audit, browsing.console)
+MEASURES = {measure.__name__: measure for measure in (*USUAL, *OTHERS)}
 DATABASES = {"SQLite": nullcontext, "PostgreSQL": lambda: PostgreSQL(durable=True)}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "--only", nargs="+", choices=MEASURES, default=MEASURES, help="which measures to take"
+        "--only", nargs="+", choices=MEASURES, default=[each.__name__ for each in USUAL], help="which to take"
     )
     parser.add_argument("--database", nargs="+", choices=DATABASES, default=DATABASES)
     parser.add_argument(

@@ -3,6 +3,7 @@
 import itertools
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from tests.support.postgresql import PostgreSQL
 from tests.support.server import Server
 
 WORKERS = 2
+PROBE_SECONDS = 0.01
 
 
 @dataclass
@@ -51,12 +53,22 @@ class Bench:
         return settings
 
     @contextmanager
-    def service(self, workload=None):
+    def service(self, workload=None, workers=WORKERS):
         """`varstack serve` with its defaults and the workload loaded. Its `token` is a resolver's."""
-        with Server(self.settings(), self.folder() / "log", "--workers", str(WORKERS)) as server:
+        with Server(self.settings(), self.folder() / "log", "--workers", str(workers), timeout=600) as server:
             (workload or self.workload).load(server.api)
             server.token = server.api.as_role("resolver").token
             yield server
+
+
+def slowest_meanwhile(work, probe):
+    """The time of the work, and that of the slowest of the probes that follow each other until it ends."""
+    with ThreadPoolExecutor(1) as background:
+        working, probes = background.submit(milliseconds, work), [milliseconds(probe)]
+        while not working.done():
+            time.sleep(PROBE_SECONDS)
+            probes.append(milliseconds(probe))
+        return working.result(), max(probes)
 
 
 def milliseconds(work, times=1):

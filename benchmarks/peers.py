@@ -1,20 +1,16 @@
-"""What varstack is measured beside: Vault, bare Flask, and Terraform."""
+"""What varstack is measured beside: Vault and Terraform."""
 
 import os
 import subprocess
-import sys
-import time
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
+from functools import partial
 
-import urllib3
-from flask import Flask, Response
-
-from benchmarks.bench import WORKERS
-from tests.support.programs import ROOT, free_port, require_terraform
+from benchmarks.bench import milliseconds
+from tests.support.programs import require_terraform
 from tests.support.vault import Vault
-from varstack.server.metrics import Tally
-from varstack.server.serving import THREADS, run_workers
+from varstack.model import exact_json
+
+PLANS = 5
 
 
 @contextmanager
@@ -30,37 +26,6 @@ def vault_reading(values, folder):
         token = vault.ask("POST", "auth/token/create", {"policies": ["read"]})["auth"]["client_token"]
         vault.ask("POST", "secret/data/prod", {"data": values})
         yield f"{vault.url}/v1/secret/data/prod", f"X-Vault-Token: {token}"
-
-
-def bare_app(answer_file):
-    app = Flask(__name__)
-    answer = Path(answer_file).read_bytes()
-    app.get("/")(lambda: Response(answer, mimetype="application/json"))
-    return app
-
-
-def serve_bare(answer_file, address):
-    run_workers(bare_app(answer_file), Tally(), bind=address, workers=WORKERS)
-
-
-@contextmanager
-def bare_flask(answer, folder, own_worker=False):
-    """The same gunicorn, workers and threads, returning the same bytes. Gives its URL.
-
-    The worker's class is gunicorn's threaded one, or with `own_worker` varstack's.
-    """
-    file, address = str(folder / "answer"), f"127.0.0.1:{free_port()}"
-    Path(file).write_text(answer)
-    options = f"--bind {address} --workers {WORKERS} --threads {THREADS} --preload --no-control-socket"
-    stock = ["-m", "gunicorn", *options.split(), f"benchmarks.peers:bare_app({file!r})"]
-    own = ["-c", "import sys, benchmarks.peers as peers; peers.serve_bare(*sys.argv[1:])", file, address]
-    command = [sys.executable, *(own if own_worker else stock)]
-    with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.DEVNULL) as process:
-        try:
-            _wait_for(f"http://{address}/")
-            yield f"http://{address}/"
-        finally:
-            process.terminate()
 
 
 class Terraform:
@@ -83,10 +48,7 @@ class Terraform:
         )
 
 
-def _wait_for(url):
-    for _ in range(300):
-        with suppress(urllib3.exceptions.HTTPError):
-            urllib3.request("GET", url, retries=False)
-            return
-        time.sleep(0.1)
-    raise SystemExit(f"Nothing answers at {url}.")
+def plan_timer(bench):
+    """Gives a function for the time of "a plan": of the workload's variables and values, with no provider."""
+    terraform = Terraform(bench.workload, exact_json.dumps(bench.workload.values), bench.folder())
+    return partial(milliseconds, terraform.plan, PLANS)

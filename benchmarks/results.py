@@ -76,4 +76,6 @@ def row(result, database):
 
 
 def _short(number):
+    if isinstance(number, int):
+        return f"{number:,}"
     return f"{number:,.0f}" if number >= 100 else f"{number:.1f}" if number >= 10 else f"{number:.2f}"

@@ -19,10 +19,14 @@ class Load:
     longest_ms: float
 
 
-def run(url, header, seconds, *script_arguments, connections=CONNECTIONS):
-    """`script_arguments` are as `wrk.lua` takes them. Any answer but a success voids the measurement."""
+def run(url, header, seconds, *script_arguments, connections=CONNECTIONS, closing=False):
+    """`script_arguments` are as `wrk.lua` takes them. Any answer but a success voids the measurement.
+
+    With `closing`, each request has a new connection.
+    """
     assert url.startswith("http://127.0.0.1:"), "load goes to loopback only"
     options = ["-t1", f"-c{connections}", f"-d{seconds}s", "--timeout", "30s", "-H", header, "-s", _SCRIPT]
+    options += ["-H", "Connection: close"] if closing else []
     printed = subprocess.run(
         [require("wrk"), *options, url, "--", *map(str, script_arguments)], capture_output=True, check=True
     )

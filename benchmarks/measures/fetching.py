@@ -1,47 +1,67 @@
 """Fetches, beside what teams do today."""
 
+import http.client
+import itertools
 import statistics
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from functools import partial
 
 from benchmarks import wrk
 from benchmarks.bench import milliseconds
-from benchmarks.peers import Terraform, bare_flask, vault_reading
-from benchmarks.results import Ratio, Target, in_turns
-from benchmarks.workload import MODULE, TFVARS, generated
+from benchmarks.peers import PLANS, Terraform, plan_timer, vault_reading
+from benchmarks.results import Figure, Ratio, Target, in_turns
+from benchmarks.workload import MODULE, TFVARS
 from varstack.one_file.building import NAME, build
 
-PLANS = 7
+WRITES_PER_SECOND = 10
+_PAIRS = 30
+_numbers = itertools.count()
 
 
 def get(bench):
+    rates = []
+
+    def among_writes():
+        with _writing_elsewhere(server.api, bench.workload.varied, rates):
+            return wrk.run(server.url + TFVARS, wrk.bearer(server.token), bench.seconds).per_second
+
     with bench.service() as server:
-        answer = server.api.tfvars("prod", MODULE).ok()
-        header = wrk.bearer(server.token)
-        with (
-            vault_reading(answer.json, bench.folder()) as vault,
-            bare_flask(answer.text, bench.folder()) as flask,
-            bare_flask(answer.text, bench.folder(), own_worker=True) as tuned,
-        ):
+        _add_staging(server.api)
+        with vault_reading(server.api.tfvars("prod", MODULE).ok().json, bench.folder()) as vault:
             figures = in_turns(
-                bench.rounds,
-                ours=lambda: wrk.run(server.url + TFVARS, header, bench.seconds).per_second,
-                vault=lambda: wrk.run(*vault, bench.seconds).per_second,
-                flask=lambda: wrk.run(flask, header, bench.seconds).per_second,
-                tuned=lambda: wrk.run(tuned, header, bench.seconds).per_second,
+                bench.rounds, ours=among_writes, vault=lambda: wrk.run(*vault, bench.seconds).per_second
             )
-    for beside, theirs, least in (
-        ("Vault", "vault", 1),
-        ("bare Flask", "flask", 0.5),
-        ("bare Flask on varstack's worker", "tuned", 0.5),
-    ):
-        yield Ratio("GET tfvars", "a second", figures["ours"], beside, figures[theirs], Target(least=least))
+    work = "Fetches a second, with writes going on elsewhere"
+    yield Ratio(work, "a second", figures["ours"], "Vault", figures["vault"], Target(least=1.5))
+    yield Figure("Those writes", "a second", rates, Target())
 
 
 def post(bench):
-    yield from _post(bench, bench.workload, "POST with a new `-var`", Target(least=50))
-    yield from _post(bench, generated(rules=30), "POST with a new `-var` and 30 rules", Target(least=25))
+    with bench.service() as server:
+        request = (server.url + TFVARS, wrk.bearer(server.token), bench.seconds, bench.workload.varied)
+        figures = in_turns(
+            bench.rounds,
+            ours=lambda: wrk.run(*request, connections=1, closing=True).median_ms,
+            plan=plan_timer(bench),
+        )
+    work = "A fetch with a new `-var`, on a new connection"
+    yield Ratio(work, "ms", figures["ours"], "a plan", figures["plan"], Target(least=60), inverse=True)
+
+
+def unrelated(bench):
+    varied = bench.workload.varied
+    for size, value in (("", "small"), (", with a value of 1 MB", "x" * 1_000_000)):
+        with bench.service(workers=1) as server:
+            _add_staging(server.api)
+            server.api.patch_set("prod/main", {varied: {"value": value}}).ok()
+            rounds = [_after_write_and_again(server, varied) for _ in range(bench.rounds)]
+        first, again = map(list, zip(*rounds, strict=True))
+        work = f"A fetch after a write that doesn't touch it{size}"
+        yield Ratio(work, "ms", first, "a repeat", again, Target(most=1.5))
 
 
 def run(bench):
@@ -65,27 +85,45 @@ def run(bench):
         yield Ratio(work, "ms", added, "`terraform plan`", figures["plan"], Target(most=1))
 
 
-def _post(bench, workload, work, target):
-    with bench.service(workload) as server:
-        tfvars = server.api.tfvars("prod", MODULE).ok().text
-        folders = [Terraform(workload, tfvars, bench.folder()) for _ in range(wrk.CONNECTIONS)]
-        request = (server.url + TFVARS, wrk.bearer(server.token), bench.seconds, workload.varied)
-        figures = in_turns(
-            bench.rounds,
-            alone=lambda: wrk.run(*request, connections=1).median_ms,
-            busy=lambda: wrk.run(*request).median_ms,
-            plan=lambda: milliseconds(folders[0].plan, PLANS),
-            plans=lambda: _plans_at_once(folders),
-        )
-    many = f"{wrk.CONNECTIONS} at once"
-    for load, ours, beside, theirs in (
-        ("one at a time", "alone", "`terraform plan`", "plan"),
-        (many, "busy", f"`terraform plan`, {many}", "plans"),
-        (many, "busy", "a lone `terraform plan`", "plan"),
-    ):
-        yield Ratio(f"{work}, {load}", "ms", figures[ours], beside, figures[theirs], target, inverse=True)
+def _add_staging(api):
+    api.environment("staging", inherits=["global"], uses={MODULE: "latest"}).ok()
+    api.put_set("staging/main").ok()
 
 
-def _plans_at_once(folders):
-    with ThreadPoolExecutor(len(folders)) as pool:
-        return statistics.median(pool.map(lambda terraform: milliseconds(terraform.plan, 3), folders))
+def _write_to_staging(api, name):
+    api.patch_set("staging/main", {name: {"value": f"value-{next(_numbers)}"}}).ok()
+
+
+def _after_write_and_again(server, name):
+    def fetch():
+        with closing(http.client.HTTPConnection(server.url.removeprefix("http://"))) as connection:
+            connection.request("GET", TFVARS, headers={"Authorization": f"Bearer {server.token}"})
+            answer = connection.getresponse()
+            assert (answer.status, bool(answer.read())) == (200, True)
+
+    def pair():
+        _write_to_staging(server.api, name)
+        return milliseconds(fetch), milliseconds(fetch)
+
+    fetch()
+    return [statistics.median(times) for times in zip(*(pair() for _ in range(_PAIRS)), strict=True)]
+
+
+@contextmanager
+def _writing_elsewhere(api, name, rates):
+    """Adds the rate that it reached to `rates`. One write doesn't wait for the last."""
+    ended = threading.Event()
+
+    def keep_writing():
+        began, writes = time.monotonic(), []
+        while not ended.wait(began + len(writes) / WRITES_PER_SECOND - time.monotonic()):
+            writes.append(pool.submit(partial(_write_to_staging, api, name)))
+        rates.append(len([each.result() for each in writes]) / (time.monotonic() - began))
+
+    with ThreadPoolExecutor(4) as pool:
+        writing = pool.submit(keep_writing)
+        try:
+            yield
+        finally:
+            ended.set()
+            writing.result()

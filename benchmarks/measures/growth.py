@@ -3,13 +3,12 @@
 import itertools
 import statistics
 import tracemalloc
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 
 from benchmarks import history, wrk
-from benchmarks.bench import milliseconds, workers_megabytes
-from benchmarks.results import Figure, Ratio, Target, in_turns
+from benchmarks.bench import milliseconds
+from benchmarks.results import Ratio, Target, in_turns
 from benchmarks.workload import MODULE, TFVARS, VARIABLES, generated
 from tests.support.api import ADMIN_TOKEN, Api
 from varstack.operations.access.tokens import ensure_first_admin
@@ -20,7 +19,6 @@ from varstack.settings import read_settings
 from varstack.store.opening import open_store
 
 VALUE_ITEMS = 2000
-MODULES = 200
 _numbers = itertools.count()
 
 
@@ -78,53 +76,6 @@ def size(bench):
                 )
 
 
-def fan_out(bench):
-    children = bench.scaled(1000)
-    varied = bench.workload.varied
-    with bench.service() as server, ThreadPoolExecutor(1) as background:
-        history.add_environments(server.api, children + 1, names=3)
-        server.api.patch_set("global/main", {varied: {"value": "first"}}).ok()
-        resolver = Api.of_url(server.url, server.token)
-        writes, waits = [], []
-        for _ in range(bench.rounds):
-            write = background.submit(milliseconds, lambda: _write_to_all(server.api, varied, children))
-            fetches = []
-            while not write.done():
-                fetches.append(milliseconds(lambda: resolver.tfvars("prod", MODULE).ok()))
-            writes.append(write.result() / 1000)
-            waits.append(max(fetches))
-    yield Figure(
-        f"A checked write to a parent of {children:,} environments, among fetches",
-        "s",
-        writes,
-        Target(most=2),
-    )
-    yield Figure("The slowest fetch during that write", "ms", waits, Target())
-
-
-def memory(bench):
-    requests, quarters = bench.scaled(100_000), []
-    with bench.service() as server:
-        for number in range(1, MODULES + 1):
-            files = {name: f"# {number}\n{text}" for name, text in bench.workload.files.items()}
-            server.api.put(f"/modules/m{number}/versions/1", {"files": files}).ok()
-        sent = 0
-        for quarter in range(1, 5):
-            while sent < requests * quarter / 4:
-                sent += wrk.run(
-                    server.url + TFVARS, wrk.bearer(server.token), 5, bench.workload.varied, MODULES
-                ).requests
-                server.api.patch_set("global/main", {"written": {"value": sent}}).ok()
-            quarters.append(workers_megabytes(server))
-    yield Figure(
-        f"A worker's memory after {sent:,} mixed requests over {MODULES} modules",
-        "MB",
-        quarters[-1:],
-        Target(most=250),
-    )
-    yield Ratio("The same", "MB", quarters[-1:], "after half of them", quarters[1:2], Target(most=1.05))
-
-
 def _fetch_ms(bench, server):
     return wrk.run(server.url + TFVARS, wrk.bearer(server.token), bench.seconds, connections=1).median_ms
 
@@ -135,11 +86,6 @@ def _first_fetch_ms(server):
         return milliseconds(lambda: server.api.tfvars("prod", MODULE).ok())
 
     return statistics.median(once() for _ in range(15))
-
-
-def _write_to_all(api, name, children):
-    impact = api.patch_set("global/main", {name: {"value": f"value-{next(_numbers)}"}}).ok()["impact"]
-    assert len(impact) >= children - 1, "the write must reach the children"
 
 
 def _of(measure, work, api, factor):

@@ -59,9 +59,9 @@ class Api:
         return cls(send)
 
     @classmethod
-    def of_url(cls, url, token=ADMIN_TOKEN):
+    def of_url(cls, url, token=ADMIN_TOKEN, timeout=60):
         def send(method, path, headers, data):
-            with urllib3.PoolManager(retries=False, timeout=60) as pool:
+            with urllib3.PoolManager(retries=False, timeout=timeout) as pool:
                 response = pool.request(method, url + path, headers=headers, body=data)
             return Answer(response.status, response.headers, response.data.decode())
 

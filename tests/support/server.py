@@ -25,11 +25,11 @@ def environment_with(settings):
 class Server:
     """`settings` are environment variables. All that it prints is added to the file `log`."""
 
-    def __init__(self, settings, log, *arguments, command=VARSTACK):
+    def __init__(self, settings, log, *arguments, command=VARSTACK, timeout=60):
         self.settings = settings
         self.log = log
         self.url = f"http://127.0.0.1:{free_port()}"
-        self.api = Api.of_url(self.url)
+        self.api = Api.of_url(self.url, timeout=timeout)
         self.process = None
         self._command = [*command, "serve", "--bind", self.url.removeprefix("http://"), *arguments]
 

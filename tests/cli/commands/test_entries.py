@@ -46,7 +46,7 @@ def test_a_dry_run_shows_the_effect_on_descendants_and_saves_nothing(cli, compan
 
     ran = cli("set", "-e", "global", 'tags={team="web"}', "--dry-run").ok()
 
-    assert ran.words.count('~ tags.team "core" -> "web"') == 2
+    assert ran.words[2:4] == ["Effect on app in prod, staging, alike in all 2", '~ tags.team "core" -> "web"']
     assert (ran.words[-1], company.head_revision()) == ("Dry run: nothing was saved.", head)
 
 

@@ -113,7 +113,7 @@ def test_a_summary_groups_equal_effects_and_counts_only_those_that_may_be_read(t
         "modules": ["app"],
         "module_count": 1,
     }
-    assert (len(whole), whole[1]) == (25, alike)
+    assert (len(whole), alike["environment"], alike["changes"][0]["after"]["value"]) == (25, "e01", 2)
     refused = write(11, impact="summary").refused(422, "would_break")
     assert (len(refused["diagnostics"]), [it["group"]["count"] for it in refused["impact"]]) == (20, [25])
     write(2, impact="none").refused(422, "invalid_request")

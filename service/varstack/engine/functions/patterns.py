@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from varstack.engine.budget import Budget
 from varstack.engine.functions.pattern_syntax import PatternError, translate
 from varstack.engine.limits import MB
+from varstack.lazy import cached_property
 
 # RE2 gives up on a program that outgrows its memory, so each size is tried in turn.
 _PROGRAM_BYTES = (MB // 4, 2 * MB, 8 * MB, 64 * MB)
@@ -97,7 +98,10 @@ class PatternCache:
 
     def __init__(self, module: ModulePatterns | None = None) -> None:
         self._module = module
-        self._recent: LRUCache[_Key, Pattern] = LRUCache(_KEPT_BYTES, lambda pattern: pattern.memory)
+
+    @cached_property
+    def _recent(self) -> LRUCache[_Key, Pattern]:
+        return LRUCache(_KEPT_BYTES, lambda pattern: pattern.memory)
 
     def get(self, source: str, budget: Budget, *, for_ascii: bool) -> Pattern:
         """With `for_ascii`, the pattern is good for ASCII text alone. Raises PatternError."""

@@ -14,7 +14,7 @@ from varstack.engine.syntax.tree import GetAttribute
 from varstack.engine.syntax.walking import Reference
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.types import STRING
-from varstack.engine.values.value import FALSE, UNKNOWN, Value, not_null, object_of, string, unknown
+from varstack.engine.values.value import FALSE, UNKNOWN, Value, assemble, not_null, object_of, string, unknown
 
 NAMESPACES = ("var", "local", "module")
 # OpenTofu has both, and they are alike.
@@ -30,17 +30,25 @@ _ONLY_WITH = {
 }
 
 
+_SOME_STRING = not_null(unknown(STRING))
+_ANY_WORKSPACE = object_of(
+    {"workspace": _SOME_STRING, "applying": FALSE.with_marks(frozenset({Mark.EPHEMERAL}))}
+)
+_ROOT_PATHS = object_of({"module": string("."), "root": string("."), "cwd": _SOME_STRING})
+_BUILT_IN = {"path": _ROOT_PATHS, **dict.fromkeys(PROGRAM_NAMES, _ANY_WORKSPACE)}
+
+
 def terraform_object(workspace: str | None) -> Value:
     """As it is while a plan is made."""
-    name = not_null(unknown(STRING)) if workspace is None else string(workspace)
-    return object_of({"workspace": name, "applying": FALSE.with_marks(frozenset({Mark.EPHEMERAL}))})
+    return _ANY_WORKSPACE if workspace is None else _with(_ANY_WORKSPACE, "workspace", workspace)
 
 
 def path_object(folder: str) -> Value:
-    return object_of({"module": string(folder), "root": string("."), "cwd": not_null(unknown(STRING))})
+    return _ROOT_PATHS if folder == "." else _with(_ROOT_PATHS, "module", folder)
 
 
-_BUILT_IN = {"path": path_object("."), **dict.fromkeys(PROGRAM_NAMES, terraform_object(None))}
+def _with(like: Value, name: str, text: str) -> Value:
+    return assemble(like.type, {**like.entries, name: string(text)})
 
 
 def root_values(addresses: Iterable[Address]) -> dict[str, Value]:

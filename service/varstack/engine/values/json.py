@@ -25,6 +25,8 @@ PREPENDED = re.compile(
 
 def from_json(data: Json, limits: Limits) -> Value:
     """Arrays become tuples and objects become objects. Raises DiagnosticError, quoting nothing."""
+    if isinstance(data, str) and len(data) < limits.evaluation_bytes // 8:
+        return string(_well_formed(data))
     return Budget(limits).admit(_Reader(limits).read(data, 1))
 
 

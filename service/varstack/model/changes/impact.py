@@ -1,6 +1,6 @@
 """What a draft changes in the final values, and what it breaks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from varstack.model.changes.draft import Draft
 from varstack.model.changes.validity import ValidBases, Validity
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
+from varstack.model.resolution.basis import Basis
 from varstack.model.resolution.batch import BatchResolver, Use
 from varstack.model.resolution.contrasts import Contrast, Contrasts, ValueChange, added_diagnostics
 
@@ -32,10 +33,14 @@ class Effect:
 
 @dataclass(frozen=True, slots=True)
 class Impact:
-    """`gap` says why some modules went unchecked. It is an error if one of them might refuse the write."""
+    """`gap` says why some modules went unchecked. It is an error if one of them might refuse the write.
+
+    `valid` has the new basis of each module that was judged whole and found valid, with its environment.
+    """
 
     effects: list[Effect]
     gap: Diagnostic | None = None
+    valid: Sequence[tuple[str, Basis]] = ()
 
 
 class _Pair(NamedTuple):
@@ -80,6 +85,7 @@ class ImpactCheck:
         It ends once the draft puts one over its budget, since the others may each take as long to fail.
         """
         effects: list[Effect] = []
+        valid: list[tuple[str, Basis]] = []
         pairs, reason = self._pairs(environments), None
         for pair in pairs:
             if reason:
@@ -87,8 +93,10 @@ class ImpactCheck:
             if contrast := self._contrasts.between(pair.old, pair.new):
                 if contrast.changes or contrast.added:
                     effects.append(self._effect(pair, contrast))
+                if contrast.is_whole and self._stays_valid(pair, contrast):
+                    valid.append((pair.after.name, pair.new.basis))
                 reason = self._reason_to_end(contrast)
-        return Impact(effects, self._unsure() if self._is_unsure else None)
+        return Impact(effects, self._unsure() if self._is_unsure else None, valid)
 
     def _modules_declaring_changes(self) -> frozenset[str] | None:
         """Those of which some version declares a name that it changes. None if it changes more than sets."""
@@ -118,6 +126,10 @@ class ImpactCheck:
                     yield _Pair(None, after, None, new)
                 elif (old := self._before.use(before, module)).basis != new.basis:
                     yield _Pair(before, after, old, new)
+
+    def _stays_valid(self, pair: _Pair, contrast: Contrast) -> bool:
+        reads_clock = self._after.module(pair.new.basis.version).rules_read_clock
+        return not (reads_clock or any(each.is_error for each in contrast.new))
 
     def _reason_to_end(self, contrast: Contrast) -> str | None:
         if contrast.runs_over_budget:

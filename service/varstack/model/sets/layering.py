@@ -66,7 +66,7 @@ def stored_values(
     assignments: Callable[[VariableSet], Iterable[Assignment]] = attrgetter("assignments"),
 ) -> Stored:
     """Layers as the engine takes them."""
-    fallback, normal, enforced = tiers = list[Assignment](), list[Assignment](), list[Assignment]()
+    tiers: tuple[list[Assignment], ...] = ([], [], [])
     for found in sets:
         tiers[_HEIGHT[found.settings.tier]].extend(assignments(found))
-    return Stored(tuple(fallback), tuple(normal), tuple(enforced))
+    return Stored(*map(tuple, tiers))

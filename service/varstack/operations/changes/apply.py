@@ -13,7 +13,7 @@ from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft
 from varstack.model.review.proposal import ProposalState
 from varstack.model.stamps import Stamp
-from varstack.operations.changes.check import Check, check_again, check_write
+from varstack.operations.changes.check import Check, check_again, check_write, remember_valid
 from varstack.operations.changes.drafting import authorise, check_literals, draft_changes
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
@@ -68,8 +68,10 @@ def apply(
                 check = check_again(write, check, stale) if moved else check
                 answer = _answer(write, check, resource.view(write))
                 save(transaction, write, check)
-                return answer
+                break
         check = check_again(write, check, stale)
+    remember_valid(write, check)
+    return answer
 
 
 class _Drafter:

@@ -1,6 +1,6 @@
 """Resolving a draft wherever it has an effect, before it is committed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -13,6 +13,7 @@ from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect, Impact, ImpactCheck
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, Reason, RefusalError, refusal_of
+from varstack.model.resolution.basis import Basis
 from varstack.model.resolution.policy import under_policy
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.valid_bases import KeptBases
@@ -34,6 +35,7 @@ class Check:
     blocked_elsewhere: bool = False
     impact_if_unpinned: list[EffectView] | None = None
     gap: Diagnostic | None = None
+    valid: Sequence[tuple[str, Basis]] = ()
 
     @property
     def diagnostics(self) -> list[DiagnosticView]:
@@ -87,6 +89,20 @@ def check_again(write: PendingWrite, earlier: Check, stale: set[str]) -> Check:
     return _judge(write, Impact(effects, gap))
 
 
+def remember_valid(write: PendingWrite, check: Check) -> None:
+    """For once the write is committed, so that the next check need not look for older errors there."""
+    if write.is_proposal or not write.events:
+        return
+    kept, uploads = KeptBases(write.snapshot.memory), write.draft.uploads
+    for environment, basis in check.valid:
+        upload = uploads.get(basis.version.module)
+        # A version gets its time when it is saved.
+        version = (
+            upload.version if upload and upload.version.version == basis.version.version else basis.version
+        )
+        kept.put(environment, version.module, basis._replace(version=version))
+
+
 def reach(write: PendingWrite) -> set[str]:
     """The environments where it may change a final value."""
     draft, snapshot = write.draft, write.snapshot
@@ -130,6 +146,7 @@ def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) 
         if unpinned
         else None,
         gap=impact.gap or (unpinned.gap if unpinned else None),
+        valid=impact.valid,
     )
     if not write.options.force:
         check.refuse_unless_passed()

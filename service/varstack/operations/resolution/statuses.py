@@ -17,6 +17,7 @@ from varstack.model.resolution.basis import Basis, basis_bytes
 from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.never_declared import undeclared_in
 from varstack.model.resolution.resolved_module import Verdict
+from varstack.operations.changes.valid_bases import KeptBases
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.resolution.secret_statuses import SecretReading
@@ -48,6 +49,7 @@ class Statuses:
     def __init__(self, context: RequestContext) -> None:
         self._context = context
         self._memory = context.snapshot.memory
+        self._valid = KeptBases(self._memory)
         self._resolver = BatchResolver(context.snapshot, Options(limits=context.limits))
         self._kept: dict[str, tuple[dict[str, _Judged], list[Hashable]]] = {}
 
@@ -72,6 +74,8 @@ class Statuses:
         resolved_module = self._resolver.resolved(use)
         status = status_view(environment, use.basis.version, self._resolver.status(resolved_module))
         if resolved_module.lasts:
+            if status.valid:
+                self._valid.put(environment.name, module, use.basis)
             told = footprint(status.diagnostics) if status.diagnostics else 0
             by_module[module] = _Judged(
                 status, use.basis, revision, _STATUS_BYTES + told + basis_bytes(use.basis)

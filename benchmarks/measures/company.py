@@ -1,0 +1,105 @@
+"""Writes and statuses in a company, on one worker, with review and a webhook on."""
+
+import time
+from contextlib import contextmanager
+from functools import partial
+
+from benchmarks.bench import milliseconds, slowest_meanwhile, workers_megabytes
+from benchmarks.company import ENVIRONMENTS, Company
+from benchmarks.peers import plan_timer
+from benchmarks.results import Figure, Ratio, Target
+from tests.support.server import Server
+from tests.support.stub_server import StubServer, page
+
+_DELIVERY_SECONDS = 600
+
+
+def writes(bench):
+    company, plan = Company(bench.scaled(ENVIRONMENTS)), plan_timer(bench)
+    with _serving(bench, company) as served:
+        first, first_plan = served.settled(company.write_shared), plan()
+        rounds = [(*served.round(), plan()) for _ in range(bench.rounds)]
+        sizes = [
+            len(company.write_shared(served.api, impact=form).text) / 1000 for form in ("whole", "summary")
+        ]
+        restarted, restarted_plan = served.restarted_write(), plan()
+    undeclared, declared, slowest, statuses, plans = map(list, zip(*rounds, strict=True))
+    for work, ours, theirs, most in (
+        ("A write to `global` of a name that no module declares", undeclared, plans, 3),
+        ("The same for a name that every module declares", declared, plans, 40),
+        ("That write, the first time", [first], [first_plan], 40),
+        ("That write, as a restarted worker's first request", [restarted], [restarted_plan], 40),
+        ("The slowest fetch from the same worker meanwhile", slowest, plans, 3),
+        ("All of `/status` again, after a write to one environment", statuses, plans, 10),
+    ):
+        yield Ratio(work, "ms", ours, "a plan", theirs, Target(most=most))
+    yield Figure("That write's answer", "KB", sizes[:1], Target())
+    yield Figure("The same with `impact=summary`", "KB", sizes[1:], Target())
+
+
+def tenfold(bench):
+    """One round, on a restarted worker, so that neither size is helped by fitting in the cache."""
+    times, peaks = [], []
+    for factor in (1, 10):
+        with _serving(bench, Company(factor * bench.scaled(ENVIRONMENTS))) as served:
+            times.append(served.restarted_write())
+            peaks.append(workers_megabytes(served.server, "VmHWM"))
+    work, beside = "That write in ten times the company", "the company"
+    yield Ratio(f"{work}: time", "ms", times[1:], beside, times[:1], Target(most=12))
+    yield Ratio(f"{work}: the worker's peak memory", "MB", peaks[1:], beside, peaks[:1], Target(most=12))
+
+
+@contextmanager
+def _serving(bench, company):
+    with (
+        StubServer(page(200)) as receiver,
+        Server(bench.settings(), bench.folder() / "log", "--workers", "1", timeout=900) as server,
+    ):
+        company.load(server.api, receiver.url)
+        yield _Served(company, server, receiver)
+
+
+class _Served:
+    def __init__(self, company, server, receiver):
+        self.company, self.server, self.api, self._receiver = company, server, server.api, receiver
+
+    def round(self):
+        company, api = self.company, self.api
+        undeclared = self.settled(company.write_undeclared)
+        self.settled(lambda _: api.patch_set("global/main", {"nobodys": None}).ok())
+        self._fetch()
+        with self._until_announced():
+            declared, slowest = slowest_meanwhile(partial(company.write_shared, api), self._fetch)
+        self._statuses()
+        self.settled(company.write_to_one)
+        return undeclared, declared, slowest, milliseconds(self._statuses)
+
+    def restarted_write(self):
+        def write(api):
+            answers.append(self.company.write_shared(api))
+
+        answers = []
+        self.server.stop()
+        self.server.start()
+        taken = self.settled(write)
+        assert len(answers[0]["impact"]) == self.company.pairs, "every pair must get its verdict"
+        return taken
+
+    def settled(self, write):
+        """The time of a write. Its webhook is waited for, so that it doesn't run into the next measure."""
+        with self._until_announced():
+            return milliseconds(partial(write, self.api))
+
+    @contextmanager
+    def _until_announced(self):
+        before, deadline = len(self._receiver.received), time.monotonic() + _DELIVERY_SECONDS
+        yield
+        while len(self._receiver.received) == before:
+            assert time.monotonic() < deadline, "the webhook must be called"
+            time.sleep(0.05)
+
+    def _fetch(self):
+        self.api.tfvars("team-0", self.company.uses(0)[0]).ok()
+
+    def _statuses(self):
+        assert len(self.api.items("/status")) == self.company.pairs
