@@ -1,5 +1,7 @@
 """`varstack affected`."""
 
+from pathlib import Path
+
 import click
 
 from varstack.cli.client.lookups import all_of
@@ -7,6 +9,7 @@ from varstack.cli.client.service import connect, route
 from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import listing, some_of
+from varstack.cli.repository.toml_file import module_folders, require_file
 
 
 @click.command()
@@ -19,16 +22,22 @@ from varstack.cli.output.results import listing, some_of
 )
 @filter_option("environment")
 @filter_option("module")
+@click.option("--paths", is_flag=True, help="Only the modules of varstack.toml, each with its folder.")
 @json_option
-def affected(since: str, environment: str | None, module: str | None) -> None:
+def affected(since: str, environment: str | None, module: str | None, paths: bool) -> None:
     """List the modules whose final values or version have changed: those that need a plan.
 
     \b
     Example:
       varstack affected --since 41 --json
     """
-    client = connect()
+    client, folders = connect(), module_folders(require_file(Path())) if paths else {}
     with progress("Comparing"):
         items = all_of(client, route("affected"), since=since, environment=environment, module=module)
-    rows = ([item["environment"], item["module"], some_of(item["variables"], 5)] for item in items)
-    listing(items, ("environment", "module", "variables"), rows, "Nothing is affected.")
+    if paths:
+        items = [item | {"path": str(folders[item["module"]])} for item in items if item["module"] in folders]
+    rows = (
+        [item["environment"], item["module"], item.get("path", ""), some_of(item["variables"], 5)]
+        for item in items
+    )
+    listing(items, ("environment", "module", "path", "variables"), rows, "Nothing is affected.")

@@ -17,7 +17,7 @@ from varstack.api.schemas.environments import EnvironmentBody
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetBody
 from varstack.cli.failures import CommandError
-from varstack.cli.repository.toml_file import FILENAME, Keys, TomlFile, find_file, invalid, read_file
+from varstack.cli.repository.toml_file import FILENAME, Keys, TomlFile, invalid, read_file, require_file
 from varstack.cli.transfer.patterns import Pattern
 from varstack.cli.transfer.tfvars_tree import Chosen
 from varstack.engine.bundle.dialects import Dialect
@@ -112,9 +112,7 @@ class Config:
 
 def read_config(folder: Path) -> Config:
     """That of the repository that holds the folder. Raises CommandError with all its problems."""
-    if not (path := find_file(folder)):
-        summary = f"there is no {FILENAME} in {folder.resolve()} or above it"
-        raise CommandError("missing_config", summary, "`varstack init` writes one.")
+    path = require_file(folder)
     file = read_file(path)
     if not file.data:
         # A sync would take it to mean that every set is to go.

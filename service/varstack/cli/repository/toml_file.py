@@ -88,19 +88,28 @@ def invalid(path: Path, problems: list[Document]) -> CommandError:
     return CommandError("invalid_config", f"{path} cannot be used as it is", "", problems)
 
 
+def require_file(folder: Path) -> Path:
+    if path := find_file(folder):
+        return path
+    summary = f"there is no {FILENAME} in {folder.resolve()} or above it"
+    raise CommandError("missing_config", summary, "`varstack init` writes one.")
+
+
+def module_folders(path: Path) -> dict[str, Path]:
+    """By name, whatever else is wrong with the file."""
+    modules = read_file(path).data.get("modules")
+    return {
+        name: path.parent / table["path"]
+        for name, table in (modules.items() if isinstance(modules, dict) else ())
+        if isinstance(table, dict) and isinstance(table.get("path"), str) and "\0" not in table["path"]
+    }
+
+
 def module_at(folder: Path) -> str | None:
     """The module whose `path` is the folder. Raises CommandError if several have it."""
     if not (path := find_file(folder)):
         return None
-    modules = read_file(path).data.get("modules")
-    names = [
-        name
-        for name, table in (modules.items() if isinstance(modules, dict) else ())
-        if isinstance(table, dict)
-        and isinstance(table.get("path"), str)
-        and "\0" not in table["path"]
-        and (path.parent / table["path"]).resolve() == folder.resolve()
-    ]
+    names = [name for name, own in module_folders(path).items() if own.resolve() == folder.resolve()]
     if len(names) > 1:
         summary = f"in {path}, this folder is the path of {' and '.join(names)}"
         raise CommandError("missing_module", summary, "Name one with -m.")
