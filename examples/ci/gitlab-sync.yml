@@ -19,8 +19,8 @@ variables:
     - /tmp/varstack/bin/pip install --quiet "$VARSTACK_SOURCE"
     - export PATH="$PATH:/tmp/varstack/bin"
 
-# A preview needs the right to write, and a merge request can change this job. So give each environment
-# that matters a review, from which only the default branch's sign-in is exempt.
+# A preview needs the right to write, and a merge request can change this job. docs/repository.md
+# says what to do if that is too much.
 preview:
   extends: .varstack
   stage: preview

@@ -44,6 +44,12 @@ def compose_config(**environment):
     return subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, text=True)
 
 
+def test_the_images_data_folder_is_a_volume():
+    image = (ROOT / "Dockerfile").read_text()
+
+    assert f"\nVOLUME {re.search(r'VARSTACK_DATA_DIR=(.+)', image)[1]}\n" in image
+
+
 def test_compose_has_no_built_in_secret():
     secrets = {"POSTGRES_PASSWORD": "password", "VARSTACK_KEYS": KEY, "VARSTACK_ADMIN_TOKEN": ADMIN_TOKEN}
 

@@ -23,7 +23,7 @@ def missing(reason):
 def find(name):
     """The program's path, or None. `.ci/run` installs under `.tools`, and Debian hides PostgreSQL."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    folders = [ROOT / ".tools/bin", os.environ["PATH"], *debian]
+    folders = [ROOT / ".tools/bin", os.environ["PATH"], "/usr/sbin", *debian]
     return shutil.which(name, path=os.pathsep.join(map(str, folders)))
 
 

@@ -46,6 +46,7 @@ class Store:
 
     def check_ready(self) -> None:
         """Raises UnavailableError unless the database answers and this process can write to it."""
+        self.head()
         self.check_head(self.database.rows(select(tables.head))[0])
 
     def check_head(self, head: AnyRow) -> None:
@@ -61,6 +62,10 @@ class Store:
     def unseal(self, row: AnyRow, place: str) -> bytes:
         """The plain text of a row that has the columns of `sealed`."""
         return self.keyring.unseal(Sealed(row.key_id, row.wrapped_key, row.ciphertext), place)
+
+    def drop_idle_connections(self) -> None:
+        self.database.drop_idle(keep=1)
+        self.read_log.database.drop_idle(keep=0)
 
     def close(self) -> None:
         self.database.close()

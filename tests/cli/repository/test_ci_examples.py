@@ -1,4 +1,4 @@
-"""The example pipelines of a repository: their scripts run as written, with the roles that the manual names."""
+"""The example pipelines of a repository: their scripts run as written, with the manual's roles."""
 
 import json
 import os

@@ -21,6 +21,7 @@ Handler = Callable[[Service, Job], datetime | None]
 TICK_SECONDS = 1.0
 LEASE = timedelta(seconds=30)
 _TICKS_PER_ENSURING = 60
+_TICKS_PER_DROPPING = 5
 
 
 class Runner:
@@ -53,6 +54,8 @@ class Runner:
         for kind in self._recurring if self._ticks % _TICKS_PER_ENSURING == 0 else ():
             ensure_job(self._database, Job(kind, kind, kind, now))
         self._ticks += 1
+        if self._ticks % _TICKS_PER_DROPPING == 0:
+            self._service.store.drop_idle_connections()
         self._threads = {queue: thread for queue, thread in self._threads.items() if thread.is_alive()}
         for queue in due_queues(self._database, now, self._handlers):
             if queue not in self._threads:

@@ -4,6 +4,8 @@ import threading
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
+from varstack.store.database.connections import UnavailableError
+
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -27,7 +29,10 @@ class Combiner(Generic[T, R]):
         self._working = threading.Lock()
 
     def submit(self, item: T) -> R:
-        """Gives the result of a run that began after this call did, or raises its failure."""
+        """Gives the result of a run that began after this call did, or raises its failure.
+
+        If the run that it waits behind times out, so does this call, rather than wait as long again.
+        """
         with self._joining:
             batch = self._open
             batch.items.append(item)
@@ -39,6 +44,9 @@ class Combiner(Generic[T, R]):
                     batch.result = self._work(batch.items)
                 except BaseException as failure:
                     batch.failure = failure
+                    if isinstance(failure, UnavailableError) and failure.timed_out:
+                        with self._joining:
+                            self._open.failure, self._open = failure, _Batch()
                     raise
         if batch.failure:
             raise batch.failure

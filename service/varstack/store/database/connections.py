@@ -1,6 +1,7 @@
 """Connections to SQLite or PostgreSQL, and what becomes of their failures."""
 
 import logging
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -11,12 +12,15 @@ from sqlalchemy import (
     Connection,
     Engine,
     Executable,
+    PoolProxiedConnection,
+    QueuePool,
     Row,
     Table,
     create_engine,
     event,
     exc,
     make_url,
+    select,
     text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
@@ -30,6 +34,7 @@ log = logging.getLogger(__name__)
 
 LOCK_WAIT_SECONDS = 30
 CONNECT_WAIT_SECONDS = 5
+_LOCK_POLL_SECONDS = 0.02
 # How long a replica that froze or vanished may keep the head lock from the others.
 ABANDONED_TRANSACTION_SECONDS = 120
 # Both databases bound the number of parameters in a statement.
@@ -62,16 +67,18 @@ _ENGINE_OPTIONS: dict[str, Any] = {
 class UnavailableError(RefusalError):
     """The data can't be used just now. `cause` is a sentence for the operator, not for the caller."""
 
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: str, timed_out: bool = False) -> None:
         super().__init__(Code.UNAVAILABLE, "The database is unavailable. Try again shortly.")
         self.cause = cause
+        self.timed_out = timed_out
 
 
 class Database:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, begin_writing: str = "BEGIN IMMEDIATE") -> None:
         self.engine = engine
         self.is_sqlite = engine.dialect.name == "sqlite"
-        self.begin_writing = "BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN ISOLATION LEVEL READ COMMITTED"
+        self.begin_writing = begin_writing
+        self.is_pooled = False
         self.before_closing: list[Callable[[], None]] = []
         # What a process remembers of the content may be untrue of a database that it reached anew.
         self.connections_made = 0
@@ -82,7 +89,7 @@ class Database:
             try:
                 return self._rows(query, parameters)
             except exc.DBAPIError as failure:
-                if not failure.connection_invalidated:
+                if not _was_dead(failure):
                     raise
                 # The server restarted since this connection was last used.
                 return self._rows(query, parameters)
@@ -93,6 +100,24 @@ class Database:
     def transaction(self) -> AbstractContextManager[Connection]:
         """Commits at the end of the block, and rolls back if it raises."""
         return self._begun(self.begin_writing)
+
+    @contextmanager
+    def locking(self, table: Table) -> Iterator[tuple[Connection, AnyRow]]:
+        """A transaction that has locked the table's one row.
+
+        Behind a pooler it waits outside a transaction. Else the waiters could take every server, while the
+        lock's holder needs one more to read with.
+        """
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        while time.monotonic() < deadline:
+            with self.transaction() as connection:
+                query = select(table).with_for_update(skip_locked=self.is_pooled)
+                if row := connection.execute(query).first():
+                    yield connection, row
+                    return
+            time.sleep(_LOCK_POLL_SECONDS)
+        log.error("the database is unavailable: a lock was not given up")
+        raise UnavailableError(f"The table {table.name} stayed locked for {LOCK_WAIT_SECONDS} seconds.")
 
     def snapshot(self) -> AbstractContextManager[Connection]:
         """For reading: every query sees what the first one saw, and no writer waits."""
@@ -113,20 +138,33 @@ class Database:
             close()
         self.engine.dispose()
 
+    def hurry(self, connection: PoolProxiedConnection) -> None:
+        """Its next statement is quick, so a wait is for a pooler's server, and is bounded like connecting."""
+        if self.is_pooled:
+            connection.driver_connection.haste = CONNECT_WAIT_SECONDS  # type: ignore[union-attr]
+
+    def drop_idle(self, keep: int) -> None:
+        """If more than `keep` are idle. In session mode each of them holds one of a pooler's servers."""
+        pool = self.engine.pool
+        if self.is_pooled and isinstance(pool, QueuePool) and pool.checkedin() > keep:
+            pool.dispose()
+
     @contextmanager
     def _begun(self, begin: str) -> Iterator[Connection]:
         with _outages(), self.engine.connect() as connection:
             try:
+                self.hurry(connection.connection)
                 connection.exec_driver_sql(begin)
             except exc.DBAPIError as failure:
-                if not failure.connection_invalidated:
+                if not _was_dead(failure):
                     raise
                 connection.rollback()
                 connection.exec_driver_sql(begin)
             yield connection
             connection.commit()
 
-    def _count_connection(self, *_: object) -> None:
+    def _count_connection(self, connection: object, _record: object) -> None:
+        self.is_pooled = getattr(connection, "is_pooled", False)
         self.connections_made += 1
 
     def _rows(self, query: Executable, parameters: Mapping[str, Any] | None) -> Sequence[AnyRow]:
@@ -152,18 +190,36 @@ def connect_postgresql(url: str, *, synced: bool) -> Database:
     address = make_url(url).set(drivername="postgresql+psycopg")
     engine = create_engine(address.set(query={**_POSTGRESQL_DEFAULTS, **address.query}), **_ENGINE_OPTIONS)
     event.listen(engine, "handle_error", _leave_standby)
-    durability = (
-        "SELECT set_config('synchronous_commit', 'on', false) "
+
+    @event.listens_for(engine, "do_connect")
+    def connect(_dialect: object, _record: object, arguments: list[Any], options: dict[str, Any]) -> Any:
+        # Imported here, since SQLite needs no driver.
+        from varstack.store.database.pooled import PostgreSQLConnection
+
+        connection = PostgreSQLConnection.connect(*arguments, **options)
+        try:
+            connection.set_up(_settings(synced, local=False), CONNECT_WAIT_SECONDS, LOCK_WAIT_SECONDS)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    # Each transaction has them too, since behind a pooler its session is anyone's.
+    return Database(
+        engine, "; ".join(["BEGIN ISOLATION LEVEL READ COMMITTED", *_settings(synced, local=True)])
+    )
+
+
+def _settings(synced: bool, local: bool) -> list[str]:
+    scope = "LOCAL" if local else "SESSION"
+    return [
+        f"SET {scope} lock_timeout = '{LOCK_WAIT_SECONDS}s'",
+        f"SET {scope} idle_in_transaction_session_timeout = '{ABANDONED_TRANSACTION_SECONDS}s'",
+        f"SELECT set_config('synchronous_commit', 'on', {local}) "
         "WHERE current_setting('synchronous_commit') = 'off'"
         if synced
-        else "SET synchronous_commit = off"
-    )
-    timeouts = [
-        f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'",
-        f"SET idle_in_transaction_session_timeout = '{ABANDONED_TRANSACTION_SECONDS}s'",
+        else f"SET {scope} synchronous_commit = off",
     ]
-    _on_connect(engine, [durability, *timeouts])
-    return Database(engine)
 
 
 def in_batches(names: Collection[T]) -> Iterator[list[T]]:
@@ -185,7 +241,16 @@ def unavailable(failure: Exception) -> UnavailableError:
     log.error(
         "the database is unavailable: %s", getattr(original, "sqlite_errorname", type(original).__name__)
     )
-    return UnavailableError(f"The database cannot be used: {first_line(failure)}")
+    return UnavailableError(f"The database cannot be used: {first_line(failure)}", timed_out(original))
+
+
+def timed_out(failure: object) -> bool:
+    """Whether the driver gave up waiting for a server. Trying again would only wait as long again."""
+    return type(failure).__name__ == "ConnectionTimeout"
+
+
+def _was_dead(failure: exc.DBAPIError) -> bool:
+    return failure.connection_invalidated and not timed_out(failure.orig)
 
 
 def _leave_standby(context: ExceptionContext) -> None:

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from sqlalchemy import ClauseElement, PoolProxiedConnection
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from varstack.store.database.connections import Database, unavailable
+from varstack.store.database.connections import Database, timed_out, unavailable
 
 R = TypeVar("R")
 Parameters = Mapping[str, Any]
@@ -33,6 +33,7 @@ class DirectConnection:
     """A connection that is kept open, for one thread at a time."""
 
     def __init__(self, database: Database) -> None:
+        self._hurry = database.hurry
         self._begin = database.begin_writing
         self._dialect = database.engine.dialect
         self._driver_error = self._dialect.loaded_dbapi.Error
@@ -85,10 +86,12 @@ class DirectConnection:
             if not kept:
                 self._connection = self._pool.connect()
                 self._cursor = self._connection.cursor()
+            assert self._connection, "it has a cursor"
+            self._hurry(self._connection)
             return work(self._cursor)
         except self._driver_error as failure:
             dead = kept and self._dialect.is_disconnect(failure, self._cursor.connection, self._cursor)
             self.close()
-            if not (dead and repeatable):
+            if timed_out(failure) or not (dead and repeatable):
                 raise unavailable(failure) from None
         return self._attempt(work, repeatable=False)

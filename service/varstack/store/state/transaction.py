@@ -174,8 +174,7 @@ def locked(store: Store, author: Author, skip: int = 0, due: datetime | None = N
 
     A write that was `due` earlier takes that time, so that the past is right at any time in between.
     """
-    with _writing(), store.database.transaction() as connection:
-        head = connection.execute(select(tables.head).with_for_update()).one()
+    with _writing(), store.database.locking(tables.head) as (connection, head):
         # Signing a new head over a false one would make a cut chain pass for whole.
         store.check_head(head)
         transaction = Transaction(store, connection, head, author, skip, due)
