@@ -6,7 +6,7 @@ import pytest
 from varstack.cli.failures import CommandError
 from varstack.cli.run.command_line import take_apart
 from varstack.cli.run.extra_arguments import split_words
-from varstack.cli.run.subcommands import Need, find_subcommand
+from varstack.cli.run.subcommands import Need, find_subcommand, find_terragrunt
 
 
 def apart(text, **environ):
@@ -48,6 +48,20 @@ def test_help_and_mistakes_are_left_to_terraform(text):
 @pytest.mark.parametrize("words", [["sh", "-c", "terraform plan"], ["./deploy.sh"], ["./terraform-all.sh"]])
 def test_a_script_is_refused_rather_than_run_without_values(words):
     assert refusal(find_subcommand, words).code == "not_terraform"
+
+
+@pytest.mark.parametrize(
+    ("text", "index"),
+    [
+        ("/bin/terragrunt --tf-path terraform plan", 0),
+        ("aws-vault exec terraform -- terragrunt plan", 4),
+        ("aws-vault exec terragrunt -- terraform plan", None),
+        ("sudo -u terragrunt terraform plan", None),
+        ("env ROOT=/srv/terragrunt terraform apply terragrunt", None),
+    ],
+)
+def test_terragrunt_is_told_from_other_things_of_that_name(text, index):
+    assert find_terragrunt(text.split()) == index
 
 
 def test_every_spelling_of_a_variable_is_taken_off_in_order():

@@ -76,8 +76,23 @@ def test_a_terraform_that_it_starts_past_varstack_fails(job, terragrunt):
     assert (ran.status, "went_past_varstack" in ran.err) == (1, True), ran.err
 
 
-def test_a_computed_binary_is_not_guessed(job, terragrunt):
-    job.write({"live/root.hcl": 'terraform_binary = get_env("BINARY", "terraform")'})
+def test_the_program_may_have_any_name(job, terragrunt):
+    program = job.script("tf", 'exec terraform "$@"')
+
+    job(terragrunt, *APPLY_ALL, "--tf-path", program, **IN_PROD).ok()
+
+    assert applied(job) == APPLIED
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"live/root.hcl": 'terraform_binary = get_env("BINARY", "terraform")'},
+        {"common/unit.hcl": 'terraform_binary = "terraform"', ".git/HEAD": ""},
+    ],
+)
+def test_a_binary_that_is_not_plain_to_see_is_not_guessed(job, terragrunt, files):
+    job.write(files)
 
     ran = job(terragrunt, *APPLY_ALL, **IN_PROD)
 

@@ -56,6 +56,15 @@ def test_a_variable_that_a_wrapper_adds_counts(adopt, api, job, engine, fallback
         assert 'label = "x"' in job(*wrapper, engine, *PLAN).ok().out
 
 
+def test_a_wrapper_may_give_a_saved_plan_its_ephemeral_value(adopt, job, engine):
+    adopt(MODULE + variable("session", "ephemeral = true"), {"label": "stored"})
+    wrapped = ("env", "TF_VAR_session=s", engine)
+
+    job(*wrapped, "plan", "-out=saved").ok()
+
+    assert 'label = "stored"' in job(*wrapped, "apply", "-no-color", "saved").ok().out
+
+
 def test_a_wrong_value_from_a_wrapper_stops_the_run(adopt, job, stand_in):
     adopt(variable("size", "type = number"))
 

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
@@ -41,7 +41,11 @@ def _prepare(paused: Document, arguments: Sequence[str]) -> Launch:
     if paused["for_units"]:
         program = program or terragrunt.configured_program(Path.cwd())
         choices = terragrunt.for_unit(choices, Path.cwd())
-    words, environ = prepare(_with_variables([program, *arguments], paused["variables"]), choices)
+    words: Sequence[str] = [program, *arguments]
+    environ: Mapping[str, str] = os.environ
+    # Terragrunt asks for the version of a program that may have any name.
+    if not all(word.startswith("-") for word in arguments):
+        words, environ = prepare(_with_variables(words, paused["variables"]), choices)
     return Launch(
         words, {name: text for name, text in environ.items() if name in given or name not in carried}
     )
@@ -64,7 +68,7 @@ def _choices(paused: Document) -> Choices:
     return Choices(**chosen | {"root": chosen["root"] and Path(chosen["root"])})
 
 
-def _with_variables(words: list[str], variables: Sequence[Sequence[str]]) -> list[str]:
+def _with_variables(words: Sequence[str], variables: Sequence[Sequence[str]]) -> list[str]:
     """The caller's -var and -var-file arguments, which the wrapper was not shown, go back in."""
     rest = [word for word in words if word != TRIPWIRE]
     if variables and (subcommand := find_subcommand(rest)) and subcommand.name in EVALUATING:

@@ -72,7 +72,8 @@ def find_terragrunt(words: Sequence[str]) -> int | None:
     """Its index, unless Terraform comes first. A wrapper's profile or folder may have either name."""
     for index, word in enumerate(words):
         is_other = word.startswith("-") or "=" in word or ("/" in word and Path(word).is_dir())
-        if Path(word).name == "terragrunt" and not is_other and "--" not in words[index + 1 : index + 2]:
+        is_other |= any(each == "--" or is_named_terraform(each) for each in words[index + 1 : index + 2])
+        if Path(word).name == "terragrunt" and not is_other:
             return index
         if is_named_terraform(word) and _after(index, words):
             break

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from varstack.cli.failures import CommandError
@@ -51,10 +52,16 @@ def for_unit(choices: Choices, folder: Path) -> Choices:
 
 def configured_program(folder: Path) -> str:
     """What Terragrunt would have started: the `terraform_binary` nearest to the unit, or else its default."""
-    for path in _configuration_around(_unit_of(folder) or folder):
-        if found := _BINARY.search(read_bytes(path)):
-            if not found[1]:
-                summary = f"the terraform_binary in {path} is not a plain string"
+    folders = list(_folders_around(_unit_of(folder) or folder))
+    above = [path for each in folders for path in sorted(each.glob("*.hcl"))]
+    # The unit may or may not include one of these.
+    beside = (path for each in folders for path in each.glob("[!.]*/*.hcl") if path.name != "terragrunt.hcl")
+    for path in chain(above, beside if (folders[-1] / ".git").exists() else ()):
+        if path.is_file() and (found := _BINARY.search(read_bytes(path))):
+            if not (found[1] and path in above):
+                summary = (
+                    f"the terraform_binary in {path} is not a plain string in or above the unit's folder"
+                )
                 raise CommandError("invalid_setting", summary, "Name the program in TG_TF_PATH.")
             return os.fsdecode(found[1])
     return "tofu" if find_program("tofu") else "terraform"
@@ -67,8 +74,8 @@ def _unit_of(folder: Path) -> Path | None:
     return None if (folder / ".terragrunt-source-version").exists() else folder
 
 
-def _configuration_around(unit: Path) -> Iterator[Path]:
+def _folders_around(unit: Path) -> Iterator[Path]:
     for folder in (unit, *unit.parents):
-        yield from filter(Path.is_file, sorted(folder.glob("*.hcl")))
+        yield folder
         if (folder / ".git").exists():
             return
