@@ -35,6 +35,10 @@ READS = (
     "/tokens",
     "/issuers",
     "/secret-stores",
+    "/proposals",
+    "/webhooks",
+    "/webhooks/all/deliveries",
+    "/affected?since=1",
 )
 REVEALS = (
     "/environments/prod/sets/main?reveal=true",

@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from tests.support.api import Api
 from tests.support.archives import tar_gz
+from tests.support.clock import eventually
 from varstack.engine.limits import MB
 
 MODULE = """
@@ -285,3 +286,41 @@ def plant_credentials(planter, issuer):
     assert api.post("/auth/oidc", {"jwt": jwt[1:]}).status == 401
     Api(planter.entitled.send, passing["login"]).tfvars("prod", "app").ok()
     Api(api.send, passing["token"]).environment("dev").ok()
+
+
+def plant_review(planter, receiver):
+    """In an environment of its own, so that the others can still be written to."""
+    api, stored, passing = planter.api, planter.stored, planter.passing
+    hook = {"url": f"{receiver.url}/{stored['webhook URL']}"}
+    stored["webhook secret"] = planter.entitled.put("/webhooks/all", hook).ok()["secret"]
+    client = {"client_id": "console", "client_secret": stored["client secret"], "rules": []}
+    api.put("/issuers/people", {"issuer": receiver.url, **client}).ok()
+    api.environment("guarded", uses={"app": "1"}, review={}).ok()
+    approver = Api(api.send, planter.entitled.as_role("approver").token)
+
+    def propose(entries, **options):
+        return api.post(
+            "/changes", {"sets": {"guarded/main": {"variables": entries}}}, propose=True, **options
+        )
+
+    ports = {"value": {"a": {"port": 1}}}
+    for verb in ("reject", "approve", None):
+        path = f"/proposals/{propose({'password': {'value': stored[f'proposal, {verb}']}, 'ports': ports})['id']}"
+        approver.post(f"{path}/{verb}").ok() if verb else approver.get(path).ok()
+    patch = {"patch": [{"op": "add", "path": f"/{stored['patch']}", "value": {"port": 2}}]}
+    approver.get(f"/proposals/{propose({'ports': patch})['id']}").ok()
+    approver.get(
+        f"/proposals/{propose({'password': {'value': stored['forced proposal'] + '!'}}, force=True)['id']}"
+    ).ok()
+    promotion = {"from": "guarded", "to": "prod", "module": "app", "variables": ["password"]}
+    api.post("/promotions", promotion, dry_run=True, force=True)
+    api.post("/renames", {"module": "app", "from": "password", "to": "plain"}, dry_run=True, force=True)
+    assert propose({"session": {"value": passing["ephemeral in a proposal"]}}).status == 422
+    assert propose({"lost": {"value": passing["purged from a proposal"], "sensitive": True}}).status == 202
+    api.post(
+        "/environments/guarded/sets/main/purge", {"variables": ["lost"]}, emergency=True, message="now"
+    ).ok()
+    code = planter.entitled.post("/auth/device").ok()
+    passing["device code"] = code["device_code"]
+    eventually(lambda: sum(b"change.applied" in request.body for request in receiver.received) == 3)
+    planter.answers += [("a webhook's body", request.body) for request in receiver.received]

@@ -13,7 +13,9 @@ from tests.leaks.search import Search, files_in
 from tests.support.api import ADMIN_TOKEN, KEY
 from tests.support.issuer import Issuer
 from tests.support.postgresql import PostgreSQL
+from tests.support.receiver import TAKEN
 from tests.support.server import Server
+from tests.support.stub_server import StubServer
 from tests.support.vault import Vault
 
 FAULTY_SERVICE = (sys.executable, "-P", Path(__file__).with_name("faulty_service.py"))
@@ -36,6 +38,7 @@ def aftermath(request, tmp_path_factory):
         server = stack.enter_context(Server(environ, log, "--workers", "1", command=FAULTY_SERVICE))
         planter = planting.Planter(server.api)
         plant(planter, stack.enter_context(Vault()), stack.enter_context(Issuer()))
+        planting.plant_review(planter, stack.enter_context(StubServer(TAKEN)))
         harvesting.ask_for_everything(planter.api)
         rows, decrypted = harvesting.stored_rows(environ)
         # A clean stop would tidy away the write-ahead logs and the temporary files.

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.vault import Vault
+from varstack.operations.changes import apply
 
 
 @pytest.fixture(scope="module")
@@ -22,3 +23,20 @@ def refer(team, vault):
         return team.post("/changes", {"sets": {place: {"variables": {name: {"secret_ref": reference}}}}})
 
     return write
+
+
+@pytest.fixture
+def overtake(monkeypatch):
+    """Takes the rival write, to be made once the next write has been checked."""
+
+    def arrange(rival):
+        real = apply.locked
+
+        def locked(*arguments, **options):
+            monkeypatch.setattr("varstack.operations.changes.apply.locked", real)
+            rival().ok()
+            return real(*arguments, **options)
+
+        monkeypatch.setattr("varstack.operations.changes.apply.locked", locked)
+
+    return arrange

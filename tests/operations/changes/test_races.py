@@ -4,24 +4,6 @@ import pytest
 
 from tests.support.modules import APP, variable
 from varstack.model.changes.impact import ImpactCheck
-from varstack.operations.changes import apply
-
-
-@pytest.fixture
-def overtake(monkeypatch):
-    """Takes the rival write, to be made once the next write has been checked."""
-
-    def arrange(rival):
-        real = apply.locked
-
-        def locked(*arguments, **options):
-            monkeypatch.setattr("varstack.operations.changes.apply.locked", real)
-            rival().ok()
-            return real(*arguments, **options)
-
-        monkeypatch.setattr("varstack.operations.changes.apply.locked", locked)
-
-    return arrange
 
 
 def test_two_patches_both_hold(team, overtake):

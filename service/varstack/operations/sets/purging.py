@@ -8,14 +8,16 @@ from varstack.model.audit.events import Action, EntryChange, Event
 from varstack.model.changes.change_set import Purge
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.entries import StoredName
+from varstack.model.sets.variable_set import SetSettings
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.sets.drafting import record_set
 from varstack.store.state import catalogue
+from varstack.store.state.proposals import names_proposed_for
 from varstack.store.state.snapshot import Snapshot
 
 
 def draft_purge(write: PendingWrite, purge: Purge) -> None:
-    """The set or its environment may have been deleted."""
+    """The set or its environment may have been deleted, or only ever proposed."""
     environment, name, variables = purge.environment, purge.set, set(purge.variables)
     _check_ever_held(write.snapshot, environment, name, variables)
     before = write.snapshot.variable_set(environment, name)
@@ -30,7 +32,9 @@ def draft_purge(write: PendingWrite, purge: Purge) -> None:
             write, Action.SET_PURGE, before, replace(before, entries=kept, stamp=write.draft.stamp), changes
         )
     else:
-        settings = catalogue.last_settings(write.snapshot, [environment])[environment, name]
+        settings = catalogue.last_settings(write.snapshot, [environment]).get(
+            (environment, name), SetSettings()
+        )
         write.events.append(
             Event(Action.SET_PURGE, environment, name, changes=changes, inheritable=settings.inheritable)
         )
@@ -40,7 +44,9 @@ def draft_purge(write: PendingWrite, purge: Purge) -> None:
 
 
 def _check_ever_held(snapshot: Snapshot, environment: str, name: str, variables: set[str]) -> None:
-    held = catalogue.names_ever_in(snapshot, environment, name)
+    held = catalogue.names_ever_in(snapshot, environment, name) | names_proposed_for(
+        snapshot.store, environment, name
+    )
     if not held:
         snapshot.require_set(environment, name)
     if unknown := sorted(variables - held):

@@ -79,6 +79,13 @@ def save_proposed_changes(transaction: Transaction, changes: ChangeSet) -> None:
         )
 
 
+def names_proposed_for(store: Store, environment: str, set_name: str) -> set[str]:
+    prefix, entry = entry_place(StoredName(environment, set_name, "")), proposal_parts.c.entry
+    rows = store.database.rows(select(entry).where(entry.startswith(prefix, autoescape=True)).distinct())
+    # SQLite's LIKE takes no heed of case.
+    return {row.entry.removeprefix(prefix) for row in rows if row.entry.startswith(prefix)}
+
+
 def slots_holding(name: StoredName) -> Select[int, int]:
     """Where proposals keep a value for the name, or a copy of one of its values."""
     parts, place = proposal_parts, entry_place(name)
