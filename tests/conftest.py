@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tests.support.api import ADMIN_TOKEN, KEY, Api
+from tests.support.browser import chromium, pages_of
 from tests.support.modules import APP
 from tests.support.postgresql import PostgreSQL
 from tests.support.server import Server
@@ -147,3 +148,21 @@ def empty(request, fresh):
         return settings
 
     return make
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def new_page(browser):
+    with pages_of(browser) as open_one:
+        yield open_one
+
+
+@pytest.fixture(autouse=True)
+def _own_config_folder(monkeypatch, tmp_path_factory):
+    """So that no test finds, or leaves, a login of whoever runs it."""
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / "no-config"))

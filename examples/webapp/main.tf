@@ -7,6 +7,11 @@ locals {
   tags = merge(var.tags, { Name = local.name })
 }
 
+module "sizing" {
+  source        = "./modules/sizing"
+  instance_type = var.instance_type
+}
+
 # Stands in for a cloud's servers, so that the example plans and applies with no provider.
 resource "terraform_data" "server" {
   count = var.replicas
@@ -15,6 +20,7 @@ resource "terraform_data" "server" {
     name      = "${local.name}-${count.index}"
     region    = var.region
     type      = var.instance_type
+    image     = module.sizing.image
     subnet    = element(var.subnets, count.index).cidr
     encrypted = var.encrypt_disks
     tags      = local.tags

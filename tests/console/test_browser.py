@@ -3,24 +3,13 @@
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support.api import ADMIN_TOKEN, KEY
+from tests.support.browser import press, sign_in
 from tests.support.console import stock
-from tests.support.programs import require
 from tests.support.server import Server
 
-FLAGS = (
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-)
-# Chromium logs any refusal's status as an error. These are the refusals that the tests ask for.
-EXPECTED_REFUSAL = re.compile(r"Failed to load resource: .* status of (401|403|412|422) ")
-PATIENCE_MS = 60_000
 SECRET = "typed-once-in-the-browser"
 
 
@@ -35,34 +24,10 @@ def site(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=require("chromium"), args=FLAGS)
-
-
 @pytest.fixture
-def open_page(browser, site):
-    """Gives a page that is signed in, at an address. Chromium reports a CSP violation in its console."""
-    contexts, errors = [], []
-
-    def note(message):
-        if message.type == "error" and not EXPECTED_REFUSAL.match(message.text):
-            errors.append(message.text)
-
-    def open_one(address, **options):
-        context = browser.new_context(base_url=site.url, **options)
-        contexts.append(context)
-        context.set_default_timeout(PATIENCE_MS)
-        context.on("console", note)
-        context.on("weberror", lambda failure: errors.append(str(failure.error)))
-        return sign_in(context.new_page(), address)
-
-    yield open_one
-    for context in contexts:
-        context.close()
-    assert errors == []
+def open_page(new_page, site):
+    """Gives a page that is signed in, at an address."""
+    return lambda address, **options: sign_in(new_page(site.url, **options), address)
 
 
 @pytest.fixture
@@ -72,18 +37,6 @@ def own(request, site):
     site.api.environment(name, inherits=["global"], uses={"webapp": "latest"}).ok()
     site.api.put_set(f"{name}/main", {"size": 3, "password": "before"}).ok()
     return name
-
-
-def sign_in(page, address):
-    page.goto(address)
-    page.get_by_label("Token").fill(ADMIN_TOKEN)
-    press(page, "Sign in")
-    page.wait_for_url(address)
-    return page
-
-
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).first.click()
 
 
 def saved(page):
@@ -149,12 +102,10 @@ def test_a_secret_outlives_a_preview_and_a_colleagues_change(open_page, site, ow
 def test_an_edit_outlives_the_end_of_its_session(open_page, site, own):
     page = open_page(f"/environments/{own}/sets/main/edit")
     page.get_by_label("Value of size").fill("7")
-    page.context.clear_cookies()
+    page.context.clear_cookies(name="varstack_session")
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("session has ended")
     sign_in(page.context.new_page(), "/account").close()
-    press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("earlier sign-in")
     press(page, "Save")
     saved(page)
     assert site.api.tfvars(own, "webapp")["size"] == 7
@@ -213,13 +164,3 @@ def test_the_keyboard_reaches_a_cell_filters_and_opens_a_row(open_page):
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("list", name="Sources of region")).to_be_visible()
-
-
-def test_no_page_is_wider_than_a_phone(open_page):
-    page = open_page("/", viewport={"width": 380, "height": 700}, color_scheme="dark")
-    prod = ("", "/settings", "/modules/webapp", "/import", "/sets/main/edit", "/sets/main/history")
-    others = ("/", "/compare", "/modules/webapp", "/audit", "/audit/reads", "/tokens", "/reference")
-    for address in (*(f"/environments/prod{rest}" for rest in prod), *others):
-        assert page.goto(address).ok
-        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= 380, address

@@ -4,9 +4,30 @@ import pytest
 
 from tests.support.console import MARKUP, PROD_SECRET, STAGING_SECRET, addresses
 
-pytestmark = pytest.mark.usefixtures("stocked")
 ODD = (MARKUP, "", "\0", "-1", "9" * 5000, "²", "a/b@1")
-PARAMETERS = ("revision", "version", "since", "cursor", "limit", "q", "side", "variable", "saved", "_anchor")
+PARAMETERS = (
+    "revision",
+    "version",
+    "since",
+    "cursor",
+    "limit",
+    "q",
+    "side",
+    "variable",
+    "saved",
+    "_anchor",
+    "edit",
+    "code",
+    "show",
+    "set",
+)
+
+
+@pytest.fixture(autouse=True)
+def _with_every_kind_of_page(api, stocked):
+    api.put("/webhooks/main", {"url": "http://127.0.0.1:1"}).ok()
+    api.put("/issuers/main", {"issuer": "http://127.0.0.1:1", "audience": "varstack", "rules": []}).ok()
+    api.patch_set("prod/main", {"size": {"value": [1, 2]}}, force=True).ok()
 
 
 def check(page, asked):

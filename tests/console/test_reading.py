@@ -85,10 +85,10 @@ def test_a_row_names_the_set_that_it_beats_and_why_it_was_changed(api, admin, st
     assert "For the launch" in text
 
 
-def test_only_a_wrong_value_is_called_not_valid(api, admin, stocked):
+def test_a_value_of_the_wrong_type_is_shown_as_it_is_stored(api, admin, stocked):
     assert "not valid" not in admin.get(VALUES).ok().text
     api.patch_set("prod/main", {"size": {"value": "many"}}, force=True).ok()
-    assert "size not valid" in admin.get(VALUES).ok().text
+    assert 'size "many"' in admin.get(VALUES).ok().text
 
 
 def test_a_comparison_tints_what_is_unlike_its_first_side(api, admin, stocked):

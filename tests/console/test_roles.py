@@ -2,7 +2,18 @@ import pytest
 
 pytestmark = pytest.mark.usefixtures("stocked")
 SPEC = ("/reference", "/openapi.yaml")
-WRITING = ("/edit", "/delete", "/rollback", "/import", "/new-", "/settings", "/promote", "/revoke")
+WRITING = (
+    "/edit",
+    "/delete",
+    "/rollback",
+    "/import",
+    "/new-",
+    "/settings",
+    "/promote",
+    "/revoke",
+    "/rename",
+    "/purge",
+)
 
 
 @pytest.mark.parametrize(
@@ -11,6 +22,7 @@ WRITING = ("/edit", "/delete", "/rollback", "/import", "/new-", "/settings", "/p
         ("admin", {}),
         ("reader", {"environments": ["prod"]}),
         ("writer", {"environments": ["prod"]}),
+        ("approver", {"environments": ["prod"]}),
         ("resolver", {"environments": ["prod"]}),
         ("publisher", {"modules": ["webapp"]}),
     ],

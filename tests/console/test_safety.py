@@ -13,7 +13,9 @@ def test_a_stranger_gets_only_the_sign_in_page_and_its_files(app, stocked):
     for address in [*addresses(app, "GET"), "/no/such/page"]:
         assert stranger.get(address).headers["Location"].startswith("/sign-in"), address
     for address in addresses(app, "POST"):
-        assert stranger.post(address, {"intent": "save"}).status == 401, address
+        assert stranger.post(address, {"intent": "save"}).status == (303 if address == "/account" else 401), (
+            address
+        )
     for tag, found in stranger.get("/sign-in").read.tags:
         if tag in ("link", "script"):
             assert (

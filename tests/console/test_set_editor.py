@@ -124,7 +124,7 @@ def test_a_refusal_keeps_what_was_typed_and_can_be_forced(api, admin):
         ({"text:size": "[" * 100_000}, '"size" is not valid JSON'),
         ({"text:size": "[1", "syntax:size": "hcl"}, "size: "),
         ({"syntax:size": "yaml"}, "unknown syntax"),
-        ({"syntax:size": "secret_ref"}, "secret_ref"),
+        ({"syntax:size": "secret_ref"}, "is not a reference"),
         ({"rank": "high"}, "must be a whole number"),
         ({"modules": "a/b"}, "not a valid glob"),
         ({"message": "\0"}, "NUL"),

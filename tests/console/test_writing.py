@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.api import Api, set_path
+from tests.support.api import Api
 from tests.support.console import PROD_SECRET, STAGING_SECRET
 
 pytestmark = pytest.mark.usefixtures("stocked")
@@ -49,7 +49,11 @@ def test_deleting_an_environment_first_shows_what_goes_with_it(admin):
 
 def test_a_deleted_set_is_brought_back_from_its_history(api, admin):
     admin.get(f"{MAIN}/delete").submit().followed()
-    (link,) = (found for found in admin.get(f"{MAIN}/history").read.links if "/rollback" in found)
+    (link,) = (
+        found
+        for found in admin.get(f"{MAIN}/history").read.links
+        if "/rollback" in found and "variable" not in found
+    )
     admin.get(link).submit().followed()
     assert api.tfvars("prod", "webapp")["password"] == PROD_SECRET
 
@@ -79,23 +83,18 @@ def test_a_bad_file_is_refused_at_its_line(admin):
     assert (page.status, "a.tfvars:2" in page.text) == (422, True)
 
 
-def test_promotion_copies_values_and_secrets_in_one_revision_and_leaves_defaults(api, admin):
+def test_promotion_makes_final_values_equal_in_one_revision(api, admin):
+    api.patch_set("global/main", {"zones": {"value": ["a"]}}).ok()
+    api.patch_set("prod/main", {"name": {"value": "own"}, "zones": {"value": ["b"]}}).ok()
     head = api.head_revision()
-    page = promotion(admin, "size", "password", "name").ok()
-    assert "No set gives it in staging" in page.text
+    page = promotion(admin, "size", "password", "name", "zones").ok()
     assert STAGING_SECRET not in page.html
     page.submit().followed()
-    assert api.tfvars("prod", "webapp").json == {"size": 5, "password": STAGING_SECRET, "region": "us-east-1"}
+    assert (
+        api.tfvars("prod", "webapp", defaults="include").json
+        == api.tfvars("staging", "webapp", defaults="include").json
+    )
     assert api.head_revision() == head + 1
-
-
-def test_promotion_writes_where_the_value_is_set_or_makes_a_set(api, admin):
-    api.put_set("prod/sizing", {"size": 4}, rank=-1).ok()
-    api.patch_set("prod/main", {"size": None}).ok()
-    assert promotion(admin, "size").form.fields["into:size"] == "sizing"
-    api.environment("qa", inherits=["global"]).ok()
-    promotion(admin, "size", target="qa").submit().followed()
-    assert api.get(set_path("qa/main"))["variables"]["size"]["value"] == 5
 
 
 def test_promotion_is_refused_if_the_value_changed_since_it_was_shown(api, admin):
@@ -128,4 +127,18 @@ def test_a_token_is_shown_once_and_can_be_revoked(api, admin):
 
 def test_a_scope_with_no_role_is_refused(admin):
     page = admin.get("/new-token").submit({"name": "a", "role:0": "reader", "environments:1": "prod"})
-    assert (page.status, "grants[1].role" in page.text) == (422, True)
+    assert (page.status, "“Grant 2, role” is required" in page.text) == (422, True)
+
+
+def test_a_secrets_reference_is_promoted_only_where_its_store_allows(api, admin):
+    store = {"kind": "vault-kv2", "url": "http://127.0.0.1:1", "auth": {"token": "unused"}}
+    allowed = {"environments": ["staging"], "paths": ["shared/"]}
+    api.put("/secret-stores/vault", store | {"allow": [allowed]}).ok()
+    reference = {"store": "vault", "path": "shared/db", "key": "password"}
+    api.patch_set("staging/main", {"password": {"secret_ref": reference}}).ok()
+    assert promotion(admin, "password").submit().status == 422
+
+    api.put("/secret-stores/vault", store | {"allow": [allowed | {"environments": ["*"]}]}).ok()
+    promotion(admin, "password").submit().followed()
+
+    assert reference.items() <= api.get(MAIN)["variables"]["password"]["secret_ref"].items()

@@ -21,7 +21,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", ["api.md", "platform.md", "auditing.md"])
+@pytest.mark.parametrize("page", ["api.md", "platform.md", "auditing.md", "review.md"])
 def test_a_guides_commands_run_as_they_stand(page, tmp_path):
     script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
     assert script

@@ -305,7 +305,8 @@ def plant_review(planter, receiver):
 
     ports = {"value": {"a": {"port": 1}}}
     for verb in ("reject", "approve", None):
-        path = f"/proposals/{propose({'password': {'value': stored[f'proposal, {verb}']}, 'ports': ports})['id']}"
+        opened = propose({"password": {"value": stored[f"proposal, {verb}"]}, "ports": ports})
+        path = f"/proposals/{opened['id']}"
         approver.post(f"{path}/{verb}").ok() if verb else approver.get(path).ok()
     patch = {"patch": [{"op": "add", "path": f"/{stored['patch']}", "value": {"port": 2}}]}
     approver.get(f"/proposals/{propose({'ports': patch})['id']}").ok()

@@ -40,20 +40,30 @@ variable "ticket" {
 STAGING_SECRET = "secret-of-staging"
 PROD_SECRET = "secret-of-production"
 MARKUP = "\"'></textarea><blink onload=x>"
-_NAMES = {"environment": "prod", "module": "webapp", "set": "main", "variable": "size", "id": "first-admin"}
+_NAMES = {
+    "environment": "prod",
+    "module": "webapp",
+    "set": "main",
+    "variable": "size",
+    "id": "first-admin",
+    "name": "main",
+    "revision": "1",
+}
+_PUBLIC = {f"console.{name}" for name in ("sign_in", "sign_in_with", "signed_in", "asset")}
 _NEEDED = {
     "/promote": "?module=webapp&source=staging&target=prod&variable=size",
     "/environments/prod/sets/main/rollback": "?revision=1",
+    "/environments/prod/sets/main/entries/size": "?edit=/0",
 }
 
 
 def addresses(app, method):
-    """Of every page but the sign-in page."""
+    """Of every page but those of signing in."""
     rules = [rule for rule in app.url_map.iter_rules() if rule.endpoint.startswith("console.")]
     paths = [
         re.sub(r"<(\w+)>", lambda found: _NAMES[found[1]], rule.rule)
         for rule in rules
-        if method in rule.methods and rule.endpoint not in ("console.sign_in", "console.asset")
+        if method in rule.methods and rule.endpoint not in _PUBLIC
     ]
     assert paths
     return [path + _NEEDED.get(path, "") for path in paths]
@@ -162,6 +172,9 @@ class Page:
         return self.visitor.post(self.form.action or self.address, data)
 
     def followed(self):
+        """A write that was saved with warnings leads nowhere by itself, so its own page is given."""
+        if self.status == 200 and "data-saved" in self.html:
+            return self
         assert self.status == 303, f"{self.status}: {self.text}"
         return self.visitor.get(self.headers["Location"]).ok()
 

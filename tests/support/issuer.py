@@ -3,6 +3,7 @@
 import json
 import secrets
 import time
+from urllib.parse import parse_qsl
 
 from joserfc import jwt
 from joserfc.jwk import ECKey
@@ -37,6 +38,7 @@ class Issuer(LoopbackServer):
         self.keys = [new_key()]
         self.requests = []
         self.documents = {}
+        self.posted = []
         super().__init__(_Handler, tls)
 
     def claims(self, **changes):
@@ -57,13 +59,19 @@ class Issuer(LoopbackServer):
 
     def document(self, path):
         own = {
-            DISCOVERY: {"issuer": self.url, "jwks_uri": self.url + KEYS},
+            DISCOVERY: {"issuer": self.url, "jwks_uri": self.url + KEYS}
+            | {f"{name}_endpoint": f"{self.url}/{name}" for name in ("authorization", "token", "userinfo")},
             KEYS: {"keys": [key.as_dict(private=False) for key in self.keys]},
         }
         return (own | self.documents).get(path)
 
 
 class _Handler(QuietHandler):
+    def do_POST(self):
+        form = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        self.server.owner.posted.append((dict(parse_qsl(form)), self.headers))
+        self.do_GET()
+
     def do_GET(self):
         self.server.owner.requests.append(self.path)
         document = self.server.owner.document(self.path)

@@ -32,6 +32,7 @@ class PathNames(Strict):
     name = fields.name()
     variable = fields.variable()
     id = fields.name()
+    revision = fields.integer(strict=False)
 
 
 @dataclass(frozen=True, slots=True)

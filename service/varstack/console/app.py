@@ -8,17 +8,24 @@ from varstack.console import assets, errors
 from varstack.console.pages import (
     audit,
     compare,
+    entries,
     environment_editor,
     environments,
     home,
+    issuers,
     modules,
     promotion,
+    proposals,
     reference,
+    renaming,
+    search,
     set_editor,
     sets,
     signing_in,
     tokens,
+    undoing,
     values,
+    webhooks,
 )
 from varstack.console.rendering import BLUEPRINT
 
@@ -35,6 +42,13 @@ _SECTIONS = (
     modules,
     audit,
     tokens,
+    issuers,
+    webhooks,
+    proposals,
+    entries,
+    undoing,
+    renaming,
+    search,
     reference,
 )
 

@@ -10,7 +10,8 @@ from flask import Response
 from varstack.api.parsing import load
 from varstack.api.problems import STATUS
 from varstack.api.schemas.common import WriteQuery
-from varstack.console.forms import SAVED, Form
+from varstack.console.forms import Form
+from varstack.console.notices import Notice
 from varstack.console.rendering import page, see_other, url
 from varstack.engine.codes import DiagnosticCode
 from varstack.model.refusals import Code, Reason, RefusalError
@@ -42,7 +43,29 @@ class Attempt:
 
     @property
     def saved(self) -> bool:
-        return self.outcome is not None and self.outcome.changed and not self.outcome.dry_run
+        """Or proposed."""
+        return (
+            self.outcome is not None
+            and bool(self.outcome.changed or self.outcome.id)
+            and not self.outcome.dry_run
+        )
+
+    @property
+    def needs_review(self) -> bool | None:
+        """None until a try has told."""
+        if self.refusal and self.refusal.code is Code.REVIEW_REQUIRED:
+            return True
+        return self.outcome.needs is not None if self.outcome and self.outcome.changed else None
+
+    @property
+    def may_force(self) -> bool:
+        return self.refusal is not None and (
+            self.refusal.reason is Reason.NEEDS_FORCE or self.checked_in_part
+        )
+
+    @property
+    def still_broken(self) -> list[EffectView]:
+        return [effect for effect in self.impact if not effect.valid]
 
     @property
     def status(self) -> HTTPStatus:
@@ -78,21 +101,36 @@ class Attempt:
 
 
 def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) -> Attempt:
-    """Only the button whose `intent` is `save` writes. `write` should load the form too."""
+    """Only a button whose `intent` is `save` or `propose` writes. `write` should load the form too."""
     if form is None:
         return Attempt()
     seen = base_revision(form)
     if form["intent"] == "more":
         return Attempt(seen=seen)
-    asked = {"dry_run": form["intent"] != "save", "force": bool(form["force"]), "based_on": seen}
+    asked = {
+        "force": bool(form["force"]),
+        "emergency": bool(form["emergency"]),
+        "based_on": seen,
+        "impact": "summary",
+    }
     try:
-        options = load(_OPTIONS, {**asked, "impact": "summary", "message": form["message"].strip() or None})[
-            "options"
-        ]
-        written = write(options)
+        options = load(_OPTIONS, {**asked, "message": form["message"].strip() or None})["options"]
+        written = _write(form["intent"], options, write)
     except RefusalError as refusal:
         return Attempt(refusal=refusal, seen=seen)
     return Attempt(written.outcome, resource=written.resource, seen=seen)
+
+
+def _write(intent: str, options: WriteOptions, write: Callable[[WriteOptions], Written[Any]]) -> Written[Any]:
+    """Propose never saves at once, though it turns out that no review is needed."""
+    if intent == "save" or (intent == "propose" and options.emergency):
+        return write(options)
+    preview = write(replace(options, dry_run=True, emergency=False))
+    return (
+        write(replace(options, propose=True))
+        if intent == "propose" and preview.outcome.needs is not None
+        else preview
+    )
 
 
 def base_revision(form: Form) -> int | None:
@@ -109,8 +147,14 @@ def collision(detail: str) -> RefusalError:
     return RefusalError(Code.ETAG_MISMATCH, detail, reason=Reason.COLLISION)
 
 
-def onward(tried: Attempt, page_name: str, /, **names: object) -> Response:
-    """After a write that was saved: on to a page, unless there are warnings to read first."""
-    assert tried.outcome, "it was saved"
-    address = url(page_name, **names, **{SAVED: tried.outcome.revision})
-    return page("saved", attempt=tried, onward=address) if tried.diagnostics else see_other(address)
+def onward(tried: Attempt, page_name: str, notice: Notice = Notice.SAVED, /, **names: object) -> Response:
+    """After a write that was saved: on to a page, unless there is something to read first."""
+    outcome = tried.outcome
+    assert outcome, "it was saved"
+    if outcome.id:
+        return see_other(url("proposal", id=outcome.id, **Notice.PROPOSED.parameters(outcome.id)))
+    if tried.still_broken or (tried.diagnostics and notice is not Notice.REVOKED):
+        return page(
+            "saved", attempt=tried, said=notice.value.format(outcome.revision), onward=url(page_name, **names)
+        )
+    return see_other(url(page_name, **names, **notice.parameters(outcome.revision)))

@@ -8,6 +8,7 @@ from flask import Response
 
 from varstack.console.attempts import PREVIEW, attempt, onward
 from varstack.console.forms import Form
+from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.views.writes import Written
@@ -21,11 +22,12 @@ class Confirmation:
     write: Callable[[WriteOptions], Written[Any]]
     after: str
     names: dict[str, str]
+    notice: Notice = Notice.SAVED
 
     def answer(self, form: Form | None, **shown: object) -> Response:
         """It is refused if the resource changed since the page that the form came from."""
         tried = attempt(form or PREVIEW, self.write)
         if tried.saved:
-            return onward(tried, self.after, **self.names)
+            return onward(tried, self.after, self.notice, **self.names)
         status = tried.status if form else 200
         return page(self.template, status, attempt=tried, form=form or Form(), **shown)

@@ -11,7 +11,7 @@ from varstack.operations.access import console_sessions
 from varstack.operations.context import RequestContext
 
 SESSION = "varstack_session"
-# A random value that the sign-in form is bound to, as other forms are to the session.
+# A random value that outlasts a session. The sign-in form is bound to it.
 VISIT = "varstack_visit"
 # What a sign-in through an issuer needs on its way back.
 DEPARTURE = "varstack_departure"
@@ -40,15 +40,32 @@ def set_cookie(response: Response, name: str, secret: str, expires_at: datetime 
     )
 
 
-def proof_of(secret: str) -> str:
-    return console_sessions.form_proof(current_service(), secret)
+def proof_of(secret: str, kind: str = SESSION) -> str:
+    """Anyone can choose a visit's secret and be given its proof, so that kind must stand for no other."""
+    return console_sessions.form_proof(current_service(), f"{kind} {secret}")
+
+
+def session_proof() -> str:
+    """Of this session, and of this person in this browser: so a form can be sent again after a
+    new sign-in.
+    """
+    return ".".join(_proofs(SESSION))
 
 
 def check_proof(cookie: str, given: str) -> None:
-    secret = request.cookies.get(cookie)
     ours = request.headers.get("Sec-Fetch-Site", "none") in ("same-origin", "none")
-    if not (ours and secret and hmac.compare_digest(proof_of(secret).encode(), given.encode())):
+    pairs = zip(_proofs(cookie), given.split("."), strict=False)
+    if not (ours and any(hmac.compare_digest(proof.encode(), part.encode()) for proof, part in pairs)):
         raise RefusalError(
             Code.FORBIDDEN,
-            "The form is from another site or an earlier sign-in, or cookies are off. Nothing was changed.",
+            "The form is from another site or another person's sign-in, or cookies are off. Nothing was "
+            "changed.",
         )
+
+
+def _proofs(cookie: str) -> list[str]:
+    secret, visit, context = request.cookies.get(cookie), request.cookies.get(VISIT), current_context()
+    if not secret:
+        return []
+    personal = [f"{visit} of {context.actor.name}"] if cookie == SESSION and visit and context else []
+    return [proof_of(bound, cookie) for bound in (secret, *personal)]

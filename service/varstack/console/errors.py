@@ -1,5 +1,7 @@
 """Errors as pages. On the API's paths they stay problems."""
 
+from contextlib import suppress
+
 from flask import Response, request
 from werkzeug.exceptions import NotFound
 
@@ -9,6 +11,7 @@ from varstack.console import cookies
 from varstack.console.attempts import Attempt
 from varstack.console.rendering import page
 from varstack.console.routing import to_sign_in
+from varstack.console.ways_on import ways_on
 from varstack.model.refusals import Code, RefusalError
 
 _API_ROOTS = ("v1", "healthz", "readyz", "metrics", "openapi.yaml", "client")
@@ -19,7 +22,12 @@ def error_page(failure: Exception) -> Response:
         failure = RefusalError(Code.NOT_FOUND, "There is no page at this address.")
     refusal = refusal_for(failure)
     status = STATUS[refusal.code]
-    response = page("error", status, attempt=Attempt(refusal=refusal), request_id=request_id())
+    fate, ways = None, dict[str, str]()
+    with suppress(RefusalError):
+        fate, ways = ways_on(cookies.current_context(), refusal)
+    response = page(
+        "error", status, attempt=Attempt(refusal=refusal), request_id=request_id(), fate=fate, ways=ways
+    )
     add_retry_headers(response, failure)
     return response
 

@@ -7,9 +7,11 @@ from typing import Any
 import msgspec
 
 from varstack.engine.diagnostics import Severity, SourceKind, Tier
-from varstack.operations.views.audit import OriginView
+from varstack.model.sets.entries import SecretRef
+from varstack.operations.views.audit import EntryChangeView, OriginView
 from varstack.operations.views.base import encode
 from varstack.operations.views.diagnostics import DiagnosticView
+from varstack.operations.views.modules import CallView
 
 _UNITS = (("d", 86_400), ("h", 3_600), ("min", 60))
 _DAYS_COUNTED = 30
@@ -65,6 +67,29 @@ def ago(at: datetime) -> str:
     return next((f"{seconds // size:.0f} {unit} ago" for unit, size in _UNITS if seconds >= size), "just now")
 
 
+def ending(at: datetime) -> str:
+    seconds = (at - datetime.now(UTC)).total_seconds()
+    if not 0 < seconds <= _DAYS_COUNTED * _UNITS[0][1]:
+        return f"{'ends' if seconds > 0 else 'ended'} {at:%Y-%m-%d}"
+    left = (f"ends in {seconds / size:.0f} {unit}" for unit, size in _UNITS if seconds >= 1.5 * size)
+    return next(left, "ends in a minute")
+
+
+def reference_text(reference: SecretRef) -> str:
+    key = "" if reference.key is None else f"#{reference.key}"
+    return f"{reference.store}:{reference.path}{key}{f'@{reference.version}' if reference.version else ''}"
+
+
+def only_parts(change: EntryChangeView) -> bool:
+    """Whether its paths tell all that changed."""
+    traits = {
+        (side.description, side.merge, side.expires_at, side.promote)
+        for side in (change.before, change.after)
+        if side
+    }
+    return bool(change.paths) and len(traits) == 1
+
+
 def moment(at: datetime) -> str:
     return f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
 
@@ -85,6 +110,20 @@ def health(diagnostics: Iterable[DiagnosticView]) -> str:
     return "warning" if Severity.WARNING in severities else "valid"
 
 
+def about(diagnostics: Iterable[DiagnosticView], variable: str) -> list[DiagnosticView]:
+    """Its own, and those of the children that it feeds."""
+    return [found for found in diagnostics if variable in variables_of(found)]
+
+
+def variables_of(diagnostic: DiagnosticView) -> tuple[str, ...]:
+    """The root's."""
+    return diagnostic.inputs or ((diagnostic.variable,) if diagnostic.variable else ())
+
+
+def beneath_call(calls: Iterable[CallView], address: str) -> list[CallView]:
+    return [call for call in calls if call.address.startswith(f"{address}.")]
+
+
 def first_problem(diagnostics: Sequence[DiagnosticView]) -> str | None:
     """The summary of the first error, or else of the first warning."""
     severities = (Severity.ERROR, Severity.WARNING)
@@ -97,15 +136,19 @@ def differences(before: object, after: object) -> list[tuple[str, object, object
     """Each setting that differs, with both sides. A side is UNSET where there was none."""
     old, new = (side if isinstance(side, Mapping) else {} for side in (before, after))
     sides = ((name, old.get(name, msgspec.UNSET), new.get(name, msgspec.UNSET)) for name in {**old, **new})
+    # A setting that an earlier release didn't have is no change while it is at its default.
     return [
         (name, was, now)
         for name, was, now in sides
-        if was != now and ((old and new) or _is_notable(name, was if old else now))
+        if was != now
+        and ((is_given(was) and is_given(now)) or _is_notable(name, was if is_given(was) else now))
     ]
 
 
 def _is_notable(setting: str, value: object) -> bool:
     """Of something that was made or deleted, only what wasn't left at its default is worth a line."""
+    if setting == "policy" and isinstance(value, Mapping):
+        return any(value.values())
     return value != _DEFAULTS[setting] if setting in _DEFAULTS else bool(value)
 
 
@@ -128,9 +171,14 @@ FILTERS: dict[str, Callable[..., Any]] = {
         clip,
         ago,
         moment,
+        ending,
+        reference_text,
+        only_parts,
         counted,
         sentence,
         health,
+        about,
+        beneath_call,
         first_problem,
         differences,
         by_origin,

@@ -1,6 +1,7 @@
 """Reading forms and query strings: in memory, within the limits, and through the API's schemas."""
 
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +16,7 @@ from varstack.api.parsing import load
 from varstack.engine.limits import Limits
 from varstack.model.refusals import Code, RefusalError
 
-# The parameter that has any page announce a revision.
+# The parameter that has any page tell of the write that led to it.
 SAVED = "saved"
 # What a ticked checkbox sends.
 ON = "on"
@@ -63,6 +64,15 @@ def as_typed(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return text.replace(",", " ").split()
+
+
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def whole_number(text: str) -> int | str:
+    """Other text is left for the schema to refuse."""
+    return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text.strip()) else text
 
 
 def read_query(schema: Schema) -> Any:

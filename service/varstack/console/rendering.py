@@ -1,5 +1,6 @@
 """Templates, addresses, and the headers that every page has."""
 
+from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -9,9 +10,17 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varstack.console import assets, cookies, formatting
 from varstack.console.forms import SAVED
+from varstack.console.notices import current_notice
+from varstack.console.value_tree import tree_of
+from varstack.console.wording import is_ours, own_words
 from varstack.model.access.grants import Permission
+from varstack.model.refusals import RefusalError
+from varstack.operations.paging import Paging
+from varstack.operations.review.enforcing import is_reviewed
+from varstack.operations.review.reading import ProposalFilters, list_proposals
 
 BLUEPRINT = "console"
+_MOST_COUNTED = 20
 _POLICY = {
     "default-src": "'none'",
     "style-src": "'self'",
@@ -57,9 +66,19 @@ def _may(permission: str, environment: str | None = None, module: str | None = N
     return context is not None and context.actor.may(Permission[permission.upper()], environment, module)
 
 
-def _saved_revision() -> str | None:
-    given = request.args.get(SAVED, "")
-    return given if given.isdecimal() and request.method == "GET" else None
+def _reviewed(environment: str, handed_down: bool = True) -> bool:
+    context = cookies.current_context()
+    return context is not None and is_reviewed(context, environment, handed_down)
+
+
+def _waiting() -> str | None:
+    """How many proposals wait for this person. An error's own page must not fail for it."""
+    context = cookies.current_context()
+    with suppress(RefusalError):
+        if context and context.actor.may(Permission.APPROVE):
+            found = list_proposals(context, ProposalFilters(waiting=True), Paging(_MOST_COUNTED))
+            return f"{len(found.items)}{'+' if found.next else ''}" if found.items else None
+    return None
 
 
 _TEMPLATES = Environment(
@@ -71,6 +90,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.filters.update(formatting.FILTERS)
+_TEMPLATES.filters.update(own_words=own_words, is_ours=is_ours)
 _TEMPLATES.tests["given"] = formatting.is_given
 _TEMPLATES.globals.update(
     url=url,
@@ -78,7 +98,10 @@ _TEMPLATES.globals.update(
     may=_may,
     request=request,
     current_context=cookies.current_context,
-    saved_revision=_saved_revision,
+    current_notice=current_notice,
+    reviewed=_reviewed,
+    waiting=_waiting,
+    tree_of=tree_of,
     asset=lambda name: url("asset", name=name, v=assets.edition()),
-    session_proof=lambda: cookies.proof_of(request.cookies[cookies.SESSION]),
+    session_proof=cookies.session_proof,
 )

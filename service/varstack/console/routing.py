@@ -13,7 +13,7 @@ from varstack.api.schemas.common import NoParameters
 from varstack.api.schemas.fields import Strict
 from varstack.console import cookies
 from varstack.console.forms import Form, read_form, read_query
-from varstack.console.rendering import see_other, url
+from varstack.console.rendering import see_other, url, url_here
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
@@ -62,10 +62,14 @@ class Pages:
 
 
 def to_sign_in() -> Response:
-    """A form that was sent is refused instead: a redirect would drop it without a word."""
-    if request.method == "POST":
+    """A form that was sent is refused instead, but for signing out: a redirect would drop it
+    without a word.
+    """
+    if request.method == "POST" and request.endpoint != "console.account":
         raise RefusalError(Code.UNAUTHORIZED, "Your session has ended, so nothing was changed.")
-    return see_other(url("sign_in", next=request.full_path.rstrip("?") if request.path != "/" else None))
+    # A download would leave the browser on the sign-in page, so an export leads back to its own.
+    here = url_here(format=None, cursor=request.args.get("cursor")).removeprefix(request.script_root)
+    return see_other(url("sign_in", next=here if here != "/" and request.method != "POST" else None))
 
 
 def _view(query: Strict | None, handler: Callable[..., Response], /, **names: str) -> Response:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from varstack.console.formatting import differences
 from varstack.model.sets.variable_set import SetSettings
 from varstack.operations.views.audit import EntryChangeView
+from varstack.operations.views.paths import changed_paths
 from varstack.operations.views.sets import SetView
 
 
@@ -20,7 +21,12 @@ class SetDifference:
 def set_difference(before: SetView | None, after: SetView) -> SetDifference:
     """An entry that was written again differs, even if its value doesn't: it may be a secret."""
     old, new = before.variables if before else {}, after.variables
-    sides = (EntryChangeView(name, old.get(name), new.get(name)) for name in sorted({*old, *new}))
+    sides = (
+        EntryChangeView(
+            name, old.get(name), new.get(name), paths=changed_paths(name, old.get(name), new.get(name))
+        )
+        for name in sorted({*old, *new})
+    )
     return SetDifference(
         differences(before and _settings(before), _settings(after)),
         [side for side in sides if side.before != side.after],

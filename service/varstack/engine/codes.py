@@ -197,6 +197,9 @@ class DiagnosticCode(StrEnum):
         "warning",
         "An environment has review and no `uses`, so it fetches any module's latest version.",
     )
+    LAST_ADMIN = "last_admin", "warning", "A revocation leaves no admin token that works."
+    NAME_IN_USE = "name_in_use", "warning", "A new token has another's name, so the two count as one person."
+    EMPTY_SCOPE = "empty_scope", "warning", "A new token's scope matches no environment or module."
     SECRET_RESTORED = "secret_restored", "warning", "A rollback brings an old secret back."
     NOT_PROMOTABLE = "not_promotable", "error", "A promotion cannot make this variable's final values equal."
     NOT_PROMOTED = "not_promoted", "info", "A promotion of all values passes this one over, and says why."

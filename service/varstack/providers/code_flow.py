@@ -33,7 +33,7 @@ class Flow:
 
 
 def authorization_url(issuer: Issuer, keys: IssuerKeys, flow: Flow) -> str:
-    return prepare_grant_uri(
+    address: str = prepare_grant_uri(
         endpoint(keys.discovery(), "authorization_endpoint"),
         str(issuer.client_id),
         "code",
@@ -44,6 +44,7 @@ def authorization_url(issuer: Issuer, keys: IssuerKeys, flow: Flow) -> str:
         code_challenge=create_s256_code_challenge(flow.verifier),
         code_challenge_method="S256",
     )
+    return address
 
 
 def redeem(issuer: Issuer, keys: IssuerKeys, flow: Flow, code: str) -> Claims:
@@ -84,6 +85,9 @@ def _tokens(
 
 
 def _check_id_token(issuer: Issuer, jwt: Jwt, flow: Flow) -> None:
+    # Authlib would take "azp" in its place.
+    if not jwt.is_for(issuer.client_id):
+        raise RefusalError(Code.UNAUTHORIZED, "The provider's ID token is for another audience.")
     try:
         CodeIDToken(
             dict(jwt.claims),

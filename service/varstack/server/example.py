@@ -6,18 +6,20 @@ from varstack.api.parsing import load
 from varstack.api.schemas.changes import ChangesBody
 from varstack.model import exact_json
 from varstack.model.access.grants import Grant, Role
+from varstack.model.changes.change_set import ChangeSet, ModuleWrite
+from varstack.operations.access.authentication import authenticate
 from varstack.operations.access.tokens import create_token
 from varstack.operations.changes.many import apply_changes
 from varstack.operations.changes.options import WriteOptions
-from varstack.operations.context import Service, operator_context
+from varstack.operations.context import Service, new_request_id, operator_context
 from varstack.operations.environments.reading import readable_environments
 from varstack.operations.modules.reading import list_modules
-from varstack.operations.modules.uploading import upload_files
 from varstack.operations.paging import Paging
 from varstack.resources import shipped
 
 ACTOR = "example"
 MODULE = "webapp"
+REVIEWED_MODULE, REVIEWED_ENVIRONMENT, AUTHOR = "dns", "shared", "example-author"
 VERSION = "1.0.0"
 ENVIRONMENTS = ("staging", "prod")
 TOKEN_LIFETIME = timedelta(hours=24)
@@ -29,19 +31,38 @@ def load_example(service: Service) -> bool:
     if list_modules(context, Paging(limit=1)).items or readable_environments(context):
         loaded = context.snapshot.module_version(MODULE, VERSION)
         return loaded is not None and loaded.stamp.actor == ACTOR
-    folder = shipped("examples")
     options = WriteOptions("Load the example")
-    upload_files(
-        context,
-        MODULE,
-        VERSION,
-        {path.name: path.read_bytes() for path in (folder / MODULE).glob("*.tf")},
-        options,
-    )
-    values = exact_json.loads((folder / "values.json").read_text(encoding="utf-8"))
-    changes = load(ChangesBody(), values, limits=context.limits)
-    apply_changes(operator_context(service, ACTOR), changes, options)
+    uploads = {name: ModuleWrite(VERSION, _files(name)) for name in (MODULE, REVIEWED_MODULE)}
+    apply_changes(context, ChangeSet(modules=uploads), options)
+    apply_changes(operator_context(service, ACTOR), _changes(service, "values.json"), options)
+    _propose(service)
     return True
+
+
+def _files(module: str) -> dict[str, bytes]:
+    folder = shipped("examples") / module
+    paths = (*folder.glob("*.tf"), *folder.glob("modules/*/*.tf"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _changes(service: Service, name: str) -> ChangeSet:
+    document = exact_json.loads((shipped("examples") / name).read_text(encoding="utf-8"))
+    changes: ChangeSet = load(ChangesBody(), document, limits=service.store.limits)
+    return changes
+
+
+def _propose(service: Service) -> None:
+    """A proposal needs an author who has the right. Nobody is ever shown this token."""
+    grants = (Grant(Role.WRITER, (REVIEWED_ENVIRONMENT,)),)
+    token = create_token(
+        operator_context(service, ACTOR), AUTHOR, grants, None, WriteOptions()
+    ).resource.token
+    author = authenticate(service, token or "", new_request_id(), None)
+    apply_changes(
+        author,
+        _changes(service, "proposal.json"),
+        WriteOptions("Lower www's TTL before it moves", propose=True),
+    )
 
 
 def example_token(service: Service) -> str | None:

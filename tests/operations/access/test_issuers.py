@@ -136,3 +136,9 @@ def test_every_fault_of_an_issuer_is_named_at_once(api, issuer):
         "rules[0].claims.ref",
         "rules[0].claims.sub",
     }
+
+
+def test_a_stored_rule_that_is_open_to_strangers_is_warned_of(api, issuer, monkeypatch):
+    assert "warnings" not in api.put("/issuers/ci", issuer.settings(claims={"ref": "main"})).ok().json
+    monkeypatch.setitem(OWNER_CLAIMS, issuer.url, ("repository",))
+    assert api.get("/issuers/ci")["warnings"][0].startswith("rules[0] would let in strangers")

@@ -3,11 +3,12 @@ import time
 from base64 import urlsafe_b64encode
 from datetime import UTC, datetime, timedelta
 
+import joserfc.jwt
 import pytest
 from joserfc.jwk import OctKey, OKPKey, RSAKey
 
 from tests.support.api import Api
-from tests.support.issuer import AUDIENCE, GITHUB_CLAIMS, KEYS, Issuer
+from tests.support.issuer import AUDIENCE, DISCOVERY, GITHUB_CLAIMS, KEYS, Issuer
 
 HOUR = 3600
 WRITER = {"role": "writer", "environments": ["dev"]}
@@ -177,3 +178,21 @@ def test_an_issuer_deleted_during_a_login_grants_nothing(api, issuer, log_in, mo
 
     monkeypatch.setattr(issuer, "document", deleting)
     log_in(issuer.jwt()).refused(503, "unavailable")
+
+
+@pytest.mark.filterwarnings("ignore:EdDSA is deprecated")
+def test_eddsa_a_long_header_a_nested_claim_and_given_keys_all_work(api, issuer, log_in):
+    key = OKPKey.generate_key("Ed25519")
+    issuer.documents[DISCOVERY] = None
+    rule, jwks = {"kubernetes.io.namespace": "ci"}, {"keys": [key.as_dict(private=False)]}
+    api.put("/issuers/ci", issuer.settings(claims=rule, jwks=jwks)).ok()
+
+    def token(namespace):
+        claims = issuer.claims(**{"kubernetes.io": {"namespace": namespace}})
+        return joserfc.jwt.encode({"alg": "EdDSA", "x5c": ["A" * 4000]}, claims, key, algorithms=["EdDSA"])
+
+    log_in(token("ci")).ok()
+    log_in(token("other")).refused(403, "forbidden")
+    assert issuer.requests == []
+    for wrong in ({"keys": [key.as_dict(private=True)]}, {"keys": []}, {"keys": [{"kty": "oct", "k": "AA"}]}):
+        api.put("/issuers/ci", issuer.settings(jwks=wrong)).refused(422, "invalid_request")

@@ -36,7 +36,7 @@ REVIEWED = {
         ({"sets": {"staging/main": SIZE, "prod/new": SIZE}},),
         ({"sets": {"global/main": {"inheritable": False}}},),
         ({"environments": {"base": {}, "global": {"inherits": ["base"]}}},),
-        ({"environments": {"prod": None}},),
+        ({"sets": {"prod/main": None}},),
         (
             {
                 "modules": {"app": {"version": "3.0.0", "files": {"main.tf": APP}}},

@@ -1,5 +1,7 @@
 """What is applied is what was shown, or nothing."""
 
+from decimal import Decimal
+
 import pytest
 
 from tests.support.modules import APP
@@ -59,10 +61,8 @@ def test_a_copy_is_fixed_when_it_is_proposed(people):
 
 def test_a_patch_keeps_every_digit(people):
     at_once(people.admin, "prod/main", spare={"a": 1, "b": 2})
-    body = b'{"variables": {"spare": {"patch": [{"op": "replace", "path": "/a", "value": 0.12345678901234567890123}]}}}'
-    path = proposed(
-        people.author.patch(MAIN, data=body, headers={"Content-Type": "application/json"}, propose=True)
-    )
+    step = {"op": "replace", "path": "/a", "value": Decimal("0.12345678901234567890123")}
+    path = proposed(people.author.patch_set("prod/main", {"spare": {"patch": [step]}}, propose=True))
     people.approver.post(f"{path}/approve").ok()
     assert '{"a":0.12345678901234567890123,"b":2}' in people.admin.get(MAIN).text
 

@@ -184,7 +184,8 @@ class _Time(fields.DateTime):
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> datetime:
         try:
             # In a query, an unescaped "+" before the offset arrives as a space.
-            parsed = datetime.fromisoformat(re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", value))
+            text = re.sub(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)", r"\1+", value)
+            parsed = datetime.fromisoformat(text.removesuffix(" UTC"))
         except (TypeError, ValueError):
             raise ValidationError(self.error_messages["invalid"]) from None
         if not 1000 <= parsed.year <= 9000:

@@ -82,9 +82,9 @@ def set_issuer(name: str, file: BinaryIO, client_secret_file: TextIO | None, **w
     try:
         body = exact_json.read_document(file.read())
     except ValueError as failure:
-        raise CommandError("invalid_file", f"{file.name} is not valid JSON", str(failure)) from None
+        raise CommandError("invalid_file", "the issuer's file is not valid JSON", str(failure)) from None
     if not isinstance(body, dict):
-        raise CommandError("invalid_file", f"{file.name} must hold a JSON object")
+        raise CommandError("invalid_file", "the issuer's file must hold a JSON object")
     if client_secret_file:
         body["client_secret"] = client_secret_file.read().strip()
     outcome = connect().write("PUT", route("issuers", name), body, **writing)

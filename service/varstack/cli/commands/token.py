@@ -14,7 +14,7 @@ from varstack.cli.options import GroupWithDefault, json_option, split_lists, wri
 from varstack.cli.output import github
 from varstack.cli.output.results import Line, answer, listing, moment, table
 from varstack.cli.output.terminal import Styled, note
-from varstack.cli.output.writes import show_write, verdict
+from varstack.cli.output.writes import show_warnings, show_write, verdict
 from varstack.cli.times import FUTURE
 from varstack.model import exact_json
 from varstack.model.exact_json import Document
@@ -104,6 +104,7 @@ def create(
     else:
         made = _create_as_operator(body, writing)
     github.mask(made.get("token", ""))
+    show_warnings(made)
     note(
         f"Token {made['name']} ({made['id']}): {describe_grants(made['grants'])}; expires {_expiry(made)}. ",
         *verdict(made),

@@ -1,6 +1,7 @@
 """An entry as a row of fields, and a row's edits as the entry of a PATCH."""
 
 import re
+from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
 
@@ -8,8 +9,8 @@ import msgspec
 
 from varstack.api.bodies import InvalidJsonError, parse_json
 from varstack.console.editing.revisions import Fields, edits
-from varstack.console.formatting import json_block
-from varstack.console.forms import ON, Form
+from varstack.console.formatting import json_block, reference_text
+from varstack.console.forms import ON, Form, whole_number
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.limits import Limits
 from varstack.model.refusals import Code, RefusalError, error, refusal_of
@@ -36,6 +37,7 @@ BLANK: Fields = {
 _SYNTAX_OF_TYPE = {"string": Syntax.TEXT, "number": Syntax.JSON, "bool": Syntax.JSON}
 # A string with one of these is shown as JSON, where it is escaped: a text field would lose or hide it.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_REFERENCE = re.compile(r"(?P<store>[^:\s]+):(?P<path>[^#@\s]+)(#(?P<key>[^@\n]+))?(@(?P<version>\S+))?")
 
 
 def row_of(name: str, entry: EntryView) -> Fields:
@@ -71,7 +73,7 @@ def entry_patch(
         raise invalid_row(name, "needs its value typed again", "A secret is never sent back to the browser.")
     if text is None or (secret and not text):
         return patch
-    return patch | _form_of(name, _syntax(name, changed["syntax"], declared), text, secret, limits)
+    return patch | content_of(name, _syntax(name, changed["syntax"], declared), text, secret, limits)
 
 
 def invalid_row(name: str, fault: str, remedy: str) -> RefusalError:
@@ -81,17 +83,34 @@ def invalid_row(name: str, fault: str, remedy: str) -> RefusalError:
     )
 
 
+def text_of(value: object) -> tuple[Syntax, str]:
+    if isinstance(value, str) and not _CONTROL.search(value):
+        return Syntax.TEXT, value
+    return Syntax.JSON, json_block(value)
+
+
 def _content(entry: EntryView) -> tuple[Syntax, str]:
     if isinstance(entry.value, msgspec.Raw):
-        text = msgspec.json.decode(entry.value) if bytes(entry.value).startswith(b'"') else None
-        if text is None or _CONTROL.search(text):
-            return Syntax.JSON, json_block(entry.value)
-        return Syntax.TEXT, text
+        return text_of(
+            msgspec.json.decode(entry.value) if bytes(entry.value).startswith(b'"') else entry.value
+        )
     if entry.secret_ref:
-        return Syntax.SECRET_REF, json_block(entry.secret_ref)
+        short = reference_text(entry.secret_ref)
+        is_exact = _reference(short) == {
+            part: given for part, given in asdict(entry.secret_ref).items() if given is not None
+        }
+        return Syntax.SECRET_REF, short if is_exact else json_block(entry.secret_ref)
     if entry.hcl is not None:
         return Syntax.HCL, entry.hcl
     return (Syntax.DECLARED, "") if entry.raw is None else (Syntax.RAW, entry.raw)
+
+
+def _reference(text: str) -> dict[str, str | int] | None:
+    found = _REFERENCE.fullmatch(text)
+    parts = found.groupdict().items() if found else ()
+    return {
+        part: whole_number(given) if part == "version" else given for part, given in parts if given
+    } or None
 
 
 def _syntax(name: str, chosen: str, declared: DeclarationView | None) -> Syntax:
@@ -102,11 +121,15 @@ def _syntax(name: str, chosen: str, declared: DeclarationView | None) -> Syntax:
     return _SYNTAX_OF_TYPE.get(declared.type, Syntax.HCL) if declared else Syntax.RAW
 
 
-def _form_of(name: str, syntax: Syntax, text: str, secret: bool, limits: Limits) -> dict[str, object]:
+def content_of(name: str, syntax: Syntax, text: str, secret: bool, limits: Limits) -> dict[str, object]:
     if syntax is Syntax.TEXT:
         return {"value": text}
     if syntax in (Syntax.HCL, Syntax.RAW):
         return {syntax.value: text}
+    if syntax is Syntax.SECRET_REF and not text.lstrip().startswith("{"):
+        if reference := _reference(text.strip()):
+            return {syntax.value: reference}
+        raise invalid_row(name, "is not a reference", "Write it as store:path#key, with @version if need be.")
     try:
         data = parse_json(text.encode(), limits)
     except RefusalError as refusal:

@@ -3,17 +3,29 @@
 from typing import Any
 
 from varstack.console.editing.revisions import Fields
-from varstack.console.forms import ON, Form, words
+from varstack.console.formatting import moment
+from varstack.console.forms import ON, Form, lines, whole_number, words
 from varstack.engine.codes import POLICY_CODES
 from varstack.model.names import LATEST
 from varstack.operations.views.environments import EnvironmentView
 
-_TEXTS = ("description", "inherits", "heirs", "require_explicit", "workspace", "supplied")
+_TEXTS = (
+    "description",
+    "inherits",
+    "heirs",
+    "require_explicit",
+    "workspace",
+    "supplied",
+    "expires_at",
+    "advisory",
+)
+# Only an admin's form has these.
+_REVIEW = ("approvals", "exempt")
 
 
 def fields_of(environment: EnvironmentView | None) -> Fields:
     if environment is None:
-        return dict.fromkeys(_TEXTS, "")
+        return dict.fromkeys((*_TEXTS, *_REVIEW), "")
     return {
         "description": environment.description,
         "inherits": " ".join(environment.inherits),
@@ -23,6 +35,10 @@ def fields_of(environment: EnvironmentView | None) -> Fields:
         "supplied": " ".join(
             f"{module}={glob}" for module, globs in environment.supplied.items() for glob in globs
         ),
+        "expires_at": moment(environment.expires_at) if environment.expires_at else "",
+        "advisory": ON * environment.advisory,
+        "approvals": str(environment.review.approvals) if environment.review else "",
+        "exempt": "\n".join(environment.review.exempt) if environment.review else "",
         **{f"error:{code}": ON for code in environment.policy.errors},
         **{f"uses:{module}": version for module, version in environment.uses.items()},
     }
@@ -32,6 +48,7 @@ def typed_fields(form: Form) -> Fields:
     """A module's checkbox and its version make one field, which is empty if it isn't used."""
     return {
         **{name: form[name] for name in _TEXTS},
+        **{name: form[name] for name in _REVIEW if name in form.fields},
         **{f"error:{code}": form[f"error:{code}"] for code in POLICY_CODES},
         **{
             f"uses:{module}": (form[f"pin:{module}"].strip() or LATEST) if form[f"uses:{module}"] else ""
@@ -50,10 +67,14 @@ def patch_of(changed: Fields, stored: Fields) -> dict[str, Any]:
         "heirs": words(fields["heirs"]),
         "workspace": fields["workspace"].strip() or None,
         "supplied": supplied | _supplied(fields["supplied"]),
+        "expires_at": fields["expires_at"].strip() or None,
+        "advisory": bool(fields["advisory"]),
     }
+    review = {"approvals": whole_number(fields["approvals"]), "exempt": lines(fields["exempt"])}
     policy = {"require_explicit": words(fields["require_explicit"])} if "require_explicit" in changed else {}
     return {
         **{name: value for name, value in whole.items() if name in changed},
+        **({"review": review if fields["approvals"] else None} if changed.keys() & _REVIEW else {}),
         "uses": {module: form[f"uses:{module}"] or None for module in form.keys_of("uses")},
         "policy": policy | ({"errors": fields.keys_of("error")} if form.keys_of("error") else {}),
     }

@@ -1,6 +1,5 @@
 """The edits to a set, as the body of a PATCH and as the rows to show again."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,7 +14,7 @@ from varstack.console.editing.entries import (
     typed_row,
 )
 from varstack.console.editing.revisions import Fields, edits, fingerprint
-from varstack.console.forms import ON, Form, words
+from varstack.console.forms import ON, Form, whole_number, words
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.limits import Limits
 from varstack.model.refusals import Code, RefusalError, refusal_of
@@ -25,12 +24,11 @@ from varstack.operations.views.sets import SetView
 
 # No variable's name starts so, which tells a new row's key from a stored row's.
 NEW = "+"
-_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}")
 _TRAITS = ("description", "sensitive", "merge")
 _SETTINGS: Mapping[str, Any] = {
     "description": str,
     "tier": str,
-    "rank": lambda text: int(text) if _WHOLE_NUMBER.fullmatch(text.strip()) else text,
+    "rank": whole_number,
     "modules": words,
     "inheritable": bool,
 }
@@ -68,7 +66,10 @@ class SetEdits:
     def of(cls, form: Form) -> "SetEdits":
         typed = {key: typed_row(form, key) for key in form.keys_of("name")}
         rows = {
-            key: changed for key, row in typed.items() if (changed := row_edits(form[f"shown:{key}"], row))
+            key: changed
+            for key, row in typed.items()
+            if (changed := row_edits(form[f"shown:{key}"], row))
+            and not (key.startswith(NEW) and row["remove"])
         }
         traits = {key: {part: typed[key][part] for part in _TRAITS} for key in rows}
         stored = frozenset(

@@ -1,5 +1,7 @@
 """One module's final values across environments."""
 
+import re
+
 from flask import Response
 
 from varstack.api.routes.overview import DiffQuery
@@ -18,11 +20,20 @@ from varstack.operations.modules.reading import list_modules
 from varstack.operations.resolution import comparison
 from varstack.operations.resolution.comparison import EnvironmentAt
 from varstack.operations.views.overview import Comparison
+from varstack.operations.views.paths import changed_paths
 from varstack.operations.views.values import SourcedValue
 
 pages = Pages()
 MOST_SIDES = 12
 _SIDES_AT_FIRST = 3
+_STAGES = (
+    ("pr", "preview", "sandbox", "sbox"),
+    ("dev", "development"),
+    ("test", "qa", "integration", "uat"),
+    ("stg", "stage", "staging", "preprod", "nonprod"),
+    ("prd", "prod", "production", "live"),
+)
+_UNKNOWN_STAGE = 2
 
 
 class CompareQuery(Strict):
@@ -40,7 +51,7 @@ def compare(context: RequestContext, module: str | None = None, side: tuple[str,
     barred = {owner.name for owner in owners if module and not owner.may_fetch(module)}
     chosen = [name for name in dict.fromkeys(side) if name not in barred]
     if module and len(chosen) < 2:
-        chosen = list(dict.fromkeys([*chosen, *_users(owners, module)]))[:_SIDES_AT_FIRST]
+        chosen = _at_first(owners, module, chosen)
     sides = [EnvironmentAt.parse(text) for text in chosen]
     try:
         rows, tried = _rows(context, module, sides), Attempt()
@@ -53,15 +64,33 @@ def compare(context: RequestContext, module: str | None = None, side: tuple[str,
         attempt=tried,
         module=module,
         modules=known,
-        offered=list(dict.fromkeys([*chosen, *(owner.name for owner in owners if owner.name not in barred)])),
+        offered=list(
+            dict.fromkeys(
+                [*chosen, *sorted((owner.name for owner in owners if owner.name not in barred), key=_stage)]
+            )
+        ),
         chosen=chosen,
+        barred=[name for name in dict.fromkeys(side) if name in barred],
         look_alike=_look_alike,
+        changed_paths=changed_paths,
         sides=sides,
         present=present,
         targets=[name for name in present if len(present) > 1 and context.actor.may(Permission.WRITE, name)],
         differing=[row for row in rows if row.differs],
         alike=[row for row in rows if not row.differs],
     )
+
+
+def _at_first(owners: list[Environment], module: str, given: list[str]) -> list[str]:
+    """In the order in which a change travels, and with production among them."""
+    users = sorted(_users(owners, module), key=_stage)
+    chosen = list(dict.fromkeys([*given, *users[-1:], *users[-2::-1]]))[:_SIDES_AT_FIRST]
+    return sorted(chosen, key=_stage)
+
+
+def _stage(name: str) -> int:
+    words = set(re.split("[^a-z]+", name.lower()))
+    return next((place for place, stage in enumerate(_STAGES) if words.intersection(stage)), _UNKNOWN_STAGE)
 
 
 def _rows(context: RequestContext, module: str | None, sides: list[EnvironmentAt]) -> list[Comparison]:

@@ -7,13 +7,14 @@ from flask import Response
 
 from varstack.api.parsing import load
 from varstack.api.routing import PathNames
-from varstack.api.schemas.environments import EnvironmentPatch
+from varstack.api.schemas.environments import MOST_APPROVALS, EnvironmentPatch
 from varstack.console.attempts import attempt, creating, onward
 from varstack.console.confirming import Confirmation
 from varstack.console.editing.environments import fields_of, patch_of, typed_fields
 from varstack.console.editing.revisions import edits, fingerprint
 from varstack.console.formatting import differences
 from varstack.console.forms import Form
+from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.engine.codes import POLICY_CODES
@@ -47,7 +48,7 @@ def delete_environment(context: RequestContext, form: Form | None, environment: 
     context.actor.require(Permission.WRITE, environment)
     current = get_environment(context, environment)
     write = partial(writing.delete_environment, context, environment)
-    return Confirmation("environment_delete", write, "home", {}).answer(
+    return Confirmation("environment_delete", write, "home", {}, Notice.DELETED).answer(
         form, found=current, sets=own_sets(context, environment)
     )
 
@@ -77,5 +78,6 @@ def _editor(context: RequestContext, form: Form | None, current: EnvironmentView
         theirs=differences(fields_of(seen), stored) if seen else [],
         modules=list_modules(context, WHOLE).items,
         others=[found.name for found in readable_environments(context) if found.name != name],
+        most_approvals=MOST_APPROVALS,
         warning_codes=POLICY_CODES,
     )

@@ -19,6 +19,7 @@ from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import list_environments
 from varstack.operations.modules.reading import list_modules
 from varstack.operations.paging import Paging
+from varstack.operations.resolution.since_fetch import changed_since_fetch
 from varstack.operations.resolution.statuses import status
 from varstack.operations.views.base import Page
 from varstack.operations.views.environments import EnvironmentView
@@ -84,11 +85,16 @@ def home(context: RequestContext, q: str = "", show: str | None = None, cursor: 
         "home",
         rows=Page(shown, str(cursor + len(shown)) if len(rest) > len(shown) else None),
         total=len(rows),
+        any_shown=any(row.matches(q, show) for row in shown),
         is_paged=is_paged,
         others=[owner for owner in owners if not owner.uses],
         modules=sorted({module for row in shown for module in row.states}, key=_natural),
         counts=Counter(state for row in rows.values() for state in row.states.values()),
         problems=_problems(statuses),
+        unfetched=changed_since_fetch(context, [row.environment.name for row in shown]),
+        temporary={
+            (found.environment, found.module): found.temporary for found in statuses if found.temporary
+        },
         cut_short=judged.next is not None,
         uploaded=bool(statuses or list_modules(context, Paging(limit=1)).items),
         latest=list_writes(context, AuditSearch(AuditFilters()), _LATEST).items,

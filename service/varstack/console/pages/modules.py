@@ -57,7 +57,17 @@ def _comparable(declared: DeclarationView) -> dict[str, object]:
         f"default of {path}": "(a secret)" if shown.redacted else shown.value
         for path, shown in (declared.attribute_defaults or {}).items()
     }
-    return {**fields_of(declared), "range": None, "attribute_defaults": None, **inner}
+    rules = "\n".join(
+        f"validation {{\n  condition     = {rule.condition}\n  error_message = {rule.error_message}\n}}"
+        for rule in declared.validations
+    )
+    return {
+        **fields_of(declared),
+        "range": None,
+        "attribute_defaults": None,
+        "validations": rules or "none",
+        **inner,
+    }
 
 
 @pages.view("/modules", PageQuery)

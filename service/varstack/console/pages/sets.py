@@ -1,4 +1,4 @@
-"""A set: its entries and history, and importing into it, rolling it back and deleting it."""
+"""A set: its entries and history, and importing into it and deleting it."""
 
 from dataclasses import replace
 from functools import partial
@@ -14,6 +14,7 @@ from varstack.api.schemas.sets import ImportQuery
 from varstack.console.attempts import attempt, onward
 from varstack.console.confirming import Confirmation
 from varstack.console.forms import Form
+from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.console.set_differences import set_difference
@@ -25,17 +26,13 @@ from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import get_environment
 from varstack.operations.paging import Paging
-from varstack.operations.sets import history, writing
+from varstack.operations.sets import writing
 from varstack.operations.sets.reading import get_set
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Written
 
 pages = Pages()
 ONE = "/environments/<environment>/sets/<set>"
-
-
-class RollbackQuery(Strict):
-    revision = fields.integer(strict=False, required=True)
 
 
 class ImportTarget(Strict):
@@ -58,26 +55,13 @@ def set_changes(context: RequestContext, environment: str, set: str, paging: Pag
     return page("set_history", environment=environment, name=set, found=current, history=history)
 
 
-@pages.form(f"{ONE}/rollback", RollbackQuery)
-def roll_back(
-    context: RequestContext, form: Form | None, environment: str, set: str, revision: int
-) -> Response:
-    context.actor.require(Permission.WRITE, environment)
-    target, current = get_set(context, environment, set, revision), set_if_any(context, environment, set)
-    write = partial(history.roll_back, context, environment, set, history.Rollback(revision))
-    names = {"environment": environment, "set": set}
-    return Confirmation("set_rollback", write, "variable_set", names).answer(
-        form, target=target, difference=set_difference(current, target)
-    )
-
-
 @pages.form(f"{ONE}/delete")
 def delete_set(context: RequestContext, form: Form | None, environment: str, set: str) -> Response:
     context.actor.require(Permission.WRITE, environment)
     current = get_set(context, environment, set)
     write = partial(writing.delete_set, context, environment, set)
     names = {"environment": environment}
-    return Confirmation("set_delete", write, "environment", names).answer(form, found=current)
+    return Confirmation("set_delete", write, "environment", names, Notice.DELETED).answer(form, found=current)
 
 
 @pages.form("/environments/<environment>/import", ImportTarget)

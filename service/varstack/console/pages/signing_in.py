@@ -22,7 +22,7 @@ from varstack.operations.context import RequestContext
 pages = Pages()
 # Browsers read a second slash or a backslash as the start of a host, and skip tabs and line breaks.
 _LOCAL_ADDRESS = re.compile(r"/(?![/\\])[!-~]{0,2000}")
-_RETURN = "/sign-in/callback"
+RETURN = "/sign-in/callback"
 
 
 @pages.public("/sign-in")
@@ -44,7 +44,7 @@ def sign_in() -> Response:
 @pages.public("/sign-in/with/<name>")
 def sign_in_with(name: str) -> Response:
     """It is a link, since the pages' policy lets no form lead to another site."""
-    departure = Departure(name, public_url() + _RETURN, _destination())
+    departure = Departure(name, public_url() + RETURN, _destination())
     try:
         address, ticket = people.depart(current_service(), departure)
     except RefusalError as refusal:
@@ -54,19 +54,19 @@ def sign_in_with(name: str) -> Response:
     return response
 
 
-@pages.public(_RETURN)
+@pages.public(RETURN)
 def signed_in() -> Response:
     service, answer = current_service(), request.args
     try:
         with service.throttle.counting(request.remote_addr):
-            departure = people.departure_of(
-                service, request.cookies.get(cookies.DEPARTURE, ""), answer.get("state", "")
-            )
             if "code" not in answer:
                 cause = (
                     "it was denied" if answer.get("error") == "access_denied" else "see its own log for why"
                 )
                 raise RefusalError(Code.UNAUTHORIZED, f"The provider didn't sign you in: {cause}.")
+            departure = people.departure_of(
+                service, request.cookies.get(cookies.DEPARTURE, ""), answer.get("state", "")
+            )
             session = people.arrive(service, departure, answer["code"], answer.get("iss"))
     except RefusalError as refusal:
         response = _sign_in_page(refusal)
@@ -115,7 +115,7 @@ def _sign_in_page(refusal: RefusalError | None = None) -> Response:
         "sign_in",
         status,
         refusal=refusal,
-        proof=cookies.proof_of(visit),
+        proof=cookies.proof_of(visit, cookies.VISIT),
         choices=people.sign_in_choices(current_service()),
         onward=request.args.get("next"),
     )

@@ -12,6 +12,7 @@ from varstack.api.schemas.tokens import TokenBody
 from varstack.console.attempts import attempt
 from varstack.console.confirming import Confirmation
 from varstack.console.forms import Form, words
+from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.model.access.grants import Permission, Role
@@ -42,7 +43,7 @@ def new_token(context: RequestContext, form: Form | None) -> Response:
 
     tried = attempt(form, write)
     if tried.saved:
-        return page("token_made", made=tried.resource)
+        return page("token_made", made=tried.resource, attempt=tried)
     return page("token_editor", tried.status, attempt=tried, form=typed, roles=list(Role), rows=_GRANT_ROWS)
 
 
@@ -50,7 +51,7 @@ def new_token(context: RequestContext, form: Form | None) -> Response:
 def revoke_token(context: RequestContext, form: Form | None, id: str) -> Response:
     found = tokens.get_token(context, id)
     write = partial(tokens.revoke_token, context, id)
-    return Confirmation("token_revoke", write, "token_list", {}).answer(
+    return Confirmation("token_revoke", write, "token_list", {}, Notice.REVOKED).answer(
         form, found=found, own=found.id == context.actor.id
     )
 

@@ -3,23 +3,26 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
+from http import HTTPStatus
 
 from flask import Response
 
+from varstack.api.problems import STATUS
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import RevisionQuery
-from varstack.console.formatting import health, is_given, json_line
+from varstack.console.formatting import health, is_given, json_line, variables_of
 from varstack.console.rendering import page
-from varstack.console.routing import Pages
+from varstack.console.routing import WHOLE, Pages
 from varstack.engine.diagnostics import SourceKind
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters
-from varstack.model.resolution.request import ResolveRequest
+from varstack.model.refusals import Code, RefusalError
 from varstack.operations.audit.search import AuditSearch, list_writes
 from varstack.operations.context import RequestContext
 from varstack.operations.modules.variables import variable_usage
 from varstack.operations.paging import Paging
-from varstack.operations.resolution import answers
+from varstack.operations.resolution.as_judged import judged_report
+from varstack.operations.sets.reading import list_sets
 from varstack.operations.views.diagnostics import DiagnosticView
 from varstack.operations.views.reports import Report, VariableReport
 
@@ -84,18 +87,35 @@ def values(
     q: str = "",
     show: str | None = None,
 ) -> Response:
-    report = answers.report(context, ResolveRequest(environment, module, version, revision))
+    refusal = None
+    try:
+        report, supplied = judged_report(context, environment, module, version, revision)
+    except RefusalError as failure:
+        if revision is None or failure.code is Code.FORBIDDEN:
+            raise
+        refusal, revision = failure, None
+        report, supplied = judged_report(context, environment, module, version, None)
     lines = _lines(report)
-    history = []
+    history, sets = [], {}
     if context.actor.may(Permission.READ, environment):
         history = list_writes(context, AuditSearch(AuditFilters(), environment, True), _RECENT).items
+        sets = {
+            (found.environment, found.name): found
+            for found in list_sets(context, environment, WHOLE, True, revision).items
+        }
     return page(
         "values",
+        STATUS[refusal.code] if refusal else HTTPStatus.OK,
+        refusal=refusal,
+        supplied=supplied,
+        sets=sets,
         report=report,
         lines=lines,
         hidden={line.name for line in lines if not line.matches(q, show)},
         counts={kind: sum(map(test, lines)) for kind, test in KINDS.items()},
-        general=[found for found in report.diagnostics if found.variable not in report.variables],
+        general=[
+            found for found in report.diagnostics if report.variables.keys().isdisjoint(variables_of(found))
+        ],
         history={item.revision: item for item in history},
         past=report.revision != context.head.revision,
         revision=revision,
@@ -114,7 +134,8 @@ def _lines(report: Report) -> list[Line]:
     """What fails comes first, then what is set, each by name."""
     diagnostics = defaultdict(list)
     for found in report.diagnostics:
-        diagnostics[found.variable].append(found)
+        for name in variables_of(found):
+            diagnostics[name].append(found)
     lines = (Line(name, found, diagnostics[name]) for name, found in report.variables.items())
     return sorted(
         lines, key=lambda line: (_STATES.index(line.state), line.comes_from(SourceKind.DEFAULT), line.name)

@@ -8,6 +8,7 @@ from varstack.model.audit.events import Action, Event
 from varstack.model.changes.change_set import ChangeSet, TokenWrite
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import TOKEN_PREFIX, new_secret
+from varstack.operations.access.token_warnings import warnings_of_new, warnings_of_revoked
 from varstack.operations.changes.apply import Resource, apply
 from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
@@ -52,6 +53,7 @@ def create_token(
     secret = new_secret(TOKEN_PREFIX)
 
     def view(write: PendingWrite) -> TokenView:
+        write.warnings += warnings_of_new(write.snapshot, holder)
         return token_view(holder, write.draft.stamp, None if options.dry_run else secret)
 
     return apply(context, _issuing(context.store, holder, secret), options, Resource(lambda _: None, view))
@@ -73,7 +75,11 @@ def revoke_token(context: RequestContext, token_id: str, options: WriteOptions) 
         token = tokens.token_with_id(snapshot, token_id)
         return token[1].revision if token else snapshot.revision
 
-    return apply(context, build, options, Resource(revision, lambda _: Nothing()))
+    def view(write: PendingWrite) -> Nothing:
+        write.warnings += warnings_of_revoked(write.snapshot, write.changes.tokens[0].holder)
+        return Nothing()
+
+    return apply(context, build, options, Resource(revision, view))
 
 
 def ensure_first_admin(service: Service, given: str | None) -> str | None:

@@ -9,7 +9,7 @@ from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters, AuditRecord
 from varstack.model.audit.reads import Override
 from varstack.operations.context import RequestContext
-from varstack.operations.paging import Number, Paging, Word
+from varstack.operations.paging import Number, Paging, Word, cursor_of
 from varstack.operations.views.audit import AuditItem, ReadItem, Verification, audit_item, read_item
 from varstack.operations.views.base import Page
 from varstack.store.audit.search import Visibility
@@ -56,6 +56,12 @@ def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) ->
         {_place(record): record for record in (*others, *found)}.values(), key=_place, reverse=True
     )
     return paging.page(found, _place, lambda record: audit_item(record, context.actor))
+
+
+def writes_of_revision(context: RequestContext, revision: int, limit: int) -> list[AuditItem]:
+    """The last `limit` of those that the actor may see, in their order."""
+    found = list_writes(context, AuditSearch(AuditFilters()), Paging(limit, cursor_of((revision + 1, 0))))
+    return [item for item in reversed(found.items) if item.revision == revision]
 
 
 def _place(record: AuditRecord) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.review.proposal import Needs, ProposalState
 from varstack.model.review.rule import check_pins, exempts, handed_down
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.context import RequestContext
 from varstack.store.state.history import last_revision_with
 
 _MOST_NAMED = 5
@@ -50,6 +51,19 @@ def needs_of(write: PendingWrite) -> Needs:
     reviews, actor = _reviews(write), write.context.actor.name
     binding = {name: review for name, review in reviews.items() if not exempts(review, actor)}
     return {name: review.approvals for name, review in sorted((binding or reviews).items())}
+
+
+def is_reviewed(context: RequestContext, environment: str, with_descendants: bool) -> bool:
+    """Whether the actor's write there would need a review, to tell before there is one."""
+    snapshot = context.snapshot
+    reached = (
+        snapshot.with_descendants([environment])
+        if with_descendants
+        else snapshot.environments([environment]).values()
+    )
+    return any(
+        found.settings.review and not exempts(found.settings.review, context.actor.name) for found in reached
+    )
 
 
 def visible_needs(needs: Needs, actor: Actor) -> dict[str, int]:

@@ -43,10 +43,15 @@ def draft_purge(write: PendingWrite, purge: Purge) -> None:
     write.warnings += map(_copy_warning, catalogue.copies_of(write.snapshot, purged))
 
 
-def _check_ever_held(snapshot: Snapshot, environment: str, name: str, variables: set[str]) -> None:
-    held = catalogue.names_ever_in(snapshot, environment, name) | names_proposed_for(
+def purgeable(snapshot: Snapshot, environment: str, name: str) -> set[str]:
+    """The names that the set ever held, or that were proposed for it."""
+    return catalogue.names_ever_in(snapshot, environment, name) | names_proposed_for(
         snapshot.store, environment, name
     )
+
+
+def _check_ever_held(snapshot: Snapshot, environment: str, name: str, variables: set[str]) -> None:
+    held = purgeable(snapshot, environment, name)
     if not held:
         snapshot.require_set(environment, name)
     if unknown := sorted(variables - held):

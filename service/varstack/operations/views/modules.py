@@ -44,6 +44,16 @@ class DeclarationView(View, frozen=True, kw_only=True):
     attribute_defaults: dict[str, Shown] | None = None
 
 
+class CallView(View, frozen=True):
+    """A `module` block. `folder` is the child's, unless it was not read. Then `note` says why."""
+
+    address: str
+    name: str
+    depth: int
+    folder: str | None
+    note: str | None = None
+
+
 class VersionSummary(View, frozen=True):
     """A module version, and its upload."""
 
@@ -69,6 +79,7 @@ class VersionView(VersionSummary, frozen=True):
     diagnostics: list[DiagnosticView]
     dropped: list[str] | UnsetType = UNSET
     changed_secret_defaults: list[str] | None = None
+    calls: list[CallView] | None = None
 
 
 class ModuleView(View, frozen=True):
@@ -111,7 +122,20 @@ def version_view(
         files=sorted(files),
         variables={name: declaration_view(declared, limits) for name, declared in module.variables.items()},
         diagnostics=diagnostic_views([*notes, *module.diagnostics]),
+        calls=_calls(module) or None,
     )
+
+
+def _calls(module: Module) -> list[CallView]:
+    """Each before its own children. No source is shown, since a remote one may hold a password."""
+    calls = [
+        CallView(child.address(), child.path[-1], len(child.path), child.location)
+        for child in module.graph.children.values()
+    ]
+    for note in module.graph.notes:
+        path = (note.address or "").split(".")[1::2]
+        calls.append(CallView(note.address or "", path[-1], len(path), None, note.detail))
+    return sorted(calls, key=lambda call: call.address.split("."))
 
 
 def declaration_view(declared: Declaration, limits: Limits) -> DeclarationView:

@@ -41,7 +41,7 @@ def changed_paths(
     """
     if before is None or after is None or max(len(_text(before)), len(_text(after))) < _LARGE:
         return None
-    old, new = _collection(before), _collection(after)
+    old, new = collection_of(before), collection_of(after)
     if old is None or type(old) is not type(new):
         return None
     parts = list(islice(changed_parts(name, old, new), _MOST_PATHS + 1))
@@ -56,7 +56,8 @@ def _text(side: EntryView | Shown) -> str | Raw:
     return (side.hcl or side.raw or "") if isinstance(side, EntryView) else ""
 
 
-def _collection(side: EntryView | Shown) -> Json:
+def collection_of(side: EntryView | Shown) -> Json:
+    """None unless it shows a list or a map."""
     text = _text(side)
     data = exact_json.loads(bytes(text).decode()) if isinstance(text, Raw) else None
     if isinstance(text, str) and len(text) <= _LONGEST_EXPRESSION and text.lstrip().startswith(("[", "{")):

@@ -26,7 +26,7 @@ def tokens_named(snapshot: Snapshot, name: str) -> list[Actor]:
     return [actor for actor, _ in _tokens(snapshot, tokens.c.name == name, None)]
 
 
-def tokens_after(snapshot: Snapshot, revision: int, limit: int) -> list[tuple[Actor, Stamp]]:
+def tokens_after(snapshot: Snapshot, revision: int, limit: int | None) -> list[tuple[Actor, Stamp]]:
     """Those not revoked, oldest first."""
     return _tokens(snapshot, tokens.c.revision > revision, limit)
 

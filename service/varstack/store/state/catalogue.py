@@ -183,3 +183,13 @@ def earlier_names(
                 found[row.renamed_from] = row.revision
                 pending.append((row.renamed_from, row.revision))
     return found
+
+
+def set_names(snapshot: Snapshot, owners: Collection[str]) -> list[str]:
+    """As `environment/name`, without loading their entries."""
+    query = select(sets.c.environment, sets.c.name).where(alive(sets, snapshot.revision))
+    return sorted(
+        f"{row.environment}/{row.name}"
+        for batch in in_batches(owners)
+        for row in snapshot.store.database.rows(query.where(sets.c.environment.in_(batch)))
+    )

@@ -1,0 +1,41 @@
+"""What a page says of the write that led to it. It is signed, so that no link can make a page say it."""
+
+import hmac
+from enum import Enum
+
+from flask import request
+
+from varstack.console import cookies
+from varstack.console.forms import SAVED
+
+
+class Notice(Enum):
+    """Each takes a revision or a proposal's id."""
+
+    SAVED = "Saved as revision {}."
+    DELETED = "Deleted, in revision {}."
+    REVOKED = "Revoked, in revision {}."
+    PURGED = "Purged for good, in revision {}."
+    PROPOSED = "Proposed as {}. Nothing is changed until it is approved."
+    APPROVED = "Your approval of proposal {} is recorded. It still needs another."
+    APPLIED = "Approved, and applied as revision {}."
+    STALE = "Your approval of proposal {} is recorded, but it has just gone stale."
+    EXPIRED = "Proposal {} has just expired."
+    REJECTED = "Proposal {} is rejected."
+    WITHDRAWN = "Proposal {} is withdrawn."
+
+    def parameters(self, subject: object) -> dict[str, str]:
+        claim = f"{self.name.lower()}.{subject}"
+        return {SAVED: f"{claim}.{_signature(claim)}"}
+
+
+def current_notice() -> str | None:
+    claim, _, signature = request.args.get(SAVED, "").rpartition(".")
+    if request.method != "GET" or not hmac.compare_digest(signature.encode(), _signature(claim).encode()):
+        return None
+    kind, _, subject = claim.partition(".")
+    return Notice[kind.upper()].value.format(subject)
+
+
+def _signature(claim: str) -> str:
+    return cookies.proof_of(f"{request.cookies.get(cookies.SESSION)} notice {claim}")[:16]

@@ -1,0 +1,55 @@
+"""Proposals: what waits, and one of them to decide on."""
+
+from flask import Response
+
+from varstack.api.parsing import load
+from varstack.api.routes.proposals import DecisionBody
+from varstack.api.schemas import fields
+from varstack.api.schemas.common import PageQuery
+from varstack.console.attempts import Attempt
+from varstack.console.forms import Form
+from varstack.console.notices import Notice
+from varstack.console.rendering import page, see_other, url
+from varstack.console.routing import Pages
+from varstack.model.access.grants import Permission
+from varstack.model.refusals import RefusalError
+from varstack.model.review.proposal import ProposalState
+from varstack.operations.context import RequestContext
+from varstack.operations.jobs.expiry import current_head
+from varstack.operations.paging import Paging
+from varstack.operations.review import deciding
+from varstack.operations.review.reading import ProposalFilters, get_proposal, list_proposals
+
+pages = Pages()
+_VIEWS = {
+    "waiting": ProposalFilters(waiting=True),
+    "open": ProposalFilters(ProposalState.OPEN),
+    "all": ProposalFilters(),
+}
+_DECISIONS = {"approve": deciding.approve, "reject": deciding.reject, "withdraw": deciding.withdraw}
+
+
+class ProposalsQuery(PageQuery):
+    show = fields.word(tuple(_VIEWS))
+
+
+@pages.view("/proposals", ProposalsQuery)
+def proposal_list(context: RequestContext, paging: Paging, show: str | None = None) -> Response:
+    show = show or ("waiting" if context.actor.may(Permission.APPROVE) else "open")
+    return page("proposals", found=list_proposals(context, _VIEWS[show], paging), show=show)
+
+
+@pages.form("/proposals/<id>")
+def proposal(context: RequestContext, form: Form | None, id: str) -> Response:
+    tried = Attempt()
+    if form and (decide := _DECISIONS.get(form["intent"])):
+        try:
+            decided = decide(
+                context, id, load(DecisionBody(), {"message": form["message"].strip() or None})["message"]
+            )
+        except RefusalError as refusal:
+            tried, context = Attempt(refusal=refusal), context.at_head(current_head(context.service))
+        else:
+            notice = Notice.APPROVED if decided.state is ProposalState.OPEN else Notice[decided.state.name]
+            return see_other(url("proposal", id=id, **notice.parameters(decided.revision or id)))
+    return page("proposal", tried.status, found=get_proposal(context, id), attempt=tried, form=form or Form())
