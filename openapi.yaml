@@ -8965,6 +8965,13 @@ components:
               type: string
           - type: 'null'
           default: null
+        calls:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/CallView'
+          - type: 'null'
+          default: null
       required:
       - module
       - version
@@ -9044,6 +9051,31 @@ components:
       required:
       - condition
       - error_message
+    CallView:
+      title: CallView
+      description: A `module` block. `folder` is the child's, unless it was not read. Then `note` says why.
+      type: object
+      properties:
+        address:
+          type: string
+        name:
+          type: string
+        depth:
+          type: integer
+        folder:
+          anyOf:
+          - type: string
+          - type: 'null'
+        note:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - address
+      - name
+      - depth
+      - folder
     Page_EnvironmentView_:
       title: Page[EnvironmentView]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
