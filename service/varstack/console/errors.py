@@ -13,6 +13,7 @@ from varstack.console.rendering import page
 from varstack.console.routing import to_sign_in
 from varstack.console.ways_on import ways_on
 from varstack.model.refusals import Code, RefusalError
+from varstack.turns import BusyError
 
 _API_ROOTS = ("v1", "healthz", "readyz", "metrics", "openapi.yaml", "client")
 
@@ -23,7 +24,7 @@ def error_page(failure: Exception) -> Response:
     refusal = refusal_for(failure)
     status = STATUS[refusal.code]
     fate, ways = None, dict[str, str]()
-    with suppress(RefusalError):
+    with suppress(RefusalError, BusyError):
         fate, ways = ways_on(cookies.current_context(), refusal)
     response = page(
         "error", status, attempt=Attempt(refusal=refusal), request_id=request_id(), fate=fate, ways=ways

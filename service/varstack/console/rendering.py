@@ -18,6 +18,7 @@ from varstack.model.refusals import RefusalError
 from varstack.operations.paging import Paging
 from varstack.operations.review.enforcing import is_reviewed
 from varstack.operations.review.reading import ProposalFilters, list_proposals
+from varstack.turns import BusyError
 
 BLUEPRINT = "console"
 _MOST_COUNTED = 20
@@ -74,7 +75,7 @@ def _reviewed(environment: str, handed_down: bool = True) -> bool:
 def _waiting() -> str | None:
     """How many proposals wait for this person. An error's own page must not fail for it."""
     context = cookies.current_context()
-    with suppress(RefusalError):
+    with suppress(RefusalError, BusyError):
         if context and context.actor.may(Permission.APPROVE):
             found = list_proposals(context, ProposalFilters(waiting=True), Paging(_MOST_COUNTED))
             return f"{len(found.items)}{'+' if found.next else ''}" if found.items else None

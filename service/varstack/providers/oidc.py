@@ -199,7 +199,10 @@ def endpoint(discovery: Mapping[str, object], name: str) -> str:
 @contextmanager
 def talking_to(issuer: Issuer) -> Iterator[Conversation]:
     try:
-        with Conversation(TIMEOUT_SECONDS, issuer.ca_cert) as conversation:
+        with (
+            aside(issuer.issuer, _MOST_WAITING),
+            Conversation(TIMEOUT_SECONDS, issuer.ca_cert) as conversation,
+        ):
             yield conversation
     except UnreachableError as failure:
         raise RefusalError(Code.ISSUER_UNAVAILABLE, f"The issuer {issuer.issuer} {failure}.") from None

@@ -3,6 +3,7 @@
 import msgspec
 
 from varstack.engine.diagnostics import Severity, SourceKind
+from varstack.model.environments.inheritance import lineage
 from varstack.model.environments.supplied import supplied_globs
 from varstack.model.names import matches
 from varstack.model.resolution.request import ResolveRequest
@@ -18,7 +19,7 @@ def judged_report(
     """With the variables that have no stored value because they are left to the pipeline."""
     report = answers.report(context, ResolveRequest(environment, module, version, revision))
     snapshot = context.snapshot_at(revision)
-    globs = supplied_globs(snapshot, environment, module)
+    globs = supplied_globs(snapshot.environments(lineage(snapshot, environment)).values(), module)
     supplied = {
         name
         for name, found in report.variables.items()
