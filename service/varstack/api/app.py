@@ -1,10 +1,10 @@
 """Putting the API on a Flask app."""
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 
 from varstack.api import health
 from varstack.api.problems import problem_response
-from varstack.api.requests import SERVICE_KEY, request_id
+from varstack.api.requests import SERVICE_KEY, common_headers
 from varstack.api.routes import (
     audit,
     environments,
@@ -21,6 +21,7 @@ from varstack.api.routes import (
     tokens,
     webhooks,
 )
+from varstack.api.shortcut import Shortcut
 from varstack.operations.context import Service
 
 ROUTES = [
@@ -53,12 +54,10 @@ def install_api(app: Flask, service: Service) -> None:
         app.register_blueprint(routes.blueprint)
     app.register_error_handler(Exception, problem_response)
     app.after_request(_common_headers)
+    app.wsgi_app = Shortcut(app)  # type: ignore[method-assign]
 
 
 def _common_headers(response: Response) -> Response:
-    headers = response.headers
-    if "Cache-Control" not in headers:
-        headers.add("Cache-Control", "no-store")
-    headers.add("X-Content-Type-Options", "nosniff")
-    headers.add("X-Request-Id", request_id())
+    for name, value in common_headers(request.environ):
+        response.headers.setdefault(name, value)
     return response

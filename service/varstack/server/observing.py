@@ -10,7 +10,7 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from flask import Flask
 from werkzeug.wsgi import ClosingIterator
 
-from varstack.api.requests import ACTOR_KEY, REQUEST_ID_KEY
+from varstack.api.requests import ACTOR_KEY, REQUEST_ID_KEY, RULE_KEY
 from varstack.server.logs import write_line
 from varstack.server.metrics import RouteLabels, Tally, metrics_response
 
@@ -51,8 +51,8 @@ class _Observer:
         def start(status_line: str, *others: Any) -> Callable[[bytes], object]:
             nonlocal labels, status
             # Flask takes its request out of the environment before the body is sent.
-            if rule := environ["werkzeug.request"].url_rule:
-                labels = self._labels.get((environ["REQUEST_METHOD"], rule.rule), UNMATCHED)
+            if rule := environ.get(RULE_KEY) or environ["werkzeug.request"].url_rule:
+                labels = self._labels.get((environ["REQUEST_METHOD"], str(rule)), UNMATCHED)
             status = int(status_line[:3])
             return start_response(status_line, *others)
 

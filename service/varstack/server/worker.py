@@ -2,7 +2,6 @@
 
 import logging
 import os
-import selectors
 import signal
 import socket
 import time
@@ -90,17 +89,12 @@ class Worker(ThreadWorker):  # type: ignore[misc]
             time.sleep(DEFERENCE_SECONDS)
         super().accept(listener)
 
-    def enqueue_req(self, conn: Any) -> None:
-        if isinstance(conn.sock, PacedSocket):
-            super().enqueue_req(conn)
-            return
-        # A new connection takes no thread until it has something to say.
-        conn.sock = PacedSocket(conn.sock)
-        conn.timeout = time.monotonic() + FIRST_BYTE_SECONDS
-        self.pending_conns.append(conn)
-        self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_pending_socket_readable, conn))
-
     def handle(self, conn: Any) -> bool:
+        if not isinstance(conn.sock, PacedSocket):
+            conn.sock, conn.data_ready = PacedSocket(conn.sock), True
+            if not conn.sock.speaks_within(FIRST_BYTE_SECONDS):
+                conn.sock.close()
+                return False
         while self._answer(conn):
             pipelined = conn.parser.unreader.buf.getvalue()
             if not (pipelined or conn.sock.speaks_within(NEXT_REQUEST_SECONDS)):

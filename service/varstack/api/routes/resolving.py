@@ -9,7 +9,7 @@ from varstack.api.schemas.resolving import InputsBody, ResolveBody, TfvarsQuery,
 from varstack.model.resolution.request import ResolveRequest
 from varstack.model.resolution.tfvars import TfvarsFormat
 from varstack.operations.context import RequestContext
-from varstack.operations.resolution.answers import fetch_tfvars, valid_report
+from varstack.operations.resolution.answers import TfvarsAnswer, fetch_tfvars, valid_report
 from varstack.operations.views.reports import Report
 
 routes = Routes("resolving", "A module's final values in an environment.")
@@ -73,7 +73,13 @@ def resolve(context: RequestContext, body: dict[str, Any]) -> Report:
 
 def _tfvars(context: RequestContext, resolve_request: ResolveRequest) -> Response:
     answer = fetch_tfvars(context, resolve_request)
-    headers = [("Varstack-Revision", str(answer.revision)), ("Varstack-Warnings", str(answer.warnings))]
-    if answer.version:
-        headers.append(("Varstack-Module-Version", answer.version))
-    return Response(answer.text, headers=headers, content_type=_MEDIA_TYPES[resolve_request.format])
+    return Response(answer.text, headers=tfvars_headers(answer, resolve_request))
+
+
+def tfvars_headers(answer: TfvarsAnswer, resolve_request: ResolveRequest) -> list[tuple[str, str]]:
+    headers = [
+        ("Content-Type", _MEDIA_TYPES[resolve_request.format]),
+        ("Varstack-Revision", str(answer.revision)),
+        ("Varstack-Warnings", str(answer.warnings)),
+    ]
+    return [*headers, ("Varstack-Module-Version", answer.version)] if answer.version else headers

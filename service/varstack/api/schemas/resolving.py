@@ -126,5 +126,5 @@ def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
         given.get("dialect"),
         given.get("workspace"),
         given.get("children") != "skip",
-        sends_partial_bundles(),
+        files is not None and sends_partial_bundles(),
     )
