@@ -3613,7 +3613,16 @@ paths:
       operationId: list_proposals
   /v1/proposals/{id}:
     get:
-      parameters: []
+      parameters:
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          enum:
+          - whole
+          - summary
+        required: false
       responses:
         '200':
           description: The answer.

@@ -124,3 +124,12 @@ def test_run_plans_and_applies(old, current, tmp_path):
         "run -e prod -m app --local -- terraform -chdir=app plan -out=plan -detailed-exitcode", path, status=2
     )
     assert "size = 5" in old("run -e prod -m app -- terraform -chdir=app apply -no-color plan", path)
+
+
+def test_env_update_neither_drops_a_review_nor_goes_round_it(old, current):
+    admin = current.api
+    admin.environment("guarded", review={"approvals": 2, "exempt": ["admin"]}).ok()
+    old("env", "update", "guarded", "--description", "By one who is exempt").ok()
+    assert admin.get("/environments/guarded")["review"]["approvals"] == 2
+    admin.patch("/environments/guarded", {"review": {"exempt": []}}).ok()
+    old("env", "update", "guarded", "--description", "Unreviewed").failed("review_required")

@@ -80,3 +80,11 @@ def test_the_list_is_filtered_and_paged(people):
     assert listed(people.approver) == paths[::-1]
     assert listed(people.approver, waiting=True) == listed(people.author, state="open") == paths[:0:-1]
     assert listed(people.author, waiting=True) == listed(people.author, environment="staging") == []
+
+
+def test_a_warning_names_no_environment_outside_the_grants(people):
+    copy = {"copy_of": {"environment": "prod", "set": "main", "variable": "password"}}
+    people.admin.patch_set("staging/main", {"password": copy}).ok()
+    purge = {"variables": ["password"], "keep_current": True}
+    path = proposed(people.admin.post("/environments/prod/sets/main/purge", purge, propose=True))
+    assert ["staging" in who.get(path).ok().text for who in (people.second, people.approver)] == [True, False]

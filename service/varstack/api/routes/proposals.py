@@ -25,6 +25,10 @@ class ProposalsQuery(PageQuery):
     waiting = fields.flag("Those for which this token's approval would count.")
 
 
+class ImpactQuery(Strict):
+    impact = fields.word(("whole", "summary"), "`summary` groups equal effects and counts them.")
+
+
 class DecisionQuery(Strict):
     message = fields.text("Why, if the body doesn't say.", load_default=None)
 
@@ -48,10 +52,10 @@ def list_proposals(context: RequestContext, paging: Paging, **filters: Any) -> P
     return reading.list_proposals(context, ProposalFilters(**filters), paging)
 
 
-@routes.add("GET", ONE, ProposalView)
-def get_proposal(context: RequestContext, id: str) -> ProposalView:
+@routes.add("GET", ONE, ProposalView, query=ImpactQuery)
+def get_proposal(context: RequestContext, id: str, impact: str = "whole") -> ProposalView:
     """Read a proposal, with its effect on final values"""
-    return reading.get_proposal(context, id)
+    return reading.get_proposal(context, id, impact == "summary")
 
 
 @routes.add("POST", f"{ONE}/approve", ProposalView, **_DECISION)

@@ -8,7 +8,7 @@ import click
 from varstack.cli.client.service import connect, route
 from varstack.cli.options import F, GroupWithDefault, filter_option, json_option, limit_option, together
 from varstack.cli.output.events import event_section, what_was_done
-from varstack.cli.output.results import Line, answer, listing, moment, some_of, table
+from varstack.cli.output.results import Line, answer, listing, moment, some_of, table, wants_json
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.writes import approvals_needed, impact_lines, show_warnings
 from varstack.model.exact_json import Document
@@ -61,15 +61,16 @@ def list_proposals(limit: int, **filters: object) -> None:
 
 @proposal.command()
 @click.argument("proposal_id", metavar="ID")
+@click.option("--each", is_flag=True, help="List each module apart, though their effects are equal.")
 @json_option
-def show(proposal_id: str) -> None:
+def show(proposal_id: str, each: bool) -> None:
     """Show a proposal, with every final value that it changes.
 
     \b
     Example:
       varstack proposal show 42
     """
-    found = connect().get(route("proposals", proposal_id))
+    found = connect().get(route("proposals", proposal_id), impact=None if each or wants_json() else "summary")
     show_warnings(found)
     answer(found, _proposal_lines(found))
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import accumulate
 
 from flask import Response, request
@@ -92,9 +93,8 @@ def home(context: RequestContext, q: str = "", show: str | None = None, cursor: 
         counts=Counter(state for row in rows.values() for state in row.states.values()),
         problems=_problems(statuses),
         unfetched=changed_since_fetch(context, [row.environment.name for row in shown]),
-        temporary={
-            (found.environment, found.module): found.temporary for found in statuses if found.temporary
-        },
+        temporary={(found.environment, found.module) for found in statuses if found.temporary},
+        ending=_ending(statuses),
         cut_short=judged.next is not None,
         uploaded=bool(statuses or list_modules(context, Paging(limit=1)).items),
         latest=list_writes(context, AuditSearch(AuditFilters()), _LATEST).items,
@@ -123,6 +123,18 @@ def _problems(statuses: list[Status]) -> list[tuple[str, list[Status]]]:
         if problem := first_problem(found.diagnostics):
             cells.setdefault((found.valid, problem), []).append(found)
     return [(problem, sharing) for (_, problem), sharing in cells.items()]
+
+
+def _ending(statuses: list[Status]) -> list[tuple[Status, str, datetime]]:
+    """Each environment's temporary values, soonest first, with one of the modules that get it."""
+    found = {
+        (each.environment, variable, at): each
+        for each in statuses
+        for variable, at in (each.temporary or {}).items()
+    }
+    return sorted(
+        ((each, variable, at) for (_, variable, at), each in found.items()), key=lambda item: item[2]
+    )
 
 
 def _natural(name: str) -> list[str | int]:

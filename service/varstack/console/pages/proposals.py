@@ -3,7 +3,7 @@
 from flask import Response
 
 from varstack.api.parsing import load
-from varstack.api.routes.proposals import DecisionBody
+from varstack.api.routes.proposals import DecisionBody, ImpactQuery
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import PageQuery
 from varstack.console.attempts import Attempt
@@ -39,8 +39,8 @@ def proposal_list(context: RequestContext, paging: Paging, show: str | None = No
     return page("proposals", found=list_proposals(context, _VIEWS[show], paging), show=show)
 
 
-@pages.form("/proposals/<id>")
-def proposal(context: RequestContext, form: Form | None, id: str) -> Response:
+@pages.form("/proposals/<id>", ImpactQuery)
+def proposal(context: RequestContext, form: Form | None, id: str, impact: str = "summary") -> Response:
     tried = Attempt()
     if form and (decide := _DECISIONS.get(form["intent"])):
         try:
@@ -52,4 +52,10 @@ def proposal(context: RequestContext, form: Form | None, id: str) -> Response:
         else:
             notice = Notice.APPROVED if decided.state is ProposalState.OPEN else Notice[decided.state.name]
             return see_other(url("proposal", id=id, **notice.parameters(decided.revision or id)))
-    return page("proposal", tried.status, found=get_proposal(context, id), attempt=tried, form=form or Form())
+    return page(
+        "proposal",
+        tried.status,
+        found=get_proposal(context, id, impact == "summary"),
+        attempt=tried,
+        form=form or Form(),
+    )

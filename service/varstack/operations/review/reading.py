@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import Diagnostic
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.audit.events import Event
 from varstack.model.environments.environment import EnvironmentSettings
@@ -60,7 +62,8 @@ def list_proposals(
     return paging.page(summaries(), lambda summary: int(summary.id), lambda summary: summary)
 
 
-def get_proposal(context: RequestContext, proposal_id: str) -> ProposalView:
+def get_proposal(context: RequestContext, proposal_id: str, grouped: bool = False) -> ProposalView:
+    """With `grouped`, equal effects are told once."""
     context.actor.require(Permission.READ)
     proposal = require_proposal(context, proposal_id)
     assessment, actor = assess(context, proposal), context.actor
@@ -70,13 +73,12 @@ def get_proposal(context: RequestContext, proposal_id: str) -> ProposalView:
     partial = summary.partial or any(
         not actor.may(Permission.READ, found.environment) for found in check.effects
     )
-    # A warning may name any environment that the change reaches.
-    sees_all = actor.may_everywhere(Permission.READ) or not partial
-    warnings = [*(write.warnings if write and sees_all else ()), *([check.gap] if check.gap else ())]
+    warnings = [*_warnings(write, actor, changes)] if write else []
+    warnings += [check.gap] if check.gap else []
     return ProposalView(
         **msgspec.structs.asdict(msgspec.structs.replace(summary, partial=partial)),
         changes=changes,
-        impact=effect_views(check.effects, actor, context.limits),
+        impact=effect_views(check.effects, actor, context.limits, summary=grouped),
         diagnostics=diagnostic_views(warnings),
         purged=[
             str(name) for name in assessment.proposed.purged if actor.may(Permission.READ, name.environment)
@@ -144,6 +146,18 @@ def _summary(context: RequestContext, proposal: Proposal, stale: str | None) -> 
         and any(actor.may(Permission.APPROVE, name) for name in missing or proposal.needs),
         may_withdraw=stored is ProposalState.OPEN and (is_author or actor.may(Permission.ADMINISTER)),
     )
+
+
+def _warnings(write: PendingWrite, actor: Actor, shown: list[ProposedChange]) -> Iterator[Diagnostic]:
+    """Those about a set that is shown. Any other may name an environment that the asker may not read."""
+    places = {(change.environment, change.set) for change in shown}
+    for warning in write.warnings:
+        if source := warning.source:
+            is_shown = (source.environment, source.name) in places
+        else:
+            is_shown = len(shown) == len(write.events) and warning.code != DiagnosticCode.COPY_REMAINS
+        if is_shown or actor.may_everywhere(Permission.READ):
+            yield warning
 
 
 def _changes(write: PendingWrite, actor: Actor) -> Iterator[ProposedChange]:
