@@ -18,13 +18,14 @@ USUAL = (
     fetching.unrelated,
     fetching.post,
     fetching.get,
+    fetching.run,
     children.children,
     sizing.memory,
     sizing.queries,
     sizing.replicas,
     company.tenfold,
 )
-OTHERS = (fetching.run, growth.past, growth.size, auditing.audit, browsing.console)
+OTHERS = (growth.past, growth.size, auditing.audit, browsing.console)
 MEASURES = {measure.__name__: measure for measure in (*USUAL, *OTHERS)}
 DATABASES = {"SQLite": nullcontext, "PostgreSQL": lambda: PostgreSQL(durable=True)}
 

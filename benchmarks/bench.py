@@ -1,6 +1,7 @@
 """What every measure works with: the options, fresh services, and clocks."""
 
 import itertools
+import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -84,7 +85,18 @@ def milliseconds(work, times=1):
 
 def workers_megabytes(server, figure="VmRSS"):
     """The resident memory of the largest worker. It reads /proc, so it needs Linux."""
-    arbiter = server.process.pid
-    workers = Path(f"/proc/{arbiter}/task/{arbiter}/children").read_text().split()
-    lines = (line for worker in workers for line in Path(f"/proc/{worker}/status").read_text().splitlines())
+    lines = (line for worker in _workers(server) for line in (worker / "status").read_text().splitlines())
     return max(int(line.split()[1]) for line in lines if line.startswith(figure)) / 1024
+
+
+def workers_seconds(server):
+    """The processor time that they have used, which other programs on the machine disturb little."""
+    fields = [(worker / "stat").read_text().rpartition(")")[2].split() for worker in _workers(server)]
+    return sum(int(each[11]) + int(each[12]) for each in fields) / os.sysconf("SC_CLK_TCK")
+
+
+def _workers(server):
+    arbiter = server.process.pid
+    return [
+        Path("/proc", pid) for pid in Path(f"/proc/{arbiter}/task/{arbiter}/children").read_text().split()
+    ]

@@ -4,7 +4,7 @@ import time
 from contextlib import contextmanager
 from functools import partial
 
-from benchmarks.bench import milliseconds, slowest_meanwhile, workers_megabytes
+from benchmarks.bench import milliseconds, slowest_meanwhile, workers_megabytes, workers_seconds
 from benchmarks.company import ENVIRONMENTS, Company
 from benchmarks.peers import plan_timer
 from benchmarks.results import Figure, Ratio, Target
@@ -19,10 +19,9 @@ def writes(bench):
     with _serving(bench, company) as served:
         first, first_plan = served.settled(company.write_shared), plan()
         rounds = [(*served.round(), plan()) for _ in range(bench.rounds)]
-        sizes = [
-            len(company.write_shared(served.api, impact=form).text) / 1000 for form in ("whole", "summary")
-        ]
-        restarted, restarted_plan = served.restarted_write(), plan()
+        sizes = [served.kilobytes(form) for form in ("whole", "summary")]
+        served.restart()
+        restarted, restarted_plan = milliseconds(partial(company.write_shared, served.api)), plan()
     undeclared, declared, slowest, statuses, plans = map(list, zip(*rounds, strict=True))
     for work, ours, theirs, most in (
         ("A write to `global` of a name that no module declares", undeclared, plans, 3),
@@ -41,19 +40,26 @@ def tenfold(bench):
     """One round, on a restarted worker, so that neither size is helped by fitting in the cache."""
     times, peaks = [], []
     for factor in (1, 10):
-        with _serving(bench, Company(factor * bench.scaled(ENVIRONMENTS))) as served:
-            times.append(served.restarted_write())
+        company = Company(factor * bench.scaled(ENVIRONMENTS))
+        # Only to fill it sooner.
+        with _serving(bench, company, VARSTACK_MAX_CHECK_STEPS="1") as served:
+            del served.server.settings["VARSTACK_MAX_CHECK_STEPS"]
+            served.restart()
+            began = workers_seconds(served.server)
+            answer = company.write_shared(served.api)
+            times.append(workers_seconds(served.server) - began)
             peaks.append(workers_megabytes(served.server, "VmHWM"))
+            assert (len(answer["impact"]), answer["diagnostics"]) == (company.pairs, []), "it needs a verdict"
     work, beside = "That write in ten times the company", "the company"
-    yield Ratio(f"{work}: time", "ms", times[1:], beside, times[:1], Target(most=12))
+    yield Ratio(f"{work}: processor time", "s", times[1:], beside, times[:1], Target(most=12))
     yield Ratio(f"{work}: the worker's peak memory", "MB", peaks[1:], beside, peaks[:1], Target(most=12))
 
 
 @contextmanager
-def _serving(bench, company):
+def _serving(bench, company, **settings):
     with (
         StubServer(page(200)) as receiver,
-        Server(bench.settings(), bench.folder() / "log", "--workers", "1", timeout=900) as server,
+        Server(bench.settings() | settings, bench.folder() / "log", "--workers", "1", timeout=3600) as server,
     ):
         company.load(server.api, receiver.url)
         yield _Served(company, server, receiver)
@@ -74,16 +80,13 @@ class _Served:
         self.settled(company.write_to_one)
         return undeclared, declared, slowest, milliseconds(self._statuses)
 
-    def restarted_write(self):
-        def write(api):
-            answers.append(self.company.write_shared(api))
+    def kilobytes(self, form):
+        with self._until_announced():
+            return len(self.company.write_shared(self.api, impact=form).text) / 1000
 
-        answers = []
+    def restart(self):
         self.server.stop()
         self.server.start()
-        taken = self.settled(write)
-        assert len(answers[0]["impact"]) == self.company.pairs, "every pair must get its verdict"
-        return taken
 
     def settled(self, write):
         """The time of a write. Its webhook is waited for, so that it doesn't run into the next measure."""

@@ -18,7 +18,7 @@ def is_variable_name(name: str) -> bool:
 
 
 def is_literal(glob: str) -> bool:
-    return "*" not in glob and "?" not in glob
+    return "*" not in glob and "?" not in glob and "[" not in glob
 
 
 def matches(globs: Iterable[str], name: str) -> bool:

@@ -16,7 +16,7 @@ _MOST_SUGGESTIONS = 20
 def undeclared_in(state: State, found: VariableSet, names: Collection[str]) -> set[str]:
     """Those of the names that no version of any module to which the set applies declares."""
     declarers = state.modules_declaring(names)
-    return {name for name in names if not any(map(found.settings.applies_to, declarers[name]))}
+    return {name for name in names if not found.settings.applies_to_any(declarers[name])}
 
 
 def never_declared(

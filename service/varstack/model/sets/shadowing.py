@@ -35,5 +35,5 @@ def shadowed(state: State, environment: str, set_name: str, written: Collection[
 
 def _competes(rival: VariableSet, own: VariableSet, used: list[str]) -> bool:
     if used:
-        return any(map(rival.settings.applies_to, used))
+        return rival.settings.applies_to_any(used)
     return covers(rival.settings.module_globs, own.settings.module_globs)

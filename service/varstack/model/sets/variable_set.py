@@ -1,13 +1,13 @@
 """A set: entries by variable name, and where they stand among other sources."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from varstack.engine.diagnostics import Source, SourceKind, Tier
 from varstack.engine.resolution.inputs import Assignment, Withheld
 from varstack.lazy import cached_property
 from varstack.model.audit.events import EntryChange
-from varstack.model.names import EVERYTHING, matches
+from varstack.model.names import EVERYTHING, is_literal, matches
 from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName
 from varstack.model.stamps import Stamp
 
@@ -32,7 +32,12 @@ class SetSettings:
         return self.modules or EVERYTHING
 
     def applies_to(self, module: str) -> bool:
-        return matches(self.module_globs, module)
+        return not self.modules or matches(self.modules, module)
+
+    def applies_to_any(self, modules: Collection[str]) -> bool:
+        if self.modules and all(map(is_literal, self.modules)):
+            return any(name in modules for name in self.modules)
+        return any(map(self.applies_to, modules))
 
 
 @dataclass(frozen=True, slots=True)
