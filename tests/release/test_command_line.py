@@ -129,7 +129,7 @@ def test_run_plans_and_applies(old, current, tmp_path):
 def test_env_update_neither_drops_a_review_nor_goes_round_it(old, current):
     admin = current.api
     admin.environment("guarded", review={"approvals": 2, "exempt": ["admin"]}).ok()
-    old("env", "update", "guarded", "--description", "By one who is exempt").ok()
+    old("env update guarded --description exempt")
     assert admin.get("/environments/guarded")["review"]["approvals"] == 2
     admin.patch("/environments/guarded", {"review": {"exempt": []}}).ok()
-    old("env", "update", "guarded", "--description", "Unreviewed").failed("review_required")
+    assert "review_required" in old("env update guarded --description unreviewed --json", status=1)

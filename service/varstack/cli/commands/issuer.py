@@ -68,7 +68,7 @@ def show(name: str) -> None:
 @click.argument("file", type=click.File("rb"))
 @click.option(
     "--client-secret-file",
-    type=click.File(errors="replace"),
+    type=click.File(encoding="utf-8-sig", errors="replace"),
     help="The client's secret, so that FILE needn't hold it. - is stdin.",
 )
 @write_options

@@ -82,7 +82,9 @@ def list_webhooks() -> None:
 )
 @click.option("--format", "form", type=click.Choice(["json", "slack"]), help="By default json.")
 @click.option(
-    "--ca-cert", type=click.File(errors="replace"), help="PEM certificates to trust for the receiver."
+    "--ca-cert",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    help="PEM certificates to trust for the receiver.",
 )
 @click.option("--replace", is_flag=True, help="Replace one of that name, with a new secret.")
 @write_options
