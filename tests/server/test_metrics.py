@@ -7,7 +7,7 @@ from pathlib import Path
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.operating import eventually, stock
-from tests.support.server import workers_of
+from tests.support.server import Server, workers_of
 
 REQUESTS = "varstack_http_requests_total"
 
@@ -58,10 +58,28 @@ def test_counts_add_up_across_workers_and_their_replacements(server):
     assert total(server.api, "varstack_worker_starts_total") == 4
 
 
-def test_the_counts_files_go_with_the_service(server):
-    server.api.get("/whoami").ok()
+def folder_of(server):
     mapped = Path(f"/proc/{server.process.pid}/maps").read_text()
-    folder = Path(re.search(r"/\S*/varstack-metrics-\w+", mapped)[0])
+    return Path(re.search(r"/\S*/varstack-metrics-\w+", mapped)[0])
 
-    assert any(folder.iterdir())
+
+def test_the_counts_files_go_with_the_service_or_after_a_kill_at_the_next_start(server):
+    server.api.get("/whoami").ok()
+    abandoned = folder_of(server)
+    server.kill()
+    eventually(lambda: not any(Path(f"/proc/{pid}/fd/0").exists() for pid in workers_of(server)))
+    os.utime(abandoned, (0, 0))
+
+    folder = folder_of(server.start())
+
+    assert (abandoned.exists(), any(folder.iterdir())) == (False, True)
     assert (server.stop(), folder.exists()) == (0, False)
+
+
+def test_a_running_services_files_are_not_taken_for_abandoned(server):
+    folder = folder_of(server)
+    eventually(lambda: len(workers_of(server)) == 2)
+    os.utime(folder, (0, 0))
+
+    with Server(server.settings, server.log, "--workers", "1"):
+        assert any(folder.iterdir())

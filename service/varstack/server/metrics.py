@@ -1,8 +1,11 @@
 """Prometheus metrics. A replica's workers add theirs up by prometheus_client's multiprocess mode."""
 
+import fcntl
 import os
 import shutil
+import time
 from collections.abc import Iterable
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
@@ -28,6 +31,9 @@ from varstack.api.requests import bearer_context
 BUCKETS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
 # The counts are files that are mapped into memory, so a full disk would kill the worker that writes one.
 _IN_MEMORY = "/dev/shm"
+_PREFIX = "varstack-metrics-"
+# A folder this new may be about to be locked.
+_YOUNG_SECONDS = 60
 
 
 class RouteLabels(NamedTuple):
@@ -76,7 +82,10 @@ class SharedCounts:
 
     def __init__(self) -> None:
         in_memory = os.access(_IN_MEMORY, os.W_OK)
-        self._folder = Path(mkdtemp(prefix="varstack-metrics-", dir=_IN_MEMORY if in_memory else None))
+        self._folder = Path(mkdtemp(prefix=_PREFIX, dir=_IN_MEMORY if in_memory else None))
+        # Held for as long as any of the service's processes lives.
+        fcntl.flock(os.open(self._folder, os.O_RDONLY), fcntl.LOCK_SH)
+        _remove_abandoned(self._folder.parent)
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(self._folder)
         # The library chose its mode when it was imported.
         values.ValueClass = values.get_value_class()  # type: ignore[no-untyped-call]
@@ -91,6 +100,17 @@ class SharedCounts:
 
     def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
+
+
+def _remove_abandoned(place: Path) -> None:
+    """The folders of services that were killed."""
+    for folder in place.glob(f"{_PREFIX}*"):
+        with suppress(OSError), ExitStack() as stack:
+            stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+            status = os.fstat(descriptor)
+            if status.st_uid == os.getuid() and time.time() - status.st_mtime > _YOUNG_SECONDS:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                shutil.rmtree(folder)
 
 
 class _Scrape(Collector):

@@ -30,6 +30,8 @@ TOKEN = document(
         "changed": True,
         "dry_run": False,
         "revision": 2,
+        "diagnostics": [],
+        "impact": [],
     }
 )
 READ, WRITE = ("env", "list"), ("token", "create", "ci", "--role", "reader")
