@@ -77,3 +77,19 @@ def test_it_is_the_same_content_when_pushed_again_with_its_children(upgraded, na
 
 def test_its_status_is_still_green(upgraded):
     assert "not valid" not in CURRENT.run(upgraded[0], "status")
+
+
+def test_the_released_run_still_plans_a_target_beside_a_child_that_would_fail(release, upgraded):
+    client, folder = upgraded
+    files = {
+        "main.tf": CALLER["main.tf"] + '\nresource "terraform_data" "other" {}',
+        "db/main.tf": ruled("var.size > 5"),
+    }
+    root = write_files(folder / "targeted", files)
+    CURRENT.run(client, "module", "push", "targeted", "1.0.0", root)
+    CURRENT.run(client, "env", "create", "anything")
+    run = ("run", "-e", "anything", "-m", "targeted", "--", require_terraform(), f"-chdir={root}")
+    CURRENT.run(client, *run, "init")
+
+    CURRENT.run(client, *run, "plan", status=1)
+    assert "1 to add" in release.run(client, *run, "plan", "-target=terraform_data.other")

@@ -6,5 +6,6 @@ from flask import request
 _FIRST_RELEASE = "varstack/0.1.0"
 
 
-def sends_partial_bundles() -> bool:
+def is_first_release() -> bool:
+    """Its bundles may lack part of a child, and its `run` can't say that Terraform has `-target`."""
     return request.headers.get("User-Agent") == _FIRST_RELEASE
