@@ -133,3 +133,21 @@ def test_env_update_neither_drops_a_review_nor_goes_round_it(old, current):
     assert admin.get("/environments/guarded")["review"]["approvals"] == 2
     admin.patch("/environments/guarded", {"review": {"exempt": []}}).ok()
     assert "review_required" in old("env update guarded --description unreviewed --json", status=1)
+
+
+def test_its_writes_keep_the_fields_that_it_does_not_know(old, current):
+    api, end = current.api, "2999-01-01T00:00:00Z"
+    settings = {"workspace": "live", "supplied": {"app": ["image"]}, "expires_at": end, "advisory": True}
+    settings["review"] = {"approvals": 1, "exempt": ["admin"]}
+    entry = {"expires_at": end, "promote": False}
+    api.upload("app", MODULE).ok()
+    api.environment("prod", uses={"app": "1.0.0"}, **settings).ok()
+    api.put_set("prod/main", entries={"size": {"value": 2, **entry}}).ok()
+
+    old("env update prod --description Live")
+    old("sets update -e prod --rank 2")
+    old("set -e prod size --keep --description Two")
+    api.put_set("prod/main", {"size": 2}).ok()
+
+    assert (settings | {"description": "Live"}).items() <= api.get("/environments/prod").json.items()
+    assert entry.items() <= api.get("/environments/prod/sets/main")["variables"]["size"].items()
