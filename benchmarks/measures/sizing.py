@@ -45,7 +45,7 @@ def memory(bench):
             api.put(f"/modules/m{number}/versions/1", {"files": own}).ok()
             for user in users:
                 api.tfvars(user, f"m{number}").ok()
-            api.resolve("prod", f"m{number}").ok()
+            api.resolve(users[0], f"m{number}").ok()
         work = f"A worker's peak memory, with its cache full after {number + 1} such modules"
         yield Figure(work, "MB", [workers_megabytes(server, "VmHWM")], Target(most=300))
 
