@@ -130,7 +130,7 @@ class BatchResolver:
         _, _, workspace, globs = basis.values
         key = (basis.version, workspace, globs, part)
         if (options := self._own_options.get(key)) is None:
-            supplied = frozenset(name for name in module.variables if matches(globs, name))
+            supplied = frozenset(name for name in (module.variables if globs else ()) if matches(globs, name))
             options = replace(self._options, supplied=supplied, part=part)
             options = self._own_options[key] = options_for(basis.version, module, options, workspace)
         return options

@@ -1,5 +1,6 @@
 """What all views share."""
 
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -19,12 +20,13 @@ class Page(View, Generic[T], frozen=True):
 
 
 encode = msgspec.json.Encoder(decimal_format="number").encode
+_fields = cache(msgspec.structs.fields)
 
 
 def fields_of(view: msgspec.Struct) -> dict[str, Any]:
     """The fields that its JSON has, by their names there."""
     omits = view.__struct_config__.omit_defaults
-    values = ((found, getattr(view, found.name)) for found in msgspec.structs.fields(view))
+    values = ((found, getattr(view, found.name)) for found in _fields(type(view)))
     return {
         found.encode_name: value
         for found, value in values

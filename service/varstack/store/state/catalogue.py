@@ -3,13 +3,20 @@
 from collections.abc import Collection
 
 import msgspec
-from sqlalchemy import ColumnElement, func, or_, select, tuple_
+from sqlalchemy import BigInteger, ColumnElement, bindparam, func, or_, select, tuple_
 
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import SetSettings
 from varstack.store.database.connections import in_batches
-from varstack.store.state.rows import alive, entry_place, module_version_of, stamped, stored_name_of
+from varstack.store.state.rows import (
+    AnySelect,
+    alive,
+    entry_place,
+    module_version_of,
+    stamped,
+    stored_name_of,
+)
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.tables import (
     declarations,
@@ -19,6 +26,15 @@ from varstack.store.state.tables import (
     sensitive_names,
     sets,
 )
+
+# Every write runs these, and building a query takes longer than running it.
+_DECLARING = (
+    select(declarations)
+    .where(declarations.c.variable.in_(bindparam("names", expanding=True)))
+    .where(declarations.c.revision + 0 <= bindparam("revision", type_=BigInteger))
+    .order_by(declarations.c.variable, declarations.c.revision)
+)
+_DECLARING_SECRET = _DECLARING.where(or_(declarations.c.sensitive, declarations.c.ephemeral))
 
 
 def latest_versions(snapshot: Snapshot, after: str = "") -> list[ModuleVersion]:
@@ -63,12 +79,12 @@ def versions_of(snapshot: Snapshot, module: str, before: int | None, limit: int)
 
 def declaring(snapshot: Snapshot, variables: Collection[str]) -> list[Declared]:
     """Every declaration of these names, in any version of any module, oldest first for each name."""
-    return _declarations(snapshot, variables)
+    return _declarations(snapshot, _DECLARING, variables)
 
 
 def declaring_secret(snapshot: Snapshot, variables: Collection[str]) -> list[Declared]:
     """Those of `declaring` that are sensitive or ephemeral."""
-    return _declarations(snapshot, variables, or_(declarations.c.sensitive, declarations.c.ephemeral))
+    return _declarations(snapshot, _DECLARING_SECRET, variables)
 
 
 def variable_names(snapshot: Snapshot, environments: Collection[str]) -> list[str]:
@@ -122,18 +138,10 @@ def last_settings(snapshot: Snapshot, environments: Collection[str]) -> dict[tup
     return found
 
 
-def _declarations(
-    snapshot: Snapshot, variables: Collection[str], *conditions: ColumnElement[bool]
-) -> list[Declared]:
-    query = select(declarations).where(declarations.c.revision + 0 <= snapshot.revision, *conditions)
+def _declarations(snapshot: Snapshot, query: AnySelect, variables: Collection[str]) -> list[Declared]:
     return [
         Declared(row.module, row.version, row.variable, row.sensitive, row.ephemeral)
-        for batch in in_batches(variables)
-        for row in snapshot.store.database.rows(
-            query.where(declarations.c.variable.in_(batch)).order_by(
-                declarations.c.variable, declarations.c.revision
-            )
-        )
+        for row in snapshot.rows(query, variables)
     ]
 
 

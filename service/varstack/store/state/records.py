@@ -4,18 +4,23 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 import msgspec
-from sqlalchemy import ColumnElement
+from sqlalchemy import BigInteger, bindparam
 
 from varstack.model.access.issuers import Issuer
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.stamps import Stamp
 from varstack.store.access.sessions import end_sessions
-from varstack.store.state.rows import alive, stamp_of, with_sealed
+from varstack.store.state.rows import AnySelect, alive, stamp_of, with_sealed
 from varstack.store.state.tables import records
 from varstack.store.state.transaction import Transaction
 from varstack.store.store import Store
 
 T = TypeVar("T")
+_OF_KIND = with_sealed(records).where(
+    records.c.kind == bindparam("kind"), alive(records, bindparam("revision", type_=BigInteger))
+)
+_NAMED = _OF_KIND.where(records.c.name == bindparam("name"))
+_AFTER = _OF_KIND.where(records.c.name > bindparam("name")).order_by(records.c.name)
 
 
 class AtRevision(Protocol):
@@ -40,19 +45,17 @@ class Records(Generic[T]):
     shape: type[T]
 
     def get(self, snapshot: AtRevision, name: str) -> Record[T] | None:
-        return next(iter(self._find(snapshot, records.c.name == name)), None)
+        return next(iter(self._find(snapshot, _NAMED, name)), None)
 
     def after(self, snapshot: AtRevision, name: str = "") -> list[Record[T]]:
         """By name."""
-        return self._find(snapshot, records.c.name > name)
+        return self._find(snapshot, _AFTER, name)
 
     def decode(self, content: bytes) -> T:
         return msgspec.json.decode(content, type=self.shape)
 
-    def _find(self, snapshot: AtRevision, condition: ColumnElement[bool]) -> list[Record[T]]:
-        query = with_sealed(records).where(
-            records.c.kind == self.kind, condition, alive(records, snapshot.revision)
-        )
+    def _find(self, snapshot: AtRevision, query: AnySelect, name: str) -> list[Record[T]]:
+        asked = {"kind": self.kind, "name": name, "revision": snapshot.revision}
         store = snapshot.store
         return [
             Record(
@@ -60,7 +63,7 @@ class Records(Generic[T]):
                 self.decode(store.unseal(row, record_place(self.kind, row.name))),
                 stamp_of(row),
             )
-            for row in store.database.rows(query.order_by(records.c.name))
+            for row in store.database.rows(query, asked)
         ]
 
 

@@ -101,6 +101,7 @@ class Snapshot(State):
         self.head = head
         self.revision = head.revision if revision is None else revision
         self._environments: dict[str, Environment | None] = {}
+        self._families: dict[frozenset[str], list[Environment]] = {}
         self._sets: dict[str, Sequence[VariableSet]] = {}
         self._versions: dict[tuple[str, str], ModuleVersion | None] = {}
         self._declared_earlier: dict[ModuleVersion, frozenset[str]] = {}
@@ -128,7 +129,9 @@ class Snapshot(State):
         return {name: found for name in names if (found := self._environments[name])}
 
     def with_descendants(self, names: Collection[str]) -> list[Environment]:
-        return self._remember(self.rows(_WITH_DESCENDANTS, names))
+        if (key := frozenset(names)) not in self._families:
+            self._families[key] = self._remember(self.rows(_WITH_DESCENDANTS, names))
+        return list(self._families[key])
 
     def all_environments(self, after: str = "") -> list[Environment]:
         """By name."""
