@@ -87,12 +87,10 @@ def check(
 
 
 def _check_all(folder: Path, verbose: bool) -> None:
-    from varstack.cli.repository.checking import statuses
+    from varstack.cli.repository.checking import check_repository
     from varstack.cli.repository.locating import show_located
-    from varstack.cli.repository.repository import read_repository
 
-    repository = read_repository(folder)
-    items = statuses(repository)
+    repository, items = check_repository(folder)
     repository.show_notes(verbose)
     found = (each for each in diagnostics_of(items) if verbose or each["severity"] != "info")
     show_located(repository, found)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents
@@ -26,6 +27,11 @@ _YOUNG_OBJECTS = 1_000_000
 _VALUE_TEXT = "<value>"
 
 
+class Concealment(NamedTuple):
+    sensitive: bool
+    ephemeral: bool
+
+
 @dataclass(frozen=True, slots=True)
 class RootModule:
     """`folder` is from the repository's top. `notes` say which children were not read."""
@@ -33,7 +39,7 @@ class RootModule:
     folder: str
     version: str
     bundle: Bundle
-    loaded: Module
+    variables: dict[str, Concealment]
     notes: list[Document] = field(default_factory=list)
 
     def upload(self) -> Document:
@@ -59,7 +65,7 @@ def reading_many_modules() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> RootModule:
+def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> tuple[RootModule, Module]:
     """Raises CommandError, whose diagnostics name files from `top`."""
     real = (top / folder).resolve()
     root = None if any((above / ".git").exists() for above in (real, *real.parents)) else top
@@ -71,7 +77,8 @@ def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> Ro
     except DiagnosticError as failure:
         found = [from_top(folder, each) for each in as_documents(failure.diagnostics)]
         raise CommandError("invalid_module", f"{folder} is not a valid module", "", found) from None
-    return RootModule(folder, _version(bundle), bundle, loaded, local.notes)
+    variables = {name: Concealment(each.sensitive, each.ephemeral) for name, each in loaded.variables.items()}
+    return RootModule(folder, _version(bundle), bundle, variables, local.notes), loaded
 
 
 def from_top(folder: str, diagnostic: Document) -> Document:

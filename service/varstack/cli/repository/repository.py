@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from varstack.cli.failures import CommandError
-from varstack.cli.local_engine import local_limits
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
-from varstack.cli.output.progress import progress
 from varstack.cli.output.results import counted, some_of
 from varstack.cli.repository.config import Config, read_config
-from varstack.cli.repository.modules import RootModule, read_root, reading_many_modules
-from varstack.cli.repository.toml_file import FILENAME, line_range
+from varstack.cli.repository.loaders import Loaders, loaders
+from varstack.cli.repository.modules import RootModule
+from varstack.cli.repository.toml_file import line_range
 from varstack.cli.repository.values import read_values
 from varstack.cli.transfer.set_reader import SetReader
 from varstack.engine.diagnostics import Range
@@ -48,18 +47,18 @@ class Repository:
 
 def read_repository(folder: Path) -> Repository:
     """Raises CommandError with the problems of all its files."""
-    config, limits = read_config(folder), local_limits()
-    values = read_values(config)
-    modules, problems = {}, values.problems
-    with progress("Reading modules", len(config.modules)) as work, reading_many_modules():
-        for name, module in config.modules.items():
-            try:
-                if module.path:
-                    modules[name] = read_root(config.top, module.path, module.dialect, limits)
-            except CommandError as failure:
-                place = {"range": line_range(FILENAME, config.file.line_of(("modules", name, "path")))}
-                problems += failure.diagnostics or [each | place for each in failure.lines()]
-            work.done += 1
+    with loaders(read_config(folder)) as team:
+        return read_with(team)
+
+
+def read_with(team: Loaders) -> Repository:
+    config = team.config
+    values, found = read_values(config), team.read()
+    modules = {name: each for name, each in found.items() if isinstance(each, RootModule)}
+    problems = [
+        *values.problems,
+        *(problem for each in found.values() if isinstance(each, list) for problem in each),
+    ]
     if problems:
         summary = f"the repository's files have {counted(len(problems), 'problem')}"
         raise CommandError("invalid_file", summary, "", problems, str(config.top))
@@ -86,7 +85,7 @@ def _leave_out_ephemerals(values: SetReader, modules: Mapping[str, RootModule]) 
     ephemerals = [
         (module, name)
         for module, root in modules.items()
-        for name, declared in root.loaded.variables.items()
+        for name, declared in root.variables.items()
         if declared.ephemeral
     ]
     for place, found in values.contents.sets.items():

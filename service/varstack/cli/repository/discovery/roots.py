@@ -147,10 +147,10 @@ def _read_folder(path: Path, names: list[str], limits: Limits) -> _Folder:
 def _root(top: Path, path: str, folders: Mapping[str, _Folder], has_values: bool, limits: Limits) -> Root:
     folder, parts = folders[path], Path(path).parts
     dialect = "opentofu" if any(".tofu" in file.suffixes for file in folder.files) else None
-    module = read_root(top, path, dialect, limits)
+    module, loaded = read_root(top, path, dialect, limits)
     is_nested = any(str(above) in folders for above in Path(path).parents[:-1]) and not folder.has_provider
     among_children = any(words.tokens(part)[-1:] in (["modules"], ["module"]) for part in parts[:-1])
-    variables = module.loaded.variables
+    variables = loaded.variables
     return Root(
         parts,
         frozenset(variables),
