@@ -63,10 +63,10 @@ def test_of_two_at_once_the_newer_wins(cli, api, checkout, monkeypatch, slow, qu
     cli("sync", checkout(0), "--yes").ok()
     save = Exchange.save
 
-    def overtaken(exchange, force):
+    def overtaken(exchange, **options):
         monkeypatch.setattr(Exchange, "save", save)
         cli("sync", checkout(quick), "--yes").ok()
-        return save(exchange, force)
+        return save(exchange, **options)
 
     monkeypatch.setattr(Exchange, "save", overtaken)
     assert (cli("sync", checkout(slow), "--yes").status, size(api)) == (status, 4)
@@ -77,9 +77,9 @@ def test_a_write_since_the_preview_is_not_overwritten(cli, api, shop, monkeypatc
     edit(shop / "envs/staging/web.tfvars", "2", "3")
     save = Exchange.save
 
-    def overtaken(exchange, force):
+    def overtaken(exchange, **options):
         api.patch_set("staging/web", {"size": {"value": 9}}, force=True).ok()
-        return save(exchange, force)
+        return save(exchange, **options)
 
     monkeypatch.setattr(Exchange, "save", overtaken)
     cli("sync", shop, "--yes").failed("etag_mismatch")
