@@ -83,12 +83,28 @@ def operation(run: Evaluation, node: tree.Operation) -> Value:
     for symbol, operand in node.rest:
         middle = len(run.faults)
         right = run.value_of(operand)
+        if middle == start == len(run.faults) and (plain := _plainly(run, symbol, left, right)):
+            left, where = plain, node.range
+            continue
         left = _binary(run, symbol, _Operand(left, where, start), _Operand(right, operand.range, middle))
         if not left.is_known and run.exposures != exposures:
             # A later `|| true` may forgive a fault, and must not thereby show that there was one.
             left = left.conceal()
         where = node.range
     return left
+
+
+def _plainly(run: Evaluation, symbol: tree.BinaryOperator, left: Value, right: Value) -> Value | None:
+    """The result of a comparison or of logic on small, known and unmarked operands of the right type."""
+    operator = _OPERATORS[symbol]
+    if operator.result is not BOOL or not (left.type is right.type is operator.operands is not DYNAMIC):
+        return None
+    if left.marks or right.marks or left.data is None or right.data is None:
+        return None
+    if not (left.is_known and right.is_known and left.size + right.size <= 4 * VALUE_BYTES):
+        return None
+    run.budget.charge_steps(2)
+    return operator.apply(left, right)
 
 
 class _Operand(NamedTuple):
