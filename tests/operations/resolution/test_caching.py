@@ -242,3 +242,15 @@ def test_what_is_kept_stays_within_the_setting(team, open_service):
         assert api.tfvars(f"e{number}", "app").ok()["tags"] == tags
 
     assert 200_000 < footprint(replica.store.cache) < 1_000_000
+
+
+def test_a_check_that_goes_through_more_than_fits_leaves_a_fetch_cached(team, open_service):
+    heirs = {f"e{number}": {"inherits": ["staging"], "uses": {"app": "latest"}} for number in range(30)}
+    sets = {f"{name}/main": {"variables": {"password": {"value": "x" * 50_000}}} for name in heirs}
+    team.post("/changes", {"environments": heirs, "sets": sets | {"staging/main": {}}}).ok()
+    replica = open_service(VARSTACK_CACHE_BYTES="1000000")
+    queries_of(replica, lambda api: api.tfvars("prod", "app"))
+
+    queries_of(replica, lambda api: api.patch_set("staging/main", {"size": {"value": 2}}))
+
+    assert queries_of(replica, lambda api: api.tfvars("prod", "app")) == []

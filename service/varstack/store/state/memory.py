@@ -28,10 +28,11 @@ class _Kept(NamedTuple):
 class Memory:
     """A purge, a restore or a rotation of keys empties it. Nothing that a request supplies may go in."""
 
-    __slots__ = ("_cache", "_generation", "_journal", "_revision")
+    __slots__ = ("_cache", "_generation", "_journal", "_revision", "_room")
 
     def __init__(self, store: Store, head: Head) -> None:
         self._cache, self._journal, self._revision = store.cache, store.journal, head.revision
+        self._room = store.cache.capacity // 2
         self._generation = store.journal.generation_of(head)
 
     def get(self, shelf: Shelf[V], name: Hashable) -> V | None:
@@ -66,6 +67,11 @@ class Memory:
             (shelf, name), _Kept(value, self._revision, subjects), weight, self._generation, needs
         )
         return value
+
+    def take_room(self, weight: int) -> bool:
+        """For a request that goes through many items. Past half the cache, it would push out all others."""
+        self._room -= weight
+        return self._room >= 0
 
     def reweigh(self, shelf: Shelf[V], name: Hashable, weight: Callable[[int], int]) -> None:
         self._cache.reweigh((shelf, name), weight)

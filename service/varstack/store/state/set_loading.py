@@ -73,6 +73,7 @@ def _kept(memory: Memory, owner: str) -> list[VariableSet] | None:
     if (revisions := memory.get(_PRESENT, owner)) is None:
         return None
     kept = [found for name, at in revisions.items() if (found := memory.get(_VERSIONS, (owner, name, at)))]
+    memory.take_room(sum([_SET_BYTES + _ENTRY_BYTES * len(found.entries) for found in kept]))
     return kept if len(kept) == len(revisions) else None
 
 
@@ -129,6 +130,8 @@ def _build(source: Source, row: AnyRow, held: list[AnyRow], sensitive: frozenset
     }
     settings = msgspec.convert(row.settings, SetSettings)
     built = VariableSet(*place, settings, by_name, sensitive, stamp_of(row), assignments)
+    if not memory.take_room(weight):
+        return built
     if earlier and source.is_present and earlier.stamp.revision < row.revision:
         memory.reweigh(_VERSIONS, last, lambda before: max(before - shared, _SET_BYTES))
     return memory.keep(_VERSIONS, (*place, row.revision), built, weight)
