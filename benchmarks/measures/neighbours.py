@@ -13,7 +13,7 @@ _SLOW = """
 variable "n" {
   default = 0
   validation {
-    condition = length([for a in range(100) : [for b in range(400) : regex("[0-9]+", "${a * b}")]]) > var.n
+    condition = length([for a in range(40) : [for b in range(400) : regex("[0-9]+", "${a * b}")]]) > var.n
     error_message = "No."
   }
 }

@@ -24,7 +24,7 @@ MOST_LONGEST = 8
 SLICE_SECONDS = 0.005
 _NAP_SECONDS = 0.0002
 # One slice in so many goes to the oldest, so that shorter requests can't starve it.
-_SLICES_PER_OLDEST = 4
+_SLICES_PER_OLDEST = 2
 
 
 class BusyError(Exception):

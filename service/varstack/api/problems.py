@@ -17,6 +17,8 @@ log = logging.getLogger(__name__)
 
 PROBLEM_TYPE = "application/problem+json"
 RETRY_AFTER_SECONDS = 2
+# A request is found to be too long only once it has run a while, so quick retries would be costly.
+BUSY_SECONDS = 10
 _CODES = {
     HTTPStatus.BAD_REQUEST: (
         Code.BAD_REQUEST,
@@ -157,6 +159,8 @@ def problem_response(failure: Exception) -> Response:
 def add_retry_headers(response: Response, failure: Exception) -> None:
     """When to try again, or with which method."""
     if response.status_code in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
-        response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
+        response.headers["Retry-After"] = str(
+            BUSY_SECONDS if isinstance(failure, BusyError) else RETRY_AFTER_SECONDS
+        )
     elif isinstance(failure, MethodNotAllowed):
         response.allow.update(failure.valid_methods or ())
