@@ -9,7 +9,17 @@ import pytest
 
 from benchmarks import results, workload
 from benchmarks.bench import Bench
-from benchmarks.measures import auditing, browsing, children, company, fetching, growth, neighbours, sizing
+from benchmarks.measures import (
+    auditing,
+    browsing,
+    children,
+    company,
+    fetching,
+    growth,
+    neighbours,
+    sizing,
+    worker,
+)
 from tests.support.postgresql import PostgreSQL
 
 USUAL = (
@@ -20,6 +30,7 @@ USUAL = (
     fetching.get,
     fetching.run,
     children.children,
+    worker.overrides,
     sizing.memory,
     sizing.queries,
     sizing.replicas,

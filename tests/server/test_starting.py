@@ -1,13 +1,15 @@
 import re
 import shlex
 import socket
+import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from tests.support.api import Api
 from tests.support.operating import failed, operate
-from tests.support.server import Server
+from tests.support.server import Server, workers_of
 from varstack.server import greeting
 from varstack.server.listening import url_of
 from varstack.store.database.connections import UnavailableError
@@ -67,3 +69,19 @@ def test_a_first_admin_that_cannot_be_stored_is_explained(settings, monkeypatch)
     monkeypatch.setattr(greeting, "ensure_first_admin", full)
     said = failed(operate(settings, "serve", "--bind", "127.0.0.1:0"))
     assert "The first admin token cannot be stored. The disk is full." in said
+
+
+def test_a_worker_that_is_told_to_stop_while_it_boots_does_stop(settings, tmp_path):
+    program = (
+        "import time; from varstack.server.worker import Worker; from varstack.cli.main import main;"
+        "boot = Worker.init_process; Worker.init_process = lambda self: (time.sleep(2), boot(self)); main()"
+    )
+    server = Server(settings, tmp_path / "log", "--workers", "1", command=(sys.executable, "-c", program))
+    server.launch()
+    while not workers_of(server):
+        assert server.process.poll() is None
+        time.sleep(0.05)
+
+    server.stop()
+
+    assert "Worker exiting" in server.log.read_text()

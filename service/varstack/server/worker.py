@@ -96,11 +96,13 @@ class Worker(ThreadWorker):  # type: ignore[misc]
                 conn.sock.close()
                 return False
         while self._answer(conn):
-            pipelined = conn.parser.unreader.buf.getvalue()
-            if not (pipelined or conn.sock.speaks_within(NEXT_REQUEST_SECONDS)):
+            if not self._speaks_again(conn):
                 return True
         conn.sock.close_gently()
         return False
+
+    def _speaks_again(self, conn: Any) -> bool:
+        return bool(conn.parser.unreader.buf.getvalue() or conn.sock.speaks_within(NEXT_REQUEST_SECONDS))
 
     def _answer(self, conn: Any) -> bool:
         """One request. Gives whether the connection is kept."""
