@@ -79,7 +79,7 @@ def test_find_why_edit_promote_roll_back_and_see_it_all_in_the_audit(open_page, 
     page.get_by_label("Environment", exact=True).fill(own)
     page.get_by_label("Variable").fill("size")
     press(page, "Filter")
-    messages = [f"Roll back to revision {first}", "Promote from staging", "Resize", "set.create"]
+    messages = [f"Roll back to revision {first}", "Promote webapp from staging", "Resize", "set.create"]
     expect(page.locator(".event summary")).to_have_text([re.compile(text) for text in messages])
 
 
@@ -88,9 +88,9 @@ def test_a_secret_outlives_a_preview_and_a_colleagues_change(open_page, site, ow
     page.get_by_label("Value of password").fill(f"{SECRET}\nline two")
     press(page, "Preview")
     expect(page.get_by_role("region", name="Outcome")).to_contain_text("Impact on 1 module")
-    site.api.patch_set(f"{own}/main", {"size": {"value": 6}}).ok()
+    site.api.patch_set(f"{own}/main", {"size": {"value": 6}, "password": {"value": "theirs"}}).ok()
     press(page, "Save")
-    expect(page.get_by_role("alert")).to_contain_text("admin changed this set")
+    expect(page.get_by_role("alert")).to_contain_text(f"password in {own}/main was changed by admin")
     assert SECRET not in page.content()
     press(page, "Save")
     saved(page)
@@ -131,7 +131,7 @@ def test_the_browser_changes_no_entry_that_was_left_alone(open_page, site, own):
 
 def test_a_file_outlives_its_preview(open_page, site, own):
     page = open_page(f"/environments/{own}/import")
-    page.get_by_label("File").set_input_files(
+    page.get_by_label("File", exact=True).set_input_files(
         {"name": "a.tfvars", "mimeType": "text/plain", "buffer": b"size=8"}
     )
     page.get_by_label("Message").press("Enter")

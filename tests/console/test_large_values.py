@@ -29,7 +29,7 @@ def test_it_is_a_tree_that_folds_and_can_be_searched(admin):
 
 def test_one_field_is_edited_in_place_and_the_history_shows_its_path(api, admin):
     page = admin.get(next(link for link in admin.get(ENTRY, q="host-123").read.links if "123%2Fport" in link))
-    assert "hosts[123].port 8123 443" in page.submit({"text": "443"}, "preview").text
+    assert "hosts[123].port8123443" in page.submit({"text": "443"}, "preview").text.replace(" ", "")
     assert "is not valid JSON" in page.submit({"text": "none"}).text
 
     page.submit({"text": "443"}).followed()

@@ -101,8 +101,7 @@ def test_a_field_shows_the_declared_type_and_description(admin):
 def test_a_preview_shows_the_impact_and_saves_nothing(api, admin):
     head = api.head_revision()
     page = admin.get("/environments/global/sets/main/edit").submit({"text:region": "mars"}, "preview").ok()
-    assert "webapp in prod" in page.text
-    assert "webapp in staging" in page.text
+    assert "webapp in prod, staging" in page.text
     assert api.head_revision() == head
     page.submit().followed()
     assert api.tfvars("prod", "webapp")["region"] == "mars"

@@ -5,19 +5,35 @@ A request with the header `X-Fail` raises an exception that quotes the header an
 
 import os
 import sys
+from contextvars import ContextVar
 
-from flask import has_request_context, request
-
+from varstack.api.shortcut import Shortcut
 from varstack.cli.main import main
 from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.store.crypto.keyring import Keyring
+
+_environ = ContextVar("environ", default=None)
+
+
+def follow_requests():
+    """Every request passes the shortcut, and some never reach Flask."""
+    serve = Shortcut.__call__
+
+    def following(self, environ, start_response):
+        token = _environ.set(environ)
+        try:
+            return serve(self, environ, start_response)
+        finally:
+            _environ.reset(token)
+
+    Shortcut.__call__ = following
 
 
 def fail_on_request(owner, name):
     method = getattr(owner, name)
 
     def failing(self, *arguments):
-        if has_request_context() and (text := request.headers.get("X-Fail")):
+        if text := (_environ.get() or {}).get("HTTP_X_FAIL"):
             raise RuntimeError(text, arguments) from ValueError(text)
         return method(self, *arguments)
 
@@ -25,12 +41,13 @@ def fail_on_request(owner, name):
 
 
 def tell_of_writes(event, arguments):
-    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and has_request_context():
+    if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and _environ.get():
         print("a request opened a file for writing", file=sys.stderr, flush=True)
 
 
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
+    follow_requests()
     fail_on_request(ResolvedModule, "verdict_with")
     fail_on_request(Keyring, "seal")
     sys.addaudithook(tell_of_writes)
