@@ -51,7 +51,8 @@ def test_one_whom_no_rule_names_is_told_so(page):
 
 def test_a_denial_leads_back_to_signing_in(page):
     leave_for_provider(page, "/")
-    press(page, "Deny")
+    # Its label differs between the provider's versions for Python 3.11 and for later ones.
+    page.locator("button[value=deny]").click()
     is_refused(page, "denied")
 
 
