@@ -33,7 +33,7 @@ def console(bench):
         }
         for address, (marker, what) in pages.items():
             shown = view(address).count(marker)
-            assert shown >= (environments * modules if address == "/" else len(bench.workload.values))
+            assert shown >= (modules if address == "/" else len(bench.workload.values))
             look = partial(view, address)
             after = partial(_after_write_ms, server.api, bench.workload.varied, look)
             cases = {

@@ -2,7 +2,9 @@
 
 import gc
 import random
+import sqlite3
 import time
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from types import FunctionType, ModuleType
@@ -254,3 +256,20 @@ def test_a_check_that_goes_through_more_than_fits_leaves_a_fetch_cached(team, op
     queries_of(replica, lambda api: api.patch_set("staging/main", {"size": {"value": 2}}))
 
     assert queries_of(replica, lambda api: api.tfvars("prod", "app")) == []
+
+
+@pytest.mark.parametrize("database", ["sqlite"])
+@pytest.mark.parametrize("later_writes", [0, 1, 2])
+def test_revisions_that_a_failover_lost_are_not_served_from_memory(team, environ, open_service, later_writes):
+    replica = Api.of_app(create_app(open_service()))
+    live = sqlite3.connect(f"{environ['VARSTACK_DATA_DIR']}/varstack.db")
+    with closing(live), closing(sqlite3.connect(":memory:")) as standby:
+        live.backup(standby)
+        team.patch_set("prod/main", {"size": {"value": 4}}).ok()
+        assert replica.tfvars("prod", "app")["size"] == 4
+        standby.backup(live)
+
+    for number in range(later_writes):
+        team.put_set("staging/main", {"size": number + 1}).ok()
+
+    assert replica.tfvars("prod", "app")["size"] == 3
