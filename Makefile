@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header pyproject.toml
-QUICK := tests/operations/changes tests/operations/environments tests/operations/resolution tests/operations/sets \
-	tests/operations/access/test_roles.py tests/api/test_spec.py tests/conformance/test_engine.py
+QUICK := tests/conformance/test_engine.py tests/api/test_spec.py $(addprefix tests/operations/, environments sets \
+	access/test_roles.py changes/test_changes.py changes/test_checks.py resolution/test_precedence.py \
+	resolution/test_tfvars.py)
 
 .PHONY: run test test-quick lint client bench openapi codes pins
 
