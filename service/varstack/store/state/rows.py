@@ -33,11 +33,13 @@ def stamped(table: Table) -> AnySelect:
 
 def with_sealed(table: Table) -> AnySelect:
     """The table's stamped rows, with what `Store.unseal` needs."""
-    sealed = tables.sealed
+    sealed, revisions = tables.sealed, tables.revisions
     return (
-        stamped(table)
+        select(table, revisions.c.actor, revisions.c.at)
         .add_columns(sealed.c.key_id, sealed.c.wrapped_key, sealed.c.ciphertext)
         .join(sealed, and_(sealed.c.revision == table.c.revision, sealed.c.slot == table.c.slot))
+        # Without "+ 0" a planner may reach `sealed` from `revisions`, and read a whole revision for each row.
+        .join(revisions, revisions.c.revision == table.c.revision + 0)
     )
 
 
