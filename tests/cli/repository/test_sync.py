@@ -60,6 +60,16 @@ def test_the_preview_has_the_parts_of_the_final_values_that_change(cli, synced, 
     ]
 
 
+def test_modules_that_change_alike_share_a_heading(cli, synced, shop):
+    edit(shop / "envs/prod/common.tfvars", "us", "ca")
+
+    assert cli("sync", shop, "--dry-run").ok().words[:3] == [
+        "dns, web in prod",
+        '~ region "us" -> "ca"',
+        "Sets",
+    ]
+
+
 def test_a_version_and_the_value_that_it_needs_are_judged_together(cli, synced, shop):
     edit(shop / "stacks/dns/main.tf", '"zone"', '"domain"')
     head = synced.head_revision()
@@ -157,6 +167,8 @@ def test_markdown_fits_a_comment(cli, synced, shop):
     edit(shop / "varstack.toml", '["web", "dns"]', repr(names))
     for letter, words in (("a", ["--yes"]), ("b", ["--dry-run", "--format", "markdown"])):
         values = ", ".join(f'"{letter * 60}{number}"' for number in range(200))
-        (shop / "envs/prod/common.tfvars").write_text(f'zone = "z"\nregion = [{values}]')
+        (shop / "envs/prod/common.tfvars").write_text(f"region = [{values}]")
+        for name in names:
+            (shop / f"envs/prod/{name}.tfvars").write_text(f'zone = "{letter}-{name}"')
         ran = cli("sync", shop, *words).ok()
     assert (40_000 < len(ran.out) < 65_536, "There is no room" in ran.out) == (True, True)

@@ -11,7 +11,7 @@ from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import settings_rows, variable_rows
 from varstack.cli.repository.syncing.planning import SyncPlan
 from varstack.cli.transfer.preview import changed_row, created_row
-from varstack.model.exact_json import Document
+from varstack.model.exact_json import Document, dumps
 
 _MOST_ROWS = 100
 # Past this many, as at a first sync, the values of a module that wasn't used before are only counted.
@@ -69,18 +69,22 @@ def _effects(plan: SyncPlan, effects: list[Document]) -> Iterator[Section]:
 
     only_counted = sum(len(effect["changes"]) for effect in effects if is_new(effect)) > _MOST_NEW_VALUES
     counts: list[Line] = []
+    # A shared file changes many modules alike, which would bury the one that differs.
+    alike: dict[tuple[str, str], list[Document]] = {}
     for effect in effects:
-        pair, state = (
-            f"{effect['module']} in {effect['environment']}",
-            "" if effect["valid"] else " (not valid)",
-        )
+        module, place = effect["module"], f"in {effect['environment']}"
+        state = "" if effect["valid"] else " (not valid)"
         if only_counted and is_new(effect):
-            counts.append([Styled("+", "good"), pair, counted(len(effect["changes"]), "value") + state])
+            count = counted(len(effect["changes"]), "value")
+            counts.append([Styled("+", "good"), f"{module} {place}", count + state])
             continue
+        alike.setdefault((place + state, dumps(effect["changes"])), []).append(effect)
+    for (place, _), group in alike.items():
         changes = (
-            variable_rows(each["variable"], each["before"], each["after"]) for each in effect["changes"]
+            variable_rows(each["variable"], each["before"], each["after"]) for each in group[0]["changes"]
         )
-        yield Section(pair + state, [row for rows in changes for row in rows])
+        modules = ", ".join(effect["module"] for effect in group)
+        yield Section(f"{modules} {place}", [row for rows in changes for row in rows])
     yield Section("Newly used", counts)
 
 
