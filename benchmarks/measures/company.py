@@ -37,22 +37,27 @@ def writes(bench):
 
 
 def tenfold(bench):
-    """One round, on a restarted worker, so that neither size is helped by fitting in the cache."""
-    times, peaks = [], []
-    for factor in (1, 10):
-        company = Company(factor * bench.scaled(ENVIRONMENTS))
-        # Only to fill it sooner.
-        with _serving(bench, company, VARSTACK_MAX_CHECK_STEPS="1") as served:
-            del served.server.settings["VARSTACK_MAX_CHECK_STEPS"]
+    """Each round is on a restarted worker, so that neither size is helped by fitting in the cache."""
+    (times, peaks), (large_times, large_peaks) = (
+        map(list, zip(*_after_restarts(bench, Company(factor * bench.scaled(ENVIRONMENTS))), strict=True))
+        for factor in (1, 10)
+    )
+    work, beside = "That write in ten times the company", "the company"
+    yield Ratio(f"{work}: processor time", "s", large_times, beside, times, Target(most=12))
+    yield Ratio(f"{work}: the worker's peak memory", "MB", large_peaks, beside, peaks, Target(most=12))
+
+
+def _after_restarts(bench, company):
+    """Each round's processor time and peak memory."""
+    # Only to fill it sooner.
+    with _serving(bench, company, VARSTACK_MAX_CHECK_STEPS="1") as served:
+        del served.server.settings["VARSTACK_MAX_CHECK_STEPS"]
+        for _ in range(bench.rounds):
             served.restart()
             began = workers_seconds(served.server)
             answer = company.write_shared(served.api)
-            times.append(workers_seconds(served.server) - began)
-            peaks.append(workers_megabytes(served.server, "VmHWM"))
+            yield workers_seconds(served.server) - began, workers_megabytes(served.server, "VmHWM")
             assert (len(answer["impact"]), answer["diagnostics"]) == (company.pairs, []), "it needs a verdict"
-    work, beside = "That write in ten times the company", "the company"
-    yield Ratio(f"{work}: processor time", "s", times[1:], beside, times[:1], Target(most=12))
-    yield Ratio(f"{work}: the worker's peak memory", "MB", peaks[1:], beside, peaks[:1], Target(most=12))
 
 
 @contextmanager
