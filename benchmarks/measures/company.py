@@ -48,15 +48,17 @@ def tenfold(bench):
 
 
 def _after_restarts(bench, company):
-    """Each round's processor time and peak memory."""
+    """Each round's processor time until the answer, and its peak memory until the webhook is called."""
     # Only to fill it sooner.
     with _serving(bench, company, VARSTACK_MAX_CHECK_STEPS="1") as served:
         del served.server.settings["VARSTACK_MAX_CHECK_STEPS"]
         for _ in range(bench.rounds):
             served.restart()
-            began = workers_seconds(served.server)
-            answer = company.write_shared(served.api)
-            yield workers_seconds(served.server) - began, workers_megabytes(served.server, "VmHWM")
+            with served.until_announced():
+                began = workers_seconds(served.server)
+                answer = company.write_shared(served.api)
+                seconds = workers_seconds(served.server) - began
+            yield seconds, workers_megabytes(served.server, "VmHWM")
             assert (len(answer["impact"]), answer["diagnostics"]) == (company.pairs, []), "it needs a verdict"
 
 
@@ -79,14 +81,14 @@ class _Served:
         undeclared = self.settled(company.write_undeclared)
         self.settled(lambda _: api.patch_set("global/main", {"nobodys": None}).ok())
         self._fetch()
-        with self._until_announced():
+        with self.until_announced():
             declared, slowest = slowest_meanwhile(partial(company.write_shared, api), self._fetch)
         self._statuses()
         self.settled(company.write_to_one)
         return undeclared, declared, slowest, milliseconds(self._statuses)
 
     def kilobytes(self, form):
-        with self._until_announced():
+        with self.until_announced():
             return len(self.company.write_shared(self.api, impact=form).text) / 1000
 
     def restart(self):
@@ -95,11 +97,11 @@ class _Served:
 
     def settled(self, write):
         """The time of a write. Its webhook is waited for, so that it doesn't run into the next measure."""
-        with self._until_announced():
+        with self.until_announced():
             return milliseconds(partial(write, self.api))
 
     @contextmanager
-    def _until_announced(self):
+    def until_announced(self):
         before, deadline = len(self._receiver.received), time.monotonic() + _DELIVERY_SECONDS
         yield
         while len(self._receiver.received) == before:
