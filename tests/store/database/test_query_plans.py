@@ -5,9 +5,6 @@ import pytest
 from sqlalchemy import event
 from sqlalchemy.engine import Engine
 
-from tests.support.api import Api
-from varstack.server.app import create_app
-
 ENVIRONMENTS, VARIABLES = 40, 50
 
 
@@ -43,7 +40,7 @@ def _rows_looked_at(step):
 
 
 def test_reading_a_large_revision_does_not_look_at_all_of_it_for_each_entry(
-    connection, api, open_service, queries
+    connection, api, api_on, environ, queries
 ):
     names = [f"team-{number}" for number in range(ENVIRONMENTS)]
     api.upload("app", 'variable "v0" {}').ok()
@@ -54,7 +51,7 @@ def test_reading_a_large_revision_does_not_look_at_all_of_it_for_each_entry(
 
     for path in ("/status", "/audit", "/environments/team-1/sets/main/history"):
         queries.clear()
-        Api.of_app(create_app(open_service())).get(path).ok()
+        api_on(environ).get(path).ok()
         plans = [
             connection.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}", parameters).fetchone()[0][0]
             for statement, parameters in queries

@@ -26,20 +26,19 @@ def alive(table: Table, revision: int | BindParameter[int]) -> ColumnElement[boo
 def stamped(table: Table) -> AnySelect:
     """The table's rows, with what `stamp_of` needs."""
     revisions = tables.revisions
+    # Without "+ 0" a planner may reach a further table from `revisions`, and read a whole revision each time.
     return select(table, revisions.c.actor, revisions.c.at).join(
-        revisions, revisions.c.revision == table.c.revision
+        revisions, revisions.c.revision == table.c.revision + 0
     )
 
 
 def with_sealed(table: Table) -> AnySelect:
     """The table's stamped rows, with what `Store.unseal` needs."""
-    sealed, revisions = tables.sealed, tables.revisions
+    sealed = tables.sealed
     return (
-        select(table, revisions.c.actor, revisions.c.at)
+        stamped(table)
         .add_columns(sealed.c.key_id, sealed.c.wrapped_key, sealed.c.ciphertext)
         .join(sealed, and_(sealed.c.revision == table.c.revision, sealed.c.slot == table.c.slot))
-        # Without "+ 0" a planner may reach `sealed` from `revisions`, and read a whole revision for each row.
-        .join(revisions, revisions.c.revision == table.c.revision + 0)
     )
 
 
