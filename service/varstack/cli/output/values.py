@@ -106,6 +106,15 @@ def _transition(before: str, after: str) -> str:
     return f"{brief(Words(before))} -> {brief(Words(after))}"
 
 
+def effect_rows(effect: Document) -> list[Line]:
+    """For the final values that a write changes in one module and environment."""
+    return [
+        row
+        for change in effect["changes"]
+        for row in variable_rows(change["variable"], change["before"], change["after"])
+    ]
+
+
 def variable_rows(
     name: str, before: Document | None, after: Document | None, paths: list[Document] | None = None
 ) -> list[Line]:

@@ -5,7 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from varstack.cli.output.diagnostics import show_diagnostics, warn
 from varstack.cli.output.results import Line, answer, counted, some_of, table
 from varstack.cli.output.terminal import Styled, note
-from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows, variable_rows
+from varstack.cli.output.values import (
+    ENVIRONMENT_DEFAULTS,
+    SET_DEFAULTS,
+    effect_rows,
+    settings_rows,
+    variable_rows,
+)
 from varstack.model.exact_json import Document
 
 MOST_ROWS = 20
@@ -69,15 +75,10 @@ def impact_lines(outcome: Document, whole: bool = False) -> Iterator[Line]:
     for field, title in (("impact", "Effect on"), ("impact_if_unpinned", "If it were unpinned:")):
         effects = outcome.get(field) or []
         for effect in effects if whole else effects[:MOST_EFFECTS]:
-            rows = [
-                row
-                for change in effect["changes"]
-                for row in variable_rows(change["variable"], change["before"], change["after"])
-            ]
             heading = f"{title} {_places(effect)}"
             yield from section(
                 [heading, Styled("" if effect["valid"] else " (not valid)", "bad")],
-                rows,
+                effect_rows(effect),
                 None if whole else MOST_ROWS,
             )
         if len(effects) > MOST_EFFECTS and not whole:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from varstack.cli.output.results import Line, counted, some_of, table
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import settings_rows, variable_rows
+from varstack.cli.output.values import effect_rows, settings_rows
 from varstack.cli.repository.syncing.planning import SyncPlan
 from varstack.cli.transfer.preview import changed_row, created_row
 from varstack.model.exact_json import Document, dumps
@@ -80,11 +80,8 @@ def _effects(plan: SyncPlan, effects: list[Document]) -> Iterator[Section]:
             continue
         alike.setdefault((place + state, dumps(effect["changes"])), []).append(effect)
     for (place, _), group in alike.items():
-        changes = (
-            variable_rows(each["variable"], each["before"], each["after"]) for each in group[0]["changes"]
-        )
         modules = ", ".join(effect["module"] for effect in group)
-        yield Section(f"{modules} {place}", [row for rows in changes for row in rows])
+        yield Section(f"{modules} {place}", effect_rows(group[0]))
     yield Section("Newly used", counts)
 
 
