@@ -4,7 +4,7 @@ info:
   description: Stores Terraform variables per environment and resolves them as Terraform would. Numbers keep every
     digit. An unknown field or parameter is refused by name. A write that changes nothing makes no revision.
   title: varstack
-  version: 0.1.0
+  version: 0.2.0
 security:
 - token: []
 tags:

@@ -1,3 +1,3 @@
 """varstack keeps Terraform variables and resolves them as Terraform would."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
