@@ -14,8 +14,8 @@ from varstack.console.forms import Form
 from varstack.console.notices import Notice
 from varstack.console.rendering import page, see_other, url
 from varstack.engine.codes import DiagnosticCode
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, Reason, RefusalError
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import EffectView, Outcome, Written
 

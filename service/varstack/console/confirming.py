@@ -10,7 +10,7 @@ from varstack.console.attempts import PREVIEW, attempt, onward
 from varstack.console.forms import Form
 from varstack.console.notices import Notice
 from varstack.console.rendering import page
-from varstack.operations.changes.options import WriteOptions
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.views.writes import Written
 
 

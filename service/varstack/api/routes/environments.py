@@ -4,7 +4,7 @@ from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, RevisionQuery, WriteQuery
 from varstack.api.schemas.environments import EnvironmentBody, EnvironmentPatch
 from varstack.model.changes.environment_write import EnvironmentWrite
-from varstack.operations.changes.options import WriteOptions
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.environments import reading, writing
 from varstack.operations.paging import Paging

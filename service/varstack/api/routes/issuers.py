@@ -5,9 +5,9 @@ from typing import Any
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.issuers import IssuerBody
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.access import issuers as operations
 from varstack.operations.access.issuers import issuers
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page

@@ -12,8 +12,8 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.fields import Strict
 from varstack.engine.bundle.dialects import Dialect
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.modules import reading
 from varstack.operations.modules.uploading import Packing, upload_archive, upload_files

@@ -5,7 +5,7 @@ from typing import Any
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.secret_stores import SecretStoreBody
-from varstack.operations.changes.options import WriteOptions
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.secrets import stores as operations

@@ -19,12 +19,12 @@ from varstack.api.schemas.sets import (
 )
 from varstack.model.audit.events import AuditFilters
 from varstack.model.changes.change_set import ChangeSet, Purge
+from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import SetWrite
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.audit.search import AuditSearch, list_writes
 from varstack.operations.changes import many
 from varstack.operations.changes.many import Changed
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.sets import history, reading, writing

@@ -10,10 +10,10 @@ from varstack.api.schemas.changes import ChangesBody
 from varstack.api.schemas.common import WriteQuery
 from varstack.api.schemas.fields import Strict
 from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.syncs import SyncRecord
 from varstack.operations.changes import syncs
 from varstack.operations.changes.many import Changed
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.syncs import LastSync
 from varstack.operations.context import RequestContext
 from varstack.operations.views.writes import Written

@@ -5,8 +5,8 @@ from typing import Any
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.tokens import TokenBody
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.access import tokens
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page

@@ -6,8 +6,8 @@ from varstack.api.requests import public_url
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.webhooks import WebhookBody
+from varstack.model.changes.options import WriteOptions
 from varstack.model.webhooks.webhook import Delivery
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import Page

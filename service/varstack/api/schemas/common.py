@@ -7,7 +7,7 @@ from marshmallow import ValidationError, post_load, validates_schema
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
-from varstack.operations.changes.options import WriteOptions
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.paging import DEFAULT_LIMIT, MAX_LIMIT, Paging
 
 ECHOED = ("name", "environment", "ancestors", "revision", "actor", "at")

@@ -16,10 +16,10 @@ from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
 from varstack.model.changes.patches import PatchOperation, PatchStep, keys_of
 from varstack.model.changes.set_write import EntryWrite, SetWrite
+from varstack.model.drafting.sets import check_set_size
 from varstack.model.secrets.stores import PATH_RULE, is_plain_path
 from varstack.model.sets.entries import Literal, SecretRef, StoredName
 from varstack.model.sets.variable_set import HIGHEST_RANK
-from varstack.operations.sets.drafting import check_set_size
 
 _LITERALS: dict[str, Callable[[Any], Literal]] = {"value": JsonContent, "hcl": HclContent, "raw": RawContent}
 _FORMS = (*_LITERALS, "secret_ref", "copy_of")

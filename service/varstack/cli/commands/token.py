@@ -183,9 +183,9 @@ def _create_as_operator(body: Document, writing: Document) -> Document:
     from varstack.api.problems import STATUS, problem_of
     from varstack.api.schemas.tokens import TokenBody
     from varstack.cli.operator.access import as_operator, service_settings
+    from varstack.model.changes.options import WriteOptions
     from varstack.model.refusals import RefusalError
     from varstack.operations.access.tokens import create_token
-    from varstack.operations.changes.options import WriteOptions
     from varstack.operations.views.base import encode, fields_of
 
     try:

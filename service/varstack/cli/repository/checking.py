@@ -25,6 +25,7 @@ from varstack.engine.resolution.inputs import Options
 from varstack.model import exact_json
 from varstack.model.changes.draft import Draft, Upload
 from varstack.model.changes.set_write import edited_entries
+from varstack.model.drafting.sets import check_entries
 from varstack.model.environments.environment import Environment
 from varstack.model.environments.inheritance import check_inheritance
 from varstack.model.exact_json import Document
@@ -36,7 +37,6 @@ from varstack.model.sets.variable_set import VariableSet
 from varstack.model.stamps import Stamp
 from varstack.model.state import State
 from varstack.operations.resolution.statuses import status_view
-from varstack.operations.sets.drafting import check_entries
 from varstack.operations.views.base import encode
 
 _NOT_YET = ("revision", "actor", "at")

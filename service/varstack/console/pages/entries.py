@@ -15,8 +15,8 @@ from varstack.console.pages.sets import ONE
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.console.value_tree import part_at, tree_of
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.sets.reading import get_set
 from varstack.operations.sets.writing import write_set

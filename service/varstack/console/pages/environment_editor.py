@@ -19,7 +19,7 @@ from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.engine.codes import POLICY_CODES
 from varstack.model.access.grants import Permission
-from varstack.operations.changes.options import WriteOptions
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.environments import writing
 from varstack.operations.environments.reading import get_environment, readable_environments

@@ -20,9 +20,9 @@ from varstack.console.rendering import page, url
 from varstack.console.routing import WHOLE, Pages
 from varstack.engine.limits import Limits
 from varstack.model.access.grants import Permission
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.issuers import issuers, put_issuer
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.views.issuers import IssuerView
 from varstack.operations.views.writes import Written

@@ -13,8 +13,8 @@ from varstack.console.forms import ON, Form
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.model.access.grants import Permission
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.promotion import promoting
 from varstack.operations.resolution.comparison import EnvironmentAt, compare

@@ -13,8 +13,8 @@ from varstack.console.forms import Form
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.model.access.grants import Permission
+from varstack.model.changes.options import WriteOptions
 from varstack.model.names import LATEST
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.modules.reading import get_version, list_versions
 from varstack.operations.sets import renaming

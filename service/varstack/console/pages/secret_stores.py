@@ -17,9 +17,9 @@ from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.model.access.grants import Permission
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.secrets.stores import StoreKind
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.secrets.stores import put_secret_store, secret_stores
 from varstack.operations.views.secret_stores import SecretStoreView

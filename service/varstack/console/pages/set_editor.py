@@ -18,12 +18,11 @@ from varstack.console.routing import Pages
 from varstack.console.set_differences import SetDifference, set_difference
 from varstack.engine.diagnostics import Tier
 from varstack.model.access.grants import Permission
+from varstack.model.changes.options import WriteOptions
 from varstack.model.names import is_variable_name
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.modules.reading import declarations_for
-from varstack.operations.sets.reading import get_set, own_sets
-from varstack.operations.sets.sensitivity import secret_names
+from varstack.operations.sets.reading import get_set, own_sets, secret_names
 from varstack.operations.sets.writing import write_set
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Written

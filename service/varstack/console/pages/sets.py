@@ -20,9 +20,9 @@ from varstack.console.routing import Pages
 from varstack.console.set_differences import set_difference
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.audit.search import AuditSearch, list_writes
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import get_environment
 from varstack.operations.paging import Paging

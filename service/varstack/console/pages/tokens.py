@@ -16,8 +16,8 @@ from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.model.access.grants import Permission, Role
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.access import tokens
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.tokens import TokenView

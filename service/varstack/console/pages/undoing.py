@@ -20,11 +20,11 @@ from varstack.console.routing import Pages
 from varstack.console.set_differences import set_difference
 from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import Purge
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.sets import history
-from varstack.operations.sets.purging import purgeable
+from varstack.operations.sets.reading import purgeable_names
 from varstack.operations.views.writes import Written
 
 pages = Pages()
@@ -78,7 +78,7 @@ def purge(context: RequestContext, form: Form | None, environment: str, set: str
     tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "set_changes", Notice.PURGED, environment=environment, set=set)
-    names = sorted(purgeable(context.snapshot, environment, set))
+    names = sorted(purgeable_names(context, environment, set))
     return page(
         "set_purge", tried.status, attempt=tried, form=typed, environment=environment, set=set, names=names
     )

@@ -17,8 +17,8 @@ from varstack.console.notices import Notice
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import WHOLE, Pages
 from varstack.model.access.grants import Permission
+from varstack.model.changes.options import WriteOptions
 from varstack.model.webhooks.webhook import EventType, Format
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.views.webhooks import WebhookView

@@ -7,7 +7,7 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.resolution.inputs import Assignment, Withheld
 from varstack.engine.resolution.report import ResolvedVariable
-from varstack.model.refusals import error
+from varstack.model.refusals import Code, RefusalError, error, refusal_of
 from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import SecretRef, StoredName
@@ -64,3 +64,18 @@ def needed_withheld(variable: ResolvedVariable) -> Iterator[Assignment]:
 
 def stored_name_of(assignment: Assignment) -> StoredName:
     return StoredName(assignment.source.environment or "", assignment.source.name or "", assignment.name)
+
+
+def check_new_reference(state: State, holder: StoredName, reference: SecretRef) -> None:
+    store = state.secret_store(reference.store)
+    if misfit := store and store.misfit(reference):
+        raise RefusalError(Code.INVALID_REQUEST, f"The secret_ref of {holder} {misfit}.")
+    allowing_store(state, holder, reference)
+
+
+def allowing_store(state: State, holder: StoredName, reference: SecretRef) -> SecretStore:
+    store = state.secret_store(reference.store)
+    if problem := disallowed(store, holder, reference):
+        raise refusal_of(Code.SECRET_NOT_ALLOWED, [problem])
+    assert store, "a missing store allows nothing"
+    return store

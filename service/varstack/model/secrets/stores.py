@@ -7,6 +7,7 @@ from enum import StrEnum
 from varstack.model.names import matches
 from varstack.model.sets.entries import SecretRef
 
+SECRET_STORE_KIND = "secret_store"
 PATH_RULE = (
     'A path is names joined by "/". No name may be empty, end in a dot, or hold a backslash, '
     '"%", "?", "#", "*" or an unprintable character.'

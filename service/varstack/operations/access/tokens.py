@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from varstack.model.access.grants import Actor, Grant, Permission, Role
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.change_set import ChangeSet, TokenWrite
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import TOKEN_PREFIX, new_secret
 from varstack.operations.access.token_warnings import warnings_of_new, warnings_of_revoked
 from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext, Service, operator_context
 from varstack.operations.paging import Number, Paging

@@ -10,10 +10,10 @@ import msgspec
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.change_set import ChangeSet, RecordWrite
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.stamps import Stamp
 from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word

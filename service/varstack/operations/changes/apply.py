@@ -11,11 +11,11 @@ from varstack.engine.budget import Budget
 from varstack.engine.module.module import Module
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft
+from varstack.model.changes.options import WriteOptions
+from varstack.model.drafting.changes import authorise, check_literals, draft_changes
 from varstack.model.review.proposal import ProposalState
 from varstack.model.stamps import Stamp
 from varstack.operations.changes.check import Check, check_again, check_write, remember_valid
-from varstack.operations.changes.drafting import authorise, check_literals, draft_changes
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.races import disturbed
 from varstack.operations.changes.saving import save

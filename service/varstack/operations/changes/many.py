@@ -2,9 +2,9 @@
 
 from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import RefusalError
 from varstack.operations.changes.apply import Builder, Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.base import View

@@ -1,58 +1,50 @@
-"""A change while it is laid over one snapshot."""
+"""A write of one request, while it is laid over a snapshot of the database."""
 
-from dataclasses import dataclass, field
-
-from varstack.engine.budget import Budget
-from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.module.module import Module
-from varstack.lazy import cached_property
-from varstack.model.audit.events import Event
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft
+from varstack.model.changes.options import WriteOptions
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.review.proposal import Needs
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
-from varstack.store.state.sensitivity import SensitivityIndex
 from varstack.store.state.snapshot import Snapshot
+from varstack.store.state.write_catalogue import StoredCatalogue
 
 
-@dataclass
-class PendingWrite:
-    """With no events, nothing changes and no revision is made.
+class PendingWrite(DraftWrite):
+    """`needs` is the review that the write lacks."""
 
-    `resource_revision` last changed what the route writes, if that exists. `loaded` has the modules that
-    the change uploads, and is handed on when it is drafted again. `needs` is the review that it lacks.
-    """
-
-    context: RequestContext
-    options: WriteOptions
-    changes: ChangeSet
     snapshot: Snapshot
-    draft: Draft
-    resource_revision: int | None
-    loaded: dict[str, Module]
-    events: list[Event] = field(default_factory=list)
-    warnings: list[Diagnostic] = field(default_factory=list)
-    copied_bytes: int = 0
-    needs: Needs = field(default_factory=dict)
-    _past: dict[int, Snapshot] = field(default_factory=dict)
+
+    def __init__(
+        self,
+        context: RequestContext,
+        options: WriteOptions,
+        changes: ChangeSet,
+        snapshot: Snapshot,
+        draft: Draft,
+        resource_revision: int | None,
+        loaded: dict[str, Module],
+    ) -> None:
+        catalogue = StoredCatalogue(snapshot)
+        super().__init__(
+            context.actor,
+            context.limits,
+            options,
+            changes,
+            snapshot,
+            catalogue,
+            draft,
+            resource_revision,
+            loaded,
+        )
+        self.context = context
+        self.needs: Needs = {}
+        self._past: dict[int, Snapshot] = {}
 
     @property
     def is_proposal(self) -> bool:
         return bool(self.needs) and not self.options.dry_run
-
-    @cached_property
-    def sensitivity(self) -> SensitivityIndex:
-        """Ask for it only once the uploads are drafted."""
-        uploads = self.draft.uploads.values()
-        return SensitivityIndex(
-            self.snapshot, [found for each in uploads for found in each.secret_declarations]
-        )
-
-    @cached_property
-    def budget(self) -> Budget:
-        """For the values that the write works out itself."""
-        return Budget(self.context.limits)
 
     def snapshot_at(self, revision: int | None) -> Snapshot:
         """The past as this write's snapshot has it: with every purge up to then."""

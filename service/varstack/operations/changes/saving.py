@@ -3,7 +3,7 @@
 from varstack.operations.changes.check import Check
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.review.saving import open_proposal, oversight_of, save_decision
-from varstack.operations.sets.copies import log_copies
+from varstack.operations.sets.copy_log import log_copies
 from varstack.operations.webhooks.outbox import announce
 from varstack.store.access.tokens import end_token, save_token
 from varstack.store.state.records import save_record

@@ -6,9 +6,9 @@ import msgspec
 
 from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.syncs import SyncRecord, SyncWrite
 from varstack.operations.changes.many import Changed, apply_changes
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.views.base import View
 from varstack.operations.views.writes import Written

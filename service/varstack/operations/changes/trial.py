@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft
+from varstack.model.changes.options import WriteOptions
+from varstack.model.drafting.changes import draft_changes
 from varstack.model.stamps import Stamp
-from varstack.operations.changes.drafting import draft_changes
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.store.state.snapshot import Snapshot

@@ -2,8 +2,8 @@
 
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.environment_write import EnvironmentWrite
+from varstack.model.changes.options import WriteOptions
 from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.environments import EnvironmentView, environment_view

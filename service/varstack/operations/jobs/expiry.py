@@ -6,10 +6,10 @@ from collections import defaultdict
 from functools import partial
 
 from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import SetWrite
 from varstack.model.sets.variable_set import TEMPORARY_SET
 from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import Service, operator_context
 from varstack.operations.views.writes import Nothing
 from varstack.store.database.times import from_micros

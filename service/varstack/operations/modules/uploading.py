@@ -14,10 +14,10 @@ from varstack.engine.limits import Limits
 from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet, ModuleWrite
 from varstack.model.changes.draft import Upload
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, refusing
 from varstack.model.sets.entries import Literal
 from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.modules import (

@@ -6,10 +6,10 @@ import msgspec
 
 from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.changes.apply import Resource, apply
 from varstack.operations.changes.many import Changed, changed_view
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.promotion.planning import Plan, Planner, Promotion

@@ -7,6 +7,8 @@ from varstack.model.access.grants import Actor, Grant, Permission, Role
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.collisions import collisions
 from varstack.model.changes.draft import Draft
+from varstack.model.changes.options import WriteOptions
+from varstack.model.drafting.changes import authorise, draft_changes
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.review.encoding import written_entries
 from varstack.model.review.proposal import Proposal, ProposalState
@@ -14,8 +16,6 @@ from varstack.model.sets.sensitivity import declared_secret
 from varstack.model.stamps import Stamp
 from varstack.operations.access.rights import rights_now
 from varstack.operations.changes.check import Check, check_write
-from varstack.operations.changes.drafting import authorise, draft_changes
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.review.saving import error_keys

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from varstack.model.access.grants import Permission, forbidden
 from varstack.model.audit.events import Action
 from varstack.model.changes.change_set import ChangeSet, ProposalWrite
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.review.proposal import Decision, Proposal, ProposalState
 from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext, Service, operator_context
 from varstack.operations.jobs.expiry import ACTOR, current_head
 from varstack.operations.review.assessing import assess, author_now

@@ -1,18 +1,13 @@
 """The rule of review, as `apply` holds every write to it."""
 
-import msgspec
-
-from varstack.engine.codes import DiagnosticCode
-from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.model.access.grants import Actor, Permission
-from varstack.model.changes.environment_write import EnvironmentWrite
-from varstack.model.environments.environment import Environment, EnvironmentSettings, Review
+from varstack.model.drafting.review import review_of
+from varstack.model.environments.environment import Review
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.review.proposal import Needs, ProposalState
-from varstack.model.review.rule import check_pins, exempts, handed_down
+from varstack.model.review.rule import exempts, handed_down
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
-from varstack.store.state.history import last_revision_with
 
 _MOST_NAMED = 5
 
@@ -70,39 +65,9 @@ def visible_needs(needs: Needs, actor: Actor) -> dict[str, int]:
     return {name: count for name, count in needs.items() if actor.may(Permission.READ, name)}
 
 
-def with_review(
-    write: PendingWrite, name: str, change: EnvironmentWrite, settings: EnvironmentSettings
-) -> EnvironmentSettings:
-    """Only an admin changes `review`. What another makes under a deleted one's name has that one's."""
-    standing = _review_of(write, name)
-    if "review" not in change.settings:
-        return msgspec.structs.replace(settings, review=standing)
-    if settings.review != standing and not write.context.actor.may(Permission.ADMINISTER):
-        raise RefusalError(Code.FORBIDDEN, f"Only an admin may change the review of {name}.")
-    return settings
-
-
-def require_pins(write: PendingWrite, environment: Environment) -> None:
-    check_pins(environment)
-    if environment.settings.review and not environment.settings.uses:
-        summary = f"{environment.name} has review, but it may fetch the latest version of any module"
-        detail = (
-            "List its modules in uses, each with a version, so that an upload can't change it unreviewed."
-        )
-        write.warnings.append(Diagnostic(Severity.WARNING, DiagnosticCode.PIN_REQUIRED, summary, detail))
-
-
 def _reviews(write: PendingWrite) -> dict[str, Review]:
     """By the settings before the write, so that turning review off is reviewed too."""
     touched = {event.environment for event in write.events if event.environment}
     touched.update(found.name for found in write.snapshot.with_descendants(handed_down(write.events)))
     write.snapshot.environments(touched)
-    return {name: review for name in touched if (review := _review_of(write, name))}
-
-
-def _review_of(write: PendingWrite, name: str) -> Review | None:
-    found = write.snapshot.environment(name)
-    if found is None and not write.context.actor.may(Permission.ADMINISTER):
-        last = last_revision_with(write.context.store, name)
-        found = write.snapshot_at(last).environment(name) if last and last < write.snapshot.revision else None
-    return found.settings.review if found else None
+    return {name: review for name in touched if (review := review_of(write, name))}

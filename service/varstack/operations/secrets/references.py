@@ -6,11 +6,9 @@ from functools import partial
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic
-from varstack.model.refusals import Code, RefusalError, error, refusal_of
-from varstack.model.secrets.references import disallowed
-from varstack.model.secrets.stores import SecretStore
+from varstack.model.refusals import Code, error, refusal_of
+from varstack.model.secrets.references import allowing_store
 from varstack.model.sets.entries import SecretRef, StoredName
-from varstack.model.state import State
 from varstack.operations.context import RequestContext
 from varstack.operations.secrets.logins import Logins
 from varstack.providers.secrets.kinds import open_store
@@ -19,21 +17,6 @@ from varstack.turns import aside
 
 # Requests of one worker that may wait for the same stores at once.
 MOST_WAITING = 64
-
-
-def check_new_reference(state: State, holder: StoredName, reference: SecretRef) -> None:
-    store = state.secret_store(reference.store)
-    if misfit := store and store.misfit(reference):
-        raise RefusalError(Code.INVALID_REQUEST, f"The secret_ref of {holder} {misfit}.")
-    _allowing_store(state, holder, reference)
-
-
-def _allowing_store(state: State, holder: StoredName, reference: SecretRef) -> SecretStore:
-    store = state.secret_store(reference.store)
-    if problem := disallowed(store, holder, reference):
-        raise refusal_of(Code.SECRET_NOT_ALLOWED, [problem])
-    assert store, "a missing store allows nothing"
-    return store
 
 
 def read_references(
@@ -53,7 +36,7 @@ def read_each(
 ) -> tuple[dict[StoredName, Secret], dict[StoredName, SecretError]]:
     """By the present stores: a withdrawn allowance is gone for the past too."""
     snapshot = context.snapshot
-    stores = {holder: _allowing_store(snapshot, holder, reference) for holder, reference in wanted.items()}
+    stores = {holder: allowing_store(snapshot, holder, reference) for holder, reference in wanted.items()}
     secrets, failures = {}, {}
     waited_for = frozenset(reference.store for reference in wanted.values())
     with aside(waited_for, MOST_WAITING), ExitStack() as stack:

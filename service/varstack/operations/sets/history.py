@@ -7,11 +7,11 @@ from varstack.engine.suggestions import did_you_mean
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action
 from varstack.model.changes.change_set import ChangeSet, Purge
+from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import RESET_BY_PUT, EntryWrite, SetWrite
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.sets.writing import set_resource
 from varstack.operations.views.sets import SetView

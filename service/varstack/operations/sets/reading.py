@@ -1,17 +1,22 @@
 """Reading sets."""
 
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
 from varstack.engine.diagnostics import SourceKind
 from varstack.model.access.grants import Permission, forbidden
 from varstack.model.audit.reads import Origin, Origins, Read, ReadAction
+from varstack.model.drafting.purging import purgeable
 from varstack.model.sets.entries import Literal
 from varstack.model.sets.layering import layers
-from varstack.model.sets.variable_set import VariableSet
+from varstack.model.sets.sensitivity import declared_secret
+from varstack.model.sets.variable_set import SetSettings, VariableSet
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.views.base import Page
 from varstack.operations.views.sets import SetView, set_view
+from varstack.store.state import catalogue
+from varstack.store.state.write_catalogue import StoredCatalogue
 
 
 def list_sets(
@@ -76,3 +81,18 @@ def sets_by_precedence(context: RequestContext, environment: str) -> list[SetVie
 def own_sets(context: RequestContext, environment: str) -> list[SetView]:
     """Highest first."""
     return [found for found in sets_by_precedence(context, environment) if found.environment == environment]
+
+
+def secret_names(
+    context: RequestContext, environment: str, name: str, globs: Sequence[str], variables: Collection[str]
+) -> set[str]:
+    """Those of the variables whose value would be a secret in this set, though no entry says so."""
+    context.actor.require(Permission.READ, environment)
+    marked = catalogue.already_sensitive(context.snapshot, [environment])
+    declared = catalogue.declaring_secret(context.snapshot, variables)
+    own = {found.variable for found in marked if found.set == name and found.variable in variables}
+    return own | declared_secret(declared, SetSettings(modules=tuple(globs)))
+
+
+def purgeable_names(context: RequestContext, environment: str, name: str) -> set[str]:
+    return purgeable(StoredCatalogue(context.snapshot), environment, name)

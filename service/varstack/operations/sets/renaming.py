@@ -10,6 +10,7 @@ from varstack.engine.suggestions import did_you_mean
 from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.environment_write import EnvironmentWrite
+from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.environments.environment import Environment
 from varstack.model.names import LATEST, matches
@@ -17,7 +18,6 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.changes.apply import Resource, apply
 from varstack.operations.changes.many import Changed, changed_view
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.writes import Written

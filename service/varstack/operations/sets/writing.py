@@ -10,11 +10,11 @@ from varstack.engine.importing.reader import read_import
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action
 from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.names import is_variable_name
 from varstack.model.refusals import Code, RefusalError, refusal_of, refusing
 from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.sets import SetView, set_view

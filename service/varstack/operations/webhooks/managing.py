@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from varstack.model.audit.events import Action
+from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.webhooks.notices import Notice, TrialData
 from varstack.model.webhooks.webhook import Delivery, Webhook
 from varstack.operations.admin.records import AdminRecords
-from varstack.operations.changes.options import WriteOptions
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging
 from varstack.operations.views.base import Page

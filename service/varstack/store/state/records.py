@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import BigInteger, bindparam
 
 from varstack.model.access.issuers import Issuer
-from varstack.model.secrets.stores import SecretStore
+from varstack.model.secrets.stores import SECRET_STORE_KIND, SecretStore
 from varstack.model.stamps import Stamp
 from varstack.store.access.sessions import end_sessions
 from varstack.store.state.rows import AnySelect, alive, stamp_of, with_sealed
@@ -67,7 +67,7 @@ class Records(Generic[T]):
         ]
 
 
-SECRET_STORES = Records("secret_store", SecretStore)
+SECRET_STORES = Records(SECRET_STORE_KIND, SecretStore)
 ISSUERS = Records("issuer", Issuer)
 
 

@@ -12,13 +12,13 @@ from varstack.engine.bundle.files import Bundle
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
 from varstack.lazy import cached_property
+from varstack.model.drafting.write import StoredState
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, refusing
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.variable_set import VariableSet
-from varstack.model.state import State
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.state.journal import ENVIRONMENTS, environment_subject, module_subject
 from varstack.store.state.memory import Memory, Shelf
@@ -89,7 +89,7 @@ _DECLARERS = (
 )
 
 
-class Snapshot(State):
+class Snapshot(StoredState):
     """Loads what it is asked, once. Sensitivity and purges are as of now, whatever the revision.
 
     It belongs to one request, and isn't safe to share between threads. What it loads at the head is kept for
@@ -143,7 +143,6 @@ class Snapshot(State):
         return [found for found in everyone if found.name > after]
 
     def preload(self, family: Collection[Environment]) -> None:
-        """Fetch at once all that resolving in these environments will ask for."""
         needed = {member.name for member in family}
         frontier = list(family)
         while parent_names := {name for member in frontier for name in member.settings.inherits} - needed:

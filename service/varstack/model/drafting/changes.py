@@ -3,21 +3,23 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import msgspec
+
 from varstack.engine.budget import Budget
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.collisions import collisions
+from varstack.model.changes.options import check_revision, collided
 from varstack.model.changes.syncs import refuse_if_managed_elsewhere
+from varstack.model.drafting.environments import draft_environment_deletions, draft_environments
+from varstack.model.drafting.modules import draft_uploads
+from varstack.model.drafting.never_declared import warn_of_never_declared
+from varstack.model.drafting.purging import draft_purge
+from varstack.model.drafting.sensitivity import mark_new_copies
+from varstack.model.drafting.sets import check_entries, draft_set, draft_set_deletion, warn_of_shadows
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, RefusalError, over_limit
-from varstack.operations.changes.options import check_revision, collided
-from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.environments.drafting import draft_environment_deletions, draft_environments
-from varstack.operations.modules.drafting import draft_uploads
-from varstack.operations.sets.drafting import check_entries, draft_set, draft_set_deletion, warn_of_shadows
-from varstack.operations.sets.never_declared import warn_of_never_declared
-from varstack.operations.sets.purging import draft_purge
-from varstack.operations.sets.sensitivity import mark_new_copies
-from varstack.store.state.records import SECRET_STORES
+from varstack.model.secrets.stores import SECRET_STORE_KIND, SecretStore
 
 
 def authorise(actor: Actor, changes: ChangeSet) -> None:
@@ -43,7 +45,7 @@ def check_literals(changes: ChangeSet, budget: Budget) -> None:
                 raise over_limit(limits, "check_steps", "the repository's values take too many steps to read")
 
 
-def draft_changes(write: PendingWrite) -> None:
+def draft_changes(write: DraftWrite) -> None:
     changes, snapshot = write.changes, write.snapshot
     snapshot.preload(snapshot.environments(changes.owners).values())
     _refuse_collisions(write)
@@ -66,19 +68,19 @@ def draft_changes(write: PendingWrite) -> None:
         draft_purge(write, purge)
     for record in changes.records:
         write.events.append(record.event)
-        if record.kind == SECRET_STORES.kind:
-            store = SECRET_STORES.decode(record.content) if record.content else None
+        if record.kind == SECRET_STORE_KIND:
+            store = msgspec.json.decode(record.content, type=SecretStore) if record.content else None
             write.draft.changed_stores[record.name] = store
     write.events += [token.event for token in changes.tokens]
 
 
-def _refuse_managed_sets(write: PendingWrite) -> None:
+def _refuse_managed_sets(write: DraftWrite) -> None:
     for place, after in write.draft.changed_sets.items():
         if not (write.options.force or write.options.due) and (before := write.snapshot.variable_set(*place)):
             refuse_if_managed_elsewhere(before, after, write.options.managed_by)
 
 
-def _refuse_collisions(write: PendingWrite) -> None:
+def _refuse_collisions(write: DraftWrite) -> None:
     based_on, changes = write.options.based_on, write.changes
     if based_on is None:
         return
@@ -86,7 +88,7 @@ def _refuse_collisions(write: PendingWrite) -> None:
     found = [
         collision
         for collision in collisions(changes, write.snapshot_at(based_on), write.snapshot)
-        if write.context.actor.may(Permission.READ, collision.environment)
+        if write.actor.may(Permission.READ, collision.environment)
     ]
     if found or ((changes.records or changes.tokens) and (write.resource_revision or 0) > based_on):
         raise collided(found, based_on)

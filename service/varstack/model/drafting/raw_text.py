@@ -8,9 +8,9 @@ from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.inputs import RawContent
 from varstack.engine.values.types import NUMBER, STRING
+from varstack.model.drafting.declarations import declarations_of
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.sets.variable_set import VariableSet
-from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.sets.declarations import declarations_of
 
 _NOT_TEXT = re.compile(r"\s*(\[.*\]|\{.*\}|true|false|null)\s*", re.DOTALL)
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
@@ -18,7 +18,7 @@ _REMEDY = "Store it as HCL or JSON (`varstack set --as hcl`), or give the variab
 
 
 def raw_text_warnings(
-    write: PendingWrite, holder: VariableSet, written: Collection[str]
+    write: DraftWrite, holder: VariableSet, written: Collection[str]
 ) -> Iterator[Diagnostic]:
     """A secret gets none, which would tell of its shape."""
     texts = {

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 
 from varstack.engine.codes import DiagnosticCode
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, error, refusal_of
 from varstack.model.sets.entries import Literal
 from varstack.model.sets.variable_set import VariableSet
-from varstack.operations.changes.pending import PendingWrite
 
 
 def refuse_ephemeral_literals(
-    write: PendingWrite, before: VariableSet | None, after: VariableSet, written: Collection[str]
+    write: DraftWrite, before: VariableSet | None, after: VariableSet, written: Collection[str]
 ) -> None:
     """Judge the literals just written, and all of them against modules that the set newly applies to."""
     environment = write.draft.require_environment(after.environment)

@@ -12,17 +12,17 @@ from varstack.engine.resolution.content import check_content
 from varstack.model.audit.events import Action, EntryChange, Event
 from varstack.model.changes.expiry import refuse_past, settings_of_temporary
 from varstack.model.changes.set_write import EntryWrite, SetWrite, edited_entries
+from varstack.model.drafting.copies import with_content
+from varstack.model.drafting.ephemerals import refuse_ephemeral_literals
+from varstack.model.drafting.patching import with_patch
+from varstack.model.drafting.raw_text import raw_text_warnings
+from varstack.model.drafting.sensitivity import mark_for_set
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, over_limit, refusal_of
+from varstack.model.secrets.references import check_new_reference
 from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName, encode_content
 from varstack.model.sets.shadowing import shadowed
 from varstack.model.sets.variable_set import VariableSet, changed_entries
-from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.secrets.references import check_new_reference
-from varstack.operations.sets.copies import with_content
-from varstack.operations.sets.ephemerals import refuse_ephemeral_literals
-from varstack.operations.sets.patching import with_patch
-from varstack.operations.sets.raw_text import raw_text_warnings
-from varstack.operations.sets.sensitivity import mark_for_set
 
 _SHARED = "All the values of a write share it, so a large write may pass in parts."
 
@@ -55,7 +55,7 @@ def check_entries(variables: Mapping[str, EntryWrite | None], budget: Budget) ->
         raise refusal_of(Code.INVALID_ENTRY, errors)
 
 
-def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite) -> VariableSet:
+def draft_set(write: DraftWrite, environment: str, name: str, change: SetWrite) -> VariableSet:
     """Make or change the set, and give it as it will be."""
     draft = write.draft
     draft.require_environment(environment)
@@ -78,7 +78,7 @@ def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite
         partial(_knows, write, before),
     )
     if not write.options.due:
-        check_set_size(len(entries), write.context.limits)
+        check_set_size(len(entries), write.limits)
     after = VariableSet(environment, name, settings, entries, sensitive, draft.stamp)
     changes = changed_entries(before, after)
     if before and before.settings == settings and not changes:
@@ -95,9 +95,9 @@ def draft_set(write: PendingWrite, environment: str, name: str, change: SetWrite
     return after
 
 
-def _knows(write: PendingWrite, before: VariableSet | None, entry: Entry) -> bool:
+def _knows(write: DraftWrite, before: VariableSet | None, entry: Entry) -> bool:
     """A repository sends its secrets each time. One who wrote a secret, or may see it, learns nothing."""
-    actor = write.context.actor
+    actor = write.actor
     if not (before and write.options.managed_by and entry.file):
         return False
     return entry.stamp.actor == actor.name or actor.may_reveal_set(
@@ -105,12 +105,12 @@ def _knows(write: PendingWrite, before: VariableSet | None, entry: Entry) -> boo
     )
 
 
-def draft_set_deletion(write: PendingWrite, before: VariableSet) -> None:
+def draft_set_deletion(write: DraftWrite, before: VariableSet) -> None:
     record_set(write, Action.SET_DELETE, before, None, changed_entries(before, None))
 
 
 def record_set(
-    write: PendingWrite,
+    write: DraftWrite,
     action: Action,
     before: VariableSet | None,
     after: VariableSet | None,
@@ -132,7 +132,7 @@ def record_set(
     )
 
 
-def warn_of_shadows(write: PendingWrite) -> None:
+def warn_of_shadows(write: DraftWrite) -> None:
     """Call it when all sets of the write are drafted."""
     for event in write.events:
         written = {change.variable for change in event.changes if change.after}

@@ -7,14 +7,14 @@ from varstack.engine.module.loading import load_module
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.change_set import ModuleWrite
 from varstack.model.changes.draft import Upload
+from varstack.model.drafting.sensitivity import mark_for_upload
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, RefusalError, refusing
-from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.sets.sensitivity import mark_for_upload
 
 
-def draft_uploads(write: PendingWrite) -> None:
+def draft_uploads(write: DraftWrite) -> None:
     for name, change in write.changes.modules.items():
         try:
             _draft_upload(write, name, change)
@@ -27,7 +27,7 @@ def draft_uploads(write: PendingWrite) -> None:
         mark_for_upload(write, upload)
 
 
-def _draft_upload(write: PendingWrite, name: str, change: ModuleWrite) -> None:
+def _draft_upload(write: DraftWrite, name: str, change: ModuleWrite) -> None:
     if change.version == LATEST:
         detail = '"latest" is the version uploaded last. Name this one, such as 1.0.0.'
         raise RefusalError(Code.INVALID_REQUEST, detail)
@@ -43,9 +43,7 @@ def _draft_upload(write: PendingWrite, name: str, change: ModuleWrite) -> None:
         raise RefusalError(Code.VERSION_EXISTS, detail)
     if name not in write.loaded:
         with refusing(Code.INVALID_MODULE):
-            write.loaded[name] = load_module(
-                change.files, write.context.limits, path=change.path, dialect=dialect
-            )
+            write.loaded[name] = load_module(change.files, write.limits, path=change.path, dialect=dialect)
     if existing:
         detail = f"{existing} exists with other content, and never changes. Upload a new version."
         raise RefusalError(Code.VERSION_EXISTS, detail)

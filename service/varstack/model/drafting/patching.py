@@ -24,28 +24,26 @@ from varstack.engine.values.types import (
 from varstack.model.access.grants import Permission, forbidden
 from varstack.model.changes.patches import PatchError, PatchStep, patched
 from varstack.model.changes.set_write import EntryWrite
+from varstack.model.drafting.declarations import declarations_of
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, error, refusal_of, refusing
 from varstack.model.sets.entries import Literal, StoredName
 from varstack.model.sets.paths import spell_path
 from varstack.model.sets.plain_data import plain_data
 from varstack.model.sets.variable_set import SetSettings
-from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.sets.declarations import declarations_of
 
 _STEP_COST = 100
 _LONGEST_INDEX = 10
 
 
-def with_patch(
-    write: PendingWrite, target: StoredName, settings: SetSettings, entry: EntryWrite
-) -> EntryWrite:
+def with_patch(write: DraftWrite, target: StoredName, settings: SetSettings, entry: EntryWrite) -> EntryWrite:
     """Whether a step fits tells of the value, so a secret's patch needs the right to see it."""
     if not entry.patch:
         return entry
     name, before = target.variable, write.snapshot.variable_set(target.environment, target.set)
     is_secret = entry.sensitive if entry.copy_of else bool(before and name in before.sensitive)
     globs = (before.settings if before else settings).module_globs
-    if is_secret and not write.context.actor.may_reveal_set(target.environment, globs):
+    if is_secret and not write.actor.may_reveal_set(target.environment, globs):
         raise forbidden(Permission.REVEAL)
     stored = entry.content or (before.entries[name].content if before and name in before.entries else None)
     declared = [found for _, found in declarations_of(write, target.environment, settings, [name])]

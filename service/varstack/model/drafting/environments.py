@@ -7,19 +7,17 @@ from varstack.model.audit.events import Action, Event
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.expiry import outlived, outliving, refuse_past
+from varstack.model.changes.options import check_revision
+from varstack.model.drafting.review import require_pins, with_review
+from varstack.model.drafting.sets import draft_set_deletion
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.environments.environment import Environment, EnvironmentSettings
 from varstack.model.environments.inheritance import check_inheritance
 from varstack.model.environments.parents import check_enforced_kept, check_new_parents
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.options import check_revision
-from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.review.enforcing import require_pins, with_review
-from varstack.operations.sets.drafting import draft_set_deletion
-from varstack.store.state.history import last_revision_with
-from varstack.store.state.snapshot import Snapshot
 
 
-def draft_environments(write: PendingWrite, changes: Mapping[str, EnvironmentWrite]) -> None:
+def draft_environments(write: DraftWrite, changes: Mapping[str, EnvironmentWrite]) -> None:
     """They are checked together, so one may inherit from another that the same write creates."""
     draft, before = write.draft, write.snapshot.environments(changes)
     wanted = {}
@@ -43,7 +41,7 @@ def draft_environments(write: PendingWrite, changes: Mapping[str, EnvironmentWri
     for name in new_lineage:
         had = before[name].settings.inherits if name in before else ()
         check_new_parents(
-            write.context.actor,
+            write.actor,
             draft,
             name,
             [parent for parent in wanted[name].inherits if parent not in had],
@@ -52,30 +50,28 @@ def draft_environments(write: PendingWrite, changes: Mapping[str, EnvironmentWri
     _check_lifetimes(write)
 
 
-def _check_lifetimes(write: PendingWrite) -> None:
+def _check_lifetimes(write: DraftWrite) -> None:
     changed = write.draft.environments(write.draft.changed_environments)
     ending = [name for name, found in changed.items() if found.settings.expires_at]
     names = {*changed, *(found.name for found in write.snapshot.with_descendants(ending))}
     if found := outliving(write.draft, write.draft.environments(sorted(names)).values()):
         child, parent = found
-        is_seen = write.context.actor.may(Permission.READ, child.name)
+        is_seen = write.actor.may(Permission.READ, child.name)
         raise outlived(child.name if is_seen else "an environment outside this token's grants", parent)
 
 
-def _check_lineages(write: PendingWrite, changed: list[str]) -> None:
-    context, snapshot = write.context, write.snapshot
+def _check_lineages(write: DraftWrite, changed: list[str]) -> None:
+    actor, snapshot = write.actor, write.snapshot
     family = snapshot.with_descendants(changed)
-    check_inheritance(write.draft, changed, [member.name for member in family], context.limits)
-    if context.actor.may(Permission.ADMINISTER):
+    check_inheritance(write.draft, changed, [member.name for member in family], write.limits)
+    if actor.may(Permission.ADMINISTER):
         return
     for member in family:
-        check_enforced_kept(context.actor, snapshot, write.draft, member.name)
+        check_enforced_kept(actor, snapshot, write.draft, member.name)
     # Deleting an environment and making it again is a change of inherits too.
     for name in set(changed) - {member.name for member in family}:
-        if revision := last_revision_with(context.store, name):
-            check_enforced_kept(
-                context.actor, Snapshot(context.store, snapshot.head, revision), write.draft, name
-            )
+        if revision := write.catalogue.last_revision_with(name):
+            check_enforced_kept(actor, write.snapshot_at(revision), write.draft, name)
 
 
 def _check_uses(draft: Draft, settings: EnvironmentSettings) -> None:
@@ -88,7 +84,7 @@ def _check_uses(draft: Draft, settings: EnvironmentSettings) -> None:
             ) from None
 
 
-def draft_environment_deletions(write: PendingWrite, names: Collection[str]) -> None:
+def draft_environment_deletions(write: DraftWrite, names: Collection[str]) -> None:
     """Their sets go with them."""
     write.draft.changed_environments |= dict.fromkeys(names)
     for name in names:
@@ -99,7 +95,7 @@ def draft_environment_deletions(write: PendingWrite, names: Collection[str]) -> 
         write.events.append(Event(Action.ENVIRONMENT_DELETE, name, before=before.settings))
 
 
-def _check_childless(write: PendingWrite, name: str) -> None:
+def _check_childless(write: DraftWrite, name: str) -> None:
     candidates = {
         *(found.name for found in write.snapshot.with_descendants([name])),
         *write.changes.environments,
@@ -110,7 +106,7 @@ def _check_childless(write: PendingWrite, name: str) -> None:
         if name in found.settings.inherits
     )
     if children:
-        visible = [child for child in children if write.context.actor.may(Permission.READ, child)]
+        visible = [child for child in children if write.actor.may(Permission.READ, child)]
         who = ", ".join(visible[:10]) or "an environment outside this token's grants"
         raise RefusalError(
             Code.IN_USE, f"{name} is still inherited by {who}. Take it out of their inherits first."

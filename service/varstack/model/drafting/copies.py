@@ -1,21 +1,19 @@
 """Entries whose content is another stored entry's, now or in the past."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from varstack.engine.codes import DiagnosticCode
-from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
+from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.model.access.grants import Permission, forbidden
-from varstack.model.audit.reads import Origin, Origins, Read, ReadAction
 from varstack.model.changes.set_write import EntryWrite
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.environments.inheritance import lineage
 from varstack.model.refusals import Code, RefusalError, over_limit
 from varstack.model.sets.entries import EntryContent, Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import VariableSet
-from varstack.operations.changes.pending import PendingWrite
 
 
-def with_content(write: PendingWrite, target: StoredName, entry: EntryWrite) -> EntryWrite:
+def with_content(write: DraftWrite, target: StoredName, entry: EntryWrite) -> EntryWrite:
     """A copy takes its source as it was before this write, so one write can rename or swap."""
     origin = entry.copy_of
     if origin is None:
@@ -35,7 +33,7 @@ def with_content(write: PendingWrite, target: StoredName, entry: EntryWrite) -> 
         return _restored(write, target, taken)
     sensitive = origin.variable in source.sensitive
     leaves = sensitive and origin.environment != target.environment
-    if leaves and not write.context.actor.may_reveal_set(
+    if leaves and not write.actor.may_reveal_set(
         entry.via or origin.environment, source.settings.module_globs
     ):
         raise forbidden(Permission.REVEAL)
@@ -43,7 +41,7 @@ def with_content(write: PendingWrite, target: StoredName, entry: EntryWrite) -> 
     return replace(taken, sensitive=entry.sensitive or sensitive)
 
 
-def _restored(write: PendingWrite, target: StoredName, taken: EntryWrite) -> EntryWrite:
+def _restored(write: DraftWrite, target: StoredName, taken: EntryWrite) -> EntryWrite:
     """Its own past is no copy. Where that is also its present, even a secret stays as it is."""
     current = write.snapshot.variable_set(target.environment, target.set)
     held = current.entries.get(target.variable) if current else None
@@ -61,16 +59,16 @@ def _restored(write: PendingWrite, target: StoredName, taken: EntryWrite) -> Ent
     return replace(taken, copy_of=None)
 
 
-def _count_copy(write: PendingWrite, content: EntryContent) -> None:
+def _count_copy(write: DraftWrite, content: EntryContent) -> None:
     """A write may copy as much as it could have sent."""
     write.copied_bytes += len(encode_content(content))
-    limits = write.context.limits
+    limits = write.limits
     if write.copied_bytes > limits.request_bytes:
         raise over_limit(limits, "request_bytes", "the values to copy are too large for one write")
 
 
-def _source(write: PendingWrite, environment: str, origin: StoredName, entry: EntryWrite) -> VariableSet:
-    actor = write.context.actor
+def _source(write: DraftWrite, environment: str, origin: StoredName, entry: EntryWrite) -> VariableSet:
+    actor = write.actor
     source = write.snapshot_at(entry.copy_at).variable_set(origin.environment, origin.set)
     visible = (
         entry.via
@@ -86,31 +84,3 @@ def _source(write: PendingWrite, environment: str, origin: StoredName, entry: En
     if source is None or origin.variable not in source.entries:
         raise RefusalError(Code.INVALID_ENTRY, f"copy_of: there is no {origin}.")
     return source
-
-
-def log_copies(write: PendingWrite) -> None:
-    """A value that leaves its environment counts as read there."""
-    leaving: defaultdict[str, dict[StoredName, bool]] = defaultdict(dict)
-    for event in write.events:
-        for change in event.changes:
-            origin = change.after.copied_from if change.after and change.after is not change.before else None
-            if origin and event.environment and event.set and origin.environment != event.environment:
-                copy = write.draft.require_set(event.environment, event.set)
-                leaving[origin.environment][origin] = change.variable in copy.sensitive
-    for environment, is_secret in leaving.items():
-        origins = Origins(
-            {name.variable: Origin(SourceKind.SET, environment, name.set) for name in is_secret}
-        )
-        read = Read(
-            at=write.draft.stamp.at,
-            author=write.context.author,
-            action=ReadAction.SET_COPY,
-            environment=environment,
-            module=None,
-            version=None,
-            revision=write.snapshot.revision,
-            revealed=any(is_secret.values()),
-            valid=True,
-            origins=origins,
-        )
-        write.context.store.read_log.record(read)

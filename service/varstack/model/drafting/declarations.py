@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterator
 
 from varstack.engine.module.declarations import Declaration
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.names import LATEST
 from varstack.model.sets.variable_set import SetSettings
-from varstack.operations.changes.pending import PendingWrite
-from varstack.store.state import catalogue
 
 
 def declarations_of(
-    write: PendingWrite, environment: str, settings: SetSettings, names: Collection[str]
+    write: DraftWrite, environment: str, settings: SetSettings, names: Collection[str]
 ) -> Iterator[tuple[str, Declaration]]:
     """Each with its module, at the version that the environment would resolve.
 
@@ -18,7 +17,7 @@ def declarations_of(
     """
     draft = write.draft
     pins = draft.require_environment(environment).settings.uses
-    declaring = {declared.module for declared in catalogue.declaring(write.snapshot, names)}
+    declaring = {declared.module for declared in write.catalogue.declaring(names)}
     for module in sorted(filter(settings.applies_to, declaring), key=lambda name: (name not in pins, name)):
         declared = draft.module(draft.require_module_version(module, pins.get(module, LATEST))).variables
         yield from ((module, declared[name]) for name in sorted(names) if name in declared)

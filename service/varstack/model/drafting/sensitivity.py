@@ -1,20 +1,17 @@
 """Marking stored names as sensitive, by the rules in `model/sets/sensitivity.py`."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping
 
-from varstack.model.access.grants import Permission
 from varstack.model.changes.draft import Upload
 from varstack.model.changes.set_write import EntryWrite
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.sensitivity import declared_secret, is_flagged
 from varstack.model.sets.variable_set import SetSettings
-from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.context import RequestContext
-from varstack.store.state import catalogue
 
 
 def mark_for_set(
-    write: PendingWrite,
+    write: DraftWrite,
     environment: str,
     name: str,
     settings: SetSettings,
@@ -33,16 +30,16 @@ def mark_for_set(
     )
 
 
-def mark_for_upload(write: PendingWrite, upload: Upload) -> None:
+def mark_for_upload(write: DraftWrite, upload: Upload) -> None:
     """Mark the names that it declares secret, in every set that applies to the module, deleted ones too."""
     declarations = upload.secret_declarations
-    stored = catalogue.stored_ever(write.snapshot, [found.variable for found in declarations])
-    settings = catalogue.last_settings(write.snapshot, {name.environment for name in stored})
+    stored = write.catalogue.stored_ever([found.variable for found in declarations])
+    settings = write.catalogue.last_settings({name.environment for name in stored})
     secret = {place: declared_secret(declarations, found) for place, found in settings.items()}
     _mark(write, {name for name in stored if name.variable in secret[name.environment, name.set]})
 
 
-def mark_new_copies(write: PendingWrite) -> None:
+def mark_new_copies(write: DraftWrite) -> None:
     """Mark the copies that this write makes of names that it marks. Call it when all its sets are drafted."""
     draft = write.draft
     copies = {
@@ -57,19 +54,8 @@ def mark_new_copies(write: PendingWrite) -> None:
         copies = {copy: original for copy, original in copies.items() if copy not in due}
 
 
-def _mark(write: PendingWrite, names: set[StoredName]) -> None:
+def _mark(write: DraftWrite, names: set[StoredName]) -> None:
     """A copy made before a name was marked holds the same secret, so it is marked too."""
     while names := write.sensitivity.unmarked(names - write.draft.newly_sensitive):
         write.draft.mark_sensitive(names)
-        names = set(catalogue.copies_of(write.snapshot, names))
-
-
-def secret_names(
-    context: RequestContext, environment: str, name: str, globs: Sequence[str], variables: Collection[str]
-) -> set[str]:
-    """Those of the variables whose value would be a secret in this set, though no entry says so."""
-    context.actor.require(Permission.READ, environment)
-    marked = catalogue.already_sensitive(context.snapshot, [environment])
-    declared = catalogue.declaring_secret(context.snapshot, variables)
-    own = {found.variable for found in marked if found.set == name and found.variable in variables}
-    return own | declared_secret(declared, SetSettings(modules=tuple(globs)))
+        names = set(write.catalogue.copies_of(names))

@@ -1,11 +1,10 @@
 """Telling a writer that no module declares the name just written."""
 
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.resolution.never_declared import never_declared, undeclared_in
-from varstack.operations.changes.pending import PendingWrite
-from varstack.store.state import catalogue
 
 
-def warn_of_never_declared(write: PendingWrite) -> None:
+def warn_of_never_declared(write: DraftWrite) -> None:
     """Call it when all of the write is drafted. A set that applies to no module yet gets no warning."""
     draft = write.draft
     written = {
@@ -19,7 +18,7 @@ def warn_of_never_declared(write: PendingWrite) -> None:
         if not undeclared_in(draft, after, [each.name for each in assignments]):
             continue
         if declared is None:
-            declared = catalogue.latest_variables(write.snapshot)
+            declared = write.catalogue.latest_variables()
             declared |= {name: set(upload.module.variables) for name, upload in draft.uploads.items()}
         if modules := [module for module in declared if after.settings.applies_to(module)]:
             names = sorted({name for module in modules for name in declared[module]})

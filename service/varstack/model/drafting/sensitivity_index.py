@@ -3,21 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from sqlalchemy import select
-
+from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.modules.versions import Declared
 from varstack.model.sets.entries import StoredName
-from varstack.store.state import catalogue
-from varstack.store.state.snapshot import Snapshot
-from varstack.store.state.tables import sets
 
 
 class SensitivityIndex:
     """`arriving` are the secret declarations of the versions that the write itself uploads."""
 
-    def __init__(self, snapshot: Snapshot, arriving: Collection[Declared] = ()) -> None:
+    def __init__(self, catalogue: Catalogue, arriving: Collection[Declared] = ()) -> None:
         self._arriving = arriving
-        self._snapshot = snapshot
+        self._catalogue = catalogue
         self._declared: dict[str, list[Declared]] = {}
         self._marked: dict[str, set[StoredName]] = {}
         self._sets_ever: dict[str, set[str]] = {}
@@ -26,7 +22,7 @@ class SensitivityIndex:
         """Those of these names, in any version of any module, that are sensitive or ephemeral."""
         if missing := [name for name in variables if name not in self._declared]:
             found = defaultdict(list)
-            for declared in (*catalogue.declaring_secret(self._snapshot, missing), *self._arriving):
+            for declared in (*self._catalogue.declaring_secret(missing), *self._arriving):
                 found[declared.variable].append(declared)
             self._declared |= {name: found[name] for name in missing}
         return [declared for name in sorted(variables) for declared in self._declared[name]]
@@ -45,16 +41,15 @@ class SensitivityIndex:
     def past_names(self, environment: str, set_name: str) -> set[str]:
         if not self._ever_was(environment, set_name):
             return set()
-        return catalogue.names_ever_in(self._snapshot, environment, set_name)
+        return self._catalogue.names_ever_in(environment, set_name)
 
     def _ever_was(self, environment: str, set_name: str) -> bool:
         if environment not in self._sets_ever:
-            query = select(sets.c.name).where(sets.c.environment == environment).distinct()
-            self._sets_ever[environment] = {row.name for row in self._snapshot.store.database.rows(query)}
+            self._sets_ever[environment] = self._catalogue.sets_ever_in(environment)
         return set_name in self._sets_ever[environment]
 
     def _load_marks(self, environments: set[str]) -> None:
         missing = [name for name in environments if name not in self._marked]
         self._marked |= {name: set() for name in missing}
-        for marked in catalogue.already_sensitive(self._snapshot, missing):
+        for marked in self._catalogue.already_sensitive(missing):
             self._marked[marked.environment].add(marked)

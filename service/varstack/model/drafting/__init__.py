@@ -1,0 +1,1 @@
+"""Laying a write over the stored state, with no database: the service and `check --all` share it."""

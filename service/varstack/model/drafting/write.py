@@ -1,0 +1,87 @@
+"""A write while it is being drafted, and what drafting may ask about the stored state."""
+
+from abc import abstractmethod
+from collections.abc import Collection
+
+from varstack.engine.budget import Budget
+from varstack.engine.bundle.files import Bundle
+from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.limits import Limits
+from varstack.engine.module.module import Module
+from varstack.lazy import cached_property
+from varstack.model.access.grants import Actor
+from varstack.model.audit.events import Event
+from varstack.model.changes.change_set import ChangeSet
+from varstack.model.changes.draft import Draft
+from varstack.model.changes.options import WriteOptions
+from varstack.model.drafting.catalogue import Catalogue
+from varstack.model.drafting.sensitivity_index import SensitivityIndex
+from varstack.model.environments.environment import Environment
+from varstack.model.modules.versions import ModuleVersion
+from varstack.model.state import State
+
+
+class StoredState(State):
+    """The state at one revision, which a draft is laid over."""
+
+    revision: int
+
+    @abstractmethod
+    def with_descendants(self, names: Collection[str]) -> list[Environment]:
+        """These environments, and all that inherit from them."""
+
+    @abstractmethod
+    def bundle(self, version: ModuleVersion) -> Bundle: ...
+
+    def preload(self, family: Collection[Environment]) -> None:
+        """Fetch at once all that resolving in these environments will ask for."""
+
+
+class DraftWrite:
+    """A write that is drafted but not yet saved. If it has no events, no revision is made.
+
+    `resource_revision` last changed what the route writes, if that exists. `loaded` has the modules that
+    the change uploads, and is handed on when it is drafted again.
+    """
+
+    def __init__(
+        self,
+        actor: Actor,
+        limits: Limits,
+        options: WriteOptions,
+        changes: ChangeSet,
+        snapshot: StoredState,
+        catalogue: Catalogue,
+        draft: Draft,
+        resource_revision: int | None = None,
+        loaded: dict[str, Module] | None = None,
+    ) -> None:
+        self.actor = actor
+        self.limits = limits
+        self.options = options
+        self.changes = changes
+        self.snapshot = snapshot
+        self.catalogue = catalogue
+        self.draft = draft
+        self.resource_revision = resource_revision
+        self.loaded = {} if loaded is None else loaded
+        self.events: list[Event] = []
+        self.warnings: list[Diagnostic] = []
+        self.copied_bytes = 0
+
+    @cached_property
+    def sensitivity(self) -> SensitivityIndex:
+        """Which names are secret. Ask for it only once the uploads are drafted."""
+        uploads = self.draft.uploads.values()
+        return SensitivityIndex(
+            self.catalogue, [declared for upload in uploads for declared in upload.secret_declarations]
+        )
+
+    @cached_property
+    def budget(self) -> Budget:
+        """The budget for the values that the write works out itself."""
+        return Budget(self.limits)
+
+    def snapshot_at(self, revision: int | None) -> StoredState:
+        """The state at a past revision. Without a database there is only the present."""
+        return self.snapshot
