@@ -8674,13 +8674,21 @@ components:
       - source
     PathChange:
       title: PathChange
-      description: One part of a value, such as `subnets[1].cidr`. A side is left out where there was no such part.
+      description: 'One part of a value, such as `subnets[1].cidr`. A side is left out where there was no such part.
+
+
+        Where an object in a list has a name, `label` is the path with that name: `subnets[1 "db"].cidr`.'
       type: object
       properties:
         path:
           type: string
         before: {}
         after: {}
+        label:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required:
       - path
     EffectGroup:

@@ -72,6 +72,11 @@ def _reviewed(environment: str, handed_down: bool = True) -> bool:
     return context is not None and is_reviewed(context, environment, handed_down)
 
 
+def _shows_everything() -> bool:
+    """A proposal's page cuts no value short, since an approval is of what was shown."""
+    return request.endpoint == f"{BLUEPRINT}.proposal"
+
+
 def _waiting() -> str | None:
     """How many proposals wait for this person. An error's own page must not fail for it."""
     context = cookies.current_context()
@@ -102,6 +107,7 @@ _TEMPLATES.globals.update(
     current_notice=current_notice,
     reviewed=_reviewed,
     waiting=_waiting,
+    shows_everything=_shows_everything,
     tree_of=tree_of,
     asset=lambda name: url("asset", name=name, v=assets.edition()),
     session_proof=cookies.session_proof,

@@ -151,7 +151,7 @@ def _proposal_lines(found: Document) -> Iterator[Line]:
     ]
     yield from table((row for row in facts if getattr(row[1], "text", row[1])), indent="  ")
     for change in found["changes"]:
-        yield from event_section([Styled(what_was_done(change), "strong")], change, most=None)
+        yield from event_section([Styled(what_was_done(change), "strong")], change, whole=True)
     yield from impact_lines(found, whole=True)
 
 

@@ -36,16 +36,18 @@ def what_was_done(item: Document) -> str:
     return " ".join(filter(None, [item["action"], place, item["module"], item["subject"]]))
 
 
-def event_section(heading: Line, item: Document, most: int | None = MOST_ROWS) -> Iterator[Line]:
+def event_section(heading: Line, item: Document, whole: bool = False) -> Iterator[Line]:
     rows: list[Line] = []
     if item["after"] and (defaults := _SETTINGS.get(item["action"].partition(".")[0])):
-        rows += settings_rows(item["before"], item["after"], defaults)
+        rows += settings_rows(item["before"], item["after"], defaults, whole)
     for change in item["changes"]:
-        rows += variable_rows(change["variable"], change["before"], change["after"], change.get("paths"))
+        rows += variable_rows(
+            change["variable"], change["before"], change["after"], change.get("paths"), whole
+        )
         if earlier := change.get("renamed_from"):
             rows.append(["", "", Styled(f"renamed from {earlier}", "faint")])
         elif origin := change.get("copy_of"):
             rows.append(
                 ["", "", Styled("copy of {variable} in {environment}/{set}".format_map(origin), "faint")]
             )
-    return section(heading, rows, most)
+    return section(heading, rows, None if whole else MOST_ROWS)

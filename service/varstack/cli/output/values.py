@@ -1,7 +1,6 @@
 """Values, entries and settings in few words, and how two of them differ."""
 
 from collections.abc import Iterator, Mapping
-from itertools import zip_longest
 from os.path import commonprefix
 from typing import Any, TypeAlias
 
@@ -9,6 +8,7 @@ from varstack.cli.output.results import Line, moment, table
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
 from varstack.model.exact_json import Document, dumps
+from varstack.model.sets.paths import MISSING, changed_parts
 
 ENVIRONMENT_DEFAULTS: Document = {
     "description": "",
@@ -60,7 +60,7 @@ def content_of(holder: Document | None) -> Shown:
         return Words("(no value)")
     if holder.get("redacted"):
         return Words("(purged)") if holder.get("purged") else SENSITIVE
-    return Words("(unknown)")
+    return Words("(too large to show)" if holder.get("too_large") else "(unknown)")
 
 
 def spell(shown: Shown) -> str:
@@ -72,31 +72,26 @@ def brief(shown: Shown, longest: int = _LONGEST_VALUE) -> str:
     return text if len(text) <= longest else f"{text[: longest - 3]}..."
 
 
-def change_rows(name: str, before: Shown, after: Shown) -> Iterator[Line]:
-    """A mark, a path and the change, for each part that differs. Two secrets count as different."""
-    if before is ABSENT:
-        yield [_MARKS["added"], name, brief(after)]
-    elif after is ABSENT:
-        yield [_MARKS["removed"], name, brief(before)]
-    elif isinstance(before, dict) and isinstance(after, dict):
-        for key in before | after:
-            path = f"{name}.{key}" if key.replace("-", "_").isidentifier() else f"{name}[{dumps(key)}]"
-            yield from change_rows(path, before.get(key, ABSENT), after.get(key, ABSENT))
-    elif isinstance(before, list) and isinstance(after, list):
-        yield from _list_rows(name, before, after)
-    elif before is SENSITIVE and after is SENSITIVE:
+def change_rows(name: str, before: Shown, after: Shown, whole: bool = False) -> Iterator[Line]:
+    """Give a mark, a path and the change, for each part that differs. Two secrets count as different.
+
+    Long values are cut short, unless they are wanted `whole`.
+    """
+    if before is SENSITIVE and after is SENSITIVE:
         yield [_MARKS["changed"], name, SENSITIVE]
     elif spell(before) != spell(after):
-        yield [_MARKS["changed"], name, _transition(spell(before), spell(after))]
+        sides = (MISSING if side is ABSENT else side for side in (before, after))
+        yield from (_row(part.label, part.before, part.after, whole) for part in changed_parts(name, *sides))
 
 
-def _list_rows(name: str, before: list[Any], after: list[Any]) -> Iterator[Line]:
-    """What ends both lists is passed over, so that an insertion doesn't seem to change all that follows."""
-    old, new = before.copy(), after.copy()
-    while old and new and dumps(old[-1]) == dumps(new[-1]):
-        del old[-1], new[-1]
-    for index, sides in enumerate(zip_longest(old, new, fillvalue=ABSENT)):
-        yield from change_rows(f"{name}[{index}]", *sides)
+def _row(label: str, before: Shown, after: Shown, whole: bool) -> Line:
+    text = spell if whole else brief
+    if before is MISSING:
+        return [_MARKS["added"], label, text(after)]
+    if after is MISSING:
+        return [_MARKS["removed"], label, text(before)]
+    old, new = spell(before), spell(after)
+    return [_MARKS["changed"], label, f"{old} -> {new}" if whole else _transition(old, new)]
 
 
 def _transition(before: str, after: str) -> str:
@@ -106,32 +101,39 @@ def _transition(before: str, after: str) -> str:
     return f"{brief(Words(before))} -> {brief(Words(after))}"
 
 
-def effect_rows(effect: Document) -> list[Line]:
+def effect_rows(effect: Document, whole: bool = False) -> list[Line]:
     """For the final values that a write changes in one module and environment."""
     return [
         row
         for change in effect["changes"]
-        for row in variable_rows(change["variable"], change["before"], change["after"])
+        for row in variable_rows(change["variable"], change["before"], change["after"], whole=whole)
     ]
 
 
 def variable_rows(
-    name: str, before: Document | None, after: Document | None, paths: list[Document] | None = None
+    name: str,
+    before: Document | None,
+    after: Document | None,
+    paths: list[Document] | None = None,
+    whole: bool = False,
 ) -> list[Line]:
     """For two entries or two resolved variables that the service says differ."""
     old, new = content_of(before), content_of(after)
     # A name that becomes sensitive is so for its past values too.
     if new is SENSITIVE and before and before.keys() & {"value", "hcl", "raw"}:
         old = SENSITIVE
-    parts = [(part["path"], part.get("before", ABSENT), part.get("after", ABSENT)) for part in paths or ()]
-    rows = [row for part in parts or [(name, old, new)] for row in change_rows(*part)]
-    for field, usual in _TRAITS.items() if before and after else ():
-        rows += change_rows(
-            f"{name} ({field})", *(side.get(field, usual) for side in (before or {}, after or {}))
+    rows = [
+        _row(
+            part.get("label") or part["path"], part.get("before", MISSING), part.get("after", MISSING), whole
         )
-    if after and not before and "expires_at" in after:
+        for part in paths or ()
+    ] or list(change_rows(name, old, new, whole))
+    for field, usual in _TRAITS.items() if after and (before or whole) else ():
+        was, now = (side.get(field, usual) for side in (before or {}, after or {}))
+        rows += change_rows(f"{name} ({field})", was, now, whole)
+    if after and not (before or whole) and "expires_at" in after:
         rows.append([_MARKS["added"], f"{name} (expires_at)", moment(after["expires_at"])])
-    return rows or [[_MARKS["changed"], name, brief(new)]]
+    return rows or [[_MARKS["changed"], name, spell(new) if whole else brief(new)]]
 
 
 def settings_of(resource: Mapping[str, Any] | None, defaults: Document) -> Document:
@@ -145,7 +147,9 @@ def environment_settings(environment: Document) -> Document:
     return settings_of(environment, ENVIRONMENT_DEFAULTS) | given
 
 
-def settings_rows(before: Document | None, after: Document | None, defaults: Document) -> Iterator[Line]:
+def settings_rows(
+    before: Document | None, after: Document | None, defaults: Document, whole: bool = False
+) -> Iterator[Line]:
     """A setting that has no default here is shown if either side gives it a value."""
     given = {name for side in (before, after) if side for name, value in side.items() if value}
     names = {**defaults, **dict.fromkeys(sorted(given - _NOT_SETTINGS - set(defaults)))}
@@ -155,7 +159,7 @@ def settings_rows(before: Document | None, after: Document | None, defaults: Doc
         was, now = (Words(dumps(side)) if isinstance(side, list) else side for side in (old[name], new[name]))
         if before is None and was != now and not isinstance(now, dict):
             was = ABSENT
-        for mark, path, change in change_rows(name, was, now):
+        for mark, path, change in change_rows(name, was, now, whole):
             yield [mark, f"({path})", change]
 
 

@@ -78,7 +78,7 @@ def impact_lines(outcome: Document, whole: bool = False) -> Iterator[Line]:
             heading = f"{title} {_places(effect)}"
             yield from section(
                 [heading, Styled("" if effect["valid"] else " (not valid)", "bad")],
-                effect_rows(effect),
+                effect_rows(effect, whole),
                 None if whole else MOST_ROWS,
             )
         if len(effects) > MOST_EFFECTS and not whole:

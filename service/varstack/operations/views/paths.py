@@ -11,7 +11,7 @@ from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.resolution.inputs import HclContent
 from varstack.engine.values.json import Json
 from varstack.model import exact_json
-from varstack.model.sets.paths import Part, changed_parts
+from varstack.model.sets.paths import MISSING, changed_parts
 from varstack.model.sets.plain_data import plain_data
 from varstack.operations.views.base import View, encode
 from varstack.operations.views.sets import EntryView
@@ -19,17 +19,21 @@ from varstack.operations.views.values import Shown
 
 # A shorter value reads better whole, and so does a change to more parts than this.
 _LARGE = 60
-_MOST_PATHS = 200
+_MOST_PATHS = 1000
 # Reading an expression takes far longer than reading JSON.
 _LONGEST_EXPRESSION = 128 * 1024
 
 
 class PathChange(View, frozen=True):
-    """One part of a value, such as `subnets[1].cidr`. A side is left out where there was no such part."""
+    """One part of a value, such as `subnets[1].cidr`. A side is left out where there was no such part.
+
+    Where an object in a list has a name, `label` is the path with that name: `subnets[1 "db"].cidr`.
+    """
 
     path: str
     before: Raw | UnsetType = UNSET
     after: Raw | UnsetType = UNSET
+    label: str | None = None
 
 
 def changed_paths(
@@ -47,7 +51,12 @@ def changed_paths(
     parts = list(islice(changed_parts(name, old, new), _MOST_PATHS + 1))
     if not 0 < len(parts) <= _MOST_PATHS:
         return None
-    return [PathChange(part.path, _raw(part.before), _raw(part.after)) for part in parts]
+    return [
+        PathChange(
+            part.path, _raw(part.before), _raw(part.after), None if part.label == part.path else part.label
+        )
+        for part in parts
+    ]
 
 
 def _text(side: EntryView | Shown) -> str | Raw:
@@ -66,5 +75,5 @@ def collection_of(side: EntryView | Shown) -> Json:
     return data if isinstance(data, list | dict) else None
 
 
-def _raw(part: Part) -> Raw | UnsetType:
-    return UNSET if part is UNSET else Raw(encode(part))
+def _raw(part: Json) -> Raw | UnsetType:
+    return UNSET if part is MISSING else Raw(encode(part))
