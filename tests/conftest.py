@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.support import speed
 from tests.support.api import ADMIN_TOKEN, KEY, Api
 from tests.support.browser import chromium, pages_of
 from tests.support.modules import APP
@@ -18,6 +19,15 @@ from varstack.settings import read_settings
 from varstack.store.opening import open_store
 
 _SECRETS = {"VARSTACK_KEYS": KEY, "VARSTACK_ADMIN_TOKEN": ADMIN_TOKEN}
+
+
+def pytest_configure():
+    speed.keep_bytecode()
+    speed.compile_url_builders_lazily()
+
+
+def pytest_collection_finish():
+    speed.freeze_loaded_objects()
 
 
 @pytest.fixture(scope="session")

@@ -4,11 +4,9 @@ import sys
 import pytest
 
 from tests.support.command_line import CommandLine, served
-from tests.support.programs import ROOT, require
+from tests.support.programs import require
 from tests.support.running import Job
 from varstack.one_file.building import build
-
-OLDEST = ROOT / ".tools/python3.10/bin/python3.10"
 
 
 @pytest.fixture
@@ -19,7 +17,7 @@ def database():
 @pytest.fixture(scope="session", params=["3.10", "own"])
 def python(request, tmp_path_factory):
     """That of a new virtual environment, with nothing installed."""
-    base = sys.executable if request.param == "own" else OLDEST if OLDEST.exists() else require("python3.10")
+    base = sys.executable if request.param == "own" else require("python3.10")
     folder = tmp_path_factory.mktemp("bare")
     subprocess.run([base, "-m", "venv", "--without-pip", folder], check=True)
     return folder / "bin/python3"

@@ -13,6 +13,8 @@ from psycopg import sql
 
 from tests.support.programs import free_port, require
 
+_FAST = "-F -c full_page_writes=off -c wal_level=minimal -c max_wal_senders=0"
+
 
 class PostgreSQL:
     """A cluster in a temporary folder. With `durable` it syncs to disk, as a real one does."""
@@ -42,7 +44,7 @@ class PostgreSQL:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=300 {'' if self._durable else '-F'}"
+        options = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=300 {'' if self._durable else _FAST}"
         self._run(self._pg_ctl, "start", "-w", "-D", self.data, "-l", self.folder / "log", "-o", options)
 
     def stop(self, mode="fast"):
