@@ -6,16 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import select
-
 from varstack.caching import Cache
 from varstack.engine.limits import Limits
 from varstack.settings import Settings
 from varstack.store.audit.chain import Signer
 from varstack.store.crypto.keyring import Keyring, Sealed
 from varstack.store.database.connections import AnyRow, Database, UnavailableError
+from varstack.store.database.fence import HEAD_ROW, require_own_tables
 from varstack.store.read_log.recording import ReadLog
-from varstack.store.state import tables
 from varstack.store.state.journal import Head, Journal
 
 log = logging.getLogger(__name__)
@@ -47,9 +45,11 @@ class Store:
     def check_ready(self) -> None:
         """Raises UnavailableError unless the database answers and this process can write to it."""
         self.head()
-        self.check_head(self.database.rows(select(tables.head))[0])
+        self.check_head(self.database.rows(HEAD_ROW)[0])
 
     def check_head(self, head: AnyRow) -> None:
+        """Raises UnavailableError unless this process may write after `head`, a row of `HEAD_ROW`."""
+        require_own_tables(head.tables_version)
         self.keyring.require(head.key_id)
         if head.signature != self.signer.head(head.link):
             cause = (

@@ -28,7 +28,7 @@ def install(connection: Connection, keyring: Keyring) -> None:
     kept = keyring.seal(keyring.newest_id, secret, _SECRET_PLACE)
     connection.execute(insert(sealed), {"revision": 0, "slot": 0, **asdict(kept)})
     empty = {"id": 1, "revision": 0, "at": 0, "link": GENESIS, "signature": Signer(secret).head(GENESIS)}
-    connection.execute(insert(head), {**empty, "last_purge": 0, "key_id": kept.key_id})
+    connection.execute(insert(head), {**empty, "last_purge_revision": 0, "key_id": kept.key_id})
 
 
 def keys_in_use(connection: Connection) -> list[str]:

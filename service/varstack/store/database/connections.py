@@ -15,12 +15,12 @@ from sqlalchemy import (
     PoolProxiedConnection,
     QueuePool,
     Row,
+    Select,
     Table,
     create_engine,
     event,
     exc,
     make_url,
-    select,
     text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
@@ -102,8 +102,8 @@ class Database:
         return self._begun(self.begin_writing)
 
     @contextmanager
-    def locking(self, table: Table) -> Iterator[tuple[Connection, AnyRow]]:
-        """A transaction that has locked the table's one row.
+    def locking(self, query: Select[*tuple[Any, ...]]) -> Iterator[tuple[Connection, AnyRow]]:
+        """A transaction that has locked the query's one row.
 
         Behind a pooler it waits outside a transaction. Else the waiters could take every server, while the
         lock's holder needs one more to read with.
@@ -111,13 +111,12 @@ class Database:
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
         while time.monotonic() < deadline:
             with self.transaction() as connection:
-                query = select(table).with_for_update(skip_locked=self.is_pooled)
-                if row := connection.execute(query).first():
+                if row := connection.execute(query.with_for_update(skip_locked=self.is_pooled)).first():
                     yield connection, row
                     return
             time.sleep(_LOCK_POLL_SECONDS)
         log.error("the database is unavailable: a lock was not given up")
-        raise UnavailableError(f"The table {table.name} stayed locked for {LOCK_WAIT_SECONDS} seconds.")
+        raise UnavailableError(f"Another write kept the database locked for {LOCK_WAIT_SECONDS} seconds.")
 
     def snapshot(self) -> AbstractContextManager[Connection]:
         """For reading: every query sees what the first one saw, and no writer waits."""

@@ -1,9 +1,12 @@
 """Bringing a database's tables up to this release."""
 
+from functools import cache
+from pathlib import Path
+
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, column, func, inspect, select, table
+from sqlalchemy import Connection, TableClause, column, func, inspect, select, table
 
 from varstack.resources import shipped
 from varstack.settings import SetupError
@@ -16,7 +19,7 @@ SCHEMAS = {"state": tables.metadata, "reads": read_tables.metadata}
 _MIGRATION_LOCK = int.from_bytes(b"varstack")
 
 
-def configuration(connection: Connection | None, schema: str) -> Config:
+def _configuration(connection: Connection, schema: str) -> Config:
     folder = shipped("migrations")
     config = Config(attributes={"connection": connection, "schema": schema, "metadata": SCHEMAS[schema]})
     config.set_main_option("path_separator", "newline")
@@ -25,10 +28,14 @@ def configuration(connection: Connection | None, schema: str) -> Config:
     return config
 
 
-def known_versions(schema: str) -> list[str]:
-    """Newest first."""
-    scripts = ScriptDirectory.from_config(configuration(None, schema))
-    return [script.revision for script in scripts.walk_revisions()]
+def known_versions(schema: str) -> tuple[str, ...]:
+    """The migrations that this release has, newest first."""
+    return _versions_in(shipped("migrations"), schema)
+
+
+def version_table(schema: str) -> TableClause:
+    """Alembic's table, whose one row names the last migration that ran."""
+    return table(f"{schema}_version", column("version_num"))
 
 
 def migrate(connection: Connection, schema: str, version: str = "head") -> None:
@@ -40,7 +47,13 @@ def migrate(connection: Connection, schema: str, version: str = "head") -> None:
         raise SetupError(
             f"The database was last used by a newer varstack (its tables are at {current}). Upgrade this one."
         )
-    command.upgrade(configuration(connection, schema), version)
+    if current == known_versions(schema)[0]:
+        return
+    if current and schema == "state" and connection.dialect.name == "postgresql":
+        # Running replicas finish the writes that they have begun, and their next ones see the new version.
+        # This mode lets reads through, which those writes may need.
+        connection.exec_driver_sql("LOCK TABLE head IN EXCLUSIVE MODE")
+    command.upgrade(_configuration(connection, schema), version)
 
 
 def require_current(connection: Connection, schema: str) -> str:
@@ -54,6 +67,12 @@ def require_current(connection: Connection, schema: str) -> str:
     return newest
 
 
+@cache
+def _versions_in(folder: Path, schema: str) -> tuple[str, ...]:
+    scripts = ScriptDirectory(folder, version_locations=[folder / schema])
+    return tuple(script.revision for script in scripts.walk_revisions())
+
+
 def _version_of(connection: Connection, schema: str) -> str | None:
-    versions = table(f"{schema}_version", column("version_num"))
+    versions = version_table(schema)
     return connection.scalar(select(versions)) if inspect(connection).has_table(versions.name) else None

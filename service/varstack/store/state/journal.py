@@ -28,6 +28,7 @@ from varstack.model.names import is_literal
 from varstack.store.database.combining import Combiner
 from varstack.store.database.connections import Database
 from varstack.store.database.direct import DirectConnection, Statement
+from varstack.store.database.fence import TABLES_VERSION, require_own_tables
 from varstack.store.state import tables
 
 # Past these, it is cheaper to forget everything.
@@ -99,7 +100,7 @@ def _changes() -> CompoundSelect[Any]:
     )
 
 
-_HEAD = select(*tables.head.c["revision", "last_purge", "next_expiry", "at"])
+_HEAD = select(*tables.head.c["revision", "last_purge_revision", "next_expiry", "at"], TABLES_VERSION)
 _CHANGES = _changes()
 
 
@@ -136,6 +137,7 @@ class Journal:
     def _read(self, _: object) -> Head:
         row = tuple(self._line.rows(self._head)[0])
         if row != self._last:
+            require_own_tables(row[-1])
             if not self._follow(row[0], row[1]):
                 generation = self._era[0] + 1
                 self._era = (generation, row[0], {})

@@ -53,7 +53,7 @@ head = Table(
     required("link", Text),
     # Without it, cutting off the newest revisions and copying an older link here would pass for intact.
     required("signature", Text),
-    required("last_purge", BigInteger),
+    required("last_purge_revision", BigInteger),
     required("key_id"),
     # When the first entry or environment ends. Every request reads it, so none is answered after that.
     Column("next_expiry", BigInteger),

@@ -14,6 +14,7 @@ from varstack.model.audit.events import UNREVIEWED, Author, Event, Oversight
 from varstack.model.stamps import Stamp
 from varstack.store.audit import chain
 from varstack.store.database.connections import LOCK_WAIT_SECONDS, AnyRow, UnavailableError
+from varstack.store.database.fence import HEAD_ROW
 from varstack.store.database.times import from_micros, to_micros
 from varstack.store.state import tables
 from varstack.store.store import Head, Store
@@ -38,7 +39,7 @@ class Transaction:
     ) -> None:
         self.store = store
         self.connection = connection
-        self.head = Head(head.revision, head.last_purge, head.next_expiry)
+        self.head = Head(head.revision, head.last_purge_revision, head.next_expiry)
         self.key_id: str = head.key_id
         self.purges = False
         # The clock may step back; a revision's time doesn't.
@@ -105,7 +106,7 @@ class Transaction:
             "at": at,
             "link": link,
             "signature": self.store.signer.head(link),
-            "last_purge": revision if self.purges else self.head.last_purge,
+            "last_purge_revision": revision if self.purges else self.head.last_purge,
             "key_id": self.key_id,
             "next_expiry": self._next_expiry() if self._has_expiries else None,
         }
@@ -174,7 +175,7 @@ def locked(store: Store, author: Author, skip: int = 0, due: datetime | None = N
 
     A write that was `due` earlier takes that time, so that the past is right at any time in between.
     """
-    with _writing(), store.database.locking(tables.head) as (connection, head):
+    with _writing(), store.database.locking(HEAD_ROW) as (connection, head):
         # Signing a new head over a false one would make a cut chain pass for whole.
         store.check_head(head)
         transaction = Transaction(store, connection, head, author, skip, due)
