@@ -79,6 +79,21 @@ def test_a_stale_proposal_says_why(people):
     )
 
 
+def test_a_stale_proposal_has_a_list_of_its_own_and_a_button_that_clears_it(people):
+    path = propose(people.author, size=7)
+    at_once(people.admin, size=4)
+    assert path in people.reviewing.get("/proposals", show="stale").read.links
+    page = people.reviewing.get(path)
+    assert intents(page) == {"reject"}
+    page.submit(intent="reject").followed()
+    assert "No proposal is stale" in people.reviewing.get("/proposals", show="stale").text
+
+
+def test_a_long_value_is_shown_to_its_end(people):
+    path = propose(people.author, region="x" * 150_000 + "the-end")
+    assert people.reviewing.get(path).text.count("the-end") == 2
+
+
 def test_an_admin_sets_review_and_can_write_in_an_emergency(people, admin):
     admin.get("/environments/staging/settings").submit(
         {"approvals": "2", "exempt": "ci:a b\nci:c"}

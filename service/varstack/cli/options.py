@@ -138,12 +138,17 @@ def write_options(function: F) -> F:
     )(function)
 
 
+emergency_option = click.option(
+    "--emergency", is_flag=True, help="For an admin, with --message: skip the review."
+)
+
+
 def reviewed_write_options(function: F) -> F:
     """`write_options`, and `propose` and `emergency`, for a write that may touch an environment."""
     return together(
         write_options,
         click.option("--propose", is_flag=True, help="If it needs a review, ask for one."),
-        click.option("--emergency", is_flag=True, help="For an admin, with --message: skip the review."),
+        emergency_option,
     )(function)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.command_line import CommandLine, write_files
-from tests.support.review import at_once, served, under_review
+from tests.support.review import at_once, propose, served, under_review
 
 
 @pytest.fixture
@@ -29,6 +29,12 @@ def test_a_change_is_proposed_shown_and_approved(people, cli):
     people.author("proposal", "approve", number).failed("own_proposal")
     assert "applied as revision" in people.approver("proposal", "approve", number).ok().out
     assert f"(proposal {number}, approved by approver)" in cli("history", "-e", "prod").ok().out
+
+
+def test_a_long_value_is_shown_whole(people, api):
+    text = "a" * 100 + "first" + "b" * 150_000 + "second"
+    number = propose(api, region=text).rpartition("/")[2]
+    assert people.approver("proposal", "show", number).ok().out.count(text) == 2
 
 
 def test_a_stale_one_says_why(people, api):

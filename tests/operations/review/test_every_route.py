@@ -50,7 +50,7 @@ REVIEWED = {
     "POST /promotions": [({"from": "staging", "to": "prod", "module": "app", "variables": ["size"]},)],
     "POST /renames": [({"module": "app", "from": "tags", "to": "labels", "version": "2.0.0"},)],
 }
-# What these do is an admin's or a publisher's own affair, or changes nothing. docs/security.md says which.
+# These write to no environment. test_scope.py has the uploads and secret stores that bear on one.
 TOUCH_NO_ENVIRONMENT = {
     "POST /resolve",
     "POST /environments/{environment}/modules/{module}/tfvars",

@@ -17,8 +17,8 @@ from varstack.cli.options import (
     exit_code_option,
     json_option,
     names_in,
+    reviewed_write_options,
     root_option,
-    write_options,
 )
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.progress import progress
@@ -83,7 +83,7 @@ def show(name: str, version: str) -> None:
 @root_option
 @dialect_option
 @exit_code_option("Exit with 2 if it brings a new error, or with --dry-run would where it is pinned.")
-@write_options
+@reviewed_write_options
 def push(
     name: str,
     version: str,

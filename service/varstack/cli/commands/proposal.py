@@ -98,7 +98,7 @@ def approve(proposal_id: str, message: str | None) -> None:
 @proposal.command()
 @_decision_options
 def reject(proposal_id: str, message: str | None) -> None:
-    """Reject a proposal.
+    """Reject a proposal, or clear a stale one.
 
     \b
     Example:
@@ -147,6 +147,7 @@ def _proposal_lines(found: Document) -> Iterator[Line]:
         ["closed by", _decision(closed) if closed else ""],
         ["expires", moment(found["expires_at"]) if found["state"] == "open" else ""],
         ["purged", some_of(found["purged"])],
+        ["too large", Styled("It can't be shown whole, or approved." if found["too_large"] else "", "bad")],
         ["not shown", "What lies outside the token's grants." if found["partial"] else ""],
     ]
     yield from table((row for row in facts if getattr(row[1], "text", row[1])), indent="  ")

@@ -10,7 +10,7 @@ from varstack.cli.client.lookups import all_of
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.entry_input import read_content
 from varstack.cli.failures import CommandError, ProblemError, file_error
-from varstack.cli.options import GroupWithDefault, json_option, names_in, write_options
+from varstack.cli.options import GroupWithDefault, emergency_option, json_option, names_in, write_options
 from varstack.cli.output.results import Line, answer, listing, moment, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.writes import section, show_write, titled
@@ -94,6 +94,7 @@ def show(name: str) -> None:
 @click.option("--role-arn", help="Assume this AWS role.")
 @click.option("--access-key-id", help="Use this AWS key. Its secret comes from stdin or a prompt.")
 @write_options
+@emergency_option
 def set_store(name: str, allow: Sequence[str], ca_cert: str | None, **options: Any) -> None:
     """Create a store, or change what the options name.
 
@@ -129,6 +130,7 @@ def set_store(name: str, allow: Sequence[str], ca_cert: str | None, **options: A
 @secret_store.command()
 @_name
 @write_options
+@emergency_option
 def delete(name: str, **writing: Any) -> None:
     """Delete a store. It needs --force if a fetch needs one of its secrets.
 

@@ -24,6 +24,7 @@ pages = Pages()
 _VIEWS = {
     "waiting": ProposalFilters(waiting=True),
     "open": ProposalFilters(ProposalState.OPEN),
+    "stale": ProposalFilters(ProposalState.STALE),
     "all": ProposalFilters(),
 }
 _DECISIONS = {"approve": deciding.approve, "reject": deciding.reject, "withdraw": deciding.withdraw}

@@ -28,9 +28,7 @@ def require_pins(write: DraftWrite, environment: Environment) -> None:
     check_pins(environment)
     if environment.settings.review and not environment.settings.uses:
         summary = f"{environment.name} has review, but it may fetch the latest version of any module"
-        detail = (
-            "List its modules in uses, each with a version, so that an upload can't change it unreviewed."
-        )
+        detail = "So every upload needs its review. List its modules in uses, each with a version."
         write.warnings.append(Diagnostic(Severity.WARNING, DiagnosticCode.PIN_REQUIRED, summary, detail))
 
 

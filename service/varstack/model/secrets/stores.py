@@ -72,6 +72,12 @@ class SecretStore:
         """Where its credentials are sent."""
         return self.kind is StoreKind.VAULT, self.url or self.endpoint_url
 
+    @property
+    def location(self) -> tuple[str | None, ...]:
+        """The settings that decide which secret a path leads to."""
+        place = (self.url, self.mount, self.namespace, self.region, self.endpoint_url)
+        return self.kind, *place, self.auth.role_arn
+
     def name_of(self, path: str) -> str:
         """As the store spells it. A parameter in a hierarchy starts with a slash, which may be left out."""
         is_nested = self.kind is StoreKind.PARAMETER_STORE and "/" in path

@@ -7,73 +7,130 @@ from varstack.model.access.grants import Actor, Grant, Permission, Role
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.collisions import collisions
 from varstack.model.changes.draft import Draft
+from varstack.model.changes.impact import Impact
 from varstack.model.changes.options import WriteOptions
 from varstack.model.drafting.changes import authorise, draft_changes
+from varstack.model.environments.inheritance import lineage
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.review.encoding import written_entries
-from varstack.model.review.proposal import Proposal, ProposalState
+from varstack.model.review.proposal import Needs, Proposal, ProposalState
 from varstack.model.sets.sensitivity import declared_secret
 from varstack.model.stamps import Stamp
 from varstack.operations.access.rights import rights_now
 from varstack.operations.changes.check import Check, check_write
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
+from varstack.operations.review.effects import differences, reviewed_impact
+from varstack.operations.review.enforcing import needs_of
 from varstack.operations.review.saving import error_keys
 from varstack.store.state import catalogue
 from varstack.store.state.history import touched_between
-from varstack.store.state.proposals import ProposedChanges, proposed_changes
+from varstack.store.state.memory import Shelf
+from varstack.store.state.proposals import ProposedChanges, first_decided_at, proposed_changes
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.syncs import last_sync
 
 _MOST_TOLD = 5
 _ELSEWHERE = "Something that it changes outside your grants has changed since it was proposed."
 _LOST_RIGHT = "Its author may no longer make this change."
+# By proposal and asker: the revision at which it was last assessed, and why it was stale then.
+_LAST_ASSESSED = Shelf[tuple[int, str | None]]()
 
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
-    """`stale` says why it can't be applied, in words that the asker may read.
+    """What a proposal would do. `stale` says why it can't be applied, in words that the asker may read.
 
-    `write` is None if it can't even be drafted. Nothing in it or in `check` is fit for the asker yet.
+    `write` is None if it can't even be drafted. `needs` is the review that it needs by now, and `reviewed`
+    its impact on those environments. Nothing in these or in `check` is fit for the asker yet.
     """
 
     proposed: ProposedChanges
     write: PendingWrite | None
     check: Check
+    needs: Needs
+    reviewed: Impact
     stale: str | None
 
 
 def assess(context: RequestContext, proposal: Proposal) -> Assessment:
     """An open one is laid over the present. Any other over what it was made for, to show what it was."""
-    proposed = proposed_changes(context.store, proposal.number)
-    if proposal.state_at(datetime.now(UTC)) is not ProposalState.OPEN:
+    proposed, now = proposed_changes(context.store, proposal.number), datetime.now(UTC)
+    if proposal.state_at(now) is not ProposalState.OPEN:
         return _as_it_was(context, proposal, proposed, None)
     author = author_now(context, proposal)
     if stale := _lost_right(author, proposal) or _overtaken(context, proposal, proposed):
         return _as_it_was(context, proposal, proposed, stale)
     try:
         authorise(author, proposed.changes)
-        write = _drafted(
-            replace(context, actor=author), context.snapshot, proposed.changes, datetime.now(UTC)
-        )
+        write = _drafted(replace(context, actor=author), context.snapshot, proposed.changes, now)
         check = check_write(write)
+        # If review has been turned off since, it still needs what it did.
+        needs = needs_of(write) or proposal.needs
+        reviewed = reviewed_impact(write, needs)
+        if error_keys(check) - proposal.accepted_errors:
+            stale = "It would now bring an error that it didn't when it was proposed."
+        else:
+            stale = _changed_effect(context, proposal, proposed, needs, reviewed)
     except RefusalError as refusal:
         if refusal.code is Code.UNAVAILABLE:
             raise
         return _as_it_was(context, proposal, proposed, _cause(context.actor, proposal, refusal))
-    breaks = error_keys(check) - proposal.accepted_errors
-    stale = "It would now bring an error that it didn't when it was proposed." if breaks else None
-    return Assessment(proposed, write, check, stale)
+    return Assessment(proposed, write, check, needs, reviewed, stale)
 
 
-def plainly_stale(context: RequestContext, proposal: Proposal) -> str | None:
-    """What can be told of an open one without resolving anything, for a list."""
+def stale_reason(context: RequestContext, proposal: Proposal) -> str | None:
+    """Say why an open proposal is stale, for a list. It is assessed only if something may bear on it."""
     if lost := _lost_right(author_now(context, proposal), proposal):
         return lost
-    touched = touched_between(context.store, proposal.based_on, context.head.revision)
-    if touched.environments.isdisjoint(proposal.owners) and context.head.last_purge < proposal.number:
+    proposed, memory = proposed_changes(context.store, proposal.number), context.snapshot.memory
+    changes, now = proposed.changes, datetime.now(UTC)
+    key = (proposal.number, proposal.revision, context.actor.id)
+    revision, reason = memory.get(_LAST_ASSESSED, key) or (proposal.based_on, None)
+    ends = [entry.expires_at for entry in written_entries(changes).values()]
+    # A sync that changes nothing, and the passing of time, make no revision.
+    if changes.sync and (overtaken := _overtaken(context, proposal, proposed)):
+        return overtaken
+    if any(end and end <= now for end in ends) or is_disturbed(context, proposal, changes, revision):
+        reason = assess(context, proposal).stale
+    return memory.keep(_LAST_ASSESSED, key, (context.head.revision, reason), len(reason or ""))[1]
+
+
+def is_disturbed(context: RequestContext, proposal: Proposal, changes: ChangeSet, since: int) -> bool:
+    """Tell whether any write after that revision may have changed what the proposal does."""
+    snapshot = context.snapshot
+    if since >= snapshot.revision:
+        return since > snapshot.revision
+    touched = touched_between(context.store, since, snapshot.revision)
+    if touched.everything or touched.modules or snapshot.head.last_purge > since:
+        return True
+    if not touched.environments.isdisjoint(proposal.environments):
+        return True
+    if not touched.environments:
+        return False
+    settings = [change.settings for change in changes.environments.values() if change]
+    parents = [parent for given in settings for parent in given.get("inherits") or ()]
+    family = {*parents, *(heir.name for heir in snapshot.with_descendants(proposal.environments))}
+    return not touched.environments.isdisjoint(family) or any(
+        not touched.environments.isdisjoint(lineage(snapshot, name)) for name in snapshot.environments(family)
+    )
+
+
+def _changed_effect(
+    context: RequestContext, proposal: Proposal, proposed: ProposedChanges, needs: Needs, present: Impact
+) -> str | None:
+    """Compare its effect with that at its first approval, or else when it was opened.
+
+    That effect is worked out again from the past, so nothing of it is stored. Before any approval, an
+    environment that has come under review since is not compared: nobody has decided on it yet.
+    """
+    revision = first_decided_at(context.store, proposal.number) if proposal.approvals else proposal.based_on
+    if not is_disturbed(context, proposal, proposed.changes, revision):
         return None
-    return _overtaken(context, proposal, proposed_changes(context.store, proposal.number))
+    compared = needs.keys() if proposal.approvals else needs.keys() & proposal.needs.keys()
+    shown = reviewed_impact(_drafted_at(context, proposal, proposed, revision), compared)
+    effects = [effect for effect in present.effects if effect.environment in compared]
+    return _told(context.actor, list(differences(shown.effects, effects)))
 
 
 def author_now(context: RequestContext, proposal: Proposal) -> Actor:
@@ -91,14 +148,19 @@ def _overtaken(context: RequestContext, proposal: Proposal, proposed: ProposedCh
         (collision.environment, str(collision))
         for collision in collisions(changes, context.snapshot_at(proposal.based_on), context.snapshot)
     ]
-    if told := [text for environment, text in found if context.actor.may(Permission.READ, environment)]:
-        more = f"; and {len(told) - _MOST_TOLD:,} more" if len(told) > _MOST_TOLD else ""
-        return f"Since it was proposed, {'; '.join(told[:_MOST_TOLD])}{more}."
-    if changes.sync:
+    if changes.sync and not found:
         last = last_sync(context.store, changes.sync.managed_by)
         if last and last.number >= changes.sync.record.number:
             return "Its repository has been synced since it was proposed."
-    return _ELSEWHERE if found else None
+    return _told(context.actor, found)
+
+
+def _told(asker: Actor, causes: list[tuple[str, str]]) -> str | None:
+    """Word the causes that lie in environments which the asker may read."""
+    if told := [text for environment, text in causes if asker.may(Permission.READ, environment)]:
+        more = f"; and {len(told) - _MOST_TOLD:,} more" if len(told) > _MOST_TOLD else ""
+        return f"Since it was proposed, {'; '.join(told[:_MOST_TOLD])}{more}."
+    return _ELSEWHERE if causes else None
 
 
 def _cause(asker: Actor, proposal: Proposal, refusal: RefusalError) -> str:
@@ -113,16 +175,23 @@ def _cause(asker: Actor, proposal: Proposal, refusal: RefusalError) -> str:
 def _as_it_was(
     context: RequestContext, proposal: Proposal, proposed: ProposedChanges, stale: str | None
 ) -> Assessment:
-    is_applied = proposal.state is ProposalState.APPLIED
-    past = context.snapshot_at(proposal.revision - 1 if is_applied else proposal.based_on)
-    as_author = replace(context, actor=replace(proposal.author, grants=(Grant(Role.ADMIN),)))
+    revision = proposal.revision - 1 if proposal.state is ProposalState.APPLIED else proposal.based_on
+    needs = proposal.needs
     try:
-        write = _drafted(as_author, past, _with_later_marks(context, past, proposed.changes), proposal.at)
-        return Assessment(proposed, write, check_write(write), stale)
+        write = _drafted_at(context, proposal, proposed, revision)
+        return Assessment(proposed, write, check_write(write), needs, reviewed_impact(write, needs), stale)
     except RefusalError as refusal:
         if refusal.code is Code.UNAVAILABLE:
             raise
-        return Assessment(proposed, None, Check(), stale)
+        return Assessment(proposed, None, Check(), needs, Impact([]), stale)
+
+
+def _drafted_at(
+    context: RequestContext, proposal: Proposal, proposed: ProposedChanges, revision: int
+) -> PendingWrite:
+    past = context.snapshot_at(revision)
+    as_author = replace(context, actor=replace(proposal.author, grants=(Grant(Role.ADMIN),)))
+    return _drafted(as_author, past, _with_later_marks(context, past, proposed.changes), proposal.at)
 
 
 def _with_later_marks(context: RequestContext, past: Snapshot, changes: ChangeSet) -> ChangeSet:
@@ -143,7 +212,8 @@ def _with_later_marks(context: RequestContext, past: Snapshot, changes: ChangeSe
 
 
 def _drafted(context: RequestContext, snapshot: Snapshot, changes: ChangeSet, at: datetime) -> PendingWrite:
-    draft = Draft(snapshot, Stamp(snapshot.revision + 1, context.actor.name, at))
+    # Drafts over the past and the present have one revision, so that a proposed secret has one identity.
+    draft = Draft(snapshot, Stamp(context.head.revision + 1, context.actor.name, at))
     write = PendingWrite(context, WriteOptions(force=True), changes, snapshot, draft, None, {})
     draft_changes(write)
     return write

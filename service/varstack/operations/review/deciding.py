@@ -10,16 +10,16 @@ from varstack.model.changes.change_set import ChangeSet, ProposalWrite
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.review.proposal import Decision, Proposal, ProposalState
-from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.apply import Builder, Resource, apply
 from varstack.operations.context import RequestContext, Service, operator_context
 from varstack.operations.jobs.expiry import ACTOR, current_head
-from varstack.operations.review.assessing import assess, author_now
+from varstack.operations.review.assessing import assess, author_now, is_disturbed
 from varstack.operations.review.reading import (
     get_proposal,
     missing_approvals,
     require_proposal,
+    shown_impact,
     stored_proposal,
-    with_current_needs,
 )
 from varstack.operations.views.proposals import ProposalView
 from varstack.operations.views.writes import Nothing
@@ -48,7 +48,7 @@ def approve(context: RequestContext, proposal_id: str, message: str | None) -> P
 def reject(context: RequestContext, proposal_id: str, message: str | None) -> ProposalView:
     def step(now: RequestContext) -> None:
         proposal = _for_approver(now, proposal_id)
-        _require_approver(now, with_current_needs(proposal, assess(now, proposal)))
+        _require_approver(now, replace(proposal, needs={**proposal.needs, **assess(now, proposal).needs}))
         _close(now, proposal, ProposalState.REJECTED, message)
 
     return _decide(context, proposal_id, step)
@@ -95,11 +95,16 @@ def _decide(
 def _approve(context: RequestContext, proposal_id: str, message: str | None) -> None:
     proposal = _for_approver(context, proposal_id)
     assessment = assess(context, proposal)
-    proposal = with_current_needs(proposal, assessment)
+    proposal = proposal if assessment.stale else replace(proposal, needs=assessment.needs)
     _require_approver(context, proposal)
     if assessment.stale:
         _close(context, proposal, ProposalState.STALE, assessment.stale)
         raise RefusalError(Code.PROPOSAL_STALE, f"{assessment.stale} Its author can propose it again.")
+    _, is_shown_whole = shown_impact(context, assessment, grouped=True)
+    if not is_shown_whole:
+        detail = "Its effect is too large to be shown whole, so it can't be approved. Propose it in parts."
+        raise RefusalError(Code.LIMIT_EXCEEDED, detail)
+    changes = assessment.proposed.changes
     decision, repeats = (
         Decision(context.actor, datetime.now(UTC), message),
         proposal.is_approved_by(context.actor),
@@ -109,9 +114,16 @@ def _approve(context: RequestContext, proposal_id: str, message: str | None) -> 
     if not missing_approvals(context, proposal):
         applied = replace(proposal, state=ProposalState.APPLIED, closing=decision)
         decided = ProposalWrite(applied, Action.PROPOSAL_APPROVE, decision)
-        _apply_change(context, replace(assessment.proposed.changes, proposal=decided), applied)
+        _apply_change(context, replace(changes, proposal=decided), applied)
     elif not repeats:
-        _record(context, ProposalWrite(proposal, Action.PROPOSAL_APPROVE, decision))
+        approved = ChangeSet(proposal=ProposalWrite(proposal, Action.PROPOSAL_APPROVE, decision))
+
+        def build(snapshot: Snapshot) -> ChangeSet:
+            if is_disturbed(context.at_head(snapshot.head), proposal, changes, context.head.revision):
+                raise _OvertakenError
+            return approved
+
+        _record(context, build)
 
 
 def _apply_change(context: RequestContext, changes: ChangeSet, proposal: Proposal) -> None:
@@ -120,8 +132,8 @@ def _apply_change(context: RequestContext, changes: ChangeSet, proposal: Proposa
 
     def build(snapshot: Snapshot) -> ChangeSet:
         now = context.at_head(snapshot.head)
-        was_purged = snapshot.head.last_purge != context.head.last_purge
-        if was_purged or author_now(now, proposal) != author or missing_approvals(now, proposal):
+        was_disturbed = is_disturbed(now, proposal, changes, context.head.revision)
+        if was_disturbed or author_now(now, proposal) != author or missing_approvals(now, proposal):
             raise _OvertakenError
         return changes
 
@@ -162,14 +174,13 @@ def _still_open(proposal: Proposal) -> Proposal:
 
 def _close(context: RequestContext, proposal: Proposal, state: ProposalState, message: str | None) -> None:
     decision = Decision(context.actor, datetime.now(UTC), message)
-    _record(
-        context, ProposalWrite(replace(proposal, state=state, closing=decision), _CLOSING[state], decision)
-    )
+    closed = ProposalWrite(replace(proposal, state=state, closing=decision), _CLOSING[state], decision)
+    _record(context, ChangeSet(proposal=closed))
 
 
-def _record(context: RequestContext, decided: ProposalWrite) -> None:
+def _record(context: RequestContext, decided: ChangeSet | Builder) -> None:
     try:
-        apply(context, ChangeSet(proposal=decided), WriteOptions(), _NOTHING)
+        apply(context, decided, WriteOptions(), _NOTHING)
     except RefusalError as refusal:
         if refusal.reason is Reason.COLLISION:
             raise _OvertakenError from None

@@ -5,9 +5,10 @@ from varstack.model.drafting.review import review_of
 from varstack.model.environments.environment import Review
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.review.proposal import Needs, ProposalState
-from varstack.model.review.rule import exempts, handed_down
+from varstack.model.review.rule import exempts
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
+from varstack.operations.review.scope import environments_in_scope
 
 _MOST_NAMED = 5
 
@@ -29,6 +30,13 @@ def enforce_review(write: PendingWrite) -> None:
     reviews = _reviews(write)
     if options.propose or not all(exempts(review, actor.name) for review in reviews.values()):
         write.needs = needs_of(write)
+    if write.needs and write.changes.records:
+        detail = (
+            f"This changes the secrets that {', '.join(list(write.needs)[:_MOST_NAMED])} gets, which needs "
+            "a review, but a secret store can't be proposed. Make a second store and propose references to "
+            "that, or make this change as an emergency, with a message."
+        )
+        raise RefusalError(Code.REVIEW_REQUIRED, detail, members={"needs": write.needs})
     if write.is_proposal and not options.propose:
         seen = visible_needs(write.needs, actor)
         names = ", ".join(list(seen)[:_MOST_NAMED]) or "an environment outside this token's grants"
@@ -67,7 +75,6 @@ def visible_needs(needs: Needs, actor: Actor) -> dict[str, int]:
 
 def _reviews(write: PendingWrite) -> dict[str, Review]:
     """By the settings before the write, so that turning review off is reviewed too."""
-    touched = {event.environment for event in write.events if event.environment}
-    touched.update(found.name for found in write.snapshot.with_descendants(handed_down(write.events)))
+    touched = environments_in_scope(write)
     write.snapshot.environments(touched)
     return {name: review for name in touched if (review := review_of(write, name))}

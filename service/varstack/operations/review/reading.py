@@ -10,22 +10,22 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.audit.events import Event
-from varstack.model.environments.environment import EnvironmentSettings
 from varstack.model.environments.inheritance import lineage
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.review.proposal import Needs, Proposal, ProposalState, still_needed
-from varstack.model.review.rule import is_handed_down
+from varstack.model.review.rule import handed_down_settings, is_handed_down
 from varstack.operations.access.rights import rights_now
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging
-from varstack.operations.review.assessing import Assessment, assess, plainly_stale
-from varstack.operations.review.enforcing import needs_of, visible_needs
+from varstack.operations.review.assessing import Assessment, assess, stale_reason
+from varstack.operations.review.enforcing import visible_needs
+from varstack.operations.review.scope import exposed_by
 from varstack.operations.views.audit import entry_change_view
 from varstack.operations.views.base import Page
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.proposals import ProposalSummary, ProposalView, ProposedChange, decision_view
-from varstack.operations.views.writes import effect_views
+from varstack.operations.views.writes import EffectView, effect_views
 from varstack.store.state.proposals import find_proposal, proposals_before
 from varstack.store.state.tables import FOREVER
 
@@ -44,7 +44,7 @@ class ProposalFilters:
 def list_proposals(
     context: RequestContext, filters: ProposalFilters, paging: Paging
 ) -> Page[ProposalSummary]:
-    """Newest first. One that would now bring an error is found to be stale only when it is shown."""
+    """List proposals, newest first."""
     context.actor.require(Permission.READ, filters.environment)
 
     def summaries() -> Iterator[ProposalSummary]:
@@ -55,7 +55,7 @@ def list_proposals(
                 *proposal.environments,
             ):
                 is_open = proposal.state_at(datetime.now(UTC)) is ProposalState.OPEN
-                summary = _summary(context, proposal, plainly_stale(context, proposal) if is_open else None)
+                summary = _summary(context, proposal, stale_reason(context, proposal) if is_open else None)
                 if filters.state in (None, summary.state) and (summary.may_approve or not filters.waiting):
                     yield summary
 
@@ -68,17 +68,20 @@ def get_proposal(context: RequestContext, proposal_id: str, grouped: bool = Fals
     proposal = require_proposal(context, proposal_id)
     assessment, actor = assess(context, proposal), context.actor
     write, check = assessment.write, assessment.check
-    summary = _summary(context, with_current_needs(proposal, assessment), assessment.stale)
-    changes = list(_changes(write, actor)) if write else []
+    summary = _summary(context, replace(proposal, needs=assessment.needs), assessment.stale)
+    changes = list(_changes(write, actor, assessment.needs)) if write else []
     partial = summary.partial or any(
         not actor.may(Permission.READ, found.environment) for found in check.effects
     )
     warnings = [*_warnings(write, actor, changes)] if write else []
     warnings += [check.gap] if check.gap else []
+    impact, is_whole = shown_impact(context, assessment, grouped)
+    summary = msgspec.structs.replace(summary, partial=partial, may_approve=summary.may_approve and is_whole)
     return ProposalView(
-        **msgspec.structs.asdict(msgspec.structs.replace(summary, partial=partial)),
+        **msgspec.structs.asdict(summary),
+        too_large=not is_whole,
         changes=changes,
-        impact=effect_views(check.effects, actor, context.limits, summary=grouped),
+        impact=impact,
         diagnostics=diagnostic_views(warnings),
         purged=[
             str(name) for name in assessment.proposed.purged if actor.may(Permission.READ, name.environment)
@@ -98,15 +101,27 @@ def require_proposal(context: RequestContext, proposal_id: str) -> Proposal:
     raise RefusalError(Code.NOT_FOUND, f'There is no proposal "{proposal_id}" within this token\'s grants.')
 
 
-def with_current_needs(proposal: Proposal, assessment: Assessment) -> Proposal:
-    """If review has been turned off since, it still needs what it did."""
-    if (
-        assessment.write
-        and not assessment.stale
-        and proposal.state_at(datetime.now(UTC)) is ProposalState.OPEN
-    ):
-        return replace(proposal, needs=needs_of(assessment.write) or proposal.needs)
-    return proposal
+def shown_impact(
+    context: RequestContext, assessment: Assessment, grouped: bool
+) -> tuple[list[EffectView], bool]:
+    """Give a proposal's effects, and whether those on the environments that review it are shown whole.
+
+    If they are too large for one answer, equal effects are told once, and the reviewed ones come first.
+    """
+    needs, reviewed = assessment.needs, assessment.reviewed
+    effects = [
+        *reviewed.effects,
+        *(effect for effect in assessment.check.effects if effect.environment not in needs),
+    ]
+    by_place = sorted(effects, key=lambda effect: (effect.environment, effect.version.module))
+    views = effect_views(by_place, context.actor, context.limits, summary=grouped)
+    if any(map(_is_cut, views)):
+        views = effect_views(effects, context.actor, context.limits, summary=True)
+    return views, not (reviewed.gap or any(_is_cut(view) for view in views if view.environment in needs))
+
+
+def _is_cut(effect: EffectView) -> bool:
+    return any(side and side.too_large for change in effect.changes for side in (change.before, change.after))
 
 
 def missing_approvals(context: RequestContext, proposal: Proposal) -> Needs:
@@ -144,6 +159,9 @@ def _summary(context: RequestContext, proposal: Proposal, stale: str | None) -> 
         and not is_author
         and not (missing and proposal.is_approved_by(actor))
         and any(actor.may(Permission.APPROVE, name) for name in missing or proposal.needs),
+        may_reject=stored is ProposalState.OPEN
+        and not is_author
+        and any(actor.may(Permission.APPROVE, name) for name in proposal.needs),
         may_withdraw=stored is ProposalState.OPEN and (is_author or actor.may(Permission.ADMINISTER)),
     )
 
@@ -160,8 +178,8 @@ def _warnings(write: PendingWrite, actor: Actor, shown: list[ProposedChange]) ->
             yield warning
 
 
-def _changes(write: PendingWrite, actor: Actor) -> Iterator[ProposedChange]:
-    """Of an ancestor that the asker may not read, it shows what is handed down."""
+def _changes(write: PendingWrite, actor: Actor, needs: Needs) -> Iterator[ProposedChange]:
+    """Of an environment that the asker may not read, it shows what bears on one that the asker may."""
     owners = {event.environment for event in write.events if event.environment}
     heirs = write.snapshot.with_descendants([name for name in owners if not actor.may(Permission.READ, name)])
     ancestors = {
@@ -173,17 +191,16 @@ def _changes(write: PendingWrite, actor: Actor) -> Iterator[ProposedChange]:
     for event in write.events:
         if event.environment is None or actor.may(Permission.READ, event.environment):
             yield _change(write, event, actor)
-        elif event.environment in ancestors and is_handed_down(event):
+        elif (event.environment in ancestors and is_handed_down(event)) or any(
+            actor.may(Permission.READ, name) for name in exposed_by(write, event) & set(needs)
+        ):
             yield _change(write, _handed_down_part(event), actor)
 
 
 def _handed_down_part(event: Event) -> Event:
     if event.set:
         return event if event.inheritable else replace(event, changes=())
-    before, after = (
-        {"inherits": side.inherits} if isinstance(side, EnvironmentSettings) else None
-        for side in (event.before, event.after)
-    )
+    before, after = (handed_down_settings(side) if side else None for side in (event.before, event.after))
     return replace(event, before=before, after=after)
 
 

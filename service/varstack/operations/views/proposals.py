@@ -21,7 +21,7 @@ class ProposalSummary(View, frozen=True, kw_only=True):
     """`needs` has the approvals that it still waits for. `revision` is the one that applied it.
 
     `partial` says that some of it lies outside the token's grants, and is left out. `may_approve` says that
-    this token's approval would count.
+    this token's approval would count. `may_reject` holds for a stale one too, until someone closes it.
     """
 
     id: str
@@ -39,6 +39,7 @@ class ProposalSummary(View, frozen=True, kw_only=True):
     stale_reason: str | None
     partial: bool
     may_approve: bool
+    may_reject: bool
     may_withdraw: bool
 
 
@@ -56,12 +57,16 @@ class ProposedChange(View, frozen=True):
 
 
 class ProposalView(ProposalSummary, frozen=True, kw_only=True):
-    """While it is open, `impact` is what it would do now. `purged` names the entries that it has lost."""
+    """While it is open, `impact` is what it would do now. `purged` names the entries that it has lost.
+
+    With `too_large`, its effect can't be shown whole, so it can't be approved.
+    """
 
     changes: list[ProposedChange]
     impact: list[EffectView]
     diagnostics: list[DiagnosticView]
     purged: list[str]
+    too_large: bool
 
 
 def decision_view(decision: Decision) -> DecisionView:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import ColumnElement, Select, and_, or_, select
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
 
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.review.encoding import decode_changes, encode_entry, encode_outline, written_entries
@@ -40,6 +40,14 @@ def proposals_before(
         if len(batch) < _BATCH:
             return
         number = batch[-1].number
+
+
+def first_decided_at(store: Store, number: int) -> int:
+    """The revision that recorded a proposal's first approval or other decision. It must have one."""
+    rows = select(func.min(proposals.c.revision)).where(
+        proposals.c.number == number, proposals.c.revision > number
+    )
+    return int(store.database.rows(rows)[0][0])
 
 
 def proposed_changes(store: Store, number: int) -> ProposedChanges:
