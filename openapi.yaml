@@ -3601,6 +3601,7 @@ paths:
                   stale_reason: null
                   partial: false
                   may_approve: true
+                  may_reject: true
                   may_withdraw: false
                 next: null
         4XX:
@@ -3648,6 +3649,7 @@ paths:
                 stale_reason: null
                 partial: false
                 may_approve: true
+                may_reject: true
                 may_withdraw: false
                 changes:
                 - action: set.update
@@ -3694,6 +3696,7 @@ paths:
                   diagnostics: []
                 diagnostics: []
                 purged: []
+                too_large: false
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -3750,6 +3753,7 @@ paths:
                 stale_reason: null
                 partial: false
                 may_approve: true
+                may_reject: true
                 may_withdraw: false
                 changes:
                 - action: set.update
@@ -3796,6 +3800,7 @@ paths:
                   diagnostics: []
                 diagnostics: []
                 purged: []
+                too_large: false
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -3861,6 +3866,7 @@ paths:
                 stale_reason: null
                 partial: false
                 may_approve: true
+                may_reject: true
                 may_withdraw: false
                 changes:
                 - action: set.update
@@ -3907,6 +3913,7 @@ paths:
                   diagnostics: []
                 diagnostics: []
                 purged: []
+                too_large: false
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -3971,6 +3978,7 @@ paths:
                 stale_reason: null
                 partial: false
                 may_approve: true
+                may_reject: true
                 may_withdraw: false
                 changes:
                 - action: set.update
@@ -4017,6 +4025,7 @@ paths:
                   diagnostics: []
                 diagnostics: []
                 purged: []
+                too_large: false
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -9681,7 +9690,7 @@ components:
 
         `partial` says that some of it lies outside the token''s grants, and is left out. `may_approve` says that
 
-        this token''s approval would count.'
+        this token''s approval would count. `may_reject` holds for a stale one too, until someone closes it.'
       type: object
       properties:
         id:
@@ -9728,6 +9737,8 @@ components:
           type: boolean
         may_approve:
           type: boolean
+        may_reject:
+          type: boolean
         may_withdraw:
           type: boolean
       required:
@@ -9746,6 +9757,7 @@ components:
       - stale_reason
       - partial
       - may_approve
+      - may_reject
       - may_withdraw
     DecisionView:
       title: DecisionView
@@ -9765,7 +9777,10 @@ components:
       - message
     ProposalView:
       title: ProposalView
-      description: While it is open, `impact` is what it would do now. `purged` names the entries that it has lost.
+      description: 'While it is open, `impact` is what it would do now. `purged` names the entries that it has lost.
+
+
+        With `too_large`, its effect can''t be shown whole, so it can''t be approved.'
       type: object
       properties:
         id:
@@ -9812,6 +9827,8 @@ components:
           type: boolean
         may_approve:
           type: boolean
+        may_reject:
+          type: boolean
         may_withdraw:
           type: boolean
         changes:
@@ -9830,6 +9847,8 @@ components:
           type: array
           items:
             type: string
+        too_large:
+          type: boolean
       required:
       - id
       - state
@@ -9846,11 +9865,13 @@ components:
       - stale_reason
       - partial
       - may_approve
+      - may_reject
       - may_withdraw
       - changes
       - impact
       - diagnostics
       - purged
+      - too_large
     ProposedChange:
       title: ProposedChange
       description: One thing that it does, as its audit item will have it.

@@ -99,6 +99,7 @@ _PROPOSAL: dict[str, Any] = {
     "stale_reason": None,
     "partial": False,
     "may_approve": True,
+    "may_reject": True,
     "may_withdraw": False,
 }
 
@@ -219,6 +220,7 @@ ANSWERS = (
         ],
         diagnostics=[],
         purged=[],
+        too_large=False,
     ),
     WebhookView("main", "https://hooks.example.com", tuple(EventType), ("prod",), Format.JSON, None, *_STAMP),
     Delivery(f"msg_{_REQUEST}", EventType.CHANGE_APPLIED, 1, _AT, 42, True, 204, None, None),
