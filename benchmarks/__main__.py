@@ -14,6 +14,7 @@ from benchmarks.measures import (
     browsing,
     children,
     company,
+    expiring,
     fetching,
     growth,
     neighbours,
@@ -36,7 +37,7 @@ USUAL = (
     sizing.replicas,
     company.tenfold,
 )
-OTHERS = (growth.past, growth.size, auditing.audit, browsing.console)
+OTHERS = (growth.past, growth.size, auditing.audit, browsing.console, expiring.expiry)
 MEASURES = {measure.__name__: measure for measure in (*USUAL, *OTHERS)}
 DATABASES = {"SQLite": nullcontext, "PostgreSQL": lambda: PostgreSQL(durable=True)}
 

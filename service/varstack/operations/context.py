@@ -13,7 +13,8 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.throttling import Throttle
 from varstack.operations.secrets.logins import Logins
 from varstack.providers.oidc import IssuerKeys
-from varstack.store.state.history import revision_at, revision_exists
+from varstack.store.state.expiring import past_snapshot
+from varstack.store.state.history import revision_exists, revision_served_at
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Head, Store
 
@@ -63,7 +64,10 @@ class RequestContext:
     def snapshot_at(self, revision: int | None, at: datetime | None = None) -> Snapshot:
         """At a revision or a time, or now if neither is given."""
         if at is not None:
-            revision = min(revision_at(self.store, at), self.head.revision)
+            revision = revision_served_at(self.store, at)
+            if revision is None or revision >= self.head.revision:
+                return self.snapshot
+            return past_snapshot(self.store, self.head, revision, at)
         if revision is None or revision == self.head.revision:
             return self.snapshot
         if revision > self.head.revision:

@@ -19,4 +19,4 @@ def job_runner(service: Service, settings: Settings) -> Runner:
         ANNOUNCEMENT: fan_out,
         DELIVERY: deliver,
     }
-    return Runner(service, handlers, recurring=[RETENTION])
+    return Runner(service, handlers, recurring=[RETENTION], scheduled=[PROPOSAL_EXPIRY])

@@ -5,16 +5,24 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from varstack.store.database.connections import Database
 from varstack.store.database.times import from_micros, to_micros
 from varstack.store.state.tables import jobs
 
+MOST_UNFINISHED_TRIES = 10
+# The count is kept beside the payload's own fields.
+_UNFINISHED = "unfinished_tries"
+
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A process runs one job of a `queue` at a time. `payload` is kept in the clear."""
+    """A process runs one job of a `queue` at a time. `payload` is kept in the clear.
+
+    `tries` counts every claim, and so identifies the holder. `unfinished` counts the claims since the job
+    last ran to its end.
+    """
 
     id: str
     kind: str
@@ -22,6 +30,11 @@ class Job:
     due_at: datetime
     payload: Mapping[str, Any] = field(default_factory=dict)
     tries: int = 0
+    unfinished: int = 0
+
+    @property
+    def is_last_try(self) -> bool:
+        return self.unfinished >= MOST_UNFINISHED_TRIES
 
 
 def add_job(connection: Connection, job: Job) -> None:
@@ -47,27 +60,42 @@ def due_queues(database: Database, now: datetime, kinds: Collection[str]) -> lis
     ]
 
 
+def bring_forward(database: Database, kinds: Collection[str], after: datetime, now: datetime) -> None:
+    """Make the jobs of these kinds that are due later than `after` due now."""
+    misdated = (jobs.c.due_at > to_micros(after), jobs.c.kind.in_(kinds))
+    if database.first(select(jobs.c.id).where(*misdated).limit(1)):
+        with database.transaction() as connection:
+            connection.execute(update(jobs).where(*misdated).values(due_at=to_micros(now)))
+
+
 def claim(database: Database, queue: str, now: datetime, lease_end: datetime) -> Job | None:
     """The queue's longest due job. If its holder dies, it is due again when the lease ends."""
     first = select(jobs).where(jobs.c.queue == queue, jobs.c.due_at <= to_micros(now)).order_by(jobs.c.due_at)
     while row := database.first(first.limit(1)):
-        job = Job(row.id, row.kind, row.queue, from_micros(row.due_at), row.payload, row.tries)
-        claimed = replace(job, due_at=lease_end, tries=job.tries + 1)
-        if _replace(database, job, claimed):
+        payload = dict(row.payload)
+        unfinished = payload.pop(_UNFINISHED, 0)
+        job = Job(row.id, row.kind, row.queue, from_micros(row.due_at), payload, row.tries, unfinished)
+        claimed = replace(job, due_at=lease_end, tries=job.tries + 1, unfinished=unfinished + 1)
+        if _replace(database, job, claimed, jobs.c.due_at == row.due_at):
             return claimed
     return None
 
 
+def renew(database: Database, job: Job, lease_end: datetime) -> None:
+    """Lengthen the lease. Nothing happens if it was lost to another."""
+    _replace(database, job, replace(job, due_at=lease_end))
+
+
 def release(database: Database, job: Job, again_at: datetime | None) -> None:
     """End the job, or have it run again. Nothing happens if its lease was lost to another."""
-    _replace(database, job, replace(job, due_at=again_at) if again_at else None)
+    _replace(database, job, replace(job, due_at=again_at, unfinished=0) if again_at else None)
 
 
-def _replace(database: Database, job: Job, successor: Job | None) -> bool:
+def _replace(database: Database, job: Job, successor: Job | None, *conditions: ColumnElement[bool]) -> bool:
     statement = update(jobs).values(_row(successor)) if successor else delete(jobs)
-    unchanged = (jobs.c.id == job.id, jobs.c.tries == job.tries, jobs.c.due_at == to_micros(job.due_at))
+    statement = statement.where(jobs.c.id == job.id, jobs.c.tries == job.tries, *conditions)
     with database.transaction() as connection:
-        return connection.execute(statement.where(*unchanged)).rowcount == 1
+        return connection.execute(statement).rowcount == 1
 
 
 def _row(job: Job) -> dict[str, Any]:
@@ -77,5 +105,5 @@ def _row(job: Job) -> dict[str, Any]:
         "queue": job.queue,
         "due_at": to_micros(job.due_at),
         "tries": job.tries,
-        "payload": job.payload,
+        "payload": {**job.payload, _UNFINISHED: job.unfinished} if job.unfinished else job.payload,
     }

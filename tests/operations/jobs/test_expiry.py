@@ -1,6 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+from sqlalchemy import update
+
 from tests.support.api import Api, set_path
 from tests.support.clock import eventually, soon, wait_until
 from tests.support.server import Server
@@ -8,8 +10,11 @@ from varstack.operations.admin.restoring import restore_backup
 from varstack.server.app import create_app
 from varstack.settings import read_settings
 from varstack.store.backup.taking import take_backup
+from varstack.store.database.times import from_micros
+from varstack.store.state import tables
 
 FAR = "2999-01-01T00:00:00Z"
+MICROSECOND = timedelta(microseconds=1)
 
 
 def override(api, end, **values):
@@ -128,3 +133,54 @@ def test_an_advisory_environment_refuses_only_its_own_writes(team):
     assert [(item["valid"], item["advisory"]) for item in team.items("/status", environment="pr")] == [
         (False, True)
     ]
+
+
+def test_all_that_is_overdue_ends_in_one_revision(team):
+    end = soon(3)
+    entries = {f"v{number}": {"value": 1, "expires_at": end + number * MICROSECOND} for number in range(500)}
+    sets = {"staging/temporary": {"variables": entries}, "prod/main": {"variables": entries}}
+    head = team.post("/changes", {"sets": sets}).ok()["revision"]
+    wait_until(end + 500 * MICROSECOND)
+
+    assert team.tfvars("prod", "app")["size"] == 3
+    events = team.items("/audit", actor="expiry")
+    assert [(event["revision"], event["action"], len(event["changes"])) for event in events] == [
+        (head + 1, "set.delete", 500),
+        (head + 1, "set.update", 500),
+    ]
+    assert list(team.get(set_path("prod/main"))["variables"]) == ["size"]
+    assert team.get("/audit/verify")["ok"]
+
+
+def test_an_environment_is_gone_at_its_own_time_though_a_later_revision_ended_it(team):
+    team.environment("pr", inherits=["staging"], expires_at=(end := soon())).ok()
+    override(team, end + 10 * MICROSECOND, size=9).ok()
+    wait_until(end + 10 * MICROSECOND)
+
+    team.tfvars("pr", "app", at=(end - MICROSECOND).isoformat()).ok()
+    team.tfvars("pr", "app", at=end.isoformat()).refused(404, "environment_not_found")
+
+
+def test_the_time_of_an_entry_that_an_older_release_removed_stops_nothing(team, service):
+    override(team, FAR, size=9).ok()
+    head = team.head_revision()
+    with service.store.database.transaction() as connection:
+        connection.execute(update(tables.head).values(next_expiry=1))
+
+    assert (team.tfvars("prod", "app")["size"], team.head_revision()) == (9, head)
+    assert from_micros(service.store.head().next_expiry).year == 2999
+
+
+def test_a_child_that_an_older_release_let_outlive_its_parent_keeps_all_else(team, monkeypatch):
+    team.environment("pr", inherits=["prod"], expires_at=(end := soon())).ok()
+    team.put_set("pr/main", {"size": 5}).ok()
+    with monkeypatch.context() as older_release:
+        older_release.setattr("varstack.model.drafting.environments.outliving", lambda *_: None)
+        team.environment("child", inherits=["pr"]).ok()
+    team.put_set("child/main", {"region": "us"}).ok()
+    wait_until(end)
+
+    assert team.tfvars("child", "app").json == {"size": 3, "region": "us"}
+    assert team.get("/environments/child")["inherits"] == ["prod"]
+    team.get("/environments/pr").refused(404, "environment_not_found")
+    assert team.get("/audit/verify")["ok"]

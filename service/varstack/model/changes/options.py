@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
 
 from varstack.model.changes.collisions import Collision
 from varstack.model.refusals import Code, Reason, RefusalError
@@ -16,7 +15,6 @@ class WriteOptions:
     """`if_match` has the revisions that the resource may be at, as text, or `*` for any.
 
     `based_on` is the revision that the author saw. Only a later change to what the write touches refuses it.
-    `due` marks an expiry, which was agreed to when it was set: it is neither checked nor refused.
     `managed_by` is the repository whose sets it may change. With `propose`, a write that needs review is
     kept as a proposal; with `emergency` it is saved without.
     With `summary`, the answer groups equal effects.
@@ -28,7 +26,6 @@ class WriteOptions:
     if_match: frozenset[str] | None = None
     only_if_new: bool = False
     based_on: int | None = None
-    due: datetime | None = None
     managed_by: str | None = None
     summary: bool = False
     propose: bool = False

@@ -76,7 +76,7 @@ def draft_changes(write: DraftWrite) -> None:
 
 def _refuse_managed_sets(write: DraftWrite) -> None:
     for place, after in write.draft.changed_sets.items():
-        if not (write.options.force or write.options.due) and (before := write.snapshot.variable_set(*place)):
+        if not write.options.force and (before := write.snapshot.variable_set(*place)):
             refuse_if_managed_elsewhere(before, after, write.options.managed_by)
 
 

@@ -77,8 +77,7 @@ def draft_set(write: DraftWrite, environment: str, name: str, change: SetWrite) 
         draft.stamp,
         partial(_knows, write, before),
     )
-    if not write.options.due:
-        check_set_size(len(entries), write.limits)
+    check_set_size(len(entries), write.limits)
     after = VariableSet(environment, name, settings, entries, sensitive, draft.stamp)
     changes = changed_entries(before, after)
     if before and before.settings == settings and not changes:

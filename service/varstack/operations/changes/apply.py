@@ -59,7 +59,7 @@ def apply(
     tries = 0
     while True:
         tries += 1
-        with locked(context.store, context.author, due=options.due) as transaction:
+        with locked(context.store, context.author) as transaction:
             moved = transaction.head != write.snapshot.head
             snapshot = Snapshot(context.store, transaction.head) if moved else write.snapshot
             checked, write = write, drafter.draft(snapshot, transaction.stamp)

@@ -71,7 +71,7 @@ class Check:
 
 def check_write(write: PendingWrite) -> Check:
     """Raises RefusalError if it doesn't pass, and isn't forced."""
-    if not write.events or write.options.due:
+    if not write.events:
         return Check()
     unpinned = _if_unpinned(write) if write.options.dry_run and write.draft.uploads else None
     return _judge(write, _assess(write, write.draft, reach(write)), unpinned)
@@ -79,7 +79,7 @@ def check_write(write: PendingWrite) -> Check:
 
 def check_again(write: PendingWrite, earlier: Check, stale: set[str]) -> Check:
     """As `check_write`, but outside the `stale` environments the earlier check still holds."""
-    if not write.events or write.options.due:
+    if not write.events:
         return Check()
     settled = write.draft.environments(reach(write)).keys() - stale
     fresh = _assess(write, write.draft, stale)

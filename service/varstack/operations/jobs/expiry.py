@@ -2,19 +2,12 @@
 
 import threading
 import time
-from collections import defaultdict
-from functools import partial
 
-from varstack.model.changes.change_set import ChangeSet
-from varstack.model.changes.options import WriteOptions
-from varstack.model.changes.set_write import SetWrite
-from varstack.model.sets.variable_set import TEMPORARY_SET
-from varstack.operations.changes.apply import Resource, apply
 from varstack.operations.context import Service, operator_context
-from varstack.operations.views.writes import Nothing
+from varstack.operations.webhooks.outbox import announce_expiry
 from varstack.store.database.times import from_micros
-from varstack.store.state.catalogue import ending_by
-from varstack.store.state.snapshot import Snapshot
+from varstack.store.state.expiring import end_overdue
+from varstack.store.state.transaction import locked
 from varstack.store.store import Head
 from varstack.turns import aside
 
@@ -24,31 +17,25 @@ _ENDING = threading.Lock()
 
 
 def current_head(service: Service) -> Head:
-    """The head, with nothing in it that is past its time. Each time that has passed gets one revision."""
-    head = service.store.head()
-    while _is_overdue(head):
-        with aside(), _ENDING:
-            context = operator_context(service, ACTOR)
-            if (due := context.head.next_expiry) and _is_overdue(context.head):
-                options = WriteOptions(due=from_micros(due))
-                apply(context, partial(_ending, due), options, Resource(lambda _: None, lambda _: Nothing()))
-        head = service.store.head()
-    return head
+    """The head, with nothing in it that was past its time when the call began. It makes one revision at most.
+
+    An end was agreed to when it was set, so this is no write through `apply`: nothing checks or refuses it.
+    """
+    head, now = service.store.head(), time.time_ns() // 1000
+    if not _is_overdue(head, now):
+        return head
+    with aside(), _ENDING:
+        context = operator_context(service, ACTOR)
+        if _is_overdue(context.head, now):
+            with locked(service.store, context.author) as transaction:
+                if events := end_overdue(transaction, from_micros(now)):
+                    announce_expiry(transaction, events)
+                    transaction.commit(events)
+                else:
+                    # Another replica has just done it, or an older release removed the row and left its time.
+                    transaction.correct_next_expiry()
+    return service.store.head()
 
 
-def _is_overdue(head: Head) -> bool:
-    return head.next_expiry is not None and head.next_expiry <= time.time_ns() // 1000
-
-
-def _ending(due: int, snapshot: Snapshot) -> ChangeSet:
-    """It is empty if another replica has just done it."""
-    environments, entries = ending_by(snapshot, due)
-    by_set: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    for name in entries:
-        if name.environment not in environments:
-            by_set[name.environment, name.set].append(name.variable)
-    sets = {}
-    for place, names in by_set.items():
-        is_emptied = place[1] == TEMPORARY_SET and len(snapshot.require_set(*place).entries) == len(names)
-        sets[place] = None if is_emptied else SetWrite(variables=dict.fromkeys(names))
-    return ChangeSet(environments=dict.fromkeys(environments), sets=sets)
+def _is_overdue(head: Head, now: int) -> bool:
+    return head.next_expiry is not None and head.next_expiry <= now

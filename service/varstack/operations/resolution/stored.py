@@ -41,7 +41,7 @@ def load_stored_answer(context: RequestContext, request: ResolveRequest, options
     asked = (request.environment, request.module, request.version, request.children, request.dialect)
     key = (
         asked,
-        snapshot.is_present or str(snapshot.revision),
+        snapshot.is_present or (snapshot.revision, snapshot.time),
         options.ephemeral,
         options.preview,
         options.may_reveal,

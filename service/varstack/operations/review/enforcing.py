@@ -18,7 +18,7 @@ def enforce_review(write: PendingWrite) -> None:
     actor, options, decided = write.context.actor, write.options, write.changes.proposal
     if options.emergency:
         actor.require(Permission.ADMINISTER)
-    if options.emergency or options.due:
+    if options.emergency:
         return
     if decided:
         approved = decided.proposal.needs if decided.proposal.state is ProposalState.APPLIED else {}

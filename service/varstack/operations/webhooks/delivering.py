@@ -29,11 +29,12 @@ def fan_out(service: Service, job: Job) -> None:
     webhooks = [found for found in WEBHOOKS.after(snapshot) if found.name in announcement.webhooks]
     watched = {name for found in webhooks for name in found.settings.watched(announcement.reach)}
     data = notice.data
-    affected = (
-        _affected(service, data.revision, announcement.previous, watched)
-        if isinstance(data, ChangeData)
-        else []
-    )
+    affected: list[AffectedModule] | None = []
+    if isinstance(data, ChangeData):
+        # If working them out has failed every time, the event goes without them rather than not at all.
+        affected = (
+            None if job.is_last_try else _affected(service, data.revision, announcement.previous, watched)
+        )
     for found in webhooks:
         if told := _for_webhook(found.settings, notice, affected):
             payload = {"id": job.id, "webhook": found.name, "notice": msgspec.to_builtins(told)}
@@ -87,12 +88,14 @@ def _affected(service: Service, revision: int, previous: int, environments: set[
     ]
 
 
-def _for_webhook(webhook: Webhook, notice: Notice, affected: list[AffectedModule]) -> Notice | None:
+def _for_webhook(webhook: Webhook, notice: Notice, affected: list[AffectedModule] | None) -> Notice | None:
     """Only its own environments. A change elsewhere that leaves their values alone is nothing to it."""
     data = notice.data
     assert isinstance(data, ChangeData | ProposalData), "a test is sent at once"
     data = msgspec.structs.replace(data, environments=webhook.watched(data.environments))
-    if isinstance(data, ChangeData):
+    if isinstance(data, ChangeData) and affected is None:
+        data = msgspec.structs.replace(data, truncated=True)
+    elif isinstance(data, ChangeData) and affected is not None:
         own = [found for found in affected if webhook.watched([found.environment])]
         if not (own or data.environments or "*" in webhook.environments):
             return None

@@ -1,16 +1,20 @@
 """Putting a write's events aside in its own transaction, so that there is one just if it was saved."""
 
 import secrets
+from collections.abc import Sequence
 
 import msgspec
 
+from varstack.model.audit.events import Event
 from varstack.model.review.proposal import Proposal, ProposalState
 from varstack.model.webhooks.notices import ChangeData, Notice, ProposalData
-from varstack.model.webhooks.webhook import EventType
+from varstack.model.webhooks.webhook import EventType, Webhook
 from varstack.operations.changes.check import reach
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.review.saving import oversight_of
 from varstack.store.jobs import Job, add_job
+from varstack.store.state.records import Record
+from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.transaction import Transaction
 from varstack.store.webhooks import WEBHOOKS
 
@@ -33,19 +37,46 @@ def announce(transaction: Transaction, write: PendingWrite, proposal: Proposal |
         reached = (
             sorted({*reach(write), *data.environments}) if isinstance(data, ChangeData) else data.environments
         )
-        names = [
-            found.name
-            for found in webhooks
-            if kind in found.settings.events
-            and ("*" in found.settings.environments or found.settings.watched(reached))
-        ]
-        if names:
-            at = transaction.stamp.at
-            announcement = Announcement(Notice(kind, at, data), names, write.snapshot.revision, reached)
-            add_job(
-                transaction.connection,
-                Job(new_event_id(), ANNOUNCEMENT, ANNOUNCEMENT, at, msgspec.to_builtins(announcement)),
-            )
+        _put_aside(transaction, webhooks, kind, data, reached)
+
+
+def announce_expiry(transaction: Transaction, events: Sequence[Event]) -> None:
+    snapshot, stamp = Snapshot(transaction.store, transaction.head), transaction.stamp
+    if webhooks := WEBHOOKS.after(snapshot):
+        data = ChangeData(
+            revision=stamp.revision,
+            actor=stamp.actor,
+            message=None,
+            forced=False,
+            emergency=False,
+            proposal=None,
+            approvers=(),
+            environments=sorted({event.environment for event in events if event.environment}),
+        )
+        reached = [environment.name for environment in snapshot.with_descendants(data.environments)]
+        _put_aside(transaction, webhooks, EventType.CHANGE_APPLIED, data, reached)
+
+
+def _put_aside(
+    transaction: Transaction,
+    webhooks: Sequence[Record[Webhook]],
+    kind: EventType,
+    data: ChangeData | ProposalData,
+    reached: list[str],
+) -> None:
+    names = [
+        webhook.name
+        for webhook in webhooks
+        if kind in webhook.settings.events
+        and ("*" in webhook.settings.environments or webhook.settings.watched(reached))
+    ]
+    if names:
+        at = transaction.stamp.at
+        announcement = Announcement(Notice(kind, at, data), names, transaction.head.revision, reached)
+        add_job(
+            transaction.connection,
+            Job(new_event_id(), ANNOUNCEMENT, ANNOUNCEMENT, at, msgspec.to_builtins(announcement)),
+        )
 
 
 def new_event_id() -> str:

@@ -11,6 +11,7 @@ from sqlalchemy import Table
 GENESIS = "0" * 64
 # `until` is covered by the revision that ends the row. Rotation and purges change the key columns.
 _UNCHAINED_COLUMNS = frozenset({"until", "key_id", "wrapped_key"})
+_ENCODER = json.JSONEncoder(sort_keys=True, default=lambda data: hashlib.sha256(data).hexdigest())
 
 
 def born(table: Table, row: Mapping[str, Any]) -> bytes:
@@ -27,10 +28,7 @@ def ended(table: Table, row: Mapping[str, Any]) -> bytes:
 
 
 def _digest(what: str, table: Table, content: Mapping[str, Any]) -> bytes:
-    text = json.dumps(
-        [what, table.name, content], sort_keys=True, default=lambda data: hashlib.sha256(data).hexdigest()
-    )
-    return hashlib.sha256(text.encode()).digest()
+    return hashlib.sha256(_ENCODER.encode([what, table.name, content]).encode()).digest()
 
 
 class Signer:

@@ -21,7 +21,6 @@ from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.tables import (
     declarations,
     entries,
-    environments,
     module_versions,
     sensitive_names,
     sets,
@@ -155,20 +154,6 @@ def _stored(
         stored_name_of(row)
         for batch in in_batches(values)
         for row in snapshot.store.database.rows(query.where(column.in_(batch)))
-    )
-
-
-def ending_by(snapshot: Snapshot, time: int) -> tuple[list[str], list[StoredName]]:
-    """The environments and the entries that end at this time or before, in microseconds."""
-    ending = select(environments.c.name).where(
-        alive(environments, snapshot.revision), environments.c.expires_at <= time
-    )
-    expiring = select(entries.c.environment, entries.c.set_name, entries.c.variable).where(
-        alive(entries, snapshot.revision), entries.c.expires_at <= time
-    )
-    database = snapshot.store.database
-    return sorted(row.name for row in database.rows(ending)), sorted(
-        map(stored_name_of, database.rows(expiring))
     )
 
 

@@ -1,9 +1,9 @@
 """Questions about the past: which revision held when, and what an environment has inherited."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from varstack.model.audit.events import Action
 from varstack.store.database.connections import in_batches
@@ -11,14 +11,30 @@ from varstack.store.database.times import to_micros
 from varstack.store.state.tables import FOREVER, audit, environments, parents, revisions
 from varstack.store.store import Store
 
+_ABOUT_NOW = timedelta(minutes=1)
 _BEARING_ON_ALL = (Action.SECRET_STORE_PUT, Action.SECRET_STORE_DELETE, Action.DATABASE_RESTORE)
 
 
 def revision_at(store: Store, time: datetime) -> int:
-    """The last revision made at or before the time, or 0."""
-    query = select(revisions.c.revision).where(revisions.c.at <= to_micros(time))
+    """The last revision made at or before the time, or 0.
+
+    One that a wrong clock dated ahead is passed over: a later revision has an earlier time.
+    """
+    micros, later = to_micros(time), revisions.alias("later")
+    following = select(later.c.at).where(later.c.revision > revisions.c.revision).order_by(later.c.revision)
+    replaced_at = func.coalesce(following.limit(1).scalar_subquery(), FOREVER)
+    query = select(revisions.c.revision).where(revisions.c.at <= micros, replaced_at > micros)
     row = store.database.first(query.order_by(revisions.c.at.desc()).limit(1))
     return int(row.revision) if row else 0
+
+
+def revision_served_at(store: Store, time: datetime) -> int | None:
+    """As `revision_at`, but None for the present.
+
+    A revision that is dated in the future was made all the same, so it counts for a time that is about now.
+    """
+    revision, now = revision_at(store, time), datetime.now(UTC)
+    return None if time > now - _ABOUT_NOW and revision >= revision_at(store, now) else revision
 
 
 def revision_exists(store: Store, revision: int) -> bool:

@@ -1,6 +1,7 @@
 """The stored state at one revision."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from datetime import datetime
 from typing import TypeVar
 
 import msgspec
@@ -95,6 +96,9 @@ class Snapshot(StoredState):
     It belongs to one request, and isn't safe to share between threads. What it loads at the head is kept for
     later requests, until it changes.
     """
+
+    # Where it is not simply a revision's state, the time as of which it leaves out what has ended.
+    time: datetime | None = None
 
     def __init__(self, store: Store, head: Head, revision: int | None = None) -> None:
         self.store = store

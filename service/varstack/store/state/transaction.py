@@ -4,7 +4,8 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -20,6 +21,7 @@ from varstack.store.state import tables
 from varstack.store.store import Head, Store
 from varstack.turns import aside, refuse_no_more
 
+CLOCK_SKEW = timedelta(seconds=5)
 _MOST_WAITING = 200
 # Only so many of a process's writers wait with a connection, so that fetches get theirs.
 _CONNECTED = threading.Semaphore(4)
@@ -28,23 +30,17 @@ _CONNECTED = threading.Semaphore(4)
 class Transaction:
     """Holds the head lock. Rows go in through `add` and `end`, so that the chain covers them all."""
 
-    def __init__(
-        self,
-        store: Store,
-        connection: Connection,
-        head: AnyRow,
-        author: Author,
-        skip: int,
-        due: datetime | None,
-    ) -> None:
+    def __init__(self, store: Store, connection: Connection, head: AnyRow, author: Author, skip: int) -> None:
         self.store = store
         self.connection = connection
         self.head = Head(head.revision, head.last_purge_revision, head.next_expiry)
         self.key_id: str = head.key_id
         self.purges = False
-        # The clock may step back; a revision's time doesn't.
-        at = max(to_micros(due or datetime.now(UTC)), head.at + 1)
-        self.stamp = Stamp(head.revision + 1 + skip, author.name, from_micros(at))
+        now, after_head = datetime.now(UTC), from_micros(head.at + 1)
+        # Replicas' clocks differ a little, and times keep their order through that. A head that is further
+        # ahead was dated by a wrong clock, and following it would misdate every revision until its time came.
+        self._earliest = after_head if after_head < now + CLOCK_SKEW else now
+        self.stamp = Stamp(head.revision + 1 + skip, author.name, max(now, self._earliest))
         self._author = author
         self._has_expiries = head.next_expiry is not None
         self._previous_link: str = head.link
@@ -56,15 +52,20 @@ class Transaction:
         self._digests.append(chain.born(table, row))
         self._new_rows[table].append({**row, "until": tables.FOREVER} if "until" in table.c else row)
 
-    def end(self, table: Table, *conditions: ColumnElement[bool]) -> None:
-        """End the current rows that match. Rows added in this transaction are not among them."""
+    def end(self, table: Table, *conditions: ColumnElement[bool]) -> list[AnyRow]:
+        """End the current rows that match, and give their keys. Rows added in this transaction stay."""
         statement = (
             update(table)
             .where(table.c.until == tables.FOREVER, *conditions)
             .values(until=self.stamp.revision)
         )
-        for row in self.connection.execute(statement.returning(*table.primary_key)):
-            self._digests.append(chain.ended(table, row._asdict()))
+        keys = list(self.connection.execute(statement.returning(*table.primary_key)))
+        self._digests += [chain.ended(table, key._asdict()) for key in keys]
+        return keys
+
+    def backdate(self, time: datetime) -> None:
+        """Date the revision at the time when it was due, as far as the order of times allows."""
+        self.stamp = replace(self.stamp, at=max(time, self._earliest))
 
     def expiry(self, time: datetime | None) -> int | None:
         """The column for a row that ends then."""
@@ -111,6 +112,10 @@ class Transaction:
             "next_expiry": self._next_expiry() if self._has_expiries else None,
         }
         self.connection.execute(update(tables.head), head)
+
+    def correct_next_expiry(self) -> None:
+        """Make the head's time of the next expiry agree with the rows. It takes no revision."""
+        self.connection.execute(update(tables.head), {"next_expiry": self._next_expiry()})
 
     def _next_expiry(self) -> int | None:
         firsts = (
@@ -170,15 +175,12 @@ def _writing() -> Iterator[None]:
 
 
 @contextmanager
-def locked(store: Store, author: Author, skip: int = 0, due: datetime | None = None) -> Iterator[Transaction]:
-    """Take the head lock. `skip` leaves that many revision numbers unused for good.
-
-    A write that was `due` earlier takes that time, so that the past is right at any time in between.
-    """
+def locked(store: Store, author: Author, skip: int = 0) -> Iterator[Transaction]:
+    """Take the head lock. `skip` leaves that many revision numbers unused for good."""
     with _writing(), store.database.locking(HEAD_ROW) as (connection, head):
         # Signing a new head over a false one would make a cut chain pass for whole.
         store.check_head(head)
-        transaction = Transaction(store, connection, head, author, skip, due)
+        transaction = Transaction(store, connection, head, author, skip)
         yield transaction
     if transaction.purges:
         store.database.erase_old_pages()
