@@ -8,6 +8,7 @@ from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.secrets.stores import SecretStore
+from varstack.model.sets.copy_links import StoredVersion
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.stamps import Stamp
@@ -42,6 +43,7 @@ class Draft(State):
         self.newly_sensitive: set[StoredName] = set()
         self.purged: set[StoredName] = set()
         self.purged_pasts: set[StoredName] = set()
+        self.purged_versions: list[StoredVersion] = []
         self._sets: dict[str, Sequence[VariableSet]] = {}
 
     def change_set(self, environment: str, name: str, after: VariableSet | None) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from varstack.model.modules.versions import Declared
+from varstack.model.sets.copy_links import CopyLink, StoredVersion
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import SetSettings
 
@@ -29,6 +30,18 @@ class Catalogue:
         return []
 
     def copies_of(self, names: Collection[StoredName]) -> list[StoredName]:
+        return []
+
+    def sources_of(self, names: Collection[StoredName]) -> set[tuple[StoredName, bool]]:
+        """Each name from which one of these was ever copied, and whether that was a rename or a move."""
+        return set()
+
+    def links_around(self, names: Collection[StoredName]) -> list[CopyLink]:
+        """Every link that any chain of renames, moves and copies connects to these names."""
+        return []
+
+    def stored_versions(self, names: Collection[StoredName]) -> list[StoredVersion]:
+        """Every version of these names, oldest first."""
         return []
 
     def names_ever_in(self, environment: str, set_name: str) -> set[str]:

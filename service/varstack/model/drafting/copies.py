@@ -5,6 +5,7 @@ from dataclasses import replace
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.model.access.grants import Permission, forbidden
+from varstack.model.audit.events import Action
 from varstack.model.changes.set_write import EntryWrite
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.environments.inheritance import lineage
@@ -29,9 +30,9 @@ def with_content(write: DraftWrite, target: StoredName, entry: EntryWrite) -> En
         description=original.description if entry.description is None else entry.description,
         merge=original.merge if entry.merge is None else entry.merge,
     )
-    if origin == target and entry.copy_at is not None:
-        return _restored(write, target, taken)
     sensitive = origin.variable in source.sensitive
+    if entry.copy_at is not None and (origin == target or _is_rollback(write, target)):
+        return _restored(write, target, taken, sensitive)
     leaves = sensitive and origin.environment != target.environment
     if leaves and not write.actor.may_reveal_set(
         entry.via or origin.environment, source.settings.module_globs
@@ -41,16 +42,19 @@ def with_content(write: DraftWrite, target: StoredName, entry: EntryWrite) -> En
     return replace(taken, sensitive=entry.sensitive or sensitive)
 
 
-def _restored(write: DraftWrite, target: StoredName, taken: EntryWrite) -> EntryWrite:
+def _is_rollback(write: DraftWrite, target: StoredName) -> bool:
+    """What a rollback copies is the name's own past, though that may lie under an earlier name."""
+    change = write.changes.sets.get((target.environment, target.set))
+    return change is not None and change.action is Action.SET_ROLLBACK
+
+
+def _restored(write: DraftWrite, target: StoredName, taken: EntryWrite, is_secret: bool) -> EntryWrite:
     """Its own past is no copy. Where that is also its present, even a secret stays as it is."""
     current = write.snapshot.variable_set(target.environment, target.set)
     held = current.entries.get(target.variable) if current else None
     if held and held.identity(target) == taken.original:
         return replace(taken, copy_of=None, content=None)
-    if (
-        target.variable
-        in write.snapshot_at(taken.copy_at).require_set(target.environment, target.set).sensitive
-    ):
+    if is_secret:
         summary = f"an old value of the secret {target} is served again"
         detail = "If it was rotated since, keep the current secrets, or name the variables to roll back."
         write.warnings.append(

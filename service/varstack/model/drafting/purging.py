@@ -1,5 +1,6 @@
 """Putting the destruction of values into a draft."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from varstack.engine.codes import DiagnosticCode
@@ -10,7 +11,8 @@ from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.drafting.sets import record_set
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.sets.entries import StoredName
+from varstack.model.sets.copy_links import NO_END, Span, StoredVersion, linked_spans
+from varstack.model.sets.entries import Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import SetSettings
 
 
@@ -36,7 +38,68 @@ def draft_purge(write: DraftWrite, purge: Purge) -> None:
         )
     purged = {StoredName(environment, name, variable) for variable in variables}
     (write.draft.purged_pasts if purge.keep_current else write.draft.purged).update(purged)
-    write.warnings += map(_copy_warning, write.catalogue.copies_of(purged))
+    _purge_elsewhere(write, purged, purge.keep_current)
+
+
+def _purge_elsewhere(write: DraftWrite, names: set[StoredName], keep_current: bool) -> None:
+    """Destroy the same secrets' past under other names. What another name still serves gets a warning."""
+    holding = [version for version in _same_secrets(write, names, keep_current) if version.name not in names]
+    write.warnings += [_copy_warning(version.name) for version in holding if version.until == NO_END]
+    past = [
+        version
+        for version in holding
+        if version.until != NO_END and not isinstance(version.entry.content, Purged)
+    ]
+    write.draft.purged_versions += past
+    by_set: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for name, _, _ in past:
+        by_set[name.environment, name.set].add(name.variable)
+    settings = write.catalogue.last_settings({environment for environment, _ in by_set})
+    for place, variables in sorted(by_set.items()):
+        current = write.snapshot.variable_set(*place)
+        held = current.entries if current else {}
+        changes = tuple(EntryChange(name, held.get(name), held.get(name)) for name in sorted(variables))
+        write.events.append(
+            Event(Action.SET_PURGE, *place, changes=changes, inheritable=settings[place].inheritable)
+        )
+
+
+def _same_secrets(write: DraftWrite, names: set[StoredName], keep_current: bool) -> list[StoredVersion]:
+    """Find the versions that hold what is purged.
+
+    A name that was renamed or moved is purged under each of its names. A copy has a life of its own, so
+    only its versions with a purged value count, or with a patch of one.
+    """
+    links = write.catalogue.links_around(names)
+    moved: defaultdict[StoredName, list[Span]] = defaultdict(list)
+    for span in linked_spans(links, names):
+        moved[span.name].append(span)
+    sources = {(link.target, link.revision): (link.source, link.source_until) for link in links}
+    versions = write.catalogue.stored_versions(
+        {name for link in links for name in (link.source, link.target)}
+    )
+    purged: set[tuple[StoredName, int]] = set()
+    traces: set[bytes | str] = set()
+    for version in versions:
+        name, revision, is_past = version.name, version.entry.stamp.revision, version.until != NO_END
+        is_own = (
+            (is_past or not keep_current)
+            if name in names
+            else is_past and any(span.holds(revision) for span in moved[name])
+        )
+        is_derived = (
+            name not in names and version.entry.original is None and sources.get((name, revision)) in purged
+        )
+        if is_own or is_derived or not traces.isdisjoint(_traces(version)):
+            purged.add((name, version.until))
+            traces.update(_traces(version))
+    return [version for version in versions if not traces.isdisjoint(_traces(version))]
+
+
+def _traces(version: StoredVersion) -> set[bytes | str]:
+    """What tells that two versions hold one value. The identity does so even if the value is gone."""
+    content, identity = version.entry.content, version.entry.identity(version.name)
+    return {identity} if isinstance(content, Purged) else {identity, encode_content(content)}
 
 
 def purgeable(catalogue: Catalogue, environment: str, name: str) -> set[str]:
@@ -55,11 +118,11 @@ def _check_ever_held(write: DraftWrite, environment: str, name: str, variables: 
 
 
 def _copy_warning(copy: StoredName) -> Diagnostic:
-    summary = f"a purged value was once copied to {copy}"
+    summary = f"a purged value is still the current value of {copy}"
     return Diagnostic(
         Severity.WARNING,
         DiagnosticCode.COPY_REMAINS,
         summary,
-        "A copy has keys of its own. Purge it too.",
+        "Change it there too, and then purge that name.",
         copy.variable,
     )

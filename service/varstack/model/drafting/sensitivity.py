@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from varstack.model.access.grants import Permission
 from varstack.model.changes.draft import Upload
 from varstack.model.changes.set_write import EntryWrite
 from varstack.model.drafting.write import DraftWrite
@@ -36,26 +37,51 @@ def mark_for_upload(write: DraftWrite, upload: Upload) -> None:
     stored = write.catalogue.stored_ever([found.variable for found in declarations])
     settings = write.catalogue.last_settings({name.environment for name in stored})
     secret = {place: declared_secret(declarations, found) for place, found in settings.items()}
-    _mark(write, {name for name in stored if name.variable in secret[name.environment, name.set]})
+    _mark(
+        write,
+        {name for name in stored if name.variable in secret[name.environment, name.set]},
+        is_declared=True,
+    )
 
 
 def mark_new_copies(write: DraftWrite) -> None:
-    """Mark the copies that this write makes of names that it marks. Call it when all its sets are drafted."""
+    """Mark both ends of each copy that this write makes, if one is secret. Call it when all is drafted."""
     draft = write.draft
     copies = {
-        after.stored_name(variable): entry.copied_from
+        (
+            after.stored_name(variable),
+            entry.copied_from,
+            bool(entry.renamed_from),
+            variable in after.sensitive,
+        )
         for after in draft.changed_sets.values()
         if after
         for variable, entry in after.entries.items()
         if entry.copied_from and entry.stamp == draft.stamp
     }
-    while due := {copy for copy, original in copies.items() if original in draft.newly_sensitive}:
-        _mark(write, due)
-        copies = {copy: original for copy, original in copies.items() if copy not in due}
+    while due := {
+        (copy, source, moved, is_secret)
+        for copy, source, moved, is_secret in copies
+        if is_secret or not draft.newly_sensitive.isdisjoint((copy, source))
+    }:
+        sources = {source for _, source, moved, _ in due if moved or _may_mark(write, source)}
+        _mark(write, sources | {copy for copy, *_ in due})
+        copies -= due
 
 
-def _mark(write: DraftWrite, names: set[StoredName]) -> None:
-    """A copy made before a name was marked holds the same secret, so it is marked too."""
+def _mark(write: DraftWrite, names: set[StoredName], is_declared: bool = False) -> None:
+    """The copies and sources of a name hold the same secret, so they are marked too.
+
+    `is_declared` says that an upload marks them, which reaches every environment.
+    """
     while names := write.sensitivity.unmarked(names - write.draft.newly_sensitive):
         write.draft.mark_sensitive(names)
-        names = set(write.catalogue.copies_of(names))
+        sources = write.catalogue.sources_of(names)
+        names = {
+            *write.catalogue.copies_of(names),
+            *(source for source, moved in sources if moved or is_declared or _may_mark(write, source)),
+        }
+
+
+def _may_mark(write: DraftWrite, source: StoredName) -> bool:
+    return write.actor.may(Permission.WRITE, source.environment)

@@ -3,8 +3,10 @@
 1. A write says so, or stores a reference to a secret under it.
 2. Any version of a module to which its set applies declares it sensitive or ephemeral.
 3. It is a copy of a sensitive name, even of one that is marked later.
+4. A sensitive name was renamed, moved or copied from it. A copy marks its source in another environment
+   only if the author may write there, or a pull request's writer could hide any value of production.
 
-`operations/sets/sensitivity.py` applies them to a write.
+`model/drafting/sensitivity.py` applies them to a write.
 """
 
 from collections.abc import Iterable

@@ -1,13 +1,15 @@
 """Asking who changed, and who read, what."""
 
 import gc
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters, AuditRecord
-from varstack.model.audit.reads import Override
+from varstack.model.audit.reads import Origins, Override, Read
+from varstack.model.sets.copy_links import Span, linked_spans
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging, Word, cursor_of
 from varstack.operations.views.audit import AuditItem, ReadItem, Verification, audit_item, read_item
@@ -15,8 +17,9 @@ from varstack.operations.views.base import Page
 from varstack.store.audit.search import Visibility
 from varstack.store.audit.trail import find_copies, find_events
 from varstack.store.audit.verification import verify_chain
-from varstack.store.read_log.search import Heirs, find_overrides, find_reads
-from varstack.store.state.catalogue import earlier_names
+from varstack.store.read_log.search import Alias, Heirs, find_overrides, find_reads
+from varstack.store.state.catalogue import already_sensitive, stored_ever
+from varstack.store.state.copy_links import links_around
 from varstack.store.state.history import ancestors_ever, environments_ever
 
 T = TypeVar("T")
@@ -49,9 +52,13 @@ def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) ->
         others += find_copies(snapshot, filters, search.environment, before, paging.needed)
     if filters.variable:
         owners = {*reach.environments, *reach.inherited} if reach else None
-        for name, renamed in earlier_names(snapshot, filters.variable, owners, filters.set).items():
-            end = min(before or (renamed, 0), (renamed, 0))
-            others += find_events(snapshot, replace(filters, variable=name), reach, end, paging.needed)
+        ends: dict[tuple[str, str | None], int] = {}
+        for span in _other_names(context, filters, owners, for_reads=False):
+            key = (span.name.variable, span.name.set if filters.set else None)
+            ends[key] = max(span.until, ends.get(key, 0))
+        for (variable, set_name), until in ends.items():
+            earlier, end = replace(filters, variable=variable, set=set_name), (until, 0)
+            others += find_events(snapshot, earlier, reach, min(before or end, end), paging.needed)
     found = sorted(
         {_place(record): record for record in (*others, *found)}.values(), key=_place, reverse=True
     )
@@ -69,7 +76,7 @@ def _place(record: AuditRecord) -> tuple[int, int]:
 
 
 def list_reads(context: RequestContext, search: AuditSearch, paging: Paging) -> Page[ReadItem]:
-    """Newest first."""
+    """Newest first. A variable is followed through its renames, and a secret through its copies too."""
     context.actor.require(Permission.READ, search.environment)
     environments = None
     if search.environment:
@@ -80,10 +87,57 @@ def list_reads(context: RequestContext, search: AuditSearch, paging: Paging) -> 
     heirs = None
     if search.descendants and search.environment:
         heirs = Heirs(search.environment, _readable(context, environments_ever(context.store)))
-    found = find_reads(
-        context.store.read_log.database, search.filters, environments, before, paging.needed, heirs
+    database, reads = context.store.read_log.database, dict[tuple[int, int], Read]()
+    for alias in (None, *_aliases(context, search)):
+        for place, read in find_reads(
+            database, search.filters, environments, before, paging.needed, heirs, alias
+        ):
+            reads[place] = _joined(reads[place], read) if place in reads else read
+    return paging.page(
+        sorted(reads, reverse=True), lambda place: place, lambda place: read_item(reads[place])
     )
-    return paging.page(found, lambda read: read[0], lambda read: read_item(read[1]))
+
+
+def _aliases(context: RequestContext, search: AuditSearch) -> list[Alias]:
+    environment = search.environment
+    owners = {environment, *ancestors_ever(context.store, environment)} if environment else None
+    sets: defaultdict[tuple[str, range], list[tuple[str, str]]] = defaultdict(list)
+    for name, since, until in _other_names(context, search.filters, owners, for_reads=True):
+        sets[name.variable, range(since, until)].append((name.environment, name.set))
+    return [Alias(*key, places) for key, places in sets.items()]
+
+
+def _joined(one: Read, other: Read) -> Read:
+    """One answer may hold a value under two of its names."""
+    origins = Origins({**one.origins.by_variable, **other.origins.by_variable})
+    return replace(one, origins=origins, exceptions={**one.exceptions, **other.exceptions})
+
+
+def _other_names(
+    context: RequestContext, filters: AuditFilters, owners: Collection[str] | None, for_reads: bool
+) -> list[Span]:
+    """Find where else the variable was kept, that the filters don't match anyway.
+
+    Writes are followed back through renames and moves. Reads are followed forwards too, and those of a
+    secret through its copies.
+    """
+    snapshot = context.snapshot
+    names = [
+        name
+        for name in (stored_ever(snapshot, [filters.variable]) if filters.variable else ())
+        if (owners is None or name.environment in owners) and filters.set in (None, name.set)
+    ]
+    if not (links := links_around(snapshot, names)):
+        return []
+    spans = linked_spans(links, names, later=for_reads)
+    if for_reads:
+        secrets = already_sensitive(snapshot, {name.environment for name in names}).intersection(names)
+        spans |= linked_spans(links, secrets, copies=True)
+    return [
+        span
+        for span in sorted(spans)
+        if span.name.variable != filters.variable or filters.set not in (None, span.name.set)
+    ]
 
 
 def export(fetch: Callable[[Paging], Page[T]], cursor: str | None = None) -> Iterator[T]:

@@ -10,12 +10,15 @@ from varstack.model.changes.change_set import ChangeSet, Purge
 from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import RESET_BY_PUT, EntryWrite, SetWrite
 from varstack.model.refusals import Code, RefusalError
+from varstack.model.sets.copy_links import linked_spans
+from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.changes.apply import Resource, apply
 from varstack.operations.context import RequestContext
 from varstack.operations.sets.writing import set_resource
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Nothing, Written
+from varstack.store.state.copy_links import links_around
 from varstack.store.state.snapshot import Snapshot
 
 
@@ -52,6 +55,11 @@ def roll_back(
             {} if keeps_settings else {key: getattr(target and target.settings, key) for key in RESET_BY_PUT}
         )
         variables = _going_back(wanted, target, current)
+        for variable in current.entries.keys() & (wanted.variables or ()) if current else ():
+            if variables[variable] is None and not (target and variable in target.entries):
+                variables[variable] = _under_earlier_name(
+                    snapshot, past, StoredName(environment, name, variable)
+                )
         whole = not wanted.variables
         return ChangeSet(
             sets={(environment, name): SetWrite(settings, variables, whole, action=Action.SET_ROLLBACK)}
@@ -64,29 +72,43 @@ def roll_back(
 def _going_back(
     wanted: Rollback, target: VariableSet | None, current: VariableSet | None
 ) -> dict[str, EntryWrite | None]:
-    """An entry whose time has passed since is not brought back."""
     old, new = (side.entries if side else {} for side in (target, current))
     if unknown := sorted(set(wanted.variables or ()) - old.keys() - new.keys()):
         detail = f"The set holds no {', '.join(unknown)}, now or at revision {wanted.revision}."
         raise RefusalError(Code.INVALID_REQUEST, f"{detail} {did_you_mean(unknown[0], [*old, *new])}".strip())
     secrets = {name for side in (target, current) if side and wanted.keep_secrets for name in side.sensitive}
-    now = datetime.now(UTC)
     variables: dict[str, EntryWrite | None] = {}
     for name in wanted.variables or {**old, **new}:
         if name in secrets:
             held = new.get(name)
             variables[name] = EntryWrite(description=held.description, merge=held.merge) if held else None
-        elif target and (entry := old.get(name)) and (entry.expires_at is None or entry.expires_at > now):
-            variables[name] = EntryWrite(
-                copy_of=target.stored_name(name),
-                copy_at=wanted.revision,
-                expires_at=entry.expires_at,
-                lasts=entry.expires_at is None,
-                promote=entry.promote,
-            )
         else:
-            variables[name] = None
+            variables[name] = _as_it_was(target, name, wanted.revision)
     return variables
+
+
+def _under_earlier_name(snapshot: Snapshot, past: Snapshot, name: StoredName) -> EntryWrite | None:
+    """Bring back what the variable held before it was renamed, or moved within its environment."""
+    for span in sorted(linked_spans(links_around(snapshot, [name]), [name], later=False)):
+        if span.name.environment == name.environment and span.holds(past.revision):
+            holder = past.variable_set(name.environment, span.name.set)
+            if entry := _as_it_was(holder, span.name.variable, past.revision):
+                return entry
+    return None
+
+
+def _as_it_was(holder: VariableSet | None, variable: str, revision: int) -> EntryWrite | None:
+    """An entry whose time has passed since is not brought back."""
+    entry = holder.entries.get(variable) if holder else None
+    if not (holder and entry) or (entry.expires_at and entry.expires_at <= datetime.now(UTC)):
+        return None
+    return EntryWrite(
+        copy_of=holder.stored_name(variable),
+        copy_at=revision,
+        expires_at=entry.expires_at,
+        lasts=entry.expires_at is None,
+        promote=entry.promote,
+    )
 
 
 def purge(context: RequestContext, wanted: Purge, options: WriteOptions) -> Written[Nothing]:

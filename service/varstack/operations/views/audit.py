@@ -106,7 +106,7 @@ def entry_change_view(change: EntryChange, sensitive: bool, actor: Actor) -> Ent
     before, after = (entry_view(entry, sensitive) if entry else None for entry in (change.before, written))
     origin = written.copied_from if written else None
     source = CopySource(*origin) if origin and actor.may(Permission.READ, origin.environment) else None
-    renamed_from = written.renamed_from if written else None
+    renamed_from = written.renamed_from if written and written.renamed_from != name else None
     return EntryChangeView(name, before, after, source, renamed_from, changed_paths(name, before, after))
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import msgspec
@@ -35,12 +36,15 @@ class _Window(NamedTuple):
     since: int
     before: Place | None
     revealed: bool | None
+    revisions: range | None = None
 
     @property
     def conditions(self) -> Conditions:
         ending = [tuple_(reads.c.at, reads.c.id) < tuple_(*map(literal, self.before))] if self.before else []
         secrets = [] if self.revealed is None else [reads.c.revealed == self.revealed]
-        return [reads.c.at >= self.since, *ending, *secrets]
+        span = self.revisions
+        answered = [] if span is None else [reads.c.revision >= span.start, reads.c.revision < span.stop]
+        return [reads.c.at >= self.since, *ending, *secrets, *answered]
 
 
 class Heirs(NamedTuple):
@@ -48,6 +52,14 @@ class Heirs(NamedTuple):
 
     ancestor: str
     environments: Sequence[str]
+
+
+class Alias(NamedTuple):
+    """Another name of a variable, which it had in these `sets` at these `revisions`."""
+
+    variable: str
+    revisions: range
+    sets: Sequence[tuple[str, str]]
 
 
 class Fetch(NamedTuple):
@@ -76,9 +88,17 @@ def find_reads(
     before: Place | None,
     limit: int,
     heirs: Heirs | None = None,
+    alias: Alias | None = None,
 ) -> list[tuple[Place, Read]]:
-    """Newest first, in `environments` or in all. With a `variable` filter, each has only that variable."""
-    wanted, window = _of_kinds(filters, environments, heirs), _of_time(filters, before)
+    """Newest first, in `environments` or in all. With a `variable` filter, each has only that variable.
+
+    An `alias` takes the place of the filters `variable` and `set`.
+    """
+    window = _of_time(filters, before)
+    if alias:
+        filters = replace(filters, variable=alias.variable, set=None)
+        window = window._replace(revisions=alias.revisions)
+    wanted = _of_kinds(filters, environments, heirs, alias)
     kinds = (
         database.rows(select(read_kinds.c.digest).where(*wanted).limit(MOST_KINDS + 1)) if wanted else None
     )
@@ -107,13 +127,17 @@ def find_overrides(
     ]
 
 
-def _of_kinds(filters: AuditFilters, environments: Sequence[str] | None, heirs: Heirs | None) -> Conditions:
+def _of_kinds(
+    filters: AuditFilters, environments: Sequence[str] | None, heirs: Heirs | None, alias: Alias | None
+) -> Conditions:
     equal = {"actor": filters.actor, "module": filters.module}
     conditions = [read_kinds.c[column] == value for column, value in equal.items() if value is not None]
     if filters.action:
         conditions.append(read_kinds.c.action.in_(_KINDS_OF_ACTION.get(filters.action, [filters.action])))
     named = {"variable": filters.variable, "set_name": filters.set}
     having = [origins.c[column] == value for column, value in named.items() if value is not None]
+    if alias:
+        having.append(tuple_(origins.c.environment, origins.c.set_name).in_(alias.sets))
     an_origin = exists().where(origins.c.digest == read_kinds.c.origins, *having)
     if having:
         conditions.append(an_origin)

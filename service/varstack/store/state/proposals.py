@@ -94,11 +94,11 @@ def names_proposed_for(store: Store, environment: str, set_name: str) -> set[str
     return {row.entry.removeprefix(prefix) for row in rows if row.entry.startswith(prefix)}
 
 
-def slots_holding(name: StoredName) -> Select[int, int]:
-    """Where proposals keep a value for the name, or a copy of one of its values."""
+def slots_holding(name: StoredName, opened_by: int) -> Select[int, int]:
+    """Where the proposals up to that revision keep a value for the name, or a copy of one of its values."""
     parts, place = proposal_parts, entry_place(name)
     return select(parts.c.revision, parts.c.slot).where(
-        or_(parts.c.entry == place, parts.c.copied_from == place)
+        or_(parts.c.entry == place, parts.c.copied_from == place), parts.c.revision <= opened_by
     )
 
 

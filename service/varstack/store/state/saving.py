@@ -39,10 +39,17 @@ def save_draft(transaction: Transaction, draft: Draft) -> None:
         _destroy_keys(transaction, purged)
     for purged in draft.purged_pasts:
         _destroy_keys(transaction, purged, entries.c.until < FOREVER)
+    for purged, entry, until in draft.purged_versions:
+        _destroy_keys(transaction, purged, entries.c.revision == entry.stamp.revision, proposed_by=until)
 
 
-def _destroy_keys(transaction: Transaction, name: StoredName, *conditions: ColumnElement[bool]) -> None:
-    """Make these versions, and all proposed ones, unreadable for good. The chain needs the ciphertext."""
+def _destroy_keys(
+    transaction: Transaction, name: StoredName, *conditions: ColumnElement[bool], proposed_by: int = FOREVER
+) -> None:
+    """Make these versions unreadable for good, and those that were proposed by that revision.
+
+    The chain needs the ciphertext, so only the keys go.
+    """
     transaction.purges = True
     slots = select(entries.c.revision, entries.c.slot).where(
         entries.c.environment == name.environment,
@@ -50,7 +57,7 @@ def _destroy_keys(transaction: Transaction, name: StoredName, *conditions: Colum
         entries.c.variable == name.variable,
         *conditions,
     )
-    for held in (slots, slots_holding(name)):
+    for held in (slots, slots_holding(name, proposed_by)):
         statement = update(sealed).where(tuple_(sealed.c.revision, sealed.c.slot).in_(held))
         transaction.connection.execute(statement.values(key_id=None, wrapped_key=None))
 

@@ -6,9 +6,10 @@ from sqlalchemy import select
 
 from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.modules.versions import Declared
+from varstack.model.sets.copy_links import CopyLink, StoredVersion
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import SetSettings
-from varstack.store.state import catalogue, history, proposals
+from varstack.store.state import catalogue, copy_links, history, proposals
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.tables import sets
 
@@ -31,6 +32,15 @@ class StoredCatalogue(Catalogue):
 
     def copies_of(self, names: Collection[StoredName]) -> list[StoredName]:
         return catalogue.copies_of(self._snapshot, names)
+
+    def sources_of(self, names: Collection[StoredName]) -> set[tuple[StoredName, bool]]:
+        return copy_links.sources_of(self._snapshot, names)
+
+    def links_around(self, names: Collection[StoredName]) -> list[CopyLink]:
+        return copy_links.links_around(self._snapshot, names)
+
+    def stored_versions(self, names: Collection[StoredName]) -> list[StoredVersion]:
+        return copy_links.stored_versions(self._snapshot, names)
 
     def names_ever_in(self, environment: str, set_name: str) -> set[str]:
         return catalogue.names_ever_in(self._snapshot, environment, set_name)
