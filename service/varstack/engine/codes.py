@@ -195,7 +195,7 @@ class DiagnosticCode(StrEnum):
     PIN_REQUIRED = (
         "pin_required",
         "warning",
-        "An environment has review and no `uses`, so it fetches any module's latest version.",
+        "An environment has review and no `uses`, so every upload needs its review.",
     )
     LAST_ADMIN = "last_admin", "warning", "A revocation leaves no admin token that works."
     NAME_IN_USE = "name_in_use", "warning", "A new token has another's name, so the two count as one person."
@@ -211,7 +211,12 @@ class DiagnosticCode(StrEnum):
     COPY_REMAINS = (
         "copy_remains",
         "warning",
-        "A purged value was once copied, and the copy needs a purge too.",
+        "A purged value is still the current value of another name, which needs a purge too.",
+    )
+    ALSO_PURGED = (
+        "also_purged",
+        "warning",
+        "A purge reaches the past of another name, which held the value through a rename or a copy.",
     )
 
     # Bundles and imported files

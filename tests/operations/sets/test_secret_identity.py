@@ -149,8 +149,12 @@ def test_a_purge_takes_the_value_from_the_past_of_copies_and_leaves_their_own(db
     store(db, "staging/main", first="stagings-next")
     store(db, first="rotated")
 
-    assert not purge(db, "first").ok().diagnostics("copy_remains")
+    told = [warning["summary"] for warning in purge(db, "first").ok()["diagnostics"]]
 
+    assert [summary.partition("values of ")[2] for summary in told] == [
+        "first in staging/main",
+        "patched in staging/other",
+    ]
     text = past(db, reveal=True)
     assert [word in text for word in ("stagings-own", "leaked", "stagings-next")] == [True, False, True]
 
@@ -223,3 +227,11 @@ def test_the_searches_follow_renames_moves_and_a_secrets_copies(db):
     assert readers(variable="second", set="secrets") == ["copied", *in_prod]
     assert "renamed" in readers(variable="first", environment="prod")
     assert db.items("/audit", variable="second", set="secrets")[-1]["revision"] == revision
+
+
+def test_a_writer_cannot_make_an_environment_that_it_resolves_an_heir_to_a_secret(db):
+    writer = db.holding({"role": "writer"}, {"role": "resolver", "environments": ["pr-*"]})
+    writer.patch("/environments/prod", {"heirs": ["qa"]}).ok()
+    change(db, {"prod/main": {"first": {"value": "secret", "sensitive": True}}})
+    writer.patch("/environments/prod", {"heirs": ["qa", "pr-1"]}).refused(403, "forbidden")
+    writer.patch("/environments/prod", {"heirs": []}).ok()

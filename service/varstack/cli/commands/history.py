@@ -100,7 +100,10 @@ def purge(
     client = connect()
     what = f"every {'earlier ' * keep_current}version of {some_of(names)} in {environment}/{set_name}"
     if not (yes or writing["dry_run"]):
-        confirm(f"Destroy {what}{'' if keep_current else ', the current one too'}? It cannot be undone.")
+        confirm(
+            f"Destroy {what}{'' if keep_current else ', the current one too'}, and its past under "
+            "earlier names and in copies (--dry-run lists those)? It cannot be undone."
+        )
     body = {"variables": names, "keep_current": keep_current}
     outcome = client.write("POST", set_route(environment, set_name, "purge"), body, **writing)
     show_write(outcome, [[Styled("purge", "bad"), f" {what}"]])

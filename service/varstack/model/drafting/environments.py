@@ -15,6 +15,7 @@ from varstack.model.environments.environment import Environment, EnvironmentSett
 from varstack.model.environments.inheritance import check_inheritance
 from varstack.model.environments.parents import check_enforced_kept, check_new_parents
 from varstack.model.refusals import Code, RefusalError
+from varstack.model.sets.layering import layers
 
 
 def draft_environments(write: DraftWrite, changes: Mapping[str, EnvironmentWrite]) -> None:
@@ -31,6 +32,8 @@ def draft_environments(write: DraftWrite, changes: Mapping[str, EnvironmentWrite
         if settings == old:
             continue
         _check_uses(draft, settings)
+        if old and set(settings.heirs) - set(old.heirs):
+            _check_wider_heirs(write, name)
         refuse_past(settings.expires_at, draft.stamp, f"expires_at of {name}")
         draft.changed_environments[name] = after = Environment(name, settings, draft.stamp)
         require_pins(write, after)
@@ -48,6 +51,19 @@ def draft_environments(write: DraftWrite, changes: Mapping[str, EnvironmentWrite
         )
     _check_lineages(write, new_lineage)
     _check_lifetimes(write)
+
+
+def _check_wider_heirs(write: DraftWrite, name: str) -> None:
+    """Someone who resolves elsewhere could name an environment of their own, and read this one through it."""
+    actor, snapshot = write.actor, write.snapshot
+    if not actor.may(Permission.REVEAL) or actor.may_reveal_all(name):
+        return
+    if any(held.settings.inheritable and held.sensitive for held in layers(snapshot, name)):
+        raise RefusalError(
+            Code.FORBIDDEN,
+            f"This token may not add to the heirs of {name}. Heirs read its secrets, so a token that "
+            "resolves anywhere needs the resolver role there too, for all modules.",
+        )
 
 
 def _check_lifetimes(write: DraftWrite) -> None:

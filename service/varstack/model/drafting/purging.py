@@ -54,6 +54,7 @@ def _purge_elsewhere(write: DraftWrite, names: set[StoredName], keep_current: bo
     by_set: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     for name, _, _ in past:
         by_set[name.environment, name.set].add(name.variable)
+    write.warnings += map(_also_purged, sorted({version.name for version in past}))
     settings = write.catalogue.last_settings({environment for environment, _ in by_set})
     for place, variables in sorted(by_set.items()):
         current = write.snapshot.variable_set(*place)
@@ -115,6 +116,12 @@ def _check_ever_held(write: DraftWrite, environment: str, name: str, variables: 
         raise RefusalError(
             Code.INVALID_REQUEST, f"{environment}/{name} never held {', '.join(unknown)}. Nothing was purged."
         )
+
+
+def _also_purged(name: StoredName) -> Diagnostic:
+    summary = f"the purge also destroys earlier values of {name}"
+    detail = "That name held the same secret, through a rename or a copy."
+    return Diagnostic(Severity.WARNING, DiagnosticCode.ALSO_PURGED, summary, detail, name.variable)
 
 
 def _copy_warning(copy: StoredName) -> Diagnostic:

@@ -157,27 +157,6 @@ def _stored(
     )
 
 
-def earlier_names(
-    snapshot: Snapshot, variable: str, owners: Collection[str] | None, set_name: str | None
-) -> dict[str, int]:
-    """Each name that the variable had in such a set, and the revision of its last rename from that."""
-    found: dict[str, int] = {}
-    pending = [(variable, snapshot.revision + 1)]
-    while pending:
-        name, before = pending.pop()
-        query = select(
-            entries.c.environment, entries.c.set_name, entries.c.renamed_from, entries.c.revision
-        ).where(
-            entries.c.variable == name, entries.c.renamed_from.is_not(None), entries.c.revision + 0 < before
-        )
-        for row in snapshot.store.database.rows(query):
-            is_asked = (owners is None or row.environment in owners) and set_name in (None, row.set_name)
-            if is_asked and row.renamed_from != variable and row.revision > found.get(row.renamed_from, 0):
-                found[row.renamed_from] = row.revision
-                pending.append((row.renamed_from, row.revision))
-    return found
-
-
 def set_names(snapshot: Snapshot, owners: Collection[str]) -> list[str]:
     """As `environment/name`, without loading their entries."""
     query = select(sets.c.environment, sets.c.name).where(alive(sets, snapshot.revision))
