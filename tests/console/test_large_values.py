@@ -29,14 +29,15 @@ def test_it_is_a_tree_that_folds_and_can_be_searched(admin):
 
 def test_one_field_is_edited_in_place_and_the_history_shows_its_path(api, admin):
     page = admin.get(next(link for link in admin.get(ENTRY, q="host-123").read.links if "123%2Fport" in link))
-    assert "hosts[123].port8123443" in page.submit({"text": "443"}, "preview").text.replace(" ", "")
+    preview = page.submit({"text": "443"}, "preview")
+    assert 'hosts[123"host-123"].port8123443' in preview.text.replace(" ", "")
     assert "is not valid JSON" in page.submit({"text": "none"}).text
 
     page.submit({"text": "443"}).followed()
 
     assert stored(api) == [host | {"port": 443} if host["port"] == 8123 else host for host in HOSTS]
     newest = admin.get("/audit", limit=1)
-    assert ("hosts[123].port" in newest.text, "host-7" in newest.text) == (True, False)
+    assert ('hosts[123 "host-123"].port' in newest.text, "host-7" in newest.text) == (True, False)
 
 
 def test_a_field_with_an_odd_key_is_removed(api, admin):
