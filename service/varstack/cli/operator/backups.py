@@ -58,4 +58,10 @@ def restore(file: Path, replace: bool, revoke_tokens: bool) -> None:
         click.echo(f"Tokens of the backup that are valid: {done.valid:,}. Review them in GET /v1/tokens.")
     else:
         click.echo("No token is valid. Make one with `varstack token create`.")
+    for proposal in done.closed:
+        click.echo(f"Proposal {proposal.id} is {proposal.state}. It was closed after the backup.")
+    if done.still_open:
+        click.echo(
+            f"Proposals that are open: {done.still_open:,}. Review them with `varstack proposal list`."
+        )
     click.echo("Redo any revocation, purge or removal of an issuer that came after the backup.")

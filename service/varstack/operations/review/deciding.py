@@ -28,7 +28,7 @@ from varstack.store.state.snapshot import Snapshot
 
 _TRIES = 10
 _NOTHING = Resource(lambda _: None, lambda _: Nothing())
-_CLOSING = {
+CLOSING_ACTIONS = {
     ProposalState.REJECTED: Action.PROPOSAL_REJECT,
     ProposalState.WITHDRAWN: Action.PROPOSAL_WITHDRAW,
     ProposalState.STALE: Action.PROPOSAL_STALE,
@@ -174,7 +174,7 @@ def _still_open(proposal: Proposal) -> Proposal:
 
 def _close(context: RequestContext, proposal: Proposal, state: ProposalState, message: str | None) -> None:
     decision = Decision(context.actor, datetime.now(UTC), message)
-    closed = ProposalWrite(replace(proposal, state=state, closing=decision), _CLOSING[state], decision)
+    closed = ProposalWrite(replace(proposal, state=state, closing=decision), CLOSING_ACTIONS[state], decision)
     _record(context, ChangeSet(proposal=closed))
 
 

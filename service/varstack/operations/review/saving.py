@@ -66,7 +66,7 @@ def open_proposal(transaction: Transaction, write: PendingWrite, check: Check) -
         f"proposal/{proposal.id}", PROPOSAL_EXPIRY, PROPOSAL_EXPIRY, proposal.expires_at, {"id": proposal.id}
     )
     add_job(transaction.connection, job)
-    event = _event(Action.PROPOSAL_OPEN, proposal)
+    event = proposal_event(Action.PROPOSAL_OPEN, proposal)
     transaction.commit([event], options.message, options.force, Oversight(proposal.id))
     return proposal
 
@@ -86,7 +86,7 @@ def save_decision(
     save_proposal(transaction, proposal)
     actor = decided.decision.actor
     author = Author(actor.id, actor.name, actor.claims, write.context.request_id)
-    event = _event(decided.action, proposal)
+    event = proposal_event(decided.action, proposal)
     transaction.audit(event, author, decided.decision.message, False, Oversight(proposal.id))
     return proposal
 
@@ -98,6 +98,6 @@ def oversight_of(write: PendingWrite) -> Oversight:
     return Oversight(emergency=write.options.emergency)
 
 
-def _event(action: Action, proposal: Proposal) -> Event:
+def proposal_event(action: Action, proposal: Proposal) -> Event:
     after = {"state": proposal.state, "author": proposal.author.name, "environments": proposal.environments}
     return Event(action, subject=proposal.id, after=after)

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from varstack.model.review.proposal import ProposalState
 from varstack.settings import Settings
 from varstack.store.backup.taking import SIGN_INS, batches_of, lasting_tables
 from varstack.store.crypto.installation import is_installed
@@ -47,6 +48,18 @@ class RestoreTarget:
         tokens = tables.tokens
         current = select(tokens.c.hash).where(tokens.c.until == tables.FOREVER)
         return set(self._stored.scalars(select(tokens.c.hash).except_(current)))
+
+    def closed_proposals(self) -> dict[tuple[int, datetime], ProposalState]:
+        """Gives their states by number and time of opening, since two installations share numbers."""
+        proposals, revisions = tables.proposals.c, tables.revisions.c
+        query = select(proposals.number, revisions.at, proposals.state).where(
+            revisions.revision == proposals.number,
+            proposals.until == tables.FOREVER,
+            proposals.state.in_([state.value for state in ProposalState if state is not ProposalState.OPEN]),
+        )
+        return {
+            (row.number, from_micros(row.at)): ProposalState(row.state) for row in self._stored.execute(query)
+        }
 
     def replace_with(self, staged: Store) -> None:
         """The read log is only added to: who read what since the backup is still true."""
