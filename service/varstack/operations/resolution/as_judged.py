@@ -1,39 +1,62 @@
-"""A report as `/status` sees it, where what the pipeline supplies is no error."""
+"""A report with the verdict of `/status`, where a variable that the pipeline supplies needs no value."""
+
+from collections.abc import Hashable, Sequence
 
 import msgspec
 
 from varstack.engine.diagnostics import Severity, SourceKind
-from varstack.model.environments.inheritance import lineage
-from varstack.model.environments.supplied import supplied_globs
+from varstack.engine.resolution.inputs import Options
 from varstack.model.names import matches
+from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.request import ResolveRequest
 from varstack.operations.context import RequestContext
 from varstack.operations.resolution import answers
-from varstack.operations.resolution.statuses import Statuses
+from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.reports import Report
 
 
 def judged_report(
     context: RequestContext, environment: str, module: str, version: str | None, revision: int | None
 ) -> tuple[Report, set[str]]:
-    """With the variables that have no stored value because they are left to the pipeline."""
+    """Gives the report, and the variables that have no stored value because the pipeline supplies them."""
     report = answers.report(context, ResolveRequest(environment, module, version, revision))
     snapshot = context.snapshot_at(revision)
-    globs = supplied_globs(snapshot.environments(lineage(snapshot, environment)).values(), module)
+    resolver = BatchResolver(snapshot, Options(limits=context.limits))
+    use = resolver.use(snapshot.require_environment(environment), module)
+    if version:
+        use = use._replace(basis=use.basis._replace(version=snapshot.require_module_version(module, version)))
+    verdict = resolver.status(resolver.resolved(use))
     supplied = {
         name
-        for name, found in report.variables.items()
-        if matches(globs, name) and not (found.source and found.source.kind is SourceKind.SET)
+        for name, variable in report.variables.items()
+        if matches(use.basis.values.supplied, name)
+        and not (variable.source and variable.source.kind is SourceKind.SET)
     }
-    if not supplied:
-        return report, supplied
-    if version is None and revision is None:
-        diagnostics = Statuses(context).of(snapshot.require_environment(environment), module).diagnostics
-    else:
-        diagnostics = [
-            found
-            for found in report.diagnostics
-            if supplied.isdisjoint((found.variable, *(found.inputs or ())))
-        ]
-    valid = all(found.severity is not Severity.ERROR for found in diagnostics)
-    return msgspec.structs.replace(report, diagnostics=diagnostics, valid=valid), supplied
+    previewed = report.diagnostics
+    if supplied:
+        # The report took them for missing, or judged their defaults.
+        previewer = BatchResolver(snapshot, Options(preview=True, limits=context.limits))
+        previewed = diagnostic_views(previewer.resolved(use).verdict.diagnostics)
+    diagnostics = _with_preview(diagnostic_views(verdict.diagnostics), previewed)
+    return msgspec.structs.replace(report, diagnostics=diagnostics, valid=verdict.valid), supplied
+
+
+def _with_preview(
+    judged: Sequence[DiagnosticView], previewed: Sequence[DiagnosticView]
+) -> list[DiagnosticView]:
+    """What only a preview finds, such as a local that fails, stops no fetch. So it is a warning at most."""
+    known = set(map(_identity, judged))
+    return [
+        *judged,
+        *(
+            msgspec.structs.replace(diagnostic, severity=Severity.WARNING)
+            if diagnostic.severity is Severity.ERROR
+            else diagnostic
+            for diagnostic in previewed
+            if _identity(diagnostic) not in known
+        ),
+    ]
+
+
+def _identity(diagnostic: DiagnosticView) -> Hashable:
+    return diagnostic.code, diagnostic.variable, diagnostic.path, diagnostic.range, diagnostic.address
