@@ -7,7 +7,7 @@ import pytest
 import urllib3
 
 from tests.support.api import Api
-from tests.support.daemons import daemon
+from tests.support.daemons import daemon, nginx
 from tests.support.operating import eventually, stock
 from tests.support.programs import ROOT, free_port, require
 from tests.support.server import Server
@@ -21,7 +21,7 @@ def database():
 
 
 def snippet(language, replacements):
-    (text,) = re.findall(rf"```{language}\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    text = re.search(rf"```{language}\n(.*?)```", MANUAL.read_text(), re.DOTALL)[1]
     for old, new in replacements.items():
         assert old in text
         text = text.replace(old, new)
@@ -29,19 +29,10 @@ def snippet(language, replacements):
 
 
 def test_behind_nginx_large_bodies_pass_without_touching_its_disk(environ, tmp_path):
-    port = free_port()
     with Server(environ | {"VARSTACK_TRUSTED_PROXIES": "127.0.0.1"}, tmp_path / "log") as server:
         location = snippet("nginx", {"http://127.0.0.1:8080": server.url})
-        folders = " ".join(
-            f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")
-        )
-        settings = f"""
-            daemon off; pid pid; error_log stderr warn; events {{}}
-            http {{ access_log off; {folders} server {{ listen 127.0.0.1:{port}; {location} }} }}
-        """
-        command = [require("nginx"), "-p", "{folder}", "-c", "conf", "-e", "stderr"]
-        with daemon(command, port, {"conf": settings}) as folder:
-            api = Api.of_url(f"http://127.0.0.1:{port}")
+        with nginx(location) as (url, folder):
+            api = Api.of_url(url)
             values = {f"v{number}": "x" * 900_000 for number in range(4)}
             api.upload("big", "".join(f'variable "{name}" {{}}\n' for name in values)).ok()
             api.environment("prod").ok()

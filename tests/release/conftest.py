@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.release import answers, history
-from tests.release.released import unpack_release
+from tests.release.released import FIRST, SECOND, unpack_release
 from tests.support.api import ADMIN_TOKEN, KEY
 from tests.support.issuer import Issuer
 from tests.support.vault import Vault
@@ -49,7 +49,17 @@ class Installation:
 
 @pytest.fixture(scope="session")
 def release(tmp_path_factory):
-    return unpack_release(tmp_path_factory.mktemp("release").resolve())
+    return unpack_release(FIRST, tmp_path_factory.mktemp("release").resolve())
+
+
+@pytest.fixture(scope="session")
+def second_release(tmp_path_factory):
+    return unpack_release(SECOND, tmp_path_factory.mktemp("release").resolve())
+
+
+@pytest.fixture(params=[FIRST, SECOND])
+def any_release(request):
+    return request.getfixturevalue("release" if request.param == FIRST else "second_release")
 
 
 @pytest.fixture(scope="module")

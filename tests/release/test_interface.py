@@ -1,18 +1,14 @@
-"""Today's `openapi.yaml` has all that the release's had. Another test holds it to the code."""
-
-import subprocess
+"""Today's `openapi.yaml` has all that each release's had. Another test holds it to the code."""
 
 import pytest
 import yaml
 
-from tests.release.released import COMMIT
-from tests.support.programs import ROOT, require
+from tests.support.programs import ROOT
 
 
-@pytest.fixture(scope="module")
-def specs(release):
-    old = subprocess.check_output([require("git"), "-C", ROOT, "show", f"{COMMIT}:openapi.yaml"])
-    return [yaml.load(text, yaml.CSafeLoader) for text in (old, (ROOT / "openapi.yaml").read_bytes())]
+@pytest.fixture
+def specs(any_release):
+    return any_release.spec, yaml.load((ROOT / "openapi.yaml").read_bytes(), yaml.CSafeLoader)
 
 
 def offered(spec):

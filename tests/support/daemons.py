@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tests.support.programs import free_port, require
+
 START_SECONDS = 60
 
 
@@ -34,6 +36,21 @@ def daemon(command, port, files):
                 yield folder
             finally:
                 process.terminate()
+
+
+@contextmanager
+def nginx(location, upstream=""):
+    """Runs nginx with these blocks in its configuration. Gives its URL and its folder."""
+    port = free_port()
+    kinds = ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")
+    folders = " ".join(f"{kind}_temp_path {kind};" for kind in kinds)
+    settings = f"""
+        daemon off; pid pid; error_log stderr warn; events {{}}
+        http {{ access_log off; {folders} {upstream} server {{ listen 127.0.0.1:{port}; {location} }} }}
+    """
+    command = [require("nginx"), "-p", "{folder}", "-c", "conf", "-e", "stderr"]
+    with daemon(command, port, {"conf": settings}) as folder:
+        yield f"http://127.0.0.1:{port}", folder
 
 
 def _wait_for(port, process, log):

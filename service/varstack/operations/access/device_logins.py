@@ -23,6 +23,7 @@ _LENGTH = 8
 
 def start_login(service: Service, console_url: str, address: str | None) -> DeviceCode:
     service.throttle.ration(f"login from {address}")
+    service.store.check_ready()
     device_code = secrets.token_urlsafe(32)
     user_code = _spelt("".join(secrets.choice(_LETTERS) for _ in range(_LENGTH)))
     login = DeviceLogin(user_code, address, datetime.now(UTC) + WAIT)
@@ -49,6 +50,7 @@ def decide_login(context: RequestContext, typed: str, session_secret: str | None
 def finish_login(service: Service, device_code: str) -> Login:
     """It gives a token once. That lasts no longer than the session that confirmed it would."""
     store, hashed = service.store, _hashed(service, device_code)
+    store.check_ready()
     login = device_logins.login_with_hash(store.database, hashed)
     if login and not (login.confirmed_by or login.denied):
         raise RefusalError(Code.AUTHORIZATION_PENDING, "Nobody has confirmed the code yet.")

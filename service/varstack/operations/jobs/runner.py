@@ -66,6 +66,8 @@ class Runner:
 
     def tick(self) -> list[threading.Thread]:
         """End what is overdue, and start on what is due. Gives the threads that are at work."""
+        # This raises once a newer release has migrated the tables, and the jobs are then its own.
+        self._service.store.head()
         with _surviving():
             current_head(self._service)
         now = datetime.now(UTC)
@@ -95,6 +97,7 @@ class Runner:
         with _surviving():
             while job := claim(self._database, queue, now := datetime.now(UTC), now + LEASE):
                 release(self._database, job, self._try(job))
+                self._service.store.head()
 
     def _try(self, job: Job) -> datetime | None:
         if job.unfinished > MOST_UNFINISHED_TRIES:

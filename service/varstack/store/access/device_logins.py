@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, delete, insert, select, update
 
 from varstack.store.database.connections import Database
 from varstack.store.database.times import from_micros, to_micros
-from varstack.store.state.tables import device_logins as logins
+from varstack.store.state.tables import pending_logins as logins
 
 
 class DeviceLogin(NamedTuple):

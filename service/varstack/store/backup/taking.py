@@ -19,7 +19,7 @@ from varstack.store.state import tables
 ROWS_PER_BATCH = 1000
 # A row of ciphertext may be a whole module.
 LARGE_ROWS_PER_BATCH = 16
-SIGN_INS = (tables.sessions, tables.device_logins)
+SIGN_INS = (tables.sessions, tables.pending_logins)
 
 
 def take_backup(settings: Settings, path: Path) -> Header:

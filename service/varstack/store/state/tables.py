@@ -203,8 +203,8 @@ sessions = Table(
 )
 
 # A `varstack login` that waits to be confirmed. `confirmed_by` is the hash of a console's session.
-device_logins = Table(
-    "device_logins",
+pending_logins = Table(
+    "pending_logins",
     metadata,
     key("hash"),
     required("user_code"),
