@@ -3,7 +3,8 @@
 import pytest
 
 from tests.release.released import CURRENT
-from tests.support.api import ADMIN_TOKEN, KEY
+from tests.support.api import ADMIN_TOKEN, KEY, Api
+from tests.support.archives import tar_gz
 from tests.support.command_line import write_files
 from tests.support.programs import require, require_terraform
 from tests.support.running import QUIET_TERRAFORM
@@ -63,7 +64,7 @@ def test_it_still_plans_by_either_command_line(release, upgraded, name):
     CURRENT.run(client, *run, "init")
     for command_line in (CURRENT, release):
         assert "No changes" in command_line.run(client, *run, "plan")
-    assert "No changes" in release.run(client, run[0], "--local", *run[1:], "plan")
+    assert "No changes" in CURRENT.run(client, run[0], "--local", "--root", folder, *run[1:], "plan")
 
 
 @pytest.mark.parametrize("name", MODULES)
@@ -79,17 +80,41 @@ def test_its_status_is_still_green(upgraded):
     assert "not valid" not in CURRENT.run(upgraded[0], "status")
 
 
-def test_the_released_run_still_plans_a_target_beside_a_child_that_would_fail(release, upgraded):
-    client, folder = upgraded
-    files = {
-        "main.tf": CALLER["main.tf"] + '\nresource "terraform_data" "other" {}',
-        "db/main.tf": ruled("var.size > 5"),
-    }
-    root = write_files(folder / "targeted", files)
-    CURRENT.run(client, "module", "push", "targeted", "1.0.0", root)
-    CURRENT.run(client, "env", "create", "anything")
-    run = ("run", "-e", "anything", "-m", "targeted", "--", require_terraform(), f"-chdir={root}")
-    CURRENT.run(client, *run, "init")
+def test_a_rule_in_a_whole_child_still_holds_and_a_doubtful_child_is_named(upgraded):
+    api = Api.of_url(upgraded[0]["VARSTACK_URL"])
 
-    CURRENT.run(client, *run, "plan", status=1)
-    assert "1 to add" in release.run(client, *run, "plan", "-target=terraform_data.other")
+    def codes(module):
+        return {item["code"] for item in api.resolve("prod", module, values={"size": 0})["diagnostics"]}
+
+    assert "validation_failed" in codes("broken-example")
+    assert codes("linked-data") == {"deferred"}
+    for module in MODULES.keys() - {"broken-example", "linked-data"}:
+        assert codes(module) == {"child_not_read"}, module
+
+
+def test_what_its_command_line_pushed_to_the_second_release_is_still_served(
+    release, second_release, upgraded, fresh, api_on, tmp_path
+):
+    with second_release.serve(fresh, tmp_path / "log") as server:
+        client = {"VARSTACK_URL": server.url, "VARSTACK_TOKEN": ADMIN_TOKEN}
+        release.run(client, "module", "push", "app", "1.0.0", upgraded[1] / "linked-variables")
+        server.api.environment("prod").ok()
+        server.api.put_set("prod/main", {"size": 2}).ok()
+        assert server.stop() == 0
+
+    assert api_on(fresh).tfvars("prod", "app").ok().json == {"size": 2}
+
+
+@pytest.mark.parametrize("agent", ["curl/8.5.0", "varstack/0.1.0"])
+def test_the_verdict_is_the_same_whichever_program_asks(upgraded, agent):
+    api, headers = Api.of_url(upgraded[0]["VARSTACK_URL"]), {"User-Agent": agent}
+    failing = {**CALLER, "db/main.tf": ruled("var.size > 5")}
+    incomplete = {**CALLER, "db/main.tf": ""}
+
+    api.post("/resolve", {"module_files": failing, "reveal": True}, headers=headers).refused(
+        422, "invalid_variables"
+    )
+    api.post("/resolve", {"module_files": incomplete}, headers=headers).refused(422, "invalid_module")
+    api.put("/modules/new/versions/1", data=tar_gz(incomplete), headers=headers).refused(
+        422, "invalid_module"
+    )

@@ -5,7 +5,6 @@ from typing import Any
 from flask import request
 
 from varstack.api.bodies import check_size, parse_json, read_body
-from varstack.api.clients import is_first_release
 from varstack.api.parsing import load
 from varstack.api.routing import Routes
 from varstack.api.schemas import fields
@@ -108,9 +107,7 @@ def upload_version(
     limits = context.limits
     body = read_body(limits, "request_bytes" if request.is_json else "archive_bytes")
     if body.startswith(_GZIP_MAGIC) or request.mimetype in _ARCHIVE_TYPES:
-        return upload_archive(
-            context, module, version, body, options, Packing(path or "", dialect, is_first_release())
-        )
+        return upload_archive(context, module, version, body, options, Packing(path or "", dialect))
     if path is not None:
         raise RefusalError(
             Code.INVALID_REQUEST,

@@ -5,7 +5,6 @@ from typing import Any
 
 from marshmallow import ValidationError, post_load, validates_schema
 
-from varstack.api.clients import is_first_release
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.engine.bundle.dialects import Dialect
@@ -125,6 +124,5 @@ def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
         given.get("module_path", ""),
         given.get("dialect"),
         given.get("workspace"),
-        given.get("children") != "skip" and not (given.get("reveal") and is_first_release()),
-        files is not None and is_first_release(),
+        given.get("children") != "skip",
     )

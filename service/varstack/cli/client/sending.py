@@ -28,7 +28,6 @@ from varstack.outbound import (
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 60
 _CHUNK_BYTES = 1 << 16
-# The service tells the first release's command line by a User-Agent that names no Python.
 _HEADERS = {"User-Agent": f"varstack/{__version__} Python/{sys.version.split()[0]}", "Connection": "close"}
 
 

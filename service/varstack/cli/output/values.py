@@ -142,7 +142,7 @@ def settings_of(resource: Mapping[str, Any] | None, defaults: Document) -> Docum
 
 
 def environment_settings(environment: Document) -> Document:
-    """All that a write takes. A field that the first release lacks is there only if it is set."""
+    """Gives the fields that a write takes. One that a PUT would keep is there only if it is set."""
     given = {name: value for name, value in environment.items() if value and name not in _NOT_SETTINGS}
     return settings_of(environment, ENVIRONMENT_DEFAULTS) | given
 

@@ -40,10 +40,6 @@ class Bundle:
     def view(self) -> BundleView:
         return BundleView(self.files, self.path, self.dialect)
 
-    def as_partial(self) -> "Bundle":
-        """As the first release's command line made it, without the links out of the root's folder."""
-        return self.with_manifest(msgspec.structs.replace(self.view().manifest, partial=True))
-
     def with_manifest(self, manifest: Manifest) -> "Bundle":
         files = {**self.files, posixpath.join(self.path, MANIFEST): manifest.encode()}
         return Bundle(dict(sorted(files.items())), self.dropped, self.path, self.dialect)

@@ -59,14 +59,12 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     The bundle has every file of the spans that were `searched`, but for the `unread`. Without a search
     it has all of the root's folder. `linked` files came by a link from outside that folder.
     `folders` says where a child's folder really is, if its source leads through a link.
-    A `partial` bundle may lack any file that was a link, a child's configuration too.
     """
 
     searched: tuple[Span, ...] = (Span("", "", deep=True),)
     unread: tuple[str, ...] = ()
     linked: tuple[str, ...] = ()
     folders: Mapping[str, str] = {}
-    partial: bool = False
 
     def encode(self) -> bytes:
         return msgspec.json.encode(self, order="sorted")

@@ -33,17 +33,6 @@ class BundleView(Mapping[str, bytes]):
     def __len__(self) -> int:
         return len(self._files)
 
-    @property
-    def partial(self) -> bool:
-        """Whether a child may lack some of its own files, and so seem wrong where it is not."""
-        return self.manifest.partial
-
-    @cached_property
-    def may_be_for_opentofu(self) -> bool:
-        """Whether it was stored with no dialect, and OpenTofu would read other files than those read here."""
-        both = configuration_files(self._files, Dialect.OPENTOFU)
-        return self.partial and both != configuration_files(self._files, self.dialect)
-
     @cached_property
     def records(self) -> dict[str, Record]:
         return read_records(self._records)

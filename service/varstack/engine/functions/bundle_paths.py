@@ -64,8 +64,6 @@ def read_bytes(call: Call, path: str) -> bytes | None:
     if (name := locate(call, path)) is None:
         return None
     if (content := call.context.files.get(name)) is None:
-        if view_of(call).partial and not is_folder(call, name):
-            return None
         problem = "is a folder, not a file" if is_folder(call, name) else "is not among the module's files"
         raise FunctionError(f"{excerpt(path)} {problem}", 0)
     call.budget.charge_steps(len(content) // _BYTES_PER_STEP)

@@ -75,16 +75,14 @@ class _Follower:
         elif (count := next(self._calls)) > self._limits.module_calls:
             if count == self._limits.module_calls + 1:
                 summary, where = "the modules make too many calls", parent.place(call.range)
-                self._refuse(
-                    parent, call, [*self._limits.exceeded("module_calls", summary, where).diagnostics]
-                )
+                self.tree.errors += self._limits.exceeded("module_calls", summary, where).diagnostics
         elif too_deep := self._too_deep(parent, call, location):
-            self._refuse(parent, call, [too_deep])
+            self.tree.errors.append(too_deep)
         elif folder := self._read(parent, call, location):
             child = StaticModule(folder, location, path, parent, call)
             if not (errors := self._errors(parent, call, child)):
                 return child
-            self._refuse(parent, call, errors)
+            self.tree.errors += errors
         return None
 
     def _too_deep(self, parent: StaticModule, call: ModuleCall, location: str) -> Diagnostic | None:
@@ -104,11 +102,6 @@ class _Follower:
     def _read(self, parent: StaticModule, call: ModuleCall, location: str) -> Folder | None:
         """A child is charged for whether or not it was parsed before, so that all roots fare alike."""
         tree, limits = self.tree, self._limits
-        if self._view.may_be_for_opentofu:
-            self._note(
-                parent, call, "This version has .tofu files and no dialect. Push a new one with its dialect."
-            )
-            return None
         reason = f"The children are too large to read. {limits.stated('evaluation_steps')}"
         if location not in self._folders and tree.steps <= limits.evaluation_steps:
             try:
@@ -127,19 +120,7 @@ class _Follower:
         folder = child.folder
         if folder.errors:
             return [child.placed(error) for error in folder.errors]
-        errors = list(argument_errors(parent, call, child, self._view.dialect))
-        if self._view.partial:
-            errors += [child.placed(error) for member in folder.members.values() for error in member.errors]
-            errors += _missing_outputs(parent, call, child)
-        return errors
-
-    def _refuse(self, parent: StaticModule, call: ModuleCall, errors: list[Diagnostic]) -> None:
-        """What seems wrong with a child of a partial bundle may be due to a file that was left behind."""
-        if self._view.partial:
-            fault = f"It may be incomplete in this version: {errors[0].summary}."
-            self._note(parent, call, f"{fault} Push the module again to have it checked.")
-        else:
-            self.tree.errors += errors
+        return list(argument_errors(parent, call, child, self._view.dialect))
 
     def _note(
         self,
@@ -152,15 +133,6 @@ class _Follower:
         address, where = parent.address("module", call.name), parent.place(call.range)
         summary, detail = f"{address} was not read", f"{_UNCHECKED} {reason}"
         self.tree.notes.append(Diagnostic(severity, code, summary, detail, range=where, address=address))
-
-
-def _missing_outputs(parent: StaticModule, call: ModuleCall, child: StaticModule) -> list[Diagnostic]:
-    return [
-        Diagnostic(Severity.ERROR, DiagnosticCode.UNDECLARED_REFERENCE, f'it has no output "{use.output}"')
-        for member in parent.folder.members.values()
-        for use in member.outputs_named
-        if use.call == call.name and use.output is not None and use.output not in child.folder.outputs
-    ]
 
 
 def _how_to_get(call: ModuleCall) -> str:

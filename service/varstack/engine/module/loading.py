@@ -26,15 +26,12 @@ def load_module(
     """Load the root in the folder `path` of a bundle, with its children.
 
     Raises DiagnosticError with up to 1,000 errors, or LimitError. A wrong reference or a cycle refuses
-    the module if a rule meets it. Elsewhere it is a warning here, and an error in a preview. No child
-    refuses a partial bundle.
+    the module if a rule meets it. Elsewhere it is a warning here, and an error in a preview.
     """
     view = BundleView(files, path, dialect)
     root = StaticModule(read_folder(configuration_of(view, "."), dialect, limits))
     graph = link(follow_calls(root, view, limits, {}), dialect, {})
-    refusing = [Need.ROOT_RULE] if view.partial else [Need.ROOT_RULE, Need.CHILD_RULE]
-    judged = _without_children(root, dialect) if view.partial and graph.children else graph
-    met = _errors_of(node for node in judged.nodes if node.need in refusing)
+    met = _errors_of(node for node in graph.nodes if node.need in (Need.ROOT_RULE, Need.CHILD_RULE))
     if errors := [*root.folder.errors, *graph.errors, *met]:
         raise DiagnosticError(*sorted(errors, key=_place)[:_MOST_ERRORS])
     variables = root.folder.variables
@@ -51,7 +48,6 @@ def load_module(
         _relinker(root, graph, kept, limits),
         kept,
         dialect,
-        view.partial,
         reads_workspace=graph.reads_workspace or bool(graph.sources),
         rules_read_clock=_reads_clock(by_rules, graph, files),
         preview_reads_clock=_reads_clock(called, graph, files),

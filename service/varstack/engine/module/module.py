@@ -20,8 +20,7 @@ class Module:
 
     `graph` has the children whose source is plain text. `relink` gives the one that has those of the
     chosen sources too, or for None the one without any child. `files` is the bundle if an expression
-    or a source can read it, and else empty. With `partial`, a child may lack some of its files.
-    `loading_steps` are those of the root's own folder.
+    or a source can read it, and else empty. `loading_steps` are those of the root's own folder.
     """
 
     variables: Mapping[str, Declaration]
@@ -30,7 +29,6 @@ class Module:
     relink: Callable[[ChosenSources | None], Graph]
     files: BundleView
     dialect: Dialect
-    partial: bool
     reads_workspace: bool
     rules_read_clock: bool
     preview_reads_clock: bool

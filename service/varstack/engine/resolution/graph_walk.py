@@ -15,7 +15,6 @@ from varstack.engine.module.module import Module
 from varstack.engine.resolution.addressing import addressed_findings
 from varstack.engine.resolution.graph_state import ROOT, Cell, Column, GraphState, Instance
 from varstack.engine.resolution.inputs import Options
-from varstack.engine.resolution.leniency import excused, not_checked
 from varstack.engine.resolution.node_evaluation import NodeEvaluator
 from varstack.engine.resolution.node_visit import (
     NO_CELLS,
@@ -162,8 +161,6 @@ class Walker:
     ) -> bool:
         before = state.columns.get(position, NO_CELLS)
         if found or state.cut_short:
-            if self.module.partial:
-                found[:] = map(not_checked, found)
             state.columns[position] = (
                 NO_CELLS if state.cut_short and node.call is not None else unknown_column(node, state)
             )
@@ -180,9 +177,9 @@ class Walker:
         state.columns[position] = cells
         if any(cell.found for cell in cells.values()):
             found += addressed_findings(state.graph, position, cells)
-        if found:
-            explodes = node.makes_instances and (had_most or not budget.is_spent)
-            found[:] = [excused(each, explodes=explodes, partial=self.module.partial) for each in found]
+        # A limit is the module's own fault only where a `count` or a `for_each` spends the budget.
+        if found and not (node.makes_instances and (had_most or not budget.is_spent)):
+            found[:] = map(_limit_as_warning, found)
         if budget.is_spent:
             state.cut_short = (found.pop(),)
         return expanded or _differ(before, cells)
@@ -204,6 +201,18 @@ class Walker:
             if too_many := limit_instances(call, cells, budget):
                 found += _about_all(state.graph, position, too_many)
         return make_instances(call, position, cells, state, budget, validating=self.validating)
+
+
+def _limit_as_warning(diagnostic: Diagnostic) -> Diagnostic:
+    """varstack's own limits must not stop a pipeline that Terraform would plan."""
+    if diagnostic.code is not DiagnosticCode.LIMIT_EXCEEDED:
+        return diagnostic
+    return replace(
+        diagnostic,
+        severity=Severity.WARNING,
+        code=DiagnosticCode.CHILD_NOT_CHECKED,
+        summary=f"some rules of the child modules were not checked: {diagnostic.summary}",
+    )
 
 
 def _about_all(graph: Graph, position: int, error: Diagnostic) -> list[Diagnostic]:

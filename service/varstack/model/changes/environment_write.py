@@ -8,7 +8,7 @@ import msgspec
 
 from varstack.model.environments.environment import Environment, EnvironmentSettings
 
-# The first release's client sends back only these, so a PUT resets no other field that it leaves out.
+# A PUT that leaves one of these out resets it. It keeps every other field, as docs/api.md promises.
 RESET_BY_PUT = ("description", "inherits", "heirs", "uses", "policy")
 
 

@@ -14,7 +14,7 @@ from varstack.model.sets.entries import Entry, EntryContent, Literal, Purged, St
 from varstack.model.sets.variable_set import SetSettings, VariableSet
 from varstack.model.stamps import Stamp
 
-# The first release's client sends back only these, so a PUT resets no other setting that it leaves out.
+# A PUT that leaves one of these out resets it. It keeps every other field, as docs/api.md promises.
 RESET_BY_PUT = ("description", "tier", "rank", "modules", "inheritable")
 _TRAITS = attrgetter("description", "merge", "file", "expires_at", "promote")
 

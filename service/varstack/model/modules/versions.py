@@ -9,7 +9,7 @@ from varstack.model.stamps import Stamp
 class ModuleVersion:
     """What is known of a version without reading its files.
 
-    `path` is the root's folder in the bundle. A version that the first release stored has no `dialect`.
+    `path` is the root's folder in the bundle. A version that the release a80419d stored has no `dialect`.
     """
 
     module: str

@@ -14,7 +14,6 @@ class ResolveRequest:
     """What to resolve. `module_files` stand in for an uploaded version, with its root at `module_path`.
 
     `dialect` and `workspace`, if given, beat the version's and the environment's.
-    `partial` files come from the first release's command line.
     """
 
     environment: str | None = None
@@ -31,4 +30,3 @@ class ResolveRequest:
     dialect: Dialect | None = None
     workspace: str | None = None
     children: bool = True
-    partial: bool = False

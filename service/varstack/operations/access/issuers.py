@@ -13,7 +13,7 @@ from varstack.operations.views.issuers import IssuerView, issuer_view
 from varstack.operations.views.writes import Written
 from varstack.store.state.records import ISSUERS
 
-# The first release's client doesn't send these back.
+# A PUT that leaves one of these out keeps it, as docs/api.md promises.
 _KEPT_BY_PUT = ("jwks", "client_id", "client_secret", "scopes", "label")
 
 issuers = AdminRecords("issuer", ISSUERS, issuer_view, Action.ISSUER_PUT, Action.ISSUER_DELETE)

@@ -35,7 +35,6 @@ class Packing:
 
     path: str = ""
     dialect: Dialect | None = None
-    partial: bool = False
 
 
 _PLAIN = Packing()
@@ -70,9 +69,7 @@ def upload_archive(
     context.actor.require(Permission.PUBLISH, module=module)
     with refusing(Code.INVALID_ARCHIVE):
         bundle = read_archive(archive, packing.path, context.limits, packing.dialect or Dialect.TERRAFORM)
-    return _upload(
-        context, module, version, bundle.as_partial() if packing.partial else bundle, packing, options
-    )
+    return _upload(context, module, version, bundle, packing, options)
 
 
 def _bundle_of(files: Mapping[str, bytes], packing: Packing, limits: Limits) -> Bundle:

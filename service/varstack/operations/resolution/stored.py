@@ -92,7 +92,6 @@ def _inline_module(
     with refusing(Code.INVALID_MODULE):
         dialect = request.dialect or Dialect.TERRAFORM
         bundle = make_bundle(request.module_files or {}, context.limits, request.module_path, dialect)
-        bundle = bundle.as_partial() if request.partial else bundle
         module = load_module(bundle.files, context.limits, path=bundle.path, dialect=dialect)
     # As if it were uploaded next, so that a pull request hears of the values that it would orphan.
     return ModuleVersion(

@@ -21,6 +21,7 @@ from varstack.model.refusals import Code, refusing
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.variable_set import VariableSet
 from varstack.store.database.connections import AnyRow, in_batches
+from varstack.store.state.incomplete_bundles import is_incomplete, load_incomplete
 from varstack.store.state.journal import ENVIRONMENTS, environment_subject, module_subject
 from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.records import SECRET_STORES
@@ -169,10 +170,9 @@ class Snapshot(StoredState):
         return msgspec.msgpack.decode(self.store.unseal(row, module_place(version)), type=dict[str, bytes])
 
     def bundle(self, version: ModuleVersion) -> Bundle:
-        bundle = Bundle(
+        return Bundle(
             self.files(version), path=version.path, dialect=Dialect(version.dialect or Dialect.TERRAFORM)
         )
-        return bundle if version.dialect else bundle.as_partial()
 
     def module(self, version: ModuleVersion, dialect: Dialect | None = None) -> Module:
         """`dialect` beats the version's own."""
@@ -251,7 +251,10 @@ class Snapshot(StoredState):
         bundle, cache = self.bundle(version), self.store.cache
         # A version that loaded when it was uploaded can fail now, if a limit was lowered since.
         with refusing(Code.INVALID_MODULE):
-            module = load_module(bundle.files, self.store.limits, path=bundle.path, dialect=dialect)
+            if is_incomplete(version, bundle):
+                module = load_incomplete(bundle, self.store.limits, dialect)
+            else:
+                module = load_module(bundle.files, self.store.limits, path=bundle.path, dialect=dialect)
         cache.put(module_key(version, dialect), module, footprint(module), None)
         return module
 
