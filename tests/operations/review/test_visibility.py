@@ -85,6 +85,7 @@ def test_the_list_is_filtered_and_paged(people):
 def test_a_warning_names_no_environment_outside_the_grants(people):
     copy = {"copy_of": {"environment": "prod", "set": "main", "variable": "password"}}
     people.admin.patch_set("staging/main", {"password": copy}).ok()
+    at_once(people.admin, password="rotated")
     purge = {"variables": ["password"], "keep_current": True}
     path = proposed(people.admin.post("/environments/prod/sets/main/purge", purge, propose=True))
     assert ["staging" in who.get(path).ok().text for who in (people.second, people.approver)] == [True, False]
