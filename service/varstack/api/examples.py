@@ -19,6 +19,7 @@ from varstack.model.webhooks.webhook import Delivery, EventType, Format
 from varstack.operations.changes.many import Changed
 from varstack.operations.changes.syncs import LastSync
 from varstack.operations.promotion.promoting import Promoted
+from varstack.operations.sets.placing import PlacementView
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
@@ -129,6 +130,7 @@ ANSWERS = (
     ),
     _SET,
     Promoted([], {"prod/main": _SET}, promoted=["size"]),
+    PlacementView("prod", "main", True, Tier.NORMAL, 0, (), True),
     Affected("prod", "network", ["size"]),
     Changed([], {"prod/main": _SET}),
     Report(

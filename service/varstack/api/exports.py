@@ -63,6 +63,8 @@ def _content(entry: EntryView | None) -> object:
         return entry and ("(purged)" if entry.purged else "(redacted)")
     if isinstance(entry.value, msgspec.Raw):
         return entry.value
+    if entry.patch:
+        return {"patch": entry.patch}
     return (
         {"secret_ref": entry.secret_ref}
         if entry.secret_ref

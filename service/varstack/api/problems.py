@@ -63,6 +63,8 @@ _CODES = {
         Code.PIN_REQUIRED,
         Code.WOULD_BREAK,
         Code.NOT_PROMOTABLE,
+        Code.AMBIGUOUS_PLACEMENT,
+        Code.NO_EFFECT,
         Code.LIMIT_EXCEEDED,
         Code.SECRET_NOT_ALLOWED,
     ),

@@ -45,6 +45,11 @@ def entries_of(contents: Sequence[tuple[ValuePath, Mapping[str, object]]]) -> di
     return entries
 
 
+def values_body(entries: Mapping[str, Document | None], module: str | None, set_name: str | None) -> Document:
+    """The body of a write for which the service chooses the sets, unless one is named."""
+    return {"variables": entries} | {name: it for name, it in (("module", module), ("set", set_name)) if it}
+
+
 def content_from(name: str, text: str, form: str) -> Document:
     try:
         return {FORMS[form]: exact_json.read_document(text) if form == "json" else text}

@@ -18,6 +18,8 @@ ADVICE = {
     "needs_force": "To save it anyway, add --force.",
     "needs_proposal": "To ask for one, add --propose.",
     "collision": "Look at the change, and run the command again.",
+    "needs_module": "Name the module with -m, or the set with --set.",
+    "needs_set": "To store it anyway, name the set with --set.",
 }
 # A refused report may have been asked for with its secrets revealed.
 _REPORTED_VALUES = ("variables", "locals", "outputs", "tfvars")

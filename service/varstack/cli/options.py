@@ -78,6 +78,9 @@ json_option = click.option(
 set_option = click.option(
     "--set", "set_name", metavar="NAME", default="main", show_default=True, help="The set."
 )
+placed_set_option = click.option(
+    "--set", "set_name", metavar="NAME", help="The set. By default the one where the name wins, or else main."
+)
 root_option = click.option(
     "--root",
     metavar="DIR",

@@ -182,6 +182,16 @@ class DiagnosticCode(StrEnum):
     INVALID_ENTRY = "invalid_entry", "error", "An entry cannot be stored as it is given."
     EPHEMERAL_NOT_STORABLE = "ephemeral_not_storable", "error", "The value is for an ephemeral variable."
     SHADOWED = "shadowed", "warning", "The value just written doesn't win.", _IN_POLICY
+    STORED_AS_TEMPORARY = (
+        "stored_as_temporary",
+        "info",
+        "A value with an end went to a temporary set, above the set that the write named.",
+    )
+    TEMPORARY_PATH_GONE = (
+        "temporary_path_gone",
+        "warning",
+        "A temporary value covers a part that the value beneath it no longer has.",
+    )
     STAYS_STRING = (
         "stays_string",
         "warning",

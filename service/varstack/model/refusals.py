@@ -46,6 +46,8 @@ class Code(StrEnum):
     EPHEMERAL_NOT_STORABLE = auto()
     MODULE_NOT_USED = auto()
     NOT_PROMOTABLE = auto()
+    AMBIGUOUS_PLACEMENT = auto()
+    NO_EFFECT = auto()
     PIN_REQUIRED = auto()
     WOULD_BREAK = auto()
     LIMIT_EXCEEDED = auto()
@@ -68,6 +70,8 @@ class Reason(StrEnum):
     NEEDS_PROPOSAL = auto()
     COLLISION = auto()
     NAME_TAKEN = auto()
+    NEEDS_MODULE = auto()
+    NEEDS_SET = auto()
 
 
 class RefusalError(Exception):

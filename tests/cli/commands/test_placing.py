@@ -1,4 +1,4 @@
-"""`set` and `unset` with a module and no set."""
+"""`set` and `unset` with no set named."""
 
 import pytest
 
@@ -39,3 +39,55 @@ def test_unset_removes_the_entry_that_wins(cli, company):
     cli("unset", "-e", "prod", "-m", "app", "size", "tags").ok()
 
     assert (stored(company, "size").keys(), stored(company, "tags")) == ({"main", "other"}, {})
+
+
+def test_without_a_module_it_goes_where_the_name_wins(cli, company):
+    company.put_set("prod/secrets", entries={"token": {"value": "old", "sensitive": True}}, rank=3).ok()
+
+    cli("set", "-e", "prod", "token", stdin="new").ok()
+
+    assert list(stored(company, "token")) == ["secrets"]
+    assert company.get("/environments/prod/sets/secrets", reveal=True)["variables"]["token"]["raw"] == "new"
+
+
+def test_it_asks_for_the_module_where_modules_disagree(cli, company):
+    company.upload("other", 'variable "size" {}').ok()
+    company.patch("/environments/prod", {"uses": {"other": "1.0.0"}}).ok()
+
+    assert "Name the module with -m" in cli("set", "-e", "prod", "size=9").failed("ambiguous_placement").err
+
+
+def test_a_write_that_would_lose_is_refused_unless_the_set_is_named(cli, company):
+    company.put_set("global/rules", {"size": 2}, tier="enforced").ok()
+
+    assert "name the set with --set" in cli("set", "-e", "prod", "size=9").failed("no_effect").err
+    assert "(shadowed)" in cli("set", "-e", "prod", "size=9", "--set", "app").ok().err
+
+
+@pytest.mark.parametrize("options", [(), ("-m", "app"), ("--set", "app"), ("--set", "temporary")])
+def test_any_override_is_removed_as_the_set_temporary(cli, company, options):
+    sets = stored(company, "size")
+    cli("set", "-e", "prod", "size=9", "--for", "4h", *options).ok()
+    assert company.tfvars("prod", "app")["size"] == 9
+    assert "Add --set" not in cli("unset", "-e", "prod", "size", "--set", "temporary").ok().err
+
+    assert (company.tfvars("prod", "app")["size"], stored(company, "size")) == (7, sets)
+
+
+def test_an_override_of_a_secret_is_not_taken_from_the_command_line(cli, company):
+    company.patch_set("prod/main", {"token": {"value": "old", "sensitive": True}}).ok()
+
+    cli("set", "-e", "prod", "token=new", "--for", "1h").failed("secret_in_arguments")
+
+
+def test_an_override_of_a_part_is_shown_and_survives_an_export(cli, company, tmp_path):
+    company.patch_set("prod/main", {"tags": {"value": {"a": "1", "b": "2"}}}).ok()
+
+    assert '(only /a = "9")' in cli("set", "-e", "prod", "tags.a=9", "--for", "4h").ok().out
+    cli("set", "-e", "prod", "tags.c=3", "--for", "5h").ok()
+    cli("export", tmp_path / "out").ok()
+    assert not cli("import", tmp_path / "out", "--dry-run", "--json").ok().json["changed"]
+    cli("unset", "-e", "prod", "tags", "--set", "temporary").ok()
+    cli("import", tmp_path / "out", "--yes").ok()
+
+    assert company.tfvars("prod", "app")["tags"] == {"a": "9", "b": "2", "c": "3"}

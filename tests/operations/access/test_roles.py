@@ -63,6 +63,8 @@ SET = "/environments/{environment}/sets/{set}"
 TFVARS = "/environments/{environment}/modules/{module}/tfvars"
 ONE_ENVIRONMENT = {"environment": "$environment"}
 EXPECTED = {
+    "GET /environments/{environment}/placement": [Use(READERS, query={"variable": "size"})],
+    "PATCH /environments/{environment}/values": [Use(WRITERS, SIZE)],
     f"GET {TFVARS}": [Use(RESOLVERS)],
     f"POST {TFVARS}": [Use(RESOLVERS, {}), Use(RESOLVERS, {"module_files": FILES})],
     "POST /resolve": [

@@ -28,6 +28,10 @@ REVIEWED = {
         ({"rank": 4},),
         ({"variables": {"size": {"value": 7, "expires_at": "2999-01-01"}}},),
     ],
+    "PATCH /environments/{environment}/values": [
+        (SIZE,),
+        ({"variables": {"size": {"value": 7, "expires_at": "2999-01-01"}}},),
+    ],
     f"DELETE {SET}": [(None,)],
     f"POST {SET}/import": [({"size": 7}, {"filename": "a.tfvars.json"})],
     f"POST {SET}/rollback": [({"revision": 3},)],

@@ -13,15 +13,19 @@ from varstack.api.schemas.common import Echoing, PageQuery, RevisionQuery, Write
 from varstack.api.schemas.effort import current_limits
 from varstack.api.schemas.fields import Strict
 from varstack.engine.diagnostics import Tier
-from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
-from varstack.model.changes.patches import PatchOperation, PatchStep, keys_of
+from varstack.engine.resolution.inputs import HclContent, JsonContent, PatchOperation, RawContent
+from varstack.model.changes.patches import PatchStep, keys_of
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.drafting.sets import check_set_size
 from varstack.model.secrets.stores import PATH_RULE, is_plain_path
-from varstack.model.sets.entries import Literal, SecretRef, StoredName
+from varstack.model.sets.entries import SecretRef, StoredName, WholeValue
 from varstack.model.sets.variable_set import HIGHEST_RANK
 
-_LITERALS: dict[str, Callable[[Any], Literal]] = {"value": JsonContent, "hcl": HclContent, "raw": RawContent}
+_LITERALS: dict[str, Callable[[Any], WholeValue]] = {
+    "value": JsonContent,
+    "hcl": HclContent,
+    "raw": RawContent,
+}
 _FORMS = (*_LITERALS, "secret_ref", "copy_of")
 _WITHOUT_VALUE = {"patch", "redacted", "sensitive", "description", "merge", "expires_at", "promote"}
 _MOST_STEPS = 1000
@@ -109,7 +113,10 @@ class EntryBody(Strict):
     patch = fields.sequence(
         fields.nested(PatchStepBody), "RFC 6902 steps on the stored or the copied value.", 1, _MOST_STEPS
     )
-    expires_at = fields.time("When it is removed. Null makes it last.", allow_none=True)
+    expires_at = fields.time(
+        "When it ends. It never replaces a lasting entry, but lies above it. Null takes an end away.",
+        allow_none=True,
+    )
     promote = fields.boolean("If false, a promotion of all values passes it over.", allow_none=True)
     redacted = fields.boolean("With no value: keep the stored one.")
     revision = fields.echoed()

@@ -28,6 +28,14 @@ def all_of(client: Client, path: str, **query: object) -> list[Document]:
     return list(client.items(path, **query, limit=LARGEST_PAGE))
 
 
+def own_sets(client: Client, environment: str) -> dict[str, Document]:
+    """The environment's own sets, redacted, by `environment/set`."""
+    return {
+        f"{environment}/{own['name']}": own
+        for own in all_of(client, route("environments", environment, "sets"))
+    }
+
+
 def search_audit(
     client: Client, path: str, limit: int, environment: str | None, **filters: object
 ) -> list[Document]:

@@ -1,12 +1,12 @@
 """`varstack set`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.client.lookups import all_of, own_sets
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.entry_input import (
     FORMS,
@@ -15,19 +15,19 @@ from varstack.cli.entry_input import (
     entries_of,
     read_content,
     reference_from,
+    values_body,
 )
 from varstack.cli.failures import CommandError
 from varstack.cli.options import (
     environment_option,
     module_option,
     names_in,
+    placed_set_option,
     reviewed_write_options,
-    set_option,
 )
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.values import Words
 from varstack.cli.output.writes import changed_sets, show_write
-from varstack.cli.placing import placed_entries
 from varstack.cli.times import FUTURE
 from varstack.cli.value_paths import split_target
 from varstack.engine.suggestions import did_you_mean
@@ -39,8 +39,8 @@ from varstack.model.exact_json import Document
     "words", metavar="NAME=VALUE... | NAME", nargs=-1, required=True, shell_complete=names_in("variables")
 )
 @environment_option()
-@module_option(required=False, text="Without --set, write where this module gets the name from.")
-@set_option
+@module_option(required=False, text="Write where this module gets the name from. --for holds for it alone.")
+@placed_set_option
 @click.option(
     "--as",
     "form",
@@ -65,14 +65,14 @@ def set_variable(
     words: Sequence[str],
     environment: str,
     module: str | None,
-    set_name: str,
+    set_name: str | None,
     form: str,
     secret_ref: str | None,
     secret_version: str | None,
     keep: bool,
     **options: Any,
 ) -> None:
-    """Store values. The set is made if need be.
+    """Store values, each in the set where its name wins, or else in main. The set is made if need be.
 
     A NAME alone takes its value from stdin, or as a secret from a hidden prompt. A secret is never taken from
     the command line.
@@ -108,34 +108,38 @@ def set_variable(
     else:
         contents = [(alone, {"redacted": True} if keep else read_content(alone.name, form))]
     entries = {name: entry | fields for name, entry in entries_of(contents).items()}
-    before, sets = placed_entries(client, environment, module, set_name, entries)
+    path, body = route("environments", environment, "values"), values_body(entries, module, set_name)
+    before = own_sets(client, environment)
     if texts:
-        _refuse_secrets(client, sets)
-    outcome = client.write("POST", route("changes"), {"sets": sets}, **options)
+        _refuse_secrets(client.write("PATCH", path, body, dry_run=True, force=True), list(entries))
+    outcome = client.write("PATCH", path, body, **options)
     # The write is done, so a failure of this courtesy must not look like a failure of the write.
     with suppress(CommandError):
         _warn_if_undeclared(client, outcome, list(entries), module)
     shown = outcome
     if not (texts or secret_ref or keep):
-        after = {place: _without_value(found, alone.name) for place, found in outcome["sets"].items()}
+        after = {
+            place: _without_value(before.get(place), changed, alone.name)
+            for place, changed in outcome["sets"].items()
+        }
         shown = outcome | {"sets": after, "paths": {}}
     show_write(outcome, changed_sets(before, shown))
 
 
-def _without_value(found: Document, name: str) -> Document:
+def _without_value(before: Document | None, after: Document, name: str) -> Document:
     """What was piped in may be a secret that nothing has marked as one, so it isn't printed back."""
-    entry = found["variables"][name]
-    if not entry["sensitive"]:
-        entry = entry | {"value": Words("(from stdin, and not marked sensitive)")}
-    return found | {"variables": found["variables"] | {name: entry}}
+    entry = after["variables"].get(name)
+    if entry is None or entry["sensitive"] or (before and before["variables"].get(name) == entry):
+        return after
+    hidden = entry | {"value": Words("(from stdin, and not marked sensitive)")}
+    return after | {"variables": after["variables"] | {name: hidden}}
 
 
-def _refuse_secrets(client: Client, sets: Mapping[str, Document]) -> None:
-    """A name may be sensitive by a module's declaration, which only a trial of the write tells."""
-    trial = client.write("POST", route("changes"), {"sets": sets}, dry_run=True, force=True)
-    for place, after in trial["sets"].items():
-        for name in sets[place]["variables"]:
-            if after["variables"][name]["sensitive"]:
+def _refuse_secrets(trial: Document, names: Sequence[str]) -> None:
+    """A name may be sensitive by a declaration or by what it covers, which only a trial tells."""
+    for after in trial["sets"].values():
+        for name in names:
+            if after["variables"].get(name, {}).get("sensitive"):
                 raise _on_command_line(name)
 
 

@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
-from varstack.cli.client.lookups import all_of, find_set, set_route
+from varstack.cli.client.lookups import all_of, find_set, own_sets, set_route
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import names_in, reviewed_write_options, set_option, split_lists
@@ -16,9 +17,9 @@ from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.values import SET_DEFAULTS, settings_of
 from varstack.cli.output.writes import changed_sets, show_notes, show_write
-from varstack.cli.placing import applies, set_is_named
 from varstack.engine.suggestions import did_you_mean
 from varstack.model.exact_json import Document
+from varstack.model.names import EVERYTHING, matches
 
 
 @click.command()
@@ -71,7 +72,8 @@ def promote(
     if not (names or everything):
         raise click.UsageError("Name the variables to copy, or give --all.")
     if module:
-        if to_set or set_is_named() or (names and (everything or excepted)):
+        is_named = click.get_current_context().get_parameter_source("set_name") is not ParameterSource.DEFAULT
+        if to_set or is_named or (names and (everything or excepted)):
             raise click.UsageError("With -m, give either variables or --all. It finds the sets by itself.")
         chosen = {"all": True, "except": excepted or []} if everything else {"variables": names}
         _promote_values({"from": origin, "to": target, "module": module, **chosen}, writing)
@@ -83,10 +85,10 @@ def promote(
 
 def _promote_values(body: Document, writing: Document) -> None:
     client = connect()
-    own = all_of(client, route("environments", body["to"], "sets"))
+    before = own_sets(client, body["to"])
     outcome = client.write("POST", route("promotions"), body, **writing)
     show_notes(outcome)
-    show_write(outcome, changed_sets({f"{body['to']}/{found['name']}": found for found in own}, outcome))
+    show_write(outcome, changed_sets(before, outcome))
 
 
 def _copy_entries(
@@ -135,7 +137,7 @@ def _warn_of_losers(client: Client, source: Document, names: Sequence[str]) -> N
             report = client.ask(route("resolve"), {"environment": origin, "module": module, "preview": False})
         except ProblemError as refusal:
             report = refusal.problem
-        for name in list(doubtful) if applies(source, module) else ():
+        for name in list(doubtful) if matches(source["modules"] or EVERYTHING, module) else ():
             winner = report.get("variables", {}).get(name, {}).get("source")
             if winner and (winner.get("environment"), winner.get("name")) != (origin, source["name"]):
                 doubtful.remove(name)
@@ -144,9 +146,11 @@ def _warn_of_losers(client: Client, source: Document, names: Sequence[str]) -> N
 
 
 def _all_but_secrets(source: Document, target: Document | None, named: Sequence[str]) -> list[str]:
-    """A name that is sensitive on either side is left out."""
+    """A name that is sensitive on either side is left out, and so is a temporary value."""
     sides = [side["variables"] for side in (source, target) if side]
-    rest = [name for name in source["variables"] if name not in named]
+    rest = [
+        name for name, entry in source["variables"].items() if name not in named and "expires_at" not in entry
+    ]
     secrets = [name for name in rest if any(side.get(name, {}).get("sensitive") for side in sides)]
     if secrets:
         note(Styled(f"Secrets not copied, since they weren't named: {some_of(secrets)}", "faint"))

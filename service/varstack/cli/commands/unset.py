@@ -1,22 +1,22 @@
 """`varstack unset`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import set_route
+from varstack.cli.client.lookups import own_sets
 from varstack.cli.client.service import connect, route
+from varstack.cli.entry_input import values_body
 from varstack.cli.options import (
     environment_option,
     module_option,
     names_in,
+    placed_set_option,
     reviewed_write_options,
-    set_option,
 )
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.writes import changed_sets, show_write
-from varstack.cli.placing import by_set
 from varstack.cli.value_paths import split_target
 from varstack.engine.suggestions import did_you_mean
 from varstack.model.exact_json import Document
@@ -26,32 +26,36 @@ from varstack.model.exact_json import Document
 @click.argument("words", metavar="NAME...", nargs=-1, required=True, shell_complete=names_in("variables"))
 @environment_option()
 @module_option(required=False, text="Without --set, remove it where this module gets it from.")
-@set_option
+@placed_set_option
 @reviewed_write_options
-def unset(words: Sequence[str], environment: str, module: str | None, set_name: str, **writing: Any) -> None:
+def unset(
+    words: Sequence[str], environment: str, module: str | None, set_name: str | None, **writing: Any
+) -> None:
     """Remove stored values, or parts of them. Their history stays.
 
     \b
     Examples:
       varstack unset -e prod replicas --message "Back to the default"
       varstack unset -e prod 'subnets[1]' tags.owner
+      varstack unset -e prod replicas --set temporary
     """
     client, removals = connect(), _removals(words)
-    before: dict[str, Document] = {}
-    sets: dict[str, Document] = {}
-    for home, names in by_set(client, environment, module, set_name, removals).items():
-        place = f"{environment}/{home}"
-        before[place] = client.get(set_route(environment, home))
-        sets[place] = {"variables": {name: removals[name] for name in names}}
-        for name in names:
-            if name not in before[place]["variables"] and removals[name] is None:
-                warn("not_stored", f'{place} has no "{name}"', did_you_mean(name, before[place]["variables"]))
-    if len(sets) == 1:
-        outcome = client.write("PATCH", set_route(environment, home), sets[place], **writing)
-        show_write(outcome, changed_sets(before, outcome | {"sets": {place: outcome}}))
-    else:
-        outcome = client.write("POST", route("changes"), {"sets": sets}, **writing)
-        show_write(outcome, changed_sets(before, outcome))
+    before = own_sets(client, environment)
+    body = values_body(removals, module, set_name)
+    outcome = client.write("PATCH", route("environments", environment, "values"), body, **writing)
+    stored = [name for place in outcome["sets"] for name in before.get(place, {}).get("variables", ())]
+    for name in removals:
+        if name not in stored:
+            _warn_not_stored(name, list(outcome["sets"]), before, stored)
+    # With --json, a change to one set has that set's fields.
+    only, *others = outcome["sets"].values()
+    show_write(outcome if others or not only else only | outcome, changed_sets(before, outcome))
+
+
+def _warn_not_stored(name: str, places: list[str], sets: Mapping[str, Document], known: list[str]) -> None:
+    holder = next((own["name"] for own in sets.values() if name in own["variables"]), None)
+    hint = f"Add --set {holder}, which has it." if holder else did_you_mean(name, known)
+    warn("not_stored", f'{" or ".join(places)} has no "{name}"', hint)
 
 
 def _removals(words: Sequence[str]) -> dict[str, Document | None]:

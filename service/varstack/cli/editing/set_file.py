@@ -21,9 +21,11 @@ def set_text(place: str, entries: Mapping[str, Document], expressions: Collectio
     head = [f"# The set {place}. Remove a line to remove its value. A comment above one is its description."]
     if secrets:
         head.append(f"# These secrets are not shown, and stay as they are: {', '.join(secrets)}")
+    if patches := [name for name, entry in entries.items() if "patch" in entry]:
+        head.append(f"# These cover only parts of a value, and stay as they are: {', '.join(patches)}")
     blocks = ["\n".join(head)]
     for name, entry in entries.items():
-        if name not in secrets:
+        if name not in secrets and name not in patches:
             comment = "".join(f"# {line}".rstrip() + "\n" for line in entry["description"].splitlines())
             blocks.append(f"{comment}{name} = {_expression(entry, name in expressions).strip()}")
     return "\n\n".join(blocks) + "\n"

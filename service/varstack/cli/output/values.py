@@ -52,6 +52,12 @@ def content_of(holder: Document | None) -> Shown:
         return Words(text) if text and text == text.strip() and text.isprintable() else text
     if "hcl" in holder:
         return Words(holder["hcl"].strip())
+    if "patch" in holder:
+        steps = (
+            f"{step['path']} = {dumps(step['value'])}" if "value" in step else f"no {step['path']}"
+            for step in holder["patch"]
+        )
+        return Words(f"(only {', '.join(steps)})")
     if reference := holder.get("secret_ref"):
         version = f", version {reference['version']}" if reference.get("version") else ""
         key = "" if reference.get("key") is None else f"#{reference['key']}"

@@ -8,8 +8,7 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetBody, SetPatch
 from varstack.console.attempts import Attempt, attempt, collision, creating, onward
-from varstack.console.editing.placing import candidate_sets
-from varstack.console.editing.revisions import fingerprint
+from varstack.console.editing.revisions import Fields, fingerprint
 from varstack.console.editing.sets import SetEdits, blank_row, settings_of, typed_settings
 from varstack.console.forms import Form, words
 from varstack.console.pages.sets import ONE, set_if_any
@@ -22,7 +21,8 @@ from varstack.model.changes.options import WriteOptions
 from varstack.model.names import is_variable_name
 from varstack.operations.context import RequestContext
 from varstack.operations.modules.reading import declarations_for
-from varstack.operations.sets.reading import get_set, own_sets, secret_names
+from varstack.operations.sets.placing import get_placement
+from varstack.operations.sets.reading import get_set, secret_names
 from varstack.operations.sets.writing import write_set
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Written
@@ -39,25 +39,37 @@ class EditorQuery(Strict):
 
 class NewSetQuery(Strict):
     set = fields.name()
+    module = fields.name()
     variable = fields.variable()
 
 
 @pages.view("/environments/<environment>/modules/<module>/set/<variable>")
 def set_variable(context: RequestContext, environment: str, module: str, variable: str) -> Response:
-    """Leads to the editor of the environment's likeliest set for it."""
-    own = own_sets(context, environment)
-    name = candidate_sets(own, module)[0]
-    editor = "edit_set" if any(found.name == name for found in own) else "new_set"
-    return see_other(url(editor, environment=environment, set=name, variable=variable))
+    """Leads to the editor of the set where a lasting value for it belongs."""
+    placement = get_placement(context, environment, variable, module)
+    place = {"environment": environment, "set": placement.set, "variable": variable}
+    if placement.exists:
+        return see_other(url("edit_set", **place))
+    return see_other(url("new_set", **place, module=module if placement.modules else None))
 
 
 @pages.form("/environments/<environment>/new-set", NewSetQuery)
 def new_set(
-    context: RequestContext, form: Form | None, environment: str, set: str = "", variable: str = ""
+    context: RequestContext,
+    form: Form | None,
+    environment: str,
+    set: str = "",
+    variable: str = "",
+    module: str = "",
 ) -> Response:
+    """With a `module`, the form starts with the settings of the set that its `variable` belongs in."""
     context.actor.require(Permission.WRITE, environment)
     name = form["set"].strip() if form else set
-    return _Editor(context, form, environment, name, None).answer("", variable, naming=True)
+    start: Fields = {}
+    if module and variable and not form:
+        placement = get_placement(context, environment, variable, module)
+        start = {"rank": str(placement.rank), "modules": " ".join(placement.modules)}
+    return _Editor(context, form, environment, name, None, start).answer("", variable, naming=True)
 
 
 @pages.form(f"{ONE}/edit", EditorQuery)
@@ -73,14 +85,20 @@ class _Editor:
     """`current` is the set as it is now, which may not be as the form showed it."""
 
     def __init__(
-        self, context: RequestContext, form: Form | None, environment: str, name: str, current: SetView | None
+        self,
+        context: RequestContext,
+        form: Form | None,
+        environment: str,
+        name: str,
+        current: SetView | None,
+        start: Fields | None = None,
     ) -> None:
         self.context, self.form, self.environment, self.name = context, form, environment, name
         self.current = current
         self.existed = bool(form and form["existed"])
         self.edits = SetEdits.of(form) if form else SetEdits()
         kept = typed_settings(form) if form and current is None else settings_of(current)
-        self.settings = {**kept, **self.edits.settings}
+        self.settings = {**kept, **(start or {}), **self.edits.settings}
         self.globs = words(self.settings["modules"])
         self.declared = declarations_for(context, environment, self.globs)
 

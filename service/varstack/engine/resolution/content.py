@@ -11,6 +11,7 @@ from varstack.engine.resolution.inputs import (
     FileContent,
     HclContent,
     JsonContent,
+    PatchContent,
     RawContent,
     Withheld,
 )
@@ -57,5 +58,8 @@ def _read(content: Content | FileContent, budget: Budget, *, parse_raw: bool) ->
             return evaluate_constant(parse_expression(text, VALUE_TEXT, budget), budget)
         case FileContent(expression):
             return evaluate_constant(expression, budget)
+        case PatchContent(edits):
+            # Only `check_content` reads a patch by itself, for the parts that it brings.
+            return from_json([edit.data for edit in edits], limits)
         case Withheld():
             return UNKNOWN

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import StrEnum, auto
 
 from varstack.engine.diagnostics import Source
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
@@ -32,12 +32,34 @@ class RawContent:
     text: str = field(repr=False)
 
 
+class PatchOperation(StrEnum):
+    ADD = auto()
+    REPLACE = auto()
+    REMOVE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One step of RFC 6902. `path` has the keys and indexes as text, and a removal has no `data`."""
+
+    operation: PatchOperation
+    path: tuple[str, ...] = field(repr=False)
+    data: Json = field(default=None, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class PatchContent:
+    """Changes to parts of whatever value is beneath it."""
+
+    edits: tuple[Edit, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Withheld:
     """A value that exists but isn't at hand, such as an unread secret: unknown and concealed."""
 
 
-Content = JsonContent | HclContent | RawContent | Withheld
+Content = JsonContent | HclContent | RawContent | PatchContent | Withheld
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +82,10 @@ class Assignment:
     sensitive: bool = False
     merge: bool = False
     by_reference: bool = False
+
+    @property
+    def builds_on_lower(self) -> bool:
+        return self.merge or isinstance(self.content, PatchContent)
 
 
 @dataclass(frozen=True, slots=True)

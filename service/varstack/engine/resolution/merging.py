@@ -7,7 +7,7 @@ from itertools import takewhile
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Source, SourceKind
 from varstack.engine.module.constants import too_deep
 from varstack.engine.resolution.candidates import Target
-from varstack.engine.resolution.inputs import Assignment
+from varstack.engine.resolution.inputs import Assignment, PatchContent
 from varstack.engine.resolution.report import Candidate
 from varstack.engine.values.types import MAPPING_TYPES
 from varstack.engine.values.value import Value, object_of
@@ -58,7 +58,9 @@ def _is_mapping(value: Value) -> bool:
 def _given(target: Target, candidate: Candidate) -> Value:
     """Read afresh: once converted, its optional attributes are filled in and would mask those beneath."""
     declaration = target.declaration
-    given = target.read(candidate.assignment) if candidate.assignment else candidate.value
+    assignment = candidate.assignment
+    is_whole = assignment and not isinstance(assignment.content, PatchContent)
+    given = target.read(assignment) if assignment and is_whole else candidate.value
     if given.is_null and not declaration.nullable:
         given = declaration.default_for_null or given
     return given.deeply_unmarked()

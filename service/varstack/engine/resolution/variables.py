@@ -8,8 +8,9 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
 from varstack.engine.module.declarations import Declaration, declared_as
 from varstack.engine.resolution.candidates import Target
-from varstack.engine.resolution.inputs import Assignment, EphemeralMode, Options, Withheld
-from varstack.engine.resolution.merging import merge
+from varstack.engine.resolution.inputs import Assignment, EphemeralMode, Options, PatchContent, Withheld
+from varstack.engine.resolution.merging import Merged, merge
+from varstack.engine.resolution.patching import patch
 from varstack.engine.resolution.report import Candidate, ResolvedVariable
 from varstack.engine.values.marks import CONCEALMENT
 from varstack.engine.values.value import Value
@@ -46,9 +47,9 @@ def resolve_variable(
         each.sensitive or each.by_reference or isinstance(each.content, Withheld) for each in assignments
     )
     target = Target(declaration, declaration.marks | CONCEALMENT if secret else declaration.marks, budget)
-    stack = _stack(target, assignments, earlier)
+    stack = _stack(target, assignments, earlier, options)
     winner = assignments[-1]
-    outcome, contributors, key_sources = merge(target, winner, stack) if winner.merge else (stack[0], 1, {})
+    outcome, contributors, key_sources = _outcome(target, stack)
     value, own = _final_value(target, outcome, winner)
     problems += own
     # The faults of a value that loses are harmless, but a limit holds for every value.
@@ -76,18 +77,53 @@ def _without_stored_ephemerals(
 
 
 def _stack(
-    target: Target, assignments: Sequence[Assignment], earlier: ResolvedVariable | None
+    target: Target, assignments: Sequence[Assignment], earlier: ResolvedVariable | None, options: Options
 ) -> tuple[Candidate, ...]:
     reusable = (
         {each.assignment: each for each in earlier.stack if each.value.marks == target.marks}
         if earlier
         else {}
     )
-    stack = [reusable.get(each) or target.offer(each) for each in reversed(assignments)]
+    stack = [
+        reusable.get(each) or target.offer(each)
+        for each in reversed(assignments)
+        if not isinstance(each.content, PatchContent)
+    ]
     default, source = target.declaration.default, target.declaration.default_source
     if default and source:
         stack.append(reusable.get(None) or Candidate(source, default.with_marks(target.marks)))
+    for lower, assignment in enumerate(assignments):
+        if isinstance(assignment.content, PatchContent):
+            place = len(stack) - lower - bool(default and source)
+            beneath, problems = _beneath(target, stack[place:], options)
+            patched = patch(target, assignment, assignment.content.edits, beneath)
+            stack.insert(place, replace(patched, problems=(*problems, *patched.problems)))
     return tuple(stack)
+
+
+def _outcome(target: Target, stack: Sequence[Candidate]) -> Merged:
+    """What the top of the stack makes, how many candidates make it, and the source of each merged leaf."""
+    winner = stack[0].assignment
+    outcome, count, key_sources = (
+        merge(target, winner, stack) if winner and winner.merge else (stack[0], 1, {})
+    )
+    lowest = stack[count - 1].assignment
+    if lowest and isinstance(lowest.content, PatchContent) and count < len(stack):
+        count += _outcome(target, stack[count:])[1]
+    return outcome, count, key_sources
+
+
+def _beneath(
+    target: Target, stack: Sequence[Candidate], options: Options
+) -> tuple[Value, Sequence[Diagnostic]]:
+    """The final value that a patch lies over, and the problems of that value."""
+    if not stack:
+        return target.unknown(), resolve_unassigned(target.declaration, options).diagnostics
+    outcome, winner = _outcome(target, stack)[0], stack[0].assignment
+    if winner is None:
+        return outcome.value, ()
+    value, problems = _final_value(target, outcome, winner)
+    return value, [problem for problem in problems if problem.code is not DiagnosticCode.DEPRECATED]
 
 
 def _final_value(target: Target, outcome: Candidate, winner: Assignment) -> tuple[Value, list[Diagnostic]]:

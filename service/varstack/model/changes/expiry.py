@@ -1,13 +1,10 @@
 """The rules for what ends by itself."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from datetime import datetime
 
-from varstack.model.changes.set_write import SetWrite
 from varstack.model.environments.environment import Environment
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.sets.variable_set import HIGHEST_RANK, TEMPORARY_SET, SetSettings, VariableSet
 from varstack.model.stamps import Stamp
 from varstack.model.state import State
 
@@ -16,18 +13,6 @@ def refuse_past(time: datetime | None, now: Stamp, what: str) -> None:
     if time and time <= now.at:
         detail = f"{what} is in the past: {_spelt(time)}. It is now {_spelt(now.at)}."
         raise RefusalError(Code.INVALID_REQUEST, detail)
-
-
-def settings_of_temporary(name: str, change: SetWrite, before: VariableSet | None) -> SetSettings:
-    """The set `temporary` outranks the others, unless it is given a rank or is in use for lasting values."""
-    settings = change.settings_over(before)
-    overrides = name == TEMPORARY_SET and any(
-        entry and entry.expires_at for entry in change.variables.values()
-    )
-    has_lasting = before and any(entry.expires_at is None for entry in before.entries.values())
-    if overrides and "rank" not in change.settings and not has_lasting:
-        return replace(settings, rank=HIGHEST_RANK)
-    return settings
 
 
 def outliving(state: State, children: Iterable[Environment]) -> tuple[Environment, Environment] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import chain
 from typing import NamedTuple
 
@@ -73,6 +74,7 @@ class ImpactCheck:
         self._validity = Validity(stored, self._contrasts, valid_bases)
         self._declarers = self._modules_declaring_changes()
         self._is_unsure = False
+        self._skipped_expiries = False
 
     def concerned(self, environments: Iterable[str]) -> list[Environment]:
         """Those of them on which it may have an effect, by name. It reads none of their sets."""
@@ -91,11 +93,14 @@ class ImpactCheck:
             if reason:
                 return Impact(effects, self._gap(reason, chain([pair], pairs)))
             if contrast := self._contrasts.between(pair.old, pair.new):
-                if contrast.changes or contrast.added:
-                    effects.append(self._effect(pair, contrast))
+                later = self._errors_after_expiries(pair, contrast)
+                if contrast.changes or contrast.added or later:
+                    effects.append(self._effect(pair, contrast, later))
                 if contrast.is_whole and self._stays_valid(pair, contrast):
                     valid.append((pair.after.name, pair.new.basis))
                 reason = self._reason_to_end(contrast)
+                if reason and self._skipped_expiries:
+                    return Impact(effects, self._gap(reason, chain([pair], pairs)))
         return Impact(effects, self._unsure() if self._is_unsure else None, valid)
 
     def _modules_declaring_changes(self) -> frozenset[str] | None:
@@ -162,11 +167,52 @@ class ImpactCheck:
             return self._judged_together
         return pair.old.basis.values != pair.new.basis.values
 
-    def _effect(self, pair: _Pair, contrast: Contrast) -> Effect:
+    def _errors_after_expiries(self, pair: _Pair, now: Contrast) -> tuple[Diagnostic, ...]:
+        """The errors that the draft brings only once some temporary value has ended."""
+        old, new = pair.old, pair.new
+        sets = [*(old.sets if old else ()), *new.sets]
+        if not any(variable_set.ends for variable_set in sets):
+            return ()
+        part = self._contrasts.part_between(old.basis, new.basis) if old else None
+        names = part.variables if part else self._after.module(new.basis.version).variables.keys()
+        ends = {
+            variable_set.ends[name] for variable_set in sets for name in names if name in variable_set.ends
+        }
+        errors: tuple[Diagnostic, ...] = ()
+        for end in sorted(ends):
+            is_gone = pair.after.settings.expires_at and pair.after.settings.expires_at <= end
+            if is_gone or self._contrasts.effort > self._limits.check_steps:
+                self._skipped_expiries |= not is_gone
+                break
+            then = self._contrasts.between(old and self._use_after(old, end), self._use_after(new, end))
+            errors += tuple(
+                replace(
+                    error, summary=f"{error.summary}, once a temporary value ends at {end:%Y-%m-%dT%H:%M:%SZ}"
+                )
+                for error in added_diagnostics((*now.added, *errors), then.added if then else (), True)
+                if error.is_error
+            )
+        return errors
+
+    def _use_after(self, use: Use, time: datetime) -> Use:
+        """The use as it will be at that time. A set that loses an entry keeps only declared names."""
+        sets, declared = [], self._after.module(use.basis.version).variables.keys()
+        for variable_set in use.sets:
+            entries, ends = variable_set.entries, variable_set.ends
+            if ended := {name for name in declared & ends.keys() if ends[name] <= time}:
+                left = sorted((declared & entries.keys()) - ended)
+                sets.append(replace(variable_set, entries={name: entries[name] for name in left}))
+            else:
+                sets.append(variable_set)
+        return use._replace(sets=sets)
+
+    def _effect(self, pair: _Pair, contrast: Contrast, later: tuple[Diagnostic, ...]) -> Effect:
         errors = tuple([diagnostic for diagnostic in contrast.added if diagnostic.is_error])
         blocking = self._blocking(pair, contrast, errors) if errors and self._may_block(pair) else ()
+        if later and pair.old and self._may_block(pair):
+            blocking += later if self._judged_together or pair.old.basis[:2] == pair.new.basis[:2] else ()
         version, valid = pair.new.basis.version, self._is_valid(pair, contrast)
-        return Effect(pair.after.name, version, valid, contrast.changes, contrast.added, blocking)
+        return Effect(pair.after.name, version, valid, contrast.changes, (*contrast.added, *later), blocking)
 
     def _is_valid(self, pair: _Pair, contrast: Contrast) -> bool:
         """Looking for older errors decides nothing, so it has as many steps again, and refuses nothing."""

@@ -3,20 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import StrEnum, auto
 
+from varstack.engine.resolution.inputs import PatchOperation
 from varstack.engine.suggestions import did_you_mean
 from varstack.engine.values.json import Json
-from varstack.model.sets.entries import Literal
+from varstack.model.sets.entries import WholeValue
 from varstack.model.sets.paths import spell_path
 
 _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
-
-
-class PatchOperation(StrEnum):
-    ADD = auto()
-    REPLACE = auto()
-    REMOVE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +19,7 @@ class PatchStep:
 
     operation: PatchOperation
     path: tuple[str, ...]
-    content: Literal | None = None
+    content: WholeValue | None = None
 
 
 class PatchError(Exception):
@@ -41,11 +35,21 @@ def keys_of(pointer: str) -> tuple[str, ...]:
     return tuple(key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:])
 
 
-def patched(name: str, data: Json, step: PatchStep, new_part: Callable[[Json], Json]) -> Json:
-    """`data` is not changed, and shares what the step leaves.
+def pointer_of(keys: Sequence[str]) -> str:
+    return "".join(f"/{key.replace('~', '~0').replace('/', '~1')}" for key in keys)
 
-    `new_part` is given the part that it replaces.
+
+def patched(name: str, data: Json, step: PatchStep, read_part: Callable[[Json], Json]) -> tuple[Json, Json]:
+    """The data after the step, and the part that it brought. `data` is not changed, and shares what is left.
+
+    `read_part` is given the part that it replaces.
     """
+    brought: Json = None
+
+    def new_part(replaced: Json) -> Json:
+        nonlocal brought
+        brought = read_part(replaced)
+        return brought
 
     def within(part: Json, walked: Sequence[str | int]) -> Json:
         is_last = len(walked) + 1 == len(step.path)
@@ -70,7 +74,8 @@ def patched(name: str, data: Json, step: PatchStep, new_part: Callable[[Json], J
 
     if not step.path and step.operation is PatchOperation.REMOVE:
         raise PatchError(name, "cannot be removed whole by a patch", "Remove the entry.")
-    return within(data, []) if step.path else new_part(data)
+    result = within(data, []) if step.path else new_part(data)
+    return result, brought
 
 
 def _index(items: list[Json], text: str, place: str, adds: bool) -> int:

@@ -17,6 +17,7 @@ from varstack.model.drafting.never_declared import warn_of_never_declared
 from varstack.model.drafting.purging import draft_purge
 from varstack.model.drafting.sensitivity import mark_new_copies
 from varstack.model.drafting.sets import check_entries, draft_set, draft_set_deletion, warn_of_shadows
+from varstack.model.drafting.temporary import mark_overrides_of_new_secrets, set_temporary_values_apart
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, RefusalError, over_limit
 from varstack.model.secrets.stores import SECRET_STORE_KIND, SecretStore
@@ -49,6 +50,7 @@ def draft_changes(write: DraftWrite) -> None:
     changes, snapshot = write.changes, write.snapshot
     snapshot.preload(snapshot.environments(changes.owners).values())
     _refuse_collisions(write)
+    changes = write.changes = set_temporary_values_apart(write)
     draft_uploads(write)
     draft_environments(write, {name: change for name, change in changes.environments.items() if change})
     for place, change in changes.sets.items():
@@ -61,6 +63,7 @@ def draft_changes(write: DraftWrite) -> None:
                 draft_set(write, *place, change)
     _refuse_managed_sets(write)
     draft_environment_deletions(write, [name for name, change in changes.environments.items() if not change])
+    mark_overrides_of_new_secrets(write)
     mark_new_copies(write)
     warn_of_shadows(write)
     warn_of_never_declared(write)

@@ -9,9 +9,10 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.content import parses_raw_text
-from varstack.engine.resolution.inputs import JsonContent, RawContent
+from varstack.engine.resolution.inputs import Edit, JsonContent, Options, PatchContent, RawContent
+from varstack.engine.resolution.variables import resolve_variable
 from varstack.engine.suggestions import did_you_mean
-from varstack.engine.values.json import Json
+from varstack.engine.values.json import Json, plain_json
 from varstack.engine.values.types import (
     DYNAMIC,
     PRIMITIVES,
@@ -21,45 +22,107 @@ from varstack.engine.values.types import (
     TupleType,
     Type,
 )
+from varstack.engine.values.value import Value
+from varstack.model import exact_json
 from varstack.model.access.grants import Permission, forbidden
 from varstack.model.changes.patches import PatchError, PatchStep, patched
 from varstack.model.changes.set_write import EntryWrite
 from varstack.model.drafting.declarations import declarations_of
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, error, refusal_of, refusing
-from varstack.model.sets.entries import Literal, StoredName
+from varstack.model.sets.entries import Entry, StoredName, WholeValue
+from varstack.model.sets.layering import applying_to, layers
 from varstack.model.sets.paths import spell_path
 from varstack.model.sets.plain_data import plain_data
-from varstack.model.sets.variable_set import SetSettings
+from varstack.model.sets.variable_set import SetSettings, VariableSet
 
 _STEP_COST = 100
 _LONGEST_INDEX = 10
 
 
 def with_patch(write: DraftWrite, target: StoredName, settings: SetSettings, entry: EntryWrite) -> EntryWrite:
-    """Whether a step fits tells of the value, so a secret's patch needs the right to see it."""
+    """The entry with its patch made into content: the whole new value, or for an override just the edits.
+
+    Whether a step fits tells of the value, so a secret's patch needs the right to see it.
+    """
     if not entry.patch:
         return entry
     name, before = target.variable, write.snapshot.variable_set(target.environment, target.set)
+    stored = entry.content or (before.entries[name].content if before and name in before.entries else None)
+    is_override = isinstance(stored, PatchContent) or (stored is None and entry.expires_at is not None)
     is_secret = entry.sensitive if entry.copy_of else bool(before and name in before.sensitive)
     globs = (before.settings if before else settings).module_globs
-    if is_secret and not write.actor.may_reveal_set(target.environment, globs):
+    declared = list(declarations_of(write, target.environment, settings, [name]))
+    declarations = [declaration for _, declaration in declared]
+    kept = stored.edits if isinstance(stored, PatchContent) and not entry.expires_at else ()
+    beneath = _value_beneath(write, target, settings, declared[0], kept) if is_override and declared else None
+    if (is_secret or (beneath and beneath.concealed)) and not write.actor.may_reveal_set(
+        target.environment, globs
+    ):
         raise forbidden(Permission.REVEAL)
-    stored = entry.content or (before.entries[name].content if before and name in before.entries else None)
-    declared = [found for _, found in declarations_of(write, target.environment, settings, [name])]
     try:
         with refusing(Code.INVALID_ENTRY):
-            data = _stored_data(target, stored, declared, write.budget)
-            for step in entry.patch:
-                write.budget.charge_steps(
-                    _STEP_COST + len(data) if isinstance(data, list | dict) else _STEP_COST
-                )
-                wanted = _type_at(name, step, declared)
-                data = patched(name, data, step, partial(_new_part, step, wanted, write.budget))
+            if not is_override:
+                data = _stored_data(target, stored, declarations, write.budget)
+                data, _ = _apply(name, data, entry.patch, declarations, write.budget)
+                return replace(entry, content=JsonContent(data), original=None)
+            if beneath is None:
+                edits = [_unchecked_edit(step, write.budget) for step in entry.patch]
+            else:
+                _, edits = _apply(name, _plain(write, name, beneath), entry.patch, declarations, write.budget)
     except PatchError as failure:
         problem = error(DiagnosticCode.INVALID_ENTRY, str(failure), failure.advice, name)
         raise refusal_of(Code.INVALID_ENTRY, [replace(problem, path=failure.path)]) from None
-    return replace(entry, content=JsonContent(data), original=None)
+    return replace(entry, content=PatchContent((*kept, *edits)), merge=False, original=None)
+
+
+def _apply(
+    name: str, data: Json, steps: Sequence[PatchStep], declared: Sequence[Declaration], budget: Budget
+) -> tuple[Json, list[Edit]]:
+    """The patched data, and the steps with each new part read as data."""
+    edits = []
+    for step in steps:
+        budget.charge_steps(_STEP_COST + len(data) if isinstance(data, list | dict) else _STEP_COST)
+        data, part = patched(
+            name, data, step, partial(_new_part, step, _type_at(name, step, declared), budget)
+        )
+        edits.append(Edit(step.operation, step.path, part))
+    return data, edits
+
+
+def _unchecked_edit(step: PatchStep, budget: Budget) -> Edit:
+    """For a name that no module declares yet, as when an export is imported before its modules."""
+    return Edit(step.operation, step.path, _new_part(step, DYNAMIC, budget, None) if step.content else None)
+
+
+def _value_beneath(
+    write: DraftWrite,
+    target: StoredName,
+    settings: SetSettings,
+    declared: tuple[str, Declaration],
+    kept: tuple[Edit, ...],
+) -> Value:
+    """What the module gets from the sets up to the target, once that holds only the `kept` edits."""
+    (module, declaration), trial = declared, write.draft.fork()
+    entries = {target.variable: Entry(PatchContent(kept), trial.stamp)}
+    holder = VariableSet(target.environment, target.set, settings, entries, frozenset(), trial.stamp)
+    trial.change_set(target.environment, target.set, holder)
+    sets = applying_to(module, layers(trial, target.environment))
+    assignments = [
+        assignment
+        for layer in sets[: sets.index(holder) + 1]
+        if target.variable in layer.entries
+        for assignment in layer.assignments
+        if assignment.name == target.variable
+    ]
+    return resolve_variable(declaration, assignments, None, Options(limits=write.limits), write.budget).value
+
+
+def _plain(write: DraftWrite, name: str, value: Value) -> Json:
+    if not value.is_wholly_known:
+        advice = "It is missing, not valid or a reference. Give the whole value."
+        raise PatchError(name, "has no value to change a part of", advice)
+    return exact_json.loads(plain_json(value, write.limits))
 
 
 def _stored_data(target: StoredName, stored: object, declared: Sequence[Declaration], budget: Budget) -> Json:
@@ -69,7 +132,7 @@ def _stored_data(target: StoredName, stored: object, declared: Sequence[Declarat
         raise PatchError(
             name, f"has no value in {target.environment}/{target.set} to change a part of", advice
         )
-    if not isinstance(stored, Literal):
+    if not isinstance(stored, WholeValue):
         raise PatchError(name, "is a reference", "Change the secret in its own store.")
     if isinstance(stored, RawContent) and not all(map(parses_raw_text, declared)):
         raise PatchError(name, "is stored as raw text that a module reads as a string, so it has no parts")

@@ -10,13 +10,14 @@ from varstack.engine.limits import Limits
 from varstack.engine.module.constants import too_large
 from varstack.engine.resolution.content import check_content
 from varstack.model.audit.events import Action, EntryChange, Event
-from varstack.model.changes.expiry import refuse_past, settings_of_temporary
+from varstack.model.changes.expiry import refuse_past
 from varstack.model.changes.set_write import EntryWrite, SetWrite, edited_entries
 from varstack.model.drafting.copies import with_content
 from varstack.model.drafting.ephemerals import refuse_ephemeral_literals
 from varstack.model.drafting.patching import with_patch
 from varstack.model.drafting.raw_text import raw_text_warnings
 from varstack.model.drafting.sensitivity import mark_for_set
+from varstack.model.drafting.temporary import refuse_lasting_overrides, secrets_covered, settings_after
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, over_limit, refusal_of
 from varstack.model.secrets.references import check_new_reference
@@ -60,10 +61,14 @@ def draft_set(write: DraftWrite, environment: str, name: str, change: SetWrite) 
     draft = write.draft
     draft.require_environment(environment)
     before = write.snapshot.variable_set(environment, name)
-    settings = settings_of_temporary(name, change, before)
+    settings = settings_after(name, change, before)
+    ending = {variable for variable, entry in change.variables.items() if entry and entry.expires_at}
+    ending.update(before.ends if before else ())
+    secret = ending & secrets_covered(write, environment, settings) if ending else set()
     given = {}
     for variable, entry in change.variables.items():
         if entry:
+            entry = replace(entry, sensitive=True) if variable in secret else entry
             target = StoredName(environment, name, variable)
             given[variable] = with_patch(write, target, settings, with_content(write, target, entry))
     check_entries({variable: entry for variable, entry in given.items() if entry.patch}, write.budget)
@@ -83,6 +88,7 @@ def draft_set(write: DraftWrite, environment: str, name: str, change: SetWrite) 
     if before and before.settings == settings and not changes:
         return before
     written = {found.variable: found.after.content for found in changes if found.after}
+    refuse_lasting_overrides(before, after, set(written))
     refuse_ephemeral_literals(write, before, after, written)
     write.warnings += raw_text_warnings(write, after, written)
     for variable, content in written.items():

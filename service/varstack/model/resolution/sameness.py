@@ -22,7 +22,7 @@ def _entries(variable: ResolvedVariable) -> list[str]:
     # What an unread secret merges over can't be told, so all that it may counts.
     while not variable.value.is_known and count < len(variable.stack):
         last = variable.stack[count - 1].assignment
-        if not (last and last.merge):
+        if not (last and last.builds_on_lower):
             break
         count += 1
     return [candidate.source.identity for candidate in variable.stack[:count] if candidate.source.identity]

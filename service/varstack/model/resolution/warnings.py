@@ -23,7 +23,8 @@ def precedence_warnings(resolution: Resolution, baseline: Resolution) -> Iterato
     for name in sorted(contested):
         variable = variables[name]
         winner = variable.stack[0].source
-        if winner.kind is SourceKind.SET:
+        # A temporary set is named so that it wins.
+        if winner.kind is SourceKind.SET and not winner.expires_at:
             yield from _ambiguity(variable)
         if winner.tier is Tier.ENFORCED:
             yield from _lost_request(variable)

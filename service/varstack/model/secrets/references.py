@@ -58,7 +58,7 @@ def needed_withheld(variable: ResolvedVariable) -> Iterator[Assignment]:
         assignment = candidate.assignment
         if assignment and isinstance(assignment.content, Withheld):
             yield assignment
-        if not (assignment and assignment.merge):
+        if not (assignment and assignment.builds_on_lower):
             return
 
 

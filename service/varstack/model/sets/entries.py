@@ -2,11 +2,18 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
-from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.engine.resolution.inputs import (
+    Edit,
+    HclContent,
+    JsonContent,
+    PatchContent,
+    PatchOperation,
+    RawContent,
+)
 from varstack.model import exact_json
 from varstack.model.stamps import Stamp
 
@@ -26,7 +33,8 @@ class Purged:
     """What is left of a value whose key was destroyed."""
 
 
-Literal = JsonContent | HclContent | RawContent
+WholeValue = JsonContent | HclContent | RawContent
+Literal = WholeValue | PatchContent
 EntryContent = Literal | SecretRef
 
 
@@ -59,6 +67,10 @@ class Entry:
     original: str | None = None
     renamed_from: str | None = None
 
+    @property
+    def builds_on_lower(self) -> bool:
+        return self.merge or isinstance(self.content, PatchContent)
+
     def identity(self, name: StoredName) -> str:
         """Tells that two secrets are one without comparing them."""
         return self.original or f"{'/'.join(name)}@{self.stamp.revision}"
@@ -76,6 +88,8 @@ def encode_content(content: EntryContent) -> bytes:
             return b"h" + text.encode()
         case RawContent(text):
             return b"r" + text.encode()
+        case PatchContent(edits):
+            return b"p" + _encoder.encode([[edit.operation, edit.path, edit.data] for edit in edits])
         case SecretRef():
             return b"s" + _encoder.encode(content)
 
@@ -84,6 +98,11 @@ def decode_content(encoded: bytes) -> EntryContent:
     kind, body = encoded[:1], encoded[1:]
     if kind == b"v":
         return JsonContent(exact_json.loads(body.decode()))
+    if kind == b"p":
+        edits: Any = exact_json.loads(body.decode())
+        return PatchContent(
+            tuple(Edit(PatchOperation(name), tuple(path), data) for name, path, data in edits)
+        )
     if kind == b"s":
         return msgspec.json.decode(body, type=SecretRef)
     return HclContent(body.decode()) if kind == b"h" else RawContent(body.decode())

@@ -7,7 +7,7 @@ from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import Assignment, Stored
 from varstack.model.environments.inheritance import lineage
 from varstack.model.names import is_literal
-from varstack.model.sets.variable_set import VariableSet
+from varstack.model.sets.variable_set import SetSettings, VariableSet
 from varstack.model.state import State
 
 # An enforced set is an ancestor's rule for its descendants, so there the environments count backwards.
@@ -30,6 +30,11 @@ def layers(state: State, environment: str) -> list[VariableSet]:
         return _HEIGHT[tier], DIRECTION[tier] * place[found.environment], found.settings.rank, found.name
 
     return sorted(seen, key=precedence)
+
+
+def standing(settings: SetSettings, name: str) -> tuple[int, int, str]:
+    """A set's place among those of its own environment. The greater wins."""
+    return _HEIGHT[settings.tier], settings.rank, name
 
 
 def applying_to(module: str, sets: Iterable[VariableSet]) -> list[VariableSet]:

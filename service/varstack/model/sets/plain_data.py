@@ -7,10 +7,10 @@ from varstack.engine.resolution.inputs import JsonContent
 from varstack.engine.syntax.parser import parse_expression
 from varstack.engine.values.json import Json, plain_json
 from varstack.model import exact_json
-from varstack.model.sets.entries import Literal
+from varstack.model.sets.entries import WholeValue
 
 
-def plain_data(content: Literal, budget: Budget) -> Json:
+def plain_data(content: WholeValue, budget: Budget) -> Json:
     """Text is read as an expression, raw text too. Raises DiagnosticError, which quotes nothing."""
     if isinstance(content, JsonContent):
         return content.data

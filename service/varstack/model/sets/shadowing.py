@@ -23,11 +23,14 @@ def shadowed(state: State, environment: str, set_name: str, written: Collection[
     for assignment in own.assignments:
         name = assignment.name
         winner = next(
-            (found for found in higher if name in found.entries and not found.entries[name].merge), None
+            (found for found in higher if name in found.entries and not found.entries[name].builds_on_lower),
+            None,
         )
         if name in written and winner:
             summary = f'"{name}" is stored in {own}, but the {winner.settings.tier} set {winner} wins over it'
             detail = f"Change the value in {winner}, or remove it there."
+            if end := winner.entries[name].expires_at:
+                detail = f"That value is temporary, and ends at {end:%Y-%m-%dT%H:%M:%SZ}."
             yield Diagnostic(
                 Severity.WARNING, DiagnosticCode.SHADOWED, summary, detail, name, source=assignment.source
             )

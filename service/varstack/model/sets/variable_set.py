@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from varstack.engine.diagnostics import Source, SourceKind, Tier
 from varstack.engine.resolution.inputs import Assignment, Withheld
@@ -12,7 +13,6 @@ from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName
 from varstack.model.stamps import Stamp
 
 USUAL_SET = "main"
-TEMPORARY_SET = "temporary"
 HIGHEST_RANK = 2**31 - 1
 
 
@@ -87,6 +87,11 @@ class VariableSet:
         }
         place, standing = (self.environment, self.name), (self.settings.tier, self.settings.rank)
         return SetOutline(place, self.stamp.revision, self.sensitive, standing, entries)
+
+    @cached_property
+    def ends(self) -> Mapping[str, datetime]:
+        """When each of its temporary entries ends."""
+        return {name: entry.expires_at for name, entry in self.entries.items() if entry.expires_at}
 
     @cached_property
     def secret_stores(self) -> frozenset[str]:

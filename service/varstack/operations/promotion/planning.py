@@ -5,22 +5,19 @@ from dataclasses import dataclass, field, replace
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind, Tier
-from varstack.engine.resolution.inputs import JsonContent, Options
+from varstack.engine.resolution.inputs import JsonContent, Options, PatchContent
 from varstack.engine.resolution.report import ResolvedVariable
 from varstack.engine.suggestions import did_you_mean
 from varstack.engine.values.json import plain_json
-from varstack.lazy import cached_property
 from varstack.model import exact_json
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.set_write import RESET_BY_PUT, EntryWrite, SetWrite
-from varstack.model.environments.environment import Environment
 from varstack.model.refusals import Code, RefusalError, error, refusal_of, refusing
 from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.resolution.sameness import same_answer
 from varstack.model.secrets.references import stored_name_of
-from varstack.model.sets.layering import layers
-from varstack.model.sets.placing import Placing
+from varstack.model.sets.placing import Placement, Placer
 from varstack.model.sets.variable_set import SetSettings
 from varstack.model.state import State
 from varstack.operations.changes.trial import trial
@@ -63,8 +60,7 @@ class Planner:
             self._resolve(past, wanted.source),
             self._resolve(snapshot, wanted.target),
         )
-        own = [found for found in layers(snapshot, wanted.target) if found.environment == wanted.target]
-        self._placing = Placing(own, wanted.module, self._is_shared)
+        self._placer = Placer(snapshot, wanted.target, snapshot.with_descendants([wanted.target]))
 
     def plan(self) -> Plan:
         """Refuses, with the reason for each variable, unless all that are asked for can be made equal."""
@@ -164,15 +160,20 @@ class Planner:
         )
 
     def _ways(self, name: str) -> list[Way]:
-        variable, holders = self._source.baseline.variables[name], self._placing.holders(name)
+        variable, holders = (
+            self._source.baseline.variables[name],
+            self._placer.holders(name, self._wanted.module),
+        )
         winner = variable.stack[0].assignment if variable.stack else None
         ways: list[Way] = []
         is_own = winner is not None and winner.source.environment == self._wanted.source
         if holders and not is_own and not any(self._is_shared(found.settings, name) for found in holders):
             ways.append(None)
-        copy = EntryWrite(merge=False)
-        if winner:
-            copy = EntryWrite(copy_of=stored_name_of(winner), copy_at=self._revision, via=self._wanted.source)
+        copy = EntryWrite(merge=False, lasts=True)
+        if winner and not isinstance(winner.content, PatchContent):
+            copy = EntryWrite(
+                copy_of=stored_name_of(winner), copy_at=self._revision, via=self._wanted.source, lasts=True
+            )
             ways += [copy, replace(copy, merge=False)] if winner.merge else [copy]
         if variable.value.is_wholly_known and not variable.value.concealed:
             ways.append(replace(copy, content=self._literal(variable), merge=False))
@@ -207,9 +208,9 @@ class Planner:
         settings: dict[str, SetSettings | None] = {}
         variables: dict[str, dict[str, Way]] = {}
         for name, way in ways.items():
-            for home, made in self._homes(name, way):
-                settings[home] = made
-                variables.setdefault(home, {})[name] = way
+            for home in self._homes(name, way):
+                settings[home.set] = None if home.exists else home.settings
+                variables.setdefault(home.set, {})[name] = way
         return ChangeSet(
             sets={
                 (self._wanted.target, home): SetWrite(
@@ -219,28 +220,19 @@ class Planner:
             }
         )
 
-    def _homes(self, name: str, way: Way) -> Iterator[tuple[str, SetSettings | None]]:
-        holders = self._placing.holders(name)
+    def _homes(self, name: str, way: Way) -> Iterator[Placement]:
+        holders = self._placer.holders(name, self._wanted.module)
         if way is None:
-            yield from ((found.name, None) for found in holders)
+            yield from (self._placer.named(holder.name) for holder in holders)
         elif holders and holders[0].settings.managed_by and self._is_shared(holders[0].settings, name):
             # Another set would hide the repository's value, and no sync would ever show that.
             cause = f"{holders[0]} is kept in {holders[0].settings.managed_by}"
             raise refusal_of(Code.NOT_PROMOTABLE, [_not_promotable(name, cause, "Change it there.")])
         else:
-            yield self._placing.home(name)
+            yield self._placer.exclusive(name, self._wanted.module)
 
     def _is_shared(self, settings: SetSettings, name: str) -> bool:
-        """Whether another module that may be fetched in the target or its descendants would get it too."""
-        declaring = self._snapshot.modules_declaring([name])[name]
-        others = [
-            module for module in declaring if module != self._wanted.module and settings.applies_to(module)
-        ]
-        return any(member.may_fetch(module) for module in others for member in self._family)
-
-    @cached_property
-    def _family(self) -> list[Environment]:
-        return self._snapshot.with_descendants([self._wanted.target])
+        return self._placer.is_shared(settings, name, self._wanted.module)
 
 
 def _not_promotable(name: str, cause: str, advice: str) -> Diagnostic:

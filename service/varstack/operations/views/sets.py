@@ -6,19 +6,39 @@ from typing import Any
 from msgspec import UNSET, Raw, UnsetType
 
 from varstack.engine.diagnostics import Tier
-from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.engine.resolution.inputs import (
+    Edit,
+    HclContent,
+    JsonContent,
+    PatchContent,
+    PatchOperation,
+    RawContent,
+)
+from varstack.model.changes.patches import pointer_of
 from varstack.model.sets.entries import Entry, EntryContent, Purged, SecretRef
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.views.base import View, encode
 
 
+class EditView(View, frozen=True):
+    """One step of RFC 6902."""
+
+    op: PatchOperation
+    path: str
+    value: Raw | UnsetType = UNSET
+
+
 class EntryView(View, frozen=True, kw_only=True):
-    """It has one of `value`, `hcl`, `raw` and `secret_ref`, unless it is `redacted`."""
+    """It has one of `value`, `hcl`, `raw`, `patch` and `secret_ref`, unless it is `redacted`.
+
+    Only a temporary entry has a `patch`, which is laid over the value beneath it.
+    """
 
     value: Raw | UnsetType = UNSET
     hcl: str | None = None
     raw: str | None = None
     secret_ref: SecretRef | None = None
+    patch: list[EditView] | None = None
     redacted: bool = False
     purged: bool = False
     sensitive: bool
@@ -96,3 +116,10 @@ def _content(content: EntryContent | Purged, hidden: bool) -> dict[str, Any]:
             return {"hcl": text}
         case RawContent(text):
             return {"raw": text}
+        case PatchContent(edits):
+            return {"patch": list(map(_edit_view, edits))}
+
+
+def _edit_view(edit: Edit) -> EditView:
+    value = UNSET if edit.operation is PatchOperation.REMOVE else Raw(encode(edit.data))
+    return EditView(edit.operation, pointer_of(edit.path), value)
