@@ -18,6 +18,8 @@ tags:
   description: Stored values, and their history.
 - name: moving
   description: Promoting values, and renaming them.
+- name: placing
+  description: Writing values without naming a set.
 - name: syncs
   description: Keeping the service in step with a repository.
 - name: proposals
@@ -581,10 +583,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -858,6 +870,7 @@ paths:
                   expires_at: null
                   advisory: false
                   review: null
+                  retired: []
                   name: prod
                   ancestors:
                   - global
@@ -906,6 +919,7 @@ paths:
                 expires_at: null
                 advisory: false
                 review: null
+                retired: []
                 name: prod
                 ancestors:
                 - global
@@ -951,10 +965,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -1037,6 +1061,7 @@ paths:
                 expires_at: null
                 advisory: false
                 review: null
+                retired: []
                 name: prod
                 ancestors:
                 - global
@@ -1070,6 +1095,7 @@ paths:
                 expires_at: null
                 advisory: false
                 review: null
+                retired: []
                 name: prod
                 ancestors:
                 - global
@@ -1103,6 +1129,7 @@ paths:
                 expires_at: null
                 advisory: false
                 review: null
+                retired: []
                 name: prod
                 ancestors:
                 - global
@@ -1161,10 +1188,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -1247,6 +1284,7 @@ paths:
                 expires_at: null
                 advisory: false
                 review: null
+                retired: []
                 name: prod
                 ancestors:
                 - global
@@ -1280,6 +1318,7 @@ paths:
                 expires_at: null
                 advisory: false
                 review: null
+                retired: []
                 name: prod
                 ancestors:
                 - global
@@ -1331,10 +1370,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -1607,10 +1656,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -1815,10 +1874,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -1988,10 +2057,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -2111,10 +2190,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -2442,10 +2531,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -2627,10 +2726,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -2779,10 +2888,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -2963,10 +3082,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -3151,10 +3280,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -3308,40 +3447,67 @@ paths:
       tags:
       - moving
       operationId: rename
-  /v1/syncs:
+  /v1/environments/{environment}/placement:
     get:
       parameters:
       - in: query
-        name: managed_by
-        description: The repository's address.
+        name: variable
         schema:
           type: string
-          maxLength: 512
-          pattern: ^[^\x00-\x1f]+$
         required: true
+      - in: query
+        name: module
+        description: The module that the value is for. It is needed where modules disagree.
+        schema:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: temporary
+        description: Ask about a value that has an end.
+        schema:
+          type: boolean
+          default: false
+        required: false
       responses:
         '200':
           description: The answer.
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/LastSync'
+                $ref: '#/components/schemas/PlacementView'
               example:
-                revision: 41
-                last:
-                  number: 7
-                  commit: 9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f
-                  committed_at: 1772357400
-                  environments: {}
+                environment: prod
+                set: main
+                exists: true
+                tier: normal
+                rank: 0
+                modules: []
+                inheritable: true
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
-      summary: Get a repository's last sync
+      summary: Tell which set a value would go to
+      description: 'That is the environment''s own lasting set in which the name wins, or else `main`. It is refused
+        if modules
+
+        disagree (`ambiguous_placement`), or if the value would lose there (`no_effect`).'
       tags:
-      - syncs
-      operationId: get_last_sync
-    post:
+      - placing
+      operationId: get_placement
+    parameters:
+    - in: path
+      name: environment
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: prod
+  /v1/environments/{environment}/values:
+    patch:
       parameters:
       - in: query
         name: message
@@ -3363,10 +3529,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -3392,12 +3568,15 @@ paths:
         required: false
       - in: query
         name: managed_by
-        description: The repository's address.
+        description: The repository whose marked sets it may change.
         schema:
-          type: string
+          type:
+          - string
+          - 'null'
+          default: null
           maxLength: 512
           pattern: ^[^\x00-\x1f]+$
-        required: true
+        required: false
       - in: query
         name: propose
         description: If it needs a review, keep it as a proposal, and answer 202.
@@ -3506,24 +3685,294 @@ paths:
         content:
           application/json:
             schema:
+              $ref: '#/components/schemas/ValuesBody'
+            example:
+              module: network
+              variables:
+                size:
+                  value: 4
+      summary: Store or remove values, each in the set where it belongs
+      description: 'The sets are chosen as the placement route tells, in the same revision as the write. An entry
+        with
+
+        `expires_at` goes to a temporary set.'
+      tags:
+      - placing
+      operationId: patch_values
+    parameters:
+    - in: path
+      name: environment
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: prod
+  /v1/syncs:
+    get:
+      parameters:
+      - in: query
+        name: managed_by
+        description: The repository's address.
+        schema:
+          type: string
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: true
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LastSync'
+              example:
+                revision: 41
+                last:
+                  number: 7
+                  revision: null
+                  commit: 9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f9f
+                  prefix: null
+                  modules: null
+                  environments: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Get a repository's last sync
+      tags:
+      - syncs
+      operationId: get_last_sync
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository's address.
+        schema:
+          type: string
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: true
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: adopt
+        description: Take over what no repository keeps. With `force`, also what another keeps.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: allow_older
+        description: Sync though the commit doesn't follow the one synced last.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Synced'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                modules: {}
+                environment_changes: {}
+                sets_before: {}
+                secrets_kept: []
+                environments_kept: []
+                settings_kept: []
+                overridden: []
+                secrets_not_compared: []
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Synced'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                modules: {}
+                environment_changes: {}
+                sets_before: {}
+                secrets_kept: []
+                environments_kept: []
+                settings_kept: []
+                overridden: []
+                secrets_not_compared: []
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
               $ref: '#/components/schemas/SyncBody'
             example:
-              sync:
-                number: 1
+              repository:
                 commit: 9fceb02d0ae598e95dc970b74767f19372d61af8
-                committed_at: 1772357400
-              changes:
+                modules:
+                  network:
+                    files:
+                      variables.tf: 'variable "size" {}
+
+                        '
+                environments:
+                  prod:
+                    uses:
+                      network: null
                 sets:
                   prod/network:
                     variables:
                       size:
                         value: 3
                         file: prod.tfvars
-      summary: Make a repository's changes in one revision, and remember its commit
-      description: 'It is refused with 412 if another sync of the repository came first. The body may be gzipped,
+      summary: Make the service what a repository's files hold, in one revision
+      description: 'The body has all that the files hold, and the service works out the change. It may be gzipped,
         with the
 
-        type `application/gzip`. Then it has an archive''s limits, and may take as many steps as a write''s check.'
+        type `application/gzip`. Either way its JSON may have `VARSTACK_MAX_SYNC_BYTES`.'
       tags:
       - syncs
       operationId: sync
@@ -4914,10 +5363,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -5137,10 +5596,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -5360,10 +5829,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -5566,10 +6045,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -5918,10 +6407,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -6121,10 +6620,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -6336,10 +6845,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -6520,10 +7039,20 @@ paths:
         required: false
       - in: query
         name: force
-        description: Write even if it brings a new error. The audit trail records that.
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
         required: false
       - in: query
         name: based_on
@@ -6886,6 +7415,267 @@ components:
           description: The root's folder among `module_files`, if they hold folders above it.
           pattern: ^[^\x00]*$
       additionalProperties: false
+    PolicyBody:
+      type: object
+      properties:
+        errors:
+          type: array
+          maxItems: 1000
+          description: Warnings that count as errors here.
+          items:
+            type: string
+            enum:
+            - ambiguous_sets
+            - check_failed
+            - child_not_checked
+            - deprecated
+            - dropped_attribute
+            - ephemeral_value_stored
+            - never_declared
+            - orphaned_value
+            - overridden_by_enforced
+            - shadowed
+            - stored_value_overridden
+            - undeclared
+        require_explicit:
+          type: array
+          maxItems: 1000
+          description: Globs of variables that may not fall to their default.
+          items:
+            type: string
+            maxLength: 256
+            pattern: ^[\w*?-]+$
+      additionalProperties: false
+    ReviewBody:
+      type: object
+      properties:
+        approvals:
+          type: integer
+          minimum: 1
+          maximum: 10
+          description: How many people must approve; by default 1.
+        exempt:
+          type: array
+          maxItems: 100
+          description: Globs of actors whose writes need no review.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[^\x00-\x1f\x7f]+$
+      additionalProperties: false
+    FileEnvironmentBody:
+      type: object
+      properties:
+        name:
+          description: Ignored, so that an answer can be sent back.
+        revision:
+          description: Ignored, so that an answer can be sent back.
+        actor:
+          description: Ignored, so that an answer can be sent back.
+        at:
+          description: Ignored, so that an answer can be sent back.
+        description:
+          type: string
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        inherits:
+          type: array
+          maxItems: 100
+          description: Its parents. A later one beats an earlier one.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        heirs:
+          type: array
+          maxItems: 1000
+          description: Globs of environments that may inherit from this one without a resolver grant on it.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
+        uses:
+          type: object
+          maxLength: 1000
+          description: Its modules. Null is the version that is synced, or for one that is pushed from elsewhere
+            its pin.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+            maxLength: 128
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
+        policy:
+          $ref: '#/components/schemas/PolicyBody'
+        workspace:
+          type:
+          - string
+          - 'null'
+          maxLength: 256
+          description: '`terraform.workspace`, where a request names none.'
+          pattern: ^[\w.~$&+:=@-]+$
+        supplied:
+          type:
+          - object
+          - 'null'
+          maxLength: 1000
+          description: By glob of modules, globs of the variables that the pipeline gives, here and in descendants.
+          additionalProperties:
+            type:
+            - array
+            - 'null'
+            maxItems: 1000
+            items:
+              type: string
+              maxLength: 256
+              pattern: ^[\w*?-]+$
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it is deleted, with its sets.
+        advisory:
+          type:
+          - boolean
+          - 'null'
+          description: Its errors are reported, and never refuse a write to its ancestors.
+        review:
+          description: 'For an admin to set: writes that touch it need approval.'
+          anyOf:
+          - $ref: '#/components/schemas/ReviewBody'
+          - type: 'null'
+        retired:
+          type:
+          - array
+          - 'null'
+          maxItems: 1000
+          description: Globs of the modules that it doesn't serve though `uses` is empty. A sync sets it.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
+        ancestors:
+          description: Ignored, so that an answer can be sent back.
+      additionalProperties: false
+    CheckoutSettingsBody:
+      type: object
+      properties:
+        description:
+          type: string
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        tier:
+          type: string
+          enum:
+          - fallback
+          - automatic
+          - normal
+          - enforced
+        rank:
+          type: integer
+          minimum: -2147483647
+          maximum: 2147483647
+          description: Within one environment and tier, the higher rank wins.
+        modules:
+          type: array
+          maxItems: 1000
+          description: Globs of the modules that it applies to. With none, it applies to all.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
+        inheritable:
+          type: boolean
+          description: If false, descendants don't see it.
+      additionalProperties: false
+    CheckoutFileBody:
+      type: object
+      properties:
+        path:
+          type: string
+          maxLength: 4096
+          description: From varstack.toml. Its ending tells its format.
+          pattern: ^[^\x00-\x1f\x7f]+$
+        set:
+          type: string
+          maxLength: 257
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*/[A-Za-z0-9][A-Za-z0-9._-]*$
+        base64:
+          type: string
+          description: Its bytes.
+        settings:
+          description: Those of its set.
+          $ref: '#/components/schemas/CheckoutSettingsBody'
+        sensitive:
+          type: array
+          maxItems: 10000
+          description: Globs of its secrets' names.
+          items:
+            type: string
+            maxLength: 256
+            pattern: ^[\w*?-]+$
+        merge:
+          type: array
+          maxItems: 10000
+          description: Globs of the names that merge.
+          items:
+            type: string
+            maxLength: 256
+            pattern: ^[\w*?-]+$
+        untracked:
+          type: boolean
+          description: Terraform loads it unasked, and git doesn't have it.
+      required:
+      - base64
+      - path
+      - set
+      additionalProperties: false
+    CheckoutBody:
+      type: object
+      properties:
+        managed_by:
+          type: string
+          maxLength: 512
+          description: The repository's address.
+          pattern: ^[^\x00-\x1f]+$
+        use:
+          description: With `compare`, the default, values that differ from the last sync's are refused. With `local`
+            they stand in for those. With `synced` they give way to them.
+          type: string
+          enum:
+          - compare
+          - local
+          - synced
+        prefix:
+          type:
+          - string
+          - 'null'
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        modules:
+          type: array
+          maxItems: 1000
+          description: The modules that varstack.toml declares.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        environments:
+          type: object
+          maxLength: 10000
+          description: As for a sync. Only `inherits`, `uses` and `workspace` count.
+          additionalProperties:
+            $ref: '#/components/schemas/FileEnvironmentBody'
+        files:
+          type: array
+          maxItems: 1000
+          description: The files that may give the pair a value.
+          items:
+            $ref: '#/components/schemas/CheckoutFileBody'
+      required:
+      - managed_by
+      additionalProperties: false
     ResolveBody:
       type: object
       properties:
@@ -6987,6 +7777,9 @@ components:
         preview:
           type: boolean
           description: If false, judge the variables alone, as the tfvars routes do.
+        checkout:
+          description: The files of values in the caller's checkout of a repository.
+          $ref: '#/components/schemas/CheckoutBody'
       additionalProperties: false
     FilesBody:
       type: object
@@ -7009,54 +7802,6 @@ components:
           - opentofu
       required:
       - files
-      additionalProperties: false
-    PolicyBody:
-      type: object
-      properties:
-        errors:
-          type: array
-          maxItems: 1000
-          description: Warnings that count as errors here.
-          items:
-            type: string
-            enum:
-            - ambiguous_sets
-            - check_failed
-            - child_not_checked
-            - deprecated
-            - dropped_attribute
-            - ephemeral_value_stored
-            - never_declared
-            - orphaned_value
-            - overridden_by_enforced
-            - shadowed
-            - stored_value_overridden
-            - undeclared
-        require_explicit:
-          type: array
-          maxItems: 1000
-          description: Globs of variables that may not fall to their default.
-          items:
-            type: string
-            maxLength: 256
-            pattern: ^[\w*?-]+$
-      additionalProperties: false
-    ReviewBody:
-      type: object
-      properties:
-        approvals:
-          type: integer
-          minimum: 1
-          maximum: 10
-          description: How many people must approve; by default 1.
-        exempt:
-          type: array
-          maxItems: 100
-          description: Globs of actors whose writes need no review.
-          items:
-            type: string
-            maxLength: 128
-            pattern: ^[^\x00-\x1f\x7f]+$
       additionalProperties: false
     EnvironmentBody:
       type: object
@@ -7136,6 +7881,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ReviewBody'
           - type: 'null'
+        retired:
+          type:
+          - array
+          - 'null'
+          maxItems: 1000
+          description: Globs of the modules that it doesn't serve though `uses` is empty. A sync sets it.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -7219,6 +7974,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ReviewBody'
           - type: 'null'
+        retired:
+          type:
+          - array
+          - 'null'
+          maxItems: 1000
+          description: Globs of the modules that it doesn't serve though `uses` is empty. A sync sets it.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -7339,7 +8104,7 @@ components:
           - string
           - 'null'
           format: date-time
-          description: When it is removed. Null makes it last.
+          description: When it ends. It never replaces a lasting entry, but lies above it. Null takes an end away.
         promote:
           type:
           - boolean
@@ -7374,6 +8139,7 @@ components:
           type: string
           enum:
           - fallback
+          - automatic
           - normal
           - enforced
         rank:
@@ -7426,6 +8192,7 @@ components:
           type: string
           enum:
           - fallback
+          - automatic
           - normal
           - enforced
         rank:
@@ -7517,6 +8284,7 @@ components:
           type: string
           enum:
           - fallback
+          - automatic
           - normal
           - enforced
         rank:
@@ -7640,6 +8408,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/ReviewBody'
           - type: 'null'
+        retired:
+          type:
+          - array
+          - 'null'
+          maxItems: 1000
+          description: Globs of the modules that it doesn't serve though `uses` is empty. A sync sets it.
+          items:
+            type: string
+            maxLength: 128
+            pattern: ^[A-Za-z0-9._*?-]+$
         ancestors:
           description: Ignored, so that an answer can be sent back.
         replace:
@@ -7654,10 +8432,6 @@ components:
     ModuleChange:
       type: object
       properties:
-        version:
-          type: string
-          maxLength: 128
-          pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
         files:
           type: object
           description: The module's files by name.
@@ -7674,6 +8448,10 @@ components:
           enum:
           - terraform
           - opentofu
+        version:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
       required:
       - files
       - version
@@ -7761,68 +8539,182 @@ components:
       - module
       - to
       additionalProperties: false
-    KeptBody:
+    ValuesBody:
       type: object
       properties:
-        settings:
+        variables:
+          type: object
+          maxLength: 1000
+          description: Entries to change, as in a set's PATCH; null removes one.
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/EntryBody'
+            - type: 'null'
+        module:
+          type: string
+          maxLength: 128
+          description: The module that they are for. An entry with an end holds for it alone.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        set:
+          type: string
+          maxLength: 128
+          description: The set to write to, which is made if need be. `temporary` means every temporary set.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      required:
+      - variables
+      additionalProperties: false
+    ModuleFiles:
+      type: object
+      properties:
+        files:
+          type: object
+          description: The module's files by name.
+          additionalProperties:
+            type: string
+        path:
+          type: string
+          maxLength: 4096
+          description: The root's folder among the files.
+          pattern: ^[^\x00]*$
+        dialect:
+          description: The program that reads it. By default terraform.
+          type: string
+          enum:
+          - terraform
+          - opentofu
+      required:
+      - files
+      additionalProperties: false
+    FileEntryBody:
+      type: object
+      properties:
+        value:
+          description: Any JSON.
+        hcl:
+          type: string
+          description: An expression, as in a tfvars file.
+        raw:
+          type: string
+          description: Text that is read by the declared type, as `TF_VAR_` is.
+        sensitive:
+          type: boolean
+          description: Once true for a name, true for good.
+        comment:
+          type: string
+          maxLength: 4096
+          description: A description from a file. It is left out if the name is sensitive.
+          pattern: ^[^\x00]*$
+        merge:
+          type: boolean
+          description: Merge its map, key by key, over the value beneath it.
+        file:
+          type: string
+          maxLength: 4096
+          description: The file that holds it, from varstack.toml.
+          pattern: ^[^\x00-\x1f\x7f]+$
+      required:
+      - file
+      additionalProperties: false
+    FileSetBody:
+      type: object
+      properties:
+        name:
+          description: Ignored, so that an answer can be sent back.
+        revision:
+          description: Ignored, so that an answer can be sent back.
+        actor:
+          description: Ignored, so that an answer can be sent back.
+        at:
+          description: Ignored, so that an answer can be sent back.
+        description:
+          type: string
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        tier:
+          type: string
+          enum:
+          - fallback
+          - automatic
+          - normal
+          - enforced
+        rank:
+          type: integer
+          minimum: -2147483647
+          maximum: 2147483647
+          description: Within one environment and tier, the higher rank wins.
+        modules:
           type: array
           maxItems: 1000
-          description: The fields that the repository sets.
-          items:
-            type: string
-            maxLength: 4096
-            pattern: ^[^\x00]*$
-        uses:
-          type: array
-          maxItems: 10000
-          description: The modules that it has the environment use.
+          description: Globs of the modules that it applies to. With none, it applies to all.
           items:
             type: string
             maxLength: 128
-            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+            pattern: ^[A-Za-z0-9._*?-]+$
+        inheritable:
+          type: boolean
+          description: If false, descendants don't see it.
+        environment:
+          description: Ignored, so that an answer can be sent back.
+        variables:
+          type: object
+          description: All its entries, by name.
+          additionalProperties:
+            $ref: '#/components/schemas/FileEntryBody'
       additionalProperties: false
-    SyncRecordBody:
+    RepositoryBody:
       type: object
       properties:
-        number:
-          type: integer
-          minimum: 1
-          maximum: 9007199254740992
-          description: One more than that of the last sync, or 1.
+        prefix:
+          type:
+          - string
+          - 'null'
+          maxLength: 128
+          description: What goes, with a dot, before the name of each module and set.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
         commit:
           type:
           - string
           - 'null'
           maxLength: 64
+          description: The commit that the files are from.
           pattern: ^[0-9a-f]{40,64}$
-        committed_at:
-          type:
-          - integer
-          - 'null'
-          minimum: 0
-          maximum: 9007199254740992
-          description: The commit's time, in seconds since the epoch.
+        modules:
+          type: object
+          maxLength: 1000
+          description: Each module's files, or null for one that is pushed from elsewhere.
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/ModuleFiles'
+            - type: 'null'
         environments:
           type: object
           maxLength: 10000
-          description: What the repository keeps of each environment.
+          description: Each environment, with the fields that the files give.
           additionalProperties:
-            $ref: '#/components/schemas/KeptBody'
-      required:
-      - number
+            $ref: '#/components/schemas/FileEnvironmentBody'
+        sets:
+          type: object
+          maxLength: 10000
+          description: By `environment/set`. With no `modules`, a set is for the repository's own; `["*"]` is for
+            all.
+          additionalProperties:
+            $ref: '#/components/schemas/FileSetBody'
       additionalProperties: false
     SyncBody:
       type: object
       properties:
-        sync:
-          description: What to remember of it.
-          $ref: '#/components/schemas/SyncRecordBody'
-        changes:
-          description: As for `POST /changes`.
-          $ref: '#/components/schemas/ChangesBody'
+        repository:
+          description: All that the files hold.
+          $ref: '#/components/schemas/RepositoryBody'
+        follows:
+          type:
+          - string
+          - 'null'
+          maxLength: 64
+          description: The commit that was synced last, if it is in the history of this one.
+          pattern: ^[0-9a-f]{40,64}$
       required:
-      - changes
-      - sync
+      - repository
       additionalProperties: false
     DecisionBody:
       type: object
@@ -8258,9 +9150,12 @@ components:
       title: Code
       enum:
       - access_denied
+      - ambiguous_placement
       - authorization_pending
       - bad_request
       - busy
+      - checkout_differs
+      - client_outdated
       - environment_not_found
       - ephemeral_not_storable
       - etag_mismatch
@@ -8282,10 +9177,14 @@ components:
       - method_not_allowed
       - module_not_found
       - module_not_used
+      - no_effect
+      - not_adopted
       - not_found
       - not_promotable
+      - older_commit
       - own_proposal
       - pin_required
+      - prefix_changed
       - proposal_closed
       - proposal_stale
       - purged
@@ -8475,6 +9374,7 @@ components:
       title: Tier
       description: Where a set stands among the sources of a request, lowest first.
       enum:
+      - automatic
       - enforced
       - fallback
       - normal
@@ -8520,8 +9420,11 @@ components:
       - collision
       - missing_grant
       - name_taken
+      - needs_both
       - needs_force
+      - needs_module
       - needs_proposal
+      - needs_set
       - no_such_route
     Outcome:
       title: Outcome
@@ -8887,7 +9790,7 @@ components:
       - next
     ModuleView:
       title: ModuleView
-      description: A module, and the upload of its latest version.
+      description: A module, and the upload of its latest version. `managed_by` is the repository that syncs it.
       type: object
       properties:
         name:
@@ -8900,6 +9803,11 @@ components:
           type: string
         at:
           type: string
+        managed_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required:
       - name
       - latest
@@ -9171,6 +10079,11 @@ components:
           - $ref: '#/components/schemas/Review'
           - type: 'null'
           default: null
+        retired:
+          type: array
+          items:
+            type: string
+          default: []
         name:
           type: string
         ancestors:
@@ -9194,6 +10107,7 @@ components:
       - expires_at
       - advisory
       - review
+      - retired
       - name
       - ancestors
       - revision
@@ -9301,7 +10215,10 @@ components:
       - at
     EntryView:
       title: EntryView
-      description: It has one of `value`, `hcl`, `raw` and `secret_ref`, unless it is `redacted`.
+      description: 'It has one of `value`, `hcl`, `raw`, `patch` and `secret_ref`, unless it is `redacted`.
+
+
+        Only a temporary entry has a `patch`, which is laid over the value beneath it.'
       type: object
       properties:
         value: {}
@@ -9318,6 +10235,13 @@ components:
         secret_ref:
           anyOf:
           - $ref: '#/components/schemas/SecretRef'
+          - type: 'null'
+          default: null
+        patch:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/EditView'
           - type: 'null'
           default: null
         redacted:
@@ -9381,6 +10305,25 @@ components:
       required:
       - store
       - path
+    EditView:
+      title: EditView
+      description: One step of RFC 6902.
+      type: object
+      properties:
+        op:
+          $ref: '#/components/schemas/PatchOperation'
+        path:
+          type: string
+        value: {}
+      required:
+      - op
+      - path
+    PatchOperation:
+      title: PatchOperation
+      enum:
+      - add
+      - remove
+      - replace
     Page_AuditItem_:
       title: Page[AuditItem]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -9620,6 +10563,40 @@ components:
       - environments
       - sets
       - promoted
+    PlacementView:
+      title: PlacementView
+      description: The set that a value would go to. Unless it `exists`, the write makes it with these settings.
+      type: object
+      properties:
+        environment:
+          type: string
+        set:
+          type: string
+        exists:
+          type: boolean
+        tier:
+          $ref: '#/components/schemas/Tier'
+        rank:
+          type: integer
+        modules:
+          type: array
+          items:
+            type: string
+        inheritable:
+          type: boolean
+        managed_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - environment
+      - set
+      - exists
+      - tier
+      - rank
+      - modules
+      - inheritable
     LastSync:
       title: LastSync
       description: '`last` is null before a repository''s first sync. `revision` is the newest of the whole store.'
@@ -9636,24 +10613,40 @@ components:
       - last
     SyncRecord:
       title: SyncRecord
-      description: '`number` counts a repository''s syncs from 1. `committed_at` is in seconds since the epoch.
+      description: 'A repository''s last sync. `number` counts them from 1, and `revision` holds what this one stored.
 
 
-        `environments` has, for each, the fields that the repository set and the modules that it had it use.
+        `environments` has, for each, what the repository made there. The next sync changes and removes only that.
 
-        The next sync resets those that it no longer has, and leaves alone what others have set.'
+        `modules` has the version that each module was synced as, or None if it is pushed from elsewhere.
+
+        It is None itself if varstack 0.1.0 made the sync, whose sets apply to all modules.'
       type: object
       properties:
         number:
           type: integer
+        revision:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
         commit:
           anyOf:
           - type: string
           - type: 'null'
           default: null
-        committed_at:
+        prefix:
           anyOf:
-          - type: integer
+          - type: string
+          - type: 'null'
+          default: null
+        modules:
+          anyOf:
+          - type: object
+            additionalProperties:
+              anyOf:
+              - type: string
+              - type: 'null'
           - type: 'null'
           default: null
         environments:
@@ -9667,6 +10660,108 @@ components:
           default: {}
       required:
       - number
+    Synced:
+      title: Synced
+      description: 'What a sync changes. `sets` are by `environment/name`, and null where one is deleted.
+
+
+        `modules` has the version of each module that gets a new one. `sets_before` has the changed sets as they
+
+        were. The lists that end in `_kept` name what stays although the files don''t have it.
+
+        `secrets_not_compared` may or may not differ from the stored ones, which the caller may not see.
+
+        With `behind`, it is a dry run of a commit that doesn''t follow the one synced last.'
+      type: object
+      properties:
+        environments:
+          type: array
+          items:
+            type: string
+        sets:
+          type: object
+          additionalProperties:
+            anyOf:
+            - $ref: '#/components/schemas/SetView'
+            - type: 'null'
+        modules:
+          type: object
+          additionalProperties:
+            type: string
+        environment_changes:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/EnvironmentChangeView'
+        sets_before:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/SetView'
+        secrets_kept:
+          type: array
+          items:
+            type: string
+        environments_kept:
+          type: array
+          items:
+            type: string
+        settings_kept:
+          type: array
+          items:
+            type: string
+        overridden:
+          type: array
+          items:
+            $ref: '#/components/schemas/Overridden'
+        secrets_not_compared:
+          type: array
+          items:
+            type: string
+        behind:
+          type: boolean
+          default: false
+      required:
+      - environments
+      - sets
+      - modules
+      - environment_changes
+      - sets_before
+      - secrets_kept
+      - environments_kept
+      - settings_kept
+      - overridden
+      - secrets_not_compared
+    EnvironmentChangeView:
+      title: EnvironmentChangeView
+      description: '`before` is null for a new environment.'
+      type: object
+      properties:
+        before:
+          anyOf:
+          - $ref: '#/components/schemas/EnvironmentView'
+          - type: 'null'
+        after:
+          $ref: '#/components/schemas/EnvironmentView'
+      required:
+      - before
+      - after
+    Overridden:
+      title: Overridden
+      description: A value in the repository's `file` that a lasting one, written by hand to the set `by`, beats.
+      type: object
+      properties:
+        environment:
+          type: string
+        variable:
+          type: string
+        file:
+          type: string
+        by:
+          type: string
+      required:
+      - environment
+      - variable
+      - file
+      - by
     Page_ProposalSummary_:
       title: Page[ProposalSummary]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.

@@ -6,9 +6,7 @@
 name: varstack
 
 on:
-  # A preview needs the right to write. With this event the workflow is the default branch's, so a pull
-  # request cannot put that right to another use. Never add a step that runs the pull request's code.
-  pull_request_target:
+  pull_request:
     branches: [main]
   push:
     branches: [main]
@@ -24,7 +22,7 @@ env:
   VARSTACK_SOURCE: ${{ vars.VARSTACK_SOURCE }}
 
 jobs:
-  # Not for forks: a preview shows stored values that aren't secret.
+  # It needs only the role reader. Not for forks: a preview shows stored values that aren't secret.
   preview:
     if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
@@ -36,7 +34,6 @@ jobs:
       - run: pipx install "$VARSTACK_SOURCE"
       - uses: actions/checkout@v4
         with:
-          ref: refs/pull/${{ github.event.pull_request.number }}/merge
           fetch-depth: 0
           persist-credentials: false
       - id: preview

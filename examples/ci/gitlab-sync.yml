@@ -19,8 +19,7 @@ variables:
     - /tmp/varstack/bin/pip install --quiet "$VARSTACK_SOURCE"
     - export PATH="$PATH:/tmp/varstack/bin"
 
-# A preview needs the right to write, and a merge request can change this job. docs/repository.md
-# says what to do if that is too much.
+# A merge request can change this job, so give it only the role reader.
 preview:
   extends: .varstack
   stage: preview

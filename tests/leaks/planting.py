@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from base64 import b64encode
 from collections import defaultdict
 
 from tests.support.api import Api
@@ -134,11 +135,19 @@ def plant_entries(planter):
     changes = {"variables": {"twin": copy, "password": {"value": stored["changes"]}}}
     revision = api.post("/changes", {"sets": {"prod/second": changes}}).ok()["revision"]
     commented = {"password": {"value": stored["changes"], "comment": stored["changes"], "file": "a.tfvars"}}
-    synced = {"sync": {"number": 1}, "changes": {"sets": {"prod/second": {"variables": commented}}}}
-    api.post("/syncs", synced, managed_by="infra").ok()
+    synced = {
+        "environments": {"prod": {}},
+        "sets": {"prod/second": {"modules": ["*"], "variables": commented}},
+    }
+    api.post("/syncs", {"repository": synced}, managed_by="infra", adopt=True).ok()
+    file = {"path": "a.tfvars", "set": "prod/second", "settings": {"modules": ["*"], "rank": 9}}
+    file["base64"] = b64encode(f'password = "{planter.passing["checkout"]}"'.encode()).decode()
+    checkout = {"managed_by": "infra", "files": [file]}
+    api.resolve("prod", "app", checkout=checkout).refused(409, "checkout_differs")
+    api.resolve("prod", "app", checkout=checkout | {"use": "local"}).ok()
     api.patch_set("prod/second", {"password": {"value": stored["forced"] + "!"}}, force=True).ok()
-    api.post("/environments/prod/sets/second/rollback", {"revision": revision}).ok()
-    api.delete("/environments/prod/sets/second").ok()
+    api.post("/environments/prod/sets/second/rollback", {"revision": revision}, force=True).ok()
+    api.delete("/environments/prod/sets/second", force=True).ok()
     overriding = {"values": {"password": planter.passing["override"]}}
     assert api.resolve("prod", "app", **overriding).ok().diagnostics("stored_value_overridden")
     planter.entitled.tfvars("prod", "app", overriding).ok()

@@ -1,5 +1,6 @@
 """Requests that pass a limit, each with the setting that its refusal must name."""
 
+import gzip
 import json
 
 from tests.support.archives import tar_gz
@@ -209,3 +210,9 @@ def copies_that_multiply_a_value(api):
     api.put_set("prod/source", {"large": "x" * 1_000_000}).ok()
     copy = {"copy_of": {"environment": "prod", "set": "source", "variable": "large"}}
     return api.put_set("prod/main", entries={f"v{number}": copy for number in range(5000)})
+
+
+@passes("SYNC_BYTES")
+def a_small_gzipped_sync_that_unpacks_to_one_huge_string(api):
+    data = gzip.compress(b'{"repository": {"prefix": "' + b"a" * (199 * MB) + b'"}}', compresslevel=1)
+    return api.post("/syncs", data=data, headers={"Content-Type": "application/gzip"}, managed_by="infra")

@@ -11,6 +11,7 @@ from typing import Any
 
 from flask import request
 
+from varstack.api.schemas.loading import shortened
 from varstack.engine.limits import Limits
 from varstack.engine.values.json import Json
 from varstack.model import exact_json
@@ -18,7 +19,6 @@ from varstack.model.refusals import Code, RefusalError, over_limit
 
 _CHUNK_BYTES = 256 * 1024
 _LONGEST_PATH = 4
-_LONGEST_KEY = 300
 _STEPS_PER_VALUE = 3
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -48,14 +48,14 @@ def read_body(limits: Limits, limit: str, ceiling: int | None = None) -> bytes:
     return b"".join(chunks)
 
 
-def read_gzipped_body(limits: Limits) -> bytes:
-    """Within an archive's limits."""
+def read_gzipped_body(limits: Limits, limit: str) -> bytes:
+    """No more than the `limit` is ever unpacked."""
     try:
-        with gzip.open(io.BytesIO(read_body(limits, "archive_bytes"))) as file:
-            body = file.read(limits.unpacked_bytes + 1)
+        with gzip.open(io.BytesIO(read_body(limits, limit))) as file:
+            body = file.read(getattr(limits, limit) + 1)
     except (OSError, EOFError, zlib.error):
         raise RefusalError(Code.BAD_REQUEST, "The body is not whole gzip data.") from None
-    check_size(len(body), limits, "unpacked_bytes")
+    check_size(len(body), limits, limit)
     return body
 
 
@@ -151,8 +151,3 @@ def _within(path: tuple[str, ...], key: str) -> tuple[str, ...]:
 
 def _place(path: tuple[str, ...]) -> str:
     return ".".join(map(shortened, path)) or "it"
-
-
-def shortened(key: str) -> str:
-    """As a message quotes it. No valid name is cut."""
-    return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}..."

@@ -11,13 +11,12 @@ from varstack.model.access.grants import Grant, Role
 from varstack.model.access.issuers import Rule
 from varstack.model.audit.events import Action
 from varstack.model.audit.reads import Override, ReadAction
-from varstack.model.changes.syncs import SyncRecord
 from varstack.model.refusals import Code
+from varstack.model.repositories.records import SyncRecord
 from varstack.model.review.proposal import ProposalState
 from varstack.model.secrets.stores import Allowance
 from varstack.model.webhooks.webhook import Delivery, EventType, Format
 from varstack.operations.changes.many import Changed
-from varstack.operations.changes.syncs import LastSync
 from varstack.operations.promotion.promoting import Promoted
 from varstack.operations.sets.placing import PlacementView
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
@@ -39,6 +38,7 @@ from varstack.operations.views.proposals import ProposalSummary, ProposalView, P
 from varstack.operations.views.reports import Report, VariableReport
 from varstack.operations.views.secret_stores import SecretStoreView, StoreAuthView
 from varstack.operations.views.sets import EntryView, SetView
+from varstack.operations.views.syncs import LastSync, Synced
 from varstack.operations.views.tokens import Identity, TokenView
 from varstack.operations.views.values import Shown, SourcedValue
 from varstack.operations.views.webhooks import WebhookView
@@ -195,7 +195,8 @@ ANSWERS = (
         _REQUEST,
         {"size": OriginView("set", "prod", "main")},
     ),
-    LastSync(41, SyncRecord(number=7, commit="9f" * 20, committed_at=1772357400)),
+    LastSync(41, SyncRecord(number=7, commit="9f" * 20)),
+    Synced([], {"prod/main": _SET}, {}, {}, {}, [], [], [], [], []),
     Verification(True, "9f" * 32, 42, "The chain is whole."),
     Override("prod", "network", "size", "deploy", _AT, _AT, 1),
     Identity(PATH_NAMES["id"], "deploy", _GRANTS, None),

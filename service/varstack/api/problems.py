@@ -41,6 +41,10 @@ _CODES = {
         Code.VERSION_EXISTS,
         Code.IN_USE,
         Code.MANAGED_ELSEWHERE,
+        Code.NOT_ADOPTED,
+        Code.OLDER_COMMIT,
+        Code.PREFIX_CHANGED,
+        Code.CHECKOUT_DIFFERS,
         Code.PROPOSAL_STALE,
         Code.PROPOSAL_CLOSED,
     ),
@@ -50,6 +54,7 @@ _CODES = {
     HTTPStatus.UNSUPPORTED_MEDIA_TYPE: (Code.UNSUPPORTED_MEDIA_TYPE,),
     HTTPStatus.UNPROCESSABLE_ENTITY: (
         Code.INVALID_REQUEST,
+        Code.CLIENT_OUTDATED,
         Code.INVALID_MODULE,
         Code.INVALID_ARCHIVE,
         Code.INVALID_FILE,
@@ -82,6 +87,7 @@ _HTTP_ADVICE: dict[Reason | None, str] = {
     Reason.MISSING_GRANT: "GET /v1/whoami shows this token's grants.",
     Reason.NO_SUCH_ROUTE: "/openapi.yaml lists them all.",
     Reason.NEEDS_FORCE: "To write it anyway, add force=true.",
+    Reason.NEEDS_BOTH: "To both beat the kept value and accept the errors, add override=true and force=true.",
     Reason.NEEDS_PROPOSAL: "To ask for one, add propose=true.",
 }
 

@@ -93,11 +93,14 @@ class Routes:
 
             @wraps(described)
             def view(**names: str) -> Response:
-                leading = [] if public else [bearer_context()]
+                context = None if public else bearer_context()
                 _check_names(names)
                 parameters = load_query(query_schema)
+                if context and (options := parameters.get("options")) and options.dry_run:
+                    context = context.previewing()
+                leading = [context] if context else []
                 if body_schema:
-                    leading.append(load_body(body_schema))
+                    leading.append(load_body(body_schema, context))
                 return render(handler(*leading, **names, **parameters))
 
             self.blueprint.route(path, methods=[method], provide_automatic_options=False)(view)

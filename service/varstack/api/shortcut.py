@@ -13,11 +13,11 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from flask import Flask
 
 from varstack.api.bodies import parse_json
-from varstack.api.parsing import load
 from varstack.api.problems import problem_response
 from varstack.api.requests import RULE_KEY, SERVICE_KEY, common_headers, context_of
 from varstack.api.routes.resolving import TFVARS, tfvars_headers
 from varstack.api.routing import PREFIX
+from varstack.api.schemas.loading import load_within
 from varstack.api.schemas.resolving import InputsBody, TfvarsQuery, resolve_request_of
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 from varstack.model.refusals import RefusalError
@@ -66,11 +66,11 @@ class Shortcut:
                 parameters = dict(each.partition("=")[::2] for each in query.split("&"))
                 if not _PLAIN_QUERY.fullmatch(query) or len(parameters) <= query.count("&"):
                     return None
-                given |= load(_QUERY, parameters, limits=limits)
+                given |= load_within(limits, _QUERY, parameters)
             if method == "POST":
                 if (body := _small_body(environ, limits.request_bytes)) is None:
                     return None
-                given |= load(_BODY, parse_json(body, limits), limits=limits)
+                given |= load_within(limits, _BODY, parse_json(body, limits))
             return None if "module_files" in given else resolve_request_of(given)
         except RefusalError:
             return None

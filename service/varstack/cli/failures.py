@@ -16,6 +16,7 @@ ADVICE = {
     "missing_grant": "`varstack token whoami` shows this token's grants.",
     "no_such_route": "Check that VARSTACK_URL is the service's address alone, without /v1.",
     "needs_force": "To save it anyway, add --force.",
+    "needs_both": "To beat the repository's value and accept these errors, add both --override and --force.",
     "needs_proposal": "To ask for one, add --propose.",
     "collision": "Look at the change, and run the command again.",
     "needs_module": "Name the module with -m, or the set with --set.",

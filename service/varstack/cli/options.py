@@ -9,8 +9,9 @@ from click.core import ParameterSource
 
 from varstack.cli.client.service import connect, route
 from varstack.cli.failures import CommandError
-from varstack.cli.output.results import WANTS_JSON
+from varstack.cli.output.results import WANTS_JSON, WANTS_OVERRIDE
 from varstack.cli.output.terminal import Styled, note
+from varstack.cli.repository.toml_file import service_name
 
 F = TypeVar("F", bound=Callable[..., Any])
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
@@ -36,7 +37,16 @@ def environment_option(required: bool = True, text: str = "The environment.") ->
 
 
 def module_option(required: bool = True, text: str = "The module.") -> Callable[[F], F]:
-    return _name_option("module", required, text)
+    return _name_option("module", required, text, callback=prefixed("module"))
+
+
+def prefixed(kind: str) -> Callable[[click.Context, click.Parameter, str | None], str | None]:
+    """The callback that gives a module's or a set's name the prefix of the repository around this folder."""
+
+    def callback(context: click.Context, _parameter: click.Parameter, name: str | None) -> str | None:
+        return service_name(kind, name) if name and not context.resilient_parsing else name
+
+    return callback
 
 
 def filter_option(name: str) -> Callable[[F], F]:
@@ -51,7 +61,7 @@ def _note_narrowing(context: click.Context, parameter: click.Parameter, value: s
     unasked = context.get_parameter_source(parameter.name or "") is ParameterSource.ENVIRONMENT
     if unasked and not context.resilient_parsing:
         note(Styled(f"Only the {parameter.name} {value}, because {parameter.envvar} is set.", "faint"))
-    return value
+    return prefixed("module")(context, parameter, value) if parameter.name == "module" else value
 
 
 def _name_option(name: str, required: bool, text: str, **options: Any) -> Callable[[F], F]:
@@ -68,19 +78,22 @@ def _name_option(name: str, required: bool, text: str, **options: Any) -> Callab
     )
 
 
-def _note_json(context: click.Context, _parameter: click.Parameter, wanted: bool) -> None:
-    context.meta[WANTS_JSON] = wanted
+def _noted_flag(flag: str, key: str, text: str) -> Callable[[F], F]:
+    """A flag that the command's function isn't given, since shared code asks for it."""
+
+    def note_it(context: click.Context, _parameter: click.Parameter, wanted: bool) -> None:
+        context.meta[key] = wanted
+
+    return click.option(flag, is_flag=True, expose_value=False, callback=note_it, help=text)
 
 
-json_option = click.option(
-    "--json", is_flag=True, expose_value=False, callback=_note_json, help="Print the result as JSON."
-)
-set_option = click.option(
-    "--set", "set_name", metavar="NAME", default="main", show_default=True, help="The set."
-)
-placed_set_option = click.option(
-    "--set", "set_name", metavar="NAME", help="The set. By default the one where the name wins, or else main."
-)
+def set_name_option(text: str, **options: Any) -> Callable[[F], F]:
+    return click.option("--set", "set_name", metavar="NAME", callback=prefixed("set"), help=text, **options)
+
+
+json_option = _noted_flag("--json", WANTS_JSON, "Print the result as JSON.")
+set_option = set_name_option("The set.", default="main", show_default=True)
+placed_set_option = set_name_option("The set. By default the one where the name wins, or else main.")
 root_option = click.option(
     "--root",
     metavar="DIR",
@@ -152,6 +165,9 @@ def reviewed_write_options(function: F) -> F:
         write_options,
         click.option("--propose", is_flag=True, help="If it needs a review, ask for one."),
         emergency_option,
+        _noted_flag(
+            "--override", WANTS_OVERRIDE, "Save it even if it beats a value that a repository keeps."
+        ),
     )(function)
 
 

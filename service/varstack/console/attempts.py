@@ -59,9 +59,12 @@ class Attempt:
 
     @property
     def may_force(self) -> bool:
-        return self.refusal is not None and (
-            self.refusal.reason is Reason.NEEDS_FORCE or self.checked_in_part
-        )
+        needs_force = self.refusal is not None and self.refusal.reason is Reason.NEEDS_FORCE
+        return (needs_force and not self.may_override) or (self.refusal is not None and self.checked_in_part)
+
+    @property
+    def may_override(self) -> bool:
+        return self.refusal is not None and self.refusal.code is Code.MANAGED_ELSEWHERE
 
     @property
     def still_broken(self) -> list[EffectView]:
@@ -109,6 +112,7 @@ def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) ->
         return Attempt(seen=seen)
     asked = {
         "force": bool(form["force"]),
+        "override": bool(form["override"]),
         "emergency": bool(form["emergency"]),
         "based_on": seen,
         "impact": "summary",

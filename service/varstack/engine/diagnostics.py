@@ -40,6 +40,7 @@ class Tier(StrEnum):
     """Where a set stands among the sources of a request, lowest first."""
 
     FALLBACK = "fallback"
+    AUTOMATIC = "automatic"
     NORMAL = "normal"
     ENFORCED = "enforced"
 

@@ -1,6 +1,6 @@
 """Bounds on what one piece of input may cost. Past one, the error's code is `limit_exceeded`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
@@ -15,6 +15,7 @@ class Limits:
     request_bytes: int = 10 * MB
     archive_bytes: int = 50 * MB
     unpacked_bytes: int = 200 * MB
+    sync_bytes: int = 32 * MB
     archive_files: int = 20_000
     value_bytes: int = 1 * MB
     set_entries: int = 10_000
@@ -26,6 +27,10 @@ class Limits:
     evaluation_steps: int = 3_000_000
     evaluation_bytes: int = 256 * MB
     check_steps: int = 30_000_000
+
+    def for_sync(self) -> "Limits":
+        """A repository can't be sent in parts, so reading it may take as many steps as a write's check."""
+        return replace(self, evaluation_steps=max(self.check_steps, self.evaluation_steps))
 
     def exceeded(self, limit: str, what: str, where: Range | None = None) -> "LimitError":
         """The error for `what` ("the archive is too large") having passed the field `limit`."""

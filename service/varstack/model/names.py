@@ -39,3 +39,12 @@ def overlap(one: Iterable[str], other: Iterable[str]) -> bool:
 def matches_text(glob: str, text: str) -> bool:
     """For a claim or an actor's name, where a bracket stands for itself, as in `dependabot[bot]`."""
     return fnmatchcase(text, glob.replace("[", "[[]"))
+
+
+def with_prefix(prefix: str | None, name: str) -> str:
+    """The service's name for a module or a set of a repository that has this prefix."""
+    return f"{prefix}.{name}" if prefix else name
+
+
+def without_prefix(prefix: str | None, name: str) -> str:
+    return name.removeprefix(f"{prefix}.") if prefix else name

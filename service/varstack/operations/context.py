@@ -61,6 +61,10 @@ class RequestContext:
         """The same request, seeing a newer head."""
         return self if head == self.head else replace(self, head=head)
 
+    def previewing(self) -> "RequestContext":
+        """The same request as a dry run, for which the right to read is enough."""
+        return replace(self, actor=replace(self.actor, previewing=True))
+
     def snapshot_at(self, revision: int | None, at: datetime | None = None) -> Snapshot:
         """At a revision or a time, or now if neither is given."""
         if at is not None:

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from varstack.api.parsing import load
 from varstack.api.schemas.changes import ChangesBody
+from varstack.api.schemas.loading import load_within
 from varstack.model import exact_json
 from varstack.model.access.grants import Grant, Role
 from varstack.model.changes.change_set import ChangeSet, ModuleWrite
@@ -47,7 +47,7 @@ def _files(module: str) -> dict[str, bytes]:
 
 def _changes(service: Service, name: str) -> ChangeSet:
     document = exact_json.loads((shipped("examples") / name).read_text(encoding="utf-8"))
-    changes: ChangeSet = load(ChangesBody(), document, limits=service.store.limits)
+    changes: ChangeSet = load_within(service.store.limits, ChangesBody(), document)
     return changes
 
 

@@ -1,5 +1,8 @@
 import re
+import subprocess
+import sys
 
+import pytest
 import yaml
 
 from tests.support.programs import ROOT
@@ -57,3 +60,29 @@ def test_the_hook_runs_the_check_when_a_file_that_it_reads_changes(offline, shop
     assert [name for name in names if not re.search(hook["files"], name)] == ["README.md"]
     monkeypatch.chdir(shop)
     assert (offline(*hook["entry"].split()[1:]).status, hook["pass_filenames"]) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("settings", "code"),
+    [
+        ('inherits = ["base"]\n[environments.base]\nexpires_at = 2999-01-01', "invalid_request"),
+        ("expires_at = 2001-01-01", "invalid_request"),
+        ('[environments.live]\nreview = {}\nuses = {web = "latest"}', "pin_required"),
+    ],
+)
+def test_it_refuses_the_settings_that_a_sync_refuses(cli, offline, shop, settings, code):
+    edit(shop / "varstack.toml", 'uses = ["web"]', f'uses = ["web"]\n{settings}')
+    cli("sync", shop, "--yes").failed(code)
+    ran = offline("check", "--all", shop).failed("invalid_config")
+    assert (code in ran.err, bool(re.search(r"varstack.toml:1\d", ran.err))) == (True, True)
+
+
+def test_a_file_that_terraform_loads_unasked_is_read_though_no_pattern_names_it(offline, shop):
+    (shop / "stacks/web/ports.auto.tfvars").write_text('subnets = "none"')
+    assert "stacks/web/ports.auto.tfvars:1" in offline("check", "--all", shop).failed("type_mismatch").err
+
+
+def test_it_loads_neither_flask_nor_sqlalchemy(shop):
+    code = "import sys; sys.modules.update(flask=None, sqlalchemy=None); import varstack.__main__"
+    ran = subprocess.run([sys.executable, "-c", code, "check", "--all", shop], capture_output=True, text=True)
+    assert (ran.returncode, "all valid" in ran.stdout) == (0, True), ran.stderr

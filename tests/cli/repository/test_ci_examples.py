@@ -59,7 +59,7 @@ def test_the_github_workflow_previews_syncs_and_plans_what_is_affected(run, tmp_
         steps = yaml.safe_load(GITHUB.read_text())["jobs"][job]["steps"]
         return [step["run"] for step in steps if step.get("run", "").startswith("varstack")]
 
-    run(script("preview"), "writer", "publisher", RUNNER_TEMP=str(tmp_path))
+    run(script("preview"), "reader", RUNNER_TEMP=str(tmp_path))
     assert "5 -> 6" in (tmp_path / "comment.md").read_text()
 
     run(script("sync"), "writer", "publisher", GITHUB_OUTPUT=str(tmp_path / "output"))
@@ -73,7 +73,7 @@ def test_the_github_workflow_previews_syncs_and_plans_what_is_affected(run, tmp_
 def test_the_gitlab_pipeline_previews_syncs_and_plans_what_is_affected(run, shop):
     pipeline = yaml.safe_load(GITLAB.read_text())
 
-    run(pipeline["preview"]["script"], "writer", "publisher")
+    run(pipeline["preview"]["script"], "reader")
     assert "5 -> 6" in (shop / "comment.md").read_text()
 
     run(pipeline["sync"]["script"], "writer", "publisher")

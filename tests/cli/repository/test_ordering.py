@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests.support.repositories import commit, edit, git
-from varstack.cli.repository.syncing.exchange import Exchange
+from varstack.cli.repository.syncing.request import SyncRequest
 
 TIME = 1_800_000_000
 
@@ -32,7 +32,7 @@ def checkout(shop, tmp_path):
 @pytest.mark.parametrize("options", [[], ["--depth=1"]])
 def test_an_older_commit_cannot_undo_a_newer_one(cli, api, checkout, options):
     older = checkout(1, *options)
-    for folder in (checkout(0, *options), checkout(2, *options)):
+    for folder in (checkout(0, *options), checkout(2)):
         cli("sync", folder, "--yes").ok()
 
     cli("sync", older, "--yes", "--force").failed("older_commit")
@@ -40,6 +40,15 @@ def test_an_older_commit_cannot_undo_a_newer_one(cli, api, checkout, options):
     assert ("(older_commit)" in cli("sync", older, "--dry-run").ok().err, size(api)) == (True, 4)
     cli("sync", older, "--yes", "--allow-older").ok()
     assert size(api) == 3
+
+
+def test_a_shallow_clone_must_show_that_it_follows_whatever_its_time(cli, api, checkout):
+    stale = checkout(0, "--depth=1")
+    for number in (1, 2):
+        cli("sync", checkout(number, "--depth=1"), "--yes").ok()
+    commit(stale, TIME + 100)
+
+    assert ("--unshallow" in cli("sync", stale, "--yes").failed("older_commit").err, size(api)) == (True, 4)
 
 
 def test_a_commit_that_changed_nothing_counts_too(cli, checkout):
@@ -61,26 +70,26 @@ def test_a_branch_that_lacks_the_last_commit_and_a_copy_without_git_are_refused(
 @pytest.mark.parametrize(("slow", "quick", "status"), [(1, 2, 1), (2, 1, 0)])
 def test_of_two_at_once_the_newer_wins(cli, api, checkout, monkeypatch, slow, quick, status):
     cli("sync", checkout(0), "--yes").ok()
-    save = Exchange.save
+    save = SyncRequest.save
 
-    def overtaken(exchange, **options):
-        monkeypatch.setattr(Exchange, "save", save)
+    def overtaken(request, **options):
+        monkeypatch.setattr(SyncRequest, "save", save)
         cli("sync", checkout(quick), "--yes").ok()
-        return save(exchange, **options)
+        return save(request, **options)
 
-    monkeypatch.setattr(Exchange, "save", overtaken)
+    monkeypatch.setattr(SyncRequest, "save", overtaken)
     assert (cli("sync", checkout(slow), "--yes").status, size(api)) == (status, 4)
 
 
 def test_a_write_since_the_preview_is_not_overwritten(cli, api, shop, monkeypatch):
     cli("sync", shop, "--yes").ok()
     edit(shop / "envs/staging/web.tfvars", "2", "3")
-    save = Exchange.save
+    save = SyncRequest.save
 
-    def overtaken(exchange, **options):
+    def overtaken(request, **options):
         api.patch_set("staging/web", {"size": {"value": 9}}, force=True).ok()
-        return save(exchange, **options)
+        return save(request, **options)
 
-    monkeypatch.setattr(Exchange, "save", overtaken)
+    monkeypatch.setattr(SyncRequest, "save", overtaken)
     cli("sync", shop, "--yes").failed("etag_mismatch")
     assert size(api) == 9

@@ -1,8 +1,9 @@
+import json
 import shutil
 
 import pytest
 
-from tests.support.command_line import CommandLine
+from tests.support.command_line import CommandLine, write_files
 from tests.support.repositories import HOME, edit
 
 TAG = {"args": [{"var": "image_tag=v1"}]}
@@ -93,7 +94,8 @@ def test_old_errors_move_in_and_only_new_ones_are_refused(cli, api, shop):
     cli("sync", shop, "--yes", "--force").ok()
 
 
-def test_what_the_files_no_longer_have_goes_but_for_secrets_and_environments(cli, synced, shop):
+def test_what_the_files_no_longer_have_goes_but_for_secrets_by_hand_and_environments(cli, synced, shop):
+    synced.patch_set("prod/web", {"token": {"value": "t", "sensitive": True}}).ok()
     synced.put_set("prod/by-hand", {"size": 7}, rank=-5).ok()
     (shop / "envs/prod/web.tfvars").unlink()
     shutil.rmtree(shop / "envs/staging")
@@ -101,9 +103,9 @@ def test_what_the_files_no_longer_have_goes_but_for_secrets_and_environments(cli
 
     found = cli("sync", shop, "--yes", "--json").ok().json
 
-    assert (found["secrets_kept"], found["environments_kept"]) == (["password in prod/web"], ["staging"])
+    assert (found["secrets_kept"], found["environments_kept"]) == (["token in prod/web"], ["staging"])
     assert (list(entries(synced, "prod/web")), synced.items("/environments/staging/sets")) == (
-        ["password"],
+        ["token"],
         [],
     )
     assert synced.tfvars("prod", "web", TAG)["size"] == 7
@@ -172,3 +174,59 @@ def test_markdown_fits_a_comment(cli, synced, shop):
             (shop / f"envs/prod/{name}.tfvars").write_text(f'zone = "{letter}-{name}"')
         ran = cli("sync", shop, *words).ok()
     assert (40_000 < len(ran.out) < 65_536, "There is no room" in ran.out) == (True, True)
+
+
+def test_the_preview_has_only_the_settings_that_change(cli, synced, shop):
+    edit(shop / "varstack.toml", 'uses = ["web"]', 'uses = ["web"]\nworkspace = "stage"')
+    assert cli("sync", shop, "--dry-run").ok().words[:3] == [
+        "Environments",
+        '+ staging workspace "stage"',
+        "It changes no final value. It writes 0 module versions, 1 environment, 0 sets.",
+    ]
+
+
+def test_a_value_by_hand_is_refused_and_once_forced_counts_as_a_difference(cli, synced, shop):
+    synced.put_set("prod/zz", rank=5).ok()
+    words = ("set", "-e", "prod", "--set", "zz", "size=9")
+    cli("set", "-e", "prod", "-m", "web", "size=9").failed("managed_elsewhere")
+    assert "envs/prod/web.tfvars" in cli(*words).failed("managed_elsewhere").err
+    assert "--override" in cli(*words[:-1], "size=500", "--force").failed("would_break").err
+    cli(*words[:-1], "size=500", "--force", "--override").ok()
+
+    ran = cli("sync", shop, "--dry-run", "--exit-code")
+
+    assert (ran.status, "(overridden)" in ran.err) == (2, True)
+
+
+def test_inside_the_repository_names_need_no_prefix(cli, api, shop, monkeypatch):
+    edit(shop / "varstack.toml", "[modules.web]", 'prefix = "pay"\n[modules.web]')
+    cli("sync", shop, "--yes").ok()
+    monkeypatch.chdir(shop / "stacks")
+
+    for module in ("dns", "pay.dns"):
+        assert cli("tfvars", "-e", "prod", "-m", module).ok().json == {"region": "us", "zone": "example.com"}
+    assert "region" in cli("set", "-e", "prod", "--set", "common", "region=x").failed("managed_elsewhere").err
+    paths = {
+        item["module"]: item["path"]
+        for item in cli("affected", "--since", "1", "--paths", "--json").json["items"]
+    }
+    assert paths == {"pay.web": "../stacks/web", "pay.dns": "../stacks/dns"}
+
+
+def test_children_that_are_installed_later_are_synced_and_then_kept(cli, offline, synced, shop, tmp_path):
+    call = 'module "zone" {\n  source = "git::https://example.com/zone.git"\n  name   = var.zone\n}\n'
+    write_files(shop, {"stacks/dns/zone.tf": call})
+    cli("sync", shop, "--yes").ok()
+    bare = shutil.copytree(shop, tmp_path / "bare")
+    rule = 'variable "name" {\n validation {\n  condition = var.name != "bad"\n  error_message = "No."\n }\n}'
+    record = {"Key": "zone", "Source": "git::https://example.com/zone.git", "Dir": ".terraform/modules/zone"}
+    installed = {"zone/main.tf": rule, "modules.json": json.dumps({"Modules": [record]})}
+    write_files(shop / "stacks/dns/.terraform/modules", installed)
+    edit(shop / "envs/prod/dns.tfvars", "example.com", "bad")
+
+    offline("check", "--all", shop).failed("validation_failed")
+    cli("sync", shop, "--yes").failed("would_break")
+
+    edit(shop / "envs/prod/dns.tfvars", "bad", "example.com")
+    cli("sync", shop, "--yes").ok()
+    assert cli("sync", bare, "--exit-code").status == 0

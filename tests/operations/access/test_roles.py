@@ -108,8 +108,17 @@ EXPECTED = {
     ],
     "GET /syncs": [Use(READERS, query={"managed_by": "infra"})],
     "POST /syncs": [
-        Use(WRITERS, {"sync": {"number": 1, "environments": {"$environment": {}}}, "changes": {}}, SYNC),
-        Use(WRITERS, {"sync": {"number": 1}, "changes": {"sets": {"$environment/main": SIZE}}}, SYNC),
+        Use(WRITERS, {"repository": {"environments": {"$environment": {"description": "Synced."}}}}, SYNC),
+        Use(
+            WRITERS,
+            {
+                "repository": {
+                    "environments": {"$environment": {}},
+                    "sets": {"$environment/git": {"modules": ["*"]}},
+                }
+            },
+            SYNC,
+        ),
     ],
     "POST /promotions": [
         Use(WRITERS, {"from": "$environment@4", "to": "ours", "module": "$module", "all": True}),
@@ -239,7 +248,7 @@ def test_inside_its_scope_a_role_may_do_what_the_table_says_and_no_more(api, rol
         else:
             answer = send(holder, route, use, INSIDE, force=True)
             assert answer.status == 403, (route, use)
-            assert send(holder, route, use, ABSENT, dry_run=True).status == 403, (route, use)
+            assert send(holder, route, use, ABSENT).status == 403, (route, use)
     assert api.head_revision() == head
 
 

@@ -6,6 +6,7 @@ import yaml
 from tests.support.modules import APP, variable
 from tests.support.programs import ROOT
 from tests.support.review import PINNED, at_once, proposed, under_review
+from tests.support.syncing import repository, values
 
 SET = "/environments/{environment}/sets/{set}"
 SIZE = {"variables": {"size": {"value": 7}}}
@@ -49,7 +50,10 @@ REVIEWED = {
         ),
     ],
     "POST /syncs": [
-        ({"sync": {"number": 1}, "changes": {"sets": {"prod/main": SIZE}}}, {"managed_by": "infra"})
+        (
+            {"repository": repository([], {"prod": {}}, values("prod/git", {"modules": ["*"]}, size=7))},
+            {"managed_by": "infra"},
+        )
     ],
     "POST /promotions": [({"from": "staging", "to": "prod", "module": "app", "variables": ["size"]},)],
     "POST /renames": [({"module": "app", "from": "tags", "to": "labels", "version": "2.0.0"},)],

@@ -6,16 +6,14 @@ from flask import request
 
 from varstack.api.bodies import read_body
 from varstack.api.routing import Routes
+from varstack.api.schemas import fields
 from varstack.api.schemas.changes import ChangesBody
-from varstack.api.schemas.common import PageQuery, WriteQuery
+from varstack.api.schemas.common import PageQuery, RevisionQuery, WriteQuery
 from varstack.api.schemas.sets import (
-    ImportQuery,
     PurgeBody,
     RollbackBody,
     SetBody,
     SetPatch,
-    SetQuery,
-    SetsQuery,
 )
 from varstack.model.audit.events import AuditFilters
 from varstack.model.changes.change_set import ChangeSet, Purge
@@ -53,6 +51,20 @@ _CHANGES = {
 _FILE = {
     "application/octet-stream": {"schema": {"type": "string", "format": "binary"}, "example": "size = 3\n"}
 }
+
+
+class SetQuery(RevisionQuery):
+    reveal = fields.flag("Show sensitive values. It needs the resolver role, and goes in the read log.")
+
+
+class SetsQuery(PageQuery, RevisionQuery):
+    inherited = fields.flag("Add the sets that it inherits.")
+
+
+class ImportQuery(WriteQuery):
+    filename = fields.text("The file's name, whose ending tells its format.", required=True)
+    sensitive = fields.flag("Mark every imported name sensitive.")
+    prune = fields.flag("Remove the entries that the file lacks, but no secret.")
 
 
 @routes.add("GET", "/environments/<environment>/sets", Page[SetView], query=SetsQuery)

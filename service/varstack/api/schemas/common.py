@@ -10,24 +10,9 @@ from varstack.api.schemas.fields import Strict
 from varstack.model.changes.options import WriteOptions
 from varstack.operations.paging import DEFAULT_LIMIT, MAX_LIMIT, Paging
 
-ECHOED = ("name", "environment", "ancestors", "revision", "actor", "at")
-
 
 class NoParameters(Strict):
     pass
-
-
-class Echoing(Strict):
-    """The body of a resource, which may be an earlier answer with changes."""
-
-    name = fields.echoed()
-    revision = fields.echoed()
-    actor = fields.echoed()
-    at = fields.echoed()
-
-    @staticmethod
-    def own(data: dict[str, Any]) -> dict[str, Any]:
-        return {name: value for name, value in data.items() if name not in ECHOED}
 
 
 class PageQuery(Strict):
@@ -57,7 +42,11 @@ class WriteQuery(Strict):
 
     message = fields.text("Why, for the audit trail.", load_default=None)
     dry_run = fields.flag("Check the write and give its impact, but change nothing.")
-    force = fields.flag("Write even if it brings a new error. The audit trail records that.")
+    force = fields.flag(
+        "Write even if it brings a new error, or beats a value that a repository keeps. One that does both "
+        "needs `override` too. The audit trail records it."
+    )
+    override = fields.flag("Write even if it beats a value that a repository keeps.", default=None)
     based_on = fields.integer(
         "The revision that the author saw. If an entry or setting that the write touches has changed "
         "since, it is refused with 412 and `collisions`. Other changes don't disturb it.",
@@ -96,5 +85,7 @@ class WriteQuery(Strict):
             summary=data.pop("impact") == "summary",
             propose=data.pop("propose"),
             emergency=data.pop("emergency"),
+            override=(override := data.pop("override")),
+            force_once=override is None,
         )
         return {**data, "options": options}

@@ -6,8 +6,7 @@ from marshmallow import ValidationError, post_load, validates
 from marshmallow.fields import Field
 
 from varstack.api.schemas import fields
-from varstack.api.schemas.common import Echoing
-from varstack.api.schemas.fields import Strict
+from varstack.api.schemas.fields import Echoing, Strict
 from varstack.engine.codes import POLICY_CODES
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.names import MAX_NAME_LENGTH, MAX_VARIABLE_LENGTH
@@ -16,14 +15,14 @@ MOST_APPROVALS = 10
 _MOST_SUPPLIED = 1000
 
 
-def _variable_glob() -> Field[Any]:
+def variable_glob() -> Field[Any]:
     return fields.patterned(r"[\w*?-]+", "is not a glob of variable names", MAX_VARIABLE_LENGTH)
 
 
 class PolicyBody(Strict):
     errors = fields.sequence(fields.word(POLICY_CODES), "Warnings that count as errors here.")
     require_explicit = fields.sequence(
-        _variable_glob(), "Globs of variables that may not fall to their default."
+        variable_glob(), "Globs of variables that may not fall to their default."
     )
 
 
@@ -53,7 +52,7 @@ class EnvironmentBody(Echoing):
     )
     supplied = fields.mapping(
         fields.glob(),
-        fields.sequence(_variable_glob(), allow_none=True),
+        fields.sequence(variable_glob(), allow_none=True),
         "By glob of modules, globs of the variables that the pipeline gives, here and in descendants.",
         validate=fields.at_most(_MOST_SUPPLIED),
         allow_none=True,
@@ -64,6 +63,11 @@ class EnvironmentBody(Echoing):
     )
     review = fields.nested(
         ReviewBody, "For an admin to set: writes that touch it need approval.", allow_none=True
+    )
+    retired = fields.sequence(
+        fields.glob(),
+        "Globs of the modules that it doesn't serve though `uses` is empty. A sync sets it.",
+        allow_none=True,
     )
     ancestors = fields.echoed()
 

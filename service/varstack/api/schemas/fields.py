@@ -16,6 +16,7 @@ from varstack.model import names
 LONGEST_TEXT = 4096
 LONGEST_ADDRESS = 512
 LARGEST_NUMBER = 2**53
+_ECHOED = ("name", "environment", "ancestors", "revision", "actor", "at")
 _PRESENCE = {"required": "is required", "null": "may not be null"}
 
 
@@ -149,9 +150,9 @@ def boolean(description: str | None = None, **options: Any) -> fields.Boolean:
     return _Boolean(**_options(description, "must be true or false", options))
 
 
-def flag(description: str) -> fields.Boolean:
+def flag(description: str, default: bool | None = False) -> fields.Boolean:
     """A boolean in a query."""
-    return fields.Boolean(**_options(description, "must be true or false", {"load_default": False}))
+    return fields.Boolean(**_options(description, "must be true or false", {"load_default": default}))
 
 
 def integer(
@@ -251,3 +252,16 @@ def anything(description: str) -> fields.Raw:
 def echoed() -> fields.Raw:
     """A field of an answer, taken and ignored so that what was read can be sent back."""
     return anything("Ignored, so that an answer can be sent back.")
+
+
+class Echoing(Strict):
+    """The body of a resource, which may be an earlier answer with changes."""
+
+    name = echoed()
+    revision = echoed()
+    actor = echoed()
+    at = echoed()
+
+    @staticmethod
+    def own(data: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in data.items() if name not in _ECHOED}

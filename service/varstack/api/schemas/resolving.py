@@ -7,6 +7,7 @@ from marshmallow import ValidationError, post_load, validates_schema
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
+from varstack.api.schemas.repositories import CheckoutBody
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.resolution.inputs import EphemeralMode, Inputs, Var, VarFile
 from varstack.model.refusals import Code, RefusalError
@@ -90,6 +91,7 @@ class ResolveBody(_Choices, InputsBody):
     revision = fields.integer("Answer as of this revision.")
     reveal = fields.boolean("Show sensitive values, read referenced secrets, and add `tfvars`.")
     preview = fields.boolean("If false, judge the variables alone, as the tfvars routes do.")
+    checkout = fields.nested(CheckoutBody, "The files of values in the caller's checkout of a repository.")
 
     @validates_schema
     def _names_a_module(self, data: dict[str, Any], **_: Any) -> None:
@@ -97,6 +99,8 @@ class ResolveBody(_Choices, InputsBody):
             raise ValidationError(
                 "is required. Only module_files with no environment need no module name.", "module"
             )
+        if "checkout" in data and not data.get("environment"):
+            raise ValidationError("is required with a checkout.", "environment")
 
 
 def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
@@ -125,4 +129,5 @@ def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
         given.get("dialect"),
         given.get("workspace"),
         given.get("children") != "skip",
+        given.get("checkout"),
     )

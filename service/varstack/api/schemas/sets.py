@@ -9,9 +9,8 @@ from marshmallow import ValidationError, post_load, pre_load
 from marshmallow.fields import Raw
 
 from varstack.api.schemas import fields
-from varstack.api.schemas.common import Echoing, PageQuery, RevisionQuery, WriteQuery
 from varstack.api.schemas.effort import current_limits
-from varstack.api.schemas.fields import Strict
+from varstack.api.schemas.fields import Echoing, Strict
 from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import HclContent, JsonContent, PatchOperation, RawContent
 from varstack.model.changes.patches import PatchStep, keys_of
@@ -148,7 +147,7 @@ class EntryBody(Strict):
         )
 
 
-class _SetSettings(Echoing):
+class SetSettingsBody(Echoing):
     description = fields.text()
     tier = fields.choice(Tier)
     rank = fields.integer(
@@ -174,7 +173,7 @@ class _SetSettings(Echoing):
         return SetWrite(settings, variables, whole)
 
 
-class SetBody(_SetSettings):
+class SetBody(SetSettingsBody):
     variables = fields.mapping(fields.variable(), fields.nested(EntryBody), "All its entries, by name.")
 
     @post_load
@@ -182,7 +181,7 @@ class SetBody(_SetSettings):
         return self.change(data, whole=True)
 
 
-class SetPatch(_SetSettings):
+class SetPatch(SetSettingsBody):
     variables = fields.mapping(
         fields.variable(),
         fields.nested(EntryBody, allow_none=True),
@@ -217,17 +216,3 @@ class PurgeBody(Strict):
         fields.variable(), "The names whose every version is destroyed.", least=1, required=True
     )
     keep_current = fields.boolean("Destroy only the earlier versions, so that fetches go on.")
-
-
-class SetQuery(RevisionQuery):
-    reveal = fields.flag("Show sensitive values. It needs the resolver role, and goes in the read log.")
-
-
-class SetsQuery(PageQuery, RevisionQuery):
-    inherited = fields.flag("Add the sets that it inherits.")
-
-
-class ImportQuery(WriteQuery):
-    filename = fields.text("The file's name, whose ending tells its format.", required=True)
-    sensitive = fields.flag("Mark every imported name sensitive.")
-    prune = fields.flag("Remove the entries that the file lacks, but no secret.")

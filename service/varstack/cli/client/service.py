@@ -17,7 +17,7 @@ from varstack.cli.client.transport import (
 )
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output import github
-from varstack.cli.output.results import wants_json
+from varstack.cli.output.results import wants_json, wants_override
 from varstack.model import exact_json
 from varstack.model.exact_json import Document
 
@@ -79,6 +79,7 @@ class Client:
         """Never sent again if it may have been applied. A person is shown a summary of a checked write."""
         if "dry_run" in query and not wants_json():
             query = {"impact": "summary", **query}
+        query |= {"override": True} if wants_override() else {}
         harmless = bool(query.get("dry_run"))
         return self.document(self.send(method, path, query, body, headers=headers, repeatable=harmless))
 

@@ -9,7 +9,7 @@ from varstack.cli.client.service import connect, route
 from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import listing, some_of
-from varstack.cli.repository.toml_file import module_folders, require_file
+from varstack.cli.repository.toml_file import module_folders, require_file, service_name
 
 
 @click.command()
@@ -31,7 +31,15 @@ def affected(since: str, environment: str | None, module: str | None, paths: boo
     Example:
       varstack affected --since 41 --json
     """
-    client, folders = connect(), module_folders(require_file(Path())) if paths else {}
+    client, folders = (
+        connect(),
+        {
+            service_name("module", name): folder
+            for name, folder in module_folders(require_file(Path())).items()
+        }
+        if paths
+        else {},
+    )
     with progress("Comparing"):
         items = all_of(client, route("affected"), since=since, environment=environment, module=module)
     if paths:

@@ -232,6 +232,7 @@ def _pins(found: Document) -> list[str]:
 def _environment_lines(found: Document, sets: Sequence[Document]) -> Iterator[Line]:
     yield [Styled(found["name"], "strong"), found["description"] and f": {found['description']}"]
     lists = {"inherits": found["inherits"], "heirs": found["heirs"], "uses": _pins(found), **found["policy"]}
+    lists |= {"retired": found.get("retired", ())}
     lists |= {f"supplied to {module}": globs for module, globs in found.get("supplied", {}).items()}
     lists |= {name: [spell(value).strip('"')] for name, value in found.items() if name in _SCALARS and value}
     if review := found.get("review"):

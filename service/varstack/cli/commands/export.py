@@ -27,6 +27,7 @@ _LATER_SETTINGS: Document = {
     "expires_at": None,
     "advisory": False,
     "review": None,
+    "retired": [],
 }
 
 

@@ -119,7 +119,8 @@ def _read_files(
     top: Path, text: str | None, environment: str | None, module: str | None, set_name: str | None
 ) -> Contents:
     # Imported here, so that `varstack --help` and completion don't load the engine.
-    from varstack.cli.transfer.tfvars_tree import Chosen, read_tree
+    from varstack.cli.transfer.targets import Chosen
+    from varstack.cli.transfer.tfvars_tree import read_tree
 
     if text and not top.is_dir():
         raise click.UsageError("--pattern is for a folder. Give one file with -e alone.")

@@ -17,6 +17,7 @@ from varstack.cli.options import (
     exit_code_option,
     json_option,
     names_in,
+    prefixed,
     reviewed_write_options,
     root_option,
 )
@@ -42,7 +43,7 @@ def module() -> None:
 
 
 @module.command("list")
-@click.argument("name", required=False, shell_complete=names_in("modules"))
+@click.argument("name", required=False, shell_complete=names_in("modules"), callback=prefixed("module"))
 @json_option
 def list_modules(name: str | None) -> None:
     """List the modules, or the versions of the module NAME.
@@ -61,7 +62,7 @@ def list_modules(name: str | None) -> None:
 
 
 @module.command()
-@click.argument("name", shell_complete=names_in("modules"))
+@click.argument("name", shell_complete=names_in("modules"), callback=prefixed("module"))
 @click.argument("version", default="latest")
 @json_option
 def show(name: str, version: str) -> None:
@@ -77,7 +78,7 @@ def show(name: str, version: str) -> None:
 
 
 @module.command()
-@click.argument("name", shell_complete=names_in("modules"))
+@click.argument("name", shell_complete=names_in("modules"), callback=prefixed("module"))
 @click.argument("version")
 @click.argument("folder", metavar="[DIR]", default=".", type=click.Path(file_okay=False, path_type=Path))
 @root_option

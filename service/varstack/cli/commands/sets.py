@@ -13,6 +13,7 @@ from varstack.cli.options import (
     environment_option,
     json_option,
     reviewed_write_options,
+    set_name_option,
     set_option,
     split_lists,
     yes_option,
@@ -74,7 +75,9 @@ def show(environment: str, set_name: str, revision: int | None) -> None:
 @set_option
 @click.option("--description", help="What it is for.")
 @click.option(
-    "--tier", type=click.Choice(["fallback", "normal", "enforced"]), help="Where it stands among sources."
+    "--tier",
+    type=click.Choice(["fallback", "automatic", "normal", "enforced"]),
+    help="Where it stands among sources.",
 )
 @click.option("--rank", type=int, help="Within one environment and tier, the higher rank wins.")
 @click.option(
@@ -98,7 +101,7 @@ def update(environment: str, set_name: str, **options: Any) -> None:
 
 @sets.command()
 @environment_option()
-@click.option("--set", "set_name", metavar="NAME", required=True, help="The set.")
+@set_name_option("The set.", required=True)
 @yes_option
 @reviewed_write_options
 def delete(environment: str, set_name: str, yes: bool, **writing: Any) -> None:

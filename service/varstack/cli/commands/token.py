@@ -179,8 +179,8 @@ def _expiry(found: Document) -> str:
 
 def _create_as_operator(body: Document, writing: Document) -> Document:
     # Imported here, so that the client commands start without Flask or SQLAlchemy.
-    from varstack.api.parsing import load
     from varstack.api.problems import STATUS, problem_of
+    from varstack.api.schemas.loading import load_within
     from varstack.api.schemas.tokens import TokenBody
     from varstack.cli.operator.access import as_operator, service_settings
     from varstack.model.changes.options import WriteOptions
@@ -190,7 +190,7 @@ def _create_as_operator(body: Document, writing: Document) -> Document:
 
     try:
         with service_settings() as settings, as_operator(settings) as context:
-            wanted = load(TokenBody(), body, limits=context.limits)
+            wanted = load_within(context.limits, TokenBody(), body)
             written = create_token(context, **wanted, options=WriteOptions(**writing))
     except RefusalError as refusal:
         problem = exact_json.read_document(encode(problem_of(refusal, "")))

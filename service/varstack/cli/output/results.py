@@ -8,8 +8,9 @@ import click
 
 from varstack.cli.output.terminal import Styled, print_json, say
 
-# The key in click's `Context.meta` under which `--json` is noted.
+# The keys in click's `Context.meta` under which `--json` and `--override` are noted.
 WANTS_JSON = "varstack.json"
+WANTS_OVERRIDE = "varstack.override"
 
 Cell: TypeAlias = str | Styled
 Line: TypeAlias = Sequence[Cell]
@@ -19,8 +20,16 @@ _WIDEST_COLUMN = 72
 
 
 def wants_json() -> bool:
+    return _is_noted(WANTS_JSON)
+
+
+def wants_override() -> bool:
+    return _is_noted(WANTS_OVERRIDE)
+
+
+def _is_noted(key: str) -> bool:
     context = click.get_current_context(silent=True)
-    return bool(context and context.meta.get(WANTS_JSON))
+    return bool(context and context.meta.get(key))
 
 
 def answer(document: Any, lines: Iterable[Line]) -> None:

@@ -1,177 +1,133 @@
-"""A repository's statuses with no server: its files are drafted over an empty state, and judged there."""
+"""A repository's statuses with no server: its files are synced into an empty service, and judged there."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple
 
-from varstack.api.parsing import load
-from varstack.api.schemas.environments import EnvironmentBody
-from varstack.api.schemas.sets import SetBody
+from varstack.api.schemas.loading import load_within
+from varstack.api.schemas.repositories import RepositoryBody
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.output.diagnostics import diagnostic
 from varstack.cli.output.results import some_of
-from varstack.cli.repository.config import read_config
+from varstack.cli.repository.config_validation import read_config
 from varstack.cli.repository.loaders import loaders
 from varstack.cli.repository.locating import with_lines
-from varstack.cli.repository.modules import RootModule
 from varstack.cli.repository.repository import Repository, read_with
 from varstack.cli.repository.toml_file import invalid, line_range
-from varstack.engine.budget import Budget
-from varstack.engine.limits import Limits
 from varstack.engine.module.module import Module
 from varstack.engine.resolution.inputs import Options
 from varstack.model import exact_json
-from varstack.model.changes.draft import Draft, Upload
-from varstack.model.changes.set_write import edited_entries
-from varstack.model.drafting.sets import check_entries
-from varstack.model.environments.environment import Environment
-from varstack.model.environments.inheritance import check_inheritance
+from varstack.model.changes.change_set import ModuleWrite
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.exact_json import Document
 from varstack.model.modules.versions import Declared, ModuleVersion
-from varstack.model.refusals import RefusalError
+from varstack.model.names import NAME_PATTERN, with_prefix
+from varstack.model.refusals import Code, RefusalError
+from varstack.model.repositories.empty_service import EmptyService
+from varstack.model.repositories.modules import version_name
 from varstack.model.resolution.batch import BatchResolver
-from varstack.model.sets.sensitivity import declared_secret, is_flagged
-from varstack.model.sets.variable_set import VariableSet
 from varstack.model.stamps import Stamp
-from varstack.model.state import State
-from varstack.operations.resolution.statuses import status_view
 from varstack.operations.views.base import encode
+from varstack.operations.views.overview import status_view
 
 _NOT_YET = ("revision", "actor", "at")
+
+
+class _Checked(NamedTuple):
+    """What one process found. `unchecked` are modules, and `errors` are warnings that a policy escalates."""
+
+    items: list[Document]
+    unchecked: set[str]
+    errors: list[Document]
 
 
 def check_repository(folder: Path) -> tuple[Repository, list[Document]]:
     """With the items of `/status`. A version from elsewhere can't be judged: a note says so."""
     with loaders(read_config(folder)) as team:
         repository = read_with(team)
-        items = [item for some in team.each(_statuses, repository) for item in some]
+        results = team.each(_check, repository)
+    items = [item for result in results for item in result.items]
     items.sort(key=lambda item: (item["environment"], item["module"]))
-    unchecked = {
-        module
-        for settings in repository.environments.values()
-        for module, version in settings["uses"].items()
-        if module not in repository.modules or version != repository.modules[module].version
-    }
-    if unchecked:
-        summary = (
-            f"{some_of(sorted(unchecked))} can't be checked here: the version in use is pushed from elsewhere"
-        )
+    if unchecked := sorted(results[0].unchecked):
+        summary = f"{some_of(unchecked)} can't be checked here: the version in use is pushed from elsewhere"
         repository.notes.append(
             diagnostic("warning", "not_checked", summary, "`varstack sync --dry-run` checks it.")
         )
     for item in items:
         item["diagnostics"] = [_unstamped(with_lines(repository, each)) for each in item["diagnostics"]]
+    if results[0].errors and all(item["valid"] for item in items):
+        errors = [_unstamped(with_lines(repository, each)) for each in results[0].errors]
+        summary = "a sync would be refused for these errors"
+        raise CommandError("would_break", summary, "", errors, str(repository.config.top))
     return repository, items
 
 
-def _statuses(loaded: Mapping[str, Module], repository: Repository) -> list[Document]:
-    """Of these modules alone."""
-    limits = local_limits()
-    state = _draft(repository, loaded, limits)
-    resolver, items = BatchResolver(state, Options(limits=limits)), []
-    for environment in state.environments(sorted(repository.environments)).values():
-        for module, version in sorted(environment.settings.uses.items()):
-            if module in loaded and version == repository.modules[module].version:
+def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
+    """It judges only the modules that this process has loaded."""
+    modules = {with_prefix(repository.config.prefix, name): module for name, module in loaded.items()}
+    try:
+        service, write = _synced(repository, modules)
+    except RefusalError as refusal:
+        raise _refused(repository, refusal) from None
+    resolver = BatchResolver(write.draft, Options(limits=write.limits))
+    checked = _Checked([], set(), as_documents(error for error, _ in write.escalated_warnings()))
+    for environment in write.draft.environments(sorted(repository.environments)).values():
+        for module in sorted(environment.settings.uses):
+            version = resolver.version(environment, module)
+            if version != service.versions.get(module):
+                checked.unchecked.add(module)
+            elif module in modules:
                 verdict = resolver.status(resolver.resolved_module(environment, module))
-                view = status_view(environment, resolver.version(environment, module), verdict)
-                items.append(exact_json.read_document(encode(view)))
-    return items
+                checked.items.append(
+                    exact_json.read_document(encode(status_view(environment, version, verdict)))
+                )
+    return checked
 
 
-def _draft(repository: Repository, loaded: Mapping[str, Module], limits: Limits) -> Draft:
-    draft = Draft(_Declarations(repository.modules), Stamp(1, "", datetime.now(UTC)))
-    for name, loaded_module in loaded.items():
-        root = repository.modules[name]
-        version = ModuleVersion(name, root.version, draft.stamp, root.bundle.path, root.bundle.dialect)
-        draft.uploads[name] = Upload(version, root.bundle.files, loaded_module)
-    for name, settings in repository.environments.items():
-        uses = {module: version or "latest" for module, version in settings["uses"].items()}
-        write = load(EnvironmentBody(), settings | {"uses": uses}, limits=limits)
-        draft.changed_environments[name] = Environment(name, write.settings_over(None), draft.stamp)
-    for name in repository.environments:
-        try:
-            check_inheritance(draft, [name], [], limits)
-        except RefusalError as refusal:
-            file = repository.config.file
-            problem = file.problem(
-                ("environments", name, "inherits"), "the parents are wrong", refusal.detail
-            )
-            raise invalid(file.path, [problem]) from None
-    secrets = [
-        Declared(module, root.version, name, *concealment)
-        for module, root in repository.modules.items()
-        for name, concealment in root.variables.items()
-        if any(concealment)
-    ]
-    for place in repository.sets:
-        try:
-            found = _set(repository, draft, place, secrets, limits)
-        except RefusalError as refusal:
-            _refuse(repository, place, refusal)
-        draft.change_set(found.environment, found.name, found)
-    return draft
+def _synced(repository: Repository, loaded: Mapping[str, Module]) -> tuple[EmptyService, DraftWrite]:
+    limits, stamp = local_limits(), Stamp(1, "", datetime.now(UTC))
+    files = load_within(limits.for_sync(), RepositoryBody(), repository.document())
+    modules, bundles = dict(files.modules), {}
+    declarations: list[Declared] = []
+    for local_name, root in repository.modules.items():
+        name, bundle = with_prefix(files.prefix, local_name), root.bundle
+        version = ModuleVersion(name, version_name(bundle.view()), stamp, bundle.path, bundle.dialect)
+        modules[local_name], bundles[version] = (
+            ModuleWrite("", bundle.files, bundle.path, bundle.dialect),
+            bundle,
+        )
+        declarations += (
+            Declared(name, version.version, each, *secrecy) for each, secrecy in root.variables.items()
+        )
+    service = EmptyService(bundles, declarations, loaded, limits, stamp)
+    return service, service.sync(replace(files, modules=modules))
 
 
-def _set(
-    repository: Repository, draft: Draft, place: str, secrets: list[Declared], limits: Limits
-) -> VariableSet:
-    write = load(SetBody(), repository.sets[place], limits=limits)
-    check_entries(write.variables, Budget(limits))
-    settings = write.settings_over(None)
-    flagged = (name for name, entry in write.variables.items() if is_flagged(entry))
-    sensitive = frozenset(declared_secret(secrets, settings).union(flagged))
-    environment, _, name = place.partition("/")
-    entries = edited_entries(None, write, sensitive, draft.stamp)
-    return VariableSet(environment, name, settings, entries, sensitive, draft.stamp)
+def _refused(repository: Repository, refusal: RefusalError) -> CommandError:
+    """The refusal, placed in the file of values or at the environment that it is about."""
+    config, problems = repository.config, as_documents(refusal.diagnostics)
+    if refusal.set:
+        environment, _, name = refusal.set.partition("/")
+        for problem in problems:
+            if where := repository.line_of(environment, name, problem.get("variable", "")):
+                problem["range"] = line_range(where.file, where.line)
+        summary = f"the set {refusal.set} cannot be stored"
+        return CommandError(
+            refusal.code, summary, "" if problems else refusal.detail, problems, str(config.top)
+        )
+    words = (word.rstrip(".") for word in re.findall(NAME_PATTERN, refusal.detail))
+    keys = next((["environments", word] for word in words if word in config.environments), [])
+    keys += ["inherits"] if keys and refusal.code is Code.INHERITANCE_CYCLE else []
+    summary = f"a sync would be refused with {refusal.code}"
+    return invalid(config.file.path, [config.file.problem(keys, summary, refusal.detail)])
 
 
-def _refuse(repository: Repository, place: str, refusal: RefusalError) -> NoReturn:
-    found = as_documents(refusal.diagnostics)
-    for each in found:
-        if where := repository.lines.get((place, each.get("variable", ""))):
-            each["range"] = line_range(where.file, where.line)
-    summary = f"the set {place} cannot be stored"
-    raise CommandError(
-        refusal.code, summary, "" if found else refusal.detail, found, str(repository.config.top)
-    )
-
-
-def _unstamped(found: Document) -> Document:
-    for source in (found.get("source") or {}, *found.get("input_sources", {}).values()):
+def _unstamped(problem: Document) -> Document:
+    for source in (problem.get("source") or {}, *problem.get("input_sources", {}).values()):
         for field in _NOT_YET:
             source.pop(field, None)
-    return found
-
-
-class _Declarations(State):
-    """An empty state, but for the names that the modules declare."""
-
-    def __init__(self, modules: Mapping[str, RootModule]) -> None:
-        self._modules = modules
-
-    def environments(self, names: Collection[str]) -> Mapping[str, Environment]:
-        return {}
-
-    def sets(self, environments: Collection[str]) -> Mapping[str, Sequence[VariableSet]]:
-        return dict.fromkeys(environments, ())
-
-    def module_version(self, module: str, version: str) -> None:
-        return None
-
-    def module(self, version: ModuleVersion) -> NoReturn:
-        raise LookupError(version)
-
-    def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
-        return frozenset()
-
-    def modules_declaring(self, variables: Collection[str]) -> Mapping[str, frozenset[str]]:
-        modules = self._modules.items()
-        return {
-            name: frozenset(module for module, root in modules if name in root.variables)
-            for name in variables
-        }
-
-    def secret_store(self, name: str) -> None:
-        return None
+    return problem

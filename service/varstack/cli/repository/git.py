@@ -1,31 +1,32 @@
-"""What git knows of a folder. Without git, or outside a work tree, it knows nothing."""
+"""What git knows of a folder. Outside a work tree it knows nothing. Inside one, its failure is an error."""
 
 import os
 import re
 import subprocess
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from varstack.cli.failures import CommandError, file_error
+
 _REMOTE = re.compile(r"(?:(?P<scheme>\w+)://)?(?:[^/]*@)?(?P<host>[^/:]+)(?::\d+(?=/))?[:/]+(?P<path>.+)")
+# With this status, each of the commands used here answers "no" or "none".
+_NO = 1
 
 
 class Commit(NamedTuple):
-    """`time` is the committer's, in seconds since the epoch."""
-
     id: str
-    time: int
     parents: tuple[str, ...]
 
 
 def work_tree(folder: Path) -> Path:
     """The top of the work tree that holds the folder, or else the folder."""
-    real = folder.resolve()
-    return next((above for above in (real, *real.parents) if (above / ".git").exists()), real)
+    return _enclosing_tree(folder.resolve()) or folder.resolve()
 
 
 def address(folder: Path) -> str | None:
     """Where the folder is on the web, by the remote `origin`. It is the same for ssh, and has no password."""
-    remote = _git(folder, "config", "--get", "remote.origin.url") or ""
+    remote = _git(folder, "config", "--local", "--get", "remote.origin.url") or ""
     if remote.startswith(("/", ".", "file:")) or not (found := _REMOTE.fullmatch(remote.strip())):
         return None
     inside = folder.resolve().relative_to(work_tree(folder)).parts
@@ -33,36 +34,81 @@ def address(folder: Path) -> str | None:
     return "/".join([f"https://{found['host']}", path, *inside])
 
 
-def ignored(folder: Path, paths: list[str]) -> set[str]:
-    """Those of the paths that are not tracked and that `.gitignore` keeps out."""
-    listed = _git(folder, "check-ignore", "-z", "--stdin", given="\0".join(paths))
-    return set(listed.split("\0")) if listed else set()
+def ignored(folder: Path, paths: Collection[str]) -> set[str]:
+    """Those of the paths that git keeps out: the file, what it links to, or a link on the way to it."""
+    spellings = {path: _real_paths(folder, path) for path in paths}
+    kept_out = set()
+    for tree, names in _by_tree(real for reals in spellings.values() for real in reals).items():
+        listed = _git(tree, "check-ignore", "-z", "--stdin", given="\0".join(f"./{name}" for name in names))
+        kept_out |= {tree / name for name in (listed or "").split("\0") if name}
+    return {path for path, reals in spellings.items() if not kept_out.isdisjoint(reals)}
+
+
+def tracked(folder: Path, paths: Collection[str]) -> set[str]:
+    """Those of the paths that git has."""
+    real = {path: (folder / path).parent.resolve() / Path(path).name for path in paths}
+    known = set()
+    for tree, names in _by_tree(real.values()).items():
+        listed = _git(tree, "--literal-pathspecs", "ls-files", "-z", "--", *names)
+        known |= {tree / name for name in (listed or "").split("\0")}
+    return {path for path in paths if real[path] in known}
 
 
 def head(folder: Path) -> Commit | None:
-    # A shallow clone hides a commit's parents from `git log`, but the object still names them.
-    name, text = _git(folder, "rev-parse", "--verify", "HEAD"), _git(folder, "cat-file", "commit", "HEAD")
-    if not (name and text):
+    """None before the first commit."""
+    if not (name := _git(folder, "rev-parse", "--quiet", "--verify", "HEAD")):
         return None
-    header = text.partition("\n\n")[0]
-    time = re.search(r"^committer .* (\d+) [-+]\d+$", header, re.MULTILINE)
-    parents = re.findall(r"^parent (\w+)$", header, re.MULTILINE)
-    return Commit(name.strip(), int(time[1]) if time else 0, tuple(parents))
+    # A shallow clone hides a commit's parents from `git log`, but the object still names them.
+    header = (_git(folder, "cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
+    return Commit(name.strip(), tuple(re.findall(r"^parent (\w+)$", header, re.MULTILINE)))
 
 
 def is_ancestor(folder: Path, older: str, newer: str) -> bool:
     """False too if the clone lacks either commit."""
-    return _git(folder, "merge-base", "--is-ancestor", "--", older, newer) is not None
+    has_both = all(
+        _git(folder, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}") for name in (older, newer)
+    )
+    return has_both and _git(folder, "merge-base", "--is-ancestor", "--", older, newer) is not None
 
 
 def is_shallow(folder: Path) -> bool:
     return _git(folder, "rev-parse", "--is-shallow-repository") == "true\n"
 
 
+def _enclosing_tree(real: Path) -> Path | None:
+    return next((above for above in (real, *real.parents) if (above / ".git").exists()), None)
+
+
+def _real_paths(folder: Path, path: str) -> set[Path]:
+    """git follows no link to a folder, so each link on the way is named by itself, beside the real file."""
+    links, current = set(), folder.resolve()
+    for part in Path(path).parts:
+        if (current / part).is_symlink():
+            links.add(current / part)
+        current = Path(os.path.realpath(current / part))
+    return {*links, current}
+
+
+def _by_tree(paths: Iterable[Path]) -> dict[Path, list[str]]:
+    """Each path from the top of its own work tree, which for a submodule's file is that submodule."""
+    trees: dict[Path, Path | None] = {}
+    grouped: dict[Path, list[str]] = {}
+    for path in sorted(set(paths)):
+        if path.parent not in trees:
+            trees[path.parent] = _enclosing_tree(path.parent)
+        if tree := trees[path.parent]:
+            grouped.setdefault(tree, []).append(path.relative_to(tree).as_posix())
+    return grouped
+
+
 def _git(folder: Path, *words: str, given: str = "") -> str | None:
-    """Its output, or None if it fails."""
+    """Its output. None if its answer is no, or if the folder is in no work tree."""
+    if not _enclosing_tree(folder.resolve()):
+        return None
     try:
         ran = subprocess.run(["git", *words], cwd=folder, input=os.fsencode(given), capture_output=True)
-    except OSError:
-        return None
+    except OSError as failure:
+        raise file_error("git", failure, "run") from None
+    if ran.returncode not in (0, _NO):
+        raise CommandError("git_failed", f"git failed in {folder.resolve()}", os.fsdecode(ran.stderr).strip())
     return None if ran.returncode else os.fsdecode(ran.stdout)

@@ -26,10 +26,9 @@ def show_located(repository: Repository, diagnostics: Iterable[Document]) -> Non
 
 def located(repository: Repository, diagnostics: Iterable[Document]) -> list[Document]:
     """Each told once, with every place from the repository's top."""
-    roots = repository.modules
     found = (with_lines(repository, each) for each in diagnostics)
     return told_once(
-        from_top(roots[each["module"]].folder, each) if each.get("module") in roots else each
+        from_top(root.folder, each) if (root := repository.module_named(each.get("module") or "")) else each
         for each in found
     )
 
@@ -38,7 +37,7 @@ def with_lines(repository: Repository, found: Document) -> Document:
     """The diagnostic with a `line` in each source that is one of the repository's files."""
 
     def placed(variable: str, source: Document, path: str) -> Document:
-        where = repository.lines.get((f"{source.get('environment')}/{source.get('name')}", variable))
+        where = repository.line_of(source.get("environment", ""), source.get("name", ""), variable)
         if "line" in source or not where or where.file != source.get("file"):
             return source
         attribute = _attributes(repository.config.top / where.file).get(variable) if path else None

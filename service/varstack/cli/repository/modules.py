@@ -1,7 +1,6 @@
-"""A repository's root modules, each as the version that its content names."""
+"""A repository's root modules, as git has them."""
 
 import gc
-import hashlib
 import posixpath
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,16 +11,16 @@ from typing import NamedTuple
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents
 from varstack.cli.local_module import read_module
+from varstack.cli.repository import git
 from varstack.engine.bundle.files import Bundle
-from varstack.engine.bundle.installed import INSTALLED
+from varstack.engine.bundle.paths import from_root
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
 from varstack.engine.syntax.parser import remembering_bodies
-from varstack.model.exact_json import Document, dumps
+from varstack.model.exact_json import Document
 
-_VERSION_DIGITS = 12
 _YOUNG_OBJECTS = 1_000_000
 # The place of a diagnostic that is inside a value's own text.
 _VALUE_TEXT = "<value>"
@@ -37,16 +36,14 @@ class RootModule:
     """`folder` is from the repository's top. `notes` say which children were not read."""
 
     folder: str
-    version: str
     bundle: Bundle
     variables: dict[str, Concealment]
     notes: list[Document] = field(default_factory=list)
 
     def upload(self) -> Document:
-        """As in the `modules` of `POST /changes`."""
+        """As in the `modules` of `POST /syncs`."""
         files = {name: data.decode() for name, data in self.bundle.files.items()}
         return {
-            "version": self.version,
             "files": files,
             "path": self.bundle.path,
             "dialect": self.bundle.dialect,
@@ -71,6 +68,10 @@ def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> tu
     root = None if any((above / ".git").exists() for above in (real, *real.parents)) else top
     local = read_module(top / folder, root, dialect, limits)
     files = {name: text.encode() for name, text in local.texts().items()}
+    own = {from_root(name, local.bundle.path): name for name in files}
+    # A developer's override.tf, for one. What `init` installed is meant to be read.
+    for name in git.ignored(top / folder, [name for name in own if not name.startswith(".terraform/")]):
+        del files[own[name]]
     bundle = Bundle(files, path=local.bundle.path, dialect=local.bundle.dialect)
     try:
         loaded = load_module(files, limits, path=bundle.path, dialect=bundle.dialect)
@@ -78,7 +79,7 @@ def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> tu
         found = [from_top(folder, each) for each in as_documents(failure.diagnostics)]
         raise CommandError("invalid_module", f"{folder} is not a valid module", "", found) from None
     variables = {name: Concealment(each.sensitive, each.ephemeral) for name, each in loaded.variables.items()}
-    return RootModule(folder, _version(bundle), bundle, variables, local.notes), loaded
+    return RootModule(folder, bundle, variables, local.notes), loaded
 
 
 def from_top(folder: str, diagnostic: Document) -> Document:
@@ -92,13 +93,3 @@ def from_top(folder: str, diagnostic: Document) -> Document:
 
     declaration = {"declaration": moved(diagnostic["declaration"])} if "declaration" in diagnostic else {}
     return moved(diagnostic) | declaration
-
-
-def _version(bundle: Bundle) -> str:
-    """What `init` installed doesn't count, so that every checkout of a commit gives the same name."""
-    own = {
-        name: hashlib.sha256(data).hexdigest()
-        for name, data in sorted(bundle.view().items())
-        if not name.startswith(INSTALLED)
-    }
-    return f"sync-{hashlib.sha256(dumps([bundle.dialect, own]).encode()).hexdigest()[:_VERSION_DIGITS]}"

@@ -1,4 +1,4 @@
-"""All that a repository says, in the API's forms."""
+"""All that a repository's files hold, in the API's forms and under the repository's own names."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -7,23 +7,21 @@ from pathlib import Path
 from varstack.cli.failures import CommandError
 from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
 from varstack.cli.output.results import counted, some_of
-from varstack.cli.repository.config import Config, read_config
+from varstack.cli.repository.config import Config
+from varstack.cli.repository.config_validation import read_config
 from varstack.cli.repository.loaders import Loaders, loaders
 from varstack.cli.repository.modules import RootModule
 from varstack.cli.repository.toml_file import line_range
-from varstack.cli.repository.values import read_values
+from varstack.cli.repository.value_files import find_value_files
 from varstack.cli.transfer.set_reader import SetReader
 from varstack.engine.diagnostics import Range
 from varstack.model.exact_json import Document
-from varstack.model.names import EVERYTHING, matches
+from varstack.model.names import EVERYTHING, matches, without_prefix
 
 
 @dataclass(frozen=True, slots=True)
 class Repository:
-    """In `uses`, None is a module that is pushed from elsewhere, at whatever version it has there.
-
-    `lines` has where each set's variable is. `notes` are warnings, with files from the repository's top.
-    """
+    """A repository as read from disk. `lines` has each stored variable's place, and `notes` are warnings."""
 
     config: Config
     modules: Mapping[str, RootModule]
@@ -31,6 +29,24 @@ class Repository:
     sets: Mapping[str, Document] = field(repr=False)
     lines: Mapping[tuple[str, str], Range]
     notes: list[Document]
+
+    def document(self) -> Document:
+        """As the `repository` of `POST /syncs`, but with no module's files."""
+        modules = dict.fromkeys(self.config.modules)
+        return {
+            "prefix": self.config.prefix,
+            "modules": modules,
+            "environments": self.environments,
+            "sets": self.sets,
+        }
+
+    def module_named(self, in_service: str) -> RootModule | None:
+        return self.modules.get(without_prefix(self.config.prefix, in_service))
+
+    def line_of(self, environment: str, set_in_service: str, variable: str) -> Range | None:
+        return self.lines.get(
+            (f"{environment}/{without_prefix(self.config.prefix, set_in_service)}", variable)
+        )
 
     def show_notes(self, verbose: bool = False) -> None:
         show_diagnostics(self.notes, str(self.config.top))
@@ -53,46 +69,59 @@ def read_repository(folder: Path) -> Repository:
 
 def read_with(team: Loaders) -> Repository:
     config = team.config
-    values, found = read_values(config), team.read()
-    modules = {name: each for name, each in found.items() if isinstance(each, RootModule)}
+    values, outcomes = _read_values(config), team.read()
+    modules = {name: each for name, each in outcomes.items() if isinstance(each, RootModule)}
     problems = [
         *values.problems,
-        *(problem for each in found.values() if isinstance(each, list) for problem in each),
+        *(problem for each in outcomes.values() if isinstance(each, list) for problem in each),
     ]
     if problems:
         summary = f"the repository's files have {counted(len(problems), 'problem')}"
         raise CommandError("invalid_file", summary, "", problems, str(config.top))
     notes = [*values.warnings, *_leave_out_ephemerals(values, modules)]
-    environments = {name: _environment(config, modules, name) for name in config.environments}
+    environments = {name: _environment(config, name) for name in config.environments}
     return Repository(config, modules, environments, values.contents.sets, values.lines, notes)
 
 
-def _environment(config: Config, modules: Mapping[str, RootModule], name: str) -> Document:
+def _read_values(config: Config) -> SetReader:
+    reader, value_files = SetReader(config.top), find_value_files(config)
+    reader.problems += value_files.problems
+    reader.warnings += value_files.warnings
+    for file in value_files.files:
+        try:
+            names = reader.add(Path(file.path), file.place, file.settings)
+        except CommandError as failure:
+            reader.problems += failure.lines()
+            continue
+        for name in names:
+            entry = reader.contents.sets[file.place]["variables"][name]
+            entry["file"] = reader.lines[file.place, name].file
+            entry |= {flag: True for flag in ("merge", "sensitive") if matches(getattr(file, flag), name)}
+    return reader
+
+
+def _environment(config: Config, name: str) -> Document:
     settings = dict(config.environments[name])
-    settings["uses"] = {
-        module: version or (modules[module].version if module in modules else None)
-        for module, version in settings.get("uses", {}).items()
-    }
     supplied = {glob: list(names) for glob, names in settings.pop("supplied", {}).items()}
-    for module in sorted(settings["uses"].keys() & config.modules.keys()):
+    for module in sorted(settings.get("uses", {}).keys() & config.modules.keys()):
         if names := config.modules[module].supplied:
             supplied[module] = list(dict.fromkeys([*supplied.get(module, ()), *names]))
     return settings | ({"supplied": supplied} if supplied else {})
 
 
 def _leave_out_ephemerals(values: SetReader, modules: Mapping[str, RootModule]) -> Iterator[Document]:
-    """Such a value is never stored, so it is never sent."""
+    """Such a value is never stored, so a sync never sends it."""
     ephemerals = [
         (module, name)
         for module, root in modules.items()
         for name, declared in root.variables.items()
         if declared.ephemeral
     ]
-    for place, found in values.contents.sets.items():
+    for place, content in values.contents.sets.items():
         for module, name in ephemerals:
-            if matches(found.get("modules") or EVERYTHING, module) and found["variables"].pop(name, None):
+            if matches(content.get("modules") or EVERYTHING, module) and content["variables"].pop(name, None):
                 where = values.lines[place, name]
                 summary = f'"{name}" is left out, because {module} declares it ephemeral'
-                detail = "Have the pipeline give it, or store a secret_ref."
+                detail = "`varstack run` takes it from the checkout. Other pipelines must give it themselves."
                 warning = diagnostic("warning", "ephemeral_not_storable", summary, detail)
                 yield warning | {"variable": name, "range": line_range(where.file, where.line)}

@@ -14,6 +14,7 @@ from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.output.diagnostics import diagnostic
 from varstack.model.exact_json import Document
+from varstack.model.names import with_prefix
 
 FILENAME = "varstack.toml"
 MOST_BYTES = 1024 * 1024
@@ -141,3 +142,13 @@ def _has(data: Any, keys: Keys) -> bool:
     except (LookupError, TypeError):
         return False
     return True
+
+
+def service_name(kind: str, name: str) -> str:
+    """The service's name for a module or a set, as the repository around the current folder calls it."""
+    data = read_file(path).data if (path := find_file(Path())) else {}
+    prefix, modules, rules = (data.get(key) for key in ("prefix", "modules", "values"))
+    own = [*modules] if isinstance(modules, dict) else []
+    if kind == "set" and isinstance(rules, list):
+        own += (rule.get("set") for rule in rules if isinstance(rule, dict))
+    return with_prefix(prefix, name) if isinstance(prefix, str) and name in own else name

@@ -13,3 +13,5 @@ class Choices(NamedTuple):
     always: bool
     root: Path | None
     dialect: str | None
+    # Whose values count where the checkout's differ from the synced ones: "local", "synced", or neither.
+    checkout: str = "compare"

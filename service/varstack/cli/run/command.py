@@ -18,7 +18,8 @@ from varstack.cli.run.subcommands import is_subcommand
     required=False, text="The module. By default the one whose path in varstack.toml is Terraform's folder."
 )
 @click.option("--version", help="The module's version. By default the environment's pin, else latest.")
-@click.option("--local", is_flag=True, help="Use the module files in Terraform's folder, for a pull request.")
+@click.option("--local", is_flag=True, help="Use the checkout's module and values, as for a pull request.")
+@click.option("--synced", is_flag=True, help="Use the service's values, though the checkout's files differ.")
 @click.option("--revision", type=click.IntRange(min=0), help="The stored values as of this revision.")
 @click.option(
     "--always", is_flag=True, help="Give every value to `init` and the like too, as OpenTofu may need."
@@ -26,7 +27,7 @@ from varstack.cli.run.subcommands import is_subcommand
 @root_option
 @dialect_option
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
-def run(words: tuple[str, ...], **options: Any) -> None:
+def run(words: tuple[str, ...], synced: bool, **options: Any) -> None:
     """Run Terraform, OpenTofu or Terragrunt with a module's final values.
 
     What it would read here (TF_VAR_*, tfvars files, -var and -var-file) is resolved together with the
@@ -40,7 +41,7 @@ def run(words: tuple[str, ...], **options: Any) -> None:
       varstack run -e staging -m network --local -- tofu -chdir=network plan
       varstack run -e prod -- terragrunt run --all apply
     """
-    choices = Choices(**options)
+    choices = Choices(**options, checkout="synced" if synced else "local" if options["local"] else "compare")
     if choices.local and choices.version:
         raise click.UsageError("Give only one of --local and --version.")
     if choices.root and not choices.local:

@@ -19,6 +19,8 @@ _INVALID, _MISSING = "invalid_variables", "missing_required"
 # One variable's secret or purged value refuses the whole answer, with no report.
 _WITHHELD = ("secret_unreadable", "secret_not_allowed", "secret_store_unavailable", "purged")
 
+_DIFFERS = "Add --local to use the checkout's values, or --synced to use the service's. Or sync first."
+
 
 class Inquiry(NamedTuple):
     """`question` is a body for `POST /resolve`. `folder` has the files that diagnostics name.
@@ -101,6 +103,8 @@ class Inquiry(NamedTuple):
         except ProblemError as refusal:
             if refusal.code != _INVALID or "variables" not in refusal.problem:
                 refusal.folder = str(self.folder)
+                if refusal.code == "checkout_differs":
+                    refusal.add_advice(_DIFFERS)
                 if self.explain:
                     self.explain(refusal)
                 raise

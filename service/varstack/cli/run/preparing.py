@@ -10,6 +10,7 @@ from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
 from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.output import github
 from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.repository.toml_file import find_file, module_at
 from varstack.cli.run.checkout import constants_in, dialect_in, root_alone
 from varstack.cli.run.choices import Choices
 from varstack.cli.run.command_line import CommandLine, take_apart
@@ -79,6 +80,8 @@ def _for_saved_plan(line: CommandLine, subcommand: Subcommand, choices: Choices)
     from varstack.cli.run.applying import tfvars_for_plan
     from varstack.cli.run.plan_file import is_encrypted, read_plan
 
+    # The plan holds its values, so it doesn't matter now whether the checkout's are the synced ones.
+    choices = choices._replace(checkout="local" if choices.checkout == "compare" else choices.checkout)
     folder = subcommand.folder
     path, tfvars = folder / line.operands[0], ""
     if plan := read_plan(path):
@@ -93,8 +96,6 @@ def _for_saved_plan(line: CommandLine, subcommand: Subcommand, choices: Choices)
 
 def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inquiry:
     if not choices.module:
-        from varstack.cli.repository.toml_file import module_at
-
         choices = choices._replace(module=module_at(subcommand.folder))
     for option in ("environment", "module"):
         if not getattr(choices, option):
@@ -110,10 +111,19 @@ def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inq
     # Terraform judges only the children that such a run touches, and a test may give them other values.
     if line.is_partial or subcommand.name == "destroy" or subcommand.need is not Need.EVERY_VALUE:
         question["children"] = "skip"
+    question |= _checkout(folder, choices)
     explain = _add_module_files(question, folder, choices) if choices.local else None
     inputs = read_inputs(folder, os.environ, line.variables)
     script = None if is_named_terraform(line.head[0]) else line.head[0]
     return Inquiry(client, question | inputs, folder, explain, script, choices.dialect)
+
+
+def _checkout(folder: Path, choices: Choices) -> Document:
+    if not (path := find_file(folder)):
+        return {}
+    from varstack.cli.run.checkout_values import checkout_of
+
+    return checkout_of(path, choices.environment or "", choices.module or "", choices.checkout)
 
 
 def _add_module_files(

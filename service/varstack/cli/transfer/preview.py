@@ -43,7 +43,7 @@ def preview_lines(trial: Document, wanted: Contents, stored: Contents) -> Iterat
 
 
 def created_row(place: str, after: Document) -> Line:
-    limited = f", for {', '.join(after['modules'])}" if after["modules"] else ""
+    limited = f", for {some_of(after['modules'], _MOST_NAMES)}" if after["modules"] else ""
     return [Styled("+", "good"), place, counted(len(after["variables"]), "value") + limited]
 
 

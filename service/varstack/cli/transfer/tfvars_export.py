@@ -164,4 +164,6 @@ def _rule(found: Document) -> Document:
     traits = {
         trait: [name for name in entries if entries[name].get(trait)] for trait in ("sensitive", "merge")
     }
-    return {key: found[key] for key, default in SET_DEFAULTS.items() if found[key] != default} | traits
+    settings = {key: found[key] for key, default in SET_DEFAULTS.items() if found[key] != default}
+    # Without `modules`, a sync would narrow it to those that the file's environments use.
+    return settings | {"modules": found["modules"] or list(EVERYTHING)} | traits

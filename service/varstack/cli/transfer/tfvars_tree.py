@@ -1,9 +1,6 @@
 """A tree of tfvars and env files, as sets."""
 
-import re
-from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.output.diagnostics import show_diagnostics, warn
@@ -12,30 +9,10 @@ from varstack.cli.output.results import counted, some_of
 from varstack.cli.transfer.contents import Contents
 from varstack.cli.transfer.patterns import Pattern, walk
 from varstack.cli.transfer.set_reader import SetReader
+from varstack.cli.transfer.targets import Chosen, target_for, target_of
 from varstack.engine.bundle.paths import is_metadata
-from varstack.model.exact_json import Document
-from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 
 TFVARS = (".tfvars", ".tfvars.json")
-
-
-class Chosen(NamedTuple):
-    """From the options. A name fills in for a placeholder that the pattern lacks, and else picks files."""
-
-    environment: str | None
-    module: str | None
-    set: str | None
-
-
-class Target(NamedTuple):
-    """A set as `environment/name`, and the module that it is limited to."""
-
-    place: str
-    module: str | None
-
-    @property
-    def settings(self) -> Document:
-        return {"modules": [self.module]} if self.module else {}
 
 
 def read_tree(top: Path, pattern: Pattern | None, chosen: Chosen) -> Contents:
@@ -45,7 +22,11 @@ def read_tree(top: Path, pattern: Pattern | None, chosen: Chosen) -> Contents:
     with progress("Reading files", len(files)) as work:
         for path, relative in files.items():
             try:
-                if target := target_for(pattern, relative, chosen) if pattern else _target(path, {}, chosen):
+                if (
+                    target := target_for(pattern, relative, chosen)
+                    if pattern
+                    else target_of(path, {}, chosen)
+                ):
                     reader.add(path, target.place, target.settings)
             except CommandError as failure:
                 reader.problems += failure.lines()
@@ -73,23 +54,3 @@ def _matching(top: Path, pattern: Pattern) -> dict[Path, str]:
     if missed:
         warn("not_imported", f"the pattern leaves out {counted(len(missed), 'tfvars file')}", some_of(missed))
     return matching
-
-
-def target_for(pattern: Pattern, file: str, chosen: Chosen) -> Target | None:
-    """None if the file doesn't fit, or is not among those chosen."""
-    names = pattern.match(file)
-    return None if names is None else _target(Path(file), names, chosen)
-
-
-def _target(path: Path, names: Mapping[str, str], chosen: Chosen) -> Target | None:
-    given = {kind: name for kind, name in chosen._asdict().items() if name}
-    if any(given.get(kind, name) != name for kind, name in names.items()):
-        return None
-    for kind, name in (given := given | dict(names)).items():
-        if len(name) > MAX_NAME_LENGTH or not re.fullmatch(NAME_PATTERN, name):
-            detail = 'A name starts with a letter or digit, and goes on with those, ".", "_" or "-".'
-            raise CommandError("invalid_name", f'{path}: no {kind} can be named "{name}"', detail)
-    module = given.get("module")
-    # Each module of the pattern needs a set of its own, to be limited to.
-    parts = [module, given.get("set")] if "module" in names else [given.get("set") or module or "main"]
-    return Target(f"{given['environment']}/{'-'.join(filter(None, parts))}", module)

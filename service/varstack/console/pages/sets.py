@@ -6,11 +6,11 @@ from functools import partial
 from flask import Response
 
 from varstack.api.parsing import load
+from varstack.api.routes.sets import ImportQuery
 from varstack.api.routing import PathNames
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import PageQuery, RevisionQuery
 from varstack.api.schemas.fields import Strict
-from varstack.api.schemas.sets import ImportQuery
 from varstack.console.attempts import attempt, onward
 from varstack.console.confirming import Confirmation
 from varstack.console.forms import Form

@@ -90,11 +90,15 @@ class Assignment:
 
 @dataclass(frozen=True, slots=True)
 class Stored:
-    """The assignments of the sets that apply, by tier, each lowest first."""
+    """The assignments of the sets that apply, by tier, each lowest first.
+
+    `automatic` came from files that Terraform loads unasked, so they rank among the request's by name.
+    """
 
     fallback: tuple[Assignment, ...] = ()
     normal: tuple[Assignment, ...] = ()
     enforced: tuple[Assignment, ...] = ()
+    automatic: tuple[Assignment, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,11 @@
 """The order of the sources."""
 
+import heapq
+import posixpath
 from collections.abc import Container, Sequence
 
 from varstack.engine.resolution.inputs import Assignment, Stored
-from varstack.engine.resolution.request import Request
+from varstack.engine.resolution.request import Request, loading_order
 
 
 def levels(stored: Stored, request: Request) -> tuple[Sequence[Assignment], ...]:
@@ -11,12 +13,23 @@ def levels(stored: Stored, request: Request) -> tuple[Sequence[Assignment], ...]
     return (
         stored.fallback,
         request.env_vars,
-        request.files,
+        _automatic_files(stored, request),
         stored.normal,
         request.args,
         request.values,
         stored.enforced,
     )
+
+
+def _automatic_files(stored: Stored, request: Request) -> Sequence[Assignment]:
+    """The stored files and the request's, in Terraform's order. Of two with one name, the request's wins."""
+    if not (stored.automatic and request.files):
+        return stored.automatic or request.files
+
+    def order(assignment: Assignment) -> tuple[bool, str]:
+        return loading_order(posixpath.basename(assignment.source.file or assignment.source.name or ""))
+
+    return list(heapq.merge(stored.automatic, request.files, key=order))
 
 
 def sort_by_variable(

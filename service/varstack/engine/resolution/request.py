@@ -61,6 +61,11 @@ def read_request(inputs: Inputs, budget: Budget) -> Request:
     return request
 
 
+def loading_order(name: str) -> tuple[bool, str]:
+    """A key that sorts the names of the files that Terraform loads unasked, lowest first."""
+    return name.endswith(_AUTO_SUFFIXES), name
+
+
 def _read_var(text: str, source: Source, problems: list[Diagnostic]) -> list[Assignment]:
     name, equals, value = text.partition("=")
     if equals and not name.endswith(" "):
@@ -84,8 +89,8 @@ class _Files:
         self._parsed: dict[str, Mapping[str, Attribute]] = {}
 
     def automatic(self) -> list[str]:
-        automatic = sorted(name for name in self._texts if name.endswith(_AUTO_SUFFIXES) and "/" not in name)
-        return [name for name in _FIRST_FILES if name in self._texts] + automatic
+        names = (name for name in self._texts if name in _FIRST_FILES or name.endswith(_AUTO_SUFFIXES))
+        return sorted((name for name in names if "/" not in name), key=loading_order)
 
     def assignments(self, name: str, argument: int | None) -> list[Assignment]:
         source = Source(SourceKind.FILE, name, argument=argument)

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from varstack.model.names import EVERYTHING, matches, overlap
+from varstack.model.names import EVERYTHING, covers, matches, overlap
 from varstack.model.refusals import Code, Reason, RefusalError
 
 
@@ -41,7 +41,7 @@ class Powers(NamedTuple):
 _READING = frozenset({Permission.READ, Permission.READ_MODULES, Permission.REPORT})
 ROLES = {
     Role.READER: Powers(_READING, by_environment=True, by_module=False),
-    Role.WRITER: Powers(_READING | {Permission.WRITE}, by_environment=True, by_module=False),
+    Role.WRITER: Powers(_READING | {Permission.WRITE}, by_environment=True, by_module=True),
     Role.RESOLVER: Powers(
         frozenset({Permission.REPORT, Permission.REVEAL}), by_environment=True, by_module=True
     ),
@@ -67,6 +67,11 @@ class Grant:
     def module_scope(self) -> tuple[str, ...]:
         return self.modules if ROLES[self.role].by_module else EVERYTHING
 
+    def modules_for(self, permission: Permission) -> tuple[str, ...]:
+        """A writer's modules bound what it writes. It reads as a reader does."""
+        is_bounded = self.role is not Role.WRITER or permission is Permission.WRITE
+        return self.module_scope if is_bounded else EVERYTHING
+
 
 @dataclass(frozen=True, slots=True)
 class SignIn:
@@ -82,7 +87,10 @@ class SignIn:
 
 @dataclass(frozen=True, slots=True)
 class Actor:
-    """Who acts: a token's holder, a CI job or a person. `claims` are what the audit keeps of a sign-in."""
+    """Who acts: a token's holder, a CI job or a person. `claims` are what the audit keeps of a sign-in.
+
+    While `previewing`, which is for a dry run, the right to read counts as the right to write and to upload.
+    """
 
     id: str
     name: str
@@ -90,6 +98,7 @@ class Actor:
     expires_at: datetime | None = None
     claims: Mapping[str, str] | None = None
     sign_in: SignIn | None = None
+    previewing: bool = False
 
     def is_same_person(self, other: "Actor") -> bool:
         """Tokens with one name are one person's. So are the sign-ins of one subject, under any name."""
@@ -98,8 +107,8 @@ class Actor:
 
     def may(self, permission: Permission, environment: str | None = None, module: str | None = None) -> bool:
         """A scope that isn't given is not asked about: any environment, or any module, will do."""
-        return any(
-            module is None or matches(grant.module_scope, module)
+        return self._previews(permission, environment) or any(
+            module is None or matches(grant.modules_for(permission), module)
             for grant in self._grants(permission, environment)
         )
 
@@ -109,6 +118,18 @@ class Actor:
         """The refusal names nothing, so it is the same whether or not the thing exists."""
         if not self.may(permission, environment, module):
             raise forbidden(permission)
+
+    def may_write_for(self, environment: str, module_globs: Iterable[str]) -> bool:
+        """Whether it may write, there, for every module that these globs match."""
+        scopes = [
+            glob for grant in self._grants(Permission.WRITE, environment) for glob in grant.module_scope
+        ]
+        return self._previews(Permission.WRITE, environment) or (
+            bool(scopes) and covers(scopes, module_globs)
+        )
+
+    def only_previews(self, environment: str) -> bool:
+        return self.previewing and not self._grants(Permission.WRITE, environment)
 
     def may_reveal_set(self, environment: str, module_globs: Iterable[str]) -> bool:
         """Whether it resolves, there, some module that a set with these globs applies to."""
@@ -122,6 +143,10 @@ class Actor:
 
     def may_everywhere(self, permission: Permission) -> bool:
         return any("*" in grant.environment_scope for grant in self._grants(permission, None))
+
+    def _previews(self, permission: Permission, environment: str | None) -> bool:
+        is_change = permission in (Permission.WRITE, Permission.PUBLISH)
+        return self.previewing and is_change and self.may(Permission.READ, environment)
 
     def _grants(self, permission: Permission, environment: str | None) -> list[Grant]:
         return [

@@ -7,7 +7,7 @@ from varstack.model.access.grants import Actor
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.set_write import SetWrite
-from varstack.model.changes.syncs import SyncWrite
+from varstack.model.repositories.records import SyncWrite
 from varstack.model.review.proposal import Decision, Proposal
 
 

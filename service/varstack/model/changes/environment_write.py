@@ -32,6 +32,17 @@ class EnvironmentWrite:
         return msgspec.convert(_patched(stored, self.settings), EnvironmentSettings)
 
 
+def merge_patch(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+    """The JSON merge patch that turns the old settings into the new ones."""
+    patch = {name: new.get(name) for name in {**old, **new} if old.get(name) != new.get(name)}
+    return {
+        name: merge_patch(old[name], value)
+        if isinstance(value, Mapping) and isinstance(old.get(name), Mapping)
+        else value
+        for name, value in patch.items()
+    }
+
+
 def _patched(stored: object, patch: object) -> object:
     if not isinstance(patch, Mapping):
         return patch

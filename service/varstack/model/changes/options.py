@@ -17,6 +17,8 @@ class WriteOptions:
     `based_on` is the revision that the author saw. Only a later change to what the write touches refuses it.
     `managed_by` is the repository whose sets it may change. With `propose`, a write that needs review is
     kept as a proposal; with `emergency` it is saved without.
+    `force` accepts new errors, and `override` writes over what a repository keeps. If `override` isn't given,
+    `force` does both, or with `force_once` whichever is needed first.
     With `summary`, the answer groups equal effects.
     """
 
@@ -30,6 +32,17 @@ class WriteOptions:
     summary: bool = False
     propose: bool = False
     emergency: bool = False
+    override: bool | None = None
+    force_once: bool = False
+
+    @property
+    def overrides(self) -> bool:
+        """Whether it may write over a value that a repository keeps, without using up its `force`."""
+        return self.force and not self.force_once if self.override is None else self.override
+
+    @property
+    def is_forced(self) -> bool:
+        return self.force or bool(self.override)
 
     def check_resource(self, revision: int | None) -> None:
         """`revision` last changed the resource, or is None if there is none yet."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from varstack.model.modules.versions import Declared
+from varstack.model.repositories.records import Repositories
 from varstack.model.sets.copy_links import CopyLink, StoredVersion
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import SetSettings
@@ -59,6 +60,13 @@ class Catalogue:
     def last_settings(self, environments: Collection[str]) -> dict[tuple[str, str], SetSettings]:
         """The settings of each set that these environments have, or had when it was deleted."""
         return {}
+
+    def repositories(self) -> Repositories:
+        return Repositories({})
+
+    def names_from_files(self, variables: Collection[str]) -> set[str]:
+        """Those of the names that some set has from a repository's file."""
+        return set()
 
     def last_revision_with(self, environment: str) -> int | None:
         """The last revision at which a deleted environment still stood."""

@@ -10,11 +10,12 @@ from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.collisions import collisions
 from varstack.model.changes.options import check_revision, collided
-from varstack.model.changes.syncs import refuse_if_managed_elsewhere
 from varstack.model.drafting.environments import draft_environment_deletions, draft_environments
+from varstack.model.drafting.module_scopes import refuse_beyond_scope
 from varstack.model.drafting.modules import draft_uploads
 from varstack.model.drafting.never_declared import warn_of_never_declared
 from varstack.model.drafting.purging import draft_purge
+from varstack.model.drafting.repositories import protect_repositories
 from varstack.model.drafting.sensitivity import mark_new_copies
 from varstack.model.drafting.sets import check_entries, draft_set, draft_set_deletion, warn_of_shadows
 from varstack.model.drafting.temporary import mark_overrides_of_new_secrets, set_temporary_values_apart
@@ -61,26 +62,21 @@ def draft_changes(write: DraftWrite) -> None:
                 before = snapshot.variable_set(*place)
                 check_revision(change.expected_revision, before.stamp.revision if before else None)
                 draft_set(write, *place, change)
-    _refuse_managed_sets(write)
     draft_environment_deletions(write, [name for name, change in changes.environments.items() if not change])
+    for purge in changes.purges:
+        draft_purge(write, purge)
+    refuse_beyond_scope(write)
+    protect_repositories(write)
     mark_overrides_of_new_secrets(write)
     mark_new_copies(write)
     warn_of_shadows(write)
     warn_of_never_declared(write)
-    for purge in changes.purges:
-        draft_purge(write, purge)
     for record in changes.records:
         write.events.append(record.event)
         if record.kind == SECRET_STORE_KIND:
             store = msgspec.json.decode(record.content, type=SecretStore) if record.content else None
             write.draft.changed_stores[record.name] = store
     write.events += [token.event for token in changes.tokens]
-
-
-def _refuse_managed_sets(write: DraftWrite) -> None:
-    for place, after in write.draft.changed_sets.items():
-        if not write.options.force and (before := write.snapshot.variable_set(*place)):
-            refuse_if_managed_elsewhere(before, after, write.options.managed_by)
 
 
 def _refuse_collisions(write: DraftWrite) -> None:

@@ -31,6 +31,8 @@ def with_content(write: DraftWrite, target: StoredName, entry: EntryWrite) -> En
         merge=original.merge if entry.merge is None else entry.merge,
     )
     sensitive = origin.variable in source.sensitive
+    if sensitive and origin.environment == target.environment and not _may_move(write, source):
+        raise forbidden(Permission.REVEAL)
     if entry.copy_at is not None and (origin == target or _is_rollback(write, target)):
         return _restored(write, target, taken, sensitive)
     leaves = sensitive and origin.environment != target.environment
@@ -40,6 +42,14 @@ def with_content(write: DraftWrite, target: StoredName, entry: EntryWrite) -> En
         raise forbidden(Permission.REVEAL)
     _count_copy(write, original.content)
     return replace(taken, sensitive=entry.sensitive or sensitive)
+
+
+def _may_move(write: DraftWrite, source: VariableSet) -> bool:
+    """Otherwise a writer for some modules could give them the secrets of others."""
+    globs = source.settings.module_globs
+    return write.actor.may_write_for(source.environment, globs) or write.actor.may_reveal_set(
+        source.environment, globs
+    )
 
 
 def _is_rollback(write: DraftWrite, target: StoredName) -> bool:

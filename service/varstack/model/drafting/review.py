@@ -19,7 +19,8 @@ def with_review(
     standing = review_of(write, name)
     if "review" not in change.settings:
         return msgspec.structs.replace(settings, review=standing)
-    if settings.review != standing and not write.actor.may(Permission.ADMINISTER):
+    may_change = write.actor.may(Permission.ADMINISTER) or write.actor.only_previews(name)
+    if settings.review != standing and not may_change:
         raise RefusalError(Code.FORBIDDEN, f"Only an admin may change the review of {name}.")
     return settings
 

@@ -105,9 +105,8 @@ def _knows(write: DraftWrite, before: VariableSet | None, entry: Entry) -> bool:
     actor = write.actor
     if not (before and write.options.managed_by and entry.file):
         return False
-    return entry.stamp.actor == actor.name or actor.may_reveal_set(
-        before.environment, before.settings.module_globs
-    )
+    wrote_it = entry.stamp.actor == actor.name and not actor.only_previews(before.environment)
+    return wrote_it or actor.may_reveal_set(before.environment, before.settings.module_globs)
 
 
 def draft_set_deletion(write: DraftWrite, before: VariableSet) -> None:

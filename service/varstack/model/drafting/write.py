@@ -1,7 +1,7 @@
 """A write while it is being drafted, and what drafting may ask about the stored state."""
 
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from varstack.engine.budget import Budget
 from varstack.engine.bundle.files import Bundle
@@ -18,6 +18,7 @@ from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.drafting.sensitivity_index import SensitivityIndex
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
+from varstack.model.resolution.policy import under_policy
 from varstack.model.state import State
 
 
@@ -68,6 +69,7 @@ class DraftWrite:
         self.events: list[Event] = []
         self.warnings: list[Diagnostic] = []
         self.copied_bytes = 0
+        self.force_is_spent = False
 
     @cached_property
     def sensitivity(self) -> SensitivityIndex:
@@ -81,6 +83,13 @@ class DraftWrite:
     def budget(self) -> Budget:
         """The budget for the values that the write works out itself."""
         return Budget(self.limits)
+
+    def escalated_warnings(self) -> Iterator[tuple[Diagnostic, str]]:
+        """The warnings that their environment's policy makes errors, each with that environment."""
+        for warning in self.warnings:
+            if owner := self.draft.environment(warning.source.environment or "") if warning.source else None:
+                judged = under_policy([warning], owner.settings.policy)
+                yield from ((error, owner.name) for error in judged if error.is_error)
 
     def snapshot_at(self, revision: int | None) -> StoredState:
         """The state at a past revision. Without a database there is only the present."""

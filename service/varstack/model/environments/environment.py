@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from varstack.model.names import LATEST
+from varstack.model.names import LATEST, matches
 from varstack.model.stamps import Stamp
 
 
@@ -38,6 +38,7 @@ class EnvironmentSettings(msgspec.Struct, frozen=True, kw_only=True):
     expires_at: datetime | None = None
     advisory: bool = False
     review: Review | None = None
+    retired: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +48,9 @@ class Environment:
     stamp: Stamp
 
     def may_fetch(self, module: str) -> bool:
-        return not self.settings.uses or module in self.settings.uses
+        """With no pins it serves any module, but for those that a sync has retired."""
+        uses = self.settings.uses
+        return module in uses if uses else not matches(self.settings.retired, module)
 
     def version_of(self, module: str) -> str:
         return self.settings.uses.get(module, LATEST)

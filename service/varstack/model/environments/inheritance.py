@@ -1,20 +1,26 @@
 """The order in which an environment sees its ancestors."""
 
+from collections.abc import Callable, Iterable
+
 from varstack.engine.limits import Limits
 from varstack.model.refusals import Code, RefusalError, over_limit
 from varstack.model.state import State
 
 
 def lineage(state: State, name: str) -> list[str]:
-    """The environment's ancestors and then itself, weakest first.
+    """The environment's ancestors and then itself, weakest first."""
+    return lineage_by(lambda member: state.require_environment(member).settings.inherits, name)
 
-    A child follows its parents, a later parent an earlier one, and an ancestor that is reached
-    twice keeps its first place.
+
+def lineage_by(parents: Callable[[str], Iterable[str]], name: str) -> list[str]:
+    """The lineage by these parents.
+
+    A child follows its parents, and a later parent an earlier one. One reached twice keeps its first place.
     """
     order: dict[str, None] = {}
 
     def visit(current: str) -> None:
-        for parent in state.require_environment(current).settings.inherits:
+        for parent in parents(current):
             if parent not in order:
                 visit(parent)
         order[current] = None

@@ -4,16 +4,21 @@ from collections.abc import Iterable
 
 from varstack.engine.diagnostics import Tier
 from varstack.model.access.grants import Actor, Permission
+from varstack.model.changes.draft import Draft
 from varstack.model.environments.inheritance import lineage
 from varstack.model.names import matches
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.state import State
 
 
-def check_new_parents(actor: Actor, state: State, child: str, parents: Iterable[str]) -> None:
+def check_new_parents(actor: Actor, draft: Draft, child: str, parents: Iterable[str]) -> None:
+    """A parent that the same write makes has no secrets yet, and the writer could as well name its heirs."""
     for name in parents:
-        parent = state.environment(name)
-        if not (actor.may_reveal_all(name) or (parent and matches(parent.settings.heirs, child))):
+        parent = draft.environment(name)
+        is_new = parent is not None and draft.base.environment(name) is None
+        is_previewed = actor.only_previews(child) and actor.may(Permission.READ, name)
+        is_heir = parent is not None and matches(parent.settings.heirs, child)
+        if not (is_new or is_previewed or is_heir or actor.may_reveal_all(name)):
             raise RefusalError(
                 Code.FORBIDDEN,
                 "This token may not add that parent. Inheriting exposes a parent's secrets, so it needs "

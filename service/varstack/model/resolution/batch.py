@@ -95,7 +95,7 @@ class BatchResolver:
         options, like = self._options_of(use.basis, module, part), self._last.get((version, part))
         resolved = resolve_sets(self.state, version, module, use.sets, stored, policy, options, like)
         self._last[version, part] = resolved
-        entries = len(stored.fallback) + len(stored.normal) + len(stored.enforced)
+        entries = len(stored.fallback) + len(stored.automatic) + len(stored.normal) + len(stored.enforced)
         self.effort += resolved.baseline.effort + _STEPS_PER_RESOLUTION + len(variables) + entries
         return resolved
 

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs
+from varstack.model.repositories.checkout import Checkout
 from varstack.model.resolution.tfvars import TfvarsFormat
 
 
@@ -14,6 +15,7 @@ class ResolveRequest:
     """What to resolve. `module_files` stand in for an uploaded version, with its root at `module_path`.
 
     `dialect` and `workspace`, if given, beat the version's and the environment's.
+    `checkout` has the files of values that the caller's repository holds.
     """
 
     environment: str | None = None
@@ -30,3 +32,4 @@ class ResolveRequest:
     dialect: Dialect | None = None
     workspace: str | None = None
     children: bool = True
+    checkout: Checkout | None = None

@@ -10,7 +10,7 @@ from varstack.model.audit.events import Action
 from varstack.model.changes.change_set import ChangeSet, ModuleWrite, Purge
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.set_write import EntryWrite, SetWrite
-from varstack.model.changes.syncs import SyncWrite
+from varstack.model.repositories.records import SyncWrite
 from varstack.model.sets.entries import StoredName, decode_content, encode_content
 from varstack.model.sets.variable_set import SetSettings
 

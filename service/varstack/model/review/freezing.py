@@ -1,14 +1,12 @@
 """A write as a proposal keeps it: only what it changes, with nothing left to work out later."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
 
 import msgspec
 
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.draft import Draft
-from varstack.model.changes.environment_write import EnvironmentWrite
+from varstack.model.changes.environment_write import EnvironmentWrite, merge_patch
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.environments.environment import Environment
 from varstack.model.sets.entries import Entry, Purged
@@ -40,17 +38,7 @@ def _environment_write(before: Environment | None, after: Environment) -> Enviro
     new = msgspec.to_builtins(after.settings)
     if before is None:
         return EnvironmentWrite(new, whole=True)
-    return EnvironmentWrite(_merge_patch(msgspec.to_builtins(before.settings), new))
-
-
-def _merge_patch(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
-    patch = {name: new.get(name) for name in {**old, **new} if old.get(name) != new.get(name)}
-    return {
-        name: _merge_patch(old[name], value)
-        if isinstance(value, Mapping) and isinstance(old.get(name), Mapping)
-        else value
-        for name, value in patch.items()
-    }
+    return EnvironmentWrite(merge_patch(msgspec.to_builtins(before.settings), new))
 
 
 def _set_write(change: SetWrite, before: VariableSet | None, after: VariableSet, revision: int) -> SetWrite:

@@ -10,8 +10,6 @@ from varstack.model.names import is_literal
 from varstack.model.sets.variable_set import SetSettings, VariableSet
 from varstack.model.state import State
 
-# An enforced set is an ancestor's rule for its descendants, so there the environments count backwards.
-DIRECTION = {Tier.FALLBACK: 1, Tier.NORMAL: 1, Tier.ENFORCED: -1}
 _HEIGHT = {tier: height for height, tier in enumerate(Tier)}
 
 
@@ -25,9 +23,13 @@ def layers(state: State, environment: str) -> list[VariableSet]:
         if owner == environment or found.settings.inheritable
     ]
 
-    def precedence(found: VariableSet) -> tuple[int, int, int, str]:
-        tier = found.settings.tier
-        return _HEIGHT[tier], DIRECTION[tier] * place[found.environment], found.settings.rank, found.name
+    def precedence(layer: VariableSet) -> tuple[int, int, int, str]:
+        tier, rank, depth = layer.settings.tier, layer.settings.rank, place[layer.environment]
+        if tier is Tier.AUTOMATIC:
+            # Terraform ranks the files that it loads unasked by name, whichever environment holds them.
+            return _HEIGHT[tier], rank, depth, layer.name
+        # An enforced set is an ancestor's rule for its descendants, so there the ancestor wins.
+        return _HEIGHT[tier], -depth if tier is Tier.ENFORCED else depth, rank, layer.name
 
     return sorted(seen, key=precedence)
 
@@ -71,7 +73,7 @@ def stored_values(
     assignments: Callable[[VariableSet], Iterable[Assignment]] = attrgetter("assignments"),
 ) -> Stored:
     """Layers as the engine takes them."""
-    tiers: tuple[list[Assignment], ...] = ([], [], [])
-    for found in sets:
-        tiers[_HEIGHT[found.settings.tier]].extend(assignments(found))
-    return Stored(*map(tuple, tiers))
+    tiers: dict[Tier, list[Assignment]] = {tier: [] for tier in Tier}
+    for layer in sets:
+        tiers[layer.settings.tier].extend(assignments(layer))
+    return Stored(**{tier.value: tuple(held) for tier, held in tiers.items()})

@@ -236,7 +236,7 @@ class Placer:
                 wins = standing(rival.settings, rival.name) > own_standing
             else:
                 wins = tier is Tier.ENFORCED or (
-                    tier is Tier.NORMAL and placement.settings.tier is Tier.FALLBACK
+                    tier is Tier.NORMAL and placement.settings.tier in (Tier.FALLBACK, Tier.AUTOMATIC)
                 )
             if not wins:
                 return

@@ -32,7 +32,7 @@ class SetSettings:
         return self.modules or EVERYTHING
 
     def applies_to(self, module: str) -> bool:
-        return not self.modules or matches(self.modules, module)
+        return not self.modules or module in self.modules or matches(self.modules, module)
 
     def applies_to_any(self, modules: Collection[str]) -> bool:
         if self.modules and all(map(is_literal, self.modules)):

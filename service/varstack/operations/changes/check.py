@@ -1,6 +1,6 @@
 """Resolving a draft wherever it has an effect, before it is committed."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -11,10 +11,10 @@ from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect, Impact, ImpactCheck
+from varstack.model.changes.masking import MaskedDraft
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, Reason, RefusalError, refusal_of
 from varstack.model.resolution.basis import Basis
-from varstack.model.resolution.policy import under_policy
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.valid_bases import KeptBases
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
@@ -41,14 +41,14 @@ class Check:
     def diagnostics(self) -> list[DiagnosticView]:
         return [*self.errors, *diagnostic_views([self.gap] if self.gap else [])]
 
-    def refuse_unless_passed(self) -> None:
+    def refuse_unless_passed(self, reason: Reason) -> None:
         if self.errors or self.blocked_elsewhere:
-            raise self._would_break()
+            raise self._would_break(reason)
         if self.gap and self.gap.is_error:
             advice = f"{self.gap.detail} To save the write anyway, force it."
             raise refusal_of(Code.LIMIT_EXCEEDED, [replace(self.gap, detail=advice)])
 
-    def _would_break(self) -> RefusalError:
+    def _would_break(self, reason: Reason) -> RefusalError:
         if self.errors:
             first, *others = self.errors
             place = " in ".join(name for name in (first.module, first.environment) if name)
@@ -65,16 +65,30 @@ class Check:
             Code.WOULD_BREAK,
             f"The write would break {cause}",
             members=members,
-            reason=Reason.NEEDS_FORCE,
+            reason=reason,
         )
 
 
 def check_write(write: PendingWrite) -> Check:
-    """Raises RefusalError if it doesn't pass, and isn't forced."""
+    """Raises RefusalError if it doesn't pass, and isn't forced.
+
+    What leaves no trace in the audit, a dry run or a refusal of new rules, tells nothing of a stored secret
+    that the caller may not see.
+    """
     if not write.events:
         return Check()
-    unpinned = _if_unpinned(write) if write.options.dry_run and write.draft.uploads else None
-    return _judge(write, _assess(write, write.draft, reach(write)), unpinned)
+    masked = write.draft if write.actor.may(Permission.ADMINISTER) else MaskedDraft(write.draft, write.actor)
+    if write.options.dry_run:
+        unpinned = _if_unpinned(write, masked) if write.draft.uploads else None
+        return _judge(write, _assess(write, masked, reach(write)), unpinned)
+    try:
+        return _judge(write, _assess(write, write.draft, reach(write)))
+    except RefusalError as refusal:
+        if masked is write.draft or not write.draft.uploads:
+            raise
+        _judge(write, _assess(write, masked, reach(write)))
+        detail = "The write would break a module, by a rule that reads a secret which this token may not see."
+        raise RefusalError(Code.WOULD_BREAK, detail, reason=refusal.reason) from None
 
 
 def check_again(write: PendingWrite, earlier: Check, stale: set[str]) -> Check:
@@ -127,7 +141,7 @@ def _assess(write: PendingWrite, draft: Draft, environments: Collection[str]) ->
 
 
 def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) -> Check:
-    actor, limits, effects = write.context.actor, write.context.limits, impact.effects
+    actor, limits, effects = write.context.actor, write.context.limits, _held_to_sync(write, impact.effects)
     may_read, summary = cache(partial(actor.may, Permission.READ)), write.options.summary
     hidden = [effect for effect in effects if not may_read(effect.environment)]
     blocking = [effect for effect in effects if effect.blocking and may_read(effect.environment)]
@@ -139,7 +153,8 @@ def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) 
     check = Check(
         effects=effects,
         impact=effect_views(effects, actor, limits, summary=summary),
-        errors=errors + _escalated(write.draft, write.warnings),
+        errors=errors
+        + [view for error, owner in write.escalated_warnings() for view in diagnostic_views([error], owner)],
         broken_elsewhere=sum(any(found.is_error for found in effect.diagnostics) for effect in hidden),
         blocked_elsewhere=any(effect.blocking for effect in hidden),
         impact_if_unpinned=effect_views(unpinned.effects, actor, limits, summary=summary)
@@ -148,9 +163,23 @@ def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) 
         gap=impact.gap or (unpinned.gap if unpinned else None),
         valid=impact.valid,
     )
-    if not write.options.force:
-        check.refuse_unless_passed()
+    if write.force_is_spent or not write.options.force:
+        check.refuse_unless_passed(Reason.NEEDS_BOTH if write.force_is_spent else Reason.NEEDS_FORCE)
     return check
+
+
+def _held_to_sync(write: PendingWrite, effects: list[Effect]) -> list[Effect]:
+    """A repository's first sync may bring errors to the pairs that it adds. A later one may bring none."""
+    sync = write.changes.sync
+    if sync is None or sync.record.number == 1:
+        return effects
+    own = write.draft.environments(sync.record.environments)
+    return [
+        replace(effect, blocking=tuple(each for each in effect.diagnostics if each.is_error))
+        if effect.environment in own and not own[effect.environment].settings.advisory
+        else effect
+        for effect in effects
+    ]
 
 
 def _first_of_each_kind(effects: list[Effect]) -> list[Effect]:
@@ -160,18 +189,8 @@ def _first_of_each_kind(effects: list[Effect]) -> list[Effect]:
     return [effect for alike in kinds.values() for effect in alike[:MOST_NAMED]]
 
 
-def _escalated(draft: Draft, warnings: Iterable[Diagnostic]) -> list[DiagnosticView]:
-    errors = []
-    for warning in warnings:
-        owner = draft.environment(warning.source.environment or "") if warning.source else None
-        if owner:
-            judged = under_policy([warning], owner.settings.policy)
-            errors += diagnostic_views([found for found in judged if found.is_error], owner.name)
-    return errors
-
-
-def _if_unpinned(write: PendingWrite) -> Impact:
-    moved = write.draft.fork()
+def _if_unpinned(write: PendingWrite, draft: Draft) -> Impact:
+    moved = draft.fork()
     for user in write.draft.environments(reach(write)).values():
         uses = user.settings.uses
         unpinned = {**uses, **dict.fromkeys(write.draft.uploads.keys() & uses.keys(), LATEST)}

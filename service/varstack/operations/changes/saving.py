@@ -19,7 +19,7 @@ def save(transaction: Transaction, write: PendingWrite, check: Check) -> None:
         announce(transaction, write, open_proposal(transaction, write, check))
         return
     if changes.sync:
-        save_sync(transaction, changes.sync)
+        save_sync(transaction, changes.sync, makes_revision=bool(write.events))
     if not (write.events or changes.proposal):
         return
     decided = save_decision(transaction, write, check, changes.proposal) if changes.proposal else None
@@ -35,4 +35,4 @@ def save(transaction: Transaction, write: PendingWrite, check: Check) -> None:
         else:
             end_token(transaction, token.holder.id)
     announce(transaction, write, decided)
-    transaction.commit(write.events, write.options.message, write.options.force, oversight_of(write))
+    transaction.commit(write.events, write.options.message, write.options.is_forced, oversight_of(write))

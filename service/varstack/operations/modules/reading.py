@@ -1,12 +1,14 @@
 """Reading module versions and their declarations."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import msgspec
 
 from varstack.model.access.grants import Permission
 from varstack.model.modules.defaults import changed_secret_defaults
 from varstack.model.names import EVERYTHING, LATEST, matches
+from varstack.model.repositories.modules import module_keeper
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging, Word
 from varstack.operations.views.base import Page
@@ -21,18 +23,23 @@ from varstack.operations.views.modules import (
 )
 from varstack.operations.views.overview import DeclaredIn
 from varstack.store.state import catalogue
+from varstack.store.state.syncs import all_repositories
 
 
 def list_modules(context: RequestContext, paging: Paging) -> Page[ModuleView]:
     context.actor.require(Permission.READ_MODULES)
     latest = catalogue.latest_versions(context.snapshot, paging.after(Word, ""))
     readable = (found for found in latest if context.actor.may(Permission.READ_MODULES, module=found.module))
-    return paging.page(readable, lambda found: found.module, module_view)
+    keeper = partial(module_keeper, context.snapshot, all_repositories(context.store))
+    return paging.page(
+        readable, lambda each: each.module, lambda each: module_view(each, keeper(each.module))
+    )
 
 
 def get_module(context: RequestContext, module: str) -> ModuleView:
     context.actor.require(Permission.READ_MODULES, module=module)
-    return module_view(context.snapshot.require_module_version(module, LATEST))
+    keeper = module_keeper(context.snapshot, all_repositories(context.store), module)
+    return module_view(context.snapshot.require_module_version(module, LATEST), keeper)
 
 
 def list_versions(context: RequestContext, module: str, paging: Paging) -> Page[VersionSummary]:

@@ -16,8 +16,8 @@ from varstack.model.resolution.resolved_module import Verdict
 from varstack.model.resolution.stored_answer import StoredAnswer, origin_of
 from varstack.model.resolution.tfvars import Tfvars, TfvarsFormat
 from varstack.operations.context import RequestContext
+from varstack.operations.resolution.checkout import load_answer
 from varstack.operations.resolution.secrets import CompletedAnswer, complete_answer
-from varstack.operations.resolution.stored import load_stored_answer
 from varstack.operations.views.base import encode, fields_of
 from varstack.operations.views.reports import Report, report_view
 from varstack.operations.views.values import Discloser
@@ -34,7 +34,7 @@ class TfvarsAnswer:
 def fetch_tfvars(context: RequestContext, request: ResolveRequest) -> TfvarsAnswer:
     """Judges the variables alone. Refuses, with all problems at once, rather than give part of them."""
     context.actor.require(Permission.REVEAL, request.environment, request.module)
-    stored_answer = load_stored_answer(
+    stored_answer, request = load_answer(
         context, request, Options(request.ephemeral, may_reveal=True, limits=context.limits)
     )
     answered = complete_answer(context, stored_answer, request.inputs, read_secrets=True)
@@ -69,12 +69,12 @@ def valid_report(
 def _report(
     context: RequestContext, request: ResolveRequest, reveal: bool, preview: bool
 ) -> tuple[Report, Verdict]:
-    supplies = request.inputs or request.module_files is not None
+    supplies = request.inputs or request.module_files is not None or request.checkout
     context.actor.require(
         Permission.REVEAL if reveal or supplies else Permission.REPORT, request.environment, request.module
     )
     may_reveal = context.actor.may(Permission.REVEAL, request.environment, request.module)
-    stored_answer = load_stored_answer(
+    stored_answer, request = load_answer(
         context, request, Options(request.ephemeral, preview, may_reveal, context.limits)
     )
     answered = complete_answer(context, stored_answer, request.inputs, read_secrets=reveal)

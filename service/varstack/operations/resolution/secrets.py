@@ -64,6 +64,7 @@ def with_secrets(resolved_module: ResolvedModule, read: Mapping[Assignment, Secr
         filled(resolved_module.stored.fallback),
         filled(resolved_module.stored.normal),
         filled(resolved_module.stored.enforced),
+        filled(resolved_module.stored.automatic),
     )
 
 

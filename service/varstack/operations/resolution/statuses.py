@@ -1,30 +1,26 @@
 """Judging the modules that environments use, again only where something that they rest on has changed."""
 
 from collections.abc import Hashable
-from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
 from varstack.caching import footprint
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.resolution.inputs import Options
-from varstack.engine.resolution.report import Resolution
 from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
 from varstack.model.environments.inheritance import lineage
-from varstack.model.modules.versions import ModuleVersion
 from varstack.model.resolution.basis import Basis, basis_bytes
 from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.never_declared import undeclared_in
-from varstack.model.resolution.resolved_module import Verdict
 from varstack.operations.changes.valid_bases import KeptBases
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.resolution.secret_statuses import SecretReading
 from varstack.operations.views.base import Page
-from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.overview import (
     Status,
+    status_view,
 )
 from varstack.store.state.journal import MODULES, RECORDS, environment_subject, sets_subject
 from varstack.store.state.memory import Shelf
@@ -122,30 +118,6 @@ class _StatusesWithSecrets:
         resolver = self._resolver
         verdict = resolver.status(resolver.resolved_module(environment, module))
         return status_view(environment, resolver.version(environment, module), verdict)
-
-
-def status_view(environment: Environment, version: ModuleVersion, verdict: Verdict) -> Status:
-    return Status(
-        environment.name,
-        version.module,
-        version.version,
-        verdict.valid,
-        diagnostic_views(verdict.diagnostics),
-        _temporary(verdict.resolution) or None,
-        environment.settings.expires_at,
-        environment.settings.advisory,
-    )
-
-
-def _temporary(resolution: Resolution) -> dict[str, datetime]:
-    ends = {}
-    for name in sorted(resolution.assigned):
-        variable = resolution.variables[name]
-        if times := [
-            end for each in variable.stack[: variable.contributors] if (end := each.source.expires_at)
-        ]:
-            ends[name] = min(times)
-    return ends
 
 
 def status(

@@ -20,6 +20,7 @@ from varstack.model.resolution.request import ResolveRequest
 from varstack.model.resolution.resolved_module import resolve_module
 from varstack.model.resolution.stored_answer import StoredAnswer, answer_bytes, answer_of
 from varstack.model.stamps import Stamp
+from varstack.model.state import State
 from varstack.operations.context import RequestContext
 from varstack.store.state.journal import MODULES, environment_subject, module_sets_subjects, module_subject
 from varstack.store.state.memory import Shelf
@@ -50,14 +51,25 @@ def load_stored_answer(context: RequestContext, request: ResolveRequest, options
     return kept.as_of(snapshot.revision, request.workspace)
 
 
+def requested_module(
+    context: RequestContext, state: State, snapshot: Snapshot, request: ResolveRequest
+) -> tuple[ModuleVersion, Module]:
+    """The module that the request sends, or else the version that it names or that `state` pins."""
+    environment, name = _environment(context, state, request), request.module or ""
+    if request.module_files is not None:
+        return _inline_module(context, snapshot, request)
+    pinned = environment.version_of(name) if environment else LATEST
+    version = snapshot.require_module_version(name, request.version or pinned)
+    return version, snapshot.module(version, request.dialect)
+
+
 def _load(
     context: RequestContext, snapshot: Snapshot, request: ResolveRequest, options: Options, key: Hashable
 ) -> StoredAnswer:
     """What an outdated answer worked out is reused for the variables whose entries are the same."""
     environment, name = _environment(context, snapshot, request), request.module or ""
-    pinned = environment.version_of(name) if environment else LATEST
-    version = snapshot.require_module_version(name, request.version or pinned)
-    module, outdated = snapshot.module(version, request.dialect), snapshot.memory.last(_ANSWERS, key)
+    version, module = requested_module(context, snapshot, snapshot, request)
+    outdated = snapshot.memory.last(_ANSWERS, key)
     like = outdated.resolved_module if outdated and outdated.resolved_module.module is module else None
     resolved = resolve_module(snapshot, environment, version, module, options, like)
     answer = answer_of(snapshot.revision, version.version, resolved, outdated)
@@ -71,14 +83,17 @@ def _load(
     return snapshot.memory.keep(_ANSWERS, key, answer, answer_bytes(resolved), subjects, needs)
 
 
-def _environment(context: RequestContext, snapshot: Snapshot, request: ResolveRequest) -> Environment | None:
-    environment = snapshot.require_environment(request.environment) if request.environment else None
+def _environment(context: RequestContext, state: State, request: ResolveRequest) -> Environment | None:
+    environment = state.require_environment(request.environment) if request.environment else None
     if environment and not environment.may_fetch(request.module or ""):
         raise _not_used(context, environment, request.module or "")
     return environment
 
 
 def _not_used(context: RequestContext, environment: Environment, name: str) -> RefusalError:
+    if not environment.settings.uses:
+        detail = f'A sync took "{name}" out of {environment.name}. To serve it again, add it to the uses.'
+        return RefusalError(Code.MODULE_NOT_USED, detail)
     may_resolve = partial(context.actor.may, Permission.REPORT, environment.name)
     used = ", ".join(sorted(filter(may_resolve, environment.settings.uses))) or "other modules"
     detail = f'{environment.name} uses {used}, but not "{name}". Add it to the environment\'s uses.'

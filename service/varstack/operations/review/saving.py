@@ -54,7 +54,7 @@ def open_proposal(transaction: Transaction, write: PendingWrite, check: Check) -
         at=stamp.at,
         expires_at=stamp.at + timedelta(seconds=base.store.settings.proposal_lifetime_seconds),
         message=options.message,
-        forced=options.force,
+        forced=options.is_forced,
         managed_by=options.managed_by,
         owners=tuple(sorted({event.environment for event in write.events if event.environment})),
         needs=write.needs,
@@ -67,7 +67,7 @@ def open_proposal(transaction: Transaction, write: PendingWrite, check: Check) -
     )
     add_job(transaction.connection, job)
     event = proposal_event(Action.PROPOSAL_OPEN, proposal)
-    transaction.commit([event], options.message, options.force, Oversight(proposal.id))
+    transaction.commit([event], options.message, options.is_forced, Oversight(proposal.id))
     return proposal
 
 

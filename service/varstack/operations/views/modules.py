@@ -83,18 +83,19 @@ class VersionView(VersionSummary, frozen=True):
 
 
 class ModuleView(View, frozen=True):
-    """A module, and the upload of its latest version."""
+    """A module, and the upload of its latest version. `managed_by` is the repository that syncs it."""
 
     name: str
     latest: str
     revision: int
     actor: str
     at: datetime
+    managed_by: str | None = None
 
 
-def module_view(latest: ModuleVersion) -> ModuleView:
+def module_view(latest: ModuleVersion, managed_by: str | None) -> ModuleView:
     return ModuleView(
-        latest.module, latest.version, latest.stamp.revision, latest.stamp.actor, latest.stamp.at
+        latest.module, latest.version, latest.stamp.revision, latest.stamp.actor, latest.stamp.at, managed_by
     )
 
 

@@ -4,8 +4,12 @@ from datetime import datetime
 
 import msgspec
 
+from varstack.engine.resolution.report import Resolution
+from varstack.model.environments.environment import Environment
+from varstack.model.modules.versions import ModuleVersion
+from varstack.model.resolution.resolved_module import Verdict
 from varstack.operations.views.base import View
-from varstack.operations.views.diagnostics import DiagnosticView
+from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.modules import DeclarationView
 from varstack.operations.views.paths import PathChange
 from varstack.operations.views.sets import EntryView
@@ -87,3 +91,27 @@ class VariableUsage(View, frozen=True):
     declared: list[DeclaredIn]
     set: list[SetIn]
     last_read: LastRead | None
+
+
+def status_view(environment: Environment, version: ModuleVersion, verdict: Verdict) -> Status:
+    return Status(
+        environment.name,
+        version.module,
+        version.version,
+        verdict.valid,
+        diagnostic_views(verdict.diagnostics),
+        _temporary(verdict.resolution) or None,
+        environment.settings.expires_at,
+        environment.settings.advisory,
+    )
+
+
+def _temporary(resolution: Resolution) -> dict[str, datetime]:
+    ends = {}
+    for name in sorted(resolution.assigned):
+        variable = resolution.variables[name]
+        if times := [
+            end for each in variable.stack[: variable.contributors] if (end := each.source.expires_at)
+        ]:
+            ends[name] = min(times)
+    return ends

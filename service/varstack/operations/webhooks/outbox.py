@@ -103,7 +103,7 @@ def _change_data(write: PendingWrite) -> ChangeData:
         revision=write.draft.stamp.revision,
         actor=write.context.actor.name,
         message=write.options.message,
-        forced=write.options.force,
+        forced=write.options.is_forced,
         emergency=oversight.emergency,
         proposal=oversight.proposal,
         approvers=oversight.approvers,

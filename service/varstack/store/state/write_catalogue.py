@@ -2,16 +2,26 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import select
+from sqlalchemy import BigInteger, bindparam, select
 
 from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.modules.versions import Declared
+from varstack.model.repositories.records import Repositories
 from varstack.model.sets.copy_links import CopyLink, StoredVersion
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import SetSettings
 from varstack.store.state import catalogue, copy_links, history, proposals
+from varstack.store.state.rows import alive
 from varstack.store.state.snapshot import Snapshot
-from varstack.store.state.tables import sets
+from varstack.store.state.syncs import all_repositories
+from varstack.store.state.tables import entries, sets
+
+_FROM_FILES = (
+    select(entries.c.variable)
+    .where(entries.c.variable.in_(bindparam("names", expanding=True)), entries.c.file.is_not(None))
+    .where(alive(entries, bindparam("revision", type_=BigInteger)))
+    .distinct()
+)
 
 
 class StoredCatalogue(Catalogue):
@@ -57,6 +67,12 @@ class StoredCatalogue(Catalogue):
 
     def last_settings(self, environments: Collection[str]) -> dict[tuple[str, str], SetSettings]:
         return catalogue.last_settings(self._snapshot, environments)
+
+    def repositories(self) -> Repositories:
+        return all_repositories(self._snapshot.store)
+
+    def names_from_files(self, variables: Collection[str]) -> set[str]:
+        return {row.variable for row in self._snapshot.rows(_FROM_FILES, variables)}
 
     def last_revision_with(self, environment: str) -> int | None:
         return history.last_revision_with(self._snapshot.store, environment)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from varstack.cli.failures import CommandError
 from varstack.cli.repository.discovery.layout import Layout, Placement
 from varstack.cli.transfer.patterns import Pattern
-from varstack.cli.transfer.tfvars_tree import Chosen, Target, target_for
+from varstack.cli.transfer.targets import Chosen, Target, target_for
 from varstack.model.exact_json import Document
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from varstack.cli.local_inputs import automatic_files
 from varstack.cli.output.results import some_of
 from varstack.cli.repository import git
 from varstack.cli.repository.discovery.layout import GuessedModule, Layout
@@ -67,7 +68,7 @@ def _rule_guesses(rule: GuessedRule, layout: Layout) -> list[str]:
     table, files = rule.table, {each.file for each in rule.placements}
     guesses = []
     if "module" not in table and "{module}" not in table["pattern"]:
-        takers = "these modules" if "modules" in table else "all modules"
+        takers = "these modules" if "modules" in table else "this repository's modules"
         guesses.append(f"Shared by {takers}, each taking the names that it declares.")
     elif "module" in table:
         folder = layout.modules[table["module"]].root.path
@@ -85,4 +86,7 @@ def _rule_guesses(rule: GuessedRule, layout: Layout) -> list[str]:
 
 def _near_misses(top: Path, layout: Layout, rules: list[GuessedRule]) -> list[str]:
     placed = {placement.file for placement in layout.placements}
+    # A sync reads these whether or not a pattern names them.
+    roots = [Path(module.root.path) for module in layout.modules.values()]
+    placed |= {(root / name).as_posix() for root in roots for name in automatic_files(top / root)}
     return sorted({file for rule in rules for file in Pattern(rule.table["pattern"]).files(top)} - placed)

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from varstack.cli.output.results import Line, counted, some_of, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import effect_rows, settings_rows
-from varstack.cli.repository.syncing.planning import SyncPlan
 from varstack.cli.transfer.preview import changed_row, created_row
 from varstack.model.exact_json import Document, dumps
 
+_NOT_SETTINGS = {"name", "ancestors", "revision", "actor", "at"}
 _MOST_ROWS = 100
 # Past this many, as at a first sync, the values of a module that wasn't used before are only counted.
 _MOST_NEW_VALUES = 200
@@ -30,18 +30,25 @@ class Section(NamedTuple):
             yield [Styled(f"{indent}... and {more:,} more, which --json lists", "faint")]
 
 
-def sections(plan: SyncPlan, outcome: Document) -> list[Section]:
+def sections(outcome: Document) -> list[Section]:
     """The final values come first, since they are what a plan will see."""
     modules: list[Line] = [
         [Styled("+", "good"), name, version] for name, version in outcome.get("modules", {}).items()
     ]
     found = [
-        *_effects(plan, outcome["impact"]),
+        *_effects(outcome),
         Section("Module versions", modules),
         Section(
-            "Environments", [row for name in outcome["environments"] for row in _environment(plan, name)]
+            "Environments",
+            [row for change in outcome["environment_changes"].values() for row in _environment(change)],
         ),
-        Section("Sets", [_set_row(plan, place, after) for place, after in outcome["sets"].items()]),
+        Section(
+            "Sets",
+            [
+                _set_row(place, outcome["sets_before"].get(place), after)
+                for place, after in outcome["sets"].items()
+            ],
+        ),
     ]
     return [section for section in found if section.rows]
 
@@ -63,9 +70,12 @@ def text_lines(found: list[Section]) -> Iterator[Line]:
         yield from section.lines("  ")
 
 
-def _effects(plan: SyncPlan, effects: list[Document]) -> Iterator[Section]:
+def _effects(outcome: Document) -> Iterator[Section]:
+    effects, changes = outcome["impact"], outcome["environment_changes"]
+
     def is_new(effect: Document) -> bool:
-        return effect["module"] not in plan.stored.environments.get(effect["environment"], {}).get("uses", ())
+        change = changes.get(effect["environment"])
+        return bool(change) and effect["module"] not in (change["before"] or {}).get("uses", ())
 
     only_counted = sum(len(effect["changes"]) for effect in effects if is_new(effect)) > _MOST_NEW_VALUES
     counts: list[Line] = []
@@ -85,8 +95,9 @@ def _effects(plan: SyncPlan, effects: list[Document]) -> Iterator[Section]:
     yield Section("Newly used", counts)
 
 
-def _environment(plan: SyncPlan, name: str) -> Iterator[Line]:
-    before, after = plan.stored.environments.get(name), plan.environments[name]
+def _environment(both: Document) -> Iterator[Line]:
+    before, after = both["before"], both["after"]
+    name = after["name"]
     if before is None:
         yield [
             Styled("+", "good"),
@@ -94,7 +105,7 @@ def _environment(plan: SyncPlan, name: str) -> Iterator[Line]:
             f"uses {some_of(sorted(after['uses']), 5)}" if after["uses"] else "",
         ]
         return
-    fields = dict.fromkeys(sorted({*after, "description", "inherits", "heirs", "policy"} - {"if_match"}))
+    fields = dict.fromkeys(sorted(after.keys() - _NOT_SETTINGS))
     for mark, path, change in settings_rows(_given(before), _given(after), fields):
         yield [mark, f"{name} {path}", change]
 
@@ -105,8 +116,7 @@ def _given(settings: Document) -> Document:
     return {key: value for key, value in parts.items() if value or key == "uses"}
 
 
-def _set_row(plan: SyncPlan, place: str, after: Document | None) -> Line:
-    before = plan.stored.sets.get(place)
+def _set_row(place: str, before: Document | None, after: Document | None) -> Line:
     if before and after:
         return changed_row(place, before, after)
     if after:

@@ -1,0 +1,152 @@
+"""What a repository's files hold, as `POST /syncs` and `check --all` load it. It imports no Flask."""
+
+from base64 import b64decode
+from dataclasses import replace
+from typing import Any
+
+from marshmallow import ValidationError, post_load, pre_load
+from marshmallow.fields import Field
+
+from varstack.api.schemas import fields
+from varstack.api.schemas.changes import MOST_CHANGES, MOST_MODULES, ModuleFiles, set_places, split_places
+from varstack.api.schemas.environments import EnvironmentBody, variable_glob
+from varstack.api.schemas.fields import Strict
+from varstack.api.schemas.sets import EntryBody, SetSettingsBody
+from varstack.model.changes.set_write import SetWrite
+from varstack.model.refusals import Code, RefusalError
+from varstack.model.repositories.checkout import Checkout, CheckoutFile, CheckoutUse
+from varstack.model.repositories.files import RepositoryFiles
+
+_ENTRY_FIELDS = ("value", "hcl", "raw", "sensitive", "comment", "merge", "file")
+
+
+def _commit(description: str) -> Field[Any]:
+    return fields.patterned("[0-9a-f]{40,64}", "is not a git commit's id", 64, description, allow_none=True)
+
+
+class FileEntryBody(EntryBody):
+    class Meta:
+        fields = _ENTRY_FIELDS
+
+    file = fields.line(fields.LONGEST_TEXT, "The file that holds it, from varstack.toml.", required=True)
+
+    @pre_load
+    def _has_value(self, data: Any, **_: Any) -> Any:
+        if isinstance(data, dict) and not data.keys() & {"value", "hcl", "raw"}:
+            raise ValidationError("has no value. Give one of value, hcl and raw.")
+        return data
+
+
+class FileSetBody(SetSettingsBody):
+    class Meta:
+        exclude = ("managed_by",)
+
+    variables = fields.mapping(fields.variable(), fields.nested(FileEntryBody), "All its entries, by name.")
+
+    @post_load
+    def _change(self, data: dict[str, Any], **_: Any) -> SetWrite:
+        return self.change(data, whole=False)
+
+
+class FileEnvironmentBody(EnvironmentBody):
+    uses = fields.mapping(
+        fields.name(),
+        fields.version(allow_none=True),
+        "Its modules. Null is the version that is synced, or for one that is pushed from elsewhere its pin.",
+        validate=fields.at_most(MOST_MODULES),
+    )
+
+    @post_load
+    def _change(self, data: dict[str, Any], **_: Any) -> Any:
+        return self.own(data)
+
+
+class RepositoryBody(Strict):
+    prefix = fields.name("What goes, with a dot, before the name of each module and set.", allow_none=True)
+    commit = _commit("The commit that the files are from.")
+    modules = fields.mapping(
+        fields.name(),
+        fields.nested(ModuleFiles, allow_none=True),
+        "Each module's files, or null for one that is pushed from elsewhere.",
+        validate=fields.at_most(MOST_MODULES),
+    )
+    environments = fields.mapping(
+        fields.name(),
+        fields.nested(FileEnvironmentBody),
+        "Each environment, with the fields that the files give.",
+        validate=fields.at_most(MOST_CHANGES),
+    )
+    sets = fields.mapping(
+        set_places(),
+        fields.nested(FileSetBody),
+        'By `environment/set`. With no `modules`, a set is for the repository\'s own; `["*"]` is for all.',
+        validate=fields.at_most(MOST_CHANGES),
+    )
+
+    @post_load
+    def _files(self, data: dict[str, Any], **_: Any) -> RepositoryFiles:
+        return replace(RepositoryFiles(**data), sets=split_places(data.get("sets", {})))
+
+
+class SyncBody(Strict):
+    may_be_compressed = True
+
+    repository = fields.nested(RepositoryBody, "All that the files hold.", required=True)
+    follows = _commit("The commit that was synced last, if it is in the history of this one.")
+
+    @pre_load
+    def _refuse_planned_by_client(self, data: Any, **_: Any) -> Any:
+        if isinstance(data, dict) and "changes" in data:
+            detail = (
+                "This sync was planned by the client, as varstack 0.1.0 did, and could change other "
+                "repositories' values. Upgrade the varstack command to 0.2.0 or later. Nothing was saved."
+            )
+            raise RefusalError(Code.CLIENT_OUTDATED, detail)
+        return data
+
+
+class CheckoutSettingsBody(FileSetBody):
+    class Meta:
+        fields = ("description", "tier", "rank", "modules", "inheritable")
+
+
+class CheckoutFileBody(Strict):
+    path = fields.line(fields.LONGEST_TEXT, "From varstack.toml. Its ending tells its format.", required=True)
+    set = set_places(required=True)
+    base64 = fields.string("Its bytes.", required=True)
+    settings = fields.nested(CheckoutSettingsBody, "Those of its set.")
+    sensitive = fields.sequence(variable_glob(), "Globs of its secrets' names.", most=MOST_CHANGES)
+    merge = fields.sequence(variable_glob(), "Globs of the names that merge.", most=MOST_CHANGES)
+    untracked = fields.boolean("Terraform loads it unasked, and git doesn't have it.")
+
+    @post_load
+    def _file(self, data: dict[str, Any], **_: Any) -> CheckoutFile:
+        try:
+            content = b64decode(data.pop("base64"), validate=True)
+        except ValueError:
+            raise ValidationError("is not base64", "base64") from None
+        environment, _slash, name = data.pop("set").partition("/")
+        settings = data.pop("settings", SetWrite()).settings
+        return CheckoutFile(place=(environment, name), data=content, settings=settings, **data)
+
+
+class CheckoutBody(Strict):
+    managed_by = fields.address("The repository's address.", required=True)
+    use = fields.choice(
+        CheckoutUse,
+        "With `compare`, the default, values that differ from the last sync's are refused. With `local` they "
+        "stand in for those. With `synced` they give way to them.",
+    )
+    prefix = fields.name(allow_none=True)
+    modules = fields.sequence(fields.name(), "The modules that varstack.toml declares.", most=MOST_MODULES)
+    environments = fields.mapping(
+        fields.name(),
+        fields.nested(FileEnvironmentBody),
+        "As for a sync. Only `inherits`, `uses` and `workspace` count.",
+        validate=fields.at_most(MOST_CHANGES),
+    )
+    files = fields.sequence(fields.nested(CheckoutFileBody), "The files that may give the pair a value.")
+
+    @post_load
+    def _checkout(self, data: dict[str, Any], **_: Any) -> Checkout:
+        return Checkout(**data)

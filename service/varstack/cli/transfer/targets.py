@@ -1,0 +1,50 @@
+"""Which set a file's values go in, by what its path and the options say."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from varstack.cli.failures import CommandError
+from varstack.cli.transfer.patterns import Pattern
+from varstack.model.exact_json import Document
+from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
+
+
+class Chosen(NamedTuple):
+    """From the options. A name fills in for a placeholder that the pattern lacks, and else picks files."""
+
+    environment: str | None
+    module: str | None
+    set: str | None
+
+
+class Target(NamedTuple):
+    """A set as `environment/name`, and the module that it is limited to."""
+
+    place: str
+    module: str | None
+
+    @property
+    def settings(self) -> Document:
+        return {"modules": [self.module]} if self.module else {}
+
+
+def target_for(pattern: Pattern, file: str, chosen: Chosen) -> Target | None:
+    """None if the file doesn't fit, or is not among those chosen."""
+    names = pattern.match(file)
+    return None if names is None else target_of(Path(file), names, chosen)
+
+
+def target_of(path: Path, names: Mapping[str, str], chosen: Chosen) -> Target | None:
+    given = {kind: name for kind, name in chosen._asdict().items() if name}
+    if any(given.get(kind, name) != name for kind, name in names.items()):
+        return None
+    for kind, name in (given := given | dict(names)).items():
+        if len(name) > MAX_NAME_LENGTH or not re.fullmatch(NAME_PATTERN, name):
+            detail = 'A name starts with a letter or digit, and goes on with those, ".", "_" or "-".'
+            raise CommandError("invalid_name", f'{path}: no {kind} can be named "{name}"', detail)
+    module = given.get("module")
+    # Each module of the pattern needs a set of its own, to be limited to.
+    parts = [module, given.get("set")] if "module" in names else [given.get("set") or module or "main"]
+    return Target(f"{given['environment']}/{'-'.join(filter(None, parts))}", module)

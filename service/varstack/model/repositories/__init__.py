@@ -1,0 +1,1 @@
+"""Repositories: what a sync means, and what keeps one repository from changing another."""
