@@ -54,7 +54,19 @@ def test_a_repositorys_set_says_where_it_is_kept_and_which_file_to_edit(api, adm
         page = admin.get(address)
         assert (kept["managed_by"] in page.read.links, "envs/prod.tfvars" in page.text) == (True, True)
     refused = admin.get("/environments/prod/sets/main/edit").submit({"text:size": "6"})
-    assert (refused.status, "Even though the next sync undoes it" in refused.text) == (409, True)
+    assert (refused.status, "Even though a repository keeps this value" in refused.text) == (409, True)
+
+
+def test_beating_a_repository_and_breaking_a_module_are_two_consents(api, admin):
+    kept = {"managed_by": "infra", "variables": {"size": {"value": 4, "file": "prod.tfvars"}}}
+    api.patch("/environments/prod/sets/main", kept).ok()
+    kept_elsewhere = admin.get("/environments/prod/sets/main/edit").submit({"text:size": "1"})
+
+    breaking = kept_elsewhere.submit({"override": "on"})
+
+    assert (breaking.status, api.tfvars("prod", "webapp")["size"]) == (422, 4)
+    breaking.submit({"force": "on"}).followed()
+    assert api.get("/environments/prod/sets/main")["variables"]["size"]["value"] == 1
 
 
 def test_a_supplied_variable_is_no_error(api, admin):

@@ -57,7 +57,7 @@ def test_the_preview_has_the_parts_of_the_final_values_that_change(cli, synced, 
         "web in prod",
         "~ password (sensitive)",
         '~ region "us" -> "ca"',
-        "~ subnets[1].port 81 -> 82",
+        '~ subnets[1 "b"].port 81 -> 82',
     ]
 
 
@@ -180,7 +180,7 @@ def test_the_preview_has_only_the_settings_that_change(cli, synced, shop):
     edit(shop / "varstack.toml", 'uses = ["web"]', 'uses = ["web"]\nworkspace = "stage"')
     assert cli("sync", shop, "--dry-run").ok().words[:3] == [
         "Environments",
-        '+ staging workspace "stage"',
+        '~ staging (workspace) null -> "stage"',
         "It changes no final value. It writes 0 module versions, 1 environment, 0 sets.",
     ]
 

@@ -55,7 +55,9 @@ def load_answer(
         file for file in checkout.files if not file.untracked or posixpath.basename(file.path) in known
     )
     checked_out = pair.laid_over(replace(checkout, files=files), ephemerals)
-    _refuse_differences(context, pair, checked_out, last, module.variables.keys() - ephemerals)
+    if names := pair.differences(pair.state, checked_out, module.variables.keys() - ephemerals):
+        _refuse_differences(context, pair, checked_out, last, names)
+        request = _without_synced_files(request, checkout, pair)
     with_ephemerals = pair.with_ephemerals(checked_out, ephemerals)
     return _answer(context, with_ephemerals, request, options) if with_ephemerals else answer, request
 
@@ -83,11 +85,10 @@ def _answer(context: RequestContext, state: State, request: ResolveRequest, opti
 
 
 def _refuse_differences(
-    context: RequestContext, pair: CheckoutPair, checked_out: State, last: SyncRecord, declared: set[str]
+    context: RequestContext, pair: CheckoutPair, checked_out: State, last: SyncRecord, names: list[str]
 ) -> None:
-    """A write by hand may have been forced since the last sync, so a difference is looked for there too."""
-    names = pair.differences(pair.state, checked_out, declared)
-    if names and last.revision is not None:
+    """Refuse these differences, unless writes that were forced since the last sync made them."""
+    if last.revision is not None:
         names = pair.differences(context.snapshot_at(last.revision), checked_out, names)
     if names:
         detail = (
