@@ -37,7 +37,9 @@ def test_the_next_sync_narrows_them_and_shows_what_that_changes_elsewhere(
         assert api.tfvars("prod", "store").json == {"force_destroy": True, "size": 4}
         (shop / "prod.tfvars").write_text("force_destroy = false\n")
         old_client = client | {"VARSTACK_URL": server.url}
-        assert "client_outdated" in second_release.run(old_client, "sync", "--yes", "--json", cwd=shop, status=1)
+        assert "client_outdated" in second_release.run(
+            old_client, "sync", "--yes", "--json", cwd=shop, status=1
+        )
         (shop / "prod.tfvars").write_text("force_destroy = true\n")
 
         assert cli("sync", shop, "--yes").ok().words[:2] == ["store in prod", "~ force_destroy true -> false"]
