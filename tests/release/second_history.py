@@ -84,6 +84,7 @@ def live_through(release, server, issuer, receiver, checkout):
     release.run(client, "sync", "--yes", cwd=checkout)
     api.put_set("prod/main", {"password": PASSWORD, "replicas": 2}).ok()
     release.run(client, "set", "-e", "prod", "replicas=9", "--for", "4h", "--message", "Incident")
+    release.run(client, "set", "-e", "staging", "--set", "canary", "image=next", "--for", "4h")
     api.environment(
         "pr-1", inherits=["staging"], uses={"web": "latest"}, expires_at="2999-01-01T00:00:00Z"
     ).ok()
@@ -141,6 +142,7 @@ def stored(api, activity):
     answers = Answers()
     version = api.get("/environments/prod").ok()["uses"]["web"]
     sets = ("prod/main", "prod/web", "prod/common", "prod/temporary", "staging/main", "staging/web")
+    sets += ("staging/canary",)
     for path in (
         *("/environments", "/modules", f"/modules/web/versions/{version}", "/status"),
         *("/webhooks", "/webhooks/ci", "/issuers/sso", "/proposals"),

@@ -87,6 +87,18 @@ def assert_work_goes_on(server, installation, receiver):
     assert verified["ok"], verified.text
 
 
+def assert_overrides_can_be_replaced_and_ended(api):
+    def write(entry, **fields):
+        body = {"variables": {"replicas": entry}, **fields}
+        api.patch("/environments/prod/values", body, emergency=True, message="Incident").ok()
+        return api.tfvars("prod", "web")["replicas"]
+
+    assert write({"value": 4}) == 9
+    assert write({"value": 7, "expires_at": "2999-01-01"}) == 7
+    assert write(None, set="temporary") == 4
+    assert api.tfvars("staging", "web")["image"] == "next"
+
+
 def sign_ins(api, activity):
     """Gives the statuses that the console's cookie and the command line's token get."""
     console = api.send("GET", "/environments/prod", {"Cookie": activity.cookie}, None)
@@ -118,6 +130,7 @@ def test_its_database_opens_whole_and_work_goes_on(installation, databases, rece
             "sync", installation.folder / "checkout", "--yes", "--emergency", "--message", "Upgrade"
         ).ok()
         assert [server.api.tfvars(name, "web").json for name in ("staging", "prod")] == before
+        assert_overrides_can_be_replaced_and_ended(server.api)
 
 
 def test_its_backup_is_restored_whole_and_work_goes_on(installation, databases, receiver, tmp_path):
