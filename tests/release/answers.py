@@ -5,6 +5,8 @@ from tests.support.api import Api, set_path
 
 # Sentences are for people, and may be reworded. The others differ from one request to the next.
 _NOT_PROMISED = {"summary", "detail", "title", "request_id", "last_used_at"}
+# The changelog names these fields as removed.
+_NOT_PROMISED |= {"committed_at"}
 _USED = (("prod", "app"), ("prod", "network"), ("staging", "app"), ("vaulted", "app"), ("pr-1", "app"))
 _HEADERS = ("ETag", "Varstack-Revision", "Varstack-Module-Version")
 
