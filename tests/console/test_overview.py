@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.api import set_path
 from tests.support.console import WEBAPP
-from varstack.model.resolution.batch import BatchResolver
+from varstack.model.resolution.resolver import Resolver
 
 pytestmark = pytest.mark.usefixtures("stocked")
 PROD = {"inherits": ["global"], "uses": {"webapp": "latest"}}
@@ -63,13 +63,13 @@ def test_a_status_stops_quoting_a_value_that_another_module_makes_sensitive(api)
 def test_only_the_cells_that_a_write_reaches_are_judged_again(api, admin, monkeypatch):
     cells(admin)
     api.patch_set("prod/main", {"size": {"value": 4}}).ok()
-    judged, resolved = [], BatchResolver.resolved
+    judged, resolved = [], Resolver.resolve
 
     def noted(resolver, use):
         judged.append(use.sets[-1].environment)
         return resolved(resolver, use)
 
-    monkeypatch.setattr(BatchResolver, "resolved", noted)
+    monkeypatch.setattr(Resolver, "resolve", noted)
     cells(admin)
     cells(admin)
     assert judged == ["prod"]

@@ -10,7 +10,7 @@ from varstack.engine.resolution.inputs import EphemeralMode, Inputs, Options, St
 from varstack.engine.resolution.resolver import resolve
 from varstack.model import exact_json
 from varstack.model.exact_json import Document
-from varstack.model.resolution.resolved_module import Verdict
+from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.operations.views.base import encode
 from varstack.operations.views.reports import report_view
 from varstack.operations.views.values import Discloser
@@ -38,7 +38,7 @@ def local_report(
     # An error of the preview is one of the module's own warnings too.
     told = {(each.code, each.range) for each in diagnostics}
     diagnostics += [each for each in module.diagnostics if (each.code, each.range) not in told]
-    view = report_view(Verdict(resolution, tuple(diagnostics)), Discloser(limits), mode)
+    view = report_view(ValidationResult(resolution, tuple(diagnostics)), Discloser(limits), mode)
     return dict(exact_json.read_document(encode(view)))
 
 

@@ -67,9 +67,9 @@ def _may(permission: str, environment: str | None = None, module: str | None = N
     return context is not None and context.actor.may(Permission[permission.upper()], environment, module)
 
 
-def _reviewed(environment: str, handed_down: bool = True) -> bool:
+def _reviewed(environment: str, with_descendants: bool = True) -> bool:
     context = cookies.current_context()
-    return context is not None and is_reviewed(context, environment, handed_down)
+    return context is not None and is_reviewed(context, environment, with_descendants)
 
 
 def _shows_everything() -> bool:

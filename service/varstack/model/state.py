@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 
+from varstack.engine.bundle.files import Bundle
 from varstack.engine.module.module import Module
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
@@ -71,3 +72,23 @@ class State(ABC):
     def when(self) -> str:
         """The end of a sentence that says something is missing."""
         return ""
+
+
+class StoredState(State):
+    """The state at one revision, which a draft is laid over."""
+
+    revision: int
+
+    @abstractmethod
+    def with_descendants(self, names: Collection[str]) -> list[Environment]:
+        """These environments, and all that inherit from them."""
+
+    @abstractmethod
+    def all_environments(self) -> list[Environment]:
+        """Every environment, by name."""
+
+    @abstractmethod
+    def bundle(self, version: ModuleVersion) -> Bundle: ...
+
+    def preload(self, family: Collection[Environment]) -> None:
+        """Fetch at once all that resolving in these environments will ask for."""

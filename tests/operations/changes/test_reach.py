@@ -10,8 +10,7 @@ from tests.support.api import Api, set_path
 from tests.support.resolving import variable
 from varstack.caching import Cache
 from varstack.engine.resolution.node_evaluation import NodeEvaluator
-from varstack.model.changes.impact import ImpactCheck
-from varstack.model.resolution.contrasts import Contrasts
+from varstack.model.dependencies import ChangedNames, DraftReach
 from varstack.operations.context import Service
 from varstack.server.app import create_app
 
@@ -102,8 +101,8 @@ def test_a_check_of_what_is_reached_equals_a_check_of_everything(api, open_servi
     for step in range(50):
         write, force = random_write(dice, step), dice.random() < 0.3
         with monkeypatch.context() as whole:
-            whole.setattr(Contrasts, "part_between", lambda *_: None)
-            whole.setattr(ImpactCheck, "_modules_declaring_changes", lambda _: None)
+            whole.setattr(ChangedNames, "between", lambda *_: None)
+            whole.setattr(DraftReach, "modules", lambda _, environment: sorted(environment.settings.uses))
             expected = forgetful.request(*write, dry_run=True, force=force)
         assert timeless(api.request(*write, dry_run=True, force=force)) == timeless(expected), write
         api.request(*write, force=force)

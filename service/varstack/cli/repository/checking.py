@@ -29,7 +29,7 @@ from varstack.model.names import NAME_PATTERN, with_prefix
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.empty_service import EmptyService
 from varstack.model.repositories.modules import version_name
-from varstack.model.resolution.batch import BatchResolver
+from varstack.model.resolution.resolver import Resolver
 from varstack.model.stamps import Stamp
 from varstack.operations.views.base import encode
 from varstack.operations.views.overview import status_view
@@ -73,7 +73,7 @@ def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
         service, write = _synced(repository, modules)
     except RefusalError as refusal:
         raise _refused(repository, refusal) from None
-    resolver = BatchResolver(write.draft, Options(limits=write.limits))
+    resolver = Resolver(write.draft, Options(limits=write.limits))
     checked = _Checked([], set(), as_documents(error for error, _ in write.escalated_warnings()))
     for environment in write.draft.environments(sorted(repository.environments)).values():
         for module in sorted(environment.settings.uses):
@@ -81,9 +81,9 @@ def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
             if version != service.versions.get(module):
                 checked.unchecked.add(module)
             elif module in modules:
-                verdict = resolver.status(resolver.resolved_module(environment, module))
+                result = resolver.status(resolver.resolve_pair(environment, module))
                 checked.items.append(
-                    exact_json.read_document(encode(status_view(environment, version, verdict)))
+                    exact_json.read_document(encode(status_view(environment, version, result)))
                 )
     return checked
 

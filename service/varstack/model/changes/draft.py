@@ -50,6 +50,12 @@ class Draft(State):
         self.changed_sets[environment, name] = after
         self._sets.pop(environment, None)
 
+    def set_versions(self) -> dict[tuple[str, str], tuple[VariableSet | None, VariableSet | None]]:
+        """Each changed set before and after, by environment and name."""
+        owned = self.base.sets({owner for owner, _ in self.changed_sets})
+        before = {(held.environment, held.name): held for sets in owned.values() for held in sets}
+        return {place: (before.get(place), after) for place, after in self.changed_sets.items()}
+
     def mark_sensitive(self, names: Iterable[StoredName]) -> None:
         self.newly_sensitive.update(names)
         self._sets.clear()

@@ -1,10 +1,10 @@
 """What a draft changes in the final values, and what it breaks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import msgspec
 
@@ -12,17 +12,16 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
 from varstack.model.changes.draft import Draft
-from varstack.model.changes.validity import ValidBases, Validity
+from varstack.model.dependencies import DraftReach, Fingerprint, PairInputs
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
-from varstack.model.resolution.basis import Basis
-from varstack.model.resolution.batch import BatchResolver, Use
-from varstack.model.resolution.contrasts import Contrast, Contrasts, ValueChange, added_diagnostics
+from varstack.model.resolution.diffs import Differ, ResolutionDiff, ValueChange, added_diagnostics, is_costly
+from varstack.model.resolution.resolver import Resolver
 
 
 @dataclass(frozen=True, slots=True)
 class Effect:
-    """On one module in one environment. `diagnostics` weren't there before; `blocking` refuse the write."""
+    """What a draft changes for one pair. `diagnostics` weren't there before; `blocking` refuse the write."""
 
     environment: str
     version: ModuleVersion
@@ -34,14 +33,15 @@ class Effect:
 
 @dataclass(frozen=True, slots=True)
 class Impact:
-    """`gap` says why some modules went unchecked. It is an error if one of them might refuse the write.
+    """All of a draft's effects.
 
-    `valid` has the new basis of each module that was judged whole and found valid, with its environment.
+    `gap` says why some modules went unchecked. It is an error if one of them might refuse the write.
+    `valid` has the environment and the new fingerprint of each pair that is known to be valid afterwards.
     """
 
     effects: list[Effect]
     gap: Diagnostic | None = None
-    valid: Sequence[tuple[str, Basis]] = ()
+    valid: Sequence[tuple[str, Fingerprint]] = ()
 
 
 class _Pair(NamedTuple):
@@ -49,100 +49,89 @@ class _Pair(NamedTuple):
 
     before: Environment | None
     after: Environment
-    old: Use | None
-    new: Use
+    old: PairInputs | None
+    new: PairInputs
+
+
+class KnownResults(Protocol):
+    """The last result of validating each stored pair."""
+
+    def last_valid(self, environment: str, module: str) -> Fingerprint | None: ...
+
+    def put_valid(self, environment: str, fingerprint: Fingerprint) -> None: ...
 
 
 class ImpactCheck:
-    """`judged_together` is as in `ChangeSet`. `valid_bases` is only for a draft over stored state."""
+    """Works out a draft's impact.
+
+    `judged_together` is as in `ChangeSet`. `known` may be given only for a draft over stored state.
+    """
 
     def __init__(
-        self,
-        draft: Draft,
-        options: Options,
-        judged_together: bool = False,
-        valid_bases: ValidBases | None = None,
+        self, draft: Draft, options: Options, judged_together: bool = False, known: KnownResults | None = None
     ) -> None:
-        self._draft = draft
-        self._judged_together = judged_together
+        self._draft, self._judged_together, self._known = draft, judged_together, known
         self._written = {*draft.changed_environments, *(owner for owner, _ in draft.changed_sets)}
         self._limits = options.limits
-        self._before, self._after = BatchResolver(draft.before(), options), BatchResolver(draft, options)
-        self._contrasts = Contrasts(self._before, self._after)
-        stored = BatchResolver(self._before.state, options)
-        stored.share_work_with(self._after)
-        self._validity = Validity(stored, self._contrasts, valid_bases)
-        self._declarers = self._modules_declaring_changes()
+        self._reach = DraftReach(draft)
+        self._before, self._after = Resolver(draft.before(), options), Resolver(draft, options)
+        self._differ = Differ(self._before, self._after)
+        # The search for errors that were there before decides nothing, so it has an effort of its own.
+        self._search = Resolver(self._before.state, options)
+        self._search.share_work_with(self._after)
+        self._valid_parts: dict[Hashable, bool] = {}
         self._is_unsure = False
         self._skipped_expiries = False
 
     def concerned(self, environments: Iterable[str]) -> list[Environment]:
-        """Those of them on which it may have an effect, by name. It reads none of their sets."""
-        found = sorted(self._draft.environments(list(environments)).items())
-        return [environment for _, environment in found if self._concerned_modules(environment)]
+        """Those of the environments on which it may have an effect, by name. It reads none of their sets."""
+        by_name = sorted(self._draft.environments(list(environments)).items())
+        return [environment for _, environment in by_name if self._reach.modules(environment)]
 
     def impact(self, environments: Iterable[Environment]) -> Impact:
-        """On each module that these environments use, where there is any.
+        """The impact on the modules that these environments use.
 
         It ends once the draft puts one over its budget, since the others may each take as long to fail.
         """
         effects: list[Effect] = []
-        valid: list[tuple[str, Basis]] = []
+        valid: list[tuple[str, Fingerprint]] = []
         pairs, reason = self._pairs(environments), None
         for pair in pairs:
             if reason:
                 return Impact(effects, self._gap(reason, chain([pair], pairs)))
-            if contrast := self._contrasts.between(pair.old, pair.new):
-                later = self._errors_after_expiries(pair, contrast)
-                if contrast.changes or contrast.added or later:
-                    effects.append(self._effect(pair, contrast, later))
-                if contrast.is_whole and self._stays_valid(pair, contrast):
-                    valid.append((pair.after.name, pair.new.basis))
-                reason = self._reason_to_end(contrast)
+            if diff := self._differ.between(pair.old, pair.new):
+                later = self._errors_after_expiries(pair, diff)
+                has_effect = diff.changes or diff.added or later
+                is_valid = bool(has_effect or diff.is_whole) and self._is_valid(pair, diff)
+                if has_effect:
+                    effects.append(self._effect(pair, diff, later, is_valid))
+                if is_valid and self._is_cacheable(pair.new) and (diff.is_whole or not self._is_unsure):
+                    valid.append((pair.after.name, pair.new.fingerprint))
+                reason = self._reason_to_end(diff)
                 if reason and self._skipped_expiries:
                     return Impact(effects, self._gap(reason, chain([pair], pairs)))
         return Impact(effects, self._unsure() if self._is_unsure else None, valid)
 
-    def _modules_declaring_changes(self) -> frozenset[str] | None:
-        """Those of which some version declares a name that it changes. None if it changes more than sets."""
-        draft, names = self._draft, set[str]()
-        if draft.changed_environments or draft.uploads or draft.changed_stores:
-            return None
-        for place, after in draft.changed_sets.items():
-            before = self._before.state.variable_set(*place)
-            if before and after and before.settings == after.settings:
-                names |= self._contrasts.names.in_set(before.outline, after.outline)
-            else:
-                names.update(before.entries if before else (), after.entries if after else ())
-        return frozenset[str]().union(*draft.modules_declaring(names).values())
-
-    def _concerned_modules(self, environment: Environment) -> Iterable[str]:
-        settings = environment.settings
-        if self._declarers is None or DiagnosticCode.NEVER_DECLARED in settings.policy.errors:
-            return settings.uses
-        return settings.uses.keys() & self._declarers
-
     def _pairs(self, environments: Iterable[Environment]) -> Iterator[_Pair]:
         for after in environments:
             before = self._before.state.environment(after.name)
-            for module in sorted(self._concerned_modules(after)):
-                new = self._after.use(after, module)
+            for module in self._reach.modules(after):
+                new = self._after.inputs(after, module)
                 if not (before and module in before.settings.uses):
                     yield _Pair(None, after, None, new)
-                elif (old := self._before.use(before, module)).basis != new.basis:
+                elif (old := self._before.inputs(before, module)).fingerprint != new.fingerprint:
                     yield _Pair(before, after, old, new)
 
-    def _stays_valid(self, pair: _Pair, contrast: Contrast) -> bool:
-        reads_clock = self._after.module(pair.new.basis.version).rules_read_clock
-        return not (reads_clock or any(each.is_error for each in contrast.new))
+    def _is_cacheable(self, inputs: PairInputs) -> bool:
+        return not self._after.module(inputs.fingerprint.version).rules_read_clock
 
-    def _reason_to_end(self, contrast: Contrast) -> str | None:
-        if contrast.runs_over_budget:
+    def _reason_to_end(self, diff: ResolutionDiff) -> str | None:
+        if diff.runs_over_budget:
             return (
                 "The check ended at a module that the write puts past "
                 "VARSTACK_MAX_EVALUATION_STEPS or VARSTACK_MAX_EVALUATION_BYTES."
             )
-        if self._contrasts.effort > self._limits.check_steps:
+        if self._differ.effort > self._limits.check_steps:
             return f"The check takes too many steps. {self._limits.stated('check_steps')}"
         return None
 
@@ -165,26 +154,26 @@ class ImpactCheck:
             return False
         if self._judged_together or self._draft.uploads:
             return self._judged_together
-        return pair.old.basis.values != pair.new.basis.values
+        return pair.old.fingerprint.values != pair.new.fingerprint.values
 
-    def _errors_after_expiries(self, pair: _Pair, now: Contrast) -> tuple[Diagnostic, ...]:
+    def _errors_after_expiries(self, pair: _Pair, now: ResolutionDiff) -> tuple[Diagnostic, ...]:
         """The errors that the draft brings only once some temporary value has ended."""
         old, new = pair.old, pair.new
         sets = [*(old.sets if old else ()), *new.sets]
         if not any(variable_set.ends for variable_set in sets):
             return ()
-        part = self._contrasts.part_between(old.basis, new.basis) if old else None
-        names = part.variables if part else self._after.module(new.basis.version).variables.keys()
+        part = self._differ.part_between(old.fingerprint, new.fingerprint) if old else None
+        names = part.variables if part else self._after.module(new.fingerprint.version).variables.keys()
         ends = {
             variable_set.ends[name] for variable_set in sets for name in names if name in variable_set.ends
         }
         errors: tuple[Diagnostic, ...] = ()
         for end in sorted(ends):
             is_gone = pair.after.settings.expires_at and pair.after.settings.expires_at <= end
-            if is_gone or self._contrasts.effort > self._limits.check_steps:
+            if is_gone or self._differ.effort > self._limits.check_steps:
                 self._skipped_expiries |= not is_gone
                 break
-            then = self._contrasts.between(old and self._use_after(old, end), self._use_after(new, end))
+            then = self._differ.between(old and self._inputs_after(old, end), self._inputs_after(new, end))
             errors += tuple(
                 replace(
                     error, summary=f"{error.summary}, once a temporary value ends at {end:%Y-%m-%dT%H:%M:%SZ}"
@@ -194,49 +183,79 @@ class ImpactCheck:
             )
         return errors
 
-    def _use_after(self, use: Use, time: datetime) -> Use:
-        """The use as it will be at that time. A set that loses an entry keeps only declared names."""
-        sets, declared = [], self._after.module(use.basis.version).variables.keys()
-        for variable_set in use.sets:
+    def _inputs_after(self, inputs: PairInputs, time: datetime) -> PairInputs:
+        """The inputs as they will be at that time. A set that loses an entry keeps only declared names."""
+        sets, declared = [], self._after.module(inputs.fingerprint.version).variables.keys()
+        for variable_set in inputs.sets:
             entries, ends = variable_set.entries, variable_set.ends
             if ended := {name for name in declared & ends.keys() if ends[name] <= time}:
                 left = sorted((declared & entries.keys()) - ended)
                 sets.append(replace(variable_set, entries={name: entries[name] for name in left}))
             else:
                 sets.append(variable_set)
-        return use._replace(sets=sets)
+        return inputs._replace(sets=sets)
 
-    def _effect(self, pair: _Pair, contrast: Contrast, later: tuple[Diagnostic, ...]) -> Effect:
-        errors = tuple([diagnostic for diagnostic in contrast.added if diagnostic.is_error])
-        blocking = self._blocking(pair, contrast, errors) if errors and self._may_block(pair) else ()
+    def _effect(
+        self, pair: _Pair, diff: ResolutionDiff, later: tuple[Diagnostic, ...], valid: bool
+    ) -> Effect:
+        errors = tuple([diagnostic for diagnostic in diff.added if diagnostic.is_error])
+        blocking = self._blocking(pair, diff, errors) if errors and self._may_block(pair) else ()
         if later and pair.old and self._may_block(pair):
-            blocking += later if self._judged_together or pair.old.basis[:2] == pair.new.basis[:2] else ()
-        version, valid = pair.new.basis.version, self._is_valid(pair, contrast)
-        return Effect(pair.after.name, version, valid, contrast.changes, (*contrast.added, *later), blocking)
+            same_rules = pair.old.fingerprint.has_same_rules(pair.new.fingerprint)
+            blocking += later if self._judged_together or same_rules else ()
+        version = pair.new.fingerprint.version
+        return Effect(pair.after.name, version, valid, diff.changes, diff.added + later, blocking)
 
-    def _is_valid(self, pair: _Pair, contrast: Contrast) -> bool:
-        """Looking for older errors decides nothing, so it has as many steps again, and refuses nothing."""
-        if any(each.is_error for each in contrast.new):
+    def _is_valid(self, pair: _Pair, diff: ResolutionDiff) -> bool:
+        """Whether the pair has no error afterwards, in the part that differs or outside it."""
+        if any(diagnostic.is_error for diagnostic in diff.new):
             return False
-        if contrast.is_whole or pair.old is None:
+        if diff.is_whole or pair.old is None:
             return True
-        self._is_unsure |= self._validity.stored.effort > self._limits.check_steps
-        return self._is_unsure or not self._validity.has_errors_beyond(contrast, pair.after.name, pair.old)
+        self._is_unsure |= self._search.effort > self._limits.check_steps
+        if self._is_unsure or not (errors := self._earlier_errors(pair.after.name, pair.old)):
+            return True
+        part = self._differ.part_between(pair.old.fingerprint, pair.new.fingerprint)
+        mended = self._search.validate(self._search.resolve(pair.old, part)).diagnostics
+        return not added_diagnostics(mended, errors, same_version=True)
+
+    def _earlier_errors(self, environment: str, inputs: PairInputs) -> tuple[Diagnostic, ...]:
+        """The errors of a stored pair. If it was valid once, only what has changed since is evaluated."""
+        fingerprint, known = inputs.fingerprint, self._known
+        earlier = known.last_valid(environment, fingerprint.version.module) if known else None
+        if earlier == fingerprint:
+            return ()
+        errors: tuple[Diagnostic, ...] = ()
+        if not (earlier and self._is_still_valid(earlier, inputs)):
+            # Only a policy makes an error of a name that the module doesn't declare.
+            resolved = self._search.resolve(inputs, declared_only=not fingerprint.policy.errors)
+            errors = tuple(error for error in self._search.validate(resolved).diagnostics if error.is_error)
+        if known and not errors and self._is_cacheable(inputs):
+            known.put_valid(environment, fingerprint)
+        return errors
+
+    def _is_still_valid(self, earlier: Fingerprint, inputs: PairInputs) -> bool:
+        part = self._differ.part_between(earlier, inputs.fingerprint)
+        if part is None or not part.variables:
+            return part is not None
+        if (key := (part, inputs.key_for(part.variables))) not in self._valid_parts:
+            resolved = self._search.resolve(inputs, part)
+            self._valid_parts[key] = self._search.validate(resolved).valid and not is_costly(resolved)
+        return self._valid_parts[key]
 
     def _blocking(
-        self, pair: _Pair, contrast: Contrast, errors: tuple[Diagnostic, ...]
+        self, pair: _Pair, diff: ResolutionDiff, errors: tuple[Diagnostic, ...]
     ) -> tuple[Diagnostic, ...]:
         """Those of the new errors that the values bring, under the version and policy that held before."""
         before, after, old, new = pair
         assert before and old, "only a module that was used already may block"
-        if self._judged_together or old.basis[:2] == new.basis[:2]:
+        if self._judged_together or old.fingerprint.has_same_rules(new.fingerprint):
             return errors
         rules = msgspec.structs.replace(
             after.settings, uses=before.settings.uses, policy=before.settings.policy
         )
         if rules == after.settings:
             return errors
-        judged = self._after.verdict(replace(after, settings=rules), new.basis.version.module)
-        return tuple(
-            each for each in added_diagnostics(contrast.old, judged.diagnostics, True) if each.is_error
-        )
+        resolved = self._after.resolve_pair(replace(after, settings=rules), new.fingerprint.version.module)
+        added = added_diagnostics(diff.old, self._after.validate(resolved).diagnostics, same_version=True)
+        return tuple(diagnostic for diagnostic in added if diagnostic.is_error)

@@ -1,10 +1,8 @@
 """A write while it is being drafted, and what drafting may ask about the stored state."""
 
-from abc import abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from varstack.engine.budget import Budget
-from varstack.engine.bundle.files import Bundle
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.limits import Limits
 from varstack.engine.module.module import Module
@@ -16,26 +14,8 @@ from varstack.model.changes.draft import Draft
 from varstack.model.changes.options import WriteOptions
 from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.drafting.sensitivity_index import SensitivityIndex
-from varstack.model.environments.environment import Environment
-from varstack.model.modules.versions import ModuleVersion
 from varstack.model.resolution.policy import under_policy
-from varstack.model.state import State
-
-
-class StoredState(State):
-    """The state at one revision, which a draft is laid over."""
-
-    revision: int
-
-    @abstractmethod
-    def with_descendants(self, names: Collection[str]) -> list[Environment]:
-        """These environments, and all that inherit from them."""
-
-    @abstractmethod
-    def bundle(self, version: ModuleVersion) -> Bundle: ...
-
-    def preload(self, family: Collection[Environment]) -> None:
-        """Fetch at once all that resolving in these environments will ask for."""
+from varstack.model.state import StoredState
 
 
 class DraftWrite:

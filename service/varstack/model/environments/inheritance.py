@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from varstack.engine.limits import Limits
+from varstack.model.environments.environment import Environment
+from varstack.model.names import matches
 from varstack.model.refusals import Code, RefusalError, over_limit
 from varstack.model.state import State
 
@@ -57,3 +59,14 @@ def check_inheritance(state: State, names: list[str], descendants: list[str], li
 
     for name in (*names, *descendants):
         depth([name])
+
+
+def supplied_globs(members: Iterable[Environment], module: str) -> frozenset[str]:
+    """The globs of the variables that a lineage leaves to its pipelines. Descendants inherit them."""
+    return frozenset(
+        glob
+        for member in members
+        for modules, globs in member.settings.supplied.items()
+        if matches([modules], module)
+        for glob in globs
+    )

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from varstack.model.drafting.write import StoredState
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.files import RepositoryFiles
 from varstack.model.repositories.records import Repositories, SyncRecord
+from varstack.model.state import StoredState
 
 _MOST_NAMED = 10
 

@@ -14,7 +14,7 @@ from varstack.model.changes.draft import Draft
 from varstack.model.changes.options import WriteOptions
 from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.drafting.changes import check_literals, draft_changes
-from varstack.model.drafting.write import DraftWrite, StoredState
+from varstack.model.drafting.write import DraftWrite
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import LATEST
@@ -22,6 +22,7 @@ from varstack.model.repositories.files import RepositoryFiles
 from varstack.model.repositories.planning import plan_sync
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.stamps import Stamp
+from varstack.model.state import StoredState
 
 _ADDRESS = "the checkout"
 # The version of a module that is pushed from elsewhere. Only a real service knows which is pinned.
@@ -73,6 +74,9 @@ class EmptyService(StoredState, Catalogue):
 
     def environments(self, names: Collection[str]) -> Mapping[str, Environment]:
         return {}
+
+    def all_environments(self) -> list[Environment]:
+        return []
 
     def with_descendants(self, names: Collection[str]) -> list[Environment]:
         return []

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from varstack.model.changes.change_set import ChangeSet
-from varstack.model.drafting.write import StoredState
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.context import SyncContext
 from varstack.model.repositories.environments import plan_environments
@@ -12,6 +11,7 @@ from varstack.model.repositories.modules import plan_modules
 from varstack.model.repositories.records import Repositories, SyncRecord, SyncWrite
 from varstack.model.repositories.sets import plan_sets
 from varstack.model.sets.entries import StoredName
+from varstack.model.state import StoredState
 
 
 @dataclass(frozen=True, slots=True)

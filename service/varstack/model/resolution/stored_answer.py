@@ -67,7 +67,7 @@ def answer_bytes(resolved: ResolvedModule) -> int:
         made = {id(cell.value.data): cell.value.size for cell in cells}
         # Values share their parts, so their sizes can add up to far more than was ever made.
         total += _CELL_BYTES * len(cells) + min(sum(made.values()), resolved.steps * VALUE_BYTES // 8)
-    total += _DIAGNOSTIC_BYTES * len(resolved.verdict.diagnostics) + 16 * len(baseline.unused)
+    total += _DIAGNOSTIC_BYTES * len(resolved.result.diagnostics) + 16 * len(baseline.unused)
     return _ANSWER_BYTES + _VARIABLE_BYTES * len(baseline.variables) + total
 
 

@@ -43,7 +43,7 @@ def reference_errors(state: State, resolved: ResolvedModule) -> Iterator[Diagnos
 
 def winning_references(resolved: ResolvedModule) -> Iterator[tuple[Assignment, SecretRef]]:
     """Those that the stored values need, of ephemeral variables too."""
-    if not any(found.secret_stores for found in resolved.sets):
+    if not any(held.references for held in resolved.sets):
         return
     for name in sorted(resolved.baseline.assigned):
         for assignment in needed_withheld(resolved.baseline.variables[name]):

@@ -94,10 +94,10 @@ class VariableSet:
         return {name: entry.expires_at for name, entry in self.entries.items() if entry.expires_at}
 
     @cached_property
-    def secret_stores(self) -> frozenset[str]:
-        """The stores that its entries refer to."""
-        contents = (entry.content for entry in self.entries.values())
-        return frozenset(content.store for content in contents if isinstance(content, SecretRef))
+    def references(self) -> Mapping[str, SecretRef]:
+        """Its secret references, by variable."""
+        entries = self.entries.items()
+        return {name: entry.content for name, entry in entries if isinstance(entry.content, SecretRef)}
 
     def _assignment(self, name: str, entry: Entry) -> Assignment:
         source = Source(

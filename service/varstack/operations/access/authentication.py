@@ -10,7 +10,7 @@ from varstack.operations.context import RequestContext, Service
 from varstack.operations.jobs.expiry import current_head
 from varstack.store.access.sessions import session_with_hash
 from varstack.store.access.tokens import token_with_hash
-from varstack.store.state.journal import token_subject
+from varstack.store.state.journal import TokenKey
 from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Head
@@ -46,4 +46,4 @@ def _token_holder(service: Service, head: Head, hashed: str) -> Actor | None:
     if cached := memory.get(_HOLDERS, hashed):
         return cached
     actor = token_with_hash(Snapshot(service.store, head), hashed)
-    return actor and memory.keep(_HOLDERS, hashed, actor, footprint(actor), [token_subject(hashed)])
+    return actor and memory.keep(_HOLDERS, hashed, actor, footprint(actor), [TokenKey(hashed)])

@@ -17,7 +17,7 @@ from varstack.model.review.proposal import ProposalState
 from varstack.model.stamps import Stamp
 from varstack.operations.changes.check import Check, check_again, check_write, remember_valid
 from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.changes.races import disturbed
+from varstack.operations.changes.races import stale_environments
 from varstack.operations.changes.saving import save
 from varstack.operations.context import RequestContext
 from varstack.operations.review.enforcing import enforce_review, visible_needs
@@ -63,7 +63,7 @@ def apply(
             moved = transaction.head != write.snapshot.head
             snapshot = Snapshot(context.store, transaction.head) if moved else write.snapshot
             checked, write = write, drafter.draft(snapshot, transaction.stamp)
-            stale = disturbed(checked, write) if moved else set()
+            stale = stale_environments(checked, write) if moved else set()
             if len(stale) <= _FEW_ENVIRONMENTS or tries == _TRIES:
                 check = check_again(write, check, stale) if moved else check
                 answer = _answer(write, check, resource.view(write))

@@ -12,13 +12,13 @@ from varstack.model.access.grants import Permission
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect, Impact, ImpactCheck
 from varstack.model.changes.masking import MaskedDraft
+from varstack.model.dependencies import Fingerprint, changed_keys, dependent_environments
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, Reason, RefusalError, refusal_of
-from varstack.model.resolution.basis import Basis
 from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.changes.valid_bases import KeptBases
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import MOST_NAMED, EffectView, effect_views
+from varstack.store.state.results import ResultCache
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Check:
     blocked_elsewhere: bool = False
     impact_if_unpinned: list[EffectView] | None = None
     gap: Diagnostic | None = None
-    valid: Sequence[tuple[str, Basis]] = ()
+    valid: Sequence[tuple[str, Fingerprint]] = ()
 
     @property
     def diagnostics(self) -> list[DiagnosticView]:
@@ -107,34 +107,25 @@ def remember_valid(write: PendingWrite, check: Check) -> None:
     """For once the write is committed, so that the next check need not look for older errors there."""
     if write.is_proposal or not write.events:
         return
-    kept, uploads = KeptBases(write.snapshot.memory), write.draft.uploads
-    for environment, basis in check.valid:
-        upload = uploads.get(basis.version.module)
+    results, uploads = ResultCache(write.snapshot.memory), write.draft.uploads
+    for environment, fingerprint in check.valid:
+        upload = uploads.get(fingerprint.version.module)
         # A version gets its time when it is saved.
-        version = (
-            upload.version if upload and upload.version.version == basis.version.version else basis.version
+        is_new = upload and upload.version.version == fingerprint.version.version
+        results.put_valid(
+            environment, fingerprint._replace(version=upload.version) if upload and is_new else fingerprint
         )
-        kept.put(environment, version.module, basis._replace(version=version))
 
 
 def reach(write: PendingWrite) -> set[str]:
-    """The environments where it may change a final value."""
-    draft, snapshot = write.draft, write.snapshot
-    owners = {*draft.changed_environments, *(owner for owner, _ in draft.changed_sets)}
-    found = snapshot.with_descendants(owners)
-    if draft.uploads or draft.changed_stores:
-        found += [
-            environment
-            for environment in snapshot.all_environments()
-            if draft.changed_stores or draft.uploads.keys() & environment.settings.uses.keys()
-        ]
-    return owners | {environment.name for environment in found}
+    """The environments whose answers the write may change."""
+    return dependent_environments(write.snapshot, changed_keys(write.draft))
 
 
 def _assess(write: PendingWrite, draft: Draft, environments: Collection[str]) -> Impact:
     options = Options(limits=write.context.limits)
-    valid_bases = KeptBases(write.snapshot.memory) if draft is write.draft else None
-    check = ImpactCheck(draft, options, write.changes.judged_together, valid_bases)
+    known = ResultCache(write.snapshot.memory) if draft is write.draft else None
+    check = ImpactCheck(draft, options, write.changes.judged_together, known)
     concerned = check.concerned(environments)
     write.snapshot.preload(write.snapshot.environments([found.name for found in concerned]).values())
     return check.impact(concerned)

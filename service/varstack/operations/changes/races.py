@@ -3,34 +3,28 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from varstack.model.environments.inheritance import lineage
+from varstack.model.dependencies import EnvironmentKey, depends_on
 from varstack.model.sets.entries import Purged, encode_content
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.changes.check import reach
 from varstack.operations.changes.pending import PendingWrite
-from varstack.store.state.history import touched_between
 
 K = TypeVar("K")
 
 
-def disturbed(checked: PendingWrite, write: PendingWrite) -> set[str]:
+def stale_environments(checked: PendingWrite, write: PendingWrite) -> set[str]:
     """The environments to check again. `write` is the same change as `checked`, over a newer snapshot."""
     draft = write.draft
     reached = draft.environments(reach(write))
-    touched = touched_between(write.context.store, checked.snapshot.revision, write.snapshot.revision)
-    if touched.everything or checked.draft.uploads.keys() != draft.uploads.keys():
+    keys = write.context.store.journal.changed_since(checked.snapshot.revision, write.snapshot.head)
+    if keys is None or checked.draft.uploads.keys() != draft.uploads.keys():
         return set(reached)
-    owners = touched.environments | _drafted_differently(checked, write)
-    return {
-        name
-        for name, environment in reached.items()
-        if owners.intersection(lineage(draft, name))
-        or touched.modules.intersection(environment.settings.uses)
-    }
+    keys.update(map(EnvironmentKey, _drafted_differently(checked, write)))
+    return {name for name, environment in reached.items() if depends_on(draft, environment, keys)}
 
 
 def _drafted_differently(checked: PendingWrite, write: PendingWrite) -> set[str]:
-    """A copy's source may have changed, or what a builder works from."""
+    """The environments whose part of the write differs, as when a copy's source has changed."""
     environments = [
         {name: after and after.settings for name, after in side.draft.changed_environments.items()}
         for side in (checked, write)

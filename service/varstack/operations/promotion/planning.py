@@ -13,8 +13,8 @@ from varstack.model import exact_json
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.set_write import RESET_BY_PUT, EntryWrite, SetWrite
 from varstack.model.refusals import Code, RefusalError, error, refusal_of, refusing
-from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.resolved_module import ResolvedModule
+from varstack.model.resolution.resolver import Resolver
 from varstack.model.resolution.sameness import same_answer
 from varstack.model.secrets.references import stored_name_of
 from varstack.model.sets.placing import Placement, Placer
@@ -89,9 +89,7 @@ class Planner:
         if not environment.may_fetch(module):
             detail = f"{name} doesn't use \"{module}\"{state.when}. Add it to the environment's uses."
             raise RefusalError(Code.MODULE_NOT_USED, detail)
-        resolved = BatchResolver(state, Options(limits=self._context.limits)).resolved_module(
-            environment, module
-        )
+        resolved = Resolver(state, Options(limits=self._context.limits)).resolve_pair(environment, module)
         if resolved.baseline.over_budget:
             raise refusal_of(Code.LIMIT_EXCEEDED, resolved.baseline.diagnostics)
         return resolved
@@ -153,7 +151,7 @@ class Planner:
     def _is_equal(self, name: str, result: ResolvedModule) -> bool:
         forbidden = any(
             found.code is DiagnosticCode.DEFAULT_USED and found.variable == name
-            for found in result.verdict.diagnostics
+            for found in result.result.diagnostics
         )
         return not forbidden and same_answer(
             self._source.baseline.variables.get(name), result.baseline.variables.get(name)

@@ -10,8 +10,8 @@ from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.resolution.batch import BatchResolver
-from varstack.model.resolution.contrasts import Contrasts
+from varstack.model.resolution.diffs import Differ
+from varstack.model.resolution.resolver import Resolver
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word, cursor_of
 from varstack.operations.views.base import Page
@@ -61,9 +61,9 @@ class Comparison:
         users = {user.name: user for user, _ in uses}
         self._context, self._since = context, since
         self._options = Options(limits=context.limits)
-        self._now = BatchResolver(context.snapshot, self._options)
-        self._past: dict[int, BatchResolver | None] = {}
-        self._contrasts: dict[BatchResolver, Contrasts] = {}
+        self._now = Resolver(context.snapshot, self._options)
+        self._past: dict[int, Resolver | None] = {}
+        self._differs: dict[Resolver, Differ] = {}
         self._fetches = last_fetches(context.store.read_log.database, list(users)) if since is None else {}
         context.snapshot.preload(users.values())
 
@@ -80,20 +80,20 @@ class Comparison:
             earlier = replace(
                 earlier, settings=msgspec.structs.replace(earlier.settings, uses={module: then.version})
             )
-        now = self._now.use(user, module)
-        old = past.use(earlier, module) if past and earlier and module in earlier.settings.uses else None
+        now = self._now.inputs(user, module)
+        old = past.inputs(earlier, module) if past and earlier and module in earlier.settings.uses else None
         before = past or self._now
-        if before not in self._contrasts:
-            self._contrasts[before] = Contrasts(before, self._now)
-        contrast = self._contrasts[before].between(old, now)
-        if contrast and (contrast.changes or not (old and old.basis.version == now.basis.version)):
-            yield Affected(user.name, module, [change.variable for change in contrast.changes])
+        if before not in self._differs:
+            self._differs[before] = Differ(before, self._now)
+        diff = self._differs[before].between(old, now)
+        if diff and (diff.changes or not (old and old.fingerprint.version == now.fingerprint.version)):
+            yield Affected(user.name, module, [change.variable for change in diff.changes])
 
-    def _resolver_at(self, revision: int) -> BatchResolver | None:
+    def _resolver_at(self, revision: int) -> Resolver | None:
         """None for a revision that was lost when a backup was restored."""
         if revision not in self._past:
             try:
-                self._past[revision] = BatchResolver(self._context.snapshot_at(revision), self._options)
+                self._past[revision] = Resolver(self._context.snapshot_at(revision), self._options)
             except RefusalError as refusal:
                 if refusal.code is not Code.REVISION_NOT_FOUND:
                     raise

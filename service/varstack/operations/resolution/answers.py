@@ -12,7 +12,7 @@ from varstack.model.access.grants import Permission
 from varstack.model.audit.reads import Origin, Read, ReadAction
 from varstack.model.refusals import Code, refusal_of, refusing
 from varstack.model.resolution.request import ResolveRequest
-from varstack.model.resolution.resolved_module import Verdict
+from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.model.resolution.stored_answer import StoredAnswer, origin_of
 from varstack.model.resolution.tfvars import Tfvars, TfvarsFormat
 from varstack.operations.context import RequestContext
@@ -38,14 +38,14 @@ def fetch_tfvars(context: RequestContext, request: ResolveRequest) -> TfvarsAnsw
         context, request, Options(request.ephemeral, may_reveal=True, limits=context.limits)
     )
     answered = complete_answer(context, stored_answer, request.inputs, read_secrets=True)
-    verdict = answered.verdict
-    tfvars = _tfvars(stored_answer, verdict, request) if verdict.valid else None
+    result = answered.result
+    tfvars = _tfvars(stored_answer, result, request) if result.valid else None
     revealed = tfvars is not None and tfvars.has_secrets
     _log(context, request, stored_answer, answered, ReadAction.TFVARS, revealed, delivered=tfvars is not None)
     if tfvars is None:
         members = {"valid": False, "revision": stored_answer.revision, "version": stored_answer.version}
-        raise refusal_of(Code.INVALID_VARIABLES, verdict.diagnostics, members)
-    warnings = sum(diagnostic.severity is Severity.WARNING for diagnostic in verdict.diagnostics)
+        raise refusal_of(Code.INVALID_VARIABLES, result.diagnostics, members)
+    warnings = sum(diagnostic.severity is Severity.WARNING for diagnostic in result.diagnostics)
     return TfvarsAnswer(tfvars.text, stored_answer.revision, stored_answer.version, warnings)
 
 
@@ -60,15 +60,15 @@ def valid_report(
     context: RequestContext, request: ResolveRequest, reveal: bool = False, preview: bool = True
 ) -> Report:
     """Like `report`, but one that isn't valid is a refusal, which carries the report's fields."""
-    view, verdict = _report(context, request, reveal, preview)
+    view, result = _report(context, request, reveal, preview)
     if not view.valid:
-        raise refusal_of(Code.INVALID_VARIABLES, verdict.diagnostics, fields_of(view))
+        raise refusal_of(Code.INVALID_VARIABLES, result.diagnostics, fields_of(view))
     return view
 
 
 def _report(
     context: RequestContext, request: ResolveRequest, reveal: bool, preview: bool
-) -> tuple[Report, Verdict]:
+) -> tuple[Report, ValidationResult]:
     supplies = request.inputs or request.module_files is not None or request.checkout
     context.actor.require(
         Permission.REVEAL if reveal or supplies else Permission.REPORT, request.environment, request.module
@@ -81,12 +81,12 @@ def _report(
     discloser = Discloser(
         context.limits, secrets=reveal, ephemerals=request.ephemeral is not EphemeralMode.OMIT
     )
-    view = report_view(answered.verdict, discloser, request.ephemeral)
+    view = report_view(answered.result, discloser, request.ephemeral)
     with refusing(Code.LIMIT_EXCEEDED):
         discloser.size.check()
     tfvars: msgspec.Raw | msgspec.UnsetType = msgspec.UNSET
     if reveal and view.valid:
-        text = _tfvars(stored_answer, answered.verdict, request).text
+        text = _tfvars(stored_answer, answered.result, request).text
         tfvars = msgspec.Raw(encode(text) if request.format is TfvarsFormat.HCL else text.rstrip().encode())
     _log(
         context,
@@ -105,12 +105,12 @@ def _report(
         version=stored_answer.version,
         tfvars=tfvars,
     )
-    return view, answered.verdict
+    return view, answered.result
 
 
-def _tfvars(stored_answer: StoredAnswer, verdict: Verdict, request: ResolveRequest) -> Tfvars:
+def _tfvars(stored_answer: StoredAnswer, result: ValidationResult, request: ResolveRequest) -> Tfvars:
     with refusing(Code.INVALID_VARIABLES):
-        return stored_answer.writer.write(verdict.resolution, request.format, request.defaults)
+        return stored_answer.writer.write(result.resolution, request.format, request.defaults)
 
 
 def _log(
@@ -123,7 +123,7 @@ def _log(
     delivered: bool,
 ) -> None:
     """An override counts only if the values were `delivered`, not if someone merely tried it out."""
-    verdict = answered.verdict
+    result = answered.result
     read = Read(
         datetime.now(UTC),
         context.author,
@@ -134,14 +134,14 @@ def _log(
         stored_answer.version,
         stored_answer.revision,
         revealed,
-        verdict.valid,
+        result.valid,
         stored_answer.origins,
         _exceptions(stored_answer, answered),
         with_tfvars=delivered,
     )
     overridden = [
         found.variable
-        for found in verdict.diagnostics
+        for found in result.diagnostics
         if found.code == DiagnosticCode.STORED_VALUE_OVERRIDDEN and found.variable
     ]
     context.store.read_log.record(read, overridden if delivered else ())
@@ -149,7 +149,7 @@ def _log(
 
 def _exceptions(stored_answer: StoredAnswer, answered: CompletedAnswer) -> dict[str, Origin]:
     """The origins that differ from those of the stored values alone."""
-    resolution, baseline = answered.verdict.resolution, stored_answer.resolved_module.baseline
+    resolution, baseline = answered.result.resolution, stored_answer.resolved_module.baseline
     if resolution is baseline:
         return {}
     usual = stored_answer.origins.by_variable

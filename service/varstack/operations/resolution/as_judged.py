@@ -1,4 +1,4 @@
-"""A report with the verdict of `/status`, where a variable that the pipeline supplies needs no value."""
+"""A report with the result of `/status`, where a variable that the pipeline supplies needs no value."""
 
 from collections.abc import Hashable, Sequence
 
@@ -7,8 +7,8 @@ import msgspec
 from varstack.engine.diagnostics import Severity, SourceKind
 from varstack.engine.resolution.inputs import Options
 from varstack.model.names import matches
-from varstack.model.resolution.batch import BatchResolver
 from varstack.model.resolution.request import ResolveRequest
+from varstack.model.resolution.resolver import Resolver
 from varstack.operations.context import RequestContext
 from varstack.operations.resolution import answers
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
@@ -21,24 +21,26 @@ def judged_report(
     """Gives the report, and the variables that have no stored value because the pipeline supplies them."""
     report = answers.report(context, ResolveRequest(environment, module, version, revision))
     snapshot = context.snapshot_at(revision)
-    resolver = BatchResolver(snapshot, Options(limits=context.limits))
-    use = resolver.use(snapshot.require_environment(environment), module)
+    resolver = Resolver(snapshot, Options(limits=context.limits))
+    use = resolver.inputs(snapshot.require_environment(environment), module)
     if version:
-        use = use._replace(basis=use.basis._replace(version=snapshot.require_module_version(module, version)))
-    verdict = resolver.status(resolver.resolved(use))
+        use = use._replace(
+            fingerprint=use.fingerprint._replace(version=snapshot.require_module_version(module, version))
+        )
+    result = resolver.status(resolver.resolve(use))
     supplied = {
         name
         for name, variable in report.variables.items()
-        if matches(use.basis.values.supplied, name)
+        if matches(use.fingerprint.values.supplied, name)
         and not (variable.source and variable.source.kind is SourceKind.SET)
     }
     previewed = report.diagnostics
     if supplied:
         # The report took them for missing, or judged their defaults.
-        previewer = BatchResolver(snapshot, Options(preview=True, limits=context.limits))
-        previewed = diagnostic_views(previewer.resolved(use).verdict.diagnostics)
-    diagnostics = _with_preview(diagnostic_views(verdict.diagnostics), previewed)
-    return msgspec.structs.replace(report, diagnostics=diagnostics, valid=verdict.valid), supplied
+        previewer = Resolver(snapshot, Options(preview=True, limits=context.limits))
+        previewed = diagnostic_views(previewer.resolve(use).result.diagnostics)
+    diagnostics = _with_preview(diagnostic_views(result.diagnostics), previewed)
+    return msgspec.structs.replace(report, diagnostics=diagnostics, valid=result.valid), supplied
 
 
 def _with_preview(

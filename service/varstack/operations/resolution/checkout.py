@@ -12,7 +12,7 @@ from varstack.model.repositories.context import listed
 from varstack.model.repositories.modules import module_keeper
 from varstack.model.repositories.records import SyncRecord
 from varstack.model.resolution.request import ResolveRequest
-from varstack.model.resolution.resolved_module import resolve_module
+from varstack.model.resolution.resolver import Resolver
 from varstack.model.resolution.stored_answer import StoredAnswer, answer_of
 from varstack.model.stamps import Stamp
 from varstack.model.state import State
@@ -80,7 +80,7 @@ def _answer(context: RequestContext, state: State, request: ResolveRequest, opti
     version, module = requested_module(context, state, snapshot, request)
     environment = state.require_environment(request.environment or "")
     options = options if request.children else replace(options, children=False)
-    resolved = resolve_module(state, environment, version, module, options, workspace=request.workspace)
+    resolved = Resolver(state, options).resolve_for_fetch(environment, version, module, request.workspace)
     return answer_of(snapshot.revision, version.version or None, resolved)
 
 

@@ -45,9 +45,7 @@ def compare(context: RequestContext, module: str, sides: Sequence[EnvironmentAt]
             Options(limits=context.limits),
         )
         resolved.append(
-            complete_answer(
-                context, stored_answer, NO_INPUTS, read_secrets=False
-            ).verdict.resolution.variables
+            complete_answer(context, stored_answer, NO_INPUTS, read_secrets=False).result.resolution.variables
         )
     sourced = Discloser(context.limits).sourced
     rows = {name: [variables.get(name) for variables in resolved] for name in sorted(set().union(*resolved))}

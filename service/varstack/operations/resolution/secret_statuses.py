@@ -4,8 +4,8 @@ import time
 from dataclasses import replace
 
 from varstack.engine.resolution.inputs import NO_INPUTS, Options
-from varstack.model.resolution.batch import BatchResolver
-from varstack.model.resolution.resolved_module import ResolvedModule, Verdict
+from varstack.model.resolution.resolved_module import ResolvedModule, ValidationResult
+from varstack.model.resolution.resolver import Resolver
 from varstack.model.secrets.references import disallowed, reference_errors, stored_name_of, winning_references
 from varstack.operations.context import RequestContext
 from varstack.operations.resolution.secrets import with_secrets
@@ -15,7 +15,7 @@ from varstack.operations.secrets.references import read_each, unreadable
 PAGE_SECONDS = 10
 
 
-class SecretReading(BatchResolver):
+class SecretReading(Resolver):
     """Nothing that it reads is kept, or leaves in a diagnostic."""
 
     def __init__(self, context: RequestContext) -> None:
@@ -26,21 +26,21 @@ class SecretReading(BatchResolver):
     def is_spent(self) -> bool:
         return self.effort > self._context.limits.check_steps or time.monotonic() > self._deadline
 
-    def judged(self, resolved_module: ResolvedModule) -> Verdict:
+    def validate(self, resolved_module: ResolvedModule) -> ValidationResult:
         allowed = {
             stored_name_of(assignment): (assignment, reference)
             for assignment, reference in winning_references(resolved_module)
             if not disallowed(self.state.secret_store(reference.store), stored_name_of(assignment), reference)
         }
         if not allowed:
-            return super().judged(resolved_module)
+            return super().validate(resolved_module)
         secrets, failures = read_each(self._context, {holder: each[1] for holder, each in allowed.items()})
         stored = with_secrets(resolved_module, {allowed[holder][0]: each for holder, each in secrets.items()})
-        verdict = resolved_module.verdict_with(NO_INPUTS, stored)
-        self.effort += verdict.resolution.effort
+        result = resolved_module.validate_with(NO_INPUTS, stored)
+        self.effort += result.resolution.effort
         errors = (
             replace(unreadable(holder, allowed[holder][1], failure), source=allowed[holder][0].source)
             for holder, failure in failures.items()
         )
         refused = reference_errors(self.state, resolved_module)
-        return Verdict(verdict.resolution, (*verdict.diagnostics, *refused, *errors))
+        return ValidationResult(result.resolution, (*result.diagnostics, *refused, *errors))

@@ -15,7 +15,7 @@ from varstack.engine.resolution.inputs import (
 from varstack.engine.resolution.report import Resolution
 from varstack.engine.values.types import BOOL, DYNAMIC, NUMBER, STRING
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.resolution.resolved_module import ResolvedModule, Verdict
+from varstack.model.resolution.resolved_module import ResolvedModule, ValidationResult
 from varstack.model.resolution.stored_answer import StoredAnswer
 from varstack.model.resolution.tfvars import is_delivered
 from varstack.model.secrets.references import needed_withheld, stored_name_of
@@ -27,7 +27,7 @@ from varstack.providers.secrets.reader import Secret
 
 @dataclass(frozen=True, slots=True)
 class CompletedAnswer:
-    verdict: Verdict
+    result: ValidationResult
     secret_versions: Mapping[str, int | str | None] = field(default_factory=dict)
 
 
@@ -36,17 +36,17 @@ def complete_answer(
 ) -> CompletedAnswer:
     """Only a secret that the answer delivers is read. One that is not read leaves its variable unknown."""
     resolved_module = stored_answer.resolved_module
-    verdict = resolved_module.verdict_with(inputs)
-    wanted = dict(_references(stored_answer, verdict.resolution))
+    result = resolved_module.validate_with(inputs)
+    wanted = dict(_references(stored_answer, result.resolution))
     if not (wanted and read_secrets):
-        return CompletedAnswer(verdict)
+        return CompletedAnswer(result)
     secrets = read_references(
         context, {stored_name_of(assignment): reference for assignment, reference in wanted.items()}
     )
     read = {assignment: secrets[stored_name_of(assignment)] for assignment in wanted}
     versions = {assignment.name: secret.version for assignment, secret in reversed(read.items())}
     return CompletedAnswer(
-        resolved_module.verdict_with(inputs, with_secrets(resolved_module, read)), versions
+        resolved_module.validate_with(inputs, with_secrets(resolved_module, read)), versions
     )
 
 

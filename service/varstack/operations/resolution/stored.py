@@ -12,17 +12,15 @@ from varstack.engine.module.module import Module
 from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
 from varstack.model.environments.environment import Environment
-from varstack.model.environments.inheritance import lineage
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, RefusalError, refusing
 from varstack.model.resolution.request import ResolveRequest
-from varstack.model.resolution.resolved_module import resolve_module
+from varstack.model.resolution.resolver import Resolver
 from varstack.model.resolution.stored_answer import StoredAnswer, answer_bytes, answer_of
 from varstack.model.stamps import Stamp
 from varstack.model.state import State
 from varstack.operations.context import RequestContext
-from varstack.store.state.journal import MODULES, environment_subject, module_sets_subjects, module_subject
 from varstack.store.state.memory import Shelf
 from varstack.store.state.set_loading import set_key
 from varstack.store.state.snapshot import Snapshot, module_key
@@ -37,7 +35,9 @@ def load_stored_answer(context: RequestContext, request: ResolveRequest, options
     if request.module_files is not None:
         environment = _environment(context, snapshot, request)
         version, module = _inline_module(context, snapshot, request)
-        inline = resolve_module(snapshot, environment, version, module, options, workspace=request.workspace)
+        inline = Resolver(snapshot, options).resolve_for_fetch(
+            environment, version, module, request.workspace
+        )
         return answer_of(snapshot.revision, None, inline)
     asked = (request.environment, request.module, request.version, request.children, request.dialect)
     key = (
@@ -70,17 +70,14 @@ def _load(
     environment, name = _environment(context, snapshot, request), request.module or ""
     version, module = requested_module(context, snapshot, snapshot, request)
     outdated = snapshot.memory.last(_ANSWERS, key)
-    like = outdated.resolved_module if outdated and outdated.resolved_module.module is module else None
-    resolved = resolve_module(snapshot, environment, version, module, options, like)
+    resolver, earlier = Resolver(snapshot, options), outdated.resolved_module if outdated else None
+    resolved = resolver.resolve_for_fetch(environment, version, module, earlier=earlier)
     answer = answer_of(snapshot.revision, version.version, resolved, outdated)
-    if not resolved.lasts:
+    if not resolved.is_cacheable:
         return answer
-    # Any module's upload can end the error for a name that none has declared.
-    subjects = [MODULES if resolved.never_declared else module_subject(name)]
-    for member in lineage(snapshot, environment.name) if environment else ():
-        subjects += [environment_subject(member), *module_sets_subjects(member, name)]
+    keys = resolver.reader.keys(environment, name)
     needs = [module_key(version, module.dialect), *map(set_key, resolved.sets)]
-    return snapshot.memory.keep(_ANSWERS, key, answer, answer_bytes(resolved), subjects, needs)
+    return snapshot.memory.keep(_ANSWERS, key, answer, answer_bytes(resolved), keys, needs)
 
 
 def _environment(context: RequestContext, state: State, request: ResolveRequest) -> Environment | None:

@@ -9,6 +9,7 @@ from varstack.model.changes.collisions import collisions
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Impact
 from varstack.model.changes.options import WriteOptions
+from varstack.model.dependencies import global_keys, owners_of
 from varstack.model.drafting.changes import authorise, draft_changes
 from varstack.model.environments.inheritance import lineage
 from varstack.model.refusals import Code, RefusalError
@@ -24,7 +25,6 @@ from varstack.operations.review.effects import differences, reviewed_impact
 from varstack.operations.review.enforcing import needs_of
 from varstack.operations.review.saving import error_keys
 from varstack.store.state import catalogue
-from varstack.store.state.history import touched_between
 from varstack.store.state.memory import Shelf
 from varstack.store.state.proposals import ProposedChanges, first_decided_at, proposed_changes
 from varstack.store.state.snapshot import Snapshot
@@ -91,28 +91,27 @@ def stale_reason(context: RequestContext, proposal: Proposal) -> str | None:
     # A sync that changes nothing, and the passing of time, make no revision.
     if changes.sync and (overtaken := _overtaken(context, proposal, proposed)):
         return overtaken
-    if any(end and end <= now for end in ends) or is_disturbed(context, proposal, changes, revision):
+    if any(end and end <= now for end in ends) or may_be_stale(context, proposal, changes, revision):
         reason = assess(context, proposal).stale
     return memory.keep(_LAST_ASSESSED, key, (context.head.revision, reason), len(reason or ""))[1]
 
 
-def is_disturbed(context: RequestContext, proposal: Proposal, changes: ChangeSet, since: int) -> bool:
+def may_be_stale(context: RequestContext, proposal: Proposal, changes: ChangeSet, since: int) -> bool:
     """Tell whether any write after that revision may have changed what the proposal does."""
     snapshot = context.snapshot
     if since >= snapshot.revision:
         return since > snapshot.revision
-    touched = touched_between(context.store, since, snapshot.revision)
-    if touched.everything or touched.modules or snapshot.head.last_purge > since:
+    keys = context.store.journal.changed_since(since, snapshot.head)
+    if keys is None or global_keys(keys):
         return True
-    if not touched.environments.isdisjoint(proposal.environments):
-        return True
-    if not touched.environments:
-        return False
+    touched = owners_of(keys)
+    if not touched or not touched.isdisjoint(proposal.environments):
+        return bool(touched)
     settings = [change.settings for change in changes.environments.values() if change]
     parents = [parent for given in settings for parent in given.get("inherits") or ()]
     family = {*parents, *(heir.name for heir in snapshot.with_descendants(proposal.environments))}
-    return not touched.environments.isdisjoint(family) or any(
-        not touched.environments.isdisjoint(lineage(snapshot, name)) for name in snapshot.environments(family)
+    return not touched.isdisjoint(family) or any(
+        not touched.isdisjoint(lineage(snapshot, name)) for name in snapshot.environments(family)
     )
 
 
@@ -125,7 +124,7 @@ def _changed_effect(
     environment that has come under review since is not compared: nobody has decided on it yet.
     """
     revision = first_decided_at(context.store, proposal.number) if proposal.approvals else proposal.based_on
-    if not is_disturbed(context, proposal, proposed.changes, revision):
+    if not may_be_stale(context, proposal, proposed.changes, revision):
         return None
     compared = needs.keys() if proposal.approvals else needs.keys() & proposal.needs.keys()
     shown = reviewed_impact(_drafted_at(context, proposal, proposed, revision), compared)

@@ -13,7 +13,7 @@ from varstack.model.review.proposal import Decision, Proposal, ProposalState
 from varstack.operations.changes.apply import Builder, Resource, apply
 from varstack.operations.context import RequestContext, Service, operator_context
 from varstack.operations.jobs.expiry import ACTOR, current_head
-from varstack.operations.review.assessing import assess, author_now, is_disturbed
+from varstack.operations.review.assessing import assess, author_now, may_be_stale
 from varstack.operations.review.reading import (
     get_proposal,
     missing_approvals,
@@ -119,7 +119,7 @@ def _approve(context: RequestContext, proposal_id: str, message: str | None) -> 
         approved = ChangeSet(proposal=ProposalWrite(proposal, Action.PROPOSAL_APPROVE, decision))
 
         def build(snapshot: Snapshot) -> ChangeSet:
-            if is_disturbed(context.at_head(snapshot.head), proposal, changes, context.head.revision):
+            if may_be_stale(context.at_head(snapshot.head), proposal, changes, context.head.revision):
                 raise _OvertakenError
             return approved
 
@@ -132,8 +132,8 @@ def _apply_change(context: RequestContext, changes: ChangeSet, proposal: Proposa
 
     def build(snapshot: Snapshot) -> ChangeSet:
         now = context.at_head(snapshot.head)
-        was_disturbed = is_disturbed(now, proposal, changes, context.head.revision)
-        if was_disturbed or author_now(now, proposal) != author or missing_approvals(now, proposal):
+        was_overtaken = may_be_stale(now, proposal, changes, context.head.revision)
+        if was_overtaken or author_now(now, proposal) != author or missing_approvals(now, proposal):
             raise _OvertakenError
         return changes
 

@@ -10,10 +10,10 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.audit.events import Event
+from varstack.model.dependencies import inherited_settings, is_inherited
 from varstack.model.environments.inheritance import lineage
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.review.proposal import Needs, Proposal, ProposalState, still_needed
-from varstack.model.review.rule import handed_down_settings, is_handed_down
 from varstack.operations.access.rights import rights_now
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
@@ -191,16 +191,16 @@ def _changes(write: PendingWrite, actor: Actor, needs: Needs) -> Iterator[Propos
     for event in write.events:
         if event.environment is None or actor.may(Permission.READ, event.environment):
             yield _change(write, event, actor)
-        elif (event.environment in ancestors and is_handed_down(event)) or any(
+        elif (event.environment in ancestors and is_inherited(event)) or any(
             actor.may(Permission.READ, name) for name in exposed_by(write, event) & set(needs)
         ):
-            yield _change(write, _handed_down_part(event), actor)
+            yield _change(write, _inherited_part(event), actor)
 
 
-def _handed_down_part(event: Event) -> Event:
+def _inherited_part(event: Event) -> Event:
     if event.set:
         return event if event.inheritable else replace(event, changes=())
-    before, after = (handed_down_settings(side) if side else None for side in (event.before, event.after))
+    before, after = (inherited_settings(side) if side else None for side in (event.before, event.after))
     return replace(event, before=before, after=after)
 
 

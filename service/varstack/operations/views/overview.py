@@ -7,7 +7,7 @@ import msgspec
 from varstack.engine.resolution.report import Resolution
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
-from varstack.model.resolution.resolved_module import Verdict
+from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.modules import DeclarationView
@@ -93,14 +93,14 @@ class VariableUsage(View, frozen=True):
     last_read: LastRead | None
 
 
-def status_view(environment: Environment, version: ModuleVersion, verdict: Verdict) -> Status:
+def status_view(environment: Environment, version: ModuleVersion, result: ValidationResult) -> Status:
     return Status(
         environment.name,
         version.module,
         version.version,
-        verdict.valid,
-        diagnostic_views(verdict.diagnostics),
-        _temporary(verdict.resolution) or None,
+        result.valid,
+        diagnostic_views(result.diagnostics),
+        _temporary(result.resolution) or None,
         environment.settings.expires_at,
         environment.settings.advisory,
     )

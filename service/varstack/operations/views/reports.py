@@ -9,7 +9,7 @@ from varstack.engine.resolution.inputs import EphemeralMode
 from varstack.engine.resolution.report import Resolution, ResolvedVariable
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.value import Value
-from varstack.model.resolution.resolved_module import Verdict
+from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.model.resolution.tfvars import is_delivered
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView, diagnostic_views, source_view
@@ -50,11 +50,11 @@ class Report(View, frozen=True, kw_only=True):
     tfvars: Raw | UnsetType = UNSET
 
 
-def report_view(verdict: Verdict, discloser: Discloser, mode: EphemeralMode) -> Report:
-    """The parts that come from the verdict alone. The rest is null."""
-    resolution = verdict.resolution
+def report_view(result: ValidationResult, discloser: Discloser, mode: EphemeralMode) -> Report:
+    """The parts that come from the result alone. The rest is null."""
+    resolution = result.resolution
     return Report(
-        valid=verdict.valid,
+        valid=result.valid,
         revision=None,
         environment=None,
         module=None,
@@ -63,7 +63,7 @@ def report_view(verdict: Verdict, discloser: Discloser, mode: EphemeralMode) -> 
         locals=_previews(resolution.locals, discloser),
         outputs=_previews(resolution.outputs, discloser),
         unused=sorted({assignment.name for assignment in resolution.unused}),
-        diagnostics=diagnostic_views(verdict.diagnostics),
+        diagnostics=diagnostic_views(result.diagnostics),
     )
 
 

@@ -1,7 +1,6 @@
 """Questions about the past: which revision held when, and what an environment has inherited."""
 
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
 
 from sqlalchemy import func, select
 
@@ -12,7 +11,6 @@ from varstack.store.state.tables import FOREVER, audit, environments, parents, r
 from varstack.store.store import Store
 
 _ABOUT_NOW = timedelta(minutes=1)
-_BEARING_ON_ALL = (Action.SECRET_STORE_PUT, Action.SECRET_STORE_DELETE, Action.DATABASE_RESTORE)
 
 
 def revision_at(store: Store, time: datetime) -> int:
@@ -74,24 +72,6 @@ def ancestors_ever(store: Store, environment: str) -> dict[str, int]:
         frontier = reached - spans
         spans |= frontier
     return {name: end for name, _, end in sorted(spans, key=lambda span: span[2]) if name != environment}
-
-
-class Touched(NamedTuple):
-    """What some revisions wrote to. With `everything`, one of them may bear on any environment."""
-
-    environments: set[str]
-    modules: set[str]
-    everything: bool
-
-
-def touched_between(store: Store, earlier: int, later: int) -> Touched:
-    query = select(audit.c.action, audit.c.environment, audit.c.module).distinct()
-    rows = store.database.rows(query.where(audit.c.revision > earlier, audit.c.revision <= later))
-    return Touched(
-        {row.environment for row in rows if row.environment},
-        {row.module for row in rows if row.module},
-        any(row.action in _BEARING_ON_ALL for row in rows),
-    )
 
 
 def was_revoked_since(store: Store, actor_id: str, time: datetime) -> bool:

@@ -1,6 +1,6 @@
 """Reading the head, and with it what has changed since this process last did.
 
-That is how a cache outlives a write: each item names the subjects that it rests on, and holds as long as
+That is how a cache outlives a write: each item names the keys that it depends on, and is good as long as
 none of them has changed. No replica tells another anything.
 """
 
@@ -24,7 +24,9 @@ from sqlalchemy import (
 
 from varstack.caching import Cache
 from varstack.model.audit.events import Action
-from varstack.model.names import is_literal
+from varstack.model.dependencies import DECLARATIONS, SECRET_STORES, EnvironmentKey, Key, ModuleKey, set_keys
+from varstack.model.names import EVERYTHING
+from varstack.model.secrets.stores import SECRET_STORE_KIND
 from varstack.store.database.combining import Combiner
 from varstack.store.database.connections import Database
 from varstack.store.database.direct import DirectConnection, Statement
@@ -33,8 +35,7 @@ from varstack.store.state import tables
 
 # Past these, it is cheaper to forget everything.
 MOST_REVISIONS = 1000
-MOST_SUBJECTS = 50_000
-ENVIRONMENTS, MODULES, RECORDS = ("environments",), ("modules",), ("records",)
+MOST_KEYS = 50_000
 _EVERYTHING, _KNOWN = "everything", "known"
 
 
@@ -46,26 +47,20 @@ class Head(NamedTuple):
     next_expiry: int | None = None
 
 
-def environment_subject(name: str) -> Hashable:
-    return ("environment", name)
+class TokenKey(Key, frozen=True):
+    """A token, by its hash."""
+
+    hashed: str
 
 
-def module_subject(name: str) -> Hashable:
-    return ("module", name)
+class SetListKey(Key, frozen=True):
+    """Any of an environment's sets."""
+
+    environment: str
 
 
-def token_subject(hashed: str) -> Hashable:
-    return ("token", hashed)
-
-
-def sets_subject(environment: str) -> Hashable:
-    """Any of its sets."""
-    return ("sets", environment)
-
-
-def module_sets_subjects(environment: str, module: str) -> tuple[Hashable, ...]:
-    """Those of its sets that may apply to the module."""
-    return ("sets", environment, module), ("sets", environment, None)
+class EnvironmentListKey(Key, frozen=True):
+    """Any environment's settings."""
 
 
 def _changes() -> CompoundSelect[Any]:
@@ -77,7 +72,8 @@ def _changes() -> CompoundSelect[Any]:
         return select(literal_column(f"'{kind}'"), *columns).where(when > after, when <= until, *conditions)
 
     environments, sets, marks = tables.environments.c, tables.sets.c, tables.sensitive_names.c
-    audit, revisions = tables.audit.c, tables.revisions.c
+    audit, revisions, records = tables.audit.c, tables.revisions.c, tables.records.c
+    is_store = records.kind == literal_column(f"'{SECRET_STORE_KIND}'")
     sweeping = (Action.DATABASE_RESTORE, Action.KEYS_ROTATE)
     is_sweeping = or_(*(audit.action == literal_column(f"'{action.value}'") for action in sweeping))
     return union_all(
@@ -92,7 +88,7 @@ def _changes() -> CompoundSelect[Any]:
         rows("sets", marks.revision, marks.environment),
         rows("module", tables.module_versions.c.revision, tables.module_versions.c.module),
         rows("token", tables.tokens.c.until, tables.tokens.c.hash),
-        *(rows("records", when, null()) for when in (tables.records.c.revision, tables.records.c.until)),
+        *(rows("secret_store", when, null(), is_store) for when in (records.revision, records.until)),
         rows(_EVERYTHING, audit.revision, null(), is_sweeping),
         select(literal_column(f"'{_KNOWN}'"), revisions.at, null(), null()).where(
             revisions.revision == after
@@ -109,13 +105,13 @@ class Journal:
 
     def __init__(self, database: Database, cache: Cache[Hashable, Any]) -> None:
         self.revision = -1
-        self._cache = cache
+        self._database, self._cache = database, cache
         self._line = DirectConnection(database)
         self._head, self._changes = Statement(database, _HEAD), Statement(database, _CHANGES)
         self._reads: Combiner[None, Head] = Combiner(self._read)
         self._last: tuple[int, ...] = ()
-        # The generation, its first revision, and when each subject last changed. They are replaced as one.
-        self._era: tuple[int, int, dict[Hashable, int]] = (0, 0, {})
+        # The generation, its first revision, and when each key last changed. They are replaced as one.
+        self._generation: tuple[int, int, dict[Key, int]] = (0, 0, {})
 
     def head(self) -> Head:
         return self._reads.submit(None)
@@ -124,30 +120,37 @@ class Journal:
         """The cache's generation for a request that sees this head. If that is too old, one that misses."""
         if head.revision > self.revision:
             self.head()
-        generation, first, _ = self._era
+        generation, first, _ = self._generation
         return generation if first <= head.revision <= self.revision else -1
 
-    def unchanged(self, subjects: Iterable[Hashable], since: int, generation: int) -> bool:
-        current, _, changed = self._era
-        for subject in subjects:
-            if changed.get(subject, 0) > since:
+    def unchanged(self, keys: Iterable[Key], since: int, generation: int) -> bool:
+        current, _, changed = self._generation
+        for key in keys:
+            if changed.get(key, 0) > since:
                 return False
         return current == generation
+
+    def changed_since(self, revision: int, head: Head) -> set[Key] | None:
+        """The keys of answers that changed after the revision, up to the head. None if any may have."""
+        rows = self._database.rows(_CHANGES, {"after": revision, "until": head.revision})
+        if head.last_purge > revision or any(row[0] == _EVERYTHING for row in rows):
+            return None
+        return {key for kind, _, name, settings in rows for key in _answer_keys(kind, name, settings)}
 
     def _read(self, _: object) -> Head:
         row = tuple(self._line.rows(self._head)[0])
         if row != self._last:
             require_own_tables(row[-1])
             if not self._follow(row[0], row[1]):
-                generation = self._era[0] + 1
-                self._era = (generation, row[0], {})
+                generation = self._generation[0] + 1
+                self._generation = (generation, row[0], {})
                 self._cache.begin(generation)
             self.revision, self._last = row[0], row
         return Head(*row[:3])
 
     def _follow(self, revision: int, last_purge: int) -> bool:
         """Note the changes. False if nothing that is kept can be trusted, or may stay in memory."""
-        changed = self._era[2]
+        changed = self._generation[2]
         if not (
             self._last and last_purge == self._last[1] and 0 < revision - self.revision <= MOST_REVISIONS
         ):
@@ -161,22 +164,28 @@ class Journal:
                 return False
             if kind == _KNOWN:
                 same_past = when == self._last[3]
-            for subject in _subjects(kind, name, settings):
-                changed[subject] = max(when, changed.get(subject, 0))
-        return same_past and len(changed) <= MOST_SUBJECTS
+            for key in (*_answer_keys(kind, name, settings), *_cache_keys(kind, name)):
+                changed[key] = max(when, changed.get(key, 0))
+        return same_past and len(changed) <= MOST_KEYS
 
 
-def _subjects(kind: str, name: str, settings: str | None) -> Iterator[Hashable]:
+def _answer_keys(kind: str, name: str, settings: str | None) -> Iterator[Key]:
+    """The keys of `model/dependencies.py` that a row of `_CHANGES` stands for."""
     if kind == "sets":
-        yield sets_subject(name)
-        globs = json.loads(settings).get("modules") if settings else None
-        for glob in globs or ["*"]:
-            yield ("sets", name, glob if is_literal(glob) else None)
+        yield from set_keys(name, (json.loads(settings).get("modules") if settings else None) or EVERYTHING)
     elif kind == "environment":
-        yield from (environment_subject(name), ENVIRONMENTS)
+        yield EnvironmentKey(name)
     elif kind == "module":
-        yield from (module_subject(name), MODULES)
+        yield from (ModuleKey(name), DECLARATIONS)
+    elif kind == "secret_store":
+        yield SECRET_STORES
+
+
+def _cache_keys(kind: str, name: str) -> Iterator[Key]:
+    """The keys of what else is cached, on which no answer depends."""
+    if kind == "sets":
+        yield SetListKey(name)
+    elif kind == "environment":
+        yield EnvironmentListKey()
     elif kind == "token":
-        yield token_subject(name)
-    elif kind == "records":
-        yield RECORDS
+        yield TokenKey(name)

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from varstack.model.dependencies import Key
 from varstack.store.state.journal import Head
 from varstack.store.store import Store
 
 V = TypeVar("V")
-# For the key, the cache's own records of the item, and each of its subjects and needs.
+# For the key, the cache's own records of the item, and each of its dependencies and needs.
 _ITEM_BYTES = 450
-_SUBJECT_BYTES = 80
+_KEY_BYTES = 80
 
 
 class Shelf(Generic[V]):
@@ -22,7 +23,7 @@ class Shelf(Generic[V]):
 class _Kept(NamedTuple):
     value: Any
     revision: int
-    subjects: Sequence[Hashable]
+    dependencies: Sequence[Key]
 
 
 class Memory:
@@ -36,13 +37,13 @@ class Memory:
         self._generation = store.journal.generation_of(head)
 
     def get(self, shelf: Shelf[V], name: Hashable) -> V | None:
-        """The item, if none of its subjects has changed between its head and this one."""
+        """The item, if none of its dependencies has changed between its head and this one."""
         kept: _Kept | None = self._cache.get((shelf, name), self._generation)
-        return kept.value if kept and self.unchanged(kept.subjects, kept.revision) else None
+        return kept.value if kept and self.unchanged(kept.dependencies, kept.revision) else None
 
-    def unchanged(self, subjects: Sequence[Hashable], revision: int) -> bool:
+    def unchanged(self, dependencies: Sequence[Key], revision: int) -> bool:
         """Between that revision and this head, whichever came first."""
-        return self._journal.unchanged(subjects, min(revision, self._revision), self._generation)
+        return self._journal.unchanged(dependencies, min(revision, self._revision), self._generation)
 
     def last(self, shelf: Shelf[V], name: Hashable) -> V | None:
         """The item, whether or not it still holds."""
@@ -55,16 +56,16 @@ class Memory:
         name: Hashable,
         value: V,
         weight: int,
-        subjects: Sequence[Hashable] = (),
+        dependencies: Sequence[Key] = (),
         needs: Sequence[Hashable] = (),
     ) -> V:
         """`weight` is in bytes, without those of the items that it `needs`, which are given by their keys."""
-        newer: _Kept | None = self._cache.get((shelf, name), self._generation) if subjects else None
+        newer: _Kept | None = self._cache.get((shelf, name), self._generation) if dependencies else None
         if newer and newer.revision > self._revision:
             return value
-        weight += _ITEM_BYTES + _SUBJECT_BYTES * (len(subjects) + len(needs))
+        weight += _ITEM_BYTES + _KEY_BYTES * (len(dependencies) + len(needs))
         self._cache.put(
-            (shelf, name), _Kept(value, self._revision, subjects), weight, self._generation, needs
+            (shelf, name), _Kept(value, self._revision, dependencies), weight, self._generation, needs
         )
         return value
 

@@ -11,7 +11,7 @@ from varstack.engine.resolution.inputs import JsonContent
 from varstack.model.sets.entries import Entry
 from varstack.model.sets.variable_set import SetSettings, VariableSet
 from varstack.store.database.connections import AnyRow, in_batches
-from varstack.store.state.journal import sets_subject
+from varstack.store.state.journal import SetListKey
 from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.rows import AnySelect, alive, entry_of, stamp_of, stamped, with_sealed
 from varstack.store.state.tables import entries, sensitive_names, sets
@@ -94,7 +94,7 @@ def _load(source: Source, owners: list[str]) -> dict[str, list[VariableSet]]:
         by_owner[place[0]].append(found[place])
     for owner, owned in by_owner.items() if source.is_present else ():
         revisions = {each.name: each.stamp.revision for each in owned}
-        memory.keep(_PRESENT, owner, revisions, 50 * len(owned), [sets_subject(owner)])
+        memory.keep(_PRESENT, owner, revisions, 50 * len(owned), [SetListKey(owner)])
     return by_owner
 
 

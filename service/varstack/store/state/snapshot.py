@@ -13,16 +13,17 @@ from varstack.engine.bundle.files import Bundle
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
 from varstack.lazy import cached_property
-from varstack.model.drafting.write import StoredState
+from varstack.model.dependencies import EnvironmentKey, Key, ModuleKey
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, refusing
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.variable_set import VariableSet
+from varstack.model.state import StoredState
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.state.incomplete_bundles import is_incomplete, load_incomplete
-from varstack.store.state.journal import ENVIRONMENTS, environment_subject, module_subject
+from varstack.store.state.journal import EnvironmentListKey
 from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.records import SECRET_STORES
 from varstack.store.state.rows import (
@@ -143,7 +144,7 @@ class Snapshot(StoredState):
         if (everyone := self._recall(_ALL_ENVIRONMENTS, None)) is None:
             query = stamped(environments).where(alive(environments, self.revision))
             everyone = self._remember(self.store.database.rows(query))
-            self._keep(_ALL_ENVIRONMENTS, None, everyone, sum(map(_weight, everyone)), ENVIRONMENTS)
+            self._keep(_ALL_ENVIRONMENTS, None, everyone, sum(map(_weight, everyone)), EnvironmentListKey())
         self._environments |= {found.name: found for found in everyone}
         return [found for found in everyone if found.name > after]
 
@@ -223,8 +224,8 @@ class Snapshot(StoredState):
     def _recall(self, shelf: Shelf[V], name: Hashable) -> V | None:
         return self.memory.get(shelf, name) if self.is_present else None
 
-    def _keep(self, shelf: Shelf[V], name: Hashable, value: V, weight: int, subject: Hashable) -> V:
-        return self.memory.keep(shelf, name, value, weight, [subject]) if self.is_present else value
+    def _keep(self, shelf: Shelf[V], name: Hashable, value: V, weight: int, key: Key) -> V:
+        return self.memory.keep(shelf, name, value, weight, [key]) if self.is_present else value
 
     def _remember(self, rows: Sequence[AnyRow]) -> list[Environment]:
         found = {row.name: self._environment(row) for row in rows}
@@ -236,16 +237,14 @@ class Snapshot(StoredState):
         if known := self._environments.get(row.name) or self._recall(_ENVIRONMENTS, row.name):
             return known
         found = environment_of(row)
-        return self._keep(_ENVIRONMENTS, row.name, found, _weight(found), environment_subject(row.name))
+        return self._keep(_ENVIRONMENTS, row.name, found, _weight(found), EnvironmentKey(row.name))
 
     def _load_version(self, module: str, version: str) -> ModuleVersion | None:
         asked = {"module": module, "version": version, "revision": self.revision}
         if (row := self.store.database.first(_LATEST if version == LATEST else _PINNED, asked)) is None:
             return None
         key = (module, version)
-        return self._keep(
-            _MODULE_VERSIONS, key, module_version_of(row), _RECORD_BYTES, module_subject(module)
-        )
+        return self._keep(_MODULE_VERSIONS, key, module_version_of(row), _RECORD_BYTES, ModuleKey(module))
 
     def _load_module(self, version: ModuleVersion, dialect: Dialect) -> Module:
         bundle, cache = self.bundle(version), self.store.cache

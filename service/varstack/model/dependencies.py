@@ -1,0 +1,330 @@
+"""What the answer for a pair, a module in an environment, depends on. A new kind of dependency goes here.
+
+There are two levels. *Keys* name what an answer may depend on, and take only settings to work out. They
+tell which cached answers a write makes stale, and which pairs a check, a race or a review must look at.
+A *fingerprint* says exactly what the answer does depend on. Two of them tell which variables can differ.
+"""
+
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Set as AbstractSet
+from functools import cache, partial
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from varstack.engine.codes import DiagnosticCode
+from varstack.model.audit.events import Event
+from varstack.model.changes.draft import Draft
+from varstack.model.environments.environment import Environment, EnvironmentSettings, Policy
+from varstack.model.environments.inheritance import lineage, supplied_globs
+from varstack.model.modules.versions import ModuleVersion
+from varstack.model.names import is_literal
+from varstack.model.resolution.never_declared import undeclared_in
+from varstack.model.sets.layering import Layers, layers
+from varstack.model.sets.variable_set import SetOutline, SetSettings, VariableSet
+from varstack.model.state import State, StoredState
+
+# They decide what a descendant gets, whether a missing value is an error, and who can inherit its secrets.
+_INHERITED_SETTINGS = ("inherits", "supplied", "heirs")
+_EMPTY: frozenset[str] = frozenset()
+
+
+class Key(Struct, frozen=True, gc=False):
+    """Something stored that an answer can depend on, and that a write can change."""
+
+
+class OwnedKey(Key, frozen=True):
+    """A key that belongs to an environment. Only that one and its descendants can depend on it."""
+
+    environment: str
+
+
+class EnvironmentKey(OwnedKey, frozen=True):
+    """An environment's settings."""
+
+
+class SetsKey(OwnedKey, frozen=True):
+    """An environment's sets that name the module. With None, those that have a glob, or apply to all."""
+
+    module: str | None
+
+
+class ModuleKey(Key, frozen=True):
+    """A module's versions."""
+
+    module: str
+
+
+class DeclarationsKey(Key, frozen=True):
+    """Which modules have ever declared which names."""
+
+
+class SecretStoresKey(Key, frozen=True):
+    """The settings of the secret stores."""
+
+
+DECLARATIONS, SECRET_STORES = DeclarationsKey(), SecretStoresKey()
+
+
+def dependency_keys(members: Sequence[Environment], module: str | None) -> Iterator[Key]:
+    """The keys that a pair's answer may depend on. `members` is the lineage of the pair's environment.
+
+    With no module, these are the keys that all of the environment's pairs share.
+    """
+    for member in members:
+        yield SetsKey(member.name, None)
+        yield EnvironmentKey(member.name)
+        if module is not None:
+            yield SetsKey(member.name, module)
+    if module is not None:
+        yield ModuleKey(module)
+    if members and _reads_every_name(members[-1].settings.policy):
+        yield DECLARATIONS
+    yield SECRET_STORES
+
+
+def set_keys(environment: str, module_globs: Iterable[str]) -> set[Key]:
+    """The keys that change with a set that applies to these modules."""
+    return {SetsKey(environment, glob if is_literal(glob) else None) for glob in module_globs}
+
+
+def changed_keys(draft: Draft) -> set[Key]:
+    """The keys that a draft changes. The store's journal gives the same for saved revisions."""
+    keys: set[Key] = {*map(EnvironmentKey, draft.changed_environments), *map(ModuleKey, draft.uploads)}
+    for (owner, _), versions in draft.set_versions().items():
+        keys |= set_keys(owner, [glob for side in versions if side for glob in side.settings.module_globs])
+    for module, upload in draft.uploads.items():
+        if any(
+            module not in known for known in draft.base.modules_declaring(upload.module.variables).values()
+        ):
+            keys.add(DECLARATIONS)
+    if draft.changed_stores:
+        keys.add(SECRET_STORES)
+    return keys
+
+
+def inherited_keys(events: Iterable[Event]) -> set[Key]:
+    """The keys of the environments in which the events change something that descendants see."""
+    return {
+        EnvironmentKey(event.environment) for event in events if event.environment and is_inherited(event)
+    }
+
+
+def is_inherited(event: Event) -> bool:
+    sides: Sequence[object] = (event.before, event.after)
+    if event.set:
+        return event.inheritable or any(isinstance(side, SetSettings) and side.inheritable for side in sides)
+    return inherited_settings(event.before) != inherited_settings(event.after)
+
+
+def inherited_settings(side: object) -> dict[str, object]:
+    """The settings of an environment that bear on its descendants. Anything else has the defaults."""
+    settings = side if isinstance(side, EnvironmentSettings) else EnvironmentSettings()
+    return {name: getattr(settings, name) for name in _INHERITED_SETTINGS}
+
+
+def owners_of(keys: Iterable[Key]) -> set[str]:
+    return {key.environment for key in keys if isinstance(key, OwnedKey)}
+
+
+def global_keys(keys: Iterable[Key]) -> set[Key]:
+    """Those of the keys that belong to no environment, so that any environment may depend on them."""
+    return {key for key in keys if not isinstance(key, OwnedKey)}
+
+
+def depends_on(state: State, environment: Environment, keys: AbstractSet[Key]) -> bool:
+    """Whether the environment, or any of its pairs, may depend on one of the keys."""
+    members = _members(state, environment.name)
+    return any(
+        not keys.isdisjoint(dependency_keys(members, module)) for module in (None, *environment.settings.uses)
+    )
+
+
+def dependent_environments(state: StoredState, keys: AbstractSet[Key]) -> set[str]:
+    """The environments that may depend on the keys, including any owner that doesn't exist yet."""
+    owners = owners_of(keys)
+    names = owners | {environment.name for environment in state.with_descendants(owners)}
+    if shared := global_keys(keys):
+        names.update(user.name for user in state.all_environments() if depends_on(state, user, shared))
+    return names
+
+
+class DraftReach:
+    """Finds the pairs that a draft may change, without reading any set that the draft leaves alone."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._keys = changed_keys(draft)
+        self._readers = self._modules_reading_changed_names()
+
+    def modules(self, environment: Environment) -> list[str]:
+        """Those of the environment's modules whose answers may change, by name."""
+        modules = set(environment.settings.uses)
+        if self._readers is not None and not _reads_every_name(environment.settings.policy):
+            modules &= self._readers
+        members = _members(self._draft, environment.name) if modules else ()
+        return sorted(name for name in modules if not self._keys.isdisjoint(dependency_keys(members, name)))
+
+    def _modules_reading_changed_names(self) -> frozenset[str] | None:
+        """None if the draft changes more than sets."""
+        if not all(isinstance(key, SetsKey) for key in self._keys):
+            return None
+        names = set[str]()
+        for before, after in self._draft.set_versions().values():
+            if before and after and before.settings == after.settings:
+                names |= _changed_in_set(before.outline, after.outline)
+            else:
+                names.update(before.entries if before else (), after.entries if after else ())
+        return _EMPTY.union(*self._draft.modules_declaring(names).values())
+
+
+class Values(NamedTuple):
+    """All that decides which values a module is given. A change here can refuse a write.
+
+    `external` has, for each entry that reads something outside its set, the variable and what it reads.
+    """
+
+    sets: tuple[SetOutline, ...]
+    external: frozenset[tuple[str, Hashable]]
+    workspace: str | None
+    supplied: frozenset[str]
+
+
+class Fingerprint(NamedTuple):
+    """Exactly what a pair's answer depends on. It has no value in it, and is good until a purge.
+
+    Equal fingerprints of stored pairs give equal answers. Two drafts that differ may have equal ones.
+    `undeclared` are the stored names that the policy refuses because no module has ever declared them.
+    """
+
+    version: ModuleVersion
+    policy: Policy
+    values: Values
+    undeclared: frozenset[str]
+
+    def has_same_rules(self, other: "Fingerprint") -> bool:
+        """Whether the values are held to the same declarations and the same policy."""
+        return (self.version is other.version or self.version == other.version) and (
+            self.policy is other.policy or self.policy == other.policy
+        )
+
+    def weight(self) -> int:
+        """About its size in bytes. Fingerprints share their sets' outlines, so it counts a part of each."""
+        return 250 + sum([20 + 4 * len(outline.entries) for outline in self.values.sets])
+
+
+class PairInputs(NamedTuple):
+    """What a pair is resolved from: its fingerprint, and the sets that apply, lowest first."""
+
+    fingerprint: Fingerprint
+    sets: Sequence[VariableSet]
+
+    def key_for(self, variables: Collection[str]) -> Hashable:
+        """Pairs of one state and version that have equal keys get equal results for these variables."""
+        _, policy, values, _ = self.fingerprint
+        sets = [held for held in self.sets if not held.entries.keys().isdisjoint(variables)]
+        return policy, values.workspace, values.supplied, *sets
+
+
+class InputReader:
+    """Reads the inputs of pairs from one state. It works out each environment's layers once."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._members = cache(partial(_members, state))
+        self._layers = cache(partial(Layers, state))
+
+    def keys(self, environment: Environment | None, module: str) -> list[Key]:
+        return list(dependency_keys(self._members(environment.name) if environment else (), module))
+
+    def read(self, environment: Environment | None, version: ModuleVersion) -> PairInputs:
+        """With no environment, nothing is stored."""
+        if environment is None:
+            return PairInputs(
+                Fingerprint(version, Policy(), Values((), frozenset(), None, _EMPTY), _EMPTY), ()
+            )
+        state, settings = self._state, environment.settings
+        sets = self._layers(environment.name).applying_to(version.module)
+        values = Values(
+            tuple([held.outline for held in sets]),
+            _external_inputs(state, sets),
+            settings.workspace,
+            supplied_globs(self._members(environment.name), version.module) or _EMPTY,
+        )
+        undeclared = undeclared_names(state, sets) if _reads_every_name(settings.policy) else _EMPTY
+        return PairInputs(Fingerprint(version, settings.policy, values, undeclared), sets)
+
+
+class ChangedNames:
+    """Tells which variables can differ between two fingerprints. It compares each two sets once."""
+
+    def __init__(self) -> None:
+        self._in_sets: dict[tuple[SetOutline, SetOutline], frozenset[str]] = {}
+
+    def between(self, one: Fingerprint, other: Fingerprint) -> frozenset[str] | None:
+        """None if something differs that may bear on any variable, such as the version."""
+        old, new = one.values, other.values
+        if not one.has_same_rules(other) or old[2:] != new[2:] or one.undeclared != other.undeclared:
+            return None
+        before, after = {held.place: held for held in old.sets}, {held.place: held for held in new.sets}
+        if [place for place in before if place in after] != [place for place in after if place in before]:
+            return None
+        names = {name for name, _ in old.external ^ new.external}
+        for place, outline in (before | after).items():
+            if place not in before or place not in after:
+                names.update(outline.entries)
+            elif before[place] is not outline:
+                names |= self._in_set(before[place], outline)
+        return frozenset(names)
+
+    def _in_set(self, before: SetOutline, after: SetOutline) -> frozenset[str]:
+        if (names := self._in_sets.get((before, after))) is None:
+            names = self._in_sets[before, after] = _changed_in_set(before, after)
+        return names
+
+
+def reads_differently(before: State, after: State, environment: Environment) -> bool:
+    """Whether the sets that the environment had `before` get something else from outside them `after`."""
+    sets = layers(before, environment.name)
+    return _external_inputs(before, sets) != _external_inputs(after, sets) or (
+        _reads_every_name(environment.settings.policy)
+        and undeclared_names(before, sets) != undeclared_names(after, sets)
+    )
+
+
+def undeclared_names(state: State, sets: Sequence[VariableSet]) -> frozenset[str]:
+    """The stored names, each after its set's, that no module to which the set applies has ever declared."""
+    state.modules_declaring({name for held in sets for name in held.entries})
+    names = [f"{held}/{name}" for held in sets for name in undeclared_in(state, held, held.entries)]
+    return frozenset(names) if names else _EMPTY
+
+
+_NO_EXTERNAL_INPUTS: frozenset[tuple[str, Hashable]] = frozenset()
+
+
+def _external_inputs(state: State, sets: Iterable[VariableSet]) -> frozenset[tuple[str, Hashable]]:
+    """For each secret reference: where it leads, and whether its store allows it."""
+    inputs = []
+    for held in sets:
+        for name, reference in held.references.items():
+            store = state.secret_store(reference.store)
+            target = store and (store.location, store.allows(held.environment, reference.path))
+            inputs.append((name, (str(held), target)))
+    return frozenset(inputs) if inputs else _NO_EXTERNAL_INPUTS
+
+
+def _reads_every_name(policy: Policy) -> bool:
+    """Whether a stored name can make a pair invalid even though its module has never declared it."""
+    return DiagnosticCode.NEVER_DECLARED in policy.errors
+
+
+def _changed_in_set(before: SetOutline, after: SetOutline) -> frozenset[str]:
+    if before.standing != after.standing:
+        return frozenset([*before.entries, *after.entries])
+    return frozenset(name for name, _ in before.entries.items() ^ after.entries.items())
+
+
+def _members(state: State, environment: str) -> list[Environment]:
+    names = lineage(state, environment)
+    by_name = state.environments(names)
+    return [by_name[name] for name in names]
