@@ -18,6 +18,10 @@ variable "region" {
     condition     = can(regex("^[a-z]+-[a-z]+-[0-9]+$", var.region))
     error_message = "That is no region."
   }
+  validation {
+    condition     = length("${var.setting_0}.${var.region}") <= 80
+    error_message = "The name is too long for that region."
+  }
 }
 variable "owner" {
   type = string
@@ -45,8 +49,9 @@ _numbers = itertools.count(1)
 
 @dataclass(frozen=True)
 class Company:
-    """Each module has 24 variables and 5 rules, one of them in a child. Each pair has a set of 3 values.
+    """Each module has 24 variables and 6 rules, one of them in a child. Each pair has a set of 10 values.
 
+    One rule reads both the shared variable and a value that no two pairs have in common.
     Every tenth environment is under review, from which the admin's token is exempt, as a pipeline's would be.
     """
 
@@ -95,7 +100,14 @@ class Company:
             values = {
                 "setting_0": f"team-{number}-{module}",
                 "setting_1": (number + index) % 100,
+                "setting_2": (number + index) % 2 == 0,
                 "setting_3": [f"10.{number % 256}.{index}.0/25", f"10.{number % 256}.{index}.128/25"],
+                "setting_4": {"team": f"team-{number}", "service": module},
+                "setting_5": [{"port": 8000 + number}, {"port": 9000 + index, "protocol": "udp"}],
+                "setting_6": f"password-{number}-{index}",
+                "setting_7": number * USED + index,
+                "setting_9": [f"{module}.team-{number}.example.com"],
+                "setting_12": f"bucket-{number}-{index}",
             }
             yield f"team-{number}/{module}", _set(values) | {"modules": [module]}
 

@@ -22,7 +22,7 @@ from varstack.engine.syntax.parser import parse_expression, parse_template
 
 
 @dataclass(frozen=True)
-class Verdict:
+class ValidationResult:
     """Whether each side accepts the text, or the string that it makes of it."""
 
     text: str
@@ -30,25 +30,25 @@ class Verdict:
     varstack: bool | str
 
 
-def compare_native(terraform: str, random: Random, count: int) -> Iterator[Verdict]:
+def compare_native(terraform: str, random: Random, count: int) -> Iterator[ValidationResult]:
     """`terraform fmt` parses each file of a folder and does nothing more with it."""
     target = TARGETS["body"]
     files = {f"f{index}.tf": target.make(random) for index in range(count)}
     output = _run(terraform, ["fmt", "-no-color", "-write=false", "-list=false"], files).stderr
     refused = set(re.findall(r"^  on (f\d+\.tf) line", output, re.MULTILINE))
-    return (Verdict(text, name not in refused, target.accepts(text)) for name, text in files.items())
+    return (ValidationResult(text, name not in refused, target.accepts(text)) for name, text in files.items())
 
 
-def compare_json(terraform: str, random: Random, count: int) -> Iterator[Verdict]:
+def compare_json(terraform: str, random: Random, count: int) -> Iterator[ValidationResult]:
     """Each value stands under the comment property, so that only its syntax counts."""
     target = Target(TARGETS["json"].make, lambda text: parse_json(text, "f", Budget()))
     files = {f"f{index}.tf.json": f'{{"//": [{target.make(random)}]}}' for index in range(count)}
     report = json.loads(_run(terraform, ["validate", "-json"], files).stdout)
     refused = {problem["range"]["filename"] for problem in report["diagnostics"]}
-    return (Verdict(text, name not in refused, target.accepts(text)) for name, text in files.items())
+    return (ValidationResult(text, name not in refused, target.accepts(text)) for name, text in files.items())
 
 
-def compare_templates(terraform: str, random: Random, count: int) -> Iterator[Verdict]:
+def compare_templates(terraform: str, random: Random, count: int) -> Iterator[ValidationResult]:
     """The values of heredocs, and of templates in JSON strings, among those that varstack accepts."""
     heredocs, bare = {}, {}
     for _ in range(count // 2):
@@ -66,10 +66,10 @@ def compare_templates(terraform: str, random: Random, count: int) -> Iterator[Ve
     question = 'base64encode(join("\\u0000", concat(local.heredocs, local.bare)))'
     result = _run(terraform, ["console", "-no-color"], files, question)
     if result.returncode or result.stderr:
-        return iter([Verdict(result.stderr, terraform=False, varstack=True)])
+        return iter([ValidationResult(result.stderr, terraform=False, varstack=True)])
     theirs = base64.b64decode(result.stdout).decode().split("\0")
     ours = [*heredocs.items(), *bare.items()]
-    return (Verdict(text, answer, value) for (text, value), answer in zip(ours, theirs, strict=True))
+    return (ValidationResult(text, answer, value) for (text, value), answer in zip(ours, theirs, strict=True))
 
 
 def _run(

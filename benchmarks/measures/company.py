@@ -25,7 +25,7 @@ def writes(bench):
     undeclared, declared, slowest, statuses, plans = map(list, zip(*rounds, strict=True))
     for work, ours, theirs, most in (
         ("A write to `global` of a name that no module declares", undeclared, plans, 3),
-        ("The same for a name that every module declares", declared, plans, 40),
+        ("The same for a name that every module declares", declared, plans, 25),
         ("That write, the first time", [first], [first_plan], 40),
         ("That write, as a restarted worker's first request", [restarted], [restarted_plan], 40),
         ("The slowest fetch from the same worker meanwhile", slowest, plans, 3),

@@ -21,9 +21,9 @@ def evaluated(monkeypatch):
     """The call path of the module of each node that is evaluated, once for each instance."""
     paths, evaluate = [], NodeEvaluator.evaluate
 
-    def noting(self, node, *others):
+    def noting(self, node, *others, **named):
         paths.append(".".join(node.module.path))
-        return evaluate(self, node, *others)
+        return evaluate(self, node, *others, **named)
 
     monkeypatch.setattr(NodeEvaluator, "evaluate", noting)
     return paths

@@ -122,7 +122,9 @@ def test_a_write_evaluates_only_the_rules_that_it_reaches_once_for_each_distinct
     api.put_set("global/main", {"a": 2}).ok()
     judged, evaluate = [], NodeEvaluator.evaluate
     monkeypatch.setattr(
-        NodeEvaluator, "evaluate", lambda *given: judged.append(given[1].definition.name) or evaluate(*given)
+        NodeEvaluator,
+        "evaluate",
+        lambda *given, **named: judged.append(given[1].definition.name) or evaluate(*given, **named),
     )
 
     assert api.patch_set("global/main", {"undeclared": {"value": 1}}).ok()["impact"] == judged == []

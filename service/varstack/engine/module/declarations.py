@@ -24,6 +24,7 @@ class Rule:
     """A `validation`, `precondition` or `assert` block. The texts are its source, for display.
 
     `literal_message` is for a validation in JSON, whose message stands as text if it fails as a template.
+    `only_variable` is set if the rule reads that variable and no other name.
     """
 
     condition: Expression = field(repr=False)
@@ -32,6 +33,7 @@ class Rule:
     error_message_text: str
     range: Range
     literal_message: Value | None = None
+    only_variable: str | None = None
 
     @property
     def expressions(self) -> tuple[Expression, Expression]:

@@ -12,11 +12,14 @@ class Part:
     """The nodes of every rule that the variables reach, and of all that those rules read.
 
     `variables` are the root's among them. Resolved alone, they get the values and the diagnostics that they
-    get in the whole.
+    get in the whole. `unreached` are the nodes that are only read. With `was_valid`, those are known to pass
+    the rules that read nothing else, which are skipped.
     """
 
     variables: frozenset[str]
     positions: frozenset[int]
+    unreached: frozenset[int] = frozenset()
+    was_valid: bool = False
 
 
 def part_reached_by(module: Module, names: Iterable[str]) -> Part | None:
@@ -42,7 +45,7 @@ def part_reached_by(module: Module, names: Iterable[str]) -> Part | None:
     reached = _closure(nodes, [graph.positions[name] for name in names], readers)
     needed = _closure(nodes, reached, reads)
     variables = frozenset(name for name, position in graph.positions.items() if position in needed)
-    return Part(variables, frozenset(needed))
+    return Part(variables, frozenset(needed), frozenset(needed - reached))
 
 
 def _closure(nodes: tuple[Node, ...], start: Iterable[int], step: Callable[[Node], list[int]]) -> set[int]:

@@ -44,4 +44,6 @@ def _read_rule(block: Block, shape: Shape, reader: Reader) -> Rule | None:
     if shape.arguments["error_message"] is Reading.LITERAL and message.range.file.endswith(".json"):
         literal = string(message.value) if isinstance(message, StringLiteral) else None
         message = reader.template(message) or message
-    return Rule(condition, message, *texts, block.header_range, literal)
+    name, *others = {reference.names[:2] for part in (condition, message) for reference in references(part)}
+    only_variable = name[1] if not others and len(name) == 2 and name[0] == "var" else None
+    return Rule(condition, message, *texts, block.header_range, literal, only_variable)

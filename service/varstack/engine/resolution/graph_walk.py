@@ -121,11 +121,14 @@ class Walker:
             variable = self.variables[name]
             awaited = undecided or (name in self.options.supplied and not variable.is_assigned)
             value, source = declaration.unknown() if awaited else variable.value, variable.source
-        if declaration.validations and not found:
-            inputs = [state.columns[read.position][ROOT].value for read in node.reads]
-            value = self._root_evaluator.evaluate(node, [*inputs, value], found)
-        found[:] = [replace(each, variable=name, source=source) for each in found]
         before = state.columns.get(position)
+        if declaration.validations and not found:
+            passed = before is not None and before[ROOT].value is value and position not in state.findings
+            if (part := self.options.part) and part.was_valid:
+                passed = passed or position in part.unreached
+            inputs = [state.columns[read.position][ROOT].value for read in node.reads]
+            value = self._root_evaluator.evaluate(node, [*inputs, value], found, passed=passed)
+        found[:] = [replace(each, variable=name, source=source) for each in found]
         state.columns[position] = {ROOT: Cell(value)}
         return before is None or before[ROOT].value is not value
 

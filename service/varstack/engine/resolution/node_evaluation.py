@@ -55,8 +55,13 @@ class NodeEvaluator:
         self._scopes: dict[StaticModule, _OpenScope] = {}
         self._patterns: dict[Folder, PatternCache] = {}
 
-    def evaluate(self, node: Node, inputs: Sequence[Value], found: list[Diagnostic]) -> Value:
-        """`inputs` are the values of its reads, and then a root variable's own, or `each` or `count`."""
+    def evaluate(
+        self, node: Node, inputs: Sequence[Value], found: list[Diagnostic], *, passed: bool = False
+    ) -> Value:
+        """`inputs` are the values of its reads, and then a root variable's own, or `each` or `count`.
+
+        With `passed`, a variable's own value has passed before, so the rules that read only that are skipped.
+        """
         definition = node.definition
         open_scope = self._scope(node.written_in)
         namespaces = open_scope.namespaces
@@ -70,7 +75,7 @@ class NodeEvaluator:
         elif node.call is None and isinstance(definition, Declaration):
             namespaces["var"][definition.name] = inputs[-1]
         try:
-            return _evaluate(definition, node.call is None, open_scope.scope, found)
+            return _evaluate(definition, node.call is None, open_scope.scope, found, passed)
         except DiagnosticError as error:
             found += [replace(each, range=each.range or definition.range) for each in error.diagnostics]
             return stand_in(definition)
@@ -114,14 +119,15 @@ def stand_in(definition: NodeDefinition) -> Value:
     return UNKNOWN
 
 
-def _evaluate(definition: NodeDefinition, in_root: bool, scope: Scope, found: list[Diagnostic]) -> Value:
+def _evaluate(
+    definition: NodeDefinition, in_root: bool, scope: Scope, found: list[Diagnostic], passed: bool
+) -> Value:
     match definition:
         case ChildVariable():
             return evaluate_argument(definition, scope, found)
         case Declaration(name=name):
-            found += judge_rules(
-                definition.validations, VALIDATION, name if in_root else f"var.{name}", scope
-            )
+            rules = [rule for rule in definition.validations if not (passed and rule.only_variable == name)]
+            found += judge_rules(rules, VALIDATION, name if in_root else f"var.{name}", scope)
             failed = found and any(each.is_error for each in found)
             return definition.unknown() if failed else scope.namespaces["var"][name]
         case Local() | CallSource():

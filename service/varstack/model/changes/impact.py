@@ -99,10 +99,11 @@ class ImpactCheck:
         for pair in pairs:
             if reason:
                 return Impact(effects, self._gap(reason, chain([pair], pairs)))
-            if diff := self._differ.between(pair.old, pair.new):
+            was_valid = self._was_valid(pair)
+            if diff := self._differ.between(pair.old, pair.new, was_valid):
                 later = self._errors_after_expiries(pair, diff)
                 has_effect = diff.changes or diff.added or later
-                is_valid = bool(has_effect or diff.is_whole) and self._is_valid(pair, diff)
+                is_valid = bool(has_effect or diff.is_whole) and self._is_valid(pair, diff, was_valid)
                 if has_effect:
                     effects.append(self._effect(pair, diff, later, is_valid))
                 if is_valid and self._is_cacheable(pair.new) and (diff.is_whole or not self._is_unsure):
@@ -206,11 +207,19 @@ class ImpactCheck:
         version = pair.new.fingerprint.version
         return Effect(pair.after.name, version, valid, diff.changes, diff.added + later, blocking)
 
-    def _is_valid(self, pair: _Pair, diff: ResolutionDiff) -> bool:
+    def _was_valid(self, pair: _Pair) -> bool:
+        """Whether the cache shows, with nothing evaluated, that the pair is valid before the write."""
+        module = pair.new.fingerprint.version.module
+        if not (pair.old and self._known and (earlier := self._known.last_valid(pair.after.name, module))):
+            return False
+        part = self._differ.part_between(earlier, pair.old.fingerprint)
+        return part is not None and not part.variables
+
+    def _is_valid(self, pair: _Pair, diff: ResolutionDiff, was_valid: bool) -> bool:
         """Whether the pair has no error afterwards, in the part that differs or outside it."""
         if any(diagnostic.is_error for diagnostic in diff.new):
             return False
-        if diff.is_whole or pair.old is None:
+        if diff.is_whole or was_valid or pair.old is None:
             return True
         self._is_unsure |= self._search.effort > self._limits.check_steps
         if self._is_unsure or not (errors := self._earlier_errors(pair.after.name, pair.old)):
@@ -223,8 +232,6 @@ class ImpactCheck:
         """The errors of a stored pair. If it was valid once, only what has changed since is evaluated."""
         fingerprint, known = inputs.fingerprint, self._known
         earlier = known.last_valid(environment, fingerprint.version.module) if known else None
-        if earlier == fingerprint:
-            return ()
         errors: tuple[Diagnostic, ...] = ()
         if not (earlier and self._is_still_valid(earlier, inputs)):
             # Only a policy makes an error of a name that the module doesn't declare.
@@ -235,9 +242,8 @@ class ImpactCheck:
         return errors
 
     def _is_still_valid(self, earlier: Fingerprint, inputs: PairInputs) -> bool:
-        part = self._differ.part_between(earlier, inputs.fingerprint)
-        if part is None or not part.variables:
-            return part is not None
+        if (part := self._differ.part_between(earlier, inputs.fingerprint)) is None:
+            return False
         if (key := (part, inputs.key_for(part.variables))) not in self._valid_parts:
             resolved = self._search.resolve(inputs, part)
             self._valid_parts[key] = self._search.validate(resolved).valid and not is_costly(resolved)

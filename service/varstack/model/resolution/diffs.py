@@ -1,7 +1,7 @@
 """The difference between two resolutions of a pair, evaluated only as far as the changed names reach."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from varstack.engine.diagnostics import Diagnostic
@@ -22,10 +22,11 @@ class _Reach(NamedTuple):
 
     variables: Part
     rules: Part
+    rules_if_valid: Part
 
 
 _NO_PART = Part(frozenset(), frozenset())
-_NO_REACH = _Reach(_NO_PART, _NO_PART)
+_NO_REACH = _Reach(_NO_PART, _NO_PART, _NO_PART)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,8 +69,10 @@ class Differ:
     def effort(self) -> int:
         return self.before.effort + self.after.effort
 
-    def between(self, before: PairInputs | None, after: PairInputs) -> ResolutionDiff | None:
-        """None if nothing that the module reads differs."""
+    def between(
+        self, before: PairInputs | None, after: PairInputs, was_valid: bool = False
+    ) -> ResolutionDiff | None:
+        """None if nothing that the module reads differs. It saves work to know that `before` is valid."""
         if before is None:
             return self._whole(None, after)
         reach = self._reach(before.fingerprint, after.fingerprint)
@@ -77,9 +80,10 @@ class Differ:
             return None
         if reach is None:
             return self._whole(before, after)
-        key = _key(reach.rules, before, after)
+        rules = reach.rules_if_valid if was_valid else reach.rules
+        key = _key(rules, before, after)
         if key not in self._diffs:
-            self._diffs[key] = self._partial(before, after, reach)
+            self._diffs[key] = self._partial(before, after, reach.variables, rules)
         return self._diffs[key] or self._whole(before, after)
 
     def part_between(self, one: Fingerprint, other: Fingerprint) -> Part | None:
@@ -106,24 +110,24 @@ class Differ:
         module = self.after.module(version)
         # The warning of a name that only an earlier version declares looks at every variable.
         rules = part_reached_by(module, own) if own <= module.variables.keys() else None
-        return _Reach(Part(own, frozenset()), rules) if rules else None
+        return _Reach(Part(own, frozenset()), rules, replace(rules, was_valid=True)) if rules else None
 
-    def _partial(self, before: PairInputs, after: PairInputs, reach: _Reach) -> ResolutionDiff | None:
+    def _partial(
+        self, before: PairInputs, after: PairInputs, changed: Part, rules: Part
+    ) -> ResolutionDiff | None:
         """None if either side costs so much that only the whole can tell."""
-        new = self.after.resolve(after, reach.rules)
+        new = self.after.resolve(after, rules)
         if is_costly(new):
             return None
         result = self.after.validate(new)
         if result.diagnostics:
-            old = self.before.resolve(before, reach.rules)
+            old = self.before.resolve(before, rules)
             return None if is_costly(old) else _diff(self.before.validate(old), result, True, is_whole=False)
         # Nothing is added, so only the old values are needed. Many pairs tend to share those.
-        key = _key(reach.variables, before, after)
+        key = _key(changed, before, after)
         if key not in self._clean_diffs:
-            old = self.before.resolve(before, reach.variables)
-            changes = _value_changes(
-                old.baseline.variables, new.baseline.variables, reach.variables.variables
-            )
+            old = self.before.resolve(before, changed)
+            changes = _value_changes(old.baseline.variables, new.baseline.variables, changed.variables)
             self._clean_diffs[key] = None if is_costly(old) else ResolutionDiff(changes, (), (), (), False)
         return self._clean_diffs[key]
 
