@@ -1,4 +1,4 @@
-"""Alembic's entry point. `store/database/migrating.py` gives the connection, already in a transaction."""
+"""Alembic's entry point. `store/migrating.py` gives the connection, already in a transaction."""
 
 from alembic import context
 

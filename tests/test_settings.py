@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.api import ADMIN_TOKEN, KEY
 from tests.support.programs import ROOT
-from varstack.engine.limits import Limits
+from varstack.engine.limits import LIMIT_NAMES
 from varstack.settings import Settings, SetupError, read_settings
 
 
@@ -57,5 +57,5 @@ def test_the_repr_has_no_secret():
 
 def test_every_setting_is_in_the_manual():
     documented = set(re.findall(r"^\| `VARSTACK_(\w+)`", (ROOT / "docs/operating.md").read_text(), re.M))
-    names = {field.name for field in fields(Settings)} | {f"max_{field.name}" for field in fields(Limits)}
+    names = {field.name for field in fields(Settings)} | {f"max_{name}" for name in LIMIT_NAMES}
     assert documented == {name.upper() for name in names - {"limits"}}

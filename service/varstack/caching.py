@@ -10,7 +10,7 @@ from enum import Enum
 from types import FunctionType, ModuleType
 from typing import Generic, NamedTuple, TypeVar
 
-from varstack.turns import aside, is_aside, pause
+from varstack.scheduler import blocking, is_blocking, pause
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -78,11 +78,11 @@ class Cache(Generic[K, V]):
     def making(self, key: K) -> Iterator[None]:
         """Waits for a thread that is in here with the same key, so look for the item again inside.
 
-        A request that is aside may hold a lock, so it doesn't wait.
+        A request that is inside `blocking` may hold a lock, so it doesn't wait.
         """
         mine = threading.Event()
-        if (first := self._making.setdefault(key, mine)) is not mine and not is_aside():
-            with aside():
+        if (first := self._making.setdefault(key, mine)) is not mine and not is_blocking():
+            with blocking():
                 first.wait()
         try:
             yield

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from typing import Any
 
-from varstack.engine.limits import DEFAULT_LIMITS, MB, Limits
+from varstack.engine.limits import DEFAULT_LIMITS, LIMIT_NAMES, MB, Limits
 
 MIN_ADMIN_TOKEN_LENGTH = 32
 POSTGRESQL_SCHEMES = ("postgres", "postgresql", "postgresql+psycopg")
@@ -43,6 +44,10 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         for name, value in environ.items()
         if name.startswith("VARSTACK_") and value.strip()
     }
+    limits: dict[str, Any] = {
+        name: _whole_number(given, f"MAX_{name.upper()}", getattr(DEFAULT_LIMITS, name))
+        for name in LIMIT_NAMES
+    }
     settings = Settings(
         data_dir=Path(given.get("DATA_DIR", Settings.data_dir)).absolute(),
         database_url=given.get("DATABASE_URL"),
@@ -57,14 +62,7 @@ def read_settings(environ: Mapping[str, str]) -> Settings:
         cache_bytes=_whole_number(given, "CACHE_BYTES", Settings.cache_bytes, least=0),
         log_level=given.get("LOG_LEVEL", Settings.log_level).lower(),
         trusted_proxies=_networks(given.get("TRUSTED_PROXIES", "")),
-        limits=Limits(
-            **{
-                limit.name: _whole_number(
-                    given, f"MAX_{limit.name.upper()}", getattr(DEFAULT_LIMITS, limit.name)
-                )
-                for limit in fields(Limits)
-            }
-        ),
+        limits=Limits(**limits),
     )
     _check(settings)
     return settings

@@ -17,8 +17,8 @@ from tests.support.daemons import nginx
 from tests.support.operating import STOCKED, chain_is_whole, fetched, set_size, stock
 from tests.support.programs import ROOT
 from varstack.settings import read_settings
-from varstack.store.database.migrating import SCHEMAS
 from varstack.store.jobs import Job, add_job
+from varstack.store.migrating import SCHEMAS
 from varstack.store.opening import open_store
 
 # These touch no data.

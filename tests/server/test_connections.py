@@ -98,7 +98,7 @@ def test_only_trusted_proxies_are_believed_about_the_client(peer, hops, client):
 
 @pytest.mark.parametrize("stalling", [lambda ours: ours.recv(1), lambda ours: ours.sendall(bytes(10**7))])
 def test_a_client_that_is_too_slow_is_dropped(monkeypatch, stalling):
-    monkeypatch.setattr(pacing, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(pacing, "CLIENT_TIMEOUT_SECONDS", 0.05)
     accepted, theirs = socket.socketpair()
     with theirs, PacedSocket(accepted) as ours, pytest.raises(ConnectionResetError):
         stalling(ours)

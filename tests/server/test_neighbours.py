@@ -7,8 +7,8 @@ import pytest
 
 from tests.support.modules import APP, variable
 from tests.support.server import Server
+from varstack.scheduler import MOST_LONGEST
 from varstack.server.serving import THREADS
-from varstack.turns import MOST_LONGEST
 
 ENDLESS = "length([for a in range(1000) : [for b in range(1000) : [for c in range(1000) : 1] == []]]) > var.n"
 

@@ -12,7 +12,7 @@ from tests.support.programs import free_port
 from varstack.settings import SetupError, read_settings
 from varstack.store import opening
 from varstack.store.crypto.keyring import new_key
-from varstack.store.database.migrating import SCHEMAS
+from varstack.store.migrating import SCHEMAS
 from varstack.store.opening import open_store
 from varstack.store.state import tables
 

@@ -13,7 +13,7 @@ from flask import Response
 from varstack.operations.views.audit import AuditItem, ReadItem
 from varstack.operations.views.base import View, encode
 from varstack.operations.views.sets import EntryView
-from varstack.turns import pause, refuse_no_more
+from varstack.scheduler import mark_committed, pause
 
 V = TypeVar("V", bound=View)
 MEDIA_TYPES = {"csv": "text/csv", "ndjson": "application/x-ndjson"}
@@ -88,7 +88,7 @@ def export_response(items: Iterable[V], form: str, sheet: Sheet[V]) -> Response:
 
 
 def _pausing(items: Iterable[V]) -> Iterator[V]:
-    refuse_no_more()
+    mark_committed()
     for item in items:
         pause()
         yield item

@@ -11,7 +11,7 @@ from varstack.api.requests import request_id
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.operations.views.base import View, encode, fields_of
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
-from varstack.turns import BusyError, refuse_no_more
+from varstack.scheduler import BusyError, mark_committed
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,7 @@ class Problem(View, frozen=True):
 
 def refusal_for(failure: Exception) -> RefusalError:
     """What to tell the caller of any exception. An unexpected one is logged."""
-    refuse_no_more()
+    mark_committed()
     if isinstance(failure, RefusalError):
         return failure
     if isinstance(failure, BusyError):

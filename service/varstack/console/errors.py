@@ -13,7 +13,7 @@ from varstack.console.rendering import page
 from varstack.console.routing import to_sign_in
 from varstack.console.ways_on import ways_on
 from varstack.model.refusals import Code, RefusalError
-from varstack.turns import BusyError
+from varstack.scheduler import BusyError
 
 _API_ROOTS = ("v1", "healthz", "readyz", "metrics", "openapi.yaml", "client")
 

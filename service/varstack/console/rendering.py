@@ -15,10 +15,10 @@ from varstack.console.value_tree import tree_of
 from varstack.console.wording import is_ours, own_words
 from varstack.model.access.grants import Permission
 from varstack.model.refusals import RefusalError
+from varstack.operations.changes.review import is_reviewed
 from varstack.operations.paging import Paging
-from varstack.operations.review.enforcing import is_reviewed
 from varstack.operations.review.reading import ProposalFilters, list_proposals
-from varstack.turns import BusyError
+from varstack.scheduler import BusyError
 
 BLUEPRINT = "console"
 _MOST_COUNTED = 20

@@ -3,7 +3,6 @@
 from typing import Protocol, TypeVar
 
 from varstack.engine.limits import DEFAULT_LIMITS, Limits
-from varstack.turns import pause
 
 # About what one value takes in memory, apart from its text.
 VALUE_BYTES = 128
@@ -52,7 +51,7 @@ class Budget:
 
     def pause(self) -> bool:
         """Let other requests go on, once `steps_left` is below `pause_at`. True if none is left."""
-        pause()
+        self.limits.pause()
         self.pause_at = max(self.steps_left - _STEPS_PER_PAUSE, 0)
         return self.steps_left < 0
 

@@ -1,6 +1,7 @@
 """Bounds on what one piece of input may cost. Past one, the error's code is `limit_exceeded`."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields, replace
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
@@ -8,9 +9,16 @@ from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Seve
 MB = 1024 * 1024
 
 
+def _carry_on() -> None:
+    pass
+
+
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """Each field is also the setting `VARSTACK_MAX_<FIELD>`."""
+    """The limits on one piece of work. Each number is also the setting `VARSTACK_MAX_<FIELD>`.
+
+    Long work calls `pause` about once a millisecond, so that a server can let other requests go first.
+    """
 
     request_bytes: int = 10 * MB
     archive_bytes: int = 50 * MB
@@ -27,6 +35,7 @@ class Limits:
     evaluation_steps: int = 3_000_000
     evaluation_bytes: int = 256 * MB
     check_steps: int = 30_000_000
+    pause: Callable[[], None] = field(default=_carry_on, repr=False, compare=False)
 
     def for_sync(self) -> "Limits":
         """A repository can't be sent in parts, so reading it may take as many steps as a write's check."""
@@ -48,3 +57,4 @@ class LimitError(DiagnosticError):
 
 
 DEFAULT_LIMITS = Limits()
+LIMIT_NAMES = tuple(limit.name for limit in fields(Limits) if limit.type is int)

@@ -132,7 +132,7 @@ def _summarise(diagnostics: Iterable[Diagnostic]) -> str:
 
 @contextmanager
 def refusing(code: Code) -> Iterator[None]:
-    """Turn the engine's errors into a refusal."""
+    """Task the engine's errors into a refusal."""
     try:
         yield
     except DiagnosticError as failure:

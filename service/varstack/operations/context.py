@@ -10,8 +10,8 @@ from varstack.lazy import cached_property
 from varstack.model.access.grants import Actor, Grant, Role
 from varstack.model.audit.events import Author
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.access.throttling import Throttle
-from varstack.operations.secrets.logins import Logins
+from varstack.operations.secret_logins import Logins
+from varstack.operations.throttling import Throttle
 from varstack.providers.oidc import IssuerKeys
 from varstack.store.state.expiring import past_snapshot
 from varstack.store.state.history import revision_exists, revision_served_at

@@ -10,7 +10,7 @@ import msgspec
 
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.views.base import Page
-from varstack.turns import pause
+from varstack.scheduler import pause
 
 T = TypeVar("T")
 V = TypeVar("V")

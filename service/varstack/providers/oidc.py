@@ -21,7 +21,7 @@ from varstack.model.access.issuers import Claims, Issuer
 from varstack.model.refusals import Code, RefusalError
 from varstack.providers.http import Conversation, UnreachableError
 from varstack.rate_limit import RateLimit
-from varstack.turns import aside
+from varstack.scheduler import blocking
 
 _MOST_WAITING = 64
 
@@ -157,7 +157,7 @@ class IssuerKeys:
     def _refresh(self) -> None:
         """Requests that arrive during a fetch share it."""
         asked_at = time.monotonic()
-        with aside(self, _MOST_WAITING), self._fetching:
+        with blocking(self, _MOST_WAITING), self._fetching:
             if self._tried_at > asked_at or not self._fetches.take_turn():
                 return
             try:
@@ -200,7 +200,7 @@ def endpoint(discovery: Mapping[str, object], name: str) -> str:
 def talking_to(issuer: Issuer) -> Iterator[Conversation]:
     try:
         with (
-            aside(issuer.issuer, _MOST_WAITING),
+            blocking(issuer.issuer, _MOST_WAITING),
             Conversation(TIMEOUT_SECONDS, issuer.ca_cert) as conversation,
         ):
             yield conversation

@@ -8,7 +8,7 @@ import standardwebhooks
 
 from varstack.model.webhooks.webhook import Webhook
 from varstack.providers.http import Conversation
-from varstack.turns import aside
+from varstack.scheduler import blocking
 
 # Well within a job's lease.
 TIMEOUT_SECONDS = 15
@@ -26,5 +26,5 @@ def post(webhook: Webhook, event_id: str, at: datetime, body: bytes) -> int:
         "webhook-timestamp": str(int(at.timestamp())),
         "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(event_id, at, body.decode()),
     }
-    with aside(), Conversation(TIMEOUT_SECONDS, webhook.ca_cert) as conversation:
+    with blocking(), Conversation(TIMEOUT_SECONDS, webhook.ca_cert) as conversation:
         return conversation.ask("POST", webhook.url, headers, content=body).status

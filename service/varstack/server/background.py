@@ -2,13 +2,13 @@
 
 from functools import partial
 
+from varstack.operations.changes.outbox import ANNOUNCEMENT
+from varstack.operations.changes.proposals import PROPOSAL_EXPIRY
 from varstack.operations.context import Service
 from varstack.operations.jobs.retention import RETENTION, expire_reads
 from varstack.operations.jobs.runner import Handler, Runner
 from varstack.operations.review.deciding import expire_proposal
-from varstack.operations.review.saving import PROPOSAL_EXPIRY
 from varstack.operations.webhooks.delivering import DELIVERY, deliver, fan_out
-from varstack.operations.webhooks.outbox import ANNOUNCEMENT
 from varstack.settings import Settings
 
 

@@ -11,10 +11,10 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from varstack.turns import aside
+from varstack.scheduler import blocking
 
 # A client may keep us waiting this long, and earns it back by what it sends or takes.
-PATIENCE_SECONDS = 20.0
+CLIENT_TIMEOUT_SECONDS = 20.0
 SLOWEST_BYTES_PER_SECOND = 4096
 LINGER_SECONDS = 30
 LINGER_SILENCE_SECONDS = 2
@@ -27,7 +27,7 @@ class PacedSocket(socket.socket):
     def __init__(self, accepted: socket.socket) -> None:
         super().__init__(accepted.family, accepted.type, accepted.proto, accepted.detach())
         super().setblocking(False)
-        self._patience = PATIENCE_SECONDS
+        self._seconds_left = CLIENT_TIMEOUT_SECONDS
 
     def setblocking(self, flag: bool, /) -> None:
         """Ignored: all waiting is done here."""
@@ -36,7 +36,7 @@ class PacedSocket(socket.socket):
         """Ignored, likewise."""
 
     def begin_request(self) -> None:
-        self._patience = PATIENCE_SECONDS
+        self._seconds_left = CLIENT_TIMEOUT_SECONDS
 
     def recv(self, size: int, flags: int = 0, /) -> bytes:
         while True:
@@ -76,13 +76,15 @@ class PacedSocket(socket.socket):
                     break
 
     def _earn(self, moved: int) -> None:
-        self._patience = min(PATIENCE_SECONDS, self._patience + moved / SLOWEST_BYTES_PER_SECOND)
+        self._seconds_left = min(
+            CLIENT_TIMEOUT_SECONDS, self._seconds_left + moved / SLOWEST_BYTES_PER_SECOND
+        )
 
     def _wait_for(self, event: int) -> None:
-        with aside():
+        with blocking():
             began = time.monotonic()
-            ready = self._patience > 0 and self._poll(event, self._patience)
-            self._patience -= time.monotonic() - began
+            ready = self._seconds_left > 0 and self._poll(event, self._seconds_left)
+            self._seconds_left -= time.monotonic() - began
         if not ready:
             raise ConnectionResetError(errno.ECONNRESET, "the client is too slow")
 

@@ -81,7 +81,7 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
         bind=f"fd://{descriptor}",
         workers=workers,
         forwarded_allow_ips=",".join(map(str, settings.trusted_proxies or _LOOPBACK)),
-        post_worker_init=lambda worker: job_runner(service, settings).start(worker.turns),
+        post_worker_init=lambda worker: job_runner(service, settings).start(worker.scheduler),
     )
 
 

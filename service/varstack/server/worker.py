@@ -19,9 +19,9 @@ from varstack.api.problems import PROBLEM_TYPE, Problem
 from varstack.model.refusals import Code
 from varstack.operations.context import new_request_id
 from varstack.operations.views.base import encode
+from varstack.scheduler import Scheduler, Task
 from varstack.server.balancing import Loads
 from varstack.server.pacing import PacedSocket
-from varstack.turns import Turn, Turns
 
 log = logging.getLogger(__name__)
 
@@ -77,7 +77,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         _release_signals()
 
     def get_thread_pool(self) -> ThreadPoolExecutor:
-        self.turns = Turns(self.cfg.threads)
+        self.scheduler = Scheduler(self.cfg.threads)
         return ThreadPoolExecutor(max_workers=self.cfg.worker_connections)
 
     def wait_for_and_dispatch_events(self, timeout: float) -> None:
@@ -107,7 +107,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def _answer(self, conn: Any) -> bool:
         """One request. Gives whether the connection is kept."""
         conn.sock.begin_request()
-        with Turn(self.turns):
+        with Task(self.scheduler):
             return bool(super().handle(conn))
 
     def finish_request(self, conn: Any, fs: Future[bool]) -> None:

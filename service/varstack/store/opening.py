@@ -18,7 +18,7 @@ from varstack.store.database.connections import (
     first_line,
 )
 from varstack.store.database.data_folder import READS_FILE, STATE_FILE
-from varstack.store.database.migrating import migrate
+from varstack.store.migrating import migrate
 from varstack.store.read_log import read_tables
 from varstack.store.read_log.recording import ReadLog
 from varstack.store.store import Store

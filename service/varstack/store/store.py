@@ -2,19 +2,20 @@
 
 import logging
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 from varstack.caching import Cache
 from varstack.engine.limits import Limits
+from varstack.scheduler import pause
 from varstack.settings import Settings
 from varstack.store.audit.chain import Signer
 from varstack.store.crypto.keyring import Keyring, Sealed
 from varstack.store.database.connections import AnyRow, Database, UnavailableError
-from varstack.store.database.fence import HEAD_ROW, require_own_tables
+from varstack.store.database.fence import require_own_tables
 from varstack.store.read_log.recording import ReadLog
-from varstack.store.state.journal import Head, Journal
+from varstack.store.state.journal import HEAD_ROW, Head, Journal
 
 log = logging.getLogger(__name__)
 
@@ -34,9 +35,9 @@ class Store:
     def journal(self) -> Journal:
         return Journal(self.database, self.cache)
 
-    @property
+    @cached_property
     def limits(self) -> Limits:
-        return self.settings.limits
+        return replace(self.settings.limits, pause=pause)
 
     def head(self) -> Head:
         """As of some moment after the call began, so every write acknowledged before it is seen."""

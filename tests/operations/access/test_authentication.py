@@ -4,8 +4,9 @@ import pytest
 
 from tests.support.api import ADMIN_TOKEN, Api
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.access import console_sessions, throttling
-from varstack.operations.access.throttling import FREE_FAILURES, SECONDS_PER_FAILURE, Throttle
+from varstack.operations import throttling
+from varstack.operations.access import console_sessions
+from varstack.operations.throttling import FREE_FAILURES, SECONDS_PER_FAILURE, Throttle
 
 UNKNOWN = RefusalError(Code.UNAUTHORIZED, "Not known.")
 

@@ -2,10 +2,10 @@ import threading
 from datetime import UTC, datetime, timedelta
 
 from tests.support.clock import eventually, soon, wait_until
+from varstack.operations.changes.outbox import ANNOUNCEMENT
 from varstack.operations.jobs import runner
 from varstack.operations.jobs.runner import Runner
 from varstack.operations.webhooks.delivering import fan_out
-from varstack.operations.webhooks.outbox import ANNOUNCEMENT
 from varstack.store.jobs import MOST_UNFINISHED_TRIES, Job, claim, ensure_job, release
 from varstack.store.webhooks import queue_of
 

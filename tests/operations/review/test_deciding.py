@@ -8,7 +8,7 @@ from tests.support.api import Api
 from tests.support.clock import soon, wait_until
 from tests.support.operating import chain_is_whole
 from tests.support.review import PINNED, propose, served, under_review
-from varstack.operations.review import saving
+from varstack.operations.changes import proposals
 from varstack.server.app import create_app
 from varstack.server.background import job_runner
 
@@ -130,7 +130,7 @@ def test_it_expires_at_its_time_and_a_job_records_that(people, open_service):
 
 
 def test_one_author_may_have_only_so_many_open(people, monkeypatch):
-    monkeypatch.setattr(saving, "MOST_OPEN_BY_ONE", 1)
+    monkeypatch.setattr(proposals, "MOST_OPEN_BY_ONE", 1)
     path = propose(people.author, size=7)
     people.author.patch_set("prod/main", {"size": None}, propose=True).refused(422, "limit_exceeded")
     people.author.post(f"{path}/withdraw").ok()

@@ -87,7 +87,7 @@ def test_a_refused_login_is_followed_by_a_pause(team, stand_in):
 
 
 def test_the_pauses_grow_until_a_login_is_accepted(team, stand_in, monkeypatch):
-    monkeypatch.setattr("varstack.operations.secrets.logins.PAUSES", (timedelta(0), timedelta(hours=1)))
+    monkeypatch.setattr("varstack.operations.secret_logins.PAUSES", (timedelta(0), timedelta(hours=1)))
     statuses = []
     for stand_in.login_status in (400, 200, 400, 400, 200):
         statuses.append(team.tfvars("prod", "app").status)

@@ -18,9 +18,10 @@ from tests.support.operating import (
     succeeded,
 )
 from varstack.resources import shipped
+from varstack.store import migrating
 from varstack.store.backup import restoring
 from varstack.store.crypto.keyring import new_key
-from varstack.store.database import migrating
+from varstack.store.database import fence
 from varstack.store.database.connections import UnavailableError
 
 
@@ -166,6 +167,6 @@ def test_the_rows_of_an_older_backup_go_through_later_migrations(
     folder = shutil.copytree(shipped("migrations"), tmp_path / "migrations")
     previous = migrating.known_versions("reads")[0]
     (folder / "reads/later.py").write_text(LATER_MIGRATION.format(previous=previous))
-    monkeypatch.setattr(migrating, "shipped", lambda _: folder)
+    monkeypatch.setattr(fence, "shipped", lambda _: folder)
     succeeded(operate(fresh, "restore", backup))
     assert [read["request_id"] for read in api_on(fresh).items("/audit/reads")] == ["migrated"]

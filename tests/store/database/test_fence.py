@@ -12,7 +12,8 @@ from tests.support.operating import fetched, set_size, stock
 from varstack.operations.changes import apply
 from varstack.resources import shipped
 from varstack.server.background import job_runner
-from varstack.store.database import migrating
+from varstack.store import migrating
+from varstack.store.database import fence
 from varstack.store.database.connections import UnavailableError
 
 LATER_MIGRATION = """
@@ -34,7 +35,7 @@ def migrate_further(tmp_path):
 
     def migrate(connection):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(migrating, "shipped", lambda _: folder)
+            patch.setattr(fence, "shipped", lambda _: folder)
             migrating.migrate(connection, "state")
 
     return migrate

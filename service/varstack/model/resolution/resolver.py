@@ -17,7 +17,6 @@ from varstack.model.secrets.references import reference_errors
 from varstack.model.sets.layering import stored_values
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.state import State
-from varstack.turns import pause
 
 # What a resolution takes outside its budget, beside a step for each variable and each stored entry.
 _STEPS_PER_RESOLUTION = 100
@@ -47,7 +46,7 @@ class Resolver:
         return self._modules.get(version) or self._modules.setdefault(version, self.state.module(version))
 
     def inputs(self, environment: Environment, module: str) -> PairInputs:
-        pause()
+        self._options.limits.pause()
         return self.reader.read(environment, self.version(environment, module))
 
     def resolve_pair(self, environment: Environment, module: str) -> ResolvedModule:

@@ -7,7 +7,7 @@ from varstack.model.access.issuers import DEFAULT_LIFETIME_SECONDS, PEOPLES_LIFE
 from varstack.model.audit.events import Action
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.admin.records import AdminRecords
+from varstack.operations.changes.records import AdminRecords
 from varstack.operations.context import RequestContext
 from varstack.operations.views.issuers import IssuerView, issuer_view
 from varstack.operations.views.writes import Written

@@ -7,9 +7,9 @@ from pathlib import Path
 from varstack.model.access.grants import Actor
 from varstack.model.audit.events import Action, Event
 from varstack.model.review.proposal import Decision, Proposal, ProposalState
+from varstack.operations.changes.proposals import proposal_event
 from varstack.operations.context import RequestContext, Service, operator_context
 from varstack.operations.review.deciding import CLOSING_ACTIONS
-from varstack.operations.review.saving import proposal_event
 from varstack.operations.views.tokens import identity_view
 from varstack.settings import Settings, SetupError
 from varstack.store.access import tokens

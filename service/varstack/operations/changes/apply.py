@@ -18,9 +18,9 @@ from varstack.model.stamps import Stamp
 from varstack.operations.changes.check import Check, check_again, check_write, remember_valid
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.races import stale_environments
+from varstack.operations.changes.review import enforce_review, visible_needs
 from varstack.operations.changes.saving import save
 from varstack.operations.context import RequestContext
-from varstack.operations.review.enforcing import enforce_review, visible_needs
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.writes import Outcome, Written, entry_paths
 from varstack.store.state.snapshot import Snapshot
@@ -72,6 +72,13 @@ def apply(
         check = check_again(write, check, stale)
     remember_valid(write, check)
     return answer
+
+
+def trial(context: RequestContext, snapshot: Snapshot, changes: ChangeSet) -> Draft:
+    """Draft a change without checking it. Raises RefusalError where no `force` would help."""
+    draft = Draft(snapshot, Stamp(snapshot.revision + 1, context.actor.name, datetime.now(UTC)))
+    draft_changes(PendingWrite(context, WriteOptions(force=True), changes, snapshot, draft, None, {}))
+    return draft
 
 
 class _Drafter:

@@ -1,10 +1,14 @@
 """The last step of a write, under the lock: its rows, its audit and its events for webhooks."""
 
+from collections import defaultdict
+
+from varstack.engine.diagnostics import SourceKind
+from varstack.model.audit.reads import Origin, Origins, Read, ReadAction
+from varstack.model.sets.entries import StoredName
 from varstack.operations.changes.check import Check
+from varstack.operations.changes.outbox import announce
 from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.review.saving import open_proposal, oversight_of, save_decision
-from varstack.operations.sets.copy_log import log_copies
-from varstack.operations.webhooks.outbox import announce
+from varstack.operations.changes.proposals import open_proposal, oversight_of, save_decision
 from varstack.store.access.tokens import end_token, save_token
 from varstack.store.state.records import save_record
 from varstack.store.state.saving import save_draft
@@ -23,7 +27,7 @@ def save(transaction: Transaction, write: PendingWrite, check: Check) -> None:
     if not (write.events or changes.proposal):
         return
     decided = save_decision(transaction, write, check, changes.proposal) if changes.proposal else None
-    log_copies(write)
+    _log_copies(write)
     save_draft(transaction, write.draft)
     for record in changes.records:
         save_record(transaction, record.kind, record.name, record.content)
@@ -36,3 +40,31 @@ def save(transaction: Transaction, write: PendingWrite, check: Check) -> None:
             end_token(transaction, token.holder.id)
     announce(transaction, write, decided)
     transaction.commit(write.events, write.options.message, write.options.is_forced, oversight_of(write))
+
+
+def _log_copies(write: PendingWrite) -> None:
+    """A value that leaves its environment counts as read there."""
+    leaving: defaultdict[str, dict[StoredName, bool]] = defaultdict(dict)
+    for event in write.events:
+        for change in event.changes:
+            origin = change.after.copied_from if change.after and change.after is not change.before else None
+            if origin and event.environment and event.set and origin.environment != event.environment:
+                copy = write.draft.require_set(event.environment, event.set)
+                leaving[origin.environment][origin] = change.variable in copy.sensitive
+    for environment, is_secret in leaving.items():
+        origins = Origins(
+            {name.variable: Origin(SourceKind.SET, environment, name.set) for name in is_secret}
+        )
+        read = Read(
+            at=write.draft.stamp.at,
+            author=write.context.author,
+            action=ReadAction.SET_COPY,
+            environment=environment,
+            module=None,
+            version=None,
+            revision=write.snapshot.revision,
+            revealed=any(is_secret.values()),
+            valid=True,
+            origins=origins,
+        )
+        write.context.store.read_log.record(read)

@@ -3,13 +3,13 @@
 import threading
 import time
 
+from varstack.operations.changes.outbox import announce_expiry
 from varstack.operations.context import Service, operator_context
-from varstack.operations.webhooks.outbox import announce_expiry
+from varstack.scheduler import blocking
 from varstack.store.database.times import from_micros
 from varstack.store.state.expiring import end_overdue
 from varstack.store.state.transaction import locked
 from varstack.store.store import Head
-from varstack.turns import aside
 
 ACTOR = "expiry"
 # The head lock settles it between processes. This spares one process's threads the same work.
@@ -24,7 +24,7 @@ def current_head(service: Service) -> Head:
     head, now = service.store.head(), time.time_ns() // 1000
     if not _is_overdue(head, now):
         return head
-    with aside(), _ENDING:
+    with blocking(), _ENDING:
         context = operator_context(service, ACTOR)
         if _is_overdue(context.head, now):
             with locked(service.store, context.author) as transaction:

@@ -10,6 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from varstack.operations.context import Service
 from varstack.operations.jobs.expiry import current_head
+from varstack.scheduler import Scheduler, Task, blocking, mark_committed
 from varstack.store.database.connections import UnavailableError
 from varstack.store.jobs import (
     MOST_UNFINISHED_TRIES,
@@ -21,7 +22,6 @@ from varstack.store.jobs import (
     release,
     renew,
 )
-from varstack.turns import Turn, Turns, aside, refuse_no_more
 
 log = logging.getLogger(__name__)
 
@@ -57,11 +57,11 @@ class Runner:
         self._prompt = handlers.keys() - set(scheduled)
         self._threads: dict[str, threading.Thread] = {}
         self._ticks = 0
-        self._turns = Turns(1)
+        self._scheduler = Scheduler(1)
 
-    def start(self, turns: Turns) -> None:
-        """Long jobs stand back for the requests that have these turns."""
-        self._turns = turns
+    def start(self, scheduler: Scheduler) -> None:
+        """Long jobs stand back for this scheduler's requests."""
+        self._scheduler = scheduler
         threading.Thread(target=self._run, name="jobs", daemon=True).start()
 
     def tick(self) -> list[threading.Thread]:
@@ -103,8 +103,8 @@ class Runner:
         if job.unfinished > MOST_UNFINISHED_TRIES:
             log.error("a job was given up after %d tries: %s %s", MOST_UNFINISHED_TRIES, job.kind, job.id)
             return None
-        with self._renewing(job), Turn(self._turns), aside():
-            refuse_no_more()
+        with self._renewing(job), Task(self._scheduler), blocking():
+            mark_committed()
             return self._handlers[job.kind](self._service, job)
 
     @contextmanager

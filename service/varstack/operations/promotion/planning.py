@@ -20,7 +20,7 @@ from varstack.model.secrets.references import stored_name_of
 from varstack.model.sets.placing import Placement, Placer
 from varstack.model.sets.variable_set import SetSettings
 from varstack.model.state import State
-from varstack.operations.changes.trial import trial
+from varstack.operations.changes.apply import trial
 from varstack.operations.context import RequestContext
 from varstack.store.state.snapshot import Snapshot
 

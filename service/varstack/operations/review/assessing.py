@@ -20,10 +20,10 @@ from varstack.model.stamps import Stamp
 from varstack.operations.access.rights import rights_now
 from varstack.operations.changes.check import Check, check_write
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.changes.proposals import error_keys
+from varstack.operations.changes.review import needs_of
 from varstack.operations.context import RequestContext
 from varstack.operations.review.effects import differences, reviewed_impact
-from varstack.operations.review.enforcing import needs_of
-from varstack.operations.review.saving import error_keys
 from varstack.store.state import catalogue
 from varstack.store.state.memory import Shelf
 from varstack.store.state.proposals import ProposedChanges, first_decided_at, proposed_changes

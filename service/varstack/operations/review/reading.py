@@ -16,11 +16,11 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.model.review.proposal import Needs, Proposal, ProposalState, still_needed
 from varstack.operations.access.rights import rights_now
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.changes.review import visible_needs
+from varstack.operations.changes.review_scope import exposed_by
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging
 from varstack.operations.review.assessing import Assessment, assess, stale_reason
-from varstack.operations.review.enforcing import visible_needs
-from varstack.operations.review.scope import exposed_by
 from varstack.operations.views.audit import entry_change_view
 from varstack.operations.views.base import Page
 from varstack.operations.views.diagnostics import diagnostic_views

@@ -10,10 +10,10 @@ from varstack.model.refusals import Code, error, refusal_of
 from varstack.model.secrets.references import allowing_store
 from varstack.model.sets.entries import SecretRef, StoredName
 from varstack.operations.context import RequestContext
-from varstack.operations.secrets.logins import Logins
+from varstack.operations.secret_logins import Logins
 from varstack.providers.secrets.kinds import open_store
 from varstack.providers.secrets.reader import Secret, SecretError, SecretReader
-from varstack.turns import aside
+from varstack.scheduler import blocking
 
 # Requests of one worker that may wait for the same stores at once.
 MOST_WAITING = 64
@@ -39,7 +39,7 @@ def read_each(
     stores = {holder: allowing_store(snapshot, holder, reference) for holder, reference in wanted.items()}
     secrets, failures = {}, {}
     waited_for = frozenset(reference.store for reference in wanted.values())
-    with aside(waited_for, MOST_WAITING), ExitStack() as stack:
+    with blocking(waited_for, MOST_WAITING), ExitStack() as stack:
         readers: dict[str, SecretReader] = {}
         for holder, reference in wanted.items():
             name = reference.store

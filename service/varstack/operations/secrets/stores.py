@@ -7,7 +7,7 @@ from varstack.model.audit.events import Action
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.secrets.stores import SecretStore, StoreAuth
-from varstack.operations.admin.records import AdminRecords
+from varstack.operations.changes.records import AdminRecords
 from varstack.operations.context import RequestContext
 from varstack.operations.views.secret_stores import SecretStoreView, secret_store_view
 from varstack.operations.views.writes import Written

@@ -7,7 +7,7 @@ from msgspec import UNSET, Raw, UnsetType
 
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
-from varstack.engine.limits import DEFAULT_LIMITS
+from varstack.engine.limits import Limits
 from varstack.engine.resolution.inputs import HclContent
 from varstack.engine.values.json import Json
 from varstack.model import exact_json
@@ -16,6 +16,7 @@ from varstack.model.sets.plain_data import plain_data
 from varstack.operations.views.base import View, encode
 from varstack.operations.views.sets import EntryView
 from varstack.operations.views.values import Shown
+from varstack.scheduler import pause
 
 # A shorter value reads better whole, and so does a change to more parts than this.
 _LARGE = 60
@@ -71,7 +72,7 @@ def collection_of(side: EntryView | Shown) -> Json:
     data = exact_json.loads(bytes(text).decode()) if isinstance(text, Raw) else None
     if isinstance(text, str) and len(text) <= _LONGEST_EXPRESSION and text.lstrip().startswith(("[", "{")):
         with suppress(DiagnosticError):
-            data = plain_data(HclContent(text), Budget(DEFAULT_LIMITS))
+            data = plain_data(HclContent(text), Budget(Limits(pause=pause)))
     return data if isinstance(data, list | dict) else None
 
 

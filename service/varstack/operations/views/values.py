@@ -14,7 +14,7 @@ from varstack.engine.values.value import Value
 from varstack.model.resolution.answer_size import AnswerSize
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import SourceView, source_view
-from varstack.turns import pause
+from varstack.scheduler import pause
 
 
 class Shown(View, frozen=True, kw_only=True):

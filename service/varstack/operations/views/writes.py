@@ -18,7 +18,7 @@ from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_vie
 from varstack.operations.views.paths import PathChange, changed_paths
 from varstack.operations.views.sets import entry_view
 from varstack.operations.views.values import Discloser, SourcedValue
-from varstack.turns import pause
+from varstack.scheduler import pause
 
 V = TypeVar("V", bound=Struct)
 MOST_NAMED = 20

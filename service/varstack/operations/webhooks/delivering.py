@@ -8,9 +8,9 @@ import msgspec
 from varstack.model.webhooks.notices import MOST_AFFECTED, AffectedModule, ChangeData, Notice, ProposalData
 from varstack.model.webhooks.slack import slack_message
 from varstack.model.webhooks.webhook import Delivery, Format, Webhook, next_try
+from varstack.operations.changes.outbox import Announcement
 from varstack.operations.context import Service, operator_context
 from varstack.operations.resolution.affected import Comparison
-from varstack.operations.webhooks.outbox import Announcement
 from varstack.providers.http import UnreachableError
 from varstack.providers.webhooks import post
 from varstack.store.jobs import Job, ensure_job

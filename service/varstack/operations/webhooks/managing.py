@@ -12,14 +12,14 @@ from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.webhooks.notices import Notice, TrialData
 from varstack.model.webhooks.webhook import Delivery, Webhook
-from varstack.operations.admin.records import AdminRecords
+from varstack.operations.changes.outbox import new_event_id
+from varstack.operations.changes.records import AdminRecords
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging
 from varstack.operations.views.base import Page
 from varstack.operations.views.webhooks import WebhookView, webhook_view
 from varstack.operations.views.writes import Written
 from varstack.operations.webhooks.delivering import send
-from varstack.operations.webhooks.outbox import new_event_id
 from varstack.providers.webhooks import new_signing_secret
 from varstack.store.database.times import to_micros
 from varstack.store.webhooks import WEBHOOKS, deliveries_before

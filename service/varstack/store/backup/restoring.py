@@ -11,8 +11,8 @@ from varstack.settings import Settings
 from varstack.store.backup.taking import SIGN_INS, batches_of, lasting_tables
 from varstack.store.crypto.installation import is_installed
 from varstack.store.database.connections import Database
-from varstack.store.database.migrating import migrate
 from varstack.store.database.times import from_micros
+from varstack.store.migrating import migrate
 from varstack.store.opening import databases, setting_up
 from varstack.store.read_log import read_tables
 from varstack.store.state import tables

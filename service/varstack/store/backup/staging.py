@@ -19,7 +19,8 @@ from varstack.store.backup.taking import LARGE_ROWS_PER_BATCH, ROWS_PER_BATCH
 from varstack.store.crypto.installation import unlock
 from varstack.store.crypto.key_file import load_keyring
 from varstack.store.database.connections import Database, UnavailableError, connect_sqlite
-from varstack.store.database.migrating import SCHEMAS, known_versions, migrate
+from varstack.store.database.fence import known_versions
+from varstack.store.migrating import SCHEMAS, migrate
 from varstack.store.read_log.recording import ReadLog
 from varstack.store.state.tables import Document
 from varstack.store.store import Store

@@ -12,7 +12,7 @@ from varstack.store import durable_file
 from varstack.store.backup.file_format import FORMAT, Header, Section, is_backup, write_backup
 from varstack.store.crypto.installation import keys_in_use
 from varstack.store.database.connections import AnyRow
-from varstack.store.database.migrating import SCHEMAS, require_current
+from varstack.store.migrating import SCHEMAS, require_current
 from varstack.store.opening import databases, require_data
 from varstack.store.state import tables
 

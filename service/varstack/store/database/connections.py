@@ -137,10 +137,10 @@ class Database:
             close()
         self.engine.dispose()
 
-    def hurry(self, connection: PoolProxiedConnection) -> None:
+    def shorten_next_timeout(self, connection: PoolProxiedConnection) -> None:
         """Its next statement is quick, so a wait is for a pooler's server, and is bounded like connecting."""
         if self.is_pooled:
-            connection.driver_connection.haste = CONNECT_WAIT_SECONDS  # type: ignore[union-attr]
+            connection.driver_connection.next_timeout = CONNECT_WAIT_SECONDS  # type: ignore[union-attr]
 
     def drop_idle(self, keep: int) -> None:
         """If more than `keep` are idle. In session mode each of them holds one of a pooler's servers."""
@@ -152,7 +152,7 @@ class Database:
     def _begun(self, begin: str) -> Iterator[Connection]:
         with _outages(), self.engine.connect() as connection:
             try:
-                self.hurry(connection.connection)
+                self.shorten_next_timeout(connection.connection)
                 connection.exec_driver_sql(begin)
             except exc.DBAPIError as failure:
                 if not _was_dead(failure):

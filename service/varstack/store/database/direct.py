@@ -33,7 +33,7 @@ class DirectConnection:
     """A connection that is kept open, for one thread at a time."""
 
     def __init__(self, database: Database) -> None:
-        self._hurry = database.hurry
+        self._shorten_next_timeout = database.shorten_next_timeout
         self._begin = database.begin_writing
         self._dialect = database.engine.dialect
         self._driver_error = self._dialect.loaded_dbapi.Error
@@ -87,7 +87,7 @@ class DirectConnection:
                 self._connection = self._pool.connect()
                 self._cursor = self._connection.cursor()
             assert self._connection, "it has a cursor"
-            self._hurry(self._connection)
+            self._shorten_next_timeout(self._connection)
             return work(self._cursor)
         except self._driver_error as failure:
             dead = kept and self._dialect.is_disconnect(failure, self._cursor.connection, self._cursor)

@@ -1,21 +1,43 @@
-"""Stopping a running replica once a newer release has migrated the tables.
+"""The version of the tables, by which a running replica stops once a newer release has migrated them.
 
 The version of the tables is one more column of the queries that read and lock the head, so checking it
 takes no round trip.
 """
 
 import logging
+from functools import cache
+from pathlib import Path
 
-from sqlalchemy import select
+from alembic.script import ScriptDirectory
+from sqlalchemy import TableClause, column, select, table
 
+from varstack.resources import shipped
 from varstack.store.database.connections import UnavailableError
-from varstack.store.database.migrating import known_versions, version_table
-from varstack.store.state import tables
 
 log = logging.getLogger(__name__)
 
+
+def migrations_folder() -> Path:
+    return shipped("migrations")
+
+
+def known_versions(schema: str) -> tuple[str, ...]:
+    """The migrations that this release has, newest first."""
+    return _versions_in(migrations_folder(), schema)
+
+
+def version_table(schema: str) -> TableClause:
+    """Alembic's table, whose one row names the last migration that ran."""
+    return table(f"{schema}_version", column("version_num"))
+
+
+@cache
+def _versions_in(folder: Path, schema: str) -> tuple[str, ...]:
+    scripts = ScriptDirectory(folder, version_locations=[folder / schema])
+    return tuple(script.revision for script in scripts.walk_revisions())
+
+
 TABLES_VERSION = select(version_table("state")).scalar_subquery().label("tables_version")
-HEAD_ROW = select(tables.head, TABLES_VERSION)
 
 
 def require_own_tables(version: str) -> None:

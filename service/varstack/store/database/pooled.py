@@ -12,26 +12,29 @@ from psycopg.pq import TransactionStatus
 
 
 class PostgreSQLConnection(psycopg.Connection[Any]):
-    """Behind a pooler, a statement outside a transaction gets `patience` seconds, or once `haste`."""
+    """A connection that can time out while it waits for a pooler.
+
+    There, a statement outside a transaction gets `timeout` seconds, or `next_timeout` once.
+    """
 
     is_pooled = True
-    patience: float | None = None
-    haste: float | None = None
+    timeout: float | None = None
+    next_timeout: float | None = None
 
-    def set_up(self, session_settings: Sequence[str], connect_seconds: float, patience: float) -> None:
-        self.autocommit, self.haste = True, connect_seconds
+    def set_up(self, session_settings: Sequence[str], connect_seconds: float, timeout: float) -> None:
+        self.autocommit, self.next_timeout = True, connect_seconds
         # A pooler makes up the process id that it greets a client with.
         server = self.execute("SELECT pg_backend_pid()").fetchone()
         self.is_pooled = server != (self.info.backend_pid,)
         if self.is_pooled:
-            self.prepare_threshold, self.patience = None, patience
+            self.prepare_threshold, self.timeout = None, timeout
         else:
             for statement in session_settings:
                 self.execute(statement).close()
 
     def wait(self, gen: Any, *arguments: Any, **options: Any) -> Any:
         if self.is_pooled and self.pgconn.transaction_status == TransactionStatus.IDLE:
-            options["timeout"], self.haste = self.haste or self.patience, None
+            options["timeout"], self.next_timeout = self.next_timeout or self.timeout, None
         try:
             return super().wait(gen, *arguments, **options)
         except psycopg.errors._WaitTimeout:

@@ -96,6 +96,7 @@ def _changes() -> CompoundSelect[Any]:
     )
 
 
+HEAD_ROW = select(tables.head, TABLES_VERSION)
 _HEAD = select(*tables.head.c["revision", "last_purge_revision", "next_expiry", "at"], TABLES_VERSION)
 _CHANGES = _changes()
 

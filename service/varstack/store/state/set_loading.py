@@ -10,13 +10,13 @@ from sqlalchemy import BigInteger, ColumnElement, bindparam, select
 from varstack.engine.resolution.inputs import JsonContent
 from varstack.model.sets.entries import Entry
 from varstack.model.sets.variable_set import SetSettings, VariableSet
+from varstack.scheduler import pause
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.state.journal import SetListKey
 from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.rows import AnySelect, alive, entry_of, stamp_of, stamped, with_sealed
 from varstack.store.state.tables import entries, sensitive_names, sets
 from varstack.store.store import Store
-from varstack.turns import pause
 
 Place = tuple[str, str]
 _REVISION = bindparam("revision", type_=BigInteger)

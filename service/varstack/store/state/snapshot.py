@@ -21,6 +21,7 @@ from varstack.model.refusals import Code, refusing
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.state import StoredState
+from varstack.scheduler import pause
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.state.incomplete_bundles import is_incomplete, load_incomplete
 from varstack.store.state.journal import EnvironmentListKey
@@ -43,7 +44,6 @@ from varstack.store.state.tables import (
     parents,
 )
 from varstack.store.store import Head, Store
-from varstack.turns import pause
 
 V = TypeVar("V")
 _REVISION = bindparam("revision", type_=BigInteger)

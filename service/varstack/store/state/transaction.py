@@ -13,13 +13,13 @@ from sqlalchemy import ColumnElement, Connection, Table, func, insert, select, u
 
 from varstack.model.audit.events import UNREVIEWED, Author, Event, Oversight
 from varstack.model.stamps import Stamp
+from varstack.scheduler import blocking, mark_committed
 from varstack.store.audit import chain
 from varstack.store.database.connections import LOCK_WAIT_SECONDS, AnyRow, UnavailableError
-from varstack.store.database.fence import HEAD_ROW
 from varstack.store.database.times import from_micros, to_micros
 from varstack.store.state import tables
+from varstack.store.state.journal import HEAD_ROW
 from varstack.store.store import Head, Store
-from varstack.turns import aside, refuse_no_more
 
 CLOCK_SKEW = timedelta(seconds=5)
 _MOST_WAITING = 200
@@ -164,8 +164,8 @@ class Transaction:
 @contextmanager
 def _writing() -> Iterator[None]:
     """Others wait for the lock, so a request that has it waits for no turn. Nor does it hold one."""
-    with aside(_writing, _MOST_WAITING):
-        refuse_no_more()
+    with blocking(_writing, _MOST_WAITING):
+        mark_committed()
         if not _CONNECTED.acquire(timeout=LOCK_WAIT_SECONDS):
             raise UnavailableError("Other writes have held the head lock for too long.")
         try:

@@ -1,15 +1,11 @@
 """Bringing a database's tables up to this release."""
 
-from functools import cache
-from pathlib import Path
-
 from alembic import command
 from alembic.config import Config
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection, TableClause, column, func, inspect, select, table
+from sqlalchemy import Connection, func, inspect, select
 
-from varstack.resources import shipped
 from varstack.settings import SetupError
+from varstack.store.database.fence import known_versions, migrations_folder, version_table
 from varstack.store.read_log import read_tables
 from varstack.store.state import tables
 
@@ -20,22 +16,12 @@ _MIGRATION_LOCK = int.from_bytes(b"varstack")
 
 
 def _configuration(connection: Connection, schema: str) -> Config:
-    folder = shipped("migrations")
+    folder = migrations_folder()
     config = Config(attributes={"connection": connection, "schema": schema, "metadata": SCHEMAS[schema]})
     config.set_main_option("path_separator", "newline")
     for option, path in (("script_location", folder), ("version_locations", folder / schema)):
         config.set_main_option(option, str(path).replace("%", "%%"))
     return config
-
-
-def known_versions(schema: str) -> tuple[str, ...]:
-    """The migrations that this release has, newest first."""
-    return _versions_in(shipped("migrations"), schema)
-
-
-def version_table(schema: str) -> TableClause:
-    """Alembic's table, whose one row names the last migration that ran."""
-    return table(f"{schema}_version", column("version_num"))
 
 
 def migrate(connection: Connection, schema: str, version: str = "head") -> None:
@@ -65,12 +51,6 @@ def require_current(connection: Connection, schema: str) -> str:
             "Use the same release as the service."
         )
     return newest
-
-
-@cache
-def _versions_in(folder: Path, schema: str) -> tuple[str, ...]:
-    scripts = ScriptDirectory(folder, version_locations=[folder / schema])
-    return tuple(script.revision for script in scripts.walk_revisions())
 
 
 def _version_of(connection: Connection, schema: str) -> str | None:

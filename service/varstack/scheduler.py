@@ -31,14 +31,17 @@ class BusyError(Exception):
     """The process has too much of such work. The request has changed nothing, and may be sent again."""
 
 
-class Turns:
-    """One process's. `count` quick requests have a turn at once, and others wait in order of arrival."""
+class Scheduler:
+    """Decides which of a process's requests may run.
+
+    `count` quick requests have a turn at once, and others wait in order of arrival.
+    """
 
     def __init__(self, count: int) -> None:
         self._count = self._free = count
         self._lock = threading.Lock()
-        self._quick: deque[Turn] = deque()
-        self._line: list[Turn] = []
+        self._quick: deque[Task] = deque()
+        self._line: list[Task] = []
         self._line_is_held = False
         self._slices = itertools.count()
         self._places: Counter[Hashable] = Counter()
@@ -47,32 +50,32 @@ class Turns:
     def has_quick_work(self) -> bool:
         return self._free < self._count
 
-    def take(self, turn: "Turn") -> None:
+    def take(self, task: "Task") -> None:
         with self._lock:
-            if turn.rank and not self._line_is_held:
+            if task.rank and not self._line_is_held:
                 self._line_is_held = True
                 return
-            if not turn.rank and self._free:
+            if not task.rank and self._free:
                 self._free -= 1
                 return
-            (self._line if turn.rank else self._quick).append(turn)
-        turn.called.acquire()
+            (self._line if task.rank else self._quick).append(task)
+        task.called.acquire()
 
-    def give_back(self, turn: "Turn") -> None:
+    def give_back(self, task: "Task") -> None:
         with self._lock:
-            if turn.rank:
+            if task.rank:
                 self._call_long()
             elif self._quick:
                 self._quick.popleft().called.release()
             else:
                 self._free += 1
 
-    def pass_on(self, turn: "Turn") -> None:
+    def pass_on(self, task: "Task") -> None:
         """Let whichever long request is first go on, which may be this one."""
         with self._lock:
-            self._line.append(turn)
+            self._line.append(task)
             self._call_long()
-        turn.called.acquire()
+        task.called.acquire()
 
     def take_place(self, kind: Hashable, most: int | None) -> None:
         with self._lock:
@@ -89,112 +92,112 @@ class Turns:
             self._line_is_held = False
             return
         by_age = next(self._slices) % _SLICES_PER_OLDEST == 0
-        first = min(self._line, key=lambda turn: (0 if by_age else turn.rank, turn.arrived))
+        first = min(self._line, key=lambda task: (0 if by_age else task.rank, task.arrived))
         self._line.remove(first)
         first.called.release()
 
 
-class Turn:
-    """One request's, for the thread that is inside it. Its `rank` is its class, or 0 while it is quick."""
+class Task:
+    """One request or job, as the scheduler sees it. Its `rank` is its class, or 0 while it is quick."""
 
-    def __init__(self, turns: Turns) -> None:
+    def __init__(self, scheduler: Scheduler) -> None:
         self.rank = 0
         self.arrived = time.monotonic()
         self.called = threading.Lock()
         self.called.acquire()
         self.refusable = True
-        self.is_aside = False
-        self._turns = turns
+        self.is_blocking = False
+        self._scheduler = scheduler
         self._began = time.thread_time()
         self._slice_ends = self.arrived + SLICE_SECONDS
         self._places: list[str] = []
 
     def __enter__(self) -> None:
-        self._turns.take(self)
+        self._scheduler.take(self)
         self._token = _current.set(self)
 
     def __exit__(self, *_: object) -> None:
         _current.reset(self._token)
-        self._turns.give_back(self)
+        self._scheduler.give_back(self)
         for kind in self._places:
-            self._turns.leave_place(kind)
+            self._scheduler.leave_place(kind)
 
     def pause(self) -> None:
         if time.monotonic() < self._slice_ends:
             return
         rank = bisect(CLASS_SECONDS, time.thread_time() - self._began)
-        if rank and not self.is_aside:
+        if rank and not self.is_blocking:
             self._line_up(rank)
         if rank:
             self._stand_back()
         self._slice_ends = time.monotonic() + SLICE_SECONDS
 
     @contextmanager
-    def aside(self, kind: Hashable, most: int | None) -> Iterator[None]:
-        self._turns.take_place(kind, most if self.refusable else None)
-        self._turns.give_back(self)
-        self.is_aside = True
+    def blocking(self, kind: Hashable, most: int | None) -> Iterator[None]:
+        self._scheduler.take_place(kind, most if self.refusable else None)
+        self._scheduler.give_back(self)
+        self.is_blocking = True
         try:
             yield
         finally:
-            self.is_aside = False
-            self._turns.leave_place(kind)
-            self._turns.take(self)
+            self.is_blocking = False
+            self._scheduler.leave_place(kind)
+            self._scheduler.take(self)
 
     def _line_up(self, rank: int) -> None:
         for kind, least, most in (("long", 1, MOST_LONG), ("longest", len(CLASS_SECONDS), MOST_LONGEST)):
             if rank >= least and kind not in self._places:
-                self._turns.take_place(kind, most if self.refusable else None)
+                self._scheduler.take_place(kind, most if self.refusable else None)
                 self._places.append(kind)
         if self.rank:
             self.rank = rank
-            self._turns.pass_on(self)
+            self._scheduler.pass_on(self)
         else:
-            self._turns.give_back(self)
+            self._scheduler.give_back(self)
             self.rank = rank
-            self._turns.take(self)
+            self._scheduler.take(self)
 
     def _stand_back(self) -> None:
-        """It sleeps even if no quick request is known of, so that one can be accepted.
+        """Let quick requests run. It sleeps even if none is known of, so that one can be accepted.
 
         A thread that lets go of the interpreter's lock for a moment, as each regular expression and each row
         of SQLite does, takes it back before a waiting one wakes. That one would never be served.
         """
         until = time.monotonic() + SLICE_SECONDS
         time.sleep(_NAP_SECONDS)
-        while self._turns.has_quick_work and time.monotonic() < until:
+        while self._scheduler.has_quick_work and time.monotonic() < until:
             time.sleep(5 * _NAP_SECONDS)
 
 
-_current: ContextVar[Turn | None] = ContextVar("turn", default=None)
+_current: ContextVar[Task | None] = ContextVar("task", default=None)
 
 
 def pause() -> None:
-    """Let others go first, if it is time. Raises BusyError. Outside `aside`, the caller may hold no lock."""
-    if turn := _current.get():
-        turn.pause()
+    """Let others go first, if it is time. Raises BusyError. Hold no lock here, unless inside `blocking`."""
+    if task := _current.get():
+        task.pause()
 
 
-def refuse_no_more() -> None:
-    """For a request that may have changed something, or has begun its answer."""
-    if turn := _current.get():
-        turn.refusable = False
+def mark_committed() -> None:
+    """Note that the request may have changed something, or has begun its answer, so it can't be refused."""
+    if task := _current.get():
+        task.refusable = False
 
 
-def is_aside() -> bool:
-    turn = _current.get()
-    return turn is not None and turn.is_aside
+def is_blocking() -> bool:
+    task = _current.get()
+    return task is not None and task.is_blocking
 
 
 @contextmanager
-def aside(kind: Hashable = None, most: int | None = None) -> Iterator[None]:
-    """For waiting on something else, or holding a lock: inside, it has no turn and waits for none.
+def blocking(kind: Hashable = None, most: int | None = None) -> Iterator[None]:
+    """Wrap code that waits for something else, or holds a lock. Inside, it has no turn and waits for none.
 
-    Raises BusyError if `most` requests are aside for this `kind` of thing already.
+    Raises BusyError if `most` requests are blocked on this `kind` of thing already.
     """
-    turn = _current.get()
-    if turn is None or turn.is_aside:
+    task = _current.get()
+    if task is None or task.is_blocking:
         yield
     else:
-        with turn.aside(kind, most):
+        with task.blocking(kind, most):
             yield

@@ -7,8 +7,8 @@ from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.review.proposal import Needs, ProposalState
 from varstack.model.review.rule import exempts
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.changes.review_scope import environments_in_scope
 from varstack.operations.context import RequestContext
-from varstack.operations.review.scope import environments_in_scope
 
 _MOST_NAMED = 5
 

@@ -11,7 +11,7 @@ from varstack.model.webhooks.notices import ChangeData, Notice, ProposalData
 from varstack.model.webhooks.webhook import EventType, Webhook
 from varstack.operations.changes.check import reach
 from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.review.saving import oversight_of
+from varstack.operations.changes.proposals import oversight_of
 from varstack.store.jobs import Job, add_job
 from varstack.store.state.records import Record
 from varstack.store.state.snapshot import Snapshot
