@@ -1,4 +1,4 @@
-"""The proposals and the renamed secrets that the second release stored come under today's rules."""
+"""The proposals and the unmarked secrets that the second release stored come under today's rules."""
 
 from types import SimpleNamespace
 
@@ -33,6 +33,15 @@ def stored(second_release, databases, tmp_path_factory):
         api.post("/renames", {"module": "db", "from": "plain", "to": "token"}).ok()
         api.patch_set("staging/main", {"token": {"value": "rotated"}}).ok()
         assert "hunter2" in people.second.get("/audit").text
+
+        api.environment("shared").ok()
+        api.put_set("shared/keys", entries={"api_key": {"value": "lasting", "sensitive": True}}).ok()
+        api.environment("team", inherits=["shared"]).ok()
+        api.environment("pr-1", inherits=["team"]).ok()
+        for environment in ("pr-1", "staging"):
+            override = {"value": f"override-in-{environment}", "expires_at": "2999-01-01"}
+            api.put_set(f"{environment}/temporary", entries={"api_key": override}).ok()
+        assert "override-in-pr-1" in people.second.get("/audit").text
     with CURRENT.serve(settings, folder / "new.log") as server:
         second = Api(server.api.send, people.second.token)
         yield SimpleNamespace(admin=server.api, second=second, paths=paths, revision=revision)
@@ -55,3 +64,11 @@ def test_a_secrets_earlier_name_is_hidden_and_is_purged_with_it(stored):
 
     assert admin.get(STAGING, revision=stored.revision, reveal=True)["variables"]["plain"]["purged"]
     assert admin.get("/audit/verify")["ok"]
+
+
+def test_a_temporary_value_that_covered_a_secret_is_hidden_and_stays(stored):
+    audit = str(stored.second.items("/audit"))
+    entry = stored.admin.get("/environments/pr-1/sets/temporary", reveal=True)["variables"]["api_key"]
+
+    assert ("override-in-pr-1" in audit, "override-in-staging" in audit) == (False, True)
+    assert (entry["value"], entry["sensitive"]) == ("override-in-pr-1", True)
