@@ -60,12 +60,13 @@ def test_a_lasting_value_waits_beneath_a_temporary_one(shop):
     assert ("ends at 2999-01-01" in warning["detail"], holders(shop, "size")) == (True, ["main", "temporary"])
 
 
-def test_a_lasting_value_does_not_take_over_the_end_of_the_entry_that_it_replaces(shop):
+@pytest.mark.parametrize("fields", [{}, {"set": "main"}])
+def test_a_lasting_value_does_not_take_over_the_end_of_the_entry_that_it_replaces(shop, fields):
     shop.put_set("prod/main", entries={"size": ending(9)}).ok()
 
-    assert (
-        "expires_at" not in write(shop, {"size": {"value": 3}}).ok()["sets"]["prod/main"]["variables"]["size"]
-    )
+    stored = write(shop, {"size": {"value": 3}}, **fields).ok()["sets"]["prod/main"]
+
+    assert "expires_at" not in stored["variables"]["size"]
 
 
 def test_a_module_that_main_does_not_serve_gets_a_set_of_its_own(shop):

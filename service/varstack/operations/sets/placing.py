@@ -11,7 +11,13 @@ from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.sets.placing import Placement, Placer
-from varstack.model.sets.temporary import SCOPE_FIELDS, TEMPORARY_SET, is_temporary, scope_of
+from varstack.model.sets.temporary import (
+    SCOPE_FIELDS,
+    TEMPORARY_SET,
+    has_temporary_name,
+    is_temporary,
+    scope_of,
+)
 from varstack.operations.changes.apply import Resource, apply
 from varstack.operations.changes.many import Changed, changed_view
 from varstack.operations.changes.pending import PendingWrite
@@ -122,6 +128,8 @@ def _placed(
         return [(placer.named(own.name), entry) for own in overrides]
     if is_whole_layer and (overrides := placer.overrides(variable, module)):
         return [(placer.named(own.name), entry) for own in (overrides[:1] if entry else overrides)]
+    if entry and has_value and wanted.set and not has_temporary_name(wanted.set):
+        entry = replace(entry, lasts=entry.expires_at is None)
     if wanted.set:
         return [(placer.named(wanted.set), entry)]
     if entry and has_value:
