@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.support.modules import APP
+from tests.support.modules import APP, variable
 from tests.support.review import at_once, propose, proposed, served
 
 NOW = {"emergency": True, "message": "now"}
@@ -73,6 +73,26 @@ def test_an_error_that_it_did_not_bring_before_makes_it_stale(people, force):
     people.admin.upload("app", APP.replace("<= 10", "<= 5"), "2.0.0").ok()
     people.admin.patch("/environments/prod", {"uses": {"app": "2.0.0"}}, **NOW).ok()
     is_stale(people, path, "error")
+
+
+@pytest.mark.parametrize("was_shown", [False, True])
+def test_so_does_a_new_error_that_would_refuse_no_write_where_there_is_no_review(people, was_shown):
+    def store_region(value):
+        people.admin.put_set("staging/main", {"region": value}).ok()
+
+    people.admin.upload("dns", variable("region", "type = number", "default = 1")).ok()
+    at_once(people.admin, "prod/main", region="1")
+    store_region("not a number" if was_shown else "1")
+    pinned = {"uses": {"dns": "1.0.0"}, "replace": False}
+    environments = {"staging": pinned, "prod": pinned}
+    path = proposed(people.author.post("/changes", {"environments": environments}, propose=True))
+
+    store_region("not a number")
+
+    if was_shown:
+        people.approver.post(f"{path}/approve").ok()
+    else:
+        is_stale(people, path, "error")
 
 
 def test_an_error_that_was_forced_and_shown_is_applied(people):

@@ -1,5 +1,6 @@
 """What a write does to a proposal, in the write's transaction: it opens one, or records a decision."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 
@@ -23,12 +24,16 @@ PROPOSAL_EXPIRY = "proposal_expiry"
 MOST_OPEN_BY_ONE = 200
 
 
-def error_keys(check: Check) -> frozenset[str]:
-    """What would refuse the write, by where and what it is. A key quotes no value, nor a part of one."""
+def error_keys(check: Check, owners: Collection[str]) -> frozenset[str]:
+    """What would refuse the write, and any other error that it brings to the environments that it writes to.
+
+    A key says where and what an error is. It quotes no value, nor a part of one.
+    """
     found = [
         (effect.environment, effect.version.module, error.code, error.variable, error.range)
         for effect in check.effects
-        for error in effect.blocking
+        for error in (effect.diagnostics if effect.environment in owners else effect.blocking)
+        if error.is_error
     ]
     keys = [" ".join(map(str, key)) for key in found]
     keys += [
@@ -46,6 +51,7 @@ def open_proposal(transaction: Transaction, write: PendingWrite, check: Check) -
         )
         raise RefusalError(Code.LIMIT_EXCEEDED, detail)
     changes = frozen(write.changes, write.draft, base.revision)
+    owners = tuple(sorted({event.environment for event in write.events if event.environment}))
     proposal = Proposal(
         number=stamp.revision,
         revision=stamp.revision,
@@ -56,9 +62,9 @@ def open_proposal(transaction: Transaction, write: PendingWrite, check: Check) -
         message=options.message,
         forced=options.is_forced,
         managed_by=options.managed_by,
-        owners=tuple(sorted({event.environment for event in write.events if event.environment})),
+        owners=owners,
         needs=write.needs,
-        accepted_errors=error_keys(check),
+        accepted_errors=error_keys(check, owners),
     )
     save_proposal(transaction, proposal)
     save_proposed_changes(transaction, changes)
@@ -79,7 +85,7 @@ def save_decision(
     if (
         not stored
         or stored.revision != decided.proposal.revision
-        or error_keys(check) - stored.accepted_errors
+        or error_keys(check, stored.owners) - stored.accepted_errors
     ):
         raise RefusalError(Code.ETAG_MISMATCH, "The proposal has changed meanwhile.", reason=Reason.COLLISION)
     proposal = replace(decided.proposal, revision=transaction.stamp.revision)

@@ -68,7 +68,7 @@ def assess(context: RequestContext, proposal: Proposal) -> Assessment:
         # If review has been turned off since, it still needs what it did.
         needs = needs_of(write) or proposal.needs
         reviewed = reviewed_impact(write, needs)
-        if error_keys(check) - proposal.accepted_errors:
+        if error_keys(check, proposal.owners) - proposal.accepted_errors:
             stale = "It would now bring an error that it didn't when it was proposed."
         else:
             stale = _changed_effect(context, proposal, proposed, needs, reviewed)
