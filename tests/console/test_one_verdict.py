@@ -19,6 +19,11 @@ locals { tag = split(":", var.image)[1] }
 PAGE = "/environments/prod/modules/app"
 
 
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request):
+    return request.param
+
+
 def pages(api, admin):
     """The page as it is now, with its pinned version named, and as a past revision."""
     revision = api.head_revision()

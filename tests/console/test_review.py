@@ -79,6 +79,7 @@ def test_a_stale_proposal_says_why(people):
     )
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_stale_proposal_has_a_list_of_its_own_and_a_button_that_clears_it(people):
     path = propose(people.author, size=7)
     at_once(people.admin, size=4)
@@ -89,6 +90,7 @@ def test_a_stale_proposal_has_a_list_of_its_own_and_a_button_that_clears_it(peop
     assert "No proposal is stale" in people.reviewing.get("/proposals", show="stale").text
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_a_long_value_is_shown_to_its_end(people):
     path = propose(people.author, region="x" * 150_000 + "the-end")
     assert people.reviewing.get(path).text.count("the-end") == 2

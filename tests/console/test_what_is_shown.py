@@ -57,6 +57,7 @@ def test_a_repositorys_set_says_where_it_is_kept_and_which_file_to_edit(api, adm
     assert (refused.status, "Even though a repository keeps this value" in refused.text) == (409, True)
 
 
+@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
 def test_beating_a_repository_and_breaking_a_module_are_two_consents(api, admin):
     kept = {"managed_by": "infra", "variables": {"size": {"value": 4, "file": "prod.tfvars"}}}
     api.patch("/environments/prod/sets/main", kept).ok()
