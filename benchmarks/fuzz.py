@@ -14,7 +14,7 @@ from benchmarks.fuzzing.oracle import compare_json, compare_native, compare_temp
 from benchmarks.fuzzing.shapes import SHAPES
 from benchmarks.fuzzing.targets import TARGETS, Target
 from varstack.engine.syntax.parser import load_grammar
-from varstack.server.collector import tune_collector
+from varstack.server.serving import tune_garbage_collector
 
 GROWTH = 8
 # Linear work takes GROWTH times as long, and quadratic work its square.
@@ -70,7 +70,7 @@ def speed() -> None:
 @click.argument("parts", nargs=-1)
 def budgets(parts: tuple[str, ...]) -> None:
     """Spend a whole budget on each kind of work, or on those whose names hold one of PARTS."""
-    tune_collector()
+    tune_garbage_collector()
     costs = []
     for name in COSTS:
         if not parts or any(part in name for part in parts):

@@ -14,7 +14,7 @@ from tests.support.api import ADMIN_TOKEN, Api
 from varstack.operations.access.tokens import ensure_first_admin
 from varstack.operations.context import Service
 from varstack.server.app import create_app
-from varstack.server.collector import tune_collector
+from varstack.server.serving import tune_garbage_collector
 from varstack.settings import read_settings
 from varstack.store.opening import open_store
 
@@ -49,7 +49,7 @@ def past(bench):
 
 def size(bench):
     """In process, where the allocations can be traced."""
-    tune_collector()
+    tune_garbage_collector()
     service = Service(open_store(read_settings(bench.settings())))
     with closing(service.store):
         ensure_first_admin(service, ADMIN_TOKEN)

@@ -55,7 +55,7 @@ class Cache(Generic[K, V]):
                 self._add(key, _Item(value, weight, needs, generation is None))
         return value
 
-    def keep(self, key: K, value: V) -> V:
+    def setdefault(self, key: K, value: V) -> V:
         """What the key holds already, or else `value`, which it holds from now on."""
         with self._lock:
             item = self._items.get(key) or _Item(value, 1, (), lasting=False)

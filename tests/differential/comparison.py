@@ -32,7 +32,7 @@ class Trial:
 
 
 @dataclass
-class Tally:
+class RequestMetrics:
     """`calls` counts, for each function, the accepted cases that call it.
 
     In the `unsteady` cases Terraform has more than one answer, and the engine's is one of them.
@@ -52,7 +52,7 @@ def trials(oracle, cases):
 
 
 def compare(oracle, cases):
-    tally = Tally()
+    tally = RequestMetrics()
     for trial in trials(oracle, cases):
         tally.verdicts[trial.terraform.verdict] += 1
         if trial.terraform.verdict == ACCEPTED:

@@ -7,7 +7,7 @@ import os
 import sys
 from contextvars import ContextVar
 
-from varstack.api.shortcut import Shortcut
+from varstack.api.fast_path import FastPath
 from varstack.cli.main import main
 from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.store.crypto.keyring import Keyring
@@ -17,7 +17,7 @@ _environ = ContextVar("environ", default=None)
 
 def follow_requests():
     """Every request passes the shortcut, and some never reach Flask."""
-    serve = Shortcut.__call__
+    serve = FastPath.__call__
 
     def following(self, environ, start_response):
         token = _environ.set(environ)
@@ -26,7 +26,7 @@ def follow_requests():
         finally:
             _environ.reset(token)
 
-    Shortcut.__call__ = following
+    FastPath.__call__ = following
 
 
 def fail_on_request(owner, name):

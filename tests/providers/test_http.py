@@ -8,7 +8,7 @@ import pytest
 from tests.support.command_line import is_ambient
 from tests.support.programs import free_port, require
 from tests.support.stub_server import HANG_UP, STAY_SILENT, StubServer, document, page, self_signed
-from varstack.providers.http import Conversation, UnreachableError
+from varstack.providers.http import HttpSession, UnreachableError
 
 FINE = document({"fine": True})
 
@@ -20,8 +20,8 @@ def _no_proxy_of_the_machines(monkeypatch):
 
 
 def ask(url, ca=None, seconds=10):
-    with Conversation(seconds, ca and Path(ca).read_text()) as conversation:
-        return conversation.ask("GET", url, {"X-Token": "hunter2"})
+    with HttpSession(seconds, ca and Path(ca).read_text()) as session:
+        return session.request("GET", url, {"X-Token": "hunter2"})
 
 
 def test_https_goes_through_the_proxy_unless_no_proxy_names_the_host(tmp_path, monkeypatch):

@@ -7,10 +7,10 @@ import pytest
 
 from tests.support.operating import eventually, fetched
 from tests.support.raw_http import answer_on, connect, head_of
-from varstack.server import pacing
+from varstack.server import slow_clients
 from varstack.server.balancing import Loads
-from varstack.server.pacing import PacedSocket
 from varstack.server.proxies import client_address
+from varstack.server.slow_clients import PacedSocket
 from varstack.server.worker import NEXT_REQUEST_SECONDS
 
 STALLS = {
@@ -98,7 +98,7 @@ def test_only_trusted_proxies_are_believed_about_the_client(peer, hops, client):
 
 @pytest.mark.parametrize("stalling", [lambda ours: ours.recv(1), lambda ours: ours.sendall(bytes(10**7))])
 def test_a_client_that_is_too_slow_is_dropped(monkeypatch, stalling):
-    monkeypatch.setattr(pacing, "CLIENT_TIMEOUT_SECONDS", 0.05)
+    monkeypatch.setattr(slow_clients, "CLIENT_TIMEOUT_SECONDS", 0.05)
     accepted, theirs = socket.socketpair()
     with theirs, PacedSocket(accepted) as ours, pytest.raises(ConnectionResetError):
         stalling(ours)

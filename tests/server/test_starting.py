@@ -10,7 +10,7 @@ import pytest
 from tests.support.api import Api
 from tests.support.operating import failed, operate
 from tests.support.server import Server, workers_of
-from varstack.server import greeting
+from varstack.server import first_start
 from varstack.server.listening import url_of
 from varstack.store.database.connections import UnavailableError
 
@@ -66,7 +66,7 @@ def test_a_first_admin_that_cannot_be_stored_is_explained(settings, monkeypatch)
     def full(*_):
         raise UnavailableError("The disk is full.")
 
-    monkeypatch.setattr(greeting, "ensure_first_admin", full)
+    monkeypatch.setattr(first_start, "ensure_first_admin", full)
     said = failed(operate(settings, "serve", "--bind", "127.0.0.1:0"))
     assert "The first admin token cannot be stored. The disk is full." in said
 

@@ -3,6 +3,7 @@
 from flask import Flask, Response, request
 
 from varstack.api import health
+from varstack.api.fast_path import FastPath
 from varstack.api.problems import problem_response
 from varstack.api.requests import SERVICE_KEY, common_headers
 from varstack.api.routes import (
@@ -10,9 +11,9 @@ from varstack.api.routes import (
     environments,
     issuers,
     modules,
-    moving,
     overview,
     placing,
+    promotions,
     proposals,
     resolving,
     secret_stores,
@@ -22,7 +23,6 @@ from varstack.api.routes import (
     tokens,
     webhooks,
 )
-from varstack.api.shortcut import Shortcut
 from varstack.operations.context import Service
 
 ROUTES = [
@@ -32,7 +32,7 @@ ROUTES = [
         modules,
         environments,
         sets,
-        moving,
+        promotions,
         placing,
         syncs,
         proposals,
@@ -56,7 +56,7 @@ def install_api(app: Flask, service: Service) -> None:
         app.register_blueprint(routes.blueprint)
     app.register_error_handler(Exception, problem_response)
     app.after_request(_common_headers)
-    app.wsgi_app = Shortcut(app)  # type: ignore[method-assign]
+    app.wsgi_app = FastPath(app)  # type: ignore[method-assign]
 
 
 def _common_headers(response: Response) -> Response:

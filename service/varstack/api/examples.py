@@ -16,7 +16,7 @@ from varstack.model.repositories.records import SyncRecord
 from varstack.model.review.proposal import ProposalState
 from varstack.model.secrets.stores import Allowance
 from varstack.model.webhooks.webhook import Delivery, EventType, Format
-from varstack.operations.changes.many import Changed
+from varstack.operations.changes.bulk import Changed
 from varstack.operations.promotion.promoting import Promoted
 from varstack.operations.sets.placing import PlacementView
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification

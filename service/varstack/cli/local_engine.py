@@ -30,7 +30,7 @@ def as_documents(diagnostics: Iterable[Diagnostic]) -> list[Document]:
 
 @contextmanager
 def engine_errors(code: str, summary: str) -> Iterator[None]:
-    """Task the engine's errors into the command's."""
+    """Turn the engine's errors into the command's."""
     try:
         yield
     except DiagnosticError as failure:

@@ -13,7 +13,7 @@ from varstack.model.exact_json import Document
 from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.operations.views.base import encode
 from varstack.operations.views.reports import report_view
-from varstack.operations.views.values import Discloser
+from varstack.operations.views.values import Redactor
 
 
 def local_report(
@@ -38,7 +38,7 @@ def local_report(
     # An error of the preview is one of the module's own warnings too.
     told = {(each.code, each.range) for each in diagnostics}
     diagnostics += [each for each in module.diagnostics if (each.code, each.range) not in told]
-    view = report_view(ValidationResult(resolution, tuple(diagnostics)), Discloser(limits), mode)
+    view = report_view(ValidationResult(resolution, tuple(diagnostics)), Redactor(limits), mode)
     return dict(exact_json.read_document(encode(view)))
 
 

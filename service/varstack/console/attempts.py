@@ -10,8 +10,8 @@ from flask import Response
 from varstack.api.parsing import load
 from varstack.api.problems import STATUS
 from varstack.api.schemas.common import WriteQuery
+from varstack.console.flashes import Flash
 from varstack.console.forms import Form
-from varstack.console.notices import Notice
 from varstack.console.rendering import page, see_other, url
 from varstack.engine.codes import DiagnosticCode
 from varstack.model.changes.options import WriteOptions
@@ -24,7 +24,7 @@ _OPTIONS = WriteQuery()
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class WriteAttempt:
     """With neither an outcome nor a refusal, nothing was tried yet. `seen` is the form's revision."""
 
     outcome: Outcome | None = None
@@ -103,13 +103,13 @@ class Attempt:
         return self.refusal.members.get(name, default) if self.refusal else default
 
 
-def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) -> Attempt:
+def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) -> WriteAttempt:
     """Only a button whose `intent` is `save` or `propose` writes. `write` should load the form too."""
     if form is None:
-        return Attempt()
+        return WriteAttempt()
     seen = base_revision(form)
     if form["intent"] == "more":
-        return Attempt(seen=seen)
+        return WriteAttempt(seen=seen)
     asked = {
         "force": bool(form["force"]),
         "override": bool(form["override"]),
@@ -121,8 +121,8 @@ def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) ->
         options = load(_OPTIONS, {**asked, "message": form["message"].strip() or None})["options"]
         written = _write(form["intent"], options, write)
     except RefusalError as refusal:
-        return Attempt(refusal=refusal, seen=seen)
-    return Attempt(written.outcome, resource=written.resource, seen=seen)
+        return WriteAttempt(refusal=refusal, seen=seen)
+    return WriteAttempt(written.outcome, resource=written.resource, seen=seen)
 
 
 def _write(intent: str, options: WriteOptions, write: Callable[[WriteOptions], Written[Any]]) -> Written[Any]:
@@ -151,13 +151,13 @@ def collision(detail: str) -> RefusalError:
     return RefusalError(Code.ETAG_MISMATCH, detail, reason=Reason.COLLISION)
 
 
-def onward(tried: Attempt, page_name: str, notice: Notice = Notice.SAVED, /, **names: object) -> Response:
+def onward(tried: WriteAttempt, page_name: str, notice: Flash = Flash.SAVED, /, **names: object) -> Response:
     """After a write that was saved: on to a page, unless there is something to read first."""
     outcome = tried.outcome
     assert outcome, "it was saved"
     if outcome.id:
-        return see_other(url("proposal", id=outcome.id, **Notice.PROPOSED.parameters(outcome.id)))
-    if tried.still_broken or (tried.diagnostics and notice is not Notice.REVOKED):
+        return see_other(url("proposal", id=outcome.id, **Flash.PROPOSED.parameters(outcome.id)))
+    if tried.still_broken or (tried.diagnostics and notice is not Flash.REVOKED):
         return page(
             "saved", attempt=tried, said=notice.value.format(outcome.revision), onward=url(page_name, **names)
         )

@@ -7,8 +7,8 @@ from typing import Any
 from flask import Response
 
 from varstack.console.attempts import PREVIEW, attempt, onward
+from varstack.console.flashes import Flash
 from varstack.console.forms import Form
-from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.model.changes.options import WriteOptions
 from varstack.operations.views.writes import Written
@@ -22,7 +22,7 @@ class Confirmation:
     write: Callable[[WriteOptions], Written[Any]]
     after: str
     names: dict[str, str]
-    notice: Notice = Notice.SAVED
+    notice: Flash = Flash.SAVED
 
     def answer(self, form: Form | None, **shown: object) -> Response:
         """It is refused if the resource changed since the page that the form came from."""

@@ -8,10 +8,10 @@ from werkzeug.exceptions import NotFound
 from varstack.api.problems import STATUS, add_retry_headers, problem_response, refusal_for
 from varstack.api.requests import request_id
 from varstack.console import cookies
-from varstack.console.attempts import Attempt
+from varstack.console.attempts import WriteAttempt
+from varstack.console.error_links import error_links
 from varstack.console.rendering import page
 from varstack.console.routing import to_sign_in
-from varstack.console.ways_on import ways_on
 from varstack.model.refusals import Code, RefusalError
 from varstack.scheduler import BusyError
 
@@ -25,9 +25,9 @@ def error_page(failure: Exception) -> Response:
     status = STATUS[refusal.code]
     fate, ways = None, dict[str, str]()
     with suppress(RefusalError, BusyError):
-        fate, ways = ways_on(cookies.current_context(), refusal)
+        fate, ways = error_links(cookies.current_context(), refusal)
     response = page(
-        "error", status, attempt=Attempt(refusal=refusal), request_id=request_id(), fate=fate, ways=ways
+        "error", status, attempt=WriteAttempt(refusal=refusal), request_id=request_id(), fate=fate, ways=ways
     )
     add_retry_headers(response, failure)
     return response

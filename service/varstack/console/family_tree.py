@@ -12,7 +12,7 @@ _MARGIN = 2
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class TreeNode:
     """`x` is its middle, and `y` its top."""
 
     name: str
@@ -25,8 +25,8 @@ class Node:
 class Tree:
     """An edge runs from a parent to its child."""
 
-    nodes: list[Node]
-    edges: list[tuple[Node, Node]]
+    nodes: list[TreeNode]
+    edges: list[tuple[TreeNode, TreeNode]]
     width: int
     height: int
 
@@ -39,7 +39,9 @@ def lay_out(parents: Mapping[str, Sequence[str]]) -> Tree:
     for depth, row in enumerate(rows):
         left = (width - _span(row)) // 2
         for name in row:
-            nodes[name] = Node(name, left + _width(name) // 2, _MARGIN + depth * _ROW_HEIGHT, _width(name))
+            nodes[name] = TreeNode(
+                name, left + _width(name) // 2, _MARGIN + depth * _ROW_HEIGHT, _width(name)
+            )
             left += _width(name) + _GAP
     edges = [(nodes[parent], nodes[name]) for name, own in parents.items() for parent in own]
     return Tree(list(nodes.values()), edges, width, (len(rows) - 1) * _ROW_HEIGHT + NODE_HEIGHT + 2 * _MARGIN)

@@ -25,7 +25,7 @@ _MOST_PARTS = 20
 
 
 @dataclass(frozen=True, slots=True)
-class Upload:
+class UploadedFile:
     filename: str
     data: bytes = field(repr=False)
 
@@ -35,7 +35,7 @@ class Form:
     """A field that wasn't sent reads as empty, as a checkbox does that isn't ticked."""
 
     fields: Mapping[str, str] = field(default_factory=dict, repr=False)
-    upload: Upload | None = None
+    upload: UploadedFile | None = None
 
     def __getitem__(self, name: str) -> str:
         return self.fields.get(name, "")
@@ -91,7 +91,7 @@ def read_query(schema: Schema) -> Any:
 def _multipart(body: bytes) -> Form:
     parser = FormDataParser(_in_memory, silent=False, max_form_parts=_MOST_PARTS)
     _, texts, files = parser.parse(io.BytesIO(body), request.mimetype, len(body), request.mimetype_params)
-    uploads = (Upload(found.filename, found.read()) for found in files.values() if found.filename)
+    uploads = (UploadedFile(found.filename, found.read()) for found in files.values() if found.filename)
     return Form({name: as_typed(text) for name, text in texts.items()}, next(uploads, None))
 
 

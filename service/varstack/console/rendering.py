@@ -9,10 +9,10 @@ from flask import Response, request, url_for
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from varstack.console import assets, cookies, formatting
+from varstack.console.flashes import current_notice
 from varstack.console.forms import SAVED
-from varstack.console.notices import current_notice
+from varstack.console.messages import is_ours, own_words
 from varstack.console.value_tree import tree_of
-from varstack.console.wording import is_ours, own_words
 from varstack.model.access.grants import Permission
 from varstack.model.refusals import RefusalError
 from varstack.operations.changes.review import is_reviewed

@@ -18,7 +18,7 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 
-Handler = TypeVar("Handler", bound=Callable[..., Response])
+PageHandler = TypeVar("PageHandler", bound=Callable[..., Response])
 # For lists that a page needs whole.
 WHOLE = Paging(limit=1_000_000)
 _PATH_NAMES = PathNames()
@@ -30,18 +30,20 @@ class Pages:
 
     _rules: list[tuple[str, str, Callable[..., Response], tuple[str, ...]]] = field(default_factory=list)
 
-    def view(self, path: str, query: type[Strict] | None = NoParameters) -> Callable[[Handler], Handler]:
+    def view(
+        self, path: str, query: type[Strict] | None = NoParameters
+    ) -> Callable[[PageHandler], PageHandler]:
         """The handler gets the call, and then the path's names and the loaded parameters as keywords.
 
         With no `query`, it reads the parameters itself.
         """
         return partial(self._add, path, partial(_view, query() if query else None), ("GET",))
 
-    def form(self, path: str, query: type[Strict] = NoParameters) -> Callable[[Handler], Handler]:
+    def form(self, path: str, query: type[Strict] = NoParameters) -> Callable[[PageHandler], PageHandler]:
         """Like `view`, for a page that posts to itself. After the call comes the form, or None for a GET."""
         return partial(self._add, path, partial(_form, query()), ("GET", "POST"))
 
-    def public(self, path: str) -> Callable[[Handler], Handler]:
+    def public(self, path: str) -> Callable[[PageHandler], PageHandler]:
         """The handler gets only the path's names, and makes its own checks."""
         return partial(
             self._add,
@@ -55,8 +57,8 @@ class Pages:
             blueprint.add_url_rule(path, name, view, methods=methods, provide_automatic_options=False)
 
     def _add(
-        self, path: str, serve: Callable[..., Response], methods: tuple[str, ...], handler: Handler
-    ) -> Handler:
+        self, path: str, serve: Callable[..., Response], methods: tuple[str, ...], handler: PageHandler
+    ) -> PageHandler:
         self._rules.append((path, handler.__name__, partial(serve, handler), methods))
         return handler
 

@@ -18,7 +18,7 @@ _NAMING_KEYS = ("name", "id", "key")
 
 
 @dataclass(slots=True)
-class Part:
+class ValueNode:
     """`pointer` is RFC 6901's, and `path` is as people spell it. `text` is a plain part's JSON,
     or a summary.
     """
@@ -28,25 +28,25 @@ class Part:
     path: str
     data: Json
     text: str = ""
-    parts: list["Part"] = field(default_factory=list)
+    parts: list["ValueNode"] = field(default_factory=list)
     is_open: bool = False
     is_cut: bool = False
 
 
 def tree_of(
     name: str, value: EntryView | Shown, search: str = "", at: str = "", any_size: bool = False
-) -> Part | None:
+) -> ValueNode | None:
     """None unless it is a large list or map. The way to the pointer `at` is open."""
     data = collection_of(value)
     if not (data and (any_size or len(json_line(data)) > _LARGE)):
         return None
-    root, grower = Part(name, "", name, data), _Grower(search.lower().split(), at)
+    root, grower = ValueNode(name, "", name, data), _Grower(search.lower().split(), at)
     grower.grow(root, 0)
     root.is_cut = grower.room <= 0
     return root
 
 
-def part_at(root: Part, pointer: str) -> Part | None:
+def part_at(root: ValueNode, pointer: str) -> ValueNode | None:
     if root.pointer == pointer:
         return root
     return next(
@@ -58,7 +58,7 @@ class _Grower:
     def __init__(self, words: list[str], at: str) -> None:
         self._words, self._at, self.room = words, at, MOST_PARTS
 
-    def grow(self, part: Part, depth: int, narrowed: bool = True) -> None:
+    def grow(self, part: ValueNode, depth: int, narrowed: bool = True) -> None:
         """Where a part's own fields have the words, all of them are kept, to show what was found."""
         members = list(_members(part.data)) if depth < _DEEPEST else []
         part.text = _summary(part.data) if members else json_line(part.data)
@@ -72,13 +72,13 @@ class _Grower:
                 self.grow(child, depth + 1, narrowed and self._has_words(child))
                 part.parts.append(child)
 
-    def _has_words(self, part: Part) -> bool:
+    def _has_words(self, part: ValueNode) -> bool:
         if not self._words or self._is_on_the_way(part):
             return True
         text = f"{part.path} {json_line(part.data)}".lower()
         return all(word in text for word in self._words)
 
-    def _is_on_the_way(self, part: Part) -> bool:
+    def _is_on_the_way(self, part: ValueNode) -> bool:
         return f"{self._at}/".startswith(f"{part.pointer}/")
 
 
@@ -86,9 +86,11 @@ def _members(data: Json) -> Iterable[tuple[str | int, Json]]:
     return data.items() if isinstance(data, dict) else enumerate(data) if isinstance(data, list) else ()
 
 
-def _child(parent: Part, key: str | int, data: Json) -> Part:
+def _child(parent: ValueNode, key: str | int, data: Json) -> ValueNode:
     pointer = f"{parent.pointer}/{str(key).replace('~', '~0').replace('/', '~1')}"
-    return Part(key if isinstance(key, str) else f"[{key}]", pointer, spell_path(parent.path, [key]), data)
+    return ValueNode(
+        key if isinstance(key, str) else f"[{key}]", pointer, spell_path(parent.path, [key]), data
+    )
 
 
 def _summary(data: Json) -> str:

@@ -29,11 +29,11 @@ _INHERITED_SETTINGS = ("inherits", "supplied", "heirs")
 _EMPTY: frozenset[str] = frozenset()
 
 
-class Key(Struct, frozen=True, gc=False):
+class DependencyKey(Struct, frozen=True, gc=False):
     """Something stored that an answer can depend on, and that a write can change."""
 
 
-class OwnedKey(Key, frozen=True):
+class OwnedKey(DependencyKey, frozen=True):
     """A key that belongs to an environment. Only that one and its descendants can depend on it."""
 
     environment: str
@@ -49,24 +49,24 @@ class SetsKey(OwnedKey, frozen=True):
     module: str | None
 
 
-class ModuleKey(Key, frozen=True):
+class ModuleKey(DependencyKey, frozen=True):
     """A module's versions."""
 
     module: str
 
 
-class DeclarationsKey(Key, frozen=True):
+class DeclarationsKey(DependencyKey, frozen=True):
     """Which modules have ever declared which names."""
 
 
-class SecretStoresKey(Key, frozen=True):
+class SecretStoresKey(DependencyKey, frozen=True):
     """The settings of the secret stores."""
 
 
 DECLARATIONS, SECRET_STORES = DeclarationsKey(), SecretStoresKey()
 
 
-def dependency_keys(members: Sequence[Environment], module: str | None) -> Iterator[Key]:
+def dependency_keys(members: Sequence[Environment], module: str | None) -> Iterator[DependencyKey]:
     """The keys that a pair's answer may depend on. `members` is the lineage of the pair's environment.
 
     With no module, these are the keys that all of the environment's pairs share.
@@ -83,14 +83,17 @@ def dependency_keys(members: Sequence[Environment], module: str | None) -> Itera
     yield SECRET_STORES
 
 
-def set_keys(environment: str, module_globs: Iterable[str]) -> set[Key]:
+def set_keys(environment: str, module_globs: Iterable[str]) -> set[DependencyKey]:
     """The keys that change with a set that applies to these modules."""
     return {SetsKey(environment, glob if is_literal(glob) else None) for glob in module_globs}
 
 
-def changed_keys(draft: Draft) -> set[Key]:
+def changed_keys(draft: Draft) -> set[DependencyKey]:
     """The keys that a draft changes. The store's journal gives the same for saved revisions."""
-    keys: set[Key] = {*map(EnvironmentKey, draft.changed_environments), *map(ModuleKey, draft.uploads)}
+    keys: set[DependencyKey] = {
+        *map(EnvironmentKey, draft.changed_environments),
+        *map(ModuleKey, draft.uploads),
+    }
     for (owner, _), versions in draft.set_versions().items():
         keys |= set_keys(owner, [glob for side in versions if side for glob in side.settings.module_globs])
     for module, upload in draft.uploads.items():
@@ -103,7 +106,7 @@ def changed_keys(draft: Draft) -> set[Key]:
     return keys
 
 
-def inherited_keys(events: Iterable[Event]) -> set[Key]:
+def inherited_keys(events: Iterable[Event]) -> set[DependencyKey]:
     """The keys of the environments in which the events change something that descendants see."""
     return {
         EnvironmentKey(event.environment) for event in events if event.environment and is_inherited(event)
@@ -123,16 +126,16 @@ def inherited_settings(side: object) -> dict[str, object]:
     return {name: getattr(settings, name) for name in _INHERITED_SETTINGS}
 
 
-def owners_of(keys: Iterable[Key]) -> set[str]:
+def owners_of(keys: Iterable[DependencyKey]) -> set[str]:
     return {key.environment for key in keys if isinstance(key, OwnedKey)}
 
 
-def global_keys(keys: Iterable[Key]) -> set[Key]:
+def global_keys(keys: Iterable[DependencyKey]) -> set[DependencyKey]:
     """Those of the keys that belong to no environment, so that any environment may depend on them."""
     return {key for key in keys if not isinstance(key, OwnedKey)}
 
 
-def depends_on(state: State, environment: Environment, keys: AbstractSet[Key]) -> bool:
+def depends_on(state: State, environment: Environment, keys: AbstractSet[DependencyKey]) -> bool:
     """Whether the environment, or any of its pairs, may depend on one of the keys."""
     members = _members(state, environment.name)
     return any(
@@ -140,7 +143,7 @@ def depends_on(state: State, environment: Environment, keys: AbstractSet[Key]) -
     )
 
 
-def dependent_environments(state: StoredState, keys: AbstractSet[Key]) -> set[str]:
+def dependent_environments(state: StoredState, keys: AbstractSet[DependencyKey]) -> set[str]:
     """The environments that may depend on the keys, including any owner that doesn't exist yet."""
     owners = owners_of(keys)
     names = owners | {environment.name for environment in state.with_descendants(owners)}
@@ -234,7 +237,7 @@ class InputReader:
         self._members = cache(partial(_members, state))
         self._layers = cache(partial(Layers, state))
 
-    def keys(self, environment: Environment | None, module: str) -> list[Key]:
+    def keys(self, environment: Environment | None, module: str) -> list[DependencyKey]:
         return list(dependency_keys(self._members(environment.name) if environment else (), module))
 
     def read(self, environment: Environment | None, version: ModuleVersion) -> PairInputs:

@@ -132,7 +132,7 @@ def _summarise(diagnostics: Iterable[Diagnostic]) -> str:
 
 @contextmanager
 def refusing(code: Code) -> Iterator[None]:
-    """Task the engine's errors into a refusal."""
+    """Turn the engine's errors into a refusal."""
     try:
         yield
     except DiagnosticError as failure:

@@ -30,12 +30,12 @@ class Throttle:
 
     def ration(self, asker: str) -> None:
         """For what is cheap to ask for and costs a row, or is a guess at a short code."""
-        if not self._failures.keep(asker, RateLimit(FREE_FAILURES, SECONDS_PER_FAILURE)).take_turn():
+        if not self._failures.setdefault(asker, RateLimit(FREE_FAILURES, SECONDS_PER_FAILURE)).take_turn():
             raise RefusalError(Code.TOO_MANY_ATTEMPTS, "There have been too many tries. Wait a moment.")
 
     def answer(self, refusal: RefusalError, address: str | None) -> RefusalError:
         """Count a failed sign-in. Gives `refusal` itself, until there have been too many."""
-        allowed = self._failures.keep(address, RateLimit(FREE_FAILURES, SECONDS_PER_FAILURE))
+        allowed = self._failures.setdefault(address, RateLimit(FREE_FAILURES, SECONDS_PER_FAILURE))
         if allowed.take_turn():
             return refusal
         return RefusalError(

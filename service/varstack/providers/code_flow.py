@@ -13,7 +13,7 @@ from joserfc.errors import JoseError
 
 from varstack.model.access.issuers import Claims, Issuer, claim_texts
 from varstack.model.refusals import Code, RefusalError
-from varstack.providers.http import Conversation, UnreachableError
+from varstack.providers.http import HttpSession, UnreachableError
 from varstack.providers.oidc import CLOCK_SKEW_SECONDS, IssuerKeys, Jwt, endpoint, read_jwt, talking_to
 
 _REFUSALS = {
@@ -50,8 +50,8 @@ def authorization_url(issuer: Issuer, keys: IssuerKeys, flow: Flow) -> str:
 def redeem(issuer: Issuer, keys: IssuerKeys, flow: Flow, code: str) -> Claims:
     """The verified claims of the person to whom the code was given."""
     discovery = keys.discovery()
-    with talking_to(issuer) as conversation:
-        tokens = _tokens(conversation, issuer, discovery, flow, code)
+    with talking_to(issuer) as session:
+        tokens = _tokens(session, issuer, discovery, flow, code)
     jwt = read_jwt(str(tokens["id_token"]))
     keys.verify(jwt)
     _check_id_token(issuer, jwt, flow)
@@ -62,7 +62,7 @@ def redeem(issuer: Issuer, keys: IssuerKeys, flow: Flow, code: str) -> Claims:
 
 
 def _tokens(
-    conversation: Conversation, issuer: Issuer, discovery: Mapping[str, object], flow: Flow, code: str
+    session: HttpSession, issuer: Issuer, discovery: Mapping[str, object], flow: Flow, code: str
 ) -> Mapping[str, object]:
     methods = discovery.get("token_endpoint_auth_methods_supported")
     by_post = isinstance(methods, list) and "client_secret_basic" not in methods
@@ -75,7 +75,7 @@ def _tokens(
             "authorization_code", "", flow.redirect_uri, code=code, code_verifier=flow.verifier
         ),
     )
-    reply = conversation.ask("POST", url, headers, content=body.encode())
+    reply = session.request("POST", url, headers, content=body.encode())
     if reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
         raise UnreachableError(f"answered {reply.status}")
     if reply.status != HTTPStatus.OK or "id_token" not in reply.body:
@@ -102,9 +102,9 @@ def _check_id_token(issuer: Issuer, jwt: Jwt, flow: Flow) -> None:
 
 def _user_info(issuer: Issuer, discovery: Mapping[str, object], access_token: str, jwt: Jwt) -> Claims:
     """Some providers, such as Okta, keep groups out of the ID token. Without these, fewer rules match."""
-    with suppress(RefusalError, ValueError), talking_to(issuer) as conversation:
+    with suppress(RefusalError, ValueError), talking_to(issuer) as session:
         headers = {"Authorization": f"Bearer {access_token}"}
-        reply = conversation.ask("GET", endpoint(discovery, "userinfo_endpoint"), headers)
+        reply = session.request("GET", endpoint(discovery, "userinfo_endpoint"), headers)
         if reply.status == HTTPStatus.OK and reply.body.get("sub") == jwt.claims["sub"]:
             return reply.body
     return {}

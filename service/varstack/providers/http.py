@@ -41,7 +41,7 @@ class Reply:
     body: Mapping[str, Json] = field(repr=False)
 
 
-class Conversation:
+class HttpSession:
     """Requests that share one deadline. A redirect is not followed: it would carry credentials elsewhere."""
 
     def __init__(self, seconds: float, ca_cert: str | None = None) -> None:
@@ -57,7 +57,7 @@ class Conversation:
         for pool in self._pools.values():
             pool.clear()
 
-    def ask(
+    def request(
         self,
         method: str,
         url: str,

@@ -19,7 +19,7 @@ from urllib3.util import parse_url
 
 from varstack.model.access.issuers import Claims, Issuer
 from varstack.model.refusals import Code, RefusalError
-from varstack.providers.http import Conversation, UnreachableError
+from varstack.providers.http import HttpSession, UnreachableError
 from varstack.rate_limit import RateLimit
 from varstack.scheduler import blocking
 
@@ -124,8 +124,8 @@ class IssuerKeys:
             return known[0]
         if not self._fetches.take_turn():
             raise RefusalError(Code.ISSUER_UNAVAILABLE, f"The issuer {self._issuer.issuer} is not answering.")
-        with talking_to(self._issuer) as conversation:
-            self._discovery = known = discover(conversation, self._issuer), time.monotonic()
+        with talking_to(self._issuer) as session:
+            self._discovery = known = discover(session, self._issuer), time.monotonic()
         return known[0]
 
     def verify(self, jwt: Jwt) -> None:
@@ -179,10 +179,10 @@ def is_tamperproof(url: str) -> bool:
     return parts.scheme == "https" and bool(parts.host)
 
 
-def discover(conversation: Conversation, issuer: Issuer) -> Mapping[str, object]:
+def discover(session: HttpSession, issuer: Issuer) -> Mapping[str, object]:
     """Its discovery document. Raises UnreachableError."""
     url = f"{issuer.issuer.rstrip('/')}/.well-known/openid-configuration"
-    discovery = _document(conversation, url, "discovery document")
+    discovery = _document(session, url, "discovery document")
     if discovery.get("issuer") != issuer.issuer:
         raise _rejected(f"can't be checked: the discovery document of {issuer.issuer} names another issuer")
     return discovery
@@ -197,13 +197,13 @@ def endpoint(discovery: Mapping[str, object], name: str) -> str:
 
 
 @contextmanager
-def talking_to(issuer: Issuer) -> Iterator[Conversation]:
+def talking_to(issuer: Issuer) -> Iterator[HttpSession]:
     try:
         with (
             blocking(issuer.issuer, _MOST_WAITING),
-            Conversation(TIMEOUT_SECONDS, issuer.ca_cert) as conversation,
+            HttpSession(TIMEOUT_SECONDS, issuer.ca_cert) as session,
         ):
-            yield conversation
+            yield session
     except UnreachableError as failure:
         raise RefusalError(Code.ISSUER_UNAVAILABLE, f"The issuer {issuer.issuer} {failure}.") from None
 
@@ -211,15 +211,15 @@ def talking_to(issuer: Issuer) -> Iterator[Conversation]:
 def _fetch_keys(issuer: Issuer) -> list[Key]:
     if issuer.jwks:
         return list(public_keys(issuer.jwks.get("keys")))
-    with talking_to(issuer) as conversation:
-        address = endpoint(discover(conversation, issuer), "jwks_uri")
-        if keys := list(public_keys(_document(conversation, address, "keys").get("keys"))):
+    with talking_to(issuer) as session:
+        address = endpoint(discover(session, issuer), "jwks_uri")
+        if keys := list(public_keys(_document(session, address, "keys").get("keys"))):
             return keys
         raise UnreachableError("publishes no usable key")
 
 
-def _document(conversation: Conversation, url: str, what: str) -> Mapping[str, object]:
-    reply = conversation.ask("GET", url)
+def _document(session: HttpSession, url: str, what: str) -> Mapping[str, object]:
+    reply = session.request("GET", url)
     if reply.status != HTTPStatus.OK or not reply.body:
         raise UnreachableError(f"answered {reply.status}, and not with its {what}")
     return reply.body

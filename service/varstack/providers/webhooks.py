@@ -7,7 +7,7 @@ from datetime import datetime
 import standardwebhooks
 
 from varstack.model.webhooks.webhook import Webhook
-from varstack.providers.http import Conversation
+from varstack.providers.http import HttpSession
 from varstack.scheduler import blocking
 
 # Well within a job's lease.
@@ -26,5 +26,5 @@ def post(webhook: Webhook, event_id: str, at: datetime, body: bytes) -> int:
         "webhook-timestamp": str(int(at.timestamp())),
         "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(event_id, at, body.decode()),
     }
-    with blocking(), Conversation(TIMEOUT_SECONDS, webhook.ca_cert) as conversation:
-        return conversation.ask("POST", webhook.url, headers, content=body).status
+    with blocking(), HttpSession(TIMEOUT_SECONDS, webhook.ca_cert) as session:
+        return session.request("POST", webhook.url, headers, content=body).status

@@ -7,7 +7,7 @@ from flask import Flask
 from varstack.api.app import install_api
 from varstack.console.app import install_console
 from varstack.operations.context import Service
-from varstack.server.observing import install_observer
+from varstack.server.request_logging import install_observer
 
 
 class _App(Flask):

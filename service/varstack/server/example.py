@@ -10,7 +10,7 @@ from varstack.model.changes.change_set import ChangeSet, ModuleWrite
 from varstack.model.changes.options import WriteOptions
 from varstack.operations.access.authentication import authenticate
 from varstack.operations.access.tokens import create_token
-from varstack.operations.changes.many import apply_changes
+from varstack.operations.changes.bulk import apply_changes
 from varstack.operations.context import Service, new_request_id, operator_context
 from varstack.operations.environments.reading import readable_environments
 from varstack.operations.modules.reading import list_modules

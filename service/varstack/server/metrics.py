@@ -41,7 +41,7 @@ class RouteLabels(NamedTuple):
     route: str
 
 
-class Tally:
+class RequestMetrics:
     """It counts for its own process, unless `share` is called before anything is counted."""
 
     def __init__(self) -> None:
@@ -114,19 +114,19 @@ def _remove_abandoned(place: Path) -> None:
 
 
 class _Scrape(Collector):
-    def __init__(self, tally: Tally, revision: int) -> None:
-        self._tally = tally
+    def __init__(self, metrics: RequestMetrics, revision: int) -> None:
+        self._metrics = metrics
         self._revision = revision
 
     def collect(self) -> Iterable[Metric]:
         build = GaugeMetricFamily("varstack_build_info", "The release that is running.", labels=["version"])
         build.add_metric([__version__], 1)
         revision = GaugeMetricFamily("varstack_revision", "The newest revision.", self._revision)
-        return [*self._tally.registry.collect(), revision, build]
+        return [*self._metrics.registry.collect(), revision, build]
 
 
-def metrics_response(tally: Tally) -> Response:
+def metrics_response(metrics: RequestMetrics) -> Response:
     """Any valid token may have it: no label names anything that is stored."""
     registry = CollectorRegistry()
-    registry.register(_Scrape(tally, bearer_context().head.revision))
+    registry.register(_Scrape(metrics, bearer_context().head.revision))
     return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

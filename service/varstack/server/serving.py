@@ -1,5 +1,6 @@
 """Starting the service under gunicorn."""
 
+import gc
 import sys
 from contextlib import closing
 from functools import partial
@@ -13,13 +14,12 @@ from varstack.operations.context import Service
 from varstack.server.app import create_app
 from varstack.server.background import job_runner
 from varstack.server.balancing import LANES, Loads
-from varstack.server.collector import tune_collector
-from varstack.server.greeting import greet
+from varstack.server.first_start import greet
 from varstack.server.listening import listen, url_of
 from varstack.server.logs import start_logging
-from varstack.server.metrics import SharedCounts, Tally
-from varstack.server.observing import TALLY_KEY
+from varstack.server.metrics import RequestMetrics, SharedCounts
 from varstack.server.proxies import behind_proxies
+from varstack.server.request_logging import METRICS_KEY
 from varstack.server.worker import SharedLog, Worker, hold_signals_over_forks
 from varstack.settings import Settings
 from varstack.store.opening import open_store
@@ -73,11 +73,11 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
         descriptor = listener.detach()
     start_logging(settings.log_level)
     hold_signals_over_forks()
-    tune_collector()
+    tune_garbage_collector()
     sys.setswitchinterval(_SWITCH_SECONDS)
     run_workers(
         behind_proxies(app, settings.trusted_proxies),
-        app.extensions[TALLY_KEY],
+        app.extensions[METRICS_KEY],
         bind=f"fd://{descriptor}",
         workers=workers,
         forwarded_allow_ips=",".join(map(str, settings.trusted_proxies or _LOOPBACK)),
@@ -85,9 +85,9 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
     )
 
 
-def run_workers(app: WSGIApplication, tally: Tally, **options: object) -> None:
+def run_workers(app: WSGIApplication, metrics: RequestMetrics, **options: object) -> None:
     """`options` are gunicorn's settings."""
-    counts = tally.share()
+    counts = metrics.share()
     hooks = {"pre_fork": partial(_give_lane, counts, Loads()), "on_exit": lambda _arbiter: counts.remove()}
     _Gunicorn(app, {**_OPTIONS, **options, **hooks}).run()
 
@@ -97,3 +97,15 @@ def _give_lane(counts: SharedCounts, loads: Loads, arbiter: Any, worker: Any) ->
     worker.lane = min(set(range(LANES)) - taken, default=0)
     worker.loads = loads
     counts.note_start()
+
+
+# A request's objects mostly die by their counts before this many are alive, so it runs no collection.
+_YOUNG_OBJECTS = 50_000
+
+
+def tune_garbage_collector() -> None:
+    """Call it when everything is loaded, before the fork, so that the workers keep sharing those pages."""
+    gc.collect()
+    gc.freeze()
+    # No thread runs during a collection, so middle ones are kept small, and full ones rare.
+    gc.set_threshold(_YOUNG_OBJECTS, 1, 400)

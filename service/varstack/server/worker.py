@@ -21,7 +21,7 @@ from varstack.operations.context import new_request_id
 from varstack.operations.views.base import encode
 from varstack.scheduler import Scheduler, Task
 from varstack.server.balancing import Loads
-from varstack.server.pacing import PacedSocket
+from varstack.server.slow_clients import PacedSocket
 
 log = logging.getLogger(__name__)
 

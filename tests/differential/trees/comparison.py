@@ -20,7 +20,7 @@ PREVIEW = Options(EphemeralMode.INCLUDE, preview=True, may_reveal=True)
 
 
 @dataclass
-class Tally:
+class RequestMetrics:
     """`disagreements` are each a tree with what differs. `errors` counts Terraform's, by summary.
 
     `cautious` counts the trees in which only the engine warns that a deprecated output is read.
@@ -33,7 +33,7 @@ class Tally:
 
 
 def compare(terraform, trees):
-    tally = Tally()
+    tally = RequestMetrics()
     for start in range(0, len(trees), _BATCH):
         batch = trees[start : start + _BATCH]
         answers = ask(terraform, batch)

@@ -10,7 +10,7 @@ from varstack.api.schemas.common import WriteQuery
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import EntryBody
 from varstack.model.changes.options import WriteOptions
-from varstack.operations.changes.many import Changed
+from varstack.operations.changes.bulk import Changed
 from varstack.operations.context import RequestContext
 from varstack.operations.sets import placing
 from varstack.operations.sets.placing import PlacementView, ValuesWrite

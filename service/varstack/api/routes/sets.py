@@ -21,8 +21,8 @@ from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import SetWrite
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.audit.search import AuditSearch, list_writes
-from varstack.operations.changes import many
-from varstack.operations.changes.many import Changed
+from varstack.operations.changes import bulk
+from varstack.operations.changes.bulk import Changed
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.sets import history, reading, writing
@@ -193,4 +193,4 @@ def apply_changes(context: RequestContext, wanted: ChangeSet, options: WriteOpti
 
     All of it is written, or none. `If-Match` takes the newest revision of the whole store.
     """
-    return many.apply_changes(context, wanted, options)
+    return bulk.apply_changes(context, wanted, options)

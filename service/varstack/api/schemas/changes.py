@@ -7,7 +7,7 @@ from marshmallow import ValidationError, post_load
 from marshmallow.fields import Field
 
 from varstack.api.schemas import fields
-from varstack.api.schemas.effort import current_limits
+from varstack.api.schemas.budget import current_limits
 from varstack.api.schemas.environments import EnvironmentChange
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetChange

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, missing, validate
 
-from varstack.api.schemas.effort import HINT_STEPS, MEMBER_STEPS, OBJECT_STEPS, charge
+from varstack.api.schemas.budget import HINT_STEPS, MEMBER_STEPS, OBJECT_STEPS, charge
 from varstack.engine.suggestions import did_you_mean
 from varstack.model import names
 

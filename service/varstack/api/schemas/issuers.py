@@ -6,8 +6,8 @@ from marshmallow import ValidationError, post_load, validates, validates_schema
 from marshmallow.fields import Field
 
 from varstack.api.schemas import fields
+from varstack.api.schemas.connections import ca_cert, url
 from varstack.api.schemas.fields import Echoing, Strict
-from varstack.api.schemas.outside import ca_cert, url
 from varstack.api.schemas.tokens import GrantBody
 from varstack.model.access.issuers import (
     DEFAULT_LIFETIME_SECONDS,

@@ -7,7 +7,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError
 from marshmallow.exceptions import SCHEMA
 
-from varstack.api.schemas.effort import loading_within
+from varstack.api.schemas.budget import loading_within
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.limits import Limits

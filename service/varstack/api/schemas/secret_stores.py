@@ -5,8 +5,8 @@ from typing import Any
 from marshmallow import ValidationError, post_load, validates_schema
 
 from varstack.api.schemas import fields
+from varstack.api.schemas.connections import ca_cert, url
 from varstack.api.schemas.fields import Echoing, Strict
-from varstack.api.schemas.outside import ca_cert, url
 from varstack.api.schemas.sets import plain_path
 from varstack.model.secrets.stores import (
     PATH_RULE,

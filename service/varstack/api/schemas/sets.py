@@ -9,7 +9,7 @@ from marshmallow import ValidationError, post_load, pre_load
 from marshmallow.fields import Raw
 
 from varstack.api.schemas import fields
-from varstack.api.schemas.effort import current_limits
+from varstack.api.schemas.budget import current_limits
 from varstack.api.schemas.fields import Echoing, Strict
 from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import HclContent, JsonContent, PatchOperation, RawContent

@@ -5,8 +5,8 @@ from typing import Any
 from marshmallow import post_load
 
 from varstack.api.schemas import fields
+from varstack.api.schemas.connections import ca_cert, receiver_url
 from varstack.api.schemas.fields import Echoing
-from varstack.api.schemas.outside import ca_cert, receiver_url
 from varstack.model.webhooks.webhook import EventType, Format
 
 

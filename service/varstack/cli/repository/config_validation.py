@@ -8,7 +8,7 @@ from typing import Any
 from marshmallow import ValidationError
 
 from varstack.api.schemas import fields
-from varstack.api.schemas.effort import loading_within
+from varstack.api.schemas.budget import loading_within
 from varstack.api.schemas.environments import EnvironmentBody, variable_glob
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.loading import flatten

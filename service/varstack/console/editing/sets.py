@@ -35,7 +35,7 @@ _SETTINGS: Mapping[str, Any] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class EntryRow:
     """A row to show.
 
     `fields` never has a secret that was typed. `shown` is the stored entry's fingerprint.
@@ -109,7 +109,9 @@ class SetEdits:
             "variables": variables
         }
 
-    def rows_over(self, current: SetView | None, shown: Iterable[str], secrets: Collection[str]) -> list[Row]:
+    def rows_over(
+        self, current: SetView | None, shown: Iterable[str], secrets: Collection[str]
+    ) -> list[EntryRow]:
         """The `shown` entries of the set as it is now, with these edits laid over them, then the new rows."""
         stored, names = current.variables if current else {}, self.names
         rows = []
@@ -126,15 +128,17 @@ class SetEdits:
                 fields |= {"text": "", "retype": ON}
             always = key in stored and stored[key].sensitive
             fields |= {"sensitive": ON} if always else {}
-            rows.append(Row(key, fields, key in stored, bool(changed), secret, always, fingerprint(unedited)))
+            rows.append(
+                EntryRow(key, fields, key in stored, bool(changed), secret, always, fingerprint(unedited))
+            )
         return rows
 
 
-def blank_row(rows: Iterable[Row], name: str = "", secret: bool = False) -> Row:
+def blank_row(rows: Iterable[EntryRow], name: str = "", secret: bool = False) -> EntryRow:
     """One more, under a key that none of `rows` has."""
     taken = {row.key for row in rows}
     key = next(key for number in range(len(taken) + 1) if (key := f"{NEW}{number}") not in taken)
-    return Row(key, {**BLANK, "name": name}, False, False, secret, False, fingerprint(BLANK))
+    return EntryRow(key, {**BLANK, "name": name}, False, False, secret, False, fingerprint(BLANK))
 
 
 def typed_settings(form: Form) -> Fields:

@@ -7,7 +7,7 @@ from flask import Response
 from varstack.api.routes.overview import DiffQuery
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
-from varstack.console.attempts import Attempt
+from varstack.console.attempts import WriteAttempt
 from varstack.console.formatting import is_given
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
@@ -54,9 +54,9 @@ def compare(context: RequestContext, module: str | None = None, side: tuple[str,
         chosen = _at_first(owners, module, chosen)
     sides = [EnvironmentAt.parse(text) for text in chosen]
     try:
-        rows, tried = _rows(context, module, sides), Attempt()
+        rows, tried = _rows(context, module, sides), WriteAttempt()
     except RefusalError as refusal:
-        rows, tried = [], Attempt(refusal=refusal)
+        rows, tried = [], WriteAttempt(refusal=refusal)
     present = [found.environment for found in sides if found.revision is None]
     return page(
         "compare",

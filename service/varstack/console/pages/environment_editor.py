@@ -12,9 +12,9 @@ from varstack.console.attempts import attempt, creating, onward
 from varstack.console.confirming import Confirmation
 from varstack.console.editing.environments import fields_of, patch_of, typed_fields
 from varstack.console.editing.revisions import edits, fingerprint
+from varstack.console.flashes import Flash
 from varstack.console.formatting import differences
 from varstack.console.forms import Form
-from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.engine.codes import POLICY_CODES
@@ -48,7 +48,7 @@ def delete_environment(context: RequestContext, form: Form | None, environment: 
     context.actor.require(Permission.WRITE, environment)
     current = get_environment(context, environment)
     write = partial(writing.delete_environment, context, environment)
-    return Confirmation("environment_delete", write, "home", {}, Notice.DELETED).answer(
+    return Confirmation("environment_delete", write, "home", {}, Flash.DELETED).answer(
         form, found=current, sets=own_sets(context, environment)
     )
 

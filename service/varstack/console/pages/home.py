@@ -46,7 +46,7 @@ class OpenQuery(Strict):
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class EnvironmentRow:
     """`states` is by module."""
 
     environment: EnvironmentView
@@ -73,7 +73,11 @@ def home(context: RequestContext, q: str = "", show: str | None = None, cursor: 
     owners = sorted(list_environments(context, WHOLE).items, key=lambda found: _natural(found.name))
     judged = status(context, WHOLE)
     statuses = judged.items
-    rows = {owner.name: Row(owner, dict.fromkeys(owner.uses, "unchecked")) for owner in owners if owner.uses}
+    rows = {
+        owner.name: EnvironmentRow(owner, dict.fromkeys(owner.uses, "unchecked"))
+        for owner in owners
+        if owner.uses
+    }
     for found in statuses:
         rows[found.environment].states[found.module] = health(found.diagnostics)
     shown = list(rows.values())
@@ -110,7 +114,7 @@ def open_values(context: RequestContext, environment: str, module: str) -> Respo
     return see_other(url("values", environment=environment, module=module))
 
 
-def _fitting(rows: list[Row]) -> int:
+def _fitting(rows: list[EnvironmentRow]) -> int:
     """How many of the first rows make a page: at least one."""
     cells = accumulate(len(row.states) for row in rows[:_MOST_ROWS])
     return max(1, sum(count <= _CELLS_PER_PAGE for count in cells))

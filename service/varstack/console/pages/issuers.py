@@ -12,9 +12,9 @@ from varstack.api.routing import PathNames
 from varstack.api.schemas.issuers import IssuerBody
 from varstack.console.attempts import attempt, creating, onward
 from varstack.console.confirming import Confirmation
+from varstack.console.flashes import Flash
 from varstack.console.formatting import json_block
 from varstack.console.forms import Form, whole_number
-from varstack.console.notices import Notice
 from varstack.console.pages.signing_in import RETURN
 from varstack.console.rendering import page, url
 from varstack.console.routing import WHOLE, Pages
@@ -53,7 +53,7 @@ def edit_issuer(context: RequestContext, form: Form | None, name: str) -> Respon
 def delete_issuer(context: RequestContext, form: Form | None, name: str) -> Response:
     issuers.get(context, name)
     confirmation = Confirmation(
-        "record_delete", partial(issuers.delete, context, name), "issuer_list", {}, Notice.DELETED
+        "record_delete", partial(issuers.delete, context, name), "issuer_list", {}, Flash.DELETED
     )
     consequence = "Nobody can sign in through it any more, and all who did are signed out at once."
     return confirmation.answer(

@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response
 
 from varstack.api.parsing import load
-from varstack.api.routes.moving import PromotionBody
+from varstack.api.routes.promotions import PromotionBody
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.console.attempts import PREVIEW, attempt, base_revision, collision, onward

@@ -6,9 +6,9 @@ from varstack.api.parsing import load
 from varstack.api.routes.proposals import DecisionBody, ImpactQuery
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import PageQuery
-from varstack.console.attempts import Attempt
+from varstack.console.attempts import WriteAttempt
+from varstack.console.flashes import Flash
 from varstack.console.forms import Form
-from varstack.console.notices import Notice
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import Pages
 from varstack.model.access.grants import Permission
@@ -30,11 +30,11 @@ _VIEWS = {
 _DECISIONS = {"approve": deciding.approve, "reject": deciding.reject, "withdraw": deciding.withdraw}
 
 
-class ProposalsQuery(PageQuery):
+class ProposalsPageQuery(PageQuery):
     show = fields.word(tuple(_VIEWS))
 
 
-@pages.view("/proposals", ProposalsQuery)
+@pages.view("/proposals", ProposalsPageQuery)
 def proposal_list(context: RequestContext, paging: Paging, show: str | None = None) -> Response:
     show = show or ("waiting" if context.actor.may(Permission.APPROVE) else "open")
     return page("proposals", found=list_proposals(context, _VIEWS[show], paging), show=show)
@@ -42,16 +42,16 @@ def proposal_list(context: RequestContext, paging: Paging, show: str | None = No
 
 @pages.form("/proposals/<id>", ImpactQuery)
 def proposal(context: RequestContext, form: Form | None, id: str, impact: str = "summary") -> Response:
-    tried = Attempt()
+    tried = WriteAttempt()
     if form and (decide := _DECISIONS.get(form["intent"])):
         try:
             decided = decide(
                 context, id, load(DecisionBody(), {"message": form["message"].strip() or None})["message"]
             )
         except RefusalError as refusal:
-            tried, context = Attempt(refusal=refusal), context.at_head(current_head(context.service))
+            tried, context = WriteAttempt(refusal=refusal), context.at_head(current_head(context.service))
         else:
-            notice = Notice.APPROVED if decided.state is ProposalState.OPEN else Notice[decided.state.name]
+            notice = Flash.APPROVED if decided.state is ProposalState.OPEN else Flash[decided.state.name]
             return see_other(url("proposal", id=id, **notice.parameters(decided.revision or id)))
     return page(
         "proposal",

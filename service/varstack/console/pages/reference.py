@@ -19,7 +19,7 @@ _METHODS = ("get", "put", "patch", "post", "delete")
 
 
 @dataclass(frozen=True, slots=True)
-class Route:
+class RouteReference:
     """`body` and `answer` have the content by media type."""
 
     method: str
@@ -33,7 +33,7 @@ class Route:
 @pages.view("/reference")
 def reference(context: RequestContext) -> Response:
     spec = _spec()
-    routes: dict[str, list[Route]] = {}
+    routes: dict[str, list[RouteReference]] = {}
     for path, item in spec["paths"].items():
         for method in (method for method in _METHODS if method in item):
             routes.setdefault(item[method]["tags"][0], []).append(_route(method, path, item))
@@ -43,11 +43,11 @@ def reference(context: RequestContext) -> Response:
     )
 
 
-def _route(method: str, path: str, item: Spec) -> Route:
+def _route(method: str, path: str, item: Spec) -> RouteReference:
     operation = item[method]
     body = operation.get("requestBody", {}).get("content", {})
     answer = operation["responses"].get("200", {}).get("content", {})
-    return Route(method.upper(), path, operation, operation.get("parameters", []), body, answer)
+    return RouteReference(method.upper(), path, operation, operation.get("parameters", []), body, answer)
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import Any
 from flask import Response
 
 from varstack.api.parsing import load
-from varstack.api.routes.moving import RenameBody
+from varstack.api.routes.promotions import RenameBody
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.console.attempts import attempt, onward

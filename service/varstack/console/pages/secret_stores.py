@@ -12,8 +12,8 @@ from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.secret_stores import AWS_FIELDS, VAULT_FIELDS, SecretStoreBody
 from varstack.console.attempts import attempt, creating, onward
 from varstack.console.confirming import Confirmation
+from varstack.console.flashes import Flash
 from varstack.console.forms import Form, whole_number, words
-from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.model.access.grants import Permission
@@ -61,7 +61,7 @@ def edit_secret_store(context: RequestContext, form: Form | None, name: str) -> 
 def delete_secret_store(context: RequestContext, form: Form | None, name: str) -> Response:
     secret_stores.get(context, name)
     write = partial(secret_stores.delete, context, name)
-    confirmation = Confirmation("secret_store_delete", write, "secret_store_list", {}, Notice.DELETED)
+    confirmation = Confirmation("secret_store_delete", write, "secret_store_list", {}, Flash.DELETED)
     return confirmation.answer(form, name=name)
 
 

@@ -7,7 +7,7 @@ from varstack.api.routing import PathNames
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetBody, SetPatch
-from varstack.console.attempts import Attempt, attempt, collision, creating, onward
+from varstack.console.attempts import WriteAttempt, attempt, collision, creating, onward
 from varstack.console.editing.revisions import Fields, fingerprint
 from varstack.console.editing.sets import SetEdits, blank_row, settings_of, typed_settings
 from varstack.console.forms import Form, words
@@ -107,7 +107,7 @@ class _Editor:
         secrets = self._secrets([*self.edits.names.values(), variable])
         adding = self.form is not None and self.form["intent"] == "more"
         if self.existed and self.current is None:
-            tried = Attempt(refusal=collision(_DELETED))
+            tried = WriteAttempt(refusal=collision(_DELETED))
         else:
             tried = attempt(self.form, lambda options: self._write(options, secrets, naming))
         if tried.saved:
@@ -151,7 +151,7 @@ class _Editor:
     def _seen(self, revision: int | None) -> SetView | None:
         return set_if_any(self.context, self.environment, self.name, revision)
 
-    def _difference(self, tried: Attempt) -> SetDifference | None:
+    def _difference(self, tried: WriteAttempt) -> SetDifference | None:
         """What a preview would change, or else what others changed meanwhile."""
         if tried.outcome:
             return set_difference(self.current, tried.resource)

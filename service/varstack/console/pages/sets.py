@@ -13,8 +13,8 @@ from varstack.api.schemas.common import PageQuery, RevisionQuery
 from varstack.api.schemas.fields import Strict
 from varstack.console.attempts import attempt, onward
 from varstack.console.confirming import Confirmation
+from varstack.console.flashes import Flash
 from varstack.console.forms import Form
-from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.console.set_differences import set_difference
@@ -61,7 +61,7 @@ def delete_set(context: RequestContext, form: Form | None, environment: str, set
     current = get_set(context, environment, set)
     write = partial(writing.delete_set, context, environment, set)
     names = {"environment": environment}
-    return Confirmation("set_delete", write, "environment", names, Notice.DELETED).answer(form, found=current)
+    return Confirmation("set_delete", write, "environment", names, Flash.DELETED).answer(form, found=current)
 
 
 @pages.form("/environments/<environment>/import", ImportTarget)

@@ -15,8 +15,8 @@ from varstack.console.forms import Form, read_form
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import Pages
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.access import console_sessions, device_logins, people
-from varstack.operations.access.people import Departure
+from varstack.operations.access import browser_logins, console_sessions, device_logins
+from varstack.operations.access.browser_logins import PendingLogin
 from varstack.operations.context import RequestContext
 
 pages = Pages()
@@ -44,9 +44,9 @@ def sign_in() -> Response:
 @pages.public("/sign-in/with/<name>")
 def sign_in_with(name: str) -> Response:
     """It is a link, since the pages' policy lets no form lead to another site."""
-    departure = Departure(name, public_url() + RETURN, _destination())
+    pending = PendingLogin(name, public_url() + RETURN, _destination())
     try:
-        address, ticket = people.depart(current_service(), departure)
+        address, ticket = browser_logins.start_login(current_service(), pending)
     except RefusalError as refusal:
         return _sign_in_page(refusal)
     response = see_other(address)
@@ -64,14 +64,14 @@ def signed_in() -> Response:
                     "it was denied" if answer.get("error") == "access_denied" else "see its own log for why"
                 )
                 raise RefusalError(Code.UNAUTHORIZED, f"The provider didn't sign you in: {cause}.")
-            departure = people.departure_of(
+            pending = browser_logins.pending_login_of(
                 service, request.cookies.get(cookies.DEPARTURE, ""), answer.get("state", "")
             )
-            session = people.arrive(service, departure, answer["code"], answer.get("iss"))
+            session = browser_logins.finish_login(service, pending, answer["code"], answer.get("iss"))
     except RefusalError as refusal:
         response = _sign_in_page(refusal)
     else:
-        response = see_other(departure.destination)
+        response = see_other(pending.destination)
         cookies.set_cookie(response, cookies.SESSION, session.secret, session.expires_at)
     response.delete_cookie(cookies.DEPARTURE)
     return response
@@ -116,7 +116,7 @@ def _sign_in_page(refusal: RefusalError | None = None) -> Response:
         status,
         refusal=refusal,
         proof=cookies.proof_of(visit, cookies.VISIT),
-        choices=people.sign_in_choices(current_service()),
+        choices=browser_logins.sign_in_choices(current_service()),
         onward=request.args.get("next"),
     )
     cookies.set_cookie(response, cookies.VISIT, visit)

@@ -11,8 +11,8 @@ from varstack.api.schemas.common import PageQuery
 from varstack.api.schemas.tokens import TokenBody
 from varstack.console.attempts import attempt
 from varstack.console.confirming import Confirmation
+from varstack.console.flashes import Flash
 from varstack.console.forms import Form, words
-from varstack.console.notices import Notice
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.model.access.grants import Permission, Role
@@ -51,7 +51,7 @@ def new_token(context: RequestContext, form: Form | None) -> Response:
 def revoke_token(context: RequestContext, form: Form | None, id: str) -> Response:
     found = tokens.get_token(context, id)
     write = partial(tokens.revoke_token, context, id)
-    return Confirmation("token_revoke", write, "token_list", {}, Notice.REVOKED).answer(
+    return Confirmation("token_revoke", write, "token_list", {}, Flash.REVOKED).answer(
         form, found=found, own=found.id == context.actor.id
     )
 

@@ -12,8 +12,8 @@ from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import PurgeBody
 from varstack.console.attempts import attempt, onward
 from varstack.console.confirming import Confirmation
+from varstack.console.flashes import Flash
 from varstack.console.forms import ON, Form
-from varstack.console.notices import Notice
 from varstack.console.pages.sets import ONE, set_if_any
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
@@ -77,7 +77,7 @@ def purge(context: RequestContext, form: Form | None, environment: str, set: str
 
     tried = attempt(form, write)
     if tried.saved:
-        return onward(tried, "set_changes", Notice.PURGED, environment=environment, set=set)
+        return onward(tried, "set_changes", Flash.PURGED, environment=environment, set=set)
     names = sorted(purgeable_names(context, environment, set))
     return page(
         "set_purge", tried.status, attempt=tried, form=typed, environment=environment, set=set, names=names

@@ -21,7 +21,7 @@ from varstack.operations.audit.search import AuditSearch, list_writes
 from varstack.operations.context import RequestContext
 from varstack.operations.modules.variables import variable_usage
 from varstack.operations.paging import Paging
-from varstack.operations.resolution.as_judged import judged_report
+from varstack.operations.resolution.status_report import status_report
 from varstack.operations.sets.reading import list_sets
 from varstack.operations.views.diagnostics import DiagnosticView
 from varstack.operations.views.reports import Report, VariableReport
@@ -89,12 +89,12 @@ def values(
 ) -> Response:
     refusal = None
     try:
-        report, supplied = judged_report(context, environment, module, version, revision)
+        report, supplied = status_report(context, environment, module, version, revision)
     except RefusalError as failure:
         if revision is None or failure.code is Code.FORBIDDEN:
             raise
         refusal, revision = failure, None
-        report, supplied = judged_report(context, environment, module, version, None)
+        report, supplied = status_report(context, environment, module, version, None)
     lines = _lines(report)
     history, sets = [], {}
     if context.actor.may(Permission.READ, environment):

@@ -12,8 +12,8 @@ from varstack.api.schemas.common import PageQuery
 from varstack.api.schemas.webhooks import WebhookBody
 from varstack.console.attempts import attempt, creating, onward
 from varstack.console.confirming import Confirmation
+from varstack.console.flashes import Flash
 from varstack.console.forms import ON, Form, words
-from varstack.console.notices import Notice
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import WHOLE, Pages
 from varstack.model.access.grants import Permission
@@ -64,7 +64,7 @@ def edit_webhook(context: RequestContext, form: Form | None, name: str) -> Respo
 def delete_webhook(context: RequestContext, form: Form | None, name: str) -> Response:
     webhooks.get(context, name)
     confirmation = Confirmation(
-        "record_delete", partial(webhooks.delete, context, name), "webhook_list", {}, Notice.DELETED
+        "record_delete", partial(webhooks.delete, context, name), "webhook_list", {}, Flash.DELETED
     )
     consequence = "It is told nothing more, and the events that it has not had yet are dropped."
     return confirmation.answer(

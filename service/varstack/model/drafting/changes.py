@@ -13,14 +13,15 @@ from varstack.model.changes.options import check_revision, collided
 from varstack.model.drafting.environments import draft_environment_deletions, draft_environments
 from varstack.model.drafting.module_scopes import refuse_beyond_scope
 from varstack.model.drafting.modules import draft_uploads
-from varstack.model.drafting.never_declared import warn_of_never_declared
 from varstack.model.drafting.purging import draft_purge
-from varstack.model.drafting.repositories import protect_repositories
 from varstack.model.drafting.sensitivity import mark_new_copies
 from varstack.model.drafting.sets import check_entries, draft_set, draft_set_deletion, warn_of_shadows
 from varstack.model.drafting.temporary import mark_overrides_of_new_secrets, set_temporary_values_apart
+from varstack.model.drafting.warnings import warn_of_never_declared
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, RefusalError, over_limit
+from varstack.model.repositories.isolation import refuse_crossing
+from varstack.model.repositories.overrides import conflict_with_repositories
 from varstack.model.secrets.stores import SECRET_STORE_KIND, SecretStore
 
 
@@ -66,7 +67,7 @@ def draft_changes(write: DraftWrite) -> None:
     for purge in changes.purges:
         draft_purge(write, purge)
     refuse_beyond_scope(write)
-    protect_repositories(write)
+    _protect_repositories(write)
     mark_overrides_of_new_secrets(write)
     mark_new_copies(write)
     warn_of_shadows(write)
@@ -77,6 +78,22 @@ def draft_changes(write: DraftWrite) -> None:
             store = msgspec.json.decode(record.content, type=SecretStore) if record.content else None
             write.draft.changed_stores[record.name] = store
     write.events += [token.event for token in changes.tokens]
+
+
+def _protect_repositories(write: DraftWrite) -> None:
+    """A sync may not reach another's modules, and a write by hand may not beat a value that is kept in git.
+
+    Writing over a repository's value and accepting a new error are two consents. A `force` that stands for
+    one of them is used up by the first.
+    """
+    options = write.options
+    if write.changes.sync:
+        if not options.force:
+            refuse_crossing(write, write.changes.sync)
+    elif not options.overrides and (refusal := conflict_with_repositories(write)):
+        if not (options.force and options.force_once):
+            raise refusal
+        write.force_is_spent = True
 
 
 def _refuse_collisions(write: DraftWrite) -> None:

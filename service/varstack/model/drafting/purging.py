@@ -11,7 +11,7 @@ from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.drafting.sets import record_set
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.sets.copy_links import NO_END, Span, StoredVersion, linked_spans
+from varstack.model.sets.copy_links import NO_END, NameSpan, StoredVersion, linked_spans
 from varstack.model.sets.entries import Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import SetSettings
 
@@ -72,7 +72,7 @@ def _same_secrets(write: DraftWrite, names: set[StoredName], keep_current: bool)
     only its versions with a purged value count, or with a patch of one.
     """
     links = write.catalogue.links_around(names)
-    moved: defaultdict[StoredName, list[Span]] = defaultdict(list)
+    moved: defaultdict[StoredName, list[NameSpan]] = defaultdict(list)
     for span in linked_spans(links, names):
         moved[span.name].append(span)
     sources = {(link.target, link.revision): (link.source, link.source_until) for link in links}

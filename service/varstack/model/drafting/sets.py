@@ -15,14 +15,13 @@ from varstack.model.changes.set_write import EntryWrite, SetWrite, edited_entrie
 from varstack.model.drafting.copies import with_content
 from varstack.model.drafting.ephemerals import refuse_ephemeral_literals
 from varstack.model.drafting.patching import with_patch
-from varstack.model.drafting.raw_text import raw_text_warnings
 from varstack.model.drafting.sensitivity import mark_for_set
 from varstack.model.drafting.temporary import refuse_lasting_overrides, secrets_covered, settings_after
+from varstack.model.drafting.warnings import raw_text_warnings, shadowed
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, over_limit, refusal_of
 from varstack.model.secrets.references import check_new_reference
 from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName, encode_content
-from varstack.model.sets.shadowing import shadowed
 from varstack.model.sets.variable_set import VariableSet, changed_entries
 
 _SHARED = "All the values of a write share it, so a large write may pass in parts."

@@ -17,7 +17,7 @@ from varstack.model.state import State
 _PLACING = ("tier", "rank", "modules", "inheritable")
 
 
-class Override(NamedTuple):
+class ManualOverride(NamedTuple):
     """A lasting entry of `winner`, written by hand, that beats the one which `kept` has from a file."""
 
     environment: str
@@ -37,7 +37,7 @@ class Override(NamedTuple):
 
 def overrides_in(
     state: State, environment: Environment, repositories: Repositories, names: Collection[str] | None = None
-) -> Iterator[Override]:
+) -> Iterator[ManualOverride]:
     """Those of these names, or of all. An environment that was made by hand may override what it inherits."""
     name = environment.name
     if uses := sorted(environment.settings.uses):
@@ -65,7 +65,7 @@ def overrides_in(
 
 def _beaten(
     environment: str, sets: Sequence[VariableSet], names: Collection[str] | None
-) -> Iterator[Override]:
+) -> Iterator[ManualOverride]:
     winners: dict[str, VariableSet] = {}
     settled = set()
     for each in reversed(sets):
@@ -78,7 +78,7 @@ def _beaten(
                 continue
             settled.add(name)
             if name in winners:
-                yield Override(environment, name, each, winners[name])
+                yield ManualOverride(environment, name, each, winners[name])
 
 
 def conflict_with_repositories(write: DraftWrite) -> RefusalError | None:
@@ -125,7 +125,7 @@ def _replaced(before: VariableSet, after: VariableSet | None) -> str | None:
     return None
 
 
-def _new_overrides(write: DraftWrite) -> Iterator[Override]:
+def _new_overrides(write: DraftWrite) -> Iterator[ManualOverride]:
     draft, snapshot = write.draft, write.snapshot
     relinked = [
         name

@@ -6,16 +6,14 @@ from dataclasses import asdict, dataclass, field, replace
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.repositories.context import SyncContext, Takeover
 from varstack.model.sets.entries import Purged, StoredName
-from varstack.model.sets.variable_set import SetSettings, VariableSet
-
-Place = tuple[str, str]
+from varstack.model.sets.variable_set import SetPlace, SetSettings, VariableSet
 
 
 @dataclass(frozen=True, slots=True)
 class SetsPlan:
     """`secrets_kept` were set by hand, so they stay though no file has them."""
 
-    writes: dict[Place, SetWrite | None] = field(default_factory=dict)
+    writes: dict[SetPlace, SetWrite | None] = field(default_factory=dict)
     secrets_kept: list[StoredName] = field(default_factory=list)
 
 
@@ -42,7 +40,7 @@ def plan_sets(sync: SyncContext) -> SetsPlan:
     return plan
 
 
-def _stored_sets(sync: SyncContext) -> dict[Place, VariableSet]:
+def _stored_sets(sync: SyncContext) -> dict[SetPlace, VariableSet]:
     records = [sync.last, *(sync.others.records[keeper] for keeper in sync.taken_modules.values())]
     names = {
         *sync.files.environments,
@@ -80,7 +78,7 @@ def _without_taken_modules(sync: SyncContext, other: VariableSet) -> tuple[str, 
 
 
 def _leaving_secrets(
-    own: Mapping[Place, VariableSet], wanted: Mapping[Place, SetWrite]
+    own: Mapping[SetPlace, VariableSet], wanted: Mapping[SetPlace, SetWrite]
 ) -> dict[str, list[StoredName]]:
     """By variable, the secrets that a file gave and that their set no longer has."""
     leaving: dict[str, list[StoredName]] = {}

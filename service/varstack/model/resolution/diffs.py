@@ -9,9 +9,9 @@ from varstack.engine.module.parts import Part, part_reached_by
 from varstack.engine.resolution.report import ResolvedVariable
 from varstack.model.dependencies import ChangedNames, Fingerprint, PairInputs
 from varstack.model.modules.versions import ModuleVersion
+from varstack.model.resolution.equality import same_value
 from varstack.model.resolution.resolved_module import ResolvedModule, ValidationResult
 from varstack.model.resolution.resolver import Resolver
-from varstack.model.resolution.sameness import same_answer
 
 # A part that takes more than this share of a budget may put the whole past it.
 _COSTLY_SHARE = 0.02
@@ -181,5 +181,5 @@ def _value_changes(
     return tuple(
         ValueChange(name, before.get(name), after.get(name))
         for name in sorted(names)
-        if not same_answer(before.get(name), after.get(name))
+        if not same_value(before.get(name), after.get(name))
     )

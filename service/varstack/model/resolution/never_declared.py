@@ -27,8 +27,8 @@ def never_declared(
     wanted, told = set(unused), count()
     for found in sets if unused else ():
         own = [assignment for assignment in found.assignments if assignment in wanted]
-        strays = undeclared_in(state, found, [assignment.name for assignment in own])
-        for assignment in (each for each in own if each.name in strays):
+        undeclared = undeclared_in(state, found, [assignment.name for assignment in own])
+        for assignment in (each for each in own if each.name in undeclared):
             name = assignment.name
             yield Diagnostic(
                 Severity.WARNING,

@@ -1,6 +1,6 @@
 """A module in an environment: the stored layers that apply, resolved and validated."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from varstack.engine.diagnostics import Diagnostic, Source
@@ -8,10 +8,10 @@ from varstack.engine.module.module import Module
 from varstack.engine.resolution.inputs import NO_INPUTS, EphemeralMode, Inputs, Options, Stored
 from varstack.engine.resolution.report import Resolution
 from varstack.engine.resolution.resolver import resolve
+from varstack.engine.resolution.unknown_pass import with_unknown
 from varstack.lazy import cached_property
 from varstack.model.environments.environment import Policy
 from varstack.model.resolution.policy import default_errors, under_policy
-from varstack.model.resolution.saved_plans import concerning_ephemerals
 from varstack.model.resolution.warnings import orphan_warnings, precedence_warnings
 from varstack.model.sets.entries import Entry
 from varstack.model.sets.variable_set import VariableSet
@@ -88,5 +88,21 @@ class ResolvedModule:
             *self.never_declared,
         )
         if self.options.ephemeral is EphemeralMode.ONLY:
-            diagnostics = concerning_ephemerals(diagnostics, resolution)
+            diagnostics = _concerning_ephemerals(diagnostics, resolution)
         return ValidationResult(resolution, under_policy(diagnostics, self.policy))
+
+
+def _concerning_ephemerals(
+    diagnostics: Iterable[Diagnostic], resolution: Resolution
+) -> tuple[Diagnostic, ...]:
+    """Those about ephemeral variables, and the errors about no declared one, such as a broken file.
+
+    The plan's values may not be today's, so a validation that reads another variable is deferred.
+    """
+    ephemeral = {name for name, found in resolution.variables.items() if found.declaration.ephemeral}
+    fixed = resolution.variables.keys() - ephemeral
+    return tuple(
+        each
+        for each in dict.fromkeys(with_unknown(diagnostics, resolution, fixed))
+        if each.variable in ephemeral or (each.is_error and each.variable not in fixed)
+    )

@@ -16,11 +16,11 @@ from varstack.model.state import State
 
 def disallowed(store: SecretStore | None, holder: StoredName, reference: SecretRef) -> Diagnostic | None:
     """The error, unless the store allows the path to the environment that owns the set."""
-    misfit = store and store.misfit(reference)
-    if store and not misfit and store.allows(holder.environment, reference.path):
+    validation_error = store and store.validation_error(reference)
+    if store and not validation_error and store.allows(holder.environment, reference.path):
         return None
-    if misfit:
-        cause, remedy = f"its secret_ref {misfit}", "Store the reference again."
+    if validation_error:
+        cause, remedy = f"its secret_ref {validation_error}", "Store the reference again."
     elif store and not store.is_name(reference.path):
         cause = f"that is not a name in the secret store {reference.store}"
         remedy = "Give the secret's own name. An ARN is never taken, and a version has its own field."
@@ -68,8 +68,8 @@ def stored_name_of(assignment: Assignment) -> StoredName:
 
 def check_new_reference(state: State, holder: StoredName, reference: SecretRef) -> None:
     store = state.secret_store(reference.store)
-    if misfit := store and store.misfit(reference):
-        raise RefusalError(Code.INVALID_REQUEST, f"The secret_ref of {holder} {misfit}.")
+    if validation_error := store and store.validation_error(reference):
+        raise RefusalError(Code.INVALID_REQUEST, f"The secret_ref of {holder} {validation_error}.")
     allowing_store(state, holder, reference)
 
 

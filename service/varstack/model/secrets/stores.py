@@ -97,7 +97,7 @@ class SecretStore:
         ]
         return self.is_name(path) and any(self._names(path)[: len(prefix)] == prefix for prefix in prefixes)
 
-    def misfit(self, reference: SecretRef) -> str | None:
+    def validation_error(self, reference: SecretRef) -> str | None:
         """Why this kind of store can't take the reference, as the end of a sentence about it."""
         version = reference.version
         if self.kind is StoreKind.SECRETS_MANAGER and isinstance(version, int):

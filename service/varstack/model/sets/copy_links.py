@@ -27,7 +27,7 @@ class CopyLink:
     is_move: bool
 
 
-class Span(NamedTuple):
+class NameSpan(NamedTuple):
     """A stored name from one revision on, and before another."""
 
     name: StoredName
@@ -48,7 +48,7 @@ class StoredVersion(NamedTuple):
 
 def linked_spans(
     links: Sequence[CopyLink], names: Iterable[StoredName], *, copies: bool = False, later: bool = True
-) -> set[Span]:
+) -> set[NameSpan]:
     """Find where else these names' values were kept: before a move, and with `later` after one.
 
     With `copies`, any copy counts as a move does. A name that is used again after its value moved away is
@@ -64,24 +64,24 @@ def linked_spans(
         if link.vacates:
             vacated[link.source].append(link.revision)
 
-    def neighbours(span: Span) -> Iterator[Span]:
+    def neighbours(span: NameSpan) -> Iterator[NameSpan]:
         for link in arriving[span.name]:
             if span.holds(link.revision):
                 since = max((end for end in vacated[link.source] if end < link.revision), default=0)
-                yield Span(link.source, since, link.source_until)
+                yield NameSpan(link.source, since, link.source_until)
         for link in leaving[span.name] if later else ():
             if span.holds(link.revision - 1):
                 until = min((end for end in vacated[link.target] if end > link.revision), default=NO_END)
-                yield Span(link.target, link.revision, until)
+                yield NameSpan(link.target, link.revision, until)
 
     # Spans of one name that overlap are joined, so that a thousand promotions don't make a thousand.
-    reached = {name: [Span(name)] for name in names}
-    starts, pending = set(reached), [Span(name) for name in reached]
+    reached = {name: [NameSpan(name)] for name in names}
+    starts, pending = set(reached), [NameSpan(name) for name in reached]
     while pending:
         for span in neighbours(pending.pop()):
             known = reached.setdefault(span.name, [])
             touching = [other for other in known if other.since <= span.until and span.since <= other.until]
-            joined = Span(
+            joined = NameSpan(
                 span.name,
                 min(part.since for part in (span, *touching)),
                 max(part.until for part in (span, *touching)),

@@ -12,6 +12,8 @@ from varstack.model.names import EVERYTHING, is_literal, matches
 from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName
 from varstack.model.stamps import Stamp
 
+# A set's environment and name.
+SetPlace = tuple[str, str]
 USUAL_SET = "main"
 HIGHEST_RANK = 2**31 - 1
 

@@ -10,14 +10,14 @@ from varstack.operations.context import RequestContext, Service
 from varstack.operations.jobs.expiry import current_head
 from varstack.store.access.sessions import session_with_hash
 from varstack.store.access.tokens import token_with_hash
+from varstack.store.state.cache_view import CacheView, Namespace
 from varstack.store.state.journal import TokenKey
-from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Head
 
 TOKEN_PREFIX = "vst_"
 SESSION_PREFIX = "vss_"
-_HOLDERS = Shelf[Actor]()
+_HOLDERS = Namespace[Actor]()
 
 
 def new_secret(prefix: str) -> str:
@@ -42,8 +42,8 @@ def authenticate(service: Service, secret: str, request_id: str, address: str | 
 
 
 def _token_holder(service: Service, head: Head, hashed: str) -> Actor | None:
-    memory = Memory(service.store, head)
-    if cached := memory.get(_HOLDERS, hashed):
+    cache = CacheView(service.store, head)
+    if cached := cache.get(_HOLDERS, hashed):
         return cached
     actor = token_with_hash(Snapshot(service.store, head), hashed)
-    return actor and memory.keep(_HOLDERS, hashed, actor, footprint(actor), [TokenKey(hashed)])
+    return actor and cache.put(_HOLDERS, hashed, actor, footprint(actor), [TokenKey(hashed)])

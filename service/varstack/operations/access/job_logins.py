@@ -7,11 +7,11 @@ from varstack.model.access.issuers import Issuer, audited_claims
 from varstack.model.names import MAX_NAME_LENGTH
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import SESSION_PREFIX, new_secret
-from varstack.operations.access.vouching import keep_session, keys_of, vouched_actor
+from varstack.operations.access.claims import actor_for_claims, keys_of, store_session
 from varstack.operations.context import Service
 from varstack.operations.views.issuers import Login, login_view
 from varstack.providers.oidc import Jwt, read_jwt
-from varstack.store.state.records import ISSUERS, Record
+from varstack.store.state.records import ISSUERS, StoredRecord
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Store
 
@@ -20,17 +20,17 @@ def log_in(service: Service, text: str, address: str | None) -> Login:
     """It makes no revision. The login ends early if its issuer changes, or its id is revoked."""
     with service.throttle.counting(address):
         jwt = read_jwt(text)
-        record = _vouching(service, jwt)
+        record = _accepting_issuer(service, jwt)
     claims = audited_claims(jwt.claims)
     holder = claims.get("repository") or claims.get("subject")
     name = f"{record.name}:{holder}"[:MAX_NAME_LENGTH] if holder else record.name
-    actor = replace(vouched_actor(service.store, record, jwt.claims), id=secrets.token_hex(8), name=name)
+    actor = replace(actor_for_claims(service.store, record, jwt.claims), id=secrets.token_hex(8), name=name)
     token = new_secret(SESSION_PREFIX)
-    keep_session(service.store, record, actor, service.store.signer.token(token))
+    store_session(service.store, record, actor, service.store.signer.token(token))
     return login_view(token, actor)
 
 
-def _vouching(service: Service, jwt: Jwt) -> Record[Issuer]:
+def _accepting_issuer(service: Service, jwt: Jwt) -> StoredRecord[Issuer]:
     """The first issuer, by name, that signed it and has a rule for it."""
     for record in _addressed(service.store, jwt):
         keys_of(service, record).verify(jwt)
@@ -43,7 +43,7 @@ def _vouching(service: Service, jwt: Jwt) -> Record[Issuer]:
     )
 
 
-def _addressed(store: Store, jwt: Jwt) -> list[Record[Issuer]]:
+def _addressed(store: Store, jwt: Jwt) -> list[StoredRecord[Issuer]]:
     known = ISSUERS.after(Snapshot(store, store.head()))
     named = [record for record in known if record.settings.issuer == jwt.claims.get("iss")]
     if not named:

@@ -10,7 +10,7 @@ from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import TOKEN_PREFIX, new_secret
 from varstack.operations.access.token_warnings import warnings_of_new, warnings_of_revoked
-from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext, Service, operator_context
 from varstack.operations.paging import Number, Paging
@@ -56,7 +56,7 @@ def create_token(
         write.warnings += warnings_of_new(write.snapshot, holder)
         return token_view(holder, write.draft.stamp, None if options.dry_run else secret)
 
-    return apply(context, _issuing(context.store, holder, secret), options, Resource(lambda _: None, view))
+    return apply(context, _issuing(context.store, holder, secret), options, WriteTarget(lambda _: None, view))
 
 
 def revoke_token(context: RequestContext, token_id: str, options: WriteOptions) -> Written[Nothing]:
@@ -79,7 +79,7 @@ def revoke_token(context: RequestContext, token_id: str, options: WriteOptions) 
         write.warnings += warnings_of_revoked(write.snapshot, write.changes.tokens[0].holder)
         return Nothing()
 
-    return apply(context, build, options, Resource(revision, view))
+    return apply(context, build, options, WriteTarget(revision, view))
 
 
 def ensure_first_admin(service: Service, given: str | None) -> str | None:
@@ -96,7 +96,7 @@ def ensure_first_admin(service: Service, given: str | None) -> str | None:
         return _issuing(service.store, FIRST_ADMIN, secret, previous[0] if previous else None)
 
     written = apply(
-        operator_context(service), build, WriteOptions(), Resource(lambda _: None, lambda _: Nothing())
+        operator_context(service), build, WriteOptions(), WriteTarget(lambda _: None, lambda _: Nothing())
     )
     return secret if written.outcome.changed and not given else None
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters, AuditRecord
 from varstack.model.audit.reads import Origins, Override, Read
-from varstack.model.sets.copy_links import Span, linked_spans
+from varstack.model.sets.copy_links import NameSpan, linked_spans
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging, Word, cursor_of
 from varstack.operations.views.audit import AuditItem, ReadItem, Verification, audit_item, read_item
@@ -115,7 +115,7 @@ def _joined(one: Read, other: Read) -> Read:
 
 def _other_names(
     context: RequestContext, filters: AuditFilters, owners: Collection[str] | None, for_reads: bool
-) -> list[Span]:
+) -> list[NameSpan]:
     """Find where else the variable was kept, that the filters don't match anyway.
 
     Writes are followed back through renames and moves. Reads are followed forwards too, and those of a

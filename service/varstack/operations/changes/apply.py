@@ -15,7 +15,7 @@ from varstack.model.changes.options import WriteOptions
 from varstack.model.drafting.changes import authorise, check_literals, draft_changes
 from varstack.model.review.proposal import ProposalState
 from varstack.model.stamps import Stamp
-from varstack.operations.changes.check import Check, check_again, check_write, remember_valid
+from varstack.operations.changes.check import CheckResult, check_again, check_write, remember_valid
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.races import stale_environments
 from varstack.operations.changes.review import enforce_review, visible_needs
@@ -36,7 +36,7 @@ _TRIES = 3
 
 
 @dataclass(frozen=True, slots=True)
-class Resource(Generic[V]):
+class WriteTarget(Generic[V]):
     """What a route writes. `revision` gives its last change, for `If-Match`, or None if it is new.
 
     `view` gives it as it will be.
@@ -47,7 +47,7 @@ class Resource(Generic[V]):
 
 
 def apply(
-    context: RequestContext, changes: ChangeSet | Builder, options: WriteOptions, resource: Resource[V]
+    context: RequestContext, changes: ChangeSet | Builder, options: WriteOptions, resource: WriteTarget[V]
 ) -> Written[V]:
     """Raises RefusalError, and then nothing has changed."""
     drafter = _Drafter(context, changes, options, resource.revision)
@@ -114,7 +114,7 @@ class _Drafter:
         return write
 
 
-def _answer(write: PendingWrite, check: Check, view: V) -> Written[V]:
+def _answer(write: PendingWrite, check: CheckResult, view: V) -> Written[V]:
     saved = bool(write.events) and not (write.options.dry_run or write.is_proposal)
     outcome = Outcome(
         revision=write.draft.stamp.revision if saved else write.resource_revision or write.snapshot.revision,

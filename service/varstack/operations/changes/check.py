@@ -22,7 +22,7 @@ from varstack.store.state.results import ResultCache
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class CheckResult:
     """As far as the caller may see it. `errors` and `blocked_elsewhere` refuse a write that isn't forced.
 
     So does a `gap` that is an error. `effects` are whole, so they are not for the caller.
@@ -69,14 +69,14 @@ class Check:
         )
 
 
-def check_write(write: PendingWrite) -> Check:
+def check_write(write: PendingWrite) -> CheckResult:
     """Raises RefusalError if it doesn't pass, and isn't forced.
 
     What leaves no trace in the audit, a dry run or a refusal of new rules, tells nothing of a stored secret
     that the caller may not see.
     """
     if not write.events:
-        return Check()
+        return CheckResult()
     masked = write.draft if write.actor.may(Permission.ADMINISTER) else MaskedDraft(write.draft, write.actor)
     if write.options.dry_run:
         unpinned = _if_unpinned(write, masked) if write.draft.uploads else None
@@ -91,10 +91,10 @@ def check_write(write: PendingWrite) -> Check:
         raise RefusalError(Code.WOULD_BREAK, detail, reason=refusal.reason) from None
 
 
-def check_again(write: PendingWrite, earlier: Check, stale: set[str]) -> Check:
+def check_again(write: PendingWrite, earlier: CheckResult, stale: set[str]) -> CheckResult:
     """As `check_write`, but outside the `stale` environments the earlier check still holds."""
     if not write.events:
-        return Check()
+        return CheckResult()
     settled = write.draft.environments(reach(write)).keys() - stale
     fresh = _assess(write, write.draft, stale)
     effects = [*(effect for effect in earlier.effects if effect.environment in settled), *fresh.effects]
@@ -103,11 +103,11 @@ def check_again(write: PendingWrite, earlier: Check, stale: set[str]) -> Check:
     return _judge(write, Impact(effects, gap))
 
 
-def remember_valid(write: PendingWrite, check: Check) -> None:
+def remember_valid(write: PendingWrite, check: CheckResult) -> None:
     """For once the write is committed, so that the next check need not look for older errors there."""
     if write.is_proposal or not write.events:
         return
-    results, uploads = ResultCache(write.snapshot.memory), write.draft.uploads
+    results, uploads = ResultCache(write.snapshot.cache), write.draft.uploads
     for environment, fingerprint in check.valid:
         upload = uploads.get(fingerprint.version.module)
         # A version gets its time when it is saved.
@@ -124,14 +124,14 @@ def reach(write: PendingWrite) -> set[str]:
 
 def _assess(write: PendingWrite, draft: Draft, environments: Collection[str]) -> Impact:
     options = Options(limits=write.context.limits)
-    known = ResultCache(write.snapshot.memory) if draft is write.draft else None
+    known = ResultCache(write.snapshot.cache) if draft is write.draft else None
     check = ImpactCheck(draft, options, write.changes.judged_together, known)
     concerned = check.concerned(environments)
     write.snapshot.preload(write.snapshot.environments([found.name for found in concerned]).values())
     return check.impact(concerned)
 
 
-def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) -> Check:
+def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) -> CheckResult:
     actor, limits, effects = write.context.actor, write.context.limits, _held_to_sync(write, impact.effects)
     may_read, summary = cache(partial(actor.may, Permission.READ)), write.options.summary
     hidden = [effect for effect in effects if not may_read(effect.environment)]
@@ -141,7 +141,7 @@ def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) 
         for effect in (_first_of_each_kind(blocking) if summary else blocking)
         for error in diagnostic_views(effect.blocking, effect.environment, effect.version.module)
     ]
-    check = Check(
+    check = CheckResult(
         effects=effects,
         impact=effect_views(effects, actor, limits, summary=summary),
         errors=errors

@@ -13,7 +13,7 @@ from varstack.operations.changes.check import reach
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.proposals import oversight_of
 from varstack.store.jobs import Job, add_job
-from varstack.store.state.records import Record
+from varstack.store.state.records import StoredRecord
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.transaction import Transaction
 from varstack.store.webhooks import WEBHOOKS
@@ -59,7 +59,7 @@ def announce_expiry(transaction: Transaction, events: Sequence[Event]) -> None:
 
 def _put_aside(
     transaction: Transaction,
-    webhooks: Sequence[Record[Webhook]],
+    webhooks: Sequence[StoredRecord[Webhook]],
     kind: EventType,
     data: ChangeData | ProposalData,
     reached: list[str],

@@ -9,7 +9,7 @@ from varstack.model.changes.change_set import ProposalWrite
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.review.freezing import frozen
 from varstack.model.review.proposal import Proposal, ProposalState
-from varstack.operations.changes.check import Check
+from varstack.operations.changes.check import CheckResult
 from varstack.operations.changes.pending import PendingWrite
 from varstack.store.jobs import Job, add_job
 from varstack.store.state.proposals import (
@@ -24,7 +24,7 @@ PROPOSAL_EXPIRY = "proposal_expiry"
 MOST_OPEN_BY_ONE = 200
 
 
-def error_keys(check: Check, owners: Collection[str]) -> frozenset[str]:
+def error_keys(check: CheckResult, owners: Collection[str]) -> frozenset[str]:
     """What would refuse the write, and any other error that it brings to the environments that it writes to.
 
     A key says where and what an error is. It quotes no value, nor a part of one.
@@ -42,7 +42,7 @@ def error_keys(check: Check, owners: Collection[str]) -> frozenset[str]:
     return frozenset([*keys, check.gap.code] if check.gap and check.gap.is_error else keys)
 
 
-def open_proposal(transaction: Transaction, write: PendingWrite, check: Check) -> Proposal:
+def open_proposal(transaction: Transaction, write: PendingWrite, check: CheckResult) -> Proposal:
     actor, options, stamp, base = write.context.actor, write.options, transaction.stamp, write.snapshot
     others = proposals_before(base, only_open=True)
     if sum(actor.is_same_person(other.author) for other in others) >= MOST_OPEN_BY_ONE:
@@ -78,7 +78,7 @@ def open_proposal(transaction: Transaction, write: PendingWrite, check: Check) -
 
 
 def save_decision(
-    transaction: Transaction, write: PendingWrite, check: Check, decided: ProposalWrite
+    transaction: Transaction, write: PendingWrite, check: CheckResult, decided: ProposalWrite
 ) -> Proposal:
     """Refuses it if another decision came first, or if the change brings an error that wasn't proposed."""
     stored = find_proposal(write.snapshot, decided.proposal.number)

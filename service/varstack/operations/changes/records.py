@@ -13,13 +13,13 @@ from varstack.model.changes.change_set import ChangeSet, RecordWrite
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.stamps import Stamp
-from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.views.base import Page, View, fields_of
 from varstack.operations.views.writes import Nothing, Written
-from varstack.store.state.records import Record, Records
+from varstack.store.state.records import Records, StoredRecord
 from varstack.store.state.snapshot import Snapshot
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ class AdminRecords(Generic[T, V]):
     def get(self, context: RequestContext, name: str) -> V:
         return self._view(self.require(context, name))
 
-    def require(self, context: RequestContext, name: str) -> Record[T]:
+    def require(self, context: RequestContext, name: str) -> StoredRecord[T]:
         """With its credentials."""
         context.actor.require(Permission.ADMINISTER)
         return self._require(context.snapshot, name)
@@ -79,7 +79,7 @@ class AdminRecords(Generic[T, V]):
                 return self._view(self._require(write.snapshot, name))
             return self.view(name, self.records.decode(written[0]), write.draft.stamp)
 
-        return apply(context, build, options, Resource(revision, view))
+        return apply(context, build, options, WriteTarget(revision, view))
 
     def delete(self, context: RequestContext, name: str, options: WriteOptions) -> Written[Nothing]:
         context.actor.require(Permission.ADMINISTER)
@@ -87,12 +87,14 @@ class AdminRecords(Generic[T, V]):
         def build(snapshot: Snapshot) -> ChangeSet:
             return self._change(self.delete_action, name, self._require(snapshot, name), None)
 
-        resource = Resource(
+        resource = WriteTarget(
             lambda snapshot: self._require(snapshot, name).stamp.revision, lambda _: Nothing()
         )
         return apply(context, build, options, resource)
 
-    def _change(self, action: Action, name: str, before: Record[T] | None, after: T | None) -> ChangeSet:
+    def _change(
+        self, action: Action, name: str, before: StoredRecord[T] | None, after: T | None
+    ) -> ChangeSet:
         old, new = self._audited(name, before.settings if before else None), self._audited(name, after)
         content = None if after is None else msgspec.json.encode(after)
         event = Event(action, subject=name, before=old, after=new)
@@ -104,10 +106,10 @@ class AdminRecords(Generic[T, V]):
         shown = fields_of(self.view(name, settings, _NO_STAMP))
         return {field: value for field, value in shown.items() if field not in _NOT_SETTINGS}
 
-    def _require(self, snapshot: Snapshot, name: str) -> Record[T]:
+    def _require(self, snapshot: Snapshot, name: str) -> StoredRecord[T]:
         if found := self.records.get(snapshot, name):
             return found
         raise RefusalError(Code.NOT_FOUND, f'There is no {self.noun} "{name}".')
 
-    def _view(self, record: Record[T]) -> V:
+    def _view(self, record: StoredRecord[T]) -> V:
         return self.view(record.name, record.settings, record.stamp)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from varstack.engine.diagnostics import SourceKind
 from varstack.model.audit.reads import Origin, Origins, Read, ReadAction
 from varstack.model.sets.entries import StoredName
-from varstack.operations.changes.check import Check
+from varstack.operations.changes.check import CheckResult
 from varstack.operations.changes.outbox import announce
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.proposals import open_proposal, oversight_of, save_decision
@@ -17,7 +17,7 @@ from varstack.store.state.transaction import Transaction
 from varstack.store.webhooks import WEBHOOKS, forget_webhook
 
 
-def save(transaction: Transaction, write: PendingWrite, check: Check) -> None:
+def save(transaction: Transaction, write: PendingWrite, check: CheckResult) -> None:
     changes = write.changes
     if write.is_proposal:
         announce(transaction, write, open_proposal(transaction, write, check))

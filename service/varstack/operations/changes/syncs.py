@@ -11,7 +11,7 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.files import RepositoryFiles
 from varstack.model.repositories.planning import SyncPlan, plan_sync
 from varstack.model.repositories.records import USES, SyncRecord
-from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.syncs import LastSync, Synced, synced_view, without_uncompared
@@ -87,7 +87,7 @@ def _sync(context: RequestContext, request: SyncRequest, options: WriteOptions) 
         return synced_view(write, plans[-1], is_behind)
 
     try:
-        written = apply(context, build, options, Resource(lambda snapshot: snapshot.revision, view))
+        written = apply(context, build, options, WriteTarget(lambda snapshot: snapshot.revision, view))
     except RefusalError as refusal:
         refusal.detail = f"{refusal.set}: {refusal.detail}" if refusal.set else refusal.detail
         raise

@@ -3,7 +3,7 @@
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.options import WriteOptions
-from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.environments import EnvironmentView, environment_view
@@ -23,12 +23,12 @@ def write_environment(
     def view(write: PendingWrite) -> EnvironmentView:
         return environment_view(write.draft, write.draft.require_environment(name))
 
-    return apply(context, ChangeSet(environments={name: change}), options, Resource(revision, view))
+    return apply(context, ChangeSet(environments={name: change}), options, WriteTarget(revision, view))
 
 
 def delete_environment(context: RequestContext, name: str, options: WriteOptions) -> Written[Nothing]:
     """Its sets go with it. Their history stays."""
-    resource = Resource(
+    resource = WriteTarget(
         lambda snapshot: snapshot.require_environment(name).stamp.revision, lambda _: Nothing()
     )
     return apply(context, ChangeSet(environments={name: None}), options, resource)

@@ -2,11 +2,13 @@
 
 import threading
 import time
+from datetime import UTC, datetime, timedelta
 
 from varstack.operations.changes.outbox import announce_expiry
 from varstack.operations.context import Service, operator_context
 from varstack.scheduler import blocking
 from varstack.store.database.times import from_micros
+from varstack.store.jobs import Job
 from varstack.store.state.expiring import end_overdue
 from varstack.store.state.transaction import locked
 from varstack.store.store import Head
@@ -39,3 +41,16 @@ def current_head(service: Service) -> Head:
 
 def _is_overdue(head: Head, now: int) -> bool:
     return head.next_expiry is not None and head.next_expiry <= now
+
+
+RETENTION = "read_log_retention"
+_INTERVAL = timedelta(hours=1)
+# Any longer would reach back before the calendar begins.
+_LONGEST_DAYS = 100_000
+
+
+def expire_reads(days: int, service: Service, _job: Job) -> datetime:
+    """With no `days`, reads are kept for ever."""
+    if days:
+        service.store.read_log.expire(datetime.now(UTC) - timedelta(days=min(days, _LONGEST_DAYS)))
+    return datetime.now(UTC) + _INTERVAL

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 # Gives when to run the job again, or None if it is done. After a kill or a failure it runs again, up to
 # its last try.
-Handler = Callable[[Service, Job], datetime | None]
+JobHandler = Callable[[Service, Job], datetime | None]
 TICK_SECONDS = 1.0
 LEASE = timedelta(seconds=30)
 _RENEWALS_PER_LEASE = 3
@@ -46,7 +46,7 @@ class Runner:
     def __init__(
         self,
         service: Service,
-        handlers: Mapping[str, Handler],
+        handlers: Mapping[str, JobHandler],
         recurring: Sequence[str] = (),
         scheduled: Sequence[str] = (),
     ) -> None:

@@ -17,7 +17,7 @@ from varstack.model.changes.draft import Upload
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, refusing
 from varstack.model.sets.entries import Literal
-from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.modules import (
@@ -38,12 +38,6 @@ class Packing:
 
 
 _PLAIN = Packing()
-
-
-def module_write(version: str, files: Mapping[str, bytes], packing: Packing, limits: Limits) -> ModuleWrite:
-    """A version as a part of a larger change."""
-    bundle = _bundle_of(files, packing, limits)
-    return ModuleWrite(version, bundle.files, bundle.path, packing.dialect)
 
 
 def upload_files(
@@ -95,7 +89,7 @@ def _upload(
         return msgspec.structs.replace(found, dropped=list(bundle.dropped))
 
     changes = ChangeSet(modules={name: ModuleWrite(version, bundle.files, bundle.path, packing.dialect)})
-    return apply(context, changes, options, Resource(revision, view))
+    return apply(context, changes, options, WriteTarget(revision, view))
 
 
 def _dropped_note(path: str) -> Diagnostic:

@@ -13,9 +13,9 @@ from varstack.model import exact_json
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.set_write import RESET_BY_PUT, EntryWrite, SetWrite
 from varstack.model.refusals import Code, RefusalError, error, refusal_of, refusing
+from varstack.model.resolution.equality import same_value
 from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.resolution.resolver import Resolver
-from varstack.model.resolution.sameness import same_answer
 from varstack.model.secrets.references import stored_name_of
 from varstack.model.sets.placing import Placement, Placer
 from varstack.model.sets.variable_set import SetSettings
@@ -41,7 +41,7 @@ class Promotion:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class PromotionPlan:
     """`promoted` are the variables that are equal afterwards, whether or not they had to be written."""
 
     changes: ChangeSet = field(default_factory=ChangeSet)
@@ -62,7 +62,7 @@ class Planner:
         )
         self._placer = Placer(snapshot, wanted.target, snapshot.with_descendants([wanted.target]))
 
-    def plan(self) -> Plan:
+    def plan(self) -> PromotionPlan:
         """Refuses, with the reason for each variable, unless all that are asked for can be made equal."""
         names, skipped = self._chosen()
         faults = {name: fault for name in names if (fault := self._fault(name))}
@@ -82,7 +82,7 @@ class Planner:
             ways = {name: ways[name] for name in tried if name not in found}
         if faults:
             raise refusal_of(Code.NOT_PROMOTABLE, (faults[name] for name in sorted(faults)))
-        return Plan(self._changes(found), names, skipped)
+        return PromotionPlan(self._changes(found), names, skipped)
 
     def _resolve(self, state: State, name: str) -> ResolvedModule:
         environment, module = state.require_environment(name), self._wanted.module
@@ -153,7 +153,7 @@ class Planner:
             found.code is DiagnosticCode.DEFAULT_USED and found.variable == name
             for found in result.result.diagnostics
         )
-        return not forbidden and same_answer(
+        return not forbidden and same_value(
             self._source.baseline.variables.get(name), result.baseline.variables.get(name)
         )
 

@@ -8,11 +8,11 @@ from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
-from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.many import Changed, changed_view
+from varstack.operations.changes.apply import WriteTarget, apply
+from varstack.operations.changes.bulk import Changed, changed_view
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
-from varstack.operations.promotion.planning import Plan, Planner, Promotion
+from varstack.operations.promotion.planning import Planner, Promotion, PromotionPlan
 from varstack.operations.views.writes import Written
 from varstack.store.state.snapshot import Snapshot
 
@@ -33,7 +33,7 @@ def promote(context: RequestContext, wanted: Promotion, options: WriteOptions) -
         )
     # The source is as it was when this was asked, even if the plan has to be made again.
     wanted = replace(wanted, revision=context.head.revision) if wanted.revision is None else wanted
-    plan = Plan()
+    plan = PromotionPlan()
 
     def build(snapshot: Snapshot) -> ChangeSet:
         nonlocal plan
@@ -46,5 +46,8 @@ def promote(context: RequestContext, wanted: Promotion, options: WriteOptions) -
 
     message = options.message or f"Promote {wanted.module} from {wanted.source}@{wanted.revision}"
     return apply(
-        context, build, replace(options, message=message), Resource(lambda snapshot: snapshot.revision, view)
+        context,
+        build,
+        replace(options, message=message),
+        WriteTarget(lambda snapshot: snapshot.revision, view),
     )

@@ -20,7 +20,7 @@ from varstack.operations.resolution.checkout import load_answer
 from varstack.operations.resolution.secrets import CompletedAnswer, complete_answer
 from varstack.operations.views.base import encode, fields_of
 from varstack.operations.views.reports import Report, report_view
-from varstack.operations.views.values import Discloser
+from varstack.operations.views.values import Redactor
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,12 +78,12 @@ def _report(
         context, request, Options(request.ephemeral, preview, may_reveal, context.limits)
     )
     answered = complete_answer(context, stored_answer, request.inputs, read_secrets=reveal)
-    discloser = Discloser(
+    redactor = Redactor(
         context.limits, secrets=reveal, ephemerals=request.ephemeral is not EphemeralMode.OMIT
     )
-    view = report_view(answered.result, discloser, request.ephemeral)
+    view = report_view(answered.result, redactor, request.ephemeral)
     with refusing(Code.LIMIT_EXCEEDED):
-        discloser.size.check()
+        redactor.size.check()
     tfvars: msgspec.Raw | msgspec.UnsetType = msgspec.UNSET
     if reveal and view.valid:
         text = _tfvars(stored_answer, answered.result, request).text
@@ -94,7 +94,7 @@ def _report(
         stored_answer,
         answered,
         ReadAction.RESOLVE,
-        discloser.revealed,
+        redactor.revealed,
         delivered=reveal and view.valid,
     )
     view = msgspec.structs.replace(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from varstack.engine.resolution.inputs import NO_INPUTS, Options
 from varstack.model.access.grants import Permission
+from varstack.model.resolution.equality import same_value
 from varstack.model.resolution.request import ResolveRequest
-from varstack.model.resolution.sameness import same_answer
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.resolution.secrets import complete_answer
@@ -17,7 +17,7 @@ from varstack.operations.views.overview import (
     Difference,
 )
 from varstack.operations.views.paths import changed_paths
-from varstack.operations.views.values import Discloser, SourcedValue
+from varstack.operations.views.values import Redactor, SourcedValue
 
 
 class EnvironmentAt(NamedTuple):
@@ -47,13 +47,13 @@ def compare(context: RequestContext, module: str, sides: Sequence[EnvironmentAt]
         resolved.append(
             complete_answer(context, stored_answer, NO_INPUTS, read_secrets=False).result.resolution.variables
         )
-    sourced = Discloser(context.limits).sourced
+    sourced = Redactor(context.limits).sourced
     rows = {name: [variables.get(name) for variables in resolved] for name in sorted(set().union(*resolved))}
     return [
         Comparison(
             name,
             [sourced(variable) for variable in row],
-            not all(same_answer(row[0], other) for other in row),
+            not all(same_value(row[0], other) for other in row),
         )
         for name, row in rows.items()
     ]

@@ -24,7 +24,7 @@ class Statuses:
 
     def __init__(self, context: RequestContext) -> None:
         self._context, self._snapshot = context, context.snapshot
-        self._results = ResultCache(context.snapshot.memory)
+        self._results = ResultCache(context.snapshot.cache)
         self._resolver = Resolver(context.snapshot, Options(limits=context.limits))
 
     def is_spent(self) -> bool:
@@ -38,7 +38,7 @@ class Statuses:
             return None
         keys = [DECLARATIONS, *self._resolver.reader.keys(environment, module)]
         status: Status = result.status
-        return status if self._snapshot.memory.unchanged(keys, result.revision) else None
+        return status if self._snapshot.cache.unchanged(keys, result.revision) else None
 
     def of(self, environment: Environment, module: str) -> Status:
         if status := self.cached(environment, module):

@@ -21,11 +21,11 @@ from varstack.model.resolution.stored_answer import StoredAnswer, answer_bytes, 
 from varstack.model.stamps import Stamp
 from varstack.model.state import State
 from varstack.operations.context import RequestContext
-from varstack.store.state.memory import Shelf
+from varstack.store.state.cache_view import Namespace
 from varstack.store.state.set_loading import set_key
 from varstack.store.state.snapshot import Snapshot, module_key
 
-_ANSWERS = Shelf[StoredAnswer]()
+_ANSWERS = Namespace[StoredAnswer]()
 
 
 def load_stored_answer(context: RequestContext, request: ResolveRequest, options: Options) -> StoredAnswer:
@@ -47,7 +47,7 @@ def load_stored_answer(context: RequestContext, request: ResolveRequest, options
         options.preview,
         options.may_reveal,
     )
-    kept = snapshot.memory.get(_ANSWERS, key) or _load(context, snapshot, request, options, key)
+    kept = snapshot.cache.get(_ANSWERS, key) or _load(context, snapshot, request, options, key)
     return kept.as_of(snapshot.revision, request.workspace)
 
 
@@ -69,7 +69,7 @@ def _load(
     """What an outdated answer worked out is reused for the variables whose entries are the same."""
     environment, name = _environment(context, snapshot, request), request.module or ""
     version, module = requested_module(context, snapshot, snapshot, request)
-    outdated = snapshot.memory.last(_ANSWERS, key)
+    outdated = snapshot.cache.last(_ANSWERS, key)
     resolver, earlier = Resolver(snapshot, options), outdated.resolved_module if outdated else None
     resolved = resolver.resolve_for_fetch(environment, version, module, earlier=earlier)
     answer = answer_of(snapshot.revision, version.version, resolved, outdated)
@@ -77,7 +77,7 @@ def _load(
         return answer
     keys = resolver.reader.keys(environment, name)
     needs = [module_key(version, module.dialect), *map(set_key, resolved.sets)]
-    return snapshot.memory.keep(_ANSWERS, key, answer, answer_bytes(resolved), keys, needs)
+    return snapshot.cache.put(_ANSWERS, key, answer, answer_bytes(resolved), keys, needs)
 
 
 def _environment(context: RequestContext, state: State, request: ResolveRequest) -> Environment | None:

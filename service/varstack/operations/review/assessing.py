@@ -18,14 +18,14 @@ from varstack.model.review.proposal import Needs, Proposal, ProposalState
 from varstack.model.sets.sensitivity import declared_secret
 from varstack.model.stamps import Stamp
 from varstack.operations.access.rights import rights_now
-from varstack.operations.changes.check import Check, check_write
+from varstack.operations.changes.check import CheckResult, check_write
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.proposals import error_keys
 from varstack.operations.changes.review import needs_of
 from varstack.operations.context import RequestContext
 from varstack.operations.review.effects import differences, reviewed_impact
 from varstack.store.state import catalogue
-from varstack.store.state.memory import Shelf
+from varstack.store.state.cache_view import Namespace
 from varstack.store.state.proposals import ProposedChanges, first_decided_at, proposed_changes
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.syncs import last_sync
@@ -34,7 +34,7 @@ _MOST_TOLD = 5
 _ELSEWHERE = "Something that it changes outside your grants has changed since it was proposed."
 _LOST_RIGHT = "Its author may no longer make this change."
 # By proposal and asker: the revision at which it was last assessed, and why it was stale then.
-_LAST_ASSESSED = Shelf[tuple[int, str | None]]()
+_LAST_ASSESSED = Namespace[tuple[int, str | None]]()
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Assessment:
 
     proposed: ProposedChanges
     write: PendingWrite | None
-    check: Check
+    check: CheckResult
     needs: Needs
     reviewed: Impact
     stale: str | None
@@ -83,17 +83,17 @@ def stale_reason(context: RequestContext, proposal: Proposal) -> str | None:
     """Say why an open proposal is stale, for a list. It is assessed only if something may bear on it."""
     if lost := _lost_right(author_now(context, proposal), proposal):
         return lost
-    proposed, memory = proposed_changes(context.store, proposal.number), context.snapshot.memory
+    proposed, cache = proposed_changes(context.store, proposal.number), context.snapshot.cache
     changes, now = proposed.changes, datetime.now(UTC)
     key = (proposal.number, proposal.revision, context.actor.id)
-    revision, reason = memory.get(_LAST_ASSESSED, key) or (proposal.based_on, None)
+    revision, reason = cache.get(_LAST_ASSESSED, key) or (proposal.based_on, None)
     ends = [entry.expires_at for entry in written_entries(changes).values()]
     # A sync that changes nothing, and the passing of time, make no revision.
     if changes.sync and (overtaken := _overtaken(context, proposal, proposed)):
         return overtaken
     if any(end and end <= now for end in ends) or may_be_stale(context, proposal, changes, revision):
         reason = assess(context, proposal).stale
-    return memory.keep(_LAST_ASSESSED, key, (context.head.revision, reason), len(reason or ""))[1]
+    return cache.put(_LAST_ASSESSED, key, (context.head.revision, reason), len(reason or ""))[1]
 
 
 def may_be_stale(context: RequestContext, proposal: Proposal, changes: ChangeSet, since: int) -> bool:
@@ -182,7 +182,7 @@ def _as_it_was(
     except RefusalError as refusal:
         if refusal.code is Code.UNAVAILABLE:
             raise
-        return Assessment(proposed, None, Check(), needs, Impact([]), stale)
+        return Assessment(proposed, None, CheckResult(), needs, Impact([]), stale)
 
 
 def _drafted_at(

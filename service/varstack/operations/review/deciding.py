@@ -10,7 +10,7 @@ from varstack.model.changes.change_set import ChangeSet, ProposalWrite
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.review.proposal import Decision, Proposal, ProposalState
-from varstack.operations.changes.apply import Builder, Resource, apply
+from varstack.operations.changes.apply import Builder, WriteTarget, apply
 from varstack.operations.context import RequestContext, Service, operator_context
 from varstack.operations.jobs.expiry import ACTOR, current_head
 from varstack.operations.review.assessing import assess, author_now, may_be_stale
@@ -27,7 +27,7 @@ from varstack.store.jobs import Job
 from varstack.store.state.snapshot import Snapshot
 
 _TRIES = 10
-_NOTHING = Resource(lambda _: None, lambda _: Nothing())
+_NOTHING = WriteTarget(lambda _: None, lambda _: Nothing())
 CLOSING_ACTIONS = {
     ProposalState.REJECTED: Action.PROPOSAL_REJECT,
     ProposalState.WITHDRAWN: Action.PROPOSAL_WITHDRAW,

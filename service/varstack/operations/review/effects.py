@@ -10,7 +10,7 @@ from varstack.engine.resolution.report import ResolvedVariable
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect, Impact, ImpactCheck
 from varstack.model.names import LATEST
-from varstack.model.resolution.sameness import same_answer
+from varstack.model.resolution.equality import same_value
 from varstack.operations.changes.pending import PendingWrite
 from varstack.store.state.catalogue import latest_versions
 
@@ -54,7 +54,7 @@ def _errors(effects: Sequence[Effect]) -> set[tuple[str, ...]]:
 
 
 def _is_unchanged(shown: ResolvedVariable | None, present: ResolvedVariable | None) -> bool:
-    return same_answer(shown, present) and _succession(shown) == _succession(present)
+    return same_value(shown, present) and _succession(shown) == _succession(present)
 
 
 def _succession(variable: ResolvedVariable | None) -> list[object]:

@@ -45,7 +45,7 @@ def read_each(
             name = reference.store
             try:
                 if name not in readers:
-                    gate = partial(context.service.logins.keep(name, Logins()).attempt, snapshot, name)
+                    gate = partial(context.service.logins.setdefault(name, Logins()).attempt, snapshot, name)
                     readers[name] = stack.enter_context(open_store(stores[holder], gate))
                 secrets[holder] = readers[name].read(reference)
             except SecretError as failure:

@@ -13,7 +13,7 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.copy_links import linked_spans
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import VariableSet
-from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.context import RequestContext
 from varstack.operations.sets.writing import set_resource
 from varstack.operations.views.sets import SetView
@@ -112,5 +112,5 @@ def _as_it_was(holder: VariableSet | None, variable: str, revision: int) -> Entr
 
 
 def purge(context: RequestContext, wanted: Purge, options: WriteOptions) -> Written[Nothing]:
-    resource = Resource(set_resource(wanted.environment, wanted.set).revision, lambda _: Nothing())
+    resource = WriteTarget(set_resource(wanted.environment, wanted.set).revision, lambda _: Nothing())
     return replace(apply(context, ChangeSet(purges=(wanted,)), options, resource), created=False)

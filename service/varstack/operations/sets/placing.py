@@ -18,8 +18,8 @@ from varstack.model.sets.temporary import (
     is_temporary,
     scope_of,
 )
-from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.many import Changed, changed_view
+from varstack.operations.changes.apply import WriteTarget, apply
+from varstack.operations.changes.bulk import Changed, changed_view
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.base import View
@@ -78,7 +78,7 @@ def write_values(
     def build(snapshot: Snapshot) -> ChangeSet:
         return _changes(_placer(context, snapshot, environment), snapshot, environment, wanted)
 
-    return apply(context, build, options, Resource(lambda snapshot: snapshot.revision, view))
+    return apply(context, build, options, WriteTarget(lambda snapshot: snapshot.revision, view))
 
 
 def _placer(context: RequestContext, snapshot: Snapshot, environment: str) -> Placer:

@@ -16,8 +16,8 @@ from varstack.model.environments.environment import Environment
 from varstack.model.names import LATEST, matches
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.variable_set import VariableSet
-from varstack.operations.changes.apply import Resource, apply
-from varstack.operations.changes.many import Changed, changed_view
+from varstack.operations.changes.apply import WriteTarget, apply
+from varstack.operations.changes.bulk import Changed, changed_view
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.writes import Written
@@ -54,7 +54,7 @@ def rename(context: RequestContext, wanted: Rename, options: WriteOptions) -> Wr
     options = replace(
         options, message=options.message or f"Rename {wanted.old} to {wanted.new} for {wanted.module}"
     )
-    return apply(context, build, options, Resource(lambda snapshot: snapshot.revision, view))
+    return apply(context, build, options, WriteTarget(lambda snapshot: snapshot.revision, view))
 
 
 class _Renaming:

@@ -14,7 +14,7 @@ from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.names import is_variable_name
 from varstack.model.refusals import Code, RefusalError, refusal_of, refusing
-from varstack.operations.changes.apply import Resource, apply
+from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.context import RequestContext
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.sets import SetView, set_view
@@ -75,16 +75,16 @@ def import_file(
 def delete_set(
     context: RequestContext, environment: str, name: str, options: WriteOptions
 ) -> Written[Nothing]:
-    resource = Resource(set_resource(environment, name, must_exist=True).revision, lambda _: Nothing())
+    resource = WriteTarget(set_resource(environment, name, must_exist=True).revision, lambda _: Nothing())
     return apply(context, ChangeSet(sets={(environment, name): None}), options, resource)
 
 
-def set_resource(environment: str, name: str, must_exist: bool = False) -> Resource[SetView]:
+def set_resource(environment: str, name: str, must_exist: bool = False) -> WriteTarget[SetView]:
     def revision(snapshot: Snapshot) -> int | None:
         before = (snapshot.require_set if must_exist else snapshot.variable_set)(environment, name)
         return before.stamp.revision if before else None
 
-    return Resource(revision, lambda write: set_view(write.draft.require_set(environment, name)))
+    return WriteTarget(revision, lambda write: set_view(write.draft.require_set(environment, name)))
 
 
 def _placed(refusal: RefusalError, filename: str, lines: Mapping[str, int]) -> RefusalError:

@@ -13,7 +13,7 @@ from varstack.model.modules.defaults import attribute_defaults
 from varstack.model.modules.versions import ModuleVersion
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
-from varstack.operations.views.values import Discloser, Shown
+from varstack.operations.views.values import Redactor, Shown
 
 
 class ValidationView(View, frozen=True):
@@ -140,8 +140,8 @@ def _calls(module: Module) -> list[CallView]:
 
 
 def declaration_view(declared: Declaration, limits: Limits) -> DeclarationView:
-    discloser = Discloser(limits)
-    default = {} if declared.default is None else discloser.fields(declared.default, declared.concealed)
+    redactor = Redactor(limits)
+    default = {} if declared.default is None else redactor.fields(declared.default, declared.concealed)
     return DeclarationView(
         type=str(declared.type),
         required=declared.required,
@@ -158,7 +158,7 @@ def declaration_view(declared: Declaration, limits: Limits) -> DeclarationView:
         ],
         range=declared.range,
         attribute_defaults={
-            path: Shown(**discloser.fields(value, declared.concealed))
+            path: Shown(**redactor.fields(value, declared.concealed))
             for path, value in attribute_defaults(declared).items()
         }
         or None,

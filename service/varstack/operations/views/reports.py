@@ -13,7 +13,7 @@ from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.model.resolution.tfvars import is_delivered
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView, diagnostic_views, source_view
-from varstack.operations.views.values import Discloser, Shown, SourcedValue
+from varstack.operations.views.values import Redactor, Shown, SourcedValue
 
 
 class KeySource(View, frozen=True):
@@ -50,7 +50,7 @@ class Report(View, frozen=True, kw_only=True):
     tfvars: Raw | UnsetType = UNSET
 
 
-def report_view(result: ValidationResult, discloser: Discloser, mode: EphemeralMode) -> Report:
+def report_view(result: ValidationResult, redactor: Redactor, mode: EphemeralMode) -> Report:
     """The parts that come from the result alone. The rest is null."""
     resolution = result.resolution
     return Report(
@@ -59,28 +59,26 @@ def report_view(result: ValidationResult, discloser: Discloser, mode: EphemeralM
         environment=None,
         module=None,
         version=None,
-        variables=_variables(resolution, discloser, mode),
-        locals=_previews(resolution.locals, discloser),
-        outputs=_previews(resolution.outputs, discloser),
+        variables=_variables(resolution, redactor, mode),
+        locals=_previews(resolution.locals, redactor),
+        outputs=_previews(resolution.outputs, redactor),
         unused=sorted({assignment.name for assignment in resolution.unused}),
         diagnostics=diagnostic_views(result.diagnostics),
     )
 
 
-def _variables(
-    resolution: Resolution, discloser: Discloser, mode: EphemeralMode
-) -> dict[str, VariableReport]:
-    discreet = copy(discloser)
+def _variables(resolution: Resolution, redactor: Redactor, mode: EphemeralMode) -> dict[str, VariableReport]:
+    discreet = copy(redactor)
     discreet.secrets = False
     return {
-        name: _variable(variable, discloser if is_delivered(variable.declaration, mode) else discreet)
+        name: _variable(variable, redactor if is_delivered(variable.declaration, mode) else discreet)
         for name, variable in resolution.variables.items()
     }
 
 
-def _variable(variable: ResolvedVariable, discloser: Discloser) -> VariableReport:
+def _variable(variable: ResolvedVariable, redactor: Redactor) -> VariableReport:
     declared, value = variable.declaration, variable.value
-    shown = discloser.fields(value, declared.concealed)
+    shown = redactor.fields(value, declared.concealed)
     keys = [KeySource(list(path), source_view(source)) for path, source in variable.key_sources.items()]
     return VariableReport(
         **shown,
@@ -90,7 +88,7 @@ def _variable(variable: ResolvedVariable, discloser: Discloser) -> VariableRepor
         ephemeral=declared.ephemeral,
         overridden=[
             SourcedValue(
-                **discloser.fields(lost.value, declared.concealed or value.concealed),
+                **redactor.fields(lost.value, declared.concealed or value.concealed),
                 source=source_view(lost.source),
             )
             for lost in variable.stack[1:]
@@ -100,10 +98,10 @@ def _variable(variable: ResolvedVariable, discloser: Discloser) -> VariableRepor
     )
 
 
-def _previews(values: Mapping[str, Value], discloser: Discloser) -> dict[str, Shown]:
+def _previews(values: Mapping[str, Value], redactor: Redactor) -> dict[str, Shown]:
     previews = {}
     for name, value in values.items():
-        shown = discloser.fields(value)
+        shown = redactor.fields(value)
         shown.setdefault("known", value.is_wholly_known)
         previews[name] = Shown(**shown)
     return previews

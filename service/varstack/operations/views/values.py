@@ -11,7 +11,6 @@ from varstack.engine.resolution.report import ResolvedVariable
 from varstack.engine.values.json import encode_json
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.value import Value
-from varstack.model.resolution.answer_size import AnswerSize
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import SourceView, source_view
 from varstack.scheduler import pause
@@ -42,8 +41,33 @@ class ShownFields(TypedDict, total=False):
     too_large: bool
 
 
+# An answer's text is held several times over before it is sent.
+_COPIES = 4
+
+
 @dataclass(slots=True)
-class Discloser:
+class AnswerSize:
+    """An answer may take as much memory as an evaluation. A value counts each time that it is shown."""
+
+    limits: Limits
+    _values: int = 0
+    _text: int = 0
+
+    def add_value(self, value: Value) -> None:
+        """Before it is written out. Raises LimitError."""
+        self._values += value.size
+        self.check()
+
+    def add_text(self, text: str) -> None:
+        self._text += len(text)
+
+    def check(self) -> None:
+        if max(self._values, _COPIES * self._text) > self.limits.evaluation_bytes:
+            raise self.limits.exceeded("evaluation_bytes", "the answer's values are too large together")
+
+
+@dataclass(slots=True)
+class Redactor:
     """Shows what isn't concealed, and the secrets that were asked for. Notes if it showed a secret."""
 
     limits: Limits

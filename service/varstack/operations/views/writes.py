@@ -17,7 +17,7 @@ from varstack.operations.views.base import View, encode
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.paths import PathChange, changed_paths
 from varstack.operations.views.sets import entry_view
-from varstack.operations.views.values import Discloser, SourcedValue
+from varstack.operations.views.values import Redactor, SourcedValue
 from varstack.scheduler import pause
 
 V = TypeVar("V", bound=Struct)
@@ -104,7 +104,7 @@ def effect_views(
     effects: Iterable[Effect], actor: Actor, limits: Limits, *, summary: bool = False
 ) -> list[EffectView]:
     """Those in environments that the actor may read, redacted."""
-    sourced, may_read = Discloser(limits).sourced, cache(partial(actor.may, Permission.READ))
+    sourced, may_read = Redactor(limits).sourced, cache(partial(actor.may, Permission.READ))
     # Effects that were worked out once share their tuples, which the caller keeps alive.
     shown: dict[tuple[int, int], tuple[list[ValueChangeView], list[DiagnosticView]]] = {}
     views = []

@@ -14,7 +14,7 @@ from varstack.operations.resolution.affected import Comparison
 from varstack.providers.http import UnreachableError
 from varstack.providers.webhooks import post
 from varstack.store.jobs import Job, ensure_job
-from varstack.store.state.records import Record
+from varstack.store.state.records import StoredRecord
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Store
 from varstack.store.webhooks import WEBHOOKS, queue_of, record_delivery
@@ -53,7 +53,7 @@ def deliver(service: Service, job: Job) -> datetime | None:
 
 
 def send(
-    store: Store, record: Record[Webhook], event_id: str, notice: Notice, attempt: int | None
+    store: Store, record: StoredRecord[Webhook], event_id: str, notice: Notice, attempt: int | None
 ) -> Delivery:
     """One try, which is recorded. With no `attempt` it is the only one."""
     webhook, at, started = record.settings, datetime.now(UTC), time.monotonic()

@@ -21,12 +21,12 @@ _RENEW_BEFORE = timedelta(minutes=5)
 _KEPT_CLIENTS = 100
 
 
-class _Kept(NamedTuple):
+class _CachedClient(NamedTuple):
     client: Any
     until: datetime | None = None
 
 
-_kept: Cache[SecretStore, _Kept] = Cache(_KEPT_CLIENTS)
+_kept: Cache[SecretStore, _CachedClient] = Cache(_KEPT_CLIENTS)
 _sessions: Cache[None, Any] = Cache(1)
 # Threads may share a client, but not the session that makes it.
 _making = threading.Lock()
@@ -42,19 +42,19 @@ def client_of(store: SecretStore) -> Any:
 
 def forget_client(store: SecretStore) -> None:
     """After a failure, so that credentials which have been put right are looked up afresh."""
-    _kept.put(store, _Kept(None, datetime.now(UTC) - _RENEW_BEFORE))
+    _kept.put(store, _CachedClient(None, datetime.now(UTC) - _RENEW_BEFORE))
 
 
-def _connect(store: SecretStore) -> _Kept:
+def _connect(store: SecretStore) -> _CachedClient:
     service, auth, endpoint = _SERVICES[store.kind], store.auth, store.endpoint_url
     if not auth.role_arn:
-        return _Kept(_client(store, service, endpoint, auth.access_key_id, auth.secret_access_key))
+        return _CachedClient(_client(store, service, endpoint, auth.access_key_id, auth.secret_access_key))
     # One of AWS's endpoints serves one service. Any other host stands in for all of AWS.
     is_of_aws = (urlsplit(endpoint or "").hostname or "").endswith(_AWS_DOMAINS)
     sts = _client(store, "sts", None if is_of_aws else endpoint)
     lent = sts.assume_role(RoleArn=auth.role_arn, RoleSessionName="varstack")["Credentials"]
     keys = (lent["AccessKeyId"], lent["SecretAccessKey"], lent["SessionToken"])
-    return _Kept(_client(store, service, endpoint, *keys), lent["Expiration"] - _RENEW_BEFORE)
+    return _CachedClient(_client(store, service, endpoint, *keys), lent["Expiration"] - _RENEW_BEFORE)
 
 
 def _client(store: SecretStore, service: str, endpoint: str | None, *keys: str | None) -> Any:

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from varstack.engine.values.json import Json
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import SecretRef
-from varstack.providers.http import Conversation, Reply, UnreachableError
+from varstack.providers.http import HttpSession, Reply, UnreachableError
 from varstack.providers.secrets.reader import LoginRefusedError, Secret, SecretError, tries
 
 # Given a login and a deadline, it gives the login's token, or raises SecretError without trying it.
@@ -30,9 +30,9 @@ _FAILURES: dict[int, tuple[str, bool]] = {
 class Vault:
     """It logs in once at most, whatever comes of it."""
 
-    def __init__(self, store: SecretStore, conversation: Conversation, gate: LoginGate) -> None:
+    def __init__(self, store: SecretStore, session: HttpSession, gate: LoginGate) -> None:
         self._store = store
-        self._conversation = conversation
+        self._session = session
         self._gate = gate
         self._deadline = time.monotonic() + store.timeout_seconds
         self._token = store.auth.token
@@ -84,7 +84,7 @@ class Vault:
         try:
             # A replica may not know a new token yet. A new login would only start that again.
             for _ in tries(self._deadline):
-                reply = self._conversation.ask(method, url, given, body)
+                reply = self._session.request(method, url, given, body)
                 if reply.status != HTTPStatus.PRECONDITION_FAILED:
                     break
         except UnreachableError as failure:
@@ -98,8 +98,8 @@ class Vault:
 
 @contextmanager
 def open_vault(store: SecretStore, gate: LoginGate) -> Iterator[Vault]:
-    with Conversation(store.timeout_seconds, store.ca_cert) as conversation:
-        vault = Vault(store, conversation, gate)
+    with HttpSession(store.timeout_seconds, store.ca_cert) as session:
+        vault = Vault(store, session, gate)
         try:
             yield vault
         finally:

@@ -17,7 +17,7 @@ from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.tables import audit, audit_changes, entries
 
 # A row's revision and position.
-Place = tuple[int, int]
+AuditPosition = tuple[int, int]
 # Past this many environments, so much matches that one scan from the newest row fills a page sooner.
 MOST_BRANCHES = 24
 # A value with fewer rows than this is rare.
@@ -46,7 +46,7 @@ class _Term(NamedTuple):
     value: str
 
 
-class _Branch(NamedTuple):
+class _QueryBranch(NamedTuple):
     """Rows that no other branch has."""
 
     terms: Sequence[_Term] = ()
@@ -54,7 +54,11 @@ class _Branch(NamedTuple):
 
 
 def find_rows(
-    snapshot: Snapshot, filters: AuditFilters, reach: Visibility | None, before: Place | None, limit: int
+    snapshot: Snapshot,
+    filters: AuditFilters,
+    reach: Visibility | None,
+    before: AuditPosition | None,
+    limit: int,
 ) -> list[AnyRow]:
     """Newest first. A module is told by globs and pins, which no index has, so rows are sifted for it."""
     module = filters.module
@@ -81,7 +85,7 @@ def bears_on(row: AnyRow, module: str) -> bool:
 
 
 def copy_rows(
-    snapshot: Snapshot, filters: AuditFilters, source: str, before: Place | None, limit: int
+    snapshot: Snapshot, filters: AuditFilters, source: str, before: AuditPosition | None, limit: int
 ) -> list[AnyRow]:
     """The events of other environments that copied a value of this one. Set and variable are the source's."""
     # "0" follows "/", so the range holds all that starts with the prefix.
@@ -111,7 +115,11 @@ def _tail(variable: str) -> ColumnElement[int]:
 
 
 def _rows(
-    snapshot: Snapshot, filters: AuditFilters, reach: Visibility | None, before: Place | None, limit: int
+    snapshot: Snapshot,
+    filters: AuditFilters,
+    reach: Visibility | None,
+    before: AuditPosition | None,
+    limit: int,
 ) -> list[AnyRow]:
     """Each branch is asked on its own, to walk its own index: under an OR, all matches would be sorted."""
     database = snapshot.store.database
@@ -137,7 +145,7 @@ def _rows(
 
 
 def _window(
-    snapshot: Snapshot, leading: Table, filters: AuditFilters, before: Place | None
+    snapshot: Snapshot, leading: Table, filters: AuditFilters, before: AuditPosition | None
 ) -> Iterator[ColumnElement[bool]]:
     store, last = snapshot.store, snapshot.revision
     if filters.since:
@@ -148,21 +156,22 @@ def _window(
     yield tuple_(leading.c.revision, leading.c.position) < tuple_(*map(literal, end))
 
 
-def _branches(leading: Table, reach: Visibility | None) -> Iterator[_Branch]:
+def _branches(leading: Table, reach: Visibility | None) -> Iterator[_QueryBranch]:
     if reach is None:
-        yield _Branch()
+        yield _QueryBranch()
         return
     owner = leading.c.environment
     if len(reach.environments) > MOST_BRANCHES:
         yield from (
-            _Branch(conditions=[_unindexed(owner).in_(batch)]) for batch in in_batches(reach.environments)
+            _QueryBranch(conditions=[_unindexed(owner).in_(batch)])
+            for batch in in_batches(reach.environments)
         )
     else:
-        yield from (_Branch([_Term(owner, name)]) for name in reach.environments)
+        yield from (_QueryBranch([_Term(owner, name)]) for name in reach.environments)
     for name, until in reach.inherited.items():
-        yield _Branch([_Term(owner, name)], [leading.c.revision < until, audit.c.inheritable])
+        yield _QueryBranch([_Term(owner, name)], [leading.c.revision < until, audit.c.inheritable])
     if reach.uploads and leading is audit:
-        yield _Branch([_Term(audit.c.action, Action.MODULE_UPLOAD.value)])
+        yield _QueryBranch([_Term(audit.c.action, Action.MODULE_UPLOAD.value)])
 
 
 def _steered(database: Database, terms: list[_Term]) -> list[ColumnElement[bool]]:

@@ -15,7 +15,7 @@ from varstack.model.audit.events import (
     Oversight,
 )
 from varstack.model.sets.entries import Entry, StoredName
-from varstack.store.audit.search import Place, Visibility, copy_rows, find_rows
+from varstack.store.audit.search import AuditPosition, Visibility, copy_rows, find_rows
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.database.times import from_micros
 from varstack.store.state.catalogue import already_sensitive
@@ -25,14 +25,18 @@ from varstack.store.state.tables import audit_changes, entries
 
 
 def find_events(
-    snapshot: Snapshot, filters: AuditFilters, reach: Visibility | None, before: Place | None, limit: int
+    snapshot: Snapshot,
+    filters: AuditFilters,
+    reach: Visibility | None,
+    before: AuditPosition | None,
+    limit: int,
 ) -> list[AuditRecord]:
     """Newest first. With a `variable` filter, each event has only that variable's change."""
     return _records(snapshot, find_rows(snapshot, filters, reach, before, limit), filters.variable)
 
 
 def find_copies(
-    snapshot: Snapshot, filters: AuditFilters, source: str, before: Place | None, limit: int
+    snapshot: Snapshot, filters: AuditFilters, source: str, before: AuditPosition | None, limit: int
 ) -> list[AuditRecord]:
     """Newest first. Each tells only of the copies from `source`, and nothing else of where they went."""
 
@@ -69,8 +73,8 @@ def _records(snapshot: Snapshot, rows: list[AnyRow], variable: str | None) -> li
         snapshot, {(name, side) for _, name, row in changed for side in (row.before, row.after) if side}
     )
     marked = already_sensitive(snapshot, {name.environment for _, name, _ in changed})
-    changes: defaultdict[Place, list[EntryChange]] = defaultdict(list)
-    sensitive: defaultdict[Place, set[str]] = defaultdict(set)
+    changes: defaultdict[AuditPosition, list[EntryChange]] = defaultdict(list)
+    sensitive: defaultdict[AuditPosition, set[str]] = defaultdict(set)
     for place, name, row in sorted(changed, key=lambda change: change[1]):
         changes[place].append(
             EntryChange(name.variable, versions.get((name, row.before)), versions.get((name, row.after)))

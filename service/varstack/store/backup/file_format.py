@@ -30,7 +30,7 @@ class Header(msgspec.Struct, frozen=True, tag_field="line", tag="varstack-backup
     key_ids: list[str]
 
 
-class Section(msgspec.Struct, frozen=True, tag_field="line", tag="table"):
+class BackupSection(msgspec.Struct, frozen=True, tag_field="line", tag="table"):
     schema: str
     table: str
     columns: list[str]
@@ -49,10 +49,10 @@ class DamagedBackupError(SetupError):
         super().__init__(f"The backup is damaged: {cause}. Use another copy.")
 
 
-_BODY_LINE = msgspec.json.Decoder(Section | _End | list[Any])
+_BODY_LINE = msgspec.json.Decoder(BackupSection | _End | list[Any])
 
 
-def write_backup(file: IO[bytes], header: Header, body: Iterable[Section | Sequence[Any]]) -> None:
+def write_backup(file: IO[bytes], header: Header, body: Iterable[BackupSection | Sequence[Any]]) -> None:
     digest = hashlib.sha256()
     # Ciphertext doesn't shrink, so more effort would only cost time.
     with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file) as packed:
@@ -85,7 +85,7 @@ def read_header(path: Path) -> Header:
         raise DamagedBackupError("its header cannot be read") from None
 
 
-def read_body(path: Path) -> Iterator[Section | list[Any]]:
+def read_body(path: Path) -> Iterator[BackupSection | list[Any]]:
     """Nothing that it gives is known to be intact until it has ended without DamagedBackupError."""
     lines = _lines(path)
     digest = hashlib.sha256(next(lines))

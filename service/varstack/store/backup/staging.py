@@ -14,7 +14,7 @@ from sqlalchemy import JSON, Connection, LargeBinary, MetaData, Table, exc, inse
 
 from varstack.settings import Settings, SetupError
 from varstack.store.audit.verification import verify_chain
-from varstack.store.backup.file_format import DamagedBackupError, Header, Section, read_body
+from varstack.store.backup.file_format import BackupSection, DamagedBackupError, Header, read_body
 from varstack.store.backup.taking import LARGE_ROWS_PER_BATCH, ROWS_PER_BATCH
 from varstack.store.crypto.installation import unlock
 from varstack.store.crypto.key_file import load_keyring
@@ -68,10 +68,10 @@ def _load(path: Path, header: Header, state: Database, reads: Database) -> None:
             migrate(connection, schema)
 
 
-def _insert(body: Iterable[Section | list[Any]], connections: Mapping[str, Connection]) -> None:
+def _insert(body: Iterable[BackupSection | list[Any]], connections: Mapping[str, Connection]) -> None:
     loader = None
     for item in body:
-        if isinstance(item, Section):
+        if isinstance(item, BackupSection):
             if loader:
                 loader.flush()
             loader = _TableLoader(connections[item.schema], item)
@@ -82,7 +82,7 @@ def _insert(body: Iterable[Section | list[Any]], connections: Mapping[str, Conne
 
 
 class _TableLoader:
-    def __init__(self, connection: Connection, section: Section) -> None:
+    def __init__(self, connection: Connection, section: BackupSection) -> None:
         self._connection = connection
         self._columns = section.columns
         self._table = Table(section.table, MetaData(), autoload_with=connection)

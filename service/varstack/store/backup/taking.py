@@ -9,7 +9,7 @@ from sqlalchemy import Connection, LargeBinary, Table, select
 
 from varstack.settings import Settings, SetupError
 from varstack.store import durable_file
-from varstack.store.backup.file_format import FORMAT, Header, Section, is_backup, write_backup
+from varstack.store.backup.file_format import FORMAT, BackupSection, Header, is_backup, write_backup
 from varstack.store.crypto.installation import keys_in_use
 from varstack.store.database.connections import AnyRow
 from varstack.store.migrating import SCHEMAS, require_current
@@ -64,9 +64,9 @@ def _refuse_to_overwrite(path: Path) -> None:
         raise SetupError(f"{path} exists and is not a backup, so it is left alone. Name another file.")
 
 
-def _body(connections: Mapping[str, Connection]) -> Iterator[Section | tuple[Any, ...]]:
+def _body(connections: Mapping[str, Connection]) -> Iterator[BackupSection | tuple[Any, ...]]:
     for schema, connection in connections.items():
         for table in lasting_tables(schema):
-            yield Section(schema, str(table.name), [str(column.name) for column in table.c])
+            yield BackupSection(schema, str(table.name), [str(column.name) for column in table.c])
             for batch in batches_of(connection, table):
                 yield from map(tuple, batch)

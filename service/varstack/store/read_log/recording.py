@@ -9,7 +9,7 @@ from sqlalchemy import delete, exists, select
 
 from varstack.caching import Cache
 from varstack.model.audit.reads import Origins, Read, ReadAction
-from varstack.store.database.combining import Combiner
+from varstack.store.database.batching import Batcher
 from varstack.store.database.connections import Database
 from varstack.store.database.direct import Parameters
 from varstack.store.database.times import to_micros
@@ -25,7 +25,7 @@ class ReadLog:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._saved_kinds: Cache[tuple[str, int], bool] = Cache(KNOWN_KINDS)
-        self._commits = Combiner(ReadCommits(database).commit)
+        self._commits = Batcher(ReadCommits(database).commit)
 
     def record(self, read: Read, overridden: Collection[str] = ()) -> None:
         """Commit the row, and count the variables whose stored values the request overrode."""

@@ -26,7 +26,7 @@ _KINDS_OF_ACTION: dict[str, tuple[str, ...]] = {
     ReadAction.RESOLVE: (ReadAction.RESOLVE.value, REPORT_WITH_TFVARS),
 }
 # A read's time and id.
-Place = tuple[int, int]
+ReadPosition = tuple[int, int]
 Conditions = list[ColumnElement[bool]]
 
 
@@ -34,7 +34,7 @@ class _Window(NamedTuple):
     """One bound at each end. Given two, SQLite may enter an index by the looser."""
 
     since: int
-    before: Place | None
+    before: ReadPosition | None
     revealed: bool | None
     revisions: range | None = None
 
@@ -85,11 +85,11 @@ def find_reads(
     database: Database,
     filters: AuditFilters,
     environments: Sequence[str] | None,
-    before: Place | None,
+    before: ReadPosition | None,
     limit: int,
     heirs: Heirs | None = None,
     alias: Alias | None = None,
-) -> list[tuple[Place, Read]]:
+) -> list[tuple[ReadPosition, Read]]:
     """Newest first, in `environments` or in all. With a `variable` filter, each has only that variable.
 
     An `alias` takes the place of the filters `variable` and `set`.
@@ -160,7 +160,7 @@ def _among(environments: Sequence[str]) -> ColumnElement[bool]:
     return read_kinds.c.environment.in_(listed)
 
 
-def _of_time(filters: AuditFilters, before: Place | None) -> _Window:
+def _of_time(filters: AuditFilters, before: ReadPosition | None) -> _Window:
     # Ids start at 1.
     until = (to_micros(filters.until), 0) if filters.until else None
     end = min(filter(None, (until, before)), default=None)

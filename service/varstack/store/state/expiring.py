@@ -11,15 +11,13 @@ from sqlalchemy import ColumnElement, Table, func, select, tuple_
 from varstack.model.audit.events import Action, Event
 from varstack.model.environments.environment import Environment
 from varstack.model.sets.temporary import has_temporary_name
-from varstack.model.sets.variable_set import VariableSet
+from varstack.model.sets.variable_set import SetPlace, VariableSet
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.database.times import from_micros, to_micros
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.tables import FOREVER, audit_changes, entries, environments, parents, sets
 from varstack.store.state.transaction import Transaction
 from varstack.store.store import Head, Store
-
-Place = tuple[str, str]
 
 
 def end_overdue(transaction: Transaction, now: datetime) -> list[Event]:
@@ -59,12 +57,12 @@ def _current(transaction: Transaction, table: Table, condition: ColumnElement[bo
 
 def _set_events(
     transaction: Transaction,
-    set_rows: Mapping[Place, AnyRow],
+    set_rows: Mapping[SetPlace, AnyRow],
     ended_entries: Sequence[AnyRow],
     doomed: Collection[str],
 ) -> list[Event]:
     """Give each set that stays its next version. These events go first: rows name their positions."""
-    ended: defaultdict[Place, list[tuple[str, int]]] = defaultdict(list)
+    ended: defaultdict[SetPlace, list[tuple[str, int]]] = defaultdict(list)
     for environment, name, variable, revision in ended_entries:
         ended[environment, name].append((variable, revision))
     emptied = _emptied(transaction, {place for place in set_rows if has_temporary_name(place[1])})
@@ -96,7 +94,7 @@ def _set_events(
     return events
 
 
-def _emptied(transaction: Transaction, places: set[Place]) -> set[Place]:
+def _emptied(transaction: Transaction, places: set[SetPlace]) -> set[SetPlace]:
     holders = select(entries.c.environment, entries.c.set_name).where(entries.c.until == FOREVER).distinct()
     return places - {
         (row.environment, row.set_name)

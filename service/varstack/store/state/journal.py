@@ -24,10 +24,17 @@ from sqlalchemy import (
 
 from varstack.caching import Cache
 from varstack.model.audit.events import Action
-from varstack.model.dependencies import DECLARATIONS, SECRET_STORES, EnvironmentKey, Key, ModuleKey, set_keys
+from varstack.model.dependencies import (
+    DECLARATIONS,
+    SECRET_STORES,
+    DependencyKey,
+    EnvironmentKey,
+    ModuleKey,
+    set_keys,
+)
 from varstack.model.names import EVERYTHING
 from varstack.model.secrets.stores import SECRET_STORE_KIND
-from varstack.store.database.combining import Combiner
+from varstack.store.database.batching import Batcher
 from varstack.store.database.connections import Database
 from varstack.store.database.direct import DirectConnection, Statement
 from varstack.store.database.fence import TABLES_VERSION, require_own_tables
@@ -47,19 +54,19 @@ class Head(NamedTuple):
     next_expiry: int | None = None
 
 
-class TokenKey(Key, frozen=True):
+class TokenKey(DependencyKey, frozen=True):
     """A token, by its hash."""
 
     hashed: str
 
 
-class SetListKey(Key, frozen=True):
+class SetListKey(DependencyKey, frozen=True):
     """Any of an environment's sets."""
 
     environment: str
 
 
-class EnvironmentListKey(Key, frozen=True):
+class EnvironmentListKey(DependencyKey, frozen=True):
     """Any environment's settings."""
 
 
@@ -109,10 +116,10 @@ class Journal:
         self._database, self._cache = database, cache
         self._line = DirectConnection(database)
         self._head, self._changes = Statement(database, _HEAD), Statement(database, _CHANGES)
-        self._reads: Combiner[None, Head] = Combiner(self._read)
+        self._reads: Batcher[None, Head] = Batcher(self._read)
         self._last: tuple[int, ...] = ()
         # The generation, its first revision, and when each key last changed. They are replaced as one.
-        self._generation: tuple[int, int, dict[Key, int]] = (0, 0, {})
+        self._generation: tuple[int, int, dict[DependencyKey, int]] = (0, 0, {})
 
     def head(self) -> Head:
         return self._reads.submit(None)
@@ -124,14 +131,14 @@ class Journal:
         generation, first, _ = self._generation
         return generation if first <= head.revision <= self.revision else -1
 
-    def unchanged(self, keys: Iterable[Key], since: int, generation: int) -> bool:
+    def unchanged(self, keys: Iterable[DependencyKey], since: int, generation: int) -> bool:
         current, _, changed = self._generation
         for key in keys:
             if changed.get(key, 0) > since:
                 return False
         return current == generation
 
-    def changed_since(self, revision: int, head: Head) -> set[Key] | None:
+    def changed_since(self, revision: int, head: Head) -> set[DependencyKey] | None:
         """The keys of answers that changed after the revision, up to the head. None if any may have."""
         rows = self._database.rows(_CHANGES, {"after": revision, "until": head.revision})
         if head.last_purge > revision or any(row[0] == _EVERYTHING for row in rows):
@@ -170,7 +177,7 @@ class Journal:
         return same_past and len(changed) <= MOST_KEYS
 
 
-def _answer_keys(kind: str, name: str, settings: str | None) -> Iterator[Key]:
+def _answer_keys(kind: str, name: str, settings: str | None) -> Iterator[DependencyKey]:
     """The keys of `model/dependencies.py` that a row of `_CHANGES` stands for."""
     if kind == "sets":
         yield from set_keys(name, (json.loads(settings).get("modules") if settings else None) or EVERYTHING)
@@ -182,7 +189,7 @@ def _answer_keys(kind: str, name: str, settings: str | None) -> Iterator[Key]:
         yield SECRET_STORES
 
 
-def _cache_keys(kind: str, name: str) -> Iterator[Key]:
+def _cache_keys(kind: str, name: str) -> Iterator[DependencyKey]:
     """The keys of what else is cached, on which no answer depends."""
     if kind == "sets":
         yield SetListKey(name)

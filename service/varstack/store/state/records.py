@@ -31,7 +31,7 @@ class AtRevision(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Record(Generic[T]):
+class StoredRecord(Generic[T]):
     name: str
     settings: T
     stamp: Stamp
@@ -44,21 +44,21 @@ class Records(Generic[T]):
     kind: str
     shape: type[T]
 
-    def get(self, snapshot: AtRevision, name: str) -> Record[T] | None:
+    def get(self, snapshot: AtRevision, name: str) -> StoredRecord[T] | None:
         return next(iter(self._find(snapshot, _NAMED, name)), None)
 
-    def after(self, snapshot: AtRevision, name: str = "") -> list[Record[T]]:
+    def after(self, snapshot: AtRevision, name: str = "") -> list[StoredRecord[T]]:
         """By name."""
         return self._find(snapshot, _AFTER, name)
 
     def decode(self, content: bytes) -> T:
         return msgspec.json.decode(content, type=self.shape)
 
-    def _find(self, snapshot: AtRevision, query: AnySelect, name: str) -> list[Record[T]]:
+    def _find(self, snapshot: AtRevision, query: AnySelect, name: str) -> list[StoredRecord[T]]:
         asked = {"kind": self.kind, "name": name, "revision": snapshot.revision}
         store = snapshot.store
         return [
-            Record(
+            StoredRecord(
                 row.name,
                 self.decode(store.unseal(row, record_place(self.kind, row.name))),
                 stamp_of(row),

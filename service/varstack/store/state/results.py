@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from varstack.model.dependencies import Fingerprint
-from varstack.store.state.memory import Memory, Shelf
+from varstack.store.state.cache_view import CacheView, Namespace
 
 
 class Result(NamedTuple):
@@ -22,20 +22,20 @@ class Result(NamedTuple):
     revision: int = 0
 
 
-_BY_MODULE = Shelf[dict[str, Result]]()
+_BY_MODULE = Namespace[dict[str, Result]]()
 
 
 class ResultCache:
     """One request's access to the results. An environment's are cached together, as one item."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._memory = memory
+    def __init__(self, cache: CacheView) -> None:
+        self._cache = cache
         self._results: dict[str, dict[str, Result]] = {}
         self._weights: dict[str, int] = {}
 
     def get(self, environment: str, module: str) -> Result | None:
         if environment not in self._results:
-            self._results[environment] = self._memory.last(_BY_MODULE, environment) or {}
+            self._results[environment] = self._cache.last(_BY_MODULE, environment) or {}
         return self._results[environment].get(module)
 
     def put(self, environment: str, result: Result) -> None:
@@ -46,7 +46,7 @@ class ResultCache:
             known = self._weights.get(environment)
             weight = sum(map(_weight, list(results.values()))) if known is None else known + growth
             self._weights[environment] = weight
-            self._memory.keep(_BY_MODULE, environment, results, weight)
+            self._cache.put(_BY_MODULE, environment, results, weight)
 
     def last_valid(self, environment: str, module: str) -> Fingerprint | None:
         result = self.get(environment, module)

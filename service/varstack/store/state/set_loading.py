@@ -9,16 +9,15 @@ from sqlalchemy import BigInteger, ColumnElement, bindparam, select
 
 from varstack.engine.resolution.inputs import JsonContent
 from varstack.model.sets.entries import Entry
-from varstack.model.sets.variable_set import SetSettings, VariableSet
+from varstack.model.sets.variable_set import SetPlace, SetSettings, VariableSet
 from varstack.scheduler import pause
 from varstack.store.database.connections import AnyRow, in_batches
+from varstack.store.state.cache_view import CacheView, Namespace
 from varstack.store.state.journal import SetListKey
-from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.rows import AnySelect, alive, entry_of, stamp_of, stamped, with_sealed
 from varstack.store.state.tables import entries, sensitive_names, sets
 from varstack.store.store import Store
 
-Place = tuple[str, str]
 _REVISION = bindparam("revision", type_=BigInteger)
 _NAMES: ColumnElement[str] = bindparam("names", expanding=True)
 _SETS = stamped(sets).where(sets.c.environment.in_(_NAMES), alive(sets, _REVISION)).order_by(sets.c.name)
@@ -34,16 +33,16 @@ _SET_BYTES, _ENTRY_BYTES = 1200, 1100
 # For each byte of a list's or an object's JSON.
 _PARSED_BYTES = 14
 # Each set by its environment, name and revision, and each environment's present sets by name and revision.
-_VERSIONS, _PRESENT = Shelf[VariableSet](), Shelf[dict[str, int]]()
+_VERSIONS, _PRESENT = Namespace[VariableSet](), Namespace[dict[str, int]]()
 
 
-class Source(Protocol):
+class SetSource(Protocol):
     """As a `Snapshot` is."""
 
     store: Store
 
     @property
-    def memory(self) -> Memory: ...
+    def cache(self) -> CacheView: ...
 
     @property
     def is_present(self) -> bool: ...
@@ -56,37 +55,37 @@ def set_key(found: VariableSet) -> Hashable:
     return _VERSIONS.key((found.environment, found.name, found.stamp.revision))
 
 
-def load_sets(source: Source, owners: Collection[str]) -> dict[str, Sequence[VariableSet]]:
+def load_sets(source: SetSource, owners: Collection[str]) -> dict[str, Sequence[VariableSet]]:
     """Each environment's own, by name."""
     found: dict[str, Sequence[VariableSet]] = {}
     for owner in owners if source.is_present else ():
-        if (kept := _kept(source.memory, owner)) is not None:
-            found[owner] = kept
+        if (cached := _cached_sets(source.cache, owner)) is not None:
+            found[owner] = cached
     missing = [owner for owner in owners if owner not in found]
     for start in range(0, len(missing), _OWNERS_AT_ONCE):
         found |= _load(source, missing[start : start + _OWNERS_AT_ONCE])
     return found
 
 
-def _kept(memory: Memory, owner: str) -> list[VariableSet] | None:
+def _cached_sets(cache: CacheView, owner: str) -> list[VariableSet] | None:
     pause()
-    if (revisions := memory.get(_PRESENT, owner)) is None:
+    if (revisions := cache.get(_PRESENT, owner)) is None:
         return None
-    kept = [found for name, at in revisions.items() if (found := memory.get(_VERSIONS, (owner, name, at)))]
-    memory.take_room(sum([_SET_BYTES + _ENTRY_BYTES * len(found.entries) for found in kept]))
-    return kept if len(kept) == len(revisions) else None
+    cached = [found for name, at in revisions.items() if (found := cache.get(_VERSIONS, (owner, name, at)))]
+    cache.reserve(sum([_SET_BYTES + _ENTRY_BYTES * len(found.entries) for found in cached]))
+    return cached if len(cached) == len(revisions) else None
 
 
-def _load(source: Source, owners: list[str]) -> dict[str, list[VariableSet]]:
-    memory = source.memory
+def _load(source: SetSource, owners: list[str]) -> dict[str, list[VariableSet]]:
+    cache = source.cache
     rows = {(row.environment, row.name): row for row in source.rows(_SETS, owners)}
-    marked: defaultdict[Place, set[str]] = defaultdict(set)
+    marked: defaultdict[SetPlace, set[str]] = defaultdict(set)
     for mark in source.rows(_SENSITIVE, owners):
         marked[mark.environment, mark.set_name].add(mark.variable)
     found = {}
     for place, row in rows.items():
-        if (kept := memory.last(_VERSIONS, (*place, row.revision))) and kept.sensitive == marked[place]:
-            found[place] = kept
+        if (cached := cache.last(_VERSIONS, (*place, row.revision))) and cached.sensitive == marked[place]:
+            found[place] = cached
     for place, held in _entry_rows(source, rows.keys() - found.keys()).items():
         found[place] = _build(source, rows[place], held, frozenset(marked[place]))
     by_owner: dict[str, list[VariableSet]] = {owner: [] for owner in owners}
@@ -94,23 +93,23 @@ def _load(source: Source, owners: list[str]) -> dict[str, list[VariableSet]]:
         by_owner[place[0]].append(found[place])
     for owner, owned in by_owner.items() if source.is_present else ():
         revisions = {each.name: each.stamp.revision for each in owned}
-        memory.keep(_PRESENT, owner, revisions, 50 * len(owned), [SetListKey(owner)])
+        cache.put(_PRESENT, owner, revisions, 50 * len(owned), [SetListKey(owner)])
     return by_owner
 
 
-def _entry_rows(source: Source, places: Collection[Place]) -> dict[Place, list[AnyRow]]:
-    held: dict[Place, list[AnyRow]] = {place: [] for place in places}
+def _entry_rows(source: SetSource, places: Collection[SetPlace]) -> dict[SetPlace, list[AnyRow]]:
+    held: dict[SetPlace, list[AnyRow]] = {place: [] for place in places}
     for set_names in in_batches({name for _, name in places}):
         for row in source.rows(_ENTRIES, {owner for owner, _ in places}, sets=set_names):
             held.get((row.environment, row.set_name), []).append(row)
     return held
 
 
-def _build(source: Source, row: AnyRow, held: list[AnyRow], sensitive: frozenset[str]) -> VariableSet:
+def _build(source: SetSource, row: AnyRow, held: list[AnyRow], sensitive: frozenset[str]) -> VariableSet:
     """It takes over the entries that it shares with the version last seen, which then weighs less."""
-    memory, place = source.memory, (row.environment, row.name)
-    last = (*place, (memory.last(_PRESENT, row.environment) or {}).get(row.name))
-    earlier = memory.last(_VERSIONS, last)
+    cache, place = source.cache, (row.environment, row.name)
+    last = (*place, (cache.last(_PRESENT, row.environment) or {}).get(row.name))
+    earlier = cache.last(_VERSIONS, last)
     by_name: dict[str, Entry] = {}
     weight, shared = _SET_BYTES, 0
     for each in sorted(held, key=lambda each: each.variable):
@@ -130,8 +129,8 @@ def _build(source: Source, row: AnyRow, held: list[AnyRow], sensitive: frozenset
     }
     settings = msgspec.convert(row.settings, SetSettings)
     built = VariableSet(*place, settings, by_name, sensitive, stamp_of(row), assignments)
-    if not memory.take_room(weight):
+    if not cache.reserve(weight):
         return built
     if earlier and source.is_present and earlier.stamp.revision < row.revision:
-        memory.reweigh(_VERSIONS, last, lambda before: max(before - shared, _SET_BYTES))
-    return memory.keep(_VERSIONS, (*place, row.revision), built, weight)
+        cache.reweigh(_VERSIONS, last, lambda before: max(before - shared, _SET_BYTES))
+    return cache.put(_VERSIONS, (*place, row.revision), built, weight)

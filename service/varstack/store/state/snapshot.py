@@ -13,7 +13,7 @@ from varstack.engine.bundle.files import Bundle
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
 from varstack.lazy import cached_property
-from varstack.model.dependencies import EnvironmentKey, Key, ModuleKey
+from varstack.model.dependencies import DependencyKey, EnvironmentKey, ModuleKey
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
@@ -23,9 +23,9 @@ from varstack.model.sets.variable_set import VariableSet
 from varstack.model.state import StoredState
 from varstack.scheduler import pause
 from varstack.store.database.connections import AnyRow, in_batches
+from varstack.store.state.cache_view import CacheView, Namespace
 from varstack.store.state.incomplete_bundles import is_incomplete, load_incomplete
 from varstack.store.state.journal import EnvironmentListKey
-from varstack.store.state.memory import Memory, Shelf
 from varstack.store.state.records import SECRET_STORES
 from varstack.store.state.rows import (
     AnySelect,
@@ -51,8 +51,8 @@ _NAMES: ColumnElement[str] = bindparam("names", expanding=True)
 # Each name of a module that an environment uses, or that an earlier version declared.
 _NAME_BYTES = 160
 _RECORD_BYTES = 1500
-_ENVIRONMENTS, _ALL_ENVIRONMENTS = Shelf[Environment](), Shelf[list[Environment]]()
-_MODULE_VERSIONS, _EARLIER_NAMES = Shelf[ModuleVersion](), Shelf[frozenset[str]]()
+_ENVIRONMENTS, _ALL_ENVIRONMENTS = Namespace[Environment](), Namespace[list[Environment]]()
+_MODULE_VERSIONS, _EARLIER_NAMES = Namespace[ModuleVersion](), Namespace[frozenset[str]]()
 
 
 def _relatives(near: str, far: str) -> AnySelect:
@@ -115,8 +115,8 @@ class Snapshot(StoredState):
         self._secret_stores: dict[str, SecretStore | None] = {}
 
     @cached_property
-    def memory(self) -> Memory:
-        return Memory(self.store, self.head)
+    def cache(self) -> CacheView:
+        return CacheView(self.store, self.head)
 
     @property
     def is_present(self) -> bool:
@@ -128,23 +128,23 @@ class Snapshot(StoredState):
 
     def environments(self, names: Collection[str]) -> Mapping[str, Environment]:
         if missing := [name for name in names if name not in self._environments]:
-            self._environments |= {name: self._recall(_ENVIRONMENTS, name) for name in missing}
-            self._remember(
+            self._environments |= {name: self._cached(_ENVIRONMENTS, name) for name in missing}
+            self._environments_of(
                 self.rows(_WITH_ANCESTORS, [name for name in missing if not self._environments[name]])
             )
         return {name: found for name in names if (found := self._environments[name])}
 
     def with_descendants(self, names: Collection[str]) -> list[Environment]:
         if (key := frozenset(names)) not in self._families:
-            self._families[key] = self._remember(self.rows(_WITH_DESCENDANTS, names))
+            self._families[key] = self._environments_of(self.rows(_WITH_DESCENDANTS, names))
         return list(self._families[key])
 
     def all_environments(self, after: str = "") -> list[Environment]:
         """By name."""
-        if (everyone := self._recall(_ALL_ENVIRONMENTS, None)) is None:
+        if (everyone := self._cached(_ALL_ENVIRONMENTS, None)) is None:
             query = stamped(environments).where(alive(environments, self.revision))
-            everyone = self._remember(self.store.database.rows(query))
-            self._keep(_ALL_ENVIRONMENTS, None, everyone, sum(map(_weight, everyone)), EnvironmentListKey())
+            everyone = self._environments_of(self.store.database.rows(query))
+            self._put(_ALL_ENVIRONMENTS, None, everyone, sum(map(_weight, everyone)), EnvironmentListKey())
         self._environments |= {found.name: found for found in everyone}
         return [found for found in everyone if found.name > after]
 
@@ -163,7 +163,7 @@ class Snapshot(StoredState):
 
     def module_version(self, module: str, version: str) -> ModuleVersion | None:
         if (key := (module, version)) not in self._versions:
-            self._versions[key] = self._recall(_MODULE_VERSIONS, key) or self._load_version(module, version)
+            self._versions[key] = self._cached(_MODULE_VERSIONS, key) or self._load_version(module, version)
         return self._versions[key]
 
     def files(self, version: ModuleVersion) -> dict[str, bytes]:
@@ -187,7 +187,7 @@ class Snapshot(StoredState):
 
     def declared_earlier(self, version: ModuleVersion, variables: Collection[str]) -> frozenset[str]:
         if (names := self._declared_earlier.get(version)) is None:
-            if (names := self.memory.get(_EARLIER_NAMES, version)) is None:
+            if (names := self.cache.get(_EARLIER_NAMES, version)) is None:
                 asked = {
                     "module": version.module,
                     "revision": version.stamp.revision,
@@ -195,7 +195,7 @@ class Snapshot(StoredState):
                 names = frozenset(row.variable for row in self.store.database.rows(_DECLARED_EARLIER, asked))
                 # One that is inline, or not saved yet, is the request's own.
                 if version.stamp.revision <= self.head.revision:
-                    self.memory.keep(_EARLIER_NAMES, version, names, _NAME_BYTES * len(names))
+                    self.cache.put(_EARLIER_NAMES, version, names, _NAME_BYTES * len(names))
             self._declared_earlier[version] = names
         return names.intersection(variables)
 
@@ -221,30 +221,30 @@ class Snapshot(StoredState):
             for row in self.store.database.rows(query, {"names": batch, "revision": self.revision, **others})
         ]
 
-    def _recall(self, shelf: Shelf[V], name: Hashable) -> V | None:
-        return self.memory.get(shelf, name) if self.is_present else None
+    def _cached(self, namespace: Namespace[V], name: Hashable) -> V | None:
+        return self.cache.get(namespace, name) if self.is_present else None
 
-    def _keep(self, shelf: Shelf[V], name: Hashable, value: V, weight: int, key: Key) -> V:
-        return self.memory.keep(shelf, name, value, weight, [key]) if self.is_present else value
+    def _put(self, namespace: Namespace[V], name: Hashable, value: V, weight: int, key: DependencyKey) -> V:
+        return self.cache.put(namespace, name, value, weight, [key]) if self.is_present else value
 
-    def _remember(self, rows: Sequence[AnyRow]) -> list[Environment]:
+    def _environments_of(self, rows: Sequence[AnyRow]) -> list[Environment]:
         found = {row.name: self._environment(row) for row in rows}
         self._environments |= found
         return [found[name] for name in sorted(found)]
 
     def _environment(self, row: AnyRow) -> Environment:
         pause()
-        if known := self._environments.get(row.name) or self._recall(_ENVIRONMENTS, row.name):
+        if known := self._environments.get(row.name) or self._cached(_ENVIRONMENTS, row.name):
             return known
         found = environment_of(row)
-        return self._keep(_ENVIRONMENTS, row.name, found, _weight(found), EnvironmentKey(row.name))
+        return self._put(_ENVIRONMENTS, row.name, found, _weight(found), EnvironmentKey(row.name))
 
     def _load_version(self, module: str, version: str) -> ModuleVersion | None:
         asked = {"module": module, "version": version, "revision": self.revision}
         if (row := self.store.database.first(_LATEST if version == LATEST else _PINNED, asked)) is None:
             return None
         key = (module, version)
-        return self._keep(_MODULE_VERSIONS, key, module_version_of(row), _RECORD_BYTES, ModuleKey(module))
+        return self._put(_MODULE_VERSIONS, key, module_version_of(row), _RECORD_BYTES, ModuleKey(module))
 
     def _load_module(self, version: ModuleVersion, dialect: Dialect) -> Module:
         bundle, cache = self.bundle(version), self.store.cache

@@ -64,13 +64,13 @@ def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Ro
         if is_configuration(file, Dialect.OPENTOFU) and (top / file).is_file():
             listed.setdefault(posixpath.dirname(file) or ".", []).append(posixpath.basename(file))
     paths = [path for path in listed if (top / path).resolve() == top.resolve() / path]
-    paths = [path for path in paths if not is_blocking(top, path)] or paths
+    paths = [path for path in paths if not is_aside(top, path)] or paths
     folders = {path: _read_folder(top / path, listed[path], limits) for path in paths}
     called = {child for folder in folders.values() for child in folder.calls}
     linked = {target for folder in folders.values() for target in folder.links}
     roots, passed = (
         [],
-        {path: "an example or a test" for path in listed if is_blocking(top, path) and path not in folders},
+        {path: "an example or a test" for path in listed if is_aside(top, path) and path not in folders},
     )
     for path, folder in folders.items():
         has_values = bool(automatic_files(folder.path))
@@ -90,7 +90,7 @@ def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Ro
     return roots, passed
 
 
-def is_blocking(top: Path, folder: str) -> bool:
+def is_aside(top: Path, folder: str) -> bool:
     """Whether it is among examples or tests. `test` beside other environments' folders is one of them."""
     above = top
     for part in folder.split("/"):

@@ -10,7 +10,7 @@ from pathlib import Path
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.repository import git
 from varstack.cli.repository.discovery import words
-from varstack.cli.repository.discovery.roots import Root, is_blocking
+from varstack.cli.repository.discovery.roots import Root, is_aside
 from varstack.cli.transfer.patterns import SKIPPED_FOLDERS
 from varstack.engine.bundle.paths import is_metadata
 from varstack.engine.diagnostics import DiagnosticError
@@ -69,7 +69,7 @@ def find_var_files(
     """The files of values, and by path the reason for each other tfvars file."""
     paths = [path for path in files if _ENDING.search(path) and not is_metadata(path)]
     ignored, tree = git.ignored(top, paths), git.work_tree(top)
-    keeps_examples = any(is_blocking(top, root.path) for root in roots)
+    keeps_examples = any(is_aside(top, root.path) for root in roots)
     found, passed = [], {}
     for path in paths:
         folder, name = posixpath.split(path)
@@ -80,7 +80,7 @@ def find_var_files(
             passed[path] = "a pattern cannot spell its name"
         elif not (real.is_file() and real.is_relative_to(tree)):
             passed[path] = "a link that leads nowhere, or out of the repository"
-        elif _is_example(name, roots) or (is_blocking(top, folder) and not keeps_examples):
+        elif _is_example(name, roots) or (is_aside(top, folder) and not keeps_examples):
             passed[path] = "an example or a test"
         else:
             target = os.path.relpath(real, top.resolve())

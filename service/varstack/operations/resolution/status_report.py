@@ -15,7 +15,7 @@ from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_vie
 from varstack.operations.views.reports import Report
 
 
-def judged_report(
+def status_report(
     context: RequestContext, environment: str, module: str, version: str | None, revision: int | None
 ) -> tuple[Report, set[str]]:
     """Gives the report, and the variables that have no stored value because the pipeline supplies them."""

@@ -3,7 +3,7 @@
 from varstack.engine.resolution.report import ResolvedVariable
 
 
-def same_answer(one: ResolvedVariable | None, other: ResolvedVariable | None) -> bool:
+def same_value(one: ResolvedVariable | None, other: ResolvedVariable | None) -> bool:
     """Whether two final values are alike.
 
     Secrets count as alike only if they are the same entries, or copies.

@@ -11,18 +11,18 @@ import msgspec
 from varstack.model.access.issuers import Claims, Issuer
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import SESSION_PREFIX, new_secret
+from varstack.operations.access.claims import actor_for_claims, keys_of, store_session
 from varstack.operations.access.console_sessions import Session, hash_of
-from varstack.operations.access.vouching import keep_session, keys_of, vouched_actor
 from varstack.operations.context import Service
 from varstack.providers.code_flow import Flow, authorization_url, redeem
-from varstack.store.state.records import ISSUERS, Record
+from varstack.store.state.records import ISSUERS, StoredRecord
 from varstack.store.state.snapshot import Snapshot
 
 DEPARTURE_SECONDS = 10 * 60
 
 
 @dataclass(frozen=True, slots=True)
-class Departure:
+class PendingLogin:
     """The flow's state, nonce and verifier all derive from `secret`. `destination` is a page of ours."""
 
     issuer: str
@@ -38,40 +38,40 @@ def sign_in_choices(service: Service) -> dict[str, str]:
     return {found.name: found.settings.label or found.name for found in known if found.settings.client_id}
 
 
-def depart(service: Service, departure: Departure) -> tuple[str, str]:
+def start_login(service: Service, pending: PendingLogin) -> tuple[str, str]:
     """Where to send the browser, and a ticket for it to keep."""
-    record = _issuer(service, departure.issuer)
-    text = base64.urlsafe_b64encode(msgspec.json.encode(departure)).decode().rstrip("=")
-    address = authorization_url(record.settings, keys_of(service, record), _flow(service, departure))
+    record = _issuer(service, pending.issuer)
+    text = base64.urlsafe_b64encode(msgspec.json.encode(pending)).decode().rstrip("=")
+    address = authorization_url(record.settings, keys_of(service, record), _flow(service, pending))
     return address, f"{text}.{_signature(service, text)}"
 
 
-def departure_of(service: Service, ticket: str, state: str) -> Departure:
+def pending_login_of(service: Service, ticket: str, state: str) -> PendingLogin:
     """Refuses an answer that this browser didn't ask for."""
     text, _, signature = ticket.partition(".")
     if hmac.compare_digest(signature.encode(), _signature(service, text).encode()):
-        departure = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=Departure)
-        is_fresh = time.time() - departure.at < DEPARTURE_SECONDS
-        if is_fresh and hmac.compare_digest(state.encode(), _flow(service, departure).state.encode()):
-            return departure
+        pending = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=PendingLogin)
+        is_fresh = time.time() - pending.at < DEPARTURE_SECONDS
+        if is_fresh and hmac.compare_digest(state.encode(), _flow(service, pending).state.encode()):
+            return pending
     detail = "This sign-in was not started in this browser, is too old, or is over already. Sign in again."
     raise RefusalError(Code.UNAUTHORIZED, detail)
 
 
-def arrive(service: Service, departure: Departure, code: str, answered_by: str | None) -> Session:
+def finish_login(service: Service, pending: PendingLogin, code: str, answered_by: str | None) -> Session:
     """`answered_by` is the answer's `iss`, if it has one."""
-    record = _issuer(service, departure.issuer)
+    record = _issuer(service, pending.issuer)
     if answered_by not in (None, record.settings.issuer):
         raise RefusalError(
             Code.UNAUTHORIZED, "The answer is from another provider than the one that was asked."
         )
-    claims = redeem(record.settings, keys_of(service, record), _flow(service, departure), code)
-    actor, secret = vouched_actor(service.store, record, claims), new_secret(SESSION_PREFIX)
+    claims = redeem(record.settings, keys_of(service, record), _flow(service, pending), code)
+    actor, secret = actor_for_claims(service.store, record, claims), new_secret(SESSION_PREFIX)
     if not actor.grants:
         raise RefusalError(
             Code.FORBIDDEN, f"You are {actor.name}, but no rule gives you a grant. {_advice(claims)}"
         )
-    keep_session(service.store, record, actor, hash_of(service, secret))
+    store_session(service.store, record, actor, hash_of(service, secret))
     assert actor.expires_at, "a sign-in always expires"
     return Session(secret, actor.expires_at)
 
@@ -83,17 +83,17 @@ def _advice(claims: Claims) -> str:
     return "Ask an admin to add you to a group that has one."
 
 
-def _issuer(service: Service, name: str) -> Record[Issuer]:
+def _issuer(service: Service, name: str) -> StoredRecord[Issuer]:
     record = ISSUERS.get(Snapshot(service.store, service.store.head()), name)
     if record is None or not record.settings.client_id:
         raise RefusalError(Code.NOT_FOUND, f'People can\'t sign in through "{name}".')
     return record
 
 
-def _flow(service: Service, departure: Departure) -> Flow:
-    sign, secret = service.store.signer.sign, departure.secret.encode()
+def _flow(service: Service, pending: PendingLogin) -> Flow:
+    sign, secret = service.store.signer.sign, pending.secret.encode()
     return Flow(
-        departure.redirect_uri, *(sign(f"sign-in {use}", secret) for use in ("state", "nonce", "verifier"))
+        pending.redirect_uri, *(sign(f"sign-in {use}", secret) for use in ("state", "nonce", "verifier"))
     )
 
 

@@ -19,7 +19,7 @@ class _Batch(Generic[T, R]):
         self.failure: BaseException | None = None
 
 
-class Combiner(Generic[T, R]):
+class Batcher(Generic[T, R]):
     """Runs `work` in one thread at a time, over all the items that were submitted while it last ran."""
 
     def __init__(self, work: Callable[[list[T]], R]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from varstack.model.dependencies import Key
+from varstack.model.dependencies import DependencyKey
 from varstack.store.state.journal import Head
 from varstack.store.store import Store
 
@@ -13,20 +13,20 @@ _ITEM_BYTES = 450
 _KEY_BYTES = 80
 
 
-class Shelf(Generic[V]):
+class Namespace(Generic[V]):
     """One kind of item. It keeps their keys apart, and tells their type."""
 
     def key(self, name: Hashable) -> Hashable:
         return (self, name)
 
 
-class _Kept(NamedTuple):
+class _Item(NamedTuple):
     value: Any
     revision: int
-    dependencies: Sequence[Key]
+    dependencies: Sequence[DependencyKey]
 
 
-class Memory:
+class CacheView:
     """A purge, a restore or a rotation of keys empties it. Nothing that a request supplies may go in."""
 
     __slots__ = ("_cache", "_generation", "_journal", "_revision", "_room")
@@ -36,43 +36,43 @@ class Memory:
         self._room = store.cache.capacity // 2
         self._generation = store.journal.generation_of(head)
 
-    def get(self, shelf: Shelf[V], name: Hashable) -> V | None:
+    def get(self, namespace: Namespace[V], name: Hashable) -> V | None:
         """The item, if none of its dependencies has changed between its head and this one."""
-        kept: _Kept | None = self._cache.get((shelf, name), self._generation)
-        return kept.value if kept and self.unchanged(kept.dependencies, kept.revision) else None
+        item: _Item | None = self._cache.get((namespace, name), self._generation)
+        return item.value if item and self.unchanged(item.dependencies, item.revision) else None
 
-    def unchanged(self, dependencies: Sequence[Key], revision: int) -> bool:
+    def unchanged(self, dependencies: Sequence[DependencyKey], revision: int) -> bool:
         """Between that revision and this head, whichever came first."""
         return self._journal.unchanged(dependencies, min(revision, self._revision), self._generation)
 
-    def last(self, shelf: Shelf[V], name: Hashable) -> V | None:
+    def last(self, namespace: Namespace[V], name: Hashable) -> V | None:
         """The item, whether or not it still holds."""
-        kept: _Kept | None = self._cache.get((shelf, name), self._generation)
-        return kept.value if kept else None
+        item: _Item | None = self._cache.get((namespace, name), self._generation)
+        return item.value if item else None
 
-    def keep(
+    def put(
         self,
-        shelf: Shelf[V],
+        namespace: Namespace[V],
         name: Hashable,
         value: V,
         weight: int,
-        dependencies: Sequence[Key] = (),
+        dependencies: Sequence[DependencyKey] = (),
         needs: Sequence[Hashable] = (),
     ) -> V:
         """`weight` is in bytes, without those of the items that it `needs`, which are given by their keys."""
-        newer: _Kept | None = self._cache.get((shelf, name), self._generation) if dependencies else None
+        newer: _Item | None = self._cache.get((namespace, name), self._generation) if dependencies else None
         if newer and newer.revision > self._revision:
             return value
         weight += _ITEM_BYTES + _KEY_BYTES * (len(dependencies) + len(needs))
         self._cache.put(
-            (shelf, name), _Kept(value, self._revision, dependencies), weight, self._generation, needs
+            (namespace, name), _Item(value, self._revision, dependencies), weight, self._generation, needs
         )
         return value
 
-    def take_room(self, weight: int) -> bool:
+    def reserve(self, weight: int) -> bool:
         """For a request that goes through many items. Past half the cache, it would push out all others."""
         self._room -= weight
         return self._room >= 0
 
-    def reweigh(self, shelf: Shelf[V], name: Hashable, weight: Callable[[int], int]) -> None:
-        self._cache.reweigh((shelf, name), weight)
+    def reweigh(self, namespace: Namespace[V], name: Hashable, weight: Callable[[int], int]) -> None:
+        self._cache.reweigh((namespace, name), weight)

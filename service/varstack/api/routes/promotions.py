@@ -9,7 +9,7 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.common import WriteQuery
 from varstack.api.schemas.fields import Strict
 from varstack.model.changes.options import WriteOptions
-from varstack.operations.changes.many import Changed
+from varstack.operations.changes.bulk import Changed
 from varstack.operations.context import RequestContext
 from varstack.operations.promotion import promoting
 from varstack.operations.promotion.planning import Promotion

@@ -4,7 +4,7 @@ import pytest
 from flask import Flask
 
 from tests.support.api import ADMIN_TOKEN, Api
-from varstack.api.shortcut import Shortcut
+from varstack.api.fast_path import FastPath
 
 PATH = "/v1/environments/prod/modules/app/tfvars"
 USUAL = [
@@ -46,7 +46,7 @@ def seen(api, method, path, body, token):
 def test_every_answer_is_the_routes_own(team, app, monkeypatch, token):
     short = [seen(team, *request, token) for request in USUAL + UNUSUAL]
 
-    monkeypatch.setattr(Shortcut, "_usual_request", lambda *_: None)
+    monkeypatch.setattr(FastPath, "_usual_request", lambda *_: None)
 
     assert short == [seen(Api.of_app(app), *request, token) for request in USUAL + UNUSUAL]
 

@@ -12,11 +12,11 @@ from werkzeug.wsgi import ClosingIterator
 
 from varstack.api.requests import ACTOR_KEY, REQUEST_ID_KEY, RULE_KEY
 from varstack.server.logs import write_line
-from varstack.server.metrics import RouteLabels, Tally, metrics_response
+from varstack.server.metrics import RequestMetrics, RouteLabels, metrics_response
 
 log = logging.getLogger(__name__)
 
-TALLY_KEY = "varstack.tally"
+METRICS_KEY = "varstack.metrics"
 # The path and the method of a request that matched no route are the caller's words, so neither is kept.
 UNMATCHED = RouteLabels("other", "unmatched")
 
@@ -26,11 +26,11 @@ def install_observer(app: Flask) -> None:
     app.add_url_rule(
         "/metrics",
         "metrics",
-        lambda: metrics_response(app.extensions[TALLY_KEY]),
+        lambda: metrics_response(app.extensions[METRICS_KEY]),
         provide_automatic_options=False,
     )
     observer = _Observer(app)
-    app.extensions[TALLY_KEY] = observer.tally
+    app.extensions[METRICS_KEY] = observer.metrics
     app.wsgi_app = observer  # type: ignore[method-assign]
 
 
@@ -42,7 +42,7 @@ class _Observer:
             for rule in app.url_map.iter_rules()
             for method in rule.methods or ()
         }
-        self.tally = Tally()
+        self.metrics = RequestMetrics()
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         began = perf_counter()
@@ -62,7 +62,7 @@ class _Observer:
         return ClosingIterator(self._app(environ, start), finish)
 
     def _record(self, environ: WSGIEnvironment, labels: RouteLabels, status: int, seconds: float) -> None:
-        self.tally.count(labels, status, seconds)
+        self.metrics.count(labels, status, seconds)
         level = logging.ERROR if status >= 500 else logging.INFO
         # The line itself goes round `logging`, which would cost several times as much.
         if log.isEnabledFor(level):

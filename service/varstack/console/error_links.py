@@ -16,36 +16,36 @@ from varstack.operations.paging import Paging
 _MISSING = (Code.ENVIRONMENT_NOT_FOUND, Code.SET_NOT_FOUND, Code.MODULE_NOT_FOUND, Code.NOT_FOUND)
 
 
-def ways_on(context: RequestContext | None, refusal: RefusalError) -> tuple[str | None, dict[str, str]]:
+def error_links(context: RequestContext | None, refusal: RefusalError) -> tuple[str | None, dict[str, str]]:
     """What became of the thing, if that is known, and addresses by their labels."""
-    ways, names = {}, request.view_args or {}
+    links, names = {}, request.view_args or {}
     if context is None or refusal.code in (Code.UNAVAILABLE, Code.INTERNAL_ERROR):
         return None, {"Try again": url_here()} if request.method == "GET" else {}
     if "revision" in request.args:
-        ways["Show it as it is now"] = url_here(revision=None)
+        links["Show it as it is now"] = url_here(revision=None)
     elif request.args and refusal.code is not Code.FORBIDDEN:
-        ways["Start this page afresh"] = url_here(**dict.fromkeys(request.args))
+        links["Start this page afresh"] = url_here(**dict.fromkeys(request.args))
     if refusal.code is Code.INVALID_REQUEST or not context.actor.may(Permission.READ):
-        return None, ways
+        return None, links
     fate = None
     if (environment := names.get("environment")) and context.actor.may(Permission.READ, environment):
-        fate = _of_environment(context, environment, names.get("set"), ways)
+        fate = _of_environment(context, environment, names.get("set"), links)
     if refusal.code in _MISSING and (name := names.get("set") or names.get("module") or environment):
-        ways[f"Search for {name}"] = url("search", q=name)
-    return fate, ways
+        links[f"Search for {name}"] = url("search", q=name)
+    return fate, links
 
 
 def _of_environment(
-    context: RequestContext, name: str, set_name: str | None, ways: dict[str, str]
+    context: RequestContext, name: str, set_name: str | None, links: dict[str, str]
 ) -> str | None:
     if context.snapshot.environment(name):
         if set_name:
-            ways["The set's history"] = url("set_changes", environment=name, set=set_name)
-        ways[name] = url("environment", environment=name)
+            links["The set's history"] = url("set_changes", environment=name, set=set_name)
+        links[name] = url("environment", environment=name)
         return None
     if last := list_writes(context, AuditSearch(AuditFilters(), name), Paging(limit=1)).items:
-        ways["Its history"] = url("writes", environment=name)
+        links["Its history"] = url("writes", environment=name)
         return f"It was deleted by {last[0].actor} in revision {last[0].revision}, at {moment(last[0].at)}."
     if near := nearest(name, (found.name for found in readable_environments(context))):
-        ways[near] = url("environment", environment=near)
+        links[near] = url("environment", environment=near)
     return None

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from varstack.store.database.combining import Combiner
+from varstack.store.database.batching import Batcher
 
 
 def submitted_during_a_run(later_run):
@@ -19,7 +19,7 @@ def submitted_during_a_run(later_run):
         may_end.wait()
         return "first"
 
-    combiner = Combiner(work)
+    combiner = Batcher(work)
     with ThreadPoolExecutor(4) as pool:
         first = pool.submit(combiner.submit, 0)
         began.wait()

@@ -4,7 +4,7 @@ from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import RefusalError
-from varstack.operations.changes.apply import Builder, Resource, apply
+from varstack.operations.changes.apply import Builder, WriteTarget, apply
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.base import View
@@ -30,7 +30,7 @@ def apply_changes(
     if callable(changes) or not changes.modules:
         context.actor.require(Permission.WRITE)
     try:
-        return apply(context, changes, options, Resource(lambda snapshot: snapshot.revision, changed_view))
+        return apply(context, changes, options, WriteTarget(lambda snapshot: snapshot.revision, changed_view))
     except RefusalError as refusal:
         if refusal.set:
             refusal.detail = f"{refusal.set}: {refusal.detail}"

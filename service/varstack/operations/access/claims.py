@@ -10,18 +10,18 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import Service
 from varstack.providers.oidc import IssuerKeys
 from varstack.store.access.sessions import Grantor, save_session
-from varstack.store.state.records import ISSUERS, Record
+from varstack.store.state.records import ISSUERS, StoredRecord
 from varstack.store.store import Store
 
 _ID_LENGTH = 24
 
 
-def keys_of(service: Service, record: Record[Issuer]) -> IssuerKeys:
+def keys_of(service: Service, record: StoredRecord[Issuer]) -> IssuerKeys:
     """Changing an issuer drops its keys, so an admin can stop trusting a withdrawn one at once."""
-    return service.issuer_keys.keep((record.name, record.stamp.revision), IssuerKeys(record.settings))
+    return service.issuer_keys.setdefault((record.name, record.stamp.revision), IssuerKeys(record.settings))
 
 
-def vouched_actor(store: Store, record: Record[Issuer], claims: Claims) -> Actor:
+def actor_for_claims(store: Store, record: StoredRecord[Issuer], claims: Claims) -> Actor:
     """Its id rests on the subject alone, since a name or an address may change."""
     issuer, audited = record.settings, audited_claims(claims)
     subject = json.dumps([issuer.issuer, claims.get("sub")], default=str).encode()
@@ -36,7 +36,7 @@ def vouched_actor(store: Store, record: Record[Issuer], claims: Claims) -> Actor
     )
 
 
-def keep_session(store: Store, record: Record[Issuer], actor: Actor, hashed: str) -> None:
+def store_session(store: Store, record: StoredRecord[Issuer], actor: Actor, hashed: str) -> None:
     if not save_session(
         store, actor, hashed, Grantor.record(ISSUERS.kind, record.name, record.stamp.revision)
     ):

@@ -9,7 +9,7 @@ from varstack.console import cookies
 from varstack.console.forms import SAVED
 
 
-class Notice(Enum):
+class Flash(Enum):
     """Each takes a revision or a proposal's id."""
 
     SAVED = "Saved as revision {}."
@@ -34,7 +34,7 @@ def current_notice() -> str | None:
     if request.method != "GET" or not hmac.compare_digest(signature.encode(), _signature(claim).encode()):
         return None
     kind, _, subject = claim.partition(".")
-    return Notice[kind.upper()].value.format(subject)
+    return Flash[kind.upper()].value.format(subject)
 
 
 def _signature(claim: str) -> str:

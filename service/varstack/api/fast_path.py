@@ -32,7 +32,7 @@ _SMALL_LENGTH = re.compile(r"[1-9][0-9]{0,3}")
 _QUERY, _BODY = TfvarsQuery(), InputsBody()
 
 
-class Shortcut:
+class FastPath:
     """It stands in front of the app's `wsgi_app`."""
 
     def __init__(self, app: Flask) -> None:
