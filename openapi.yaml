@@ -26,6 +26,8 @@ tags:
   description: Changes that wait for a second person.
 - name: overview
   description: Looking across environments.
+- name: runs
+  description: What Terraform planned and applied.
 - name: audit
   description: Who changed, and who read, what.
 - name: tokens
@@ -871,6 +873,7 @@ paths:
                   advisory: false
                   review: null
                   retired: []
+                  record_inputs: []
                   name: prod
                   ancestors:
                   - global
@@ -920,6 +923,7 @@ paths:
                 advisory: false
                 review: null
                 retired: []
+                record_inputs: []
                 name: prod
                 ancestors:
                 - global
@@ -1062,6 +1066,7 @@ paths:
                 advisory: false
                 review: null
                 retired: []
+                record_inputs: []
                 name: prod
                 ancestors:
                 - global
@@ -1096,6 +1101,7 @@ paths:
                 advisory: false
                 review: null
                 retired: []
+                record_inputs: []
                 name: prod
                 ancestors:
                 - global
@@ -1130,6 +1136,7 @@ paths:
                 advisory: false
                 review: null
                 retired: []
+                record_inputs: []
                 name: prod
                 ancestors:
                 - global
@@ -1285,6 +1292,7 @@ paths:
                 advisory: false
                 review: null
                 retired: []
+                record_inputs: []
                 name: prod
                 ancestors:
                 - global
@@ -1319,6 +1327,7 @@ paths:
                 advisory: false
                 review: null
                 retired: []
+                record_inputs: []
                 name: prod
                 ancestors:
                 - global
@@ -3735,6 +3744,7 @@ paths:
                   prefix: null
                   modules: null
                   environments: {}
+                  code: {}
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -4545,11 +4555,11 @@ paths:
         required: false
       - in: query
         name: since
-        description: A revision, or `fetch` for what each module's last fetch got.
+        description: '`apply` for what still needs an apply, a revision, or `fetch` for what each last fetch got.'
         schema:
           type: string
           maxLength: 15
-          pattern: ^(fetch|[0-9]{1,15})$
+          pattern: ^(apply|fetch|[0-9]{1,15})$
         required: true
       responses:
         '200':
@@ -4604,19 +4614,19 @@ paths:
         required: true
       - in: query
         name: from
-        description: '`name` or `name@revision`.'
+        description: '`name`, `name@revision` or `name@applied`.'
         schema:
           type: string
           maxLength: 144
-          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*(@[0-9]{1,15})?$
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*(@([0-9]{1,15}|applied))?$
         required: true
       - in: query
         name: to
-        description: '`name` or `name@revision`.'
+        description: '`name`, `name@revision` or `name@applied`.'
         schema:
           type: string
           maxLength: 144
-          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*(@[0-9]{1,15})?$
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*(@([0-9]{1,15}|applied))?$
         required: true
       responses:
         '200':
@@ -4733,12 +4743,18 @@ paths:
                       column: 1
                       end_line: 1
                       end_column: 16
+                  applied:
+                    run: run_c1a7e0b94d2f6a8835e1b07d
+                    revision: 41
+                    at: '2026-12-01T09:30:00Z'
+                  pending:
+                  - size
                 next: null
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
           $ref: '#/components/responses/Problem'
-      summary: Say whether each used module resolves in each environment
+      summary: Say whether each used module resolves in each environment, what was applied and what is pending
       tags:
       - overview
       operationId: status
@@ -4846,6 +4862,495 @@ paths:
       schema:
         type: string
       example: size
+  /v1/runs:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StartedRun'
+              example:
+                id: run_c1a7e0b94d2f6a8835e1b07d
+                environment: prod
+                module: network
+                version: 1.4.0
+                command: apply
+                revision: 41
+                status: running
+                exit_status: null
+                partial: false
+                has_changes: null
+                plan: null
+                commit: null
+                actor: deploy
+                actor_id: 5f1d7c0a9b3e2d48
+                claims: null
+                started_at: '2026-12-01T09:30:00Z'
+                ended_at: null
+                inputs:
+                  image:
+                    kind: env
+                    value: v42
+                diagnostics: []
+        '201':
+          description: Created.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StartedRun'
+              example:
+                id: run_c1a7e0b94d2f6a8835e1b07d
+                environment: prod
+                module: network
+                version: 1.4.0
+                command: apply
+                revision: 41
+                status: running
+                exit_status: null
+                partial: false
+                has_changes: null
+                plan: null
+                commit: null
+                actor: deploy
+                actor_id: 5f1d7c0a9b3e2d48
+                claims: null
+                started_at: '2026-12-01T09:30:00Z'
+                ended_at: null
+                inputs:
+                  image:
+                    kind: env
+                    value: v42
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RunBody'
+            example:
+              environment: prod
+              module: network
+              command: apply
+              revision: 1
+      summary: Record that a run begins
+      description: Call it after the fetch and before Terraform. It makes no revision.
+      tags:
+      - runs
+      operationId: start_run
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: environment
+        schema:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: module
+        schema:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: command
+        schema:
+          type: string
+          enum:
+          - plan
+          - apply
+          - destroy
+          - refresh
+          - import
+        required: false
+      - in: query
+        name: status
+        schema:
+          type: string
+          enum:
+          - running
+          - succeeded
+          - failed
+          - unknown
+        required: false
+      - in: query
+        name: actor
+        description: A token's name.
+        schema:
+          type: string
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: since
+        description: Started from this time on.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: until
+        description: Started before this time.
+        schema:
+          type: string
+          format: date-time
+        required: false
+      - in: query
+        name: format
+        description: '`csv` and `ndjson` stream every item.'
+        schema:
+          type: string
+          default: json
+          enum:
+          - json
+          - csv
+          - ndjson
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_RunView_'
+              example:
+                items:
+                - id: run_c1a7e0b94d2f6a8835e1b07d
+                  environment: prod
+                  module: network
+                  version: 1.4.0
+                  command: apply
+                  revision: 41
+                  status: succeeded
+                  exit_status: 0
+                  partial: false
+                  has_changes: null
+                  plan: null
+                  commit: null
+                  actor: deploy
+                  actor_id: 5f1d7c0a9b3e2d48
+                  claims: null
+                  started_at: '2026-12-01T09:30:00Z'
+                  ended_at: '2026-12-01T09:32:00Z'
+                  inputs:
+                    image:
+                      kind: env
+                      value: v42
+                next: null
+            text/csv:
+              schema:
+                type: string
+            application/x-ndjson:
+              schema:
+                type: string
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List runs, newest first
+      tags:
+      - runs
+      operationId: list_runs
+  /v1/runs/{id}/heartbeat:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RunView'
+              example:
+                id: run_c1a7e0b94d2f6a8835e1b07d
+                environment: prod
+                module: network
+                version: 1.4.0
+                command: apply
+                revision: 41
+                status: succeeded
+                exit_status: 0
+                partial: false
+                has_changes: null
+                plan: null
+                commit: null
+                actor: deploy
+                actor_id: 5f1d7c0a9b3e2d48
+                claims: null
+                started_at: '2026-12-01T09:30:00Z'
+                ended_at: '2026-12-01T09:32:00Z'
+                inputs:
+                  image:
+                    kind: env
+                    value: v42
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Say that a run goes on
+      description: After five minutes without this, its status is `unknown`. It can still be finished.
+      tags:
+      - runs
+      operationId: heartbeat
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
+  /v1/runs/{id}/finish:
+    post:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RunView'
+              example:
+                id: run_c1a7e0b94d2f6a8835e1b07d
+                environment: prod
+                module: network
+                version: 1.4.0
+                command: apply
+                revision: 41
+                status: succeeded
+                exit_status: 0
+                partial: false
+                has_changes: null
+                plan: null
+                commit: null
+                actor: deploy
+                actor_id: 5f1d7c0a9b3e2d48
+                claims: null
+                started_at: '2026-12-01T09:30:00Z'
+                ended_at: '2026-12-01T09:32:00Z'
+                inputs:
+                  image:
+                    kind: env
+                    value: v42
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FinishBody'
+            example:
+              exit_status: 0
+      summary: Record how a run ended
+      description: Only the actor who began it may, and only once.
+      tags:
+      - runs
+      operationId: finish_run
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
+  /v1/runs/{id}:
+    get:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RunDetail'
+              example:
+                id: run_c1a7e0b94d2f6a8835e1b07d
+                environment: prod
+                module: network
+                version: 1.4.0
+                command: apply
+                revision: 41
+                status: succeeded
+                exit_status: 0
+                partial: false
+                has_changes: null
+                plan: null
+                commit: null
+                actor: deploy
+                actor_id: 5f1d7c0a9b3e2d48
+                claims: null
+                started_at: '2026-12-01T09:30:00Z'
+                ended_at: '2026-12-01T09:32:00Z'
+                inputs:
+                  image:
+                    kind: env
+                    value: v42
+                variables:
+                  size:
+                    value: 3
+                    source:
+                      kind: set
+                      environment: prod
+                      name: main
+                      tier: normal
+                      revision: 41
+                      actor: deploy
+                      at: '2026-12-01T09:30:00Z'
+                    type: number
+                    sensitive: false
+                    ephemeral: false
+                    overridden: []
+                changes:
+                - revision: 41
+                  at: '2026-12-01T09:30:00Z'
+                  actor: deploy
+                  proposal: '39'
+                  approvers:
+                  - maria
+                  commit: null
+                  variables:
+                  - size
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Show a run, its values, and the revisions that altered them since the apply before
+      tags:
+      - runs
+      operationId: get_run
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
+  /v1/applied:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 1000
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: environment
+        description: Only this environment.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: module
+        description: Only this module.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: at
+        description: As of this time.
+        schema:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          default: null
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_RunView_'
+              example:
+                items:
+                - id: run_c1a7e0b94d2f6a8835e1b07d
+                  environment: prod
+                  module: network
+                  version: 1.4.0
+                  command: apply
+                  revision: 41
+                  status: succeeded
+                  exit_status: 0
+                  partial: false
+                  has_changes: null
+                  plan: null
+                  commit: null
+                  actor: deploy
+                  actor_id: 5f1d7c0a9b3e2d48
+                  claims: null
+                  started_at: '2026-12-01T09:30:00Z'
+                  ended_at: '2026-12-01T09:32:00Z'
+                  inputs:
+                    image:
+                      kind: env
+                      value: v42
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List each pair's last whole, successful apply
+      tags:
+      - runs
+      operationId: list_applied
   /v1/audit:
     get:
       parameters:
@@ -6766,6 +7271,7 @@ paths:
                   - change.applied
                   - proposal.opened
                   - proposal.closed
+                  - run.finished
                   environments:
                   - prod
                   format: json
@@ -6799,6 +7305,7 @@ paths:
                 - change.applied
                 - proposal.opened
                 - proposal.closed
+                - run.finished
                 environments:
                 - prod
                 format: json
@@ -6933,6 +7440,7 @@ paths:
                 - change.applied
                 - proposal.opened
                 - proposal.closed
+                - run.finished
                 environments:
                 - prod
                 format: json
@@ -6959,6 +7467,7 @@ paths:
                 - change.applied
                 - proposal.opened
                 - proposal.closed
+                - run.finished
                 environments:
                 - prod
                 format: json
@@ -6985,6 +7494,7 @@ paths:
                 - change.applied
                 - proposal.opened
                 - proposal.closed
+                - run.finished
                 environments:
                 - prod
                 format: json
@@ -7555,6 +8065,16 @@ components:
             type: string
             maxLength: 128
             pattern: ^[A-Za-z0-9._*?-]+$
+        record_inputs:
+          type:
+          - array
+          - 'null'
+          maxItems: 1000
+          description: Globs of the variables whose values a run's record keeps when the pipeline gives them.
+          items:
+            type: string
+            maxLength: 256
+            pattern: ^[\w*?-]+$
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -7891,6 +8411,16 @@ components:
             type: string
             maxLength: 128
             pattern: ^[A-Za-z0-9._*?-]+$
+        record_inputs:
+          type:
+          - array
+          - 'null'
+          maxItems: 1000
+          description: Globs of the variables whose values a run's record keeps when the pipeline gives them.
+          items:
+            type: string
+            maxLength: 256
+            pattern: ^[\w*?-]+$
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -7984,6 +8514,16 @@ components:
             type: string
             maxLength: 128
             pattern: ^[A-Za-z0-9._*?-]+$
+        record_inputs:
+          type:
+          - array
+          - 'null'
+          maxItems: 1000
+          description: Globs of the variables whose values a run's record keeps when the pipeline gives them.
+          items:
+            type: string
+            maxLength: 256
+            pattern: ^[\w*?-]+$
         ancestors:
           description: Ignored, so that an answer can be sent back.
       additionalProperties: false
@@ -8418,6 +8958,16 @@ components:
             type: string
             maxLength: 128
             pattern: ^[A-Za-z0-9._*?-]+$
+        record_inputs:
+          type:
+          - array
+          - 'null'
+          maxItems: 1000
+          description: Globs of the variables whose values a run's record keeps when the pipeline gives them.
+          items:
+            type: string
+            maxLength: 256
+            pattern: ^[\w*?-]+$
         ancestors:
           description: Ignored, so that an answer can be sent back.
         replace:
@@ -8488,7 +9038,7 @@ components:
           type: string
           maxLength: 144
           description: '`name` or `name@revision`.'
-          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*(@[0-9]{1,15})?$
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*(@([0-9]{1,15}))?$
         to:
           type: string
           maxLength: 128
@@ -8699,6 +9249,15 @@ components:
             all.
           additionalProperties:
             $ref: '#/components/schemas/FileSetBody'
+        code:
+          type: object
+          maxLength: 1000
+          description: A digest of each module's files in git. A pair is affected until a run with that digest applies
+            it.
+          additionalProperties:
+            type: string
+            maxLength: 64
+            pattern: ^[0-9a-f]{64}$
       additionalProperties: false
     SyncBody:
       type: object
@@ -8726,6 +9285,111 @@ components:
           maxLength: 4096
           description: Why, for the author and the audit trail.
           pattern: ^[^\x00]*$
+      additionalProperties: false
+    RunInputBody:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - env
+          - file
+          - var
+          - values
+          description: How it was given.
+        value:
+          description: Its final value. It is kept only if `record_inputs` names it and it is no secret.
+      required:
+      - kind
+      additionalProperties: false
+    RunBody:
+      type: object
+      properties:
+        environment:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        module:
+          type: string
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        command:
+          type: string
+          enum:
+          - plan
+          - apply
+          - destroy
+          - refresh
+          - import
+        revision:
+          type: integer
+          minimum: 0
+          maximum: 9007199254740992
+          description: The `Varstack-Revision` of the fetch. It is needed unless `plan` is given.
+        version:
+          type: string
+          maxLength: 128
+          description: By default the environment's pin at that revision.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._+-]*$
+        plan:
+          type:
+          - string
+          - 'null'
+          maxLength: 128
+          description: 'To apply a saved plan: the run that made it, or null if that is not known.'
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        partial:
+          type: boolean
+          description: It has `-target`, `-exclude` or `-refresh-only`.
+        destroys:
+          type: boolean
+          description: It has `-destroy`.
+        code:
+          type: string
+          maxLength: 64
+          description: The digest of the module's files in git. By default that of the last sync.
+          pattern: ^[0-9a-f]{64}$
+        commit:
+          type:
+          - string
+          - 'null'
+          maxLength: 64
+          description: The commit that is checked out. By default the one in the job's claims.
+          pattern: ^[0-9a-f]{40,64}$
+        inputs:
+          type: object
+          maxLength: 5000
+          description: The variables whose final values the pipeline gave.
+          additionalProperties:
+            $ref: '#/components/schemas/RunInputBody'
+        local:
+          type: boolean
+          description: The module was sent as `module_files`, so it need not be stored.
+        local_module:
+          description: If these files are not the stored ones, the run is partial.
+          $ref: '#/components/schemas/ModuleFiles'
+        checkout:
+          description: If these values are not the stored ones, the run is partial.
+          $ref: '#/components/schemas/CheckoutBody'
+      required:
+      - command
+      - environment
+      - module
+      additionalProperties: false
+    FinishBody:
+      type: object
+      properties:
+        exit_status:
+          type: integer
+          minimum: 0
+          maximum: 255
+          description: Terraform's. For a signal, 128 plus its number.
+        detailed_exitcode:
+          type: boolean
+          default: false
+          description: The plan had `-detailed-exitcode`, so 0 means no changes and 2 means changes.
+      required:
+      - exit_status
       additionalProperties: false
     GrantBody:
       type: object
@@ -9056,7 +9720,7 @@ components:
         events:
           type: array
           minItems: 1
-          maxItems: 3
+          maxItems: 4
           description: By default all.
           items:
             type: string
@@ -9064,6 +9728,7 @@ components:
             - change.applied
             - proposal.opened
             - proposal.closed
+            - run.finished
         environments:
           type: array
           minItems: 1
@@ -9179,17 +9844,21 @@ components:
       - module_not_used
       - no_effect
       - not_adopted
+      - not_applied
       - not_found
       - not_promotable
       - older_commit
       - own_proposal
       - pin_required
+      - plan_mismatch
       - prefix_changed
       - proposal_closed
       - proposal_stale
       - purged
       - review_required
       - revision_not_found
+      - run_finished
+      - run_not_found
       - secret_not_allowed
       - secret_store_unavailable
       - secret_unreadable
@@ -10084,6 +10753,11 @@ components:
           items:
             type: string
           default: []
+        record_inputs:
+          type: array
+          items:
+            type: string
+          default: []
         name:
           type: string
         ancestors:
@@ -10108,6 +10782,7 @@ components:
       - advisory
       - review
       - retired
+      - record_inputs
       - name
       - ancestors
       - revision
@@ -10620,7 +11295,9 @@ components:
 
         `modules` has the version that each module was synced as, or None if it is pushed from elsewhere.
 
-        It is None itself if varstack 0.1.0 made the sync, whose sets apply to all modules.'
+        It is None itself if varstack 0.1.0 made the sync, whose sets apply to all modules.
+
+        `code` has the digest of each module''s files in git, which a run reports too.'
       type: object
       properties:
         number:
@@ -10657,6 +11334,11 @@ components:
               type: array
               items:
                 type: string
+          default: {}
+        code:
+          type: object
+          additionalProperties:
+            type: string
           default: {}
       required:
       - number
@@ -11023,7 +11705,11 @@ components:
       - next
     Affected:
       title: Affected
-      description: A used module whose final values or version differ. With only a new version, `variables` is empty.
+      description: 'A used module whose final values or version differ. With only a new version, `variables` is
+        empty.
+
+
+        With `since=apply`, `reason` says why it needs an apply.'
       type: object
       properties:
         environment:
@@ -11034,10 +11720,29 @@ components:
           type: array
           items:
             type: string
+        reason:
+          anyOf:
+          - $ref: '#/components/schemas/PendingReason'
+          - type: 'null'
+          default: null
       required:
       - environment
       - module
       - variables
+    PendingReason:
+      title: PendingReason
+      description: Why a pair needs an apply. Where several hold, it is the first.
+      enum:
+      - code
+      - destroyed
+      - failed
+      - never_applied
+      - overridden
+      - partial
+      - plan_not_recorded
+      - unfinished
+      - values
+      - version
     Page_Difference_:
       title: Page[Difference]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -11104,7 +11809,9 @@ components:
 
         `temporary` has the variables whose values end, and when. `expires_at` and `advisory` are the
 
-        environment''s.'
+        environment''s. `/status` adds `applied`, and `pending`, the variables that have changed since.
+
+        It adds `reason` if the pair needs an apply.'
       type: object
       properties:
         environment:
@@ -11134,12 +11841,42 @@ components:
         advisory:
           type: boolean
           default: false
+        applied:
+          anyOf:
+          - $ref: '#/components/schemas/Applied'
+          - type: 'null'
+        pending:
+          type: array
+          items:
+            type: string
+        reason:
+          anyOf:
+          - $ref: '#/components/schemas/PendingReason'
+          - type: 'null'
+          default: null
       required:
       - environment
       - module
       - version
       - valid
       - diagnostics
+    Applied:
+      title: Applied
+      description: A pair's last whole, successful apply. `revision` is null if its saved plan is not on record.
+      type: object
+      properties:
+        run:
+          type: string
+        revision:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        at:
+          type: string
+      required:
+      - run
+      - revision
+      - at
     Page_VariableName_:
       title: Page[VariableName]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -11241,6 +11978,417 @@ components:
       - actor
       - environment
       - module
+    StartedRun:
+      title: StartedRun
+      description: A run that has just begun, with any warnings about its saved plan.
+      type: object
+      properties:
+        id:
+          type: string
+        environment:
+          type: string
+        module:
+          type: string
+        version:
+          anyOf:
+          - type: string
+          - type: 'null'
+        command:
+          $ref: '#/components/schemas/Command'
+        revision:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        exit_status:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        partial:
+          type: boolean
+        has_changes:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        plan:
+          anyOf:
+          - type: string
+          - type: 'null'
+        commit:
+          anyOf:
+          - type: string
+          - type: 'null'
+        actor:
+          type: string
+        actor_id:
+          type: string
+        claims:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: string
+          - type: 'null'
+        started_at:
+          type: string
+        ended_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        inputs:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/InputView'
+        diagnostics:
+          type: array
+          items:
+            $ref: '#/components/schemas/DiagnosticView'
+      required:
+      - id
+      - environment
+      - module
+      - version
+      - command
+      - revision
+      - status
+      - exit_status
+      - partial
+      - has_changes
+      - plan
+      - commit
+      - actor
+      - actor_id
+      - claims
+      - started_at
+      - ended_at
+      - inputs
+      - diagnostics
+    Command:
+      title: Command
+      enum:
+      - apply
+      - destroy
+      - import
+      - plan
+      - refresh
+    RunStatus:
+      title: RunStatus
+      enum:
+      - failed
+      - running
+      - succeeded
+      - unknown
+    InputView:
+      title: InputView
+      description: 'How the pipeline gave a variable. It has a `value` only where `record_inputs` asks for one.
+
+
+        `overrides` says that it displaced a stored value or a default, so the pair stays affected.'
+      type: object
+      properties:
+        kind:
+          $ref: '#/components/schemas/SourceKind'
+        value: {}
+        overrides:
+          type: boolean
+          default: false
+      required:
+      - kind
+    RunView:
+      title: RunView
+      description: 'One Terraform command. `revision` is the one whose values it used: for a saved plan, the plan''s.
+
+
+        `plan` is the run that made the saved plan. `has_changes` is Terraform''s word on a plan, if it gave one.'
+      type: object
+      properties:
+        id:
+          type: string
+        environment:
+          type: string
+        module:
+          type: string
+        version:
+          anyOf:
+          - type: string
+          - type: 'null'
+        command:
+          $ref: '#/components/schemas/Command'
+        revision:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        exit_status:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        partial:
+          type: boolean
+        has_changes:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        plan:
+          anyOf:
+          - type: string
+          - type: 'null'
+        commit:
+          anyOf:
+          - type: string
+          - type: 'null'
+        actor:
+          type: string
+        actor_id:
+          type: string
+        claims:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: string
+          - type: 'null'
+        started_at:
+          type: string
+        ended_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        inputs:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/InputView'
+      required:
+      - id
+      - environment
+      - module
+      - version
+      - command
+      - revision
+      - status
+      - exit_status
+      - partial
+      - has_changes
+      - plan
+      - commit
+      - actor
+      - actor_id
+      - claims
+      - started_at
+      - ended_at
+      - inputs
+    Page_RunView_:
+      title: Page[RunView]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/RunView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    RunDetail:
+      title: RunDetail
+      description: 'A run with its values, and the revisions that altered them since the apply before, newest first.
+
+
+        `variables` is null if they can''t be told, and `unavailable` then says why. `changes_truncated` says that
+
+        older revisions were not looked at.'
+      type: object
+      properties:
+        id:
+          type: string
+        environment:
+          type: string
+        module:
+          type: string
+        version:
+          anyOf:
+          - type: string
+          - type: 'null'
+        command:
+          $ref: '#/components/schemas/Command'
+        revision:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        exit_status:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        partial:
+          type: boolean
+        has_changes:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+        plan:
+          anyOf:
+          - type: string
+          - type: 'null'
+        commit:
+          anyOf:
+          - type: string
+          - type: 'null'
+        actor:
+          type: string
+        actor_id:
+          type: string
+        claims:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: string
+          - type: 'null'
+        started_at:
+          type: string
+        ended_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        inputs:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/InputView'
+        variables:
+          anyOf:
+          - type: object
+            additionalProperties:
+              $ref: '#/components/schemas/RunVariable'
+          - type: 'null'
+        changes:
+          type: array
+          items:
+            $ref: '#/components/schemas/RunChange'
+        changes_truncated:
+          type: boolean
+          default: false
+        unavailable:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - id
+      - environment
+      - module
+      - version
+      - command
+      - revision
+      - status
+      - exit_status
+      - partial
+      - has_changes
+      - plan
+      - commit
+      - actor
+      - actor_id
+      - claims
+      - started_at
+      - ended_at
+      - inputs
+      - variables
+      - changes
+    RunVariable:
+      title: RunVariable
+      description: A variable as a run had it. `approvers` and `commit` are those of the revision that stored it.
+      type: object
+      properties:
+        value: {}
+        redacted:
+          type: boolean
+          default: false
+        known:
+          type: boolean
+        too_large:
+          type: boolean
+          default: false
+        source:
+          anyOf:
+          - $ref: '#/components/schemas/SourceView'
+          - type: 'null'
+        type:
+          type: string
+        sensitive:
+          type: boolean
+        ephemeral:
+          type: boolean
+        overridden:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourcedValue'
+        keys:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/KeySource'
+          - type: 'null'
+          default: null
+        description:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        approvers:
+          type: array
+          items:
+            type: string
+          default: []
+        commit:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - source
+      - type
+      - sensitive
+      - ephemeral
+      - overridden
+    RunChange:
+      title: RunChange
+      description: A revision that altered a pair's values. For a new version alone, `variables` is empty.
+      type: object
+      properties:
+        revision:
+          type: integer
+        at:
+          type: string
+        actor:
+          type: string
+        proposal:
+          anyOf:
+          - type: string
+          - type: 'null'
+        approvers:
+          type: array
+          items:
+            type: string
+        commit:
+          anyOf:
+          - type: string
+          - type: 'null'
+        variables:
+          type: array
+          items:
+            type: string
+      required:
+      - revision
+      - at
+      - actor
+      - proposal
+      - approvers
+      - commit
+      - variables
     Page_ReadItem_:
       title: Page[ReadItem]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -11858,6 +13006,7 @@ components:
       - change.applied
       - proposal.closed
       - proposal.opened
+      - run.finished
     Format:
       title: Format
       enum:

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from msgspec import Raw
+from msgspec import Raw, structs
 
 from varstack.api.problems import Problem
 from varstack.engine.diagnostics import Range, Severity, SourceKind, Tier
@@ -14,6 +14,7 @@ from varstack.model.audit.reads import Override, ReadAction
 from varstack.model.refusals import Code
 from varstack.model.repositories.records import SyncRecord
 from varstack.model.review.proposal import ProposalState
+from varstack.model.runs.run import Command, RunStatus
 from varstack.model.secrets.stores import Allowance
 from varstack.model.webhooks.webhook import Delivery, EventType, Format
 from varstack.operations.changes.bulk import Changed
@@ -26,6 +27,7 @@ from varstack.operations.views.issuers import DeviceCode, IssuerView, Login
 from varstack.operations.views.modules import DeclarationView, ModuleView, VersionSummary, VersionView
 from varstack.operations.views.overview import (
     Affected,
+    Applied,
     DeclaredIn,
     Difference,
     LastRead,
@@ -36,6 +38,14 @@ from varstack.operations.views.overview import (
 )
 from varstack.operations.views.proposals import ProposalSummary, ProposalView, ProposedChange
 from varstack.operations.views.reports import Report, VariableReport
+from varstack.operations.views.runs import (
+    InputView,
+    RunChange,
+    RunDetail,
+    RunVariable,
+    RunView,
+    StartedRun,
+)
 from varstack.operations.views.secret_stores import SecretStoreView, StoreAuthView
 from varstack.operations.views.sets import EntryView, SetView
 from varstack.operations.views.syncs import LastSync, Synced
@@ -83,6 +93,28 @@ _DECLARATION = DeclarationView(
 _MISSING = DiagnosticView(
     Severity.ERROR, "missing_required", '"region" is required, but has no value', "", "region", range=_PLACE
 )
+_RUN = RunView(
+    id=f"run_{_REQUEST}",
+    environment="prod",
+    module="network",
+    version="1.4.0",
+    command=Command.APPLY,
+    revision=41,
+    status=RunStatus.SUCCEEDED,
+    exit_status=0,
+    partial=False,
+    has_changes=None,
+    plan=None,
+    commit=None,
+    actor="deploy",
+    actor_id=PATH_NAMES["id"],
+    claims=None,
+    started_at=_AT,
+    ended_at=_AT + timedelta(minutes=2),
+    inputs={"image": InputView(SourceKind.ENV, Raw(b'"v42"'))},
+)
+_RUN_FIELDS = structs.asdict(_RUN)
+_UNFINISHED: dict[str, Any] = {"status": RunStatus.RUNNING, "exit_status": None, "ended_at": None}
 _DEVICE_PAGE = "https://varstack.example.com/device"
 _PROPOSAL: dict[str, Any] = {
     "id": "40",
@@ -155,7 +187,35 @@ ANSWERS = (
         diagnostics=[],
     ),
     Difference("size", _DEFAULT, _STORED),
-    Status("prod", "network", "1.4.0", False, [_MISSING]),
+    Status(
+        "prod", "network", "1.4.0", False, [_MISSING], applied=Applied(_RUN.id, 41, _AT), pending=["size"]
+    ),
+    _RUN,
+    StartedRun(**_RUN_FIELDS | _UNFINISHED, diagnostics=[]),
+    RunDetail(
+        **_RUN_FIELDS,
+        variables={
+            "size": RunVariable(
+                value=Raw(b"3"),
+                source=_SOURCE,
+                type="number",
+                sensitive=False,
+                ephemeral=False,
+                overridden=[],
+            )
+        },
+        changes=[
+            RunChange(
+                revision=41,
+                at=_AT,
+                actor="deploy",
+                proposal="39",
+                approvers=("maria",),
+                commit=None,
+                variables=["size"],
+            )
+        ],
+    ),
     VariableName("size"),
     VariableUsage(
         "size",

@@ -1,22 +1,26 @@
-"""The audit trail and the read log as streams of CSV or NDJSON."""
+"""The audit trail, the read log and the runs as streams of CSV or NDJSON."""
 
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import msgspec
 from flask import Response
 
+from varstack.operations.audit.search import export
+from varstack.operations.paging import Paging
 from varstack.operations.views.audit import AuditItem, ReadItem
-from varstack.operations.views.base import View, encode
+from varstack.operations.views.base import Page, View, encode
+from varstack.operations.views.runs import RunView
 from varstack.operations.views.sets import EntryView
 from varstack.scheduler import mark_committed, pause
 
 V = TypeVar("V", bound=View)
 MEDIA_TYPES = {"csv": "text/csv", "ndjson": "application/x-ndjson"}
+STREAMS = {"content": {media: {"schema": {"type": "string"}} for media in MEDIA_TYPES.values()}}
 _CHUNK_CHARACTERS = 64 * 1024
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -78,6 +82,16 @@ WRITES = Sheet("audit", (*_WRITE_COLUMNS, "variable", "before", "after", *_REVIE
 READS: Sheet[ReadItem] = Sheet(
     "reads", ReadItem.__struct_fields__, lambda item: [msgspec.structs.astuple(item)]
 )
+RUNS: Sheet[RunView] = Sheet("runs", RunView.__struct_fields__, lambda item: [msgspec.structs.astuple(item)])
+
+
+def page_or_stream(
+    fetch: Callable[[Paging], Page[V]], query: dict[str, Any], sheet: Sheet[V]
+) -> Page[V] | Response:
+    """One page, or every item if the query's `format` is that of an export."""
+    if query["format"] == "json":
+        return fetch(query["paging"])
+    return export_response(export(fetch, query["paging"].cursor), query["format"], sheet)
 
 
 def export_response(items: Iterable[V], form: str, sheet: Sheet[V]) -> Response:

@@ -35,6 +35,8 @@ _CODES = {
         Code.SET_NOT_FOUND,
         Code.MODULE_NOT_FOUND,
         Code.REVISION_NOT_FOUND,
+        Code.RUN_NOT_FOUND,
+        Code.NOT_APPLIED,
     ),
     HTTPStatus.METHOD_NOT_ALLOWED: (Code.METHOD_NOT_ALLOWED,),
     HTTPStatus.CONFLICT: (
@@ -47,6 +49,8 @@ _CODES = {
         Code.CHECKOUT_DIFFERS,
         Code.PROPOSAL_STALE,
         Code.PROPOSAL_CLOSED,
+        Code.RUN_FINISHED,
+        Code.PLAN_MISMATCH,
     ),
     HTTPStatus.GONE: (Code.PURGED,),
     HTTPStatus.PRECONDITION_FAILED: (Code.ETAG_MISMATCH,),

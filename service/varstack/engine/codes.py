@@ -223,6 +223,16 @@ class DiagnosticCode(StrEnum):
         "warning",
         "A purged value is still the current value of another name, which needs a purge too.",
     )
+    PLAN_OUTDATED = (
+        "plan_outdated",
+        "warning",
+        "A saved plan is applied, but the values or the code have changed since it was made.",
+    )
+    PLAN_NOT_RECORDED = (
+        "plan_not_recorded",
+        "warning",
+        "A saved plan is applied that no run on record made, so its values are not known.",
+    )
     ALSO_PURGED = (
         "also_purged",
         "warning",

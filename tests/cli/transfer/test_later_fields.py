@@ -23,6 +23,7 @@ SETTINGS = {
     "supplied": {"app": ["image"]},
     "expires_at": END,
     "advisory": True,
+    "record_inputs": ["image"],
     "review": {"approvals": 2, "exempt": ["admin"]},
 }
 ENTRY = {

@@ -63,6 +63,7 @@ TOUCH_NO_ENVIRONMENT = {
     "POST /resolve",
     "POST /environments/{environment}/modules/{module}/tfvars",
     "PUT /modules/{module}/versions/{version}",
+    *(f"POST /runs{end}" for end in ("", "/{id}/heartbeat", "/{id}/finish")),
     "POST /tokens",
     "DELETE /tokens/{id}",
     "POST /webhooks/{name}/test",

@@ -7,6 +7,7 @@ import json
 import standardwebhooks
 
 from tests.support.review import at_once, propose
+from tests.support.runs import finish, record
 
 
 def test_a_change_is_told_by_names_and_signed(people, receiver, heard):
@@ -109,3 +110,21 @@ def test_slack_gets_a_link_and_no_users_text_where_it_could_be_markup(people, re
                 True,
             )
     assert "&lt;!channel&gt;" in json.dumps(messages)
+
+
+def test_a_finished_run_is_announced_once_to_the_webhooks_of_its_environment(people, receiver, heard):
+    for name, environment in (("ours", "prod"), ("theirs", "staging")):
+        people.admin.put(f"/webhooks/{name}", {"url": receiver.url, "environments": [environment]}).ok()
+    run = record(people.admin, exit_status=1)
+    finish(people.admin, run).refused(409, "run_finished")
+
+    (notice,) = heard()
+
+    assert notice["type"] == "run.finished"
+    assert [notice["data"][field] for field in ("id", "command", "status")] == [run["id"], "apply", "failed"]
+
+
+def test_a_finished_run_reads_as_a_sentence_in_slack(people, receiver, heard):
+    people.admin.put("/webhooks/chat", {"url": receiver.url, "format": "slack"}).ok()
+    record(people.admin)
+    assert heard()[0]["text"] == "varstack: app in prod: the apply succeeded"

@@ -6,8 +6,8 @@ from varstack.api.schemas.common import LongPageQuery, PageQuery
 from varstack.operations.context import RequestContext
 from varstack.operations.modules import variables
 from varstack.operations.paging import Paging
-from varstack.operations.resolution import affected, comparison, statuses
-from varstack.operations.resolution.comparison import EnvironmentAt
+from varstack.operations.resolution import affected, statuses
+from varstack.operations.runs import differences, pending
 from varstack.operations.views.base import Page
 from varstack.operations.views.overview import Affected, Difference, Status, VariableName, VariableUsage
 
@@ -16,8 +16,8 @@ routes = Routes("overview", "Looking across environments.")
 
 class DiffQuery(LongPageQuery):
     module = fields.name(required=True)
-    before = fields.environment_at(data_key="from", required=True)
-    after = fields.environment_at(data_key="to", required=True)
+    before = fields.environment_at(applied=True, data_key="from", required=True)
+    after = fields.environment_at(applied=True, data_key="to", required=True)
 
 
 class PairQuery(LongPageQuery):
@@ -35,10 +35,10 @@ class StatusQuery(PairQuery):
 
 class AffectedQuery(PairQuery):
     since = fields.patterned(
-        "(fetch|[0-9]{1,15})",
-        'must be a revision, or "fetch"',
+        "(apply|fetch|[0-9]{1,15})",
+        'must be a revision, "apply" or "fetch"',
         15,
-        "A revision, or `fetch` for what each module's last fetch got.",
+        "`apply` for what still needs an apply, a revision, or `fetch` for what each last fetch got.",
         required=True,
     )
 
@@ -51,21 +51,24 @@ def list_affected(
 
     A page may be short or empty while `next` is not null.
     """
+    if since == "apply":
+        return pending.affected_since_apply(context, paging, environment, module)
     return affected.affected(context, None if since == "fetch" else int(since), paging, environment, module)
 
 
 @routes.add("GET", "/diff", Page[Difference], query=DiffQuery)
 def diff(context: RequestContext, module: str, before: str, after: str, paging: Paging) -> Page[Difference]:
     """Compare a module's final values in two environments, or at two revisions"""
-    return comparison.diff(context, module, EnvironmentAt.parse(before), EnvironmentAt.parse(after), paging)
+    return differences.diff(context, module, before, after, paging)
 
 
 @routes.add("GET", "/status", Page[Status], query=StatusQuery)
 def status(
     context: RequestContext, environment: str | None, module: str | None, secrets: str | None, paging: Paging
 ) -> Page[Status]:
-    """Say whether each used module resolves in each environment"""
-    return statuses.status(context, paging, environment, module, read_secrets=bool(secrets))
+    """Say whether each used module resolves in each environment, what was applied and what is pending"""
+    page = statuses.status(context, paging, environment, module, read_secrets=bool(secrets))
+    return pending.with_applies(context, page)
 
 
 @routes.add("GET", "/variables", Page[VariableName], query=PageQuery)

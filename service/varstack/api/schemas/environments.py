@@ -69,6 +69,11 @@ class EnvironmentBody(Echoing):
         "Globs of the modules that it doesn't serve though `uses` is empty. A sync sets it.",
         allow_none=True,
     )
+    record_inputs = fields.sequence(
+        variable_glob(),
+        "Globs of the variables whose values a run's record keeps when the pipeline gives them.",
+        allow_none=True,
+    )
     ancestors = fields.echoed()
 
     @validates("inherits")

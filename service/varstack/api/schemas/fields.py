@@ -113,12 +113,12 @@ def version(description: str | None = None, **options: Any) -> fields.String:
     return patterned(names.VERSION_PATTERN, rule, names.MAX_NAME_LENGTH, description, **options)
 
 
-def environment_at(**options: Any) -> fields.String:
+def environment_at(*, applied: bool = False, **options: Any) -> fields.String:
     return patterned(
-        f"{names.NAME_PATTERN}(@[0-9]{{1,15}})?",
+        f"{names.NAME_PATTERN}(@([0-9]{{1,15}}{'|applied' if applied else ''}))?",
         'must be an environment, such as "prod" or "prod@41"',
         names.MAX_NAME_LENGTH + 16,
-        "`name` or `name@revision`.",
+        "`name`, `name@revision` or `name@applied`." if applied else "`name` or `name@revision`.",
         **options,
     )
 

@@ -20,7 +20,11 @@ from varstack.model.repositories.files import RepositoryFiles
 _ENTRY_FIELDS = ("value", "hcl", "raw", "sensitive", "comment", "merge", "file")
 
 
-def _commit(description: str) -> Field[Any]:
+def code_digest(description: str | None = None) -> Field[Any]:
+    return fields.patterned("[0-9a-f]{64}", "is not a SHA-256 digest in hex", 64, description)
+
+
+def commit_id(description: str) -> Field[Any]:
     return fields.patterned("[0-9a-f]{40,64}", "is not a git commit's id", 64, description, allow_none=True)
 
 
@@ -63,7 +67,7 @@ class FileEnvironmentBody(EnvironmentBody):
 
 class RepositoryBody(Strict):
     prefix = fields.name("What goes, with a dot, before the name of each module and set.", allow_none=True)
-    commit = _commit("The commit that the files are from.")
+    commit = commit_id("The commit that the files are from.")
     modules = fields.mapping(
         fields.name(),
         fields.nested(ModuleFiles, allow_none=True),
@@ -82,6 +86,12 @@ class RepositoryBody(Strict):
         'By `environment/set`. With no `modules`, a set is for the repository\'s own; `["*"]` is for all.',
         validate=fields.at_most(MOST_CHANGES),
     )
+    code = fields.mapping(
+        fields.name(),
+        code_digest(),
+        "A digest of each module's files in git. A pair is affected until a run with that digest applies it.",
+        validate=fields.at_most(MOST_MODULES),
+    )
 
     @post_load
     def _files(self, data: dict[str, Any], **_: Any) -> RepositoryFiles:
@@ -92,7 +102,7 @@ class SyncBody(Strict):
     may_be_compressed = True
 
     repository = fields.nested(RepositoryBody, "All that the files hold.", required=True)
-    follows = _commit("The commit that was synced last, if it is in the history of this one.")
+    follows = commit_id("The commit that was synced last, if it is in the history of this one.")
 
     @pre_load
     def _refuse_planned_by_client(self, data: Any, **_: Any) -> Any:

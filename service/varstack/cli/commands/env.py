@@ -51,6 +51,7 @@ def _settings_options(function: F) -> F:
             multiple=True,
             help="The variables that the pipeline gives a module.",
         ),
+        _list_option("--record-inputs", "GLOBS", "The pipeline's inputs whose values a run's record keeps."),
         click.option(
             "--ttl", "expires_at", type=FUTURE_OR_NEVER, help="Delete it after a span such as 7d, or never."
         ),
@@ -217,7 +218,7 @@ def _take_settings(options: dict[str, Any]) -> Document:
     review = given("approvals", "exempt")
     return {
         **({"review": None if review.get("approvals") == 0 else review} if review else {}),
-        **given("description", "inherits", "heirs", "advisory"),
+        **given("description", "inherits", "heirs", "advisory", "record_inputs"),
         **{name: value or None for name, value in given("workspace", "expires_at").items()},
         "uses": {module: version if sign else "latest" for module, sign, version in pins},
         "policy": given("errors", "require_explicit"),
@@ -232,7 +233,7 @@ def _pins(found: Document) -> list[str]:
 def _environment_lines(found: Document, sets: Sequence[Document]) -> Iterator[Line]:
     yield [Styled(found["name"], "strong"), found["description"] and f": {found['description']}"]
     lists = {"inherits": found["inherits"], "heirs": found["heirs"], "uses": _pins(found), **found["policy"]}
-    lists |= {"retired": found.get("retired", ())}
+    lists |= {name: found.get(name, ()) for name in ("retired", "record_inputs")}
     lists |= {f"supplied to {module}": globs for module, globs in found.get("supplied", {}).items()}
     lists |= {name: [spell(value).strip('"')] for name, value in found.items() if name in _SCALARS and value}
     if review := found.get("review"):

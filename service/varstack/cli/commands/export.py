@@ -28,6 +28,7 @@ _LATER_SETTINGS: Document = {
     "advisory": False,
     "review": None,
     "retired": [],
+    "record_inputs": [],
 }
 
 

@@ -39,6 +39,7 @@ class EnvironmentSettings(msgspec.Struct, frozen=True, kw_only=True):
     advisory: bool = False
     review: Review | None = None
     retired: tuple[str, ...] = ()
+    record_inputs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,7 @@ class RepositoryFiles:
     modules: Mapping[str, ModuleWrite | None] = field(default_factory=dict)
     environments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     sets: Mapping[tuple[str, str], SetWrite] = field(default_factory=dict)
+    code: Mapping[str, str] = field(default_factory=dict)
 
 
 def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
@@ -46,6 +47,7 @@ def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
         modules={names.module(module): files.modules.get(module) for module in local},
         environments={name: _environment(given, names, local) for name, given in files.environments.items()},
         sets=sets,
+        code={names.module(module): digest for module, digest in files.code.items() if module in local},
     )
 
 

@@ -48,6 +48,7 @@ def plan_sync(
         prefix=files.prefix,
         modules=versions,
         environments=environments.kept,
+        code=dict(sync.files.code),
     )
     taken_from = tuple(sorted({*sync.taken_modules.values(), *sync.taken_settings.values()}))
     write = SyncWrite(managed_by, record, taken_from, tuple(sync.taken_settings))

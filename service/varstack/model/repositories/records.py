@@ -17,6 +17,7 @@ class SyncRecord(msgspec.Struct, frozen=True, kw_only=True):
     `environments` has, for each, what the repository made there. The next sync changes and removes only that.
     `modules` has the version that each module was synced as, or None if it is pushed from elsewhere.
     It is None itself if varstack 0.1.0 made the sync, whose sets apply to all modules.
+    `code` has the digest of each module's files in git, which a run reports too.
     """
 
     number: int
@@ -25,6 +26,7 @@ class SyncRecord(msgspec.Struct, frozen=True, kw_only=True):
     prefix: str | None = None
     modules: dict[str, str | None] | None = None
     environments: dict[str, dict[str, tuple[str, ...]]] = {}
+    code: dict[str, str] = {}
 
     def kept(self, environment: str, kind: str) -> tuple[str, ...]:
         return self.environments.get(environment, {}).get(kind, ())
@@ -94,6 +96,15 @@ class Repositories:
         """The repository that syncs the module's files."""
         records = self.records.items()
         return next((address for address, record in records if (record.modules or {}).get(module)), None)
+
+    def code(self) -> dict[str, str]:
+        """The digest of each synced module's code."""
+        return {
+            module: digest
+            for record in self.records.values()
+            for module, digest in record.code.items()
+            if (record.modules or {}).get(module)
+        }
 
     def but(self, address: str) -> "Repositories":
         return Repositories({other: record for other, record in self.records.items() if other != address})

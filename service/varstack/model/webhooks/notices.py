@@ -5,6 +5,7 @@ from datetime import datetime
 from msgspec import Struct
 
 from varstack.model.review.proposal import ProposalState
+from varstack.model.runs.run import Command, RunStatus
 
 MOST_AFFECTED = 5000
 
@@ -40,6 +41,20 @@ class ProposalData(Struct, frozen=True, tag_field="kind", tag="proposal", kw_onl
     closed_by: str | None
 
 
+class RunData(Struct, frozen=True, tag_field="kind", tag="run", kw_only=True):
+    id: str
+    environment: str
+    module: str
+    version: str | None
+    command: Command
+    revision: int | None
+    status: RunStatus
+    exit_status: int | None
+    partial: bool
+    actor: str
+    commit: str | None
+
+
 class TrialData(Struct, frozen=True, tag_field="kind", tag="test"):
     actor: str
 
@@ -49,4 +64,4 @@ class Notice(Struct, frozen=True):
 
     type: str
     timestamp: datetime
-    data: ChangeData | ProposalData | TrialData
+    data: ChangeData | ProposalData | RunData | TrialData

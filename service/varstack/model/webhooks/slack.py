@@ -1,7 +1,7 @@
 """A notice as a Slack message. What users wrote goes only where Slack looks for no mention or link."""
 
 from varstack.model.review.proposal import ProposalState
-from varstack.model.webhooks.notices import ChangeData, Notice, ProposalData
+from varstack.model.webhooks.notices import ChangeData, Notice, ProposalData, RunData
 
 # Slack takes 3,000 characters in a section, and an escape makes five of one.
 _LONGEST_TEXT = 580
@@ -18,6 +18,11 @@ def slack_message(notice: Notice, console_url: str) -> dict[str, object]:
     elif isinstance(data, ProposalData):
         title, path = f"Proposal {data.id}", f"/proposals/{data.id}"
         headline, lines = f"{title} {_FATES[data.state]}", _proposal_lines(data)
+    elif isinstance(data, RunData):
+        title, path = f"{data.module} in {data.environment}", f"/environments/{data.environment}"
+        headline = f"{title}: the {'partial ' * data.partial}{data.command} {data.status}"
+        values = "a plan that is not on record" if data.revision is None else f"revision {data.revision}"
+        lines = [f"{data.actor} ran it with the values of {values}. Its id is {data.id}."]
     else:
         title, path = "This webhook", "/"
         headline, lines = f"{title} works", [f"{data.actor} sent a test."]

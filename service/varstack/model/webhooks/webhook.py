@@ -15,6 +15,7 @@ class EventType(StrEnum):
     CHANGE_APPLIED = "change.applied"
     PROPOSAL_OPENED = "proposal.opened"
     PROPOSAL_CLOSED = "proposal.closed"
+    RUN_FINISHED = "run.finished"
 
 
 class Format(StrEnum):

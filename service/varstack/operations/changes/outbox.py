@@ -7,7 +7,8 @@ import msgspec
 
 from varstack.model.audit.events import Event
 from varstack.model.review.proposal import Proposal, ProposalState
-from varstack.model.webhooks.notices import ChangeData, Notice, ProposalData
+from varstack.model.runs.run import Run
+from varstack.model.webhooks.notices import ChangeData, Notice, ProposalData, RunData
 from varstack.model.webhooks.webhook import EventType, Webhook
 from varstack.operations.changes.check import reach
 from varstack.operations.changes.pending import PendingWrite
@@ -57,6 +58,27 @@ def announce_expiry(transaction: Transaction, events: Sequence[Event]) -> None:
         _put_aside(transaction, webhooks, EventType.CHANGE_APPLIED, data, reached)
 
 
+def run_announcement(snapshot: Snapshot, run: Run) -> Job | None:
+    """The job that announces a finished run, if any webhook wants it. It is saved with the run's end."""
+    assert run.ended_at, "only a finished run is announced"
+    names = _subscribers(WEBHOOKS.after(snapshot), EventType.RUN_FINISHED, [run.environment])
+    data = RunData(
+        id=run.id,
+        environment=run.environment,
+        module=run.module,
+        version=run.values.version,
+        command=run.command,
+        revision=run.values.revision,
+        status=run.status(run.ended_at),
+        exit_status=run.exit_status,
+        partial=run.partial,
+        actor=run.author.name,
+        commit=run.commit,
+    )
+    notice = Notice(EventType.RUN_FINISHED, run.ended_at, data)
+    return _job(Announcement(notice, names, snapshot.revision, [run.environment])) if names else None
+
+
 def _put_aside(
     transaction: Transaction,
     webhooks: Sequence[StoredRecord[Webhook]],
@@ -64,19 +86,23 @@ def _put_aside(
     data: ChangeData | ProposalData,
     reached: list[str],
 ) -> None:
-    names = [
+    if names := _subscribers(webhooks, kind, reached):
+        notice = Notice(kind, transaction.stamp.at, data)
+        add_job(transaction.connection, _job(Announcement(notice, names, transaction.head.revision, reached)))
+
+
+def _subscribers(webhooks: Sequence[StoredRecord[Webhook]], kind: EventType, reached: list[str]) -> list[str]:
+    return [
         webhook.name
         for webhook in webhooks
         if kind in webhook.settings.events
         and ("*" in webhook.settings.environments or webhook.settings.watched(reached))
     ]
-    if names:
-        at = transaction.stamp.at
-        announcement = Announcement(Notice(kind, at, data), names, transaction.head.revision, reached)
-        add_job(
-            transaction.connection,
-            Job(new_event_id(), ANNOUNCEMENT, ANNOUNCEMENT, at, msgspec.to_builtins(announcement)),
-        )
+
+
+def _job(announcement: Announcement) -> Job:
+    due_at = announcement.notice.timestamp
+    return Job(new_event_id(), ANNOUNCEMENT, ANNOUNCEMENT, due_at, msgspec.to_builtins(announcement))
 
 
 def new_event_id() -> str:

@@ -9,6 +9,7 @@ from varstack.operations.context import Service, operator_context
 from varstack.scheduler import blocking
 from varstack.store.database.times import from_micros
 from varstack.store.jobs import Job
+from varstack.store.runs.recording import expire_plans
 from varstack.store.state.expiring import end_overdue
 from varstack.store.state.transaction import locked
 from varstack.store.store import Head
@@ -50,7 +51,9 @@ _LONGEST_DAYS = 100_000
 
 
 def expire_reads(days: int, service: Service, _job: Job) -> datetime:
-    """With no `days`, reads are kept for ever."""
+    """Delete the reads and the records of plans that are older than `days`. With 0, all are kept."""
     if days:
-        service.store.read_log.expire(datetime.now(UTC) - timedelta(days=min(days, _LONGEST_DAYS)))
+        cutoff = datetime.now(UTC) - timedelta(days=min(days, _LONGEST_DAYS))
+        service.store.read_log.expire(cutoff)
+        expire_plans(service.store.database, cutoff)
     return datetime.now(UTC) + _INTERVAL

@@ -1,6 +1,6 @@
 """Which modules get other values now than they did: what a pipeline has to plan."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -29,15 +29,24 @@ def affected(
     module: str | None = None,
 ) -> Page[Affected]:
     """With no `since`, each is compared with what its last fetch got. A costly page ends early."""
+    uses = requested_uses(context, paging, environment, module)
+    # A mistyped revision must not pass for "nothing to plan".
+    context.snapshot_at(since)
+    comparison = Comparison(context, uses, since)
+    return page_of_affected(uses, comparison.of, comparison.is_spent, paging)
+
+
+def requested_uses(
+    context: RequestContext, paging: Paging, environment: str | None, module: str | None
+) -> list[Use]:
+    """The used modules after the cursor that the caller may see. A name that doesn't exist is refused."""
     context.actor.require(Permission.REPORT, environment, module)
     snapshot = context.snapshot
-    # A mistyped revision or name must not pass for "nothing to plan".
-    context.snapshot_at(since)
     if module:
         snapshot.require_module_version(module, LATEST)
     users = [snapshot.require_environment(environment)] if environment else snapshot.all_environments()
     start = paging.after(tuple[Word, Word], ("", ""))
-    uses = [
+    return [
         (user, used)
         for user in users
         for used in sorted(user.settings.uses)
@@ -45,11 +54,18 @@ def affected(
         and (user.name, used) > start
         and context.actor.may(Permission.REPORT, user.name, used)
     ]
-    comparison = Comparison(context, uses, since)
+
+
+def page_of_affected(
+    uses: Sequence[Use],
+    compare: Callable[[Environment, str], Iterable[Affected]],
+    is_spent: Callable[[], bool],
+    paging: Paging,
+) -> Page[Affected]:
     items: list[Affected] = []
     for index, (user, used) in enumerate(uses, start=1):
-        items += comparison.of(user, used)
-        if index < len(uses) and (len(items) == paging.limit or comparison.is_spent()):
+        items += compare(user, used)
+        if index < len(uses) and (len(items) == paging.limit or is_spent()):
             return Page(items, cursor_of((user.name, used)))
     return Page(items, None)
 
@@ -74,6 +90,10 @@ class Comparison:
     def of(self, user: Environment, module: str) -> Iterator[Affected]:
         """One item if it is affected. Where it is new, `variables` are all that have a stored value."""
         then = self._fetches.get((user.name, module)) if self._since is None else Fetch(self._since, None)
+        return self.against(user, module, then)
+
+    def against(self, user: Environment, module: str, then: Fetch | None) -> Iterator[Affected]:
+        """Like `of`, but compared with the given revision and version, or with nothing."""
         past = self._resolver_at(then.revision) if then else None
         earlier = past.state.environment(user.name) if past else None
         if earlier and then and then.version:

@@ -28,18 +28,8 @@ def load_answer(
     checkout = request.checkout
     if checkout is None:
         return load_stored_answer(context, request, options), request
-    keeper, last = _repository(context, checkout, request.module or "")
+    pair, last = _pair(context, request, checkout)
     snapshot = context.snapshot_at(request.revision, request.at)
-    stamp = Stamp(snapshot.revision, context.actor.name, datetime.now(UTC))
-    pair = CheckoutPair(
-        snapshot,
-        context.actor,
-        keeper,
-        request.environment or "",
-        request.module or "",
-        stamp,
-        context.limits,
-    )
     if checkout.use is CheckoutUse.LOCAL:
         _, module = requested_module(context, pair.environments_of(checkout), snapshot, request)
         return _answer(context, pair.laid_over(checkout, _ephemerals(module)), request, options), request
@@ -60,6 +50,25 @@ def load_answer(
         request = _without_synced_files(request, checkout, pair)
     with_ephemerals = pair.with_ephemerals(checked_out, ephemerals)
     return _answer(context, with_ephemerals, request, options) if with_ephemerals else answer, request
+
+
+def checkout_differences(context: RequestContext, request: ResolveRequest, module: Module) -> list[str]:
+    """The variables to which the request's checkout, if it has one, gives other values than are stored."""
+    if request.checkout is None:
+        return []
+    (pair, _), ephemerals = _pair(context, request, request.checkout), _ephemerals(module)
+    checked_out = pair.laid_over(request.checkout, ephemerals)
+    return pair.differences(pair.state, checked_out, module.variables.keys() - ephemerals)
+
+
+def _pair(
+    context: RequestContext, request: ResolveRequest, checkout: Checkout
+) -> tuple[CheckoutPair, SyncRecord | None]:
+    environment, module = request.environment or "", request.module or ""
+    keeper, last = _repository(context, checkout, module)
+    snapshot = context.snapshot_at(request.revision, request.at)
+    stamp = Stamp(snapshot.revision, context.actor.name, datetime.now(UTC))
+    return CheckoutPair(snapshot, context.actor, keeper, environment, module, stamp, context.limits), last
 
 
 def _repository(context: RequestContext, checkout: Checkout, module: str) -> tuple[str, SyncRecord | None]:

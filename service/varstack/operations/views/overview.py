@@ -8,6 +8,7 @@ from varstack.engine.resolution.report import Resolution
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.resolution.resolved_module import ValidationResult
+from varstack.model.runs.run import PendingReason
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.modules import DeclarationView
@@ -33,11 +34,20 @@ class Difference(View, frozen=True):
     paths: list[PathChange] | None = None
 
 
+class Applied(View, frozen=True):
+    """A pair's last whole, successful apply. `revision` is null if its saved plan is not on record."""
+
+    run: str
+    revision: int | None
+    at: datetime
+
+
 class Status(View, frozen=True):
     """Whether a used module's variables resolve in an environment, from stored values alone.
 
     `temporary` has the variables whose values end, and when. `expires_at` and `advisory` are the
-    environment's.
+    environment's. `/status` adds `applied`, and `pending`, the variables that have changed since.
+    It adds `reason` if the pair needs an apply.
     """
 
     environment: str
@@ -48,14 +58,21 @@ class Status(View, frozen=True):
     temporary: dict[str, datetime] | None = None
     expires_at: datetime | None = None
     advisory: bool = False
+    applied: Applied | msgspec.UnsetType | None = msgspec.UNSET
+    pending: list[str] | msgspec.UnsetType = msgspec.UNSET
+    reason: PendingReason | None = None
 
 
 class Affected(View, frozen=True):
-    """A used module whose final values or version differ. With only a new version, `variables` is empty."""
+    """A used module whose final values or version differ. With only a new version, `variables` is empty.
+
+    With `since=apply`, `reason` says why it needs an apply.
+    """
 
     environment: str
     module: str
     variables: list[str]
+    reason: PendingReason | None = None
 
 
 class DeclaredIn(View, frozen=True):

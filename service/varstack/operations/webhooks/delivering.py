@@ -5,7 +5,14 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from varstack.model.webhooks.notices import MOST_AFFECTED, AffectedModule, ChangeData, Notice, ProposalData
+from varstack.model.webhooks.notices import (
+    MOST_AFFECTED,
+    AffectedModule,
+    ChangeData,
+    Notice,
+    ProposalData,
+    RunData,
+)
 from varstack.model.webhooks.slack import slack_message
 from varstack.model.webhooks.webhook import Delivery, Format, Webhook, next_try
 from varstack.operations.changes.outbox import Announcement
@@ -91,6 +98,8 @@ def _affected(service: Service, revision: int, previous: int, environments: set[
 def _for_webhook(webhook: Webhook, notice: Notice, affected: list[AffectedModule] | None) -> Notice | None:
     """Only its own environments. A change elsewhere that leaves their values alone is nothing to it."""
     data = notice.data
+    if isinstance(data, RunData):
+        return notice if webhook.watched([data.environment]) else None
     assert isinstance(data, ChangeData | ProposalData), "a test is sent at once"
     data = msgspec.structs.replace(data, environments=webhook.watched(data.environments))
     if isinstance(data, ChangeData) and affected is None:

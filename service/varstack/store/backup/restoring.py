@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from varstack.model.review.proposal import ProposalState
 from varstack.settings import Settings
+from varstack.store.backup.runs import RUN_TABLES, add_missing_runs
 from varstack.store.backup.taking import SIGN_INS, batches_of, lasting_tables
 from varstack.store.crypto.installation import is_installed
 from varstack.store.database.connections import Database
@@ -62,7 +63,7 @@ class RestoreTarget:
         }
 
     def replace_with(self, staged: Store) -> None:
-        """The read log is only added to: who read what since the backup is still true."""
+        """The read log and the runs are only added to: what happened since the backup is still true."""
         with staged.database.snapshot() as source:
             self._replace_state(source)
         with staged.read_log.database.snapshot() as source:
@@ -71,7 +72,10 @@ class RestoreTarget:
     def _replace_state(self, source: Connection) -> None:
         for table in SIGN_INS:
             self._stored.execute(delete(table))
+        keeps_runs = self.has_data and _installation(self._stored) == _installation(source)
         for table in lasting_tables("state"):
+            if keeps_runs and table in RUN_TABLES:
+                continue
             # Writers may be waiting for the head's row, so that one must stay the same row.
             in_place = table is tables.head and self.revision is not None
             if not in_place:
@@ -79,6 +83,8 @@ class RestoreTarget:
             statement = update(table) if in_place else insert(table)
             for batch in batches_of(source, table):
                 self._stored.execute(statement, [row._asdict() for row in batch])
+        if keeps_runs:
+            add_missing_runs(self._stored, source)
 
     def _add_reads(self, source: Connection) -> None:
         reads = read_tables.reads
@@ -94,6 +100,13 @@ class RestoreTarget:
                         del row["id"]
                 if rows:
                     self._read_log.execute(self._reads.upsert(table).on_conflict_do_nothing(), rows)
+
+
+def _installation(connection: Connection) -> bytes | None:
+    """The ciphertext of the installation's secret, which no rotation changes."""
+    sealed = tables.sealed.c
+    ciphertext: bytes | None = connection.scalar(select(sealed.ciphertext).where(sealed.revision == 0))
+    return ciphertext
 
 
 @contextmanager

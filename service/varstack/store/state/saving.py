@@ -8,6 +8,7 @@ from varstack.model.environments.environment import Environment
 from varstack.model.sets.entries import Entry, Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import VariableSet, changed_entries
 from varstack.store.database.connections import in_batches
+from varstack.store.runs.inputs import purge_inputs
 from varstack.store.state.proposals import slots_holding
 from varstack.store.state.rows import entry_place, module_place
 from varstack.store.state.tables import (
@@ -35,6 +36,8 @@ def save_draft(transaction: Transaction, draft: Draft) -> None:
         transaction.add(
             sensitive_names, environment=marked.environment, set_name=marked.set, variable=marked.variable
         )
+    for purged in draft.purged | draft.purged_pasts:
+        purge_inputs(transaction, purged)
     for purged in draft.purged:
         _destroy_keys(transaction, purged)
     for purged in draft.purged_pasts:

@@ -5,7 +5,7 @@ from sqlalchemy import Connection, delete, insert, select
 
 from varstack.model.repositories.records import Repositories, SyncRecord, SyncWrite
 from varstack.store.database.connections import AnyRow
-from varstack.store.state.tables import syncs
+from varstack.store.state.tables import revision_commits, syncs
 from varstack.store.state.transaction import Transaction
 from varstack.store.store import Store
 
@@ -28,6 +28,8 @@ def save_sync(transaction: Transaction, write: SyncWrite, makes_revision: bool) 
         return
     revision = transaction.stamp.revision if makes_revision else transaction.head.revision
     _replace(connection, write.managed_by, msgspec.structs.replace(write.record, revision=revision))
+    if makes_revision and write.record.commit:
+        connection.execute(insert(revision_commits), {"revision": revision, "commit_id": write.record.commit})
     for address in write.taken_from:
         if other := _locked_record(connection, address):
             _replace(connection, address, other.without(write.record, write.taken_settings))

@@ -252,6 +252,64 @@ deliveries = Table(
 # Each repository's last sync. It takes no revision, and no chain vouches for it.
 syncs = Table("syncs", metadata, key("managed_by"), required("record", Document))
 
+# The commit that a sync's revision was made from. No chain vouches for it.
+revision_commits = Table("revision_commits", metadata, key("revision", BigInteger), required("commit_id"))
+
+# A run takes no revision, and no chain vouches for it. Its row changes until it has ended.
+# `outcome_at` orders the runs that bear on whether a pair needs an apply, and is null for the others.
+# `applied_at` is the end of a whole, successful apply or destroy.
+runs = Table(
+    "runs",
+    metadata,
+    key("id"),
+    required("environment"),
+    required("module"),
+    required("command"),
+    Column("revision", BigInteger),
+    Column("version", Name),
+    Column("code", Name),
+    Column("fingerprint", Name),
+    Column("inputs", Document),
+    Column("overrides", Document),
+    required("partial", Boolean),
+    required("destroys", Boolean),
+    Column("plan_id", Name),
+    Column("commit_id", Name),
+    required("actor"),
+    required("actor_id"),
+    Column("claims", Document),
+    required("request_id"),
+    required("started_at", BigInteger),
+    required("heartbeat_at", BigInteger),
+    Column("ended_at", BigInteger),
+    Column("exit_status", Integer),
+    Column("has_changes", Boolean),
+    Column("succeeded", Boolean),
+    Column("outcome", Name),
+    Column("outcome_at", BigInteger),
+    Column("applied_at", BigInteger),
+    index("started_at", "id"),
+    *(
+        index(column, "started_at", "id")
+        for column in ("environment", "module", "actor", "command", "succeeded")
+    ),
+    *(index("environment", "module", column, "id") for column in ("outcome_at", "applied_at")),
+)
+
+# Each pair that has a run, so that finding every pair's last run takes one look for each.
+run_pairs = Table("run_pairs", metadata, key("environment"), key("module"))
+
+# The recorded value of a run's input, encrypted under a key that is derived from the installation's secret.
+run_inputs = Table(
+    "run_inputs",
+    metadata,
+    key("run"),
+    key("variable"),
+    required("environment"),
+    required("ciphertext", LargeBinary),
+    index("variable", "environment"),
+)
+
 audit = Table(
     "audit",
     metadata,

@@ -1,0 +1,1 @@
+"""Recording runs, and answering what was applied and what is pending."""
