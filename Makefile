@@ -31,6 +31,7 @@ bench: .venv/installed-dev
 openapi: .venv/installed
 	$(BIN)/python -m varstack.api.spec > openapi.yaml.new
 	mv openapi.yaml.new openapi.yaml
+	$(BIN)/python -m varstack.api.client_types openapi.yaml > service/varstack/cli/api_types.pyi
 
 codes: .venv/installed
 	$(BIN)/python -m varstack.api.code_table > docs/diagnostics.md

@@ -6,6 +6,7 @@ import yaml
 from openapi_spec_validator import validate
 
 from tests.support.programs import ROOT
+from varstack.api.client_types import stub_text
 from varstack.api.problems import STATUS
 from varstack.api.spec import spec_text
 from varstack.model.refusals import Code
@@ -27,6 +28,10 @@ def database():
 
 def test_the_spec_is_not_stale():
     assert spec_text() == TEXT, "run: make openapi"
+
+
+def test_the_command_lines_types_are_not_stale():
+    assert stub_text(SPEC) == (ROOT / "service/varstack/cli/api_types.pyi").read_text(), "run: make openapi"
 
 
 def test_the_spec_is_valid_openapi():

@@ -3,9 +3,11 @@
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from typing import cast
 
 import click
 
+from varstack.cli.api_types import EntryBody, SecretRefBody, ValuesBody
 from varstack.cli.failures import CommandError
 from varstack.cli.output.terminal import is_terminal, printable
 from varstack.cli.value_paths import ValuePath, split_target
@@ -16,7 +18,10 @@ FORMS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl"}
 
 
 def assignments(words: Sequence[str]) -> list[tuple[ValuePath, str]]:
-    """Empty for a name alone. No message quotes a word, which may be a secret."""
+    """Each path with its text, from the arguments. It is empty for a name alone.
+
+    No message quotes an argument, which may be a secret.
+    """
     # With a "=" in the second word, the first is more likely an environment that lacks its -e.
     if len(words) == 2 and not any("=" in word for word in words):
         return [(split_target(words[0])[0], words[1])]
@@ -30,8 +35,8 @@ def assignments(words: Sequence[str]) -> list[tuple[ValuePath, str]]:
     return given
 
 
-def entries_of(contents: Sequence[tuple[ValuePath, Mapping[str, object]]]) -> dict[str, Document]:
-    """By name. The paths into one value make one patch."""
+def entries_of(contents: Sequence[tuple[ValuePath, Mapping[str, object]]]) -> dict[str, EntryBody]:
+    """The entries by name. The paths into one value make one patch."""
     entries: dict[str, Document] = {}
     for target, content in contents:
         if not target.pointer:
@@ -39,26 +44,36 @@ def entries_of(contents: Sequence[tuple[ValuePath, Mapping[str, object]]]) -> di
             continue
         entry = entries.setdefault(target.name, {"patch": []})
         entry["patch"].append(
-            target.setting({form: it for form, it in content.items() if form in FORMS.values()})
+            target.setting({form: text for form, text in content.items() if form in FORMS.values()})
         )
         entry |= {name: flag for name, flag in content.items() if name not in FORMS.values()}
-    return entries
+    return cast(dict[str, EntryBody], entries)
 
 
-def values_body(entries: Mapping[str, Document | None], module: str | None, set_name: str | None) -> Document:
+def values_body(
+    entries: Mapping[str, EntryBody | None], module: str | None, set_name: str | None
+) -> ValuesBody:
     """The body of a write for which the service chooses the sets, unless one is named."""
-    return {"variables": entries} | {name: it for name, it in (("module", module), ("set", set_name)) if it}
+    body: ValuesBody = {"variables": dict(entries)}
+    if module:
+        body["module"] = module
+    if set_name:
+        body["set"] = set_name
+    return body
 
 
-def content_from(name: str, text: str, form: str) -> Document:
+def content_from(name: str, text: str, form: str) -> EntryBody:
     try:
-        return {FORMS[form]: exact_json.read_document(text) if form == "json" else text}
+        return cast(EntryBody, {FORMS[form]: exact_json.read_document(text) if form == "json" else text})
     except ValueError as failure:
         raise CommandError("invalid_json", f"the value of {name} is not valid JSON", str(failure)) from None
 
 
-def read_content(name: str, form: str) -> Document:
-    """One line loses its line ending, as from `echo`. Several, such as a key file's, stay as they are."""
+def read_content(name: str, form: str) -> EntryBody:
+    """Read a value from stdin or a hidden prompt.
+
+    One line loses its line ending, and several stay as they are.
+    """
     if is_terminal(sys.stdin):
         text = click.prompt(
             f"Secret value of {printable(name)}", hide_input=True, confirmation_prompt="Again", err=True
@@ -79,7 +94,7 @@ def read_content(name: str, form: str) -> Document:
     return content_from(name, text, form)
 
 
-def reference_from(text: str, version: str | None) -> Document:
+def reference_from(text: str, version: str | None) -> SecretRefBody:
     store, _, address = text.partition(":")
     path, mark, key = address.partition("#")
     if not (store and path) or (mark and not key):

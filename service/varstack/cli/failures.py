@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import click
 
-from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
+from varstack.cli.api_types import DiagnosticView, Problem, Report
+from varstack.cli.output.diagnostics import make_diagnostic, show_diagnostics
 from varstack.cli.output.results import wants_json
 from varstack.cli.output.terminal import print_json
 from varstack.model.exact_json import Document
@@ -27,7 +28,9 @@ _REPORTED_VALUES = ("variables", "locals", "outputs", "tfvars")
 
 
 class CommandError(click.ClickException):
-    """`summary` says what is wrong and `detail` what to do. With `--json` it is on stdout too, as a problem.
+    """A command's failure.
+
+    `summary` says what is wrong and `detail` what to do. `--json` prints it on stdout too.
 
     `diagnostics` are in the API's form, and their files are relative to `folder`.
     """
@@ -37,7 +40,7 @@ class CommandError(click.ClickException):
         code: str,
         summary: str,
         detail: str = "",
-        diagnostics: Iterable[Document] = (),
+        diagnostics: Iterable[DiagnosticView] = (),
         folder: str = "",
     ) -> None:
         super().__init__(summary)
@@ -55,43 +58,56 @@ class CommandError(click.ClickException):
         if self._as_json:
             print_json({name: part for name, part in self.problem.items() if name not in _REPORTED_VALUES})
 
-    def lines(self) -> list[Document]:
+    def lines(self) -> list[DiagnosticView]:
         """The diagnostics to show."""
-        return [*self.diagnostics, diagnostic("error", self.code, self.message, self.detail)]
+        return [*self.diagnostics, make_diagnostic("error", self.code, self.message, self.detail)]
 
 
 class ProblemError(CommandError):
     """The service refused a request. `problem` is its whole answer, such as a report with its errors."""
 
-    def __init__(self, status: int, problem: Document) -> None:
+    def __init__(self, status: int, problem: Problem) -> None:
         summary, detail = _wording(problem)
         if status >= 500 and "request_id" in problem:
             detail = f"{detail} The request's id is {problem['request_id']}.".strip()
         summary = re.sub(r"^[A-Z](?=[a-z ])", lambda first: first[0].lower(), summary)
         super().__init__(problem["code"], summary, detail, problem.get("diagnostics") or ())
         self.status = status
-        self.problem = problem
+        self.problem = dict(problem)
+
+    @property
+    def report(self) -> Report | None:
+        """The report, if the refusal is of values that are not valid."""
+        return cast(Report, self.problem) if "variables" in self.problem else None
 
     def add_advice(self, advice: str) -> None:
         self.detail = f"{self.detail}\n{advice}".strip()
         self.problem["detail"] += f" {advice}"
-        for found in self.diagnostics[:1]:
-            found["detail"] = f"{found.get('detail') or ''}\n{advice}".strip()
+        for diagnostic in self.diagnostics[:1]:
+            diagnostic["detail"] = f"{diagnostic.get('detail') or ''}\n{advice}".strip()
 
-    def lines(self) -> list[Document]:
-        """Where there are errors among its diagnostics, the problem's own detail only repeats the first."""
-        if self.code == "would_break" or not any(found["severity"] == "error" for found in self.diagnostics):
+    def lines(self) -> list[DiagnosticView]:
+        """The diagnostics to show.
+
+        If any is an error, the problem's own detail is left out, as it only repeats that.
+        """
+        if self.code == "would_break" or not any(
+            diagnostic["severity"] == "error" for diagnostic in self.diagnostics
+        ):
             return super().lines()
         if place := self.problem.get("set"):
-            return [{"environment": place, **found} for found in self.diagnostics]
+            return [{"environment": place, **diagnostic} for diagnostic in self.diagnostics]
         return self.diagnostics
 
 
-def _wording(problem: Document) -> tuple[str, str]:
+def _wording(problem: Problem) -> tuple[str, str]:
     """What is wrong, and what to do."""
     summary, advice = problem.get("summary") or problem["detail"].removesuffix("."), problem.get("advice")
     if problem["code"] == "would_break":
-        shown = any(found.get("module") or found.get("source") for found in problem.get("diagnostics") or ())
+        shown = any(
+            diagnostic.get("module") or diagnostic.get("source")
+            for diagnostic in problem.get("diagnostics") or ()
+        )
         errors = "these errors" if shown else "errors to a module outside the token's grants"
         summary, advice = f"Nothing was saved, because it would bring {errors}", None
     elif problem["code"] == "etag_mismatch" and problem.get("reason") != "collision":
@@ -100,8 +116,8 @@ def _wording(problem: Document) -> tuple[str, str]:
     return summary, " ".join(filter(None, [advice, ADVICE.get(problem.get("reason", ""))]))
 
 
-def needs_whole(failure: ImportError) -> Exception:
-    """The one-file client leaves out each of varstack's modules that needs the engine."""
+def needs_full_package(failure: ImportError) -> Exception:
+    """The error for a command that the one-file client lacks, because it needs the engine."""
     if not (failure.name or "").startswith("varstack."):
         return failure
     summary = "this needs the whole of varstack, and varstack.pyz is only its client"

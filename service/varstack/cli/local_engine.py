@@ -1,21 +1,21 @@
-"""For the commands that run the engine here: its limits, and its diagnostics in the API's form."""
+"""Support for commands that run the engine locally: its limits, and its diagnostics in the API's form."""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.model import exact_json
-from varstack.model.exact_json import Document
 from varstack.operations.views.base import encode
 from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.settings import SetupError, read_settings
 
 
 def local_limits() -> Limits:
-    """The VARSTACK_MAX_ settings count here as they do on the server."""
+    """The engine's limits, from the same VARSTACK_MAX_ settings as on the server."""
     try:
         return read_settings(
             {name: text for name, text in os.environ.items() if name.startswith("VARSTACK_MAX_")}
@@ -24,7 +24,7 @@ def local_limits() -> Limits:
         raise CommandError("invalid_setting", str(failure)) from None
 
 
-def as_documents(diagnostics: Iterable[Diagnostic]) -> list[Document]:
+def as_documents(diagnostics: Iterable[Diagnostic]) -> list[DiagnosticView]:
     return list(exact_json.read_document(encode(diagnostic_views(diagnostics))))
 
 

@@ -1,4 +1,4 @@
-"""The folders around a local root module, as far as its files may be taken from them."""
+"""Reading the folders around a local root module, within the bounds that its upload may reach."""
 
 import os
 import posixpath
@@ -26,7 +26,7 @@ def find_top(folder: Path, root: Path | None) -> Path:
     """`root` if it is given, else the git work tree that holds the folder, else the folder itself."""
     real = folder.resolve()
     if root is None:
-        return next((each for each in (real, *real.parents) if (each / ".git").exists()), real)
+        return next((path for path in (real, *real.parents) if (path / ".git").exists()), real)
     if not real.is_relative_to(root.resolve()):
         summary = f"{real} is not inside {root.resolve()}"
         raise CommandError("invalid_arguments", summary, "Give as --root a folder that holds the module.")
@@ -34,7 +34,10 @@ def find_top(folder: Path, root: Path | None) -> Path:
 
 
 class LocalFolders:
-    """Paths are from the root module's folder. `.terraform` stands for TF_DATA_DIR, if that is set."""
+    """The files that a local root module can reach.
+
+    Paths are from the root module's folder. `.terraform` stands for TF_DATA_DIR, if that is set.
+    """
 
     def __init__(self, folder: Path, top: Path, dialect: Dialect) -> None:
         self.folder, self.top, self.dialect = folder.resolve(), top, dialect
@@ -46,9 +49,10 @@ class LocalFolders:
     @cached_property
     def records(self) -> Mapping[str, Record]:
         file = self.place(RECORDS)
-        found = read_records(read_bytes(file) if file.is_file() else None)
+        records = read_records(read_bytes(file) if file.is_file() else None)
         return {
-            key: msgspec.structs.replace(each, dir=self._installed(each.dir)) for key, each in found.items()
+            key: msgspec.structs.replace(record, dir=self._installed(record.dir))
+            for key, record in records.items()
         }
 
     def _installed(self, folder: str) -> str:
@@ -56,7 +60,7 @@ class LocalFolders:
         return f"{_DATA}/{path.relative_to(data).as_posix()}" if path.is_relative_to(data) else folder
 
     def place(self, name: str) -> Path:
-        """Where it is on the disk."""
+        """The file's path on the disk."""
         if name.startswith(INSTALLED):
             return self._data / name.removeprefix(f"{_DATA}/")
         return self.folder / name
@@ -75,7 +79,10 @@ class LocalFolders:
         return {name: files[name] for name in configuration_files(files, self.dialect)}
 
     def own_files(self, folder: str) -> dict[str, bytes]:
-        """Those of either dialect. A child has none if any is ignored, since it would then seem wrong."""
+        """The folder's configuration files, of either dialect.
+
+        A child with an ignored one has none, as it is incomplete.
+        """
         if folder not in self._configurations:
             names = self.own_names(folder)
             wanted = folder == "." or all(may_be_kept(name) and not self.ignores(name) for name in names)
@@ -83,7 +90,10 @@ class LocalFolders:
         return self._configurations[folder]
 
     def own_names(self, folder: str) -> list[str]:
-        """A broken link counts: Terraform fails on one, so reading it must fail here too."""
+        """The names of the folder's configuration files.
+
+        A broken link counts, so that it fails here as in Terraform.
+        """
         return [
             name
             for name in self._entries("" if folder == "." else f"{folder}/")
@@ -96,7 +106,7 @@ class LocalFolders:
         ]
 
     def names_in(self, span: Span) -> Iterator[str]:
-        """The files that it holds, and each folder that is not looked into, with a slash at its end."""
+        """The files in the span, and each folder that is not looked into, with a slash at its end."""
         if span.suffix is None:
             if os.path.lexists(self.place(span.prefix)):
                 yield span.prefix
@@ -113,11 +123,11 @@ class LocalFolders:
                     yield inside
                 elif may_be_kept(inside):
                     pending.append(inside)
-                elif any(span.holds(f"{inside}{each.name}") for each in path.rglob("*")):
+                elif any(span.holds(f"{inside}{file.name}") for file in path.rglob("*")):
                     yield inside
 
     def get(self, name: str, /) -> bytes | None:
-        """A file that is not configuration. None if it is to be left behind."""
+        """The content of a file that is not configuration, or None if it may not be sent."""
         return read_bytes(self.place(name)) if self.may_send(name) else None
 
     def may_send(self, name: str) -> bool:
@@ -142,7 +152,10 @@ class LocalFolders:
         return real != Path(os.path.normpath(self.place(name))) and not name.startswith(INSTALLED)
 
     def ignores(self, name: str) -> bool:
-        """Not an installed child: a remote run, for which `.terraform/` is ignored, installs its own."""
+        """Whether `.terraformignore` names the file.
+
+        An installed child is never ignored, though `.terraform/` is.
+        """
         return not name.startswith(INSTALLED) and self._ignore.ignores(
             (from_top(name, self.path) or "") + "/" * name.endswith("/")
         )

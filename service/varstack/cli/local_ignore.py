@@ -21,14 +21,20 @@ class _Rule(NamedTuple):
 
 
 class IgnoreFiles:
-    """The one in each folder holds for all that is under it. The last rule that matches decides."""
+    """The rules of all `.terraformignore` files.
+
+    Each holds for its folder, and the last rule that matches decides.
+    """
 
     def __init__(self, top: Path) -> None:
         self._top = top
         self._rules: dict[str, list[_Rule]] = {}
 
     def ignores(self, name: str) -> bool:
-        """`name` is from the top. A folder's ends in a slash, and counts only if all in it is ignored."""
+        """Whether a path from the top is ignored.
+
+        A folder's ends in a slash, and counts only if all in it is ignored.
+        """
         ignored, name = False, normalize("NFC", name)
         for start in (0, *(slash.end() for slash in re.finditer("/(?=.)", name))):
             for rule in self._rules_in(name[:start]):

@@ -4,10 +4,10 @@ import os
 import posixpath
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
+from varstack.cli.api_types import InputsBody
 from varstack.cli.failures import CommandError, file_error
-from varstack.model.exact_json import Document
 
 ENV_PREFIX = "TF_VAR_"
 _FIRST_FILES = ("terraform.tfvars", "terraform.tfvars.json")
@@ -24,8 +24,11 @@ class Argument(NamedTuple):
         return f"<{self.kind} argument>"
 
 
-def read_inputs(folder: Path, environ: Mapping[str, str], arguments: Iterable[Argument] = ()) -> Document:
-    """`env_vars`, `files` and `args`, each only if it has something. A var file's path is from `folder`."""
+def read_inputs(folder: Path, environ: Mapping[str, str], arguments: Iterable[Argument] = ()) -> InputsBody:
+    """The `env_vars`, `files` and `args` that Terraform would read in `folder`.
+
+    An empty field is left out.
+    """
     env_vars = {
         _as_terraform_reads(name, name): _as_terraform_reads(text, name)
         for name, text in environ.items()
@@ -35,14 +38,14 @@ def read_inputs(folder: Path, environ: Mapping[str, str], arguments: Iterable[Ar
     return _inputs(folder, env_vars, files, arguments)
 
 
-def read_arguments(arguments: Iterable[Argument]) -> Document:
+def read_arguments(arguments: Iterable[Argument]) -> InputsBody:
     """The inputs for these arguments alone."""
     return _inputs(Path(), {}, {}, arguments)
 
 
 def _inputs(
     folder: Path, env_vars: dict[str, str], files: dict[str, str], arguments: Iterable[Argument]
-) -> Document:
+) -> InputsBody:
     names = {os.path.realpath(folder / name): name for name in files}
     args = [
         {kind: _label(_add_file(folder, text, files, names))}
@@ -55,7 +58,7 @@ def _inputs(
         "files": {_label(name): text for name, text in files.items()},
         "args": args,
     }
-    return {field: given for field, given in inputs.items() if given}
+    return cast(InputsBody, {field: given for field, given in inputs.items() if given})
 
 
 def automatic_files(folder: Path) -> list[str]:
@@ -69,7 +72,7 @@ def automatic_files(folder: Path) -> list[str]:
 
 
 def _add_file(folder: Path, path: str, files: dict[str, str], names: dict[str, str]) -> str:
-    """The file's name in `files`. It is read once, since it may be a pipe."""
+    """Read a var file into `files`, and give its name there. It is read only once, since it may be a pipe."""
     if not path:
         raise CommandError("invalid_arguments", "a -var-file names no file", "Is a shell variable unset?")
     name, real = posixpath.normpath(path), os.path.realpath(folder / path)

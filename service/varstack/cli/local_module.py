@@ -8,19 +8,19 @@ from typing import NamedTuple
 
 import msgspec
 
+from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError, ProblemError, file_error
 from varstack.cli.local_folders import LocalFolders, find_top, is_plan
 from varstack.cli.local_ignore import IGNORE_FILE
 from varstack.cli.local_inputs import read_bytes, read_text
-from varstack.cli.output.diagnostics import diagnostic
-from varstack.cli.output.results import some_of
+from varstack.cli.output.diagnostics import make_diagnostic
+from varstack.cli.output.results import name_list
 from varstack.engine.bundle.dialects import Dialect, is_configuration, spell_endings
 from varstack.engine.bundle.files import Bundle, assemble, list_missed
 from varstack.engine.bundle.manifest import Manifest
 from varstack.engine.bundle.paths import from_root, is_dropped, is_metadata
 from varstack.engine.bundle.reach import Obstacle, Reach, UnreadChild, find_reach
 from varstack.engine.limits import DEFAULT_LIMITS, LimitError, Limits
-from varstack.model.exact_json import Document
 
 _PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY")
 _LARGEST_SHOWN = 5
@@ -39,14 +39,17 @@ _REMEDIES = {
 
 
 class LocalModule(NamedTuple):
-    """`notes` say, as diagnostics in the API's form, which children were not read and how to get them."""
+    """A local module's bundle. `notes` say which children were not read, and how to get them."""
 
     folder: Path
     bundle: Bundle
-    notes: list[Document]
+    notes: list[DiagnosticView]
 
     def texts(self) -> dict[str, str]:
-        """As the API's `files` or `module_files`, which can't carry what isn't text. That becomes unknown."""
+        """The files as text, for a JSON request.
+
+        A binary file is marked as unread, and so becomes unknown.
+        """
         texts, binary = {}, []
         view = self.bundle.view()
         for name, data in self.bundle.files.items():
@@ -107,9 +110,11 @@ def _dialect_of(folder: Path, asked: Dialect | None) -> Dialect:
 
 def _gather(disk: LocalFolders, reach: Reach, limits: Limits) -> tuple[dict[str, bytes], Manifest]:
     files = {name: data for folder in reach.folders for name, data in disk.own_files(folder).items()}
-    found = {name for span in reach.spans for name in disk.names_in(span)} - files.keys()
+    readable = {name for span in reach.spans for name in disk.names_in(span)} - files.keys()
     # Part of another folder's configuration could be taken for a whole module.
-    wanted = (name for name in found if not is_configuration(name, Dialect.OPENTOFU) and disk.may_send(name))
+    wanted = (
+        name for name in readable if not is_configuration(name, Dialect.OPENTOFU) and disk.may_send(name)
+    )
     sizes = {name: disk.place(name).stat().st_size for name in wanted}
     everything = sizes | {name: len(data) for name, data in files.items()}
     if sum(everything.values()) > limits.unpacked_bytes or len(everything) > limits.archive_files:
@@ -123,7 +128,7 @@ def _gather(disk: LocalFolders, reach: Reach, limits: Limits) -> tuple[dict[str,
             files[name] = data
     return files, Manifest(
         tuple(sorted(reach.spans, key=str)),
-        tuple(sorted(list_missed(found - files.keys()))),
+        tuple(sorted(list_missed(readable - files.keys()))),
         tuple(sorted(filter(disk.is_linked, files))),
         reach.links,
     )
@@ -138,7 +143,7 @@ def _advice_on_size(sizes: Mapping[str, int]) -> str:
 
 
 def _left_behind(disk: LocalFolders, prefix: str) -> Iterator[str]:
-    """What lies in the root's folder and may hold secrets."""
+    """The files in the root's folder that are not sent, because they may hold secrets."""
     for path in disk.place(prefix).iterdir():
         name = prefix + path.name + "/" * path.is_dir()
         if is_dropped(name) and not is_metadata(name):
@@ -151,14 +156,18 @@ def _left_behind(disk: LocalFolders, prefix: str) -> Iterator[str]:
             yield name
 
 
-def _notes(folder: Path, disk: LocalFolders, unread: list[UnreadChild]) -> Iterator[Document]:
+def _notes(folder: Path, disk: LocalFolders, unread: list[UnreadChild]) -> Iterator[DiagnosticView]:
     program = "tofu" if disk.dialect is Dialect.OPENTOFU else "terraform"
     for obstacle, (why, remedy) in _REMEDIES.items():
         keys = sorted({child.key for child in unread if child.obstacle is obstacle})
         if addresses := [".".join(f"module.{name}" for name in key.split(".")) for key in keys]:
             verb = "it is" if len(keys) == 1 else "they are"
-            summary = f"the rules of {some_of(addresses)} are not checked: {verb} {why.format(top=disk.top)}"
-            yield diagnostic("info", "child_not_read", summary, remedy.format(program=program, folder=folder))
+            summary = (
+                f"the rules of {name_list(addresses)} are not checked: {verb} {why.format(top=disk.top)}"
+            )
+            yield make_diagnostic(
+                "info", "child_not_read", summary, remedy.format(program=program, folder=folder)
+            )
     if disk.dialect is Dialect.TERRAFORM and (others := disk.own_files(".").keys() - disk.configuration(".")):
-        summary = f"Terraform does not read {some_of(sorted(others))}"
-        yield diagnostic("warning", "other_dialect", summary, "For OpenTofu, add --dialect opentofu.")
+        summary = f"Terraform does not read {name_list(sorted(others))}"
+        yield make_diagnostic("warning", "other_dialect", summary, "For OpenTofu, add --dialect opentofu.")

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from varstack import __version__
-from varstack.cli.failures import needs_whole
+from varstack.cli.failures import needs_full_package
 from varstack.cli.streams import guarded_streams
 
 # Each command's module under `varstack.cli`. It is imported only when the command is used.
@@ -95,7 +95,7 @@ def _without_engine() -> Iterator[None]:
     try:
         yield
     except ImportError as failure:
-        raise needs_whole(failure) from None
+        raise needs_full_package(failure) from None
 
 
 @contextmanager

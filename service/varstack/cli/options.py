@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import click
 from click.core import ParameterSource
 
-from varstack.cli.client.service import connect, route
+from varstack.cli.api_types import Page, Route, VariableName
+from varstack.cli.client.service import connect
 from varstack.cli.failures import CommandError
 from varstack.cli.output.results import WANTS_JSON, WANTS_OVERRIDE
 from varstack.cli.output.terminal import Styled, note
@@ -24,7 +25,8 @@ def names_in(collection: str) -> Completer:
 
     def complete(_context: click.Context, _parameter: click.Parameter, start: str) -> list[str]:
         try:
-            items = connect(_COMPLETION_SECONDS, retries=0).items(route(collection))
+            path = cast(Route[Page[VariableName], None], f"/v1/{collection}")
+            items = connect(_COMPLETION_SECONDS, retries=0).items(path)
             return [item["name"] for item in items if item["name"].startswith(start)]
         except CommandError:
             return []
@@ -50,7 +52,7 @@ def prefixed(kind: str) -> Callable[[click.Context, click.Parameter, str | None]
 
 
 def filter_option(name: str) -> Callable[[F], F]:
-    """`-e` or `-m` where it narrows what would else be everything."""
+    """The option `-e` or `-m`, for a command that covers everything without it."""
     return _name_option(name, False, f"Only this {name}.", callback=_note_narrowing)
 
 
@@ -79,7 +81,7 @@ def _name_option(name: str, required: bool, text: str, **options: Any) -> Callab
 
 
 def _noted_flag(flag: str, key: str, text: str) -> Callable[[F], F]:
-    """A flag that the command's function isn't given, since shared code asks for it."""
+    """A flag that is kept in click's context for shared code, and not passed to the command's function."""
 
     def note_it(context: click.Context, _parameter: click.Parameter, wanted: bool) -> None:
         context.meta[key] = wanted
@@ -133,7 +135,7 @@ output_option = click.option(
 )
 
 
-def together(*options: Callable[[F], F]) -> Callable[[F], F]:
+def combine_options(*options: Callable[[F], F]) -> Callable[[F], F]:
     """Several options as one decorator."""
 
     def decorate(function: F) -> F:
@@ -146,7 +148,7 @@ def together(*options: Callable[[F], F]) -> Callable[[F], F]:
 
 def write_options(function: F) -> F:
     """Gives a command `message`, `dry_run` and `force`, the parameters of every write in the API."""
-    return together(
+    return combine_options(
         click.option("--message", help="Why, for the audit trail."),
         click.option("--dry-run", is_flag=True, help="Show the effect, but save nothing."),
         click.option("--force", is_flag=True, help="Save it even if it brings a new error."),
@@ -161,7 +163,7 @@ emergency_option = click.option(
 
 def reviewed_write_options(function: F) -> F:
     """`write_options`, and `propose` and `emergency`, for a write that may touch an environment."""
-    return together(
+    return combine_options(
         write_options,
         click.option("--propose", is_flag=True, help="If it needs a review, ask for one."),
         emergency_option,

@@ -1,4 +1,4 @@
-"""`varstack serve`."""
+"""`varstack serve`: start the service."""
 
 import click
 

@@ -15,7 +15,10 @@ def read_time(text: str) -> datetime:
 
 
 class Time(click.ParamType[str]):
-    """Gives the API's form. A span such as `7d` counts from now, in `direction`: -1 back, or 1 on."""
+    """An option's time, given back in the API's form.
+
+    A span such as `7d` counts from now, back if `direction` is -1.
+    """
 
     name = "time"
 
@@ -36,7 +39,7 @@ class Time(click.ParamType[str]):
 
 
 class TimeOrNever(Time):
-    """`never` gives empty text."""
+    """A time, or `never`, which gives empty text."""
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
         return "" if value == "never" else super().convert(value, param, ctx)

@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 import click
 
-from varstack.model.exact_json import Document
+from varstack.cli.api_types import PatchStepBody
 
 _STEP = r"""\.(?P<key>[^\W\d][\w-]*)|\[(?P<index>[0-9]+|\+)\]|\[(?P<quoted>"(?:[^"\\]|\\.)*")\]"""
 _TARGET = re.compile(rf"(?P<name>[^.\[=]*)(?P<steps>(?:{_STEP})*)")
@@ -15,22 +17,30 @@ _APPEND = "+"
 
 @dataclass(frozen=True, slots=True)
 class ValuePath:
-    """`pointer` is empty for the whole value. `is_index` says that it ends at an element that is there."""
+    """A path into a value.
+
+    `pointer` is empty for the whole, and `is_index` says that it ends at an existing element.
+    """
 
     name: str
     pointer: str = ""
     is_index: bool = False
 
-    def setting(self, content: Document) -> Document:
-        """The step of a patch."""
-        return {"op": "replace" if self.is_index else "add", "path": self.pointer, **content}
+    def setting(self, content: Mapping[str, object]) -> PatchStepBody:
+        """The patch step that puts this content at the path."""
+        return cast(
+            PatchStepBody, {"op": "replace" if self.is_index else "add", "path": self.pointer, **content}
+        )
 
-    def removal(self) -> Document:
+    def removal(self) -> PatchStepBody:
         return {"op": "remove", "path": self.pointer}
 
 
 def split_target(word: str) -> tuple[ValuePath, str | None]:
-    """What it names, and the text after its `=` if it has one. No message quotes the word."""
+    """Split an argument into its path and the text after its `=`, if it has one.
+
+    No message quotes the argument.
+    """
     target = _TARGET.match(word)
     assert target, "an empty name matches too"
     rest = word[target.end() :]

@@ -35,7 +35,7 @@ def build() -> bytes:
 
 
 def checksum_line() -> str:
-    """As `sha256sum --check` reads it."""
+    """The client's checksum, in the form that `sha256sum --check` reads."""
     return f"{hashlib.sha256(build()).hexdigest()}  {NAME}\n"
 
 
@@ -61,7 +61,7 @@ def _is_light(name: str) -> bool:
 
 
 def _imports(name: str, at_once: bool) -> Iterator[str]:
-    """Its package, and what it imports: as it is loaded, or at any time."""
+    """The module's package and its imports: those at its top level if `at_once`, and else all."""
     yield name.rpartition(".")[0] or name
     tree = ast.parse((_source(name) or Path()).read_bytes())
     for node in tree.body if at_once else ast.walk(tree):
@@ -73,7 +73,7 @@ def _imports(name: str, at_once: bool) -> Iterator[str]:
 
 
 def _source(name: str) -> Path | None:
-    """None unless it is one of varstack's modules."""
+    """The module's file, or None unless it is one of varstack's."""
     stem = _TOP.joinpath(*name.split("."))
     paths = (stem.with_suffix(".py"), stem / "__init__.py") if name.partition(".")[0] == "varstack" else ()
     return next(filter(Path.is_file, paths), None)

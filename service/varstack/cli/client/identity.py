@@ -3,7 +3,8 @@
 import os
 from urllib.parse import urlencode
 
-from varstack.cli.client.transport import Request, Transport, split_url
+from varstack.cli.client.messages import Request, split_url
+from varstack.cli.client.transport import Transport
 from varstack.cli.failures import CommandError
 from varstack.cli.output import github
 from varstack.model import exact_json
@@ -15,7 +16,7 @@ def job_identity(audience: str, transport: Transport) -> str:
         return jwt
     address = os.environ.get("ACTIONS_ID_TOKEN_REQUEST_URL")
     if address and os.environ.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN"):
-        return _ask_github(address, audience, transport)
+        return _github_token(address, audience, transport)
     if github.on_github():
         detail = "Give the job `permissions: id-token: write`, so that it can sign in by itself."
     elif os.environ.get("GITLAB_CI"):
@@ -36,7 +37,7 @@ def bearer(token: str, origin: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {token}"}
 
 
-def _ask_github(address: str, audience: str, transport: Transport) -> str:
+def _github_token(address: str, audience: str, transport: Transport) -> str:
     url = split_url(address, "ACTIONS_ID_TOKEN_REQUEST_URL")
     url = url._replace(query="&".join(filter(None, [url.query, urlencode({"audience": audience})])))
     headers = bearer(os.environ["ACTIONS_ID_TOKEN_REQUEST_TOKEN"], "ACTIONS_ID_TOKEN_REQUEST_TOKEN")

@@ -1,20 +1,23 @@
-"""Questions to the service that several commands ask."""
+"""Requests that several commands make."""
 
 from itertools import islice
+from typing import TypeVar
 
+from varstack.cli.api_types import Page, Route, SetOutcome, SetView
 from varstack.cli.client.service import Client, route
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output.terminal import Styled, note
-from varstack.model.exact_json import Document
 
 LARGEST_PAGE = 1000
 
-
-def set_route(environment: str, name: str, *rest: str) -> str:
-    return route("environments", environment, "sets", name, *rest)
+T = TypeVar("T")
 
 
-def find_set(client: Client, environment: str, name: str) -> Document | None:
+def set_route(environment: str, name: str) -> Route[SetView, SetOutcome]:
+    return route("environments", environment, "sets", name)
+
+
+def find_set(client: Client, environment: str, name: str) -> SetView | None:
     """The set, redacted, or None if the environment has none of that name."""
     try:
         return client.get(set_route(environment, name))
@@ -24,22 +27,22 @@ def find_set(client: Client, environment: str, name: str) -> Document | None:
         raise
 
 
-def all_of(client: Client, path: str, **query: object) -> list[Document]:
+def list_all(client: Client, path: Route[Page[T], object], **query: object) -> list[T]:
     return list(client.items(path, **query, limit=LARGEST_PAGE))
 
 
-def own_sets(client: Client, environment: str) -> dict[str, Document]:
+def own_sets(client: Client, environment: str) -> dict[str, SetView]:
     """The environment's own sets, redacted, by `environment/set`."""
     return {
         f"{environment}/{own['name']}": own
-        for own in all_of(client, route("environments", environment, "sets"))
+        for own in list_all(client, route("environments", environment, "sets"))
     }
 
 
 def search_audit(
-    client: Client, path: str, limit: int, environment: str | None, **filters: object
-) -> list[Document]:
-    """A mistyped name must not pass for an environment with no past, so it raises ProblemError."""
+    client: Client, path: Route[Page[T], object], limit: int, environment: str | None, **filters: object
+) -> list[T]:
+    """The newest matching items. An environment that never existed raises ProblemError."""
     items = _newest(client, path, limit, environment=environment, **filters)
     # A deleted environment still has its history.
     if (
@@ -51,10 +54,10 @@ def search_audit(
     return items
 
 
-def _newest(client: Client, path: str, limit: int, **query: object) -> list[Document]:
+def _newest(client: Client, path: Route[Page[T], object], limit: int, **query: object) -> list[T]:
     """The first `limit` items, or all for 0. If there are more, a note says so."""
     if not limit:
-        return all_of(client, path, **query)
+        return list_all(client, path, **query)
     items = list(islice(client.items(path, **query, limit=min(limit + 1, LARGEST_PAGE)), limit + 1))
     if len(items) > limit:
         note(Styled(f"Showing the newest {limit:,}. --limit 0 shows all.", "faint"))
@@ -62,7 +65,7 @@ def _newest(client: Client, path: str, limit: int, **query: object) -> list[Docu
 
 
 def used_modules(client: Client, environment: str, revision: str | None = None) -> list[str]:
-    """For a command that was given no module. Raises CommandError if the environment names none."""
+    """The modules that the environment uses. Raises CommandError if it names none."""
     if uses := client.get(route("environments", environment), revision=revision)["uses"]:
         return sorted(uses)
     raise CommandError(

@@ -13,7 +13,7 @@ from urllib3 import BaseHTTPResponse, Retry
 from urllib3.exceptions import HTTPError, InvalidHeader, MaxRetryError, ReadTimeoutError
 
 from varstack import __version__
-from varstack.cli.client.transport import MAY_HAVE_APPLIED, PROBLEM_TYPE, Request, Response, Transport
+from varstack.cli.client.messages import MAY_HAVE_APPLIED, PROBLEM_TYPE, Request, Response
 from varstack.cli.failures import CommandError
 from varstack.cli.output.terminal import Styled, note
 from varstack.outbound import (
@@ -31,14 +31,16 @@ _CHUNK_BYTES = 1 << 16
 _HEADERS = {"User-Agent": f"varstack/{__version__} Python/{sys.version.split()[0]}", "Connection": "close"}
 
 
-def send(transport: Transport, request: Request, streamed: bool) -> Response:
+def send(
+    request: Request, streamed: bool, timeout: float, most_retries: int, ca_cert: str | None
+) -> Response:
     url = request.url.geturl()
     try:
         proxy = proxy_for(url)
     except ProxySettingError as failure:
         raise CommandError("invalid_setting", str(failure)) from None
     retries = _Retries(
-        transport.retries,
+        most_retries,
         allowed_methods=None,
         status_forcelist=(429, 502, 503, 504),
         respect_retry_after_header=False,
@@ -47,8 +49,8 @@ def send(transport: Transport, request: Request, streamed: bool) -> Response:
         backoff_jitter=FIRST_PAUSE / 2,
         backoff_max=LONGEST_PAUSE,
     )
-    retries.rules = rules = _Rules(request, transport.timeout, proxy and proxy.host)
-    pool = open_pool(proxy, _tls_context(transport.ca_cert) if request.url.scheme == "https" else None)
+    retries.rules = rules = _RetryRules(request, timeout, proxy and proxy.host)
+    pool = open_pool(proxy, _tls_context(ca_cert) if request.url.scheme == "https" else None)
     try:
         with pool:
             answer = pool.request(
@@ -56,7 +58,7 @@ def send(transport: Transport, request: Request, streamed: bool) -> Response:
                 url,
                 request.body,
                 headers={**_HEADERS, **request.headers},
-                timeout=transport.timeout,
+                timeout=timeout,
                 retries=retries,
                 redirect=False,
                 preload_content=not streamed,
@@ -71,8 +73,8 @@ def send(transport: Transport, request: Request, streamed: bool) -> Response:
     return Response(answer.status, answer.headers, _media_type(answer), body, partial(_chunks, answer))
 
 
-class _Rules:
-    """What is tried again. docs/cli.md has the table."""
+class _RetryRules:
+    """Which failures are tried again. docs/cli.md has the table."""
 
     def __init__(self, request: Request, timeout: float, proxy: str | None) -> None:
         self.host = request.url.netloc
@@ -91,7 +93,7 @@ class _Rules:
             return self._unconnected(failure.cause)
         caution = "" if self._repeatable else MAY_HAVE_APPLIED
         if isinstance(failure, ReadTimeoutError) or any(
-            isinstance(each, TimeoutError) for each in failure.args
+            isinstance(cause, TimeoutError) for cause in failure.args
         ):
             summary = f"{self.host} did not answer within {self._timeout:g} s"
             detail = f"VARSTACK_TIMEOUT sets the limit. {caution}".strip()
@@ -113,7 +115,7 @@ class _Rules:
 
 
 class _Retries(Retry):
-    rules: _Rules
+    rules: _RetryRules
 
     def new(self, **changes: Any) -> "_Retries":
         following = super().new(**changes)

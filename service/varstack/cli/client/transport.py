@@ -1,45 +1,12 @@
-"""A request to the service and its answer, apart from how they travel."""
+"""The settings with which requests are sent."""
 
-from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
-from urllib.parse import SplitResult, urlsplit
 
-from varstack.cli.failures import CommandError
-
-PROBLEM_TYPE = "application/problem+json"
-MAY_HAVE_APPLIED = (
-    "The change may have been made all the same: look at `varstack audit` before you repeat it."
-)
-
-
-class Request(NamedTuple):
-    """`repeatable` says that no harm is done if it arrives twice."""
-
-    method: str
-    url: SplitResult
-    headers: Mapping[str, str]
-    body: bytes | None = None
-    repeatable: bool = True
-
-    def __repr__(self) -> str:
-        return f"<{self.method} request>"
-
-
-class Response(NamedTuple):
-    """`body` has it all, unless the answer is streamed: then `chunks()` reads it."""
-
-    status: int
-    headers: Mapping[str, str]
-    media_type: str
-    body: bytes
-    chunks: Callable[[], Iterator[bytes]]
-
-    def __repr__(self) -> str:
-        return f"<{self.status} response>"
+from varstack.cli.client.messages import Request, Response
 
 
 class Transport(NamedTuple):
-    """`timeout` is the longest silence, in seconds."""
+    """Sends requests. `timeout` is the longest silence, in seconds."""
 
     timeout: float
     retries: int
@@ -50,20 +17,4 @@ class Transport(NamedTuple):
         # Imported here, because urllib3 is slow to import and some commands send nothing.
         from varstack.cli.client.sending import send
 
-        return send(self, request, streamed)
-
-
-def split_url(url: str, setting: str) -> SplitResult:
-    """Raises CommandError, which names the setting and doesn't quote the URL: it may hold a password."""
-    try:
-        parts = urlsplit(url)
-        usable = url.isascii() and url.isprintable() and " " not in url and parts.port != 0
-        if usable and parts.scheme in ("http", "https") and (parts.hostname or "").encode("idna"):
-            return parts
-    except ValueError:
-        pass
-    raise CommandError(
-        "invalid_setting",
-        f"{setting} is not a valid URL",
-        "It should look like https://host.example.com:8443.",
-    )
+        return send(request, streamed, *self)

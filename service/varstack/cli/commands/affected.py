@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import connect, route
 from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.progress import progress
-from varstack.cli.output.results import listing, some_of
+from varstack.cli.output.results import name_list, print_list
 from varstack.cli.repository.toml_file import module_folders, require_file, service_name
+from varstack.model.exact_json import Document
 
 
 @click.command()
@@ -41,11 +42,16 @@ def affected(since: str, environment: str | None, module: str | None, paths: boo
         else {},
     )
     with progress("Comparing"):
-        items = all_of(client, route("affected"), since=since, environment=environment, module=module)
+        items: list[Document] = [
+            dict(item)
+            for item in list_all(
+                client, route("affected"), since=since, environment=environment, module=module
+            )
+        ]
     if paths:
         items = [item | {"path": str(folders[item["module"]])} for item in items if item["module"] in folders]
     rows = (
-        [item["environment"], item["module"], item.get("path", ""), some_of(item["variables"], 5)]
+        [item["environment"], item["module"], item.get("path", ""), name_list(item["variables"], 5)]
         for item in items
     )
-    listing(items, ("environment", "module", "path", "variables"), rows, "Nothing is affected.")
+    print_list(items, ("environment", "module", "path", "variables"), rows, "Nothing is affected.")

@@ -1,4 +1,4 @@
-"""`varstack audit`."""
+"""`varstack audit`: list, export and verify the trail of changes and reads."""
 
 import codecs
 import sys
@@ -8,31 +8,31 @@ from typing import Any
 
 import click
 
+from varstack.cli.api_types import ReadItem
 from varstack.cli.client.lookups import search_audit
 from varstack.cli.client.service import connect, route
 from varstack.cli.failures import file_error
 from varstack.cli.options import (
     F,
     GroupWithDefault,
+    combine_options,
     filter_option,
     json_option,
     limit_option,
     output_option,
-    together,
 )
-from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
+from varstack.cli.output.diagnostics import make_diagnostic, show_diagnostics
 from varstack.cli.output.events import show_events
 from varstack.cli.output.github import on_github
 from varstack.cli.output.progress import progress
-from varstack.cli.output.results import Line, answer, listing, moment, wants_json
+from varstack.cli.output.results import Line, format_time, print_list, print_result, wants_json
 from varstack.cli.output.terminal import Styled, is_terminal, print_document
 from varstack.cli.private_files import open_private
 from varstack.cli.times import PAST
-from varstack.model.exact_json import Document
 
 
 def _filters(function: F) -> F:
-    return together(
+    return combine_options(
         filter_option("environment"),
         click.option("--inherited", is_flag=True, help="Add that environment's ancestors."),
         filter_option("module"),
@@ -47,7 +47,7 @@ def _filters(function: F) -> F:
 
 
 def _read_filters(function: F) -> F:
-    return together(
+    return combine_options(
         click.option(
             "--descendants", is_flag=True, default=None, help="Add reads of its values through others."
         ),
@@ -91,7 +91,7 @@ def reads(limit: int, **filters: Any) -> None:
     """
     items = search_audit(connect(), route("audit", "reads"), limit, **filters)
     heading = ("time", "actor", "action", "environment", "module", "revision", "notes")
-    listing(items, heading, map(_read_row, items), "No read matches.")
+    print_list(items, heading, map(_read_row, items), "No read matches.")
 
 
 @audit.command()
@@ -108,11 +108,16 @@ def verify(head: str | None) -> None:
     """
     client = connect()
     with progress("Verifying"):
-        found = client.get(route("audit", "verify"), head=head)
-    answer(found, [[Styled(found["detail"], "good")], [f"Head: {found['head']}"]] if found["ok"] else [])
-    if not found["ok"]:
+        verification = client.get(route("audit", "verify"), head=head)
+    print_result(
+        verification,
+        [[Styled(verification["detail"], "good")], [f"Head: {verification['head']}"]]
+        if verification["ok"]
+        else [],
+    )
+    if not verification["ok"]:
         show_diagnostics(
-            [diagnostic("error", "tampered", "the audit trail fails its check", found["detail"])]
+            [make_diagnostic("error", "tampered", "the audit trail fails its check", verification["detail"])]
         )
         raise click.exceptions.Exit(1)
 
@@ -158,10 +163,12 @@ def _print_harmlessly(chunks: Iterable[bytes]) -> None:
         print_document(rest)
 
 
-def _read_row(item: Document) -> Line:
-    notes = filter(None, [item["revealed"] and "secrets revealed", "" if item["valid"] else "not valid"])
+def _read_row(item: ReadItem) -> Line:
+    notes = filter(
+        None, ["secrets revealed" if item["revealed"] else "", "" if item["valid"] else "not valid"]
+    )
     return [
-        moment(item["at"]),
+        format_time(item["at"]),
         item["actor"],
         item["action"],
         item["environment"] or "",

@@ -1,4 +1,4 @@
-"""`varstack check`."""
+"""`varstack check`: validate a local module, or a whole repository, with no server."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -6,16 +6,16 @@ from pathlib import Path
 
 import click
 
+from varstack.cli.api_types import Report
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.local_inputs import Argument, read_inputs
 from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.options import dialect_option, json_option, root_option
 from varstack.cli.output.diagnostics import show_diagnostics
-from varstack.cli.output.results import Line, answer, counted
+from varstack.cli.output.results import Line, count_of, print_result
 from varstack.cli.output.statuses import diagnostics_of, status_table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import variables_table
-from varstack.model.exact_json import Document
 
 
 @click.command(cls=TakesVariables)
@@ -79,9 +79,10 @@ def check(
     )
     show_diagnostics(local.notes)
     show_diagnostics(
-        (each for each in report["diagnostics"] if verbose or each["severity"] != "info"), str(folder)
+        (diagnostic for diagnostic in report["diagnostics"] if verbose or diagnostic["severity"] != "info"),
+        str(folder),
     )
-    answer(report, _lines(folder, report, verbose))
+    print_result(report, _lines(folder, report, verbose))
     if not report["valid"]:
         raise click.exceptions.Exit(1)
 
@@ -92,13 +93,15 @@ def _check_all(folder: Path, verbose: bool) -> None:
 
     repository, items = check_repository(folder)
     repository.show_notes(verbose)
-    found = (each for each in diagnostics_of(items) if verbose or each["severity"] != "info")
-    show_located(repository, found)
+    diagnostics = (
+        diagnostic for diagnostic in diagnostics_of(items) if verbose or diagnostic["severity"] != "info"
+    )
+    show_located(repository, diagnostics)
     invalid = sum(not item["valid"] for item in items)
     verdict = Styled(f"{invalid:,} not valid", "bad") if invalid else Styled("all valid", "good")
-    summary: Line = [f"Checked {counted(len(items), 'pair')} of environment and module: ", verdict, "."]
+    summary: Line = [f"Checked {count_of(len(items), 'pair')} of environment and module: ", verdict, "."]
     shown = items if verbose else [item for item in items if not item["valid"]]
-    answer({"items": items}, [*status_table(shown), summary])
+    print_result({"items": items}, [*status_table(shown), summary])
     if invalid:
         raise click.exceptions.Exit(1)
 
@@ -110,17 +113,17 @@ def _located(folder: Path, argument: Argument) -> Argument:
     return argument
 
 
-def _lines(folder: Path, report: Document, verbose: bool) -> Iterator[Line]:
+def _lines(folder: Path, report: Report, verbose: bool) -> Iterator[Line]:
     if verbose:
         yield from variables_table(report["variables"])
-    severities = [each["severity"] for each in report["diagnostics"]]
-    counts = [counted(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
-    if deferred := sum(each["code"] == "deferred" for each in report["diagnostics"]):
-        counts.append(f"{counted(deferred, 'condition')} deferred")
+    severities = [diagnostic["severity"] for diagnostic in report["diagnostics"]]
+    counts = [count_of(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
+    if deferred := sum(diagnostic["code"] == "deferred" for diagnostic in report["diagnostics"]):
+        counts.append(f"{count_of(deferred, 'condition')} deferred")
     verdict = Styled("valid", "good") if report["valid"] else Styled("not valid", "bad")
     name = folder if folder.name else folder.resolve().name
     yield [
         f"{name} is ",
         verdict,
-        f": {', '.join([counted(len(report['variables']), 'variable'), *counts])}.",
+        f": {', '.join([count_of(len(report['variables']), 'variable'), *counts])}.",
     ]

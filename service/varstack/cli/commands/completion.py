@@ -1,4 +1,4 @@
-"""`varstack completion`."""
+"""`varstack completion`: print the script for a shell's tab completion."""
 
 import click
 from click.shell_completion import BashComplete, FishComplete, ShellComplete, ZshComplete

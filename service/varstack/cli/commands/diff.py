@@ -1,14 +1,14 @@
-"""`varstack diff`."""
+"""`varstack diff`: compare final values across environments or revisions."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
-from varstack.cli.client.lookups import all_of, used_modules
+from varstack.cli.client.lookups import list_all, used_modules
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.failures import CommandError
 from varstack.cli.options import environment_option, json_option, module_option, names_in
-from varstack.cli.output.results import Line, answer, table
+from varstack.cli.output.results import Line, print_result, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import variable_rows
 from varstack.model.exact_json import Document
@@ -43,9 +43,9 @@ def diff(
     items = [
         {"module": name, **item}
         for name in modules
-        for item in all_of(client, route("diff"), module=name, **sides)
+        for item in list_all(client, route("diff"), module=name, **sides)
     ]
-    answer({"items": items}, _lines(items, sides) if items else [["No differences."]])
+    print_result({"items": items}, _lines(items, sides) if items else [["No differences."]])
     if exit_code and items:
         raise click.exceptions.Exit(DIFFERENT)
 
@@ -66,7 +66,7 @@ def _lines(items: Sequence[Document], sides: Mapping[str, str]) -> Iterator[Line
 
 
 def _rows(item: Document, sides: Mapping[str, str]) -> Iterator[Line]:
-    """The first row of a variable says which sides leave it to the module."""
+    """The rows for one variable that differs. The first says on which sides it has its default."""
     sources = {name: (item[side] or {}).get("source") or {} for side, name in sides.items()}
     defaulted = [name for name, source in sources.items() if source.get("kind") == "default"]
     remark = f"(the default in {' and '.join(defaulted)})" if defaulted else ""

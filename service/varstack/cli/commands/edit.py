@@ -1,4 +1,4 @@
-"""`varstack edit`."""
+"""`varstack edit`: change a set in the user's editor, as a tfvars file."""
 
 import os
 import shlex
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from varstack.cli.api_types import ChangedOutcome, SetChange
 from varstack.cli.client.lookups import find_set
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.failures import CommandError, ProblemError
@@ -19,7 +20,7 @@ from varstack.cli.output.writes import changed_sets, show_write
 from varstack.model.exact_json import Document
 
 if TYPE_CHECKING:
-    from varstack.cli.editing.scratch import Scratch
+    from varstack.cli.editing.scratch import ScratchFile
 
 _TEXT_TYPES = ("string", "number", "bool", "any")
 
@@ -44,9 +45,9 @@ def edit(environment: str | None, set_name: str, resume: Path | None, **writing:
         raise click.UsageError("Give the environment with -e.")
     client = connect()
     # Imported here, so that `varstack --help` and completion don't load the engine.
-    from varstack.cli.editing.scratch import Scratch
+    from varstack.cli.editing.scratch import ScratchFile
 
-    scratch = Scratch.resume(resume) if resume else _open(client, environment or "", set_name)
+    scratch = ScratchFile.resume(resume) if resume else _open(client, environment or "", set_name)
     is_done = False
     try:
         while not is_done:
@@ -70,21 +71,24 @@ def edit(environment: str | None, set_name: str, resume: Path | None, **writing:
             note(f"Your edit is kept. Go on with: varstack edit --resume {shlex.quote(str(scratch.file))}")
 
 
-def _open(client: Client, environment: str, name: str) -> "Scratch":
+def _open(client: Client, environment: str, name: str) -> "ScratchFile":
     from varstack.cli.editing import set_file
-    from varstack.cli.editing.scratch import Opened, Scratch
+    from varstack.cli.editing.scratch import OpenedSet, ScratchFile
     from varstack.cli.local_engine import engine_errors
 
-    found = find_set(client, environment, name)
-    entries = found["variables"] if found else {}
+    variable_set = find_set(client, environment, name)
+    entries = variable_set["variables"] if variable_set else {}
     raw = [variable for variable, entry in entries.items() if "raw" in entry]
     expressions = [variable for variable in raw if _is_expression(client, variable, entries[variable]["raw"])]
     with engine_errors("invalid_file", f"{environment}/{name} cannot be shown as a tfvars file"):
         text = set_file.set_text(f"{environment}/{name}", entries, expressions)
         shown = set_file.fingerprints(set_file.read_text(f"{name}.tfvars", text.encode()))
     strings = [variable for variable in raw if variable not in expressions]
-    return Scratch.create(
-        Opened(environment, name, found["revision"] if found else None, dict(shown), strings), text
+    return ScratchFile.create(
+        OpenedSet(
+            environment, name, variable_set["revision"] if variable_set else None, dict(shown), strings
+        ),
+        text,
     )
 
 
@@ -96,7 +100,7 @@ def _is_expression(client: Client, variable: str, text: str) -> bool:
 
 
 def _run_editor(file: Path) -> None:
-    """As git does, it hands the setting to a shell, since it may have arguments."""
+    """Open the file in the user's editor. As with git, a shell runs the setting, which may have arguments."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     if status := subprocess.run(["/bin/sh", "-c", f'{editor} "$@"', editor, file], check=False).returncode:
         raise CommandError(
@@ -104,7 +108,7 @@ def _run_editor(file: Path) -> None:
         )
 
 
-def _save(client: Client, scratch: "Scratch", writing: Document) -> Document:
+def _save(client: Client, scratch: "ScratchFile", writing: Document) -> ChangedOutcome:
     from varstack.cli.editing import set_file
     from varstack.cli.local_engine import engine_errors
 
@@ -114,7 +118,9 @@ def _save(client: Client, scratch: "Scratch", writing: Document) -> Document:
             opened.shown, set_file.read_text(str(scratch.file), scratch.read()), opened.raw_strings
         )
     before = find_set(client, opened.environment, opened.set)
-    patch: Document = {"variables": variables} | ({"if_match": 0} if opened.revision is None else {})
+    patch: SetChange = {"variables": variables}
+    if opened.revision is None:
+        patch["if_match"] = 0
     try:
         body = {"sets": {place: patch} if variables else {}}
         outcome = client.write("POST", route("changes"), body, based_on=opened.revision, **writing)

@@ -1,4 +1,4 @@
-"""`varstack set`."""
+"""`varstack set`: store values in an environment."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import all_of, own_sets
+from varstack.cli.api_types import ChangedOutcome, EntryView, Outcome, SetView
+from varstack.cli.client.lookups import list_all, own_sets
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.entry_input import (
     FORMS,
@@ -26,12 +27,11 @@ from varstack.cli.options import (
     reviewed_write_options,
 )
 from varstack.cli.output.diagnostics import warn
-from varstack.cli.output.values import Words
+from varstack.cli.output.values import Label
 from varstack.cli.output.writes import changed_sets, show_write
 from varstack.cli.times import FUTURE
 from varstack.cli.value_paths import split_target
 from varstack.engine.suggestions import did_you_mean
-from varstack.model.exact_json import Document
 
 
 @click.command("set")
@@ -107,7 +107,7 @@ def set_variable(
         contents = [(alone, {"secret_ref": reference_from(secret_ref, secret_version)})]
     else:
         contents = [(alone, {"redacted": True} if keep else read_content(alone.name, form))]
-    entries = {name: entry | fields for name, entry in entries_of(contents).items()}
+    entries = entries_of([(target, {**content, **fields}) for target, content in contents])
     path, body = route("environments", environment, "values"), values_body(entries, module, set_name)
     before = own_sets(client, environment)
     if texts:
@@ -121,25 +121,29 @@ def set_variable(
         after = {
             place: _without_value(before.get(place), changed, alone.name)
             for place, changed in outcome["sets"].items()
+            if changed
         }
-        shown = outcome | {"sets": after, "paths": {}}
+        shown = {**outcome, "sets": {**outcome["sets"], **after}, "paths": {}}
     show_write(outcome, changed_sets(before, shown))
 
 
-def _without_value(before: Document | None, after: Document, name: str) -> Document:
-    """What was piped in may be a secret that nothing has marked as one, so it isn't printed back."""
+def _without_value(before: SetView | None, after: SetView, name: str) -> SetView:
+    """The set with this value hidden. What was piped in may be a secret that is not marked as one."""
     entry = after["variables"].get(name)
     if entry is None or entry["sensitive"] or (before and before["variables"].get(name) == entry):
         return after
-    hidden = entry | {"value": Words("(from stdin, and not marked sensitive)")}
-    return after | {"variables": after["variables"] | {name: hidden}}
+    hidden: EntryView = {**entry, "value": Label("(from stdin, and not marked sensitive)")}
+    return {**after, "variables": {**after["variables"], name: hidden}}
 
 
-def _refuse_secrets(trial: Document, names: Sequence[str]) -> None:
-    """A name may be sensitive by a declaration or by what it covers, which only a trial tells."""
-    for after in trial["sets"].values():
+def _refuse_secrets(trial: ChangedOutcome, names: Sequence[str]) -> None:
+    """Refuse a sensitive value that was given as an argument.
+
+    Only a dry run tells which names are sensitive.
+    """
+    for after in filter(None, trial["sets"].values()):
         for name in names:
-            if after["variables"].get(name, {}).get("sensitive"):
+            if name in after["variables"] and after["variables"][name]["sensitive"]:
                 raise _on_command_line(name)
 
 
@@ -152,12 +156,12 @@ def _on_command_line(name: str) -> CommandError:
     )
 
 
-def _warn_if_undeclared(client: Client, outcome: Document, names: Sequence[str], module: str | None) -> None:
+def _warn_if_undeclared(client: Client, outcome: Outcome, names: Sequence[str], module: str | None) -> None:
     effects = (effect for effect in outcome["impact"] if module in (None, effect["module"]))
     effective = {change["variable"] for effect in effects for change in effect["changes"]}
     for name in (name for name in names if name not in effective):
         declared = client.get(route("variables", name))["declared"]
         if not any(module in (None, place["module"]) for place in declared):
-            known = (item["name"] for item in all_of(client, route("variables")) if item["name"] != name)
+            known = (item["name"] for item in list_all(client, route("variables")) if item["name"] != name)
             summary = f'"{name}" is not declared by {module or "any uploaded module"}'
             warn("undeclared", summary, did_you_mean(name, known))

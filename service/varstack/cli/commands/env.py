@@ -1,30 +1,31 @@
-"""`varstack env`."""
+"""`varstack env`: list, show, create, change and delete environments."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import click
 
-from varstack.cli.asking import confirm
-from varstack.cli.client.lookups import all_of
+from varstack.cli.api_types import EnvironmentView, SetView
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import connect, route
 from varstack.cli.commands.sets import contents_lines
+from varstack.cli.confirmation import confirm
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import (
     F,
     GroupWithDefault,
+    combine_options,
     environment_option,
     json_option,
     names_in,
     reviewed_write_options,
     split_lists,
-    together,
     yes_option,
 )
-from varstack.cli.output.results import Line, answer, counted, listing, some_of, table
+from varstack.cli.output.results import Line, count_of, name_list, print_list, print_result, table
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import spell
-from varstack.cli.output.writes import environment_changes, set_lines, show_write, titled
+from varstack.cli.output.values import format_value
+from varstack.cli.output.writes import change_heading, environment_changes, set_lines, show_write
 from varstack.cli.times import FUTURE_OR_NEVER
 from varstack.model.exact_json import Document
 
@@ -37,7 +38,7 @@ def _list_option(name: str, metavar: str, text: str) -> Callable[[F], F]:
 
 
 def _settings_options(function: F) -> F:
-    return together(
+    return combine_options(
         click.option("--description", help="What it is for."),
         _list_option("--inherits", "NAMES", "Its parents. A later one beats an earlier one."),
         _list_option("--heirs", "GLOBS", "Who may inherit from it without a resolver grant."),
@@ -84,13 +85,13 @@ def list_environments() -> None:
     Example:
       varstack env list
     """
-    items = all_of(connect(), route("environments"))
+    items = list_all(connect(), route("environments"))
     rows = (
-        [item["name"], ", ".join(item["inherits"]), some_of(_pins(item), 3), item["description"]]
+        [item["name"], ", ".join(item["inherits"]), name_list(_pins(item), 3), item["description"]]
         for item in items
     )
     heading = ("environment", "inherits", "uses", "description")
-    listing(items, heading, rows, "No environments yet. Make one with `varstack env create`.")
+    print_list(items, heading, rows, "No environments yet. Make one with `varstack env create`.")
 
 
 @env.command()
@@ -107,9 +108,9 @@ def show(name: str | None, environment: str | None, inherited: bool, revision: i
       varstack env show prod --inherited
     """
     client, name = connect(), _named(name, environment)
-    found = client.get(route("environments", name), revision=revision)
-    sets = all_of(client, route("environments", name, "sets"), inherited=inherited, revision=revision)
-    answer({**found, "sets": sets}, _environment_lines(found, sets))
+    settings = client.get(route("environments", name), revision=revision)
+    sets = list_all(client, route("environments", name, "sets"), inherited=inherited, revision=revision)
+    print_result({**settings, "sets": sets}, _environment_lines(settings, sets))
 
 
 @env.command()
@@ -134,9 +135,10 @@ def create(name: str, if_missing: bool, **options: Any) -> None:
         )
     except ProblemError as refusal:
         if refusal.code == "etag_mismatch" and if_missing:
-            found = connect().get(route("environments", name))
-            answer(
-                found | {"changed": False}, [[f"The environment {name} exists already. Nothing to change."]]
+            environment = connect().get(route("environments", name))
+            print_result(
+                environment | {"changed": False},
+                [[f"The environment {name} exists already. Nothing to change."]],
             )
             return
         if refusal.code == "etag_mismatch":
@@ -191,12 +193,16 @@ def delete(name: str, yes: bool, **writing: Any) -> None:
         (item["revision"] for item in client.get(route("audit"), environment=name, limit=1)["items"]),
         default=None,
     )
-    sets = all_of(client, route("environments", name, "sets"))
+    sets = list_all(client, route("environments", name, "sets"))
     if not (yes or writing["dry_run"]):
-        confirm(f"Delete {name} and its {counted(len(sets), 'set')}?")
-    outcome = client.write("DELETE", route("environments", name), based_on=seen, **writing)
-    lines = [line for found in sets for line in set_lines(f"{name}/{found['name']}", found, None)]
-    show_write(outcome, [titled(f"environment {name}", {}, None), *lines])
+        confirm(f"Delete {name} and its {count_of(len(sets), 'set')}?")
+    outcome = client.delete(route("environments", name), based_on=seen, **writing)
+    lines = [
+        line
+        for variable_set in sets
+        for line in set_lines(f"{name}/{variable_set['name']}", variable_set, None)
+    ]
+    show_write(outcome, [change_heading(f"environment {name}", {}, None), *lines])
 
 
 def _named(name: str | None, environment: str | None) -> str:
@@ -226,19 +232,31 @@ def _take_settings(options: dict[str, Any]) -> Document:
     }
 
 
-def _pins(found: Document) -> list[str]:
-    return [f"{module} {version}" for module, version in sorted(found["uses"].items())]
+def _pins(environment: EnvironmentView) -> list[str]:
+    return [f"{module} {version}" for module, version in sorted(environment["uses"].items())]
 
 
-def _environment_lines(found: Document, sets: Sequence[Document]) -> Iterator[Line]:
-    yield [Styled(found["name"], "strong"), found["description"] and f": {found['description']}"]
-    lists = {"inherits": found["inherits"], "heirs": found["heirs"], "uses": _pins(found), **found["policy"]}
-    lists |= {name: found.get(name, ()) for name in ("retired", "record_inputs")}
-    lists |= {f"supplied to {module}": globs for module, globs in found.get("supplied", {}).items()}
-    lists |= {name: [spell(value).strip('"')] for name, value in found.items() if name in _SCALARS and value}
-    if review := found.get("review"):
-        lists |= {"review": [counted(review["approvals"], "approval")], "exempt": review["exempt"]}
+def _environment_lines(environment: EnvironmentView, sets: Sequence[SetView]) -> Iterator[Line]:
+    yield [
+        Styled(environment["name"], "strong"),
+        environment["description"] and f": {environment['description']}",
+    ]
+    lists: Document = {
+        "inherits": environment["inherits"],
+        "heirs": environment["heirs"],
+        "uses": _pins(environment),
+        **environment["policy"],
+    }
+    lists |= {name: environment.get(name, ()) for name in ("retired", "record_inputs")}
+    lists |= {f"supplied to {module}": globs for module, globs in environment.get("supplied", {}).items()}
+    lists |= {
+        name: [format_value(value).strip('"')]
+        for name, value in environment.items()
+        if name in _SCALARS and value
+    }
+    if review := environment.get("review"):
+        lists |= {"review": [count_of(review["approvals"], "approval")], "exempt": review["exempt"]}
     yield from table(([name, ", ".join(words)] for name, words in lists.items() if words), indent="  ")
-    for each in sets:
+    for variable_set in sets:
         yield []
-        yield from contents_lines(each)
+        yield from contents_lines(variable_set)

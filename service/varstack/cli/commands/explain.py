@@ -1,22 +1,23 @@
-"""`varstack explain`."""
+"""`varstack explain`: show where a value comes from, and what it overrides."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
+from varstack.cli.api_types import Report, VariableReport, Whereabouts
 from varstack.cli.client.lookups import used_modules
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.commands.questions import question_of, question_options
+from varstack.cli.commands.resolve_options import resolve_body, resolve_options
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.options import environment_option, json_option, module_option, names_in
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.masking import mask_report
-from varstack.cli.output.results import Line, answer, moment, some_of, table
+from varstack.cli.output.results import Line, format_time, name_list, print_result, table
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import NARROW, Words, brief, content_of, spell, variables_table
+from varstack.cli.output.values import NARROW, Label, abbreviate, content_of, format_value, variables_table
 from varstack.engine.suggestions import did_you_mean
 from varstack.model.exact_json import Document, dumps
 
@@ -28,7 +29,7 @@ _SCOPE = ("environment", "module", "version", "revision")
 @click.argument("variable", required=False, shell_complete=names_in("variables"))
 @environment_option(required=False)
 @module_option(required=False, text="The module, if the environment uses several.")
-@question_options
+@resolve_options
 @click.option("--reveal", is_flag=True, help="Show sensitive values too. It needs the resolver role.")
 @json_option
 def explain(variable: str | None, environment: str | None, module: str | None, **choices: Any) -> None:
@@ -47,25 +48,27 @@ def explain(variable: str | None, environment: str | None, module: str | None, *
             raise click.UsageError("Give a VARIABLE, or an environment with -e.")
         if choices["revision"] is not None or any(choices.values()):
             raise click.UsageError("With that option, give an environment with -e, or a module with -m.")
-        found = client.get(route("variables", variable))
-        answer(found, _whereabouts_lines(found))
+        usage = client.get(route("variables", variable))
+        print_result(usage, _usage_lines(usage))
         return
     module = module or _only_module(client, environment or "", variable)
-    report = _report(client, question_of(environment=environment, module=module, **choices))
+    report = _report(client, resolve_body(environment=environment, module=module, **choices))
     mask_report(report)
     diagnostics = [
-        each for each in report["diagnostics"] if variable in (None, each.get("variable", variable))
+        diagnostic
+        for diagnostic in report["diagnostics"]
+        if variable in (None, diagnostic.get("variable", variable))
     ]
     if variable is None:
         report.pop("tfvars", None)
-        answer(report, variables_table(report["variables"]))
+        print_result(report, variables_table(report["variables"]))
     else:
-        found = _declared(report, variable)
-        scope = {field: report[field] for field in _SCOPE}
-        document = {"variable": variable, **scope, **found, "diagnostics": diagnostics}
-        answer(document, _explanation(variable, found, report))
+        variable_report = _declared(report, variable)
+        scope = {field: report.get(field) for field in _SCOPE}
+        document = {"variable": variable, **scope, **variable_report, "diagnostics": diagnostics}
+        print_result(document, _explanation(variable, variable_report, report))
     show_diagnostics(diagnostics)
-    if any(each["severity"] == "error" for each in diagnostics):
+    if any(diagnostic["severity"] == "error" for diagnostic in diagnostics):
         raise click.exceptions.Exit(1)
 
 
@@ -75,85 +78,88 @@ def _only_module(client: Client, environment: str, variable: str | None) -> str:
         declaring = {place["module"] for place in client.get(route("variables", variable))["declared"]}
         modules = [name for name in modules if name in declaring] or modules
     if len(modules) > 1:
-        raise CommandError("missing_module", f"{environment} uses {some_of(modules)}", "Name one with -m.")
+        raise CommandError("missing_module", f"{environment} uses {name_list(modules)}", "Name one with -m.")
     return modules[0]
 
 
-def _report(client: Client, question: Document) -> Document:
+def _report(client: Client, body: Document) -> Report:
     try:
-        return client.ask(route("resolve"), question)
+        return client.post(route("resolve"), body)
     except ProblemError as refusal:
         # A report that isn't valid explains just as well.
-        if "variables" in refusal.problem:
-            return refusal.problem
+        if refusal.report:
+            return refusal.report
         raise
 
 
-def _declared(report: Document, variable: str) -> Document:
-    if found := report["variables"].get(variable):
-        return dict(found)
+def _declared(report: Report, variable: str) -> VariableReport:
+    if variable_report := report["variables"].get(variable):
+        return variable_report
     stored = "A value is stored under that name, but this module is never given it."
     detail = f"{stored if variable in report['unused'] else ''} {did_you_mean(variable, report['variables'])}"
     summary = f'"{variable}" is not declared by {report["module"]} {report["version"]}'
     raise CommandError("undeclared", summary, detail.strip())
 
 
-def _explanation(name: str, found: Document, report: Document) -> Iterator[Line]:
-    shown = content_of(found)
-    text = spell(shown)
+def _explanation(name: str, variable: VariableReport, report: Report) -> Iterator[Line]:
+    shown = content_of(variable)
+    text = format_value(shown)
     first, *rest = (
-        text if isinstance(shown, Words) or len(text) <= _LONGEST_INLINE else dumps(shown, indent=True)
+        text if isinstance(shown, Label) or len(text) <= _LONGEST_INLINE else dumps(shown, indent=True)
     ).split("\n")
     yield [Styled(name, "strong"), f" = {first}"]
     yield from ([line] for line in rest)
-    kind = ", ".join([found["type"], *(flag for flag in ("sensitive", "ephemeral") if found[flag])])
+    kind = ", ".join([variable["type"], *(flag for flag in ("sensitive", "ephemeral") if variable[flag])])
     place = f" in {report['environment']}" if report["environment"] else ""
     yield [
         Styled(
             f"{kind}; {report['module']} {report['version']}{place}, revision {report['revision']}", "faint"
         )
     ]
-    if description := found.get("description"):
+    if description := variable.get("description"):
         yield [Styled(" ".join(description.split()), "faint")]
-    if found["source"] is None:
-        yield ["The pipeline sends it with each run." if found["ephemeral"] else "Nothing gives it a value."]
+    if variable["source"] is None:
+        yield [
+            "The pipeline sends it with each run." if variable["ephemeral"] else "Nothing gives it a value."
+        ]
         return
     yield []
-    yield from table(_stack(found), indent="  ")
-    if keys := found.get("keys"):
+    yield from table(_stack(variable), indent="  ")
+    if keys := variable.get("keys"):
         yield []
         rows = ([".".join([name, *key["path"]]), f"from {name_source(key['source'])}"] for key in keys)
         yield from table(rows, indent="  ")
 
 
-def _stack(found: Document) -> Iterator[Line]:
-    merged = [key["source"] for key in found.get("keys") or ()]
-    for height, layer in enumerate([found, *found["overridden"]]):
+def _stack(variable: VariableReport) -> Iterator[Line]:
+    merged = [key["source"] for key in variable.get("keys") or ()]
+    for height, layer in enumerate([variable, *variable["overridden"]]):
         source = layer["source"]
+        assert source, "only a variable with no value has no source"
         mark = (
             Styled("wins", "good")
             if not height
             else Styled("merged" if source in merged else "beaten", "faint")
         )
         stamp = (
-            f"revision {source['revision']}, {source['actor']}, {moment(source['at'])}"
+            f"revision {source['revision']}, {source['actor']}, {format_time(source['at'])}"
             if "at" in source
             else ""
         )
-        stamp += f"; temporary, until {moment(source['expires_at'])}" if "expires_at" in source else ""
-        yield [mark, name_source(source), brief(content_of(layer), NARROW), Styled(stamp, "faint")]
+        stamp += f"; temporary, until {format_time(source['expires_at'])}" if "expires_at" in source else ""
+        yield [mark, name_source(source), abbreviate(content_of(layer), NARROW), Styled(stamp, "faint")]
 
 
-def _whereabouts_lines(found: Document) -> Iterator[Line]:
+def _usage_lines(usage: Whereabouts) -> Iterator[Line]:
     rows: list[Line] = [
         ["declared by", f"{place['module']} {place['version']}", place["declaration"]["type"]]
-        for place in found["declared"]
+        for place in usage["declared"]
     ]
     rows += (
-        ["set in", f"{place['environment']}/{place['set']}", brief(content_of(place["entry"]))]
-        for place in found["set"]
+        ["set in", f"{place['environment']}/{place['set']}", abbreviate(content_of(place["entry"]))]
+        for place in usage["set"]
     )
-    if read := found["last_read"]:
-        rows.append(["last read", moment(read["at"]), f"by {read['actor']}"])
-    yield [Styled(found["name"], "strong"), "" if rows else " is neither declared nor set anywhere."]
+    if read := usage["last_read"]:
+        rows.append(["last read", format_time(read["at"]), f"by {read['actor']}"])
+    yield [Styled(usage["name"], "strong"), "" if rows else " is neither declared nor set anywhere."]
     yield from table(rows, indent="  ")

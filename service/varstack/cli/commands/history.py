@@ -1,12 +1,12 @@
-"""`varstack history`, `varstack rollback` and `varstack purge`."""
+"""`varstack history`, `rollback` and `purge`: see, restore and destroy earlier values."""
 
 from typing import Any
 
 import click
 
-from varstack.cli.asking import confirm
-from varstack.cli.client.lookups import find_set, search_audit, set_route
+from varstack.cli.client.lookups import find_set, search_audit
 from varstack.cli.client.service import connect, route
+from varstack.cli.confirmation import confirm
 from varstack.cli.options import (
     environment_option,
     json_option,
@@ -17,7 +17,7 @@ from varstack.cli.options import (
     yes_option,
 )
 from varstack.cli.output.events import show_events
-from varstack.cli.output.results import some_of
+from varstack.cli.output.results import name_list
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.writes import set_lines, show_write
 
@@ -75,7 +75,9 @@ def rollback(
     before = find_set(client, environment, set_name)
     choices = {"variables": [*names, *more], "keep_secrets": keep_secrets}
     body = {"revision": revision, **{name: chosen for name, chosen in choices.items() if chosen}}
-    outcome = client.write("POST", set_route(environment, set_name, "rollback"), body, **writing)
+    outcome = client.write(
+        "POST", route("environments", environment, "sets", set_name, "rollback"), body, **writing
+    )
     show_write(outcome, set_lines(place, before, outcome, outcome.get("paths", {}).get(place)))
 
 
@@ -98,12 +100,14 @@ def purge(
       varstack purge -e prod db_password --keep-current
     """
     client = connect()
-    what = f"every {'earlier ' * keep_current}version of {some_of(names)} in {environment}/{set_name}"
+    what = f"every {'earlier ' * keep_current}version of {name_list(names)} in {environment}/{set_name}"
     if not (yes or writing["dry_run"]):
         confirm(
             f"Destroy {what}{'' if keep_current else ', the current one too'}, and its past under "
             "earlier names and in copies (--dry-run lists those)? It cannot be undone."
         )
     body = {"variables": names, "keep_current": keep_current}
-    outcome = client.write("POST", set_route(environment, set_name, "purge"), body, **writing)
+    outcome = client.write(
+        "POST", route("environments", environment, "sets", set_name, "purge"), body, **writing
+    )
     show_write(outcome, [[Styled("purge", "bad"), f" {what}"]])

@@ -1,4 +1,4 @@
-"""`varstack import`."""
+"""`varstack import`: store the values of tfvars files, or of an export."""
 
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -7,20 +7,21 @@ from typing import Any
 
 import click
 
-from varstack.cli.asking import confirm
-from varstack.cli.client.lookups import all_of
+from varstack.cli.api_types import ChangedOutcome
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import Client, connect, route
+from varstack.cli.confirmation import confirm
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import exit_code_option, filter_option, reviewed_write_options, yes_option
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.progress import progress
-from varstack.cli.output.results import answer, counted, some_of, wants_json
+from varstack.cli.output.results import count_of, name_list, print_result, wants_json
 from varstack.cli.output.terminal import note, say
-from varstack.cli.output.writes import is_proposed, show_warnings, verdict
+from varstack.cli.output.writes import is_proposed, outcome_line, show_warnings
 from varstack.cli.transfer.contents import Contents, drop_expired
 from varstack.cli.transfer.export_folder import is_export, read_export
 from varstack.cli.transfer.patterns import Pattern
-from varstack.cli.transfer.plans import Plan, fetch_stored, plan_merge, plan_restore
+from varstack.cli.transfer.plans import ImportPlan, fetch_stored, plan_merge, plan_restore
 from varstack.cli.transfer.preview import preview_lines
 from varstack.model.exact_json import Document
 
@@ -73,8 +74,10 @@ def import_tree(
         _warn_of_unknown_modules(client, wanted)
     if not (wanted.sets or wanted.environments):
         raise CommandError("no_files", f"{top} has nothing to import", "Check -e, -m and --set.")
-    for found in wanted.sets.values() if sensitive else ():
-        found["variables"] = {name: entry | {"sensitive": True} for name, entry in found["variables"].items()}
+    for variable_set in wanted.sets.values() if sensitive else ():
+        variable_set["variables"] = {
+            name: entry | {"sensitive": True} for name, entry in variable_set["variables"].items()
+        }
     stored = fetch_stored(client, wanted)
     plan = plan_restore(wanted, stored) if restoring else plan_merge(wanted, stored, prune)
     if not writing["emergency"]:
@@ -89,7 +92,7 @@ def import_tree(
             confirm("Import this?")
         outcome = _save(client, plan, outcome["revision"], writing)
     secrets = {"secrets_kept": plan.kept, "secrets_lacking": plan.lacking}
-    answer({**outcome, "dry_run": writing["dry_run"], **secrets}, [verdict(outcome)])
+    print_result({**outcome, "dry_run": writing["dry_run"], **secrets}, [outcome_line(outcome)])
     if exit_code and (outcome["changed"] or is_proposed(outcome)):
         raise click.exceptions.Exit(2)
 
@@ -100,10 +103,10 @@ def _read_export(top: Path, environment: str | None, module: str | None, set_nam
         raise CommandError("missing_pattern", f"{top} was not written by `varstack export`", detail)
     contents = read_export(top, environment)
     if gone := drop_expired(contents):
-        note(f"Left out, since their time has passed: {some_of(gone)}.")
+        note(f"Left out, since their time has passed: {name_list(gone)}.")
 
-    def is_chosen(place: str, found: Document) -> bool:
-        globs = found.get("modules")
+    def is_chosen(place: str, variable_set: Document) -> bool:
+        globs = variable_set.get("modules")
         applies = not (module and globs and isinstance(globs, list)) or any(
             fnmatchcase(module, str(glob)) for glob in globs
         )
@@ -111,7 +114,11 @@ def _read_export(top: Path, environment: str | None, module: str | None, set_nam
 
     return Contents(
         contents.environments,
-        {place: found for place, found in contents.sets.items() if is_chosen(place, found)},
+        {
+            place: variable_set
+            for place, variable_set in contents.sets.items()
+            if is_chosen(place, variable_set)
+        },
     )
 
 
@@ -119,7 +126,7 @@ def _read_files(
     top: Path, text: str | None, environment: str | None, module: str | None, set_name: str | None
 ) -> Contents:
     # Imported here, so that `varstack --help` and completion don't load the engine.
-    from varstack.cli.transfer.targets import Chosen
+    from varstack.cli.transfer.targets import TargetOptions
     from varstack.cli.transfer.tfvars_tree import read_tree
 
     if text and not top.is_dir():
@@ -127,34 +134,36 @@ def _read_files(
     pattern = Pattern(text) if text else None
     if not (environment or (pattern and "environment" in pattern.placeholders)):
         raise click.UsageError("Give the environment with -e, or put {environment} in the pattern.")
-    return read_tree(top, pattern, Chosen(environment, module, set_name))
+    return read_tree(top, pattern, TargetOptions(environment, module, set_name))
 
 
 def _warn_of_unknown_modules(client: Client, wanted: Contents) -> None:
-    named = {module for found in wanted.sets.values() for module in found.get("modules", ())}
-    if named and (unknown := sorted(named - {found["name"] for found in all_of(client, route("modules"))})):
+    named = {module for variable_set in wanted.sets.values() for module in variable_set.get("modules", ())}
+    if named and (
+        unknown := sorted(named - {module["name"] for module in list_all(client, route("modules"))})
+    ):
         detail = "Until a module is uploaded, nothing checks its values or marks its secrets as sensitive."
-        warn("unknown_module", f"no module is named {some_of(unknown)}", detail)
+        warn("unknown_module", f"no module is named {name_list(unknown)}", detail)
 
 
-def _warn_of_secrets(plan: Plan) -> None:
+def _warn_of_secrets(plan: ImportPlan) -> None:
     if plan.kept:
-        detail = f"{some_of(plan.kept)}. To remove one, use `varstack unset`."
+        detail = f"{name_list(plan.kept)}. To remove one, use `varstack unset`."
         warn(
             "secret_kept",
-            f"keeping {counted(len(plan.kept), 'stored secret')} that the files don't have",
+            f"keeping {count_of(len(plan.kept), 'stored secret')} that the files don't have",
             detail,
         )
     if plan.lacking:
-        detail = f"{some_of(plan.lacking)}. Store each with `varstack set NAME --sensitive`."
+        detail = f"{name_list(plan.lacking)}. Store each with `varstack set NAME --sensitive`."
         warn(
             "secret_lacking",
-            f"the export left out {counted(len(plan.lacking), 'secret')} that the service lacks too",
+            f"the export left out {count_of(len(plan.lacking), 'secret')} that the service lacks too",
             detail,
         )
 
 
-def _try_out(client: Client, plan: Plan, writing: Document) -> Document:
+def _try_out(client: Client, plan: ImportPlan, writing: Document) -> ChangedOutcome:
     try:
         with progress("Checking the import"):
             return client.write("POST", route("changes"), plan.body(), **{**writing, "dry_run": True})
@@ -170,8 +179,8 @@ def _try_out(client: Client, plan: Plan, writing: Document) -> Document:
         raise
 
 
-def _missing_versions(client: Client, plan: Plan) -> Iterator[str]:
-    """The service names only the first."""
+def _missing_versions(client: Client, plan: ImportPlan) -> Iterator[str]:
+    """Every pinned version that the service lacks. Its refusal names only the first."""
     pins = {
         pin for settings in plan.changes.environments.values() for pin in settings.get("uses", {}).items()
     }
@@ -182,7 +191,7 @@ def _missing_versions(client: Client, plan: Plan) -> Iterator[str]:
             yield f"{module} {version}"
 
 
-def _save(client: Client, plan: Plan, previewed: int, writing: Document) -> Document:
+def _save(client: Client, plan: ImportPlan, previewed: int, writing: Document) -> ChangedOutcome:
     # A set is guarded by its own revision. An environment can be only by that of the whole store.
     headers = {"If-Match": f'"{previewed}"'} if plan.changes.environments else None
     try:

@@ -1,4 +1,4 @@
-"""`varstack init`."""
+"""`varstack init`: write a `varstack.toml` from a repository's layout."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ import click
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.options import json_option
 from varstack.cli.output.progress import progress
-from varstack.cli.output.results import Line, answer, counted
+from varstack.cli.output.results import Line, count_of, print_result
 from varstack.cli.output.terminal import Styled
 from varstack.model.exact_json import Document
 
@@ -50,12 +50,14 @@ def init(top: Path) -> None:
         "file": str(path),
         "modules": {name: module.root.path for name, module in layout.modules.items()},
         "environments": {name: environment.uses for name, environment in layout.environments.items()},
-        "placed": {each.file: f"{each.environment}/{each.set}" for each in layout.placements},
+        "placed": {
+            placement.file: f"{placement.environment}/{placement.set}" for placement in layout.placements
+        },
         "unplaced": layout.unplaced,
         "folders_left_out": layout.passed_folders,
         "guesses": guesses,
     }
-    answer(summary, _lines(summary))
+    print_result(summary, _lines(summary))
 
 
 def _lines(summary: Document) -> Iterator[Line]:
@@ -70,7 +72,7 @@ def _lines(summary: Document) -> Iterator[Line]:
             yield [Styled(title, "strong")]
             yield from ([f"  {line}"] for line in lines)
             yield []
-    modules, environments = (counted(len(summary[f"{kind}s"]), kind) for kind in ("module", "environment"))
-    files = counted(len(summary["placed"]), "file")
+    modules, environments = (count_of(len(summary[f"{kind}s"]), kind) for kind in ("module", "environment"))
+    files = count_of(len(summary["placed"]), "file")
     yield [f"Wrote {summary['file']}: {modules}, {environments} and {files} of values."]
     yield ["Next: `varstack check --all`, and then `varstack sync`."]

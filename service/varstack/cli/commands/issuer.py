@@ -1,21 +1,21 @@
-"""`varstack issuer`."""
+"""`varstack issuer`: manage the OIDC issuers through which jobs and people sign in."""
 
 from collections.abc import Iterator
 from typing import Any, BinaryIO, TextIO
 
 import click
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.api_types import IssuerView
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import connect, route
 from varstack.cli.commands.token import describe_grants
 from varstack.cli.failures import CommandError
 from varstack.cli.options import GroupWithDefault, json_option, names_in, write_options
 from varstack.cli.output.diagnostics import warn
-from varstack.cli.output.results import Line, answer, counted, listing, table
+from varstack.cli.output.results import Line, count_of, print_list, print_result, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.writes import show_write
 from varstack.model import exact_json
-from varstack.model.exact_json import Document
 
 _NAME = click.argument("name", shell_complete=names_in("issuers"))
 
@@ -39,13 +39,13 @@ def list_issuers() -> None:
     Example:
       varstack issuer list
     """
-    items = all_of(connect(), route("issuers"))
+    items = list_all(connect(), route("issuers"))
     for item in items:
         _warn(item)
     rows = (
-        [item["name"], item["issuer"], _users(item), counted(len(item["rules"]), "rule")] for item in items
+        [item["name"], item["issuer"], _users(item), count_of(len(item["rules"]), "rule")] for item in items
     )
-    listing(items, ("name", "issuer", "for", "rules"), rows, "No issuers.")
+    print_list(items, ("name", "issuer", "for", "rules"), rows, "No issuers.")
 
 
 @issuer.command()
@@ -58,9 +58,9 @@ def show(name: str) -> None:
     Example:
       varstack issuer show github --json > github.json
     """
-    found = connect().get(route("issuers", name))
-    _warn(found)
-    answer(found, _issuer_lines(found))
+    settings = connect().get(route("issuers", name))
+    _warn(settings)
+    print_result(settings, _issuer_lines(settings))
 
 
 @issuer.command("set")
@@ -101,26 +101,26 @@ def delete(name: str, **writing: Any) -> None:
     Example:
       varstack issuer delete github
     """
-    show_write(connect().write("DELETE", route("issuers", name), **writing))
+    show_write(connect().delete(route("issuers", name), **writing))
 
 
-def _warn(found: Document) -> None:
-    for warning in found.get("warnings", ()):
-        warn("open_rule", f"in {found['name']}, {warning}")
+def _warn(issuer: IssuerView) -> None:
+    for warning in issuer.get("warnings", ()):
+        warn("open_rule", f"in {issuer['name']}, {warning}")
 
 
-def _users(found: Document) -> str:
+def _users(issuer: IssuerView) -> str:
     return ", ".join(
-        who for who, field in (("jobs", "audience"), ("people", "client_id")) if found.get(field)
+        who for who, field in (("jobs", "audience"), ("people", "client_id")) if issuer.get(field)
     )
 
 
-def _issuer_lines(found: Document) -> Iterator[Line]:
-    yield [Styled(found["name"], "strong"), f": {found['issuer']}, for {_users(found)}"]
-    facts = {field: found.get(field) for field in ("audience", "client_id", "label", "lifetime_seconds")}
-    facts["scopes"] = " ".join(found.get("scopes", ()))
+def _issuer_lines(issuer: IssuerView) -> Iterator[Line]:
+    yield [Styled(issuer["name"], "strong"), f": {issuer['issuer']}, for {_users(issuer)}"]
+    facts = {field: issuer.get(field) for field in ("audience", "client_id", "label", "lifetime_seconds")}
+    facts["scopes"] = " ".join(issuer.get("scopes", ()))
     rows: list[Line] = [[field, str(value)] for field, value in facts.items() if value]
-    for rule in found["rules"]:
+    for rule in issuer["rules"]:
         conditions = (
             f"{claim} is {globs if isinstance(globs, str) else ' or '.join(globs)}"
             for claim, globs in rule["claims"].items()

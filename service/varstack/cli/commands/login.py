@@ -1,17 +1,17 @@
-"""`varstack login` and `varstack logout`."""
+"""`varstack login` and `logout`: sign a person in through the console, and out again."""
 
 import os
 import time
 
 import click
 
+from varstack.cli.api_types import DeviceCode, Login
 from varstack.cli.client.logins import login_file, save_login, saved_login
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.failures import ProblemError
 from varstack.cli.options import json_option
-from varstack.cli.output.results import answer, moment
+from varstack.cli.output.results import format_time, print_result
 from varstack.cli.output.terminal import Styled, note
-from varstack.model.exact_json import Document
 
 
 @click.command()
@@ -27,7 +27,7 @@ def login() -> None:
       varstack login
     """
     client = connect()
-    code = client.ask_anonymously(route("auth", "device"))
+    code = client.post_anonymously(route("auth", "device"))
     note(
         "Open ",
         Styled(code["verification_uri"], "strong"),
@@ -36,8 +36,9 @@ def login() -> None:
     )
     granted = _wait(client, code)
     _end_saved_login(client)
-    save_login(client.url, granted.pop("token"))
-    answer(granted, [[f"Signed in as {granted['name']}, until {moment(granted['expires_at'])}."]])
+    save_login(client.url, granted["token"])
+    shown = {field: value for field, value in granted.items() if field != "token"}
+    print_result(shown, [[f"Signed in as {granted['name']}, until {format_time(granted['expires_at'])}."]])
     if os.environ.get("VARSTACK_TOKEN", "").strip():
         note("VARSTACK_TOKEN is set, and comes first. Unset it to act as yourself.")
 
@@ -52,15 +53,15 @@ def logout() -> None:
       varstack logout
     """
     ended = _end_saved_login(connect())
-    answer({"signed_out": ended}, [["Signed out." if ended else "There is no login to end."]])
+    print_result({"signed_out": ended}, [["Signed out." if ended else "There is no login to end."]])
 
 
-def _wait(client: Client, code: Document) -> Document:
-    """The service ends the wait, with `expired_token`."""
+def _wait(client: Client, code: DeviceCode) -> Login:
+    """Poll until the code is confirmed. If it never is, the service answers `expired_token`."""
     while True:
         time.sleep(code["interval"])
         try:
-            return client.ask_anonymously(
+            return client.post_anonymously(
                 route("auth", "device", "token"), {"device_code": code["device_code"]}
             )
         except ProblemError as refusal:
@@ -69,7 +70,7 @@ def _wait(client: Client, code: Document) -> Document:
 
 
 def _end_saved_login(client: Client) -> bool:
-    """If the service can't be reached, the file stays, so that it can be tried again."""
+    """Revoke the saved token, and say if there was one. If the service can't be reached, its file stays."""
     token = saved_login(client.url)
     if token:
         try:

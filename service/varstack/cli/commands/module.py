@@ -1,4 +1,4 @@
-"""`varstack module`."""
+"""`varstack module`: upload module versions, and show what they declare."""
 
 import io
 import tarfile
@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.api_types import ModuleView, VersionSummary, VersionView
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import connect, route
 from varstack.cli.failures import ProblemError
 from varstack.cli.options import (
@@ -23,11 +24,18 @@ from varstack.cli.options import (
 )
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.progress import progress
-from varstack.cli.output.results import Line, answer, counted, listing, moment, some_of, table
+from varstack.cli.output.results import (
+    Line,
+    count_of,
+    format_time,
+    name_list,
+    print_list,
+    print_result,
+    table,
+)
 from varstack.cli.output.terminal import Styled, note
-from varstack.cli.output.values import NARROW, SENSITIVE, Words, brief
+from varstack.cli.output.values import NARROW, SENSITIVE, Label, abbreviate
 from varstack.cli.output.writes import show_write
-from varstack.model.exact_json import Document
 
 _FLAGS = ("required", "sensitive", "ephemeral", "deprecated")
 
@@ -52,13 +60,15 @@ def list_modules(name: str | None) -> None:
     Example:
       varstack module list network
     """
-    items = all_of(connect(), route("modules", name, "versions") if name else route("modules"))
-    rows = (
-        [name or item["name"], item["version" if name else "latest"], moment(item["at"]), item["actor"]]
-        for item in items
-    )
+    items: list[VersionSummary] | list[ModuleView]
+    if name:
+        items = list_all(connect(), route("modules", name, "versions"))
+        rows = [[name, item["version"], format_time(item["at"]), item["actor"]] for item in items]
+    else:
+        items = list_all(connect(), route("modules"))
+        rows = [[item["name"], item["latest"], format_time(item["at"]), item["actor"]] for item in items]
     heading = ("module", "version" if name else "latest", "uploaded", "by")
-    listing(items, heading, rows, "No modules yet. Upload one with `varstack module push`.")
+    print_list(items, heading, rows, "No modules yet. Upload one with `varstack module push`.")
 
 
 @module.command()
@@ -72,9 +82,9 @@ def show(name: str, version: str) -> None:
     Example:
       varstack module show network 1.4.0
     """
-    found = connect().get(route("modules", name, "versions", version))
-    show_diagnostics(found["diagnostics"])
-    answer(found, _version_lines(found))
+    declared_version = connect().get(route("modules", name, "versions", version))
+    show_diagnostics(declared_version["diagnostics"])
+    print_result(declared_version, _version_lines(declared_version))
 
 
 @module.command()
@@ -112,7 +122,7 @@ def push(
     client, local = connect(), read_module(folder, root, dialect, local_limits())
     bundle = local.bundle
     if bundle.dropped:
-        note(Styled(f"Left behind: {some_of(bundle.dropped)}", "faint"))
+        note(Styled(f"Left behind: {name_list(bundle.dropped)}", "faint"))
     show_diagnostics(local.notes)
     where = {
         "path": bundle.path or None,
@@ -126,10 +136,10 @@ def push(
         local.explain(refusal)
         raise
     outcome["dropped"] = sorted({*outcome["dropped"], *bundle.dropped})
-    size = f": {counted(len(outcome['variables']), 'variable')}, {counted(len(outcome['files']), 'file')}"
+    size = f": {count_of(len(outcome['variables']), 'variable')}, {count_of(len(outcome['files']), 'file')}"
     show_write(outcome, [[Styled(f"{name} {version}", "strong"), size]], str(folder))
     effects = [*outcome["impact"], *outcome.get("impact_if_unpinned", ())]
-    severities = {found["severity"] for effect in effects for found in effect["diagnostics"]}
+    severities = {diagnostic["severity"] for effect in effects for diagnostic in effect["diagnostics"]}
     if exit_code and ("error" in severities or outcome.get("broken_elsewhere")):
         raise click.exceptions.Exit(2)
 
@@ -144,16 +154,16 @@ def _archive(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
-def _version_lines(found: Document) -> Iterator[Line]:
-    upload = f", uploaded {moment(found['at'])} by {found['actor']}"
-    yield [Styled(f"{found['module']} {found['version']}", "strong"), upload]
+def _version_lines(version: VersionView) -> Iterator[Line]:
+    upload = f", uploaded {format_time(version['at'])} by {version['actor']}"
+    yield [Styled(f"{version['module']} {version['version']}", "strong"), upload]
     rows = (
         [
             name,
-            brief(Words(declared["type"]), NARROW),
-            "" if declared["required"] else brief(declared.get("default", SENSITIVE), NARROW),
-            ", ".join(flag for flag in _FLAGS if declared[flag]),
+            abbreviate(Label(declared["type"]), NARROW),
+            "" if declared["required"] else abbreviate(declared.get("default", SENSITIVE), NARROW),
+            ", ".join(flag for flag in _FLAGS if declared.get(flag)),
         ]
-        for name, declared in sorted(found["variables"].items())
+        for name, declared in sorted(version["variables"].items())
     )
     yield from table(rows, ("variable", "type", "default", "notes"))

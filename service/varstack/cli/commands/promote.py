@@ -1,4 +1,4 @@
-"""`varstack promote`."""
+"""`varstack promote`: copy values from one environment to another."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,12 +7,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from varstack.cli.client.lookups import all_of, find_set, own_sets, set_route
+from varstack.cli.api_types import PromotionBody, Report, SetView
+from varstack.cli.client.lookups import find_set, list_all, own_sets, set_route
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import names_in, reviewed_write_options, set_option, split_lists
 from varstack.cli.output.diagnostics import warn
-from varstack.cli.output.results import some_of
+from varstack.cli.output.results import name_list
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.output.values import SET_DEFAULTS, settings_of
@@ -75,15 +76,19 @@ def promote(
         is_named = click.get_current_context().get_parameter_source("set_name") is not ParameterSource.DEFAULT
         if to_set or is_named or (names and (everything or excepted)):
             raise click.UsageError("With -m, give either variables or --all. It finds the sets by itself.")
-        chosen = {"all": True, "except": excepted or []} if everything else {"variables": names}
-        _promote_values({"from": origin, "to": target, "module": module, **chosen}, writing)
+        body: PromotionBody = {"from": origin, "to": target, "module": module}
+        if everything:
+            body.update({"all": True, "except": excepted or []})
+        else:
+            body["variables"] = list(names)
+        _promote_values(body, writing)
     elif excepted:
         raise click.UsageError("--except needs -m.")
     else:
         _copy_entries(origin, target, names, everything, set_name, to_set, writing)
 
 
-def _promote_values(body: Document, writing: Document) -> None:
+def _promote_values(body: PromotionBody, writing: Document) -> None:
     client = connect()
     before = own_sets(client, body["to"])
     outcome = client.write("POST", route("promotions"), body, **writing)
@@ -121,44 +126,47 @@ def _copy_entries(
     show_write(outcome, changed_sets({place: before}, outcome))
 
 
-def _warn_of_losers(client: Client, source: Document, names: Sequence[str]) -> None:
-    """Where an entry doesn't make the final value alone, what was copied is not what was tested."""
+def _warn_of_losers(client: Client, source: SetView, names: Sequence[str]) -> None:
+    """Warn of each copied entry that another one overrides, since it is then not the value that was tested."""
     origin = source["environment"]
-    seen = all_of(client, route("environments", origin, "sets"), inherited=True)
+    seen = list_all(client, route("environments", origin, "sets"), inherited=True)
     held = {
         name
-        for found in seen
-        if (found["environment"], found["name"]) != (origin, source["name"])
-        for name in found["variables"]
+        for variable_set in seen
+        if (variable_set["environment"], variable_set["name"]) != (origin, source["name"])
+        for name in variable_set["variables"]
     }
     doubtful = [name for name in names if name in held]
     for module in client.get(route("environments", origin))["uses"] if doubtful else ():
         try:
-            report = client.ask(route("resolve"), {"environment": origin, "module": module, "preview": False})
+            report: Report | None = client.post(
+                route("resolve"), {"environment": origin, "module": module, "preview": False}
+            )
         except ProblemError as refusal:
-            report = refusal.problem
+            report = refusal.report
+        variables = report["variables"] if report else {}
         for name in list(doubtful) if matches(source["modules"] or EVERYTHING, module) else ():
-            winner = report.get("variables", {}).get(name, {}).get("source")
+            winner = variables[name]["source"] if name in variables else None
             if winner and (winner.get("environment"), winner.get("name")) != (origin, source["name"]):
                 doubtful.remove(name)
                 summary = f'the copied "{name}" loses to {name_source(winner)} for {module} in {origin}'
                 warn("not_the_winner", summary, f"To promote the final value, add -m {module}.")
 
 
-def _all_but_secrets(source: Document, target: Document | None, named: Sequence[str]) -> list[str]:
-    """A name that is sensitive on either side is left out, and so is a temporary value."""
+def _all_but_secrets(source: SetView, target: SetView | None, named: Sequence[str]) -> list[str]:
+    """The names that `--all` copies: all but temporary values, and names that are sensitive on either side."""
     sides = [side["variables"] for side in (source, target) if side]
     rest = [
         name for name, entry in source["variables"].items() if name not in named and "expires_at" not in entry
     ]
-    secrets = [name for name in rest if any(side.get(name, {}).get("sensitive") for side in sides)]
+    secrets = [name for name in rest if any(side[name]["sensitive"] for side in sides if name in side)]
     if secrets:
-        note(Styled(f"Secrets not copied, since they weren't named: {some_of(secrets)}", "faint"))
+        note(Styled(f"Secrets not copied, since they weren't named: {name_list(secrets)}", "faint"))
     return [name for name in rest if name not in secrets]
 
 
-def _not_stored(client: Client, source: Document, name: str) -> CommandError:
-    sets = all_of(client, route("environments", source["environment"], "sets"))
-    holders = [found["name"] for found in sets if name in found["variables"]]
+def _not_stored(client: Client, source: SetView, name: str) -> CommandError:
+    sets = list_all(client, route("environments", source["environment"], "sets"))
+    holders = [variable_set["name"] for variable_set in sets if name in variable_set["variables"]]
     hint = f"Add --set {holders[0]}, which has it." if holders else did_you_mean(name, source["variables"])
     return CommandError("not_stored", f'{source["environment"]}/{source["name"]} has no "{name}"', hint)

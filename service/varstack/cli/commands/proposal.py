@@ -1,17 +1,33 @@
-"""`varstack proposal`."""
+"""`varstack proposal`: list, show, approve and reject changes that wait for a review."""
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Literal
 
 import click
 
+from varstack.cli.api_types import DecisionView, ProposalSummary, ProposalView
 from varstack.cli.client.service import connect, route
-from varstack.cli.options import F, GroupWithDefault, filter_option, json_option, limit_option, together
-from varstack.cli.output.events import event_section, what_was_done
-from varstack.cli.output.results import Line, answer, listing, moment, some_of, table, wants_json
+from varstack.cli.options import (
+    F,
+    GroupWithDefault,
+    combine_options,
+    filter_option,
+    json_option,
+    limit_option,
+)
+from varstack.cli.output.events import describe_action, event_section
+from varstack.cli.output.results import (
+    Line,
+    format_time,
+    name_list,
+    print_list,
+    print_result,
+    table,
+    wants_json,
+)
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.writes import approvals_needed, impact_lines, show_warnings
-from varstack.model.exact_json import Document
 
 _STATES = ("open", "applied", "rejected", "withdrawn", "stale", "expired")
 _STYLES = {"open": "changed", "applied": "good", "stale": "bad"}
@@ -48,13 +64,13 @@ def list_proposals(limit: int, **filters: object) -> None:
             item["id"],
             _state(item),
             item["author"],
-            some_of(item["environments"], 3),
-            moment(item["at"]),
+            name_list(item["environments"], 3),
+            format_time(item["at"]),
             item["message"] or "",
         ]
         for item in items
     )
-    listing(
+    print_list(
         items, ("id", "state", "author", "environments", "opened", "message"), rows, "No proposal matches."
     )
 
@@ -70,13 +86,15 @@ def show(proposal_id: str, each: bool) -> None:
     Example:
       varstack proposal show 42
     """
-    found = connect().get(route("proposals", proposal_id), impact=None if each or wants_json() else "summary")
-    show_warnings(found)
-    answer(found, _proposal_lines(found))
+    details = connect().get(
+        route("proposals", proposal_id), impact=None if each or wants_json() else "summary"
+    )
+    show_warnings(details)
+    print_result(details, _proposal_lines(details))
 
 
 def _decision_options(function: F) -> F:
-    return together(
+    return combine_options(
         click.argument("proposal_id", metavar="ID"),
         click.option("--message", help="Why, for the author and the audit trail."),
         json_option,
@@ -119,42 +137,47 @@ def withdraw(proposal_id: str, message: str | None) -> None:
     _decide("withdraw", proposal_id, message)
 
 
-def _decide(verb: str, proposal_id: str, message: str | None) -> None:
-    found = connect().write("POST", route("proposals", proposal_id, verb), {"message": message})
-    answer(found, [[f"Proposal {found['id']} is ", _state(found), _standing(found)]])
+def _decide(verb: Literal["approve", "reject", "withdraw"], proposal_id: str, message: str | None) -> None:
+    proposal = connect().write("POST", route("proposals", proposal_id, verb), {"message": message})
+    print_result(proposal, [[f"Proposal {proposal['id']} is ", _state(proposal), _standing(proposal)]])
 
 
-def _state(found: Document) -> Styled:
-    return Styled(found["state"], _STYLES.get(found["state"]))
+def _state(proposal: ProposalSummary) -> Styled:
+    return Styled(proposal["state"], _STYLES.get(proposal["state"]))
 
 
-def _standing(found: Document) -> str:
-    if found["state"] == "open":
-        return f", and needs {approvals_needed(found['needs'])}."
-    if found["state"] == "applied":
-        return f" as revision {found['revision']}."
-    return f". {found['stale_reason'] or ''}".rstrip()
+def _standing(proposal: ProposalSummary) -> str:
+    if proposal["state"] == "open":
+        return f", and needs {approvals_needed(proposal['needs'])}."
+    if proposal["state"] == "applied":
+        return f" as revision {proposal['revision']}."
+    return f". {proposal['stale_reason'] or ''}".rstrip()
 
 
-def _proposal_lines(found: Document) -> Iterator[Line]:
-    yield [Styled(f"Proposal {found['id']}", "strong"), " is ", _state(found), _standing(found)]
-    closed = found["closed"] if found["state"] != "applied" else None
+def _proposal_lines(proposal: ProposalView) -> Iterator[Line]:
+    yield [Styled(f"Proposal {proposal['id']}", "strong"), " is ", _state(proposal), _standing(proposal)]
+    closed = proposal["closed"] if proposal["state"] != "applied" else None
     facts: list[Line] = [
-        ["author", f"{found['author']}, {moment(found['at'])}"],
-        ["why", found["message"] or ""],
-        ["forced", Styled("It may bring errors." if found["forced"] else "", "bad")],
-        *(["approved by", _decision(each)] for each in found["approvals"]),
+        ["author", f"{proposal['author']}, {format_time(proposal['at'])}"],
+        ["why", proposal["message"] or ""],
+        ["forced", Styled("It may bring errors." if proposal["forced"] else "", "bad")],
+        *(["approved by", _decision(approval)] for approval in proposal["approvals"]),
         ["closed by", _decision(closed) if closed else ""],
-        ["expires", moment(found["expires_at"]) if found["state"] == "open" else ""],
-        ["purged", some_of(found["purged"])],
-        ["too large", Styled("It can't be shown whole, or approved." if found["too_large"] else "", "bad")],
-        ["not shown", "What lies outside the token's grants." if found["partial"] else ""],
+        ["expires", format_time(proposal["expires_at"]) if proposal["state"] == "open" else ""],
+        ["purged", name_list(proposal["purged"])],
+        [
+            "too large",
+            Styled("It can't be shown whole, or approved." if proposal["too_large"] else "", "bad"),
+        ],
+        ["not shown", "What lies outside the token's grants." if proposal["partial"] else ""],
     ]
     yield from table((row for row in facts if getattr(row[1], "text", row[1])), indent="  ")
-    for change in found["changes"]:
-        yield from event_section([Styled(what_was_done(change), "strong")], change, whole=True)
-    yield from impact_lines(found, whole=True)
+    for change in proposal["changes"]:
+        yield from event_section([Styled(describe_action(change), "strong")], change, whole=True)
+    yield from impact_lines(proposal, whole=True)
 
 
-def _decision(found: Document) -> str:
-    return f"{found['actor']}, {moment(found['at'])}" + (f": {found['message']}" if found["message"] else "")
+def _decision(decision: DecisionView) -> str:
+    return f"{decision['actor']}, {format_time(decision['at'])}" + (
+        f": {decision['message']}" if decision["message"] else ""
+    )

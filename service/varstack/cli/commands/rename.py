@@ -1,4 +1,4 @@
-"""`varstack rename`."""
+"""`varstack rename`: rename a variable in every set that applies to a module."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import click
 
 from varstack.cli.client.service import connect, route
 from varstack.cli.options import module_option, names_in, reviewed_write_options
-from varstack.cli.output.results import counted, some_of
+from varstack.cli.output.results import count_of, name_list
 from varstack.cli.output.writes import show_notes, show_write
 
 
@@ -28,10 +28,10 @@ def rename(old: str, new: str, module: str, version: str | None, **writing: Any)
     body = {"module": module, "from": old, "to": new} | ({"version": version} if version else {})
     outcome = connect().write("POST", route("renames"), body, **writing)
     sets, environments = sorted(outcome["sets"]), outcome["environments"]
-    lines = [[f"{old} -> {new} in {counted(len(sets), 'set')}: {some_of(sets)}"]]
+    lines = [[f"{old} -> {new} in {count_of(len(sets), 'set')}: {name_list(sets)}"]]
     if environments:
         lines.append(
-            [f"with the settings of {counted(len(environments), 'environment')}: {some_of(environments)}"]
+            [f"with the settings of {count_of(len(environments), 'environment')}: {name_list(environments)}"]
         )
     show_notes(outcome)
     show_write(outcome, lines)

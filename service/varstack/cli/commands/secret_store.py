@@ -1,4 +1,4 @@
-"""`varstack secret-store`."""
+"""`varstack secret-store`: manage the outside stores that a `secret_ref` may point into."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -6,14 +6,15 @@ from typing import Any
 
 import click
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.api_types import AllowanceBody, SecretStoreView
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.entry_input import read_content
 from varstack.cli.failures import CommandError, ProblemError, file_error
 from varstack.cli.options import GroupWithDefault, emergency_option, json_option, names_in, write_options
-from varstack.cli.output.results import Line, answer, listing, moment, table
+from varstack.cli.output.results import Line, format_time, print_list, print_result, table
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.writes import section, show_write, titled
+from varstack.cli.output.writes import change_heading, section, show_write
 from varstack.model.exact_json import Document
 
 _VAULT = "vault-kv2"
@@ -42,7 +43,7 @@ def list_stores() -> None:
     Example:
       varstack secret-store list
     """
-    items = all_of(connect(), route("secret-stores"))
+    items = list_all(connect(), route("secret-stores"))
     rows = (
         [
             item["name"],
@@ -53,7 +54,7 @@ def list_stores() -> None:
         ]
         for item in items
     )
-    listing(items, ("name", "kind", "where", "auth", "allows"), rows, "No secret stores.")
+    print_list(items, ("name", "kind", "where", "auth", "allows"), rows, "No secret stores.")
 
 
 @secret_store.command()
@@ -66,9 +67,9 @@ def show(name: str) -> None:
     Example:
       varstack secret-store show vault
     """
-    found = connect().get(route("secret-stores", name))
-    changed = ["changed", f"revision {found['revision']}, {found['actor']}, {moment(found['at'])}"]
-    answer(found, [[Styled(name, "strong")], *table([*_settings(found), changed], indent="  ")])
+    store = connect().get(route("secret-stores", name))
+    changed = ["changed", f"revision {store['revision']}, {store['actor']}, {format_time(store['at'])}"]
+    print_result(store, [[Styled(name, "strong")], *table([*_settings(store), changed], indent="  ")])
 
 
 @secret_store.command("set")
@@ -114,17 +115,17 @@ def set_store(name: str, allow: Sequence[str], ca_cert: str | None, **options: A
         given["allow"] = list(map(_allowance, allow))
     client = connect()
     before = _find(client, name)
-    kind = given.get("kind") or (before or {}).get("kind")
+    kind = given.get("kind") or (before and before["kind"])
     if not kind:
         raise click.UsageError(f"There is no store {name} yet. Give its --kind: {', '.join(_KINDS)}.")
-    kept = before if before and (before["kind"] == _VAULT) == (kind == _VAULT) else {}
+    kept = dict(before) if before and (before["kind"] == _VAULT) == (kind == _VAULT) else {}
     auth = _take_auth(options)
     if auth is None and not kept and kind == _VAULT:
         raise click.UsageError("Vault needs --token or --role-id.")
     body = kept | given | {"auth": kept.get("auth", {}) if auth is None else auth}
     condition = {"If-Match": f'"{before["revision"]}"'} if before else {"If-None-Match": "*"}
     after = client.write("PUT", route("secret-stores", name), body, condition, **options)
-    show_write(after, section(titled(f"secret store {name}", before, after), list(_settings(after))))
+    show_write(after, section(change_heading(f"secret store {name}", before, after), list(_settings(after))))
 
 
 @secret_store.command()
@@ -138,11 +139,11 @@ def delete(name: str, **writing: Any) -> None:
     Example:
       varstack secret-store delete vault
     """
-    outcome = connect().write("DELETE", route("secret-stores", name), **writing)
-    show_write(outcome, [titled(f"secret store {name}", {}, None)])
+    outcome = connect().delete(route("secret-stores", name), **writing)
+    show_write(outcome, [change_heading(f"secret store {name}", {}, None)])
 
 
-def _find(client: Client, name: str) -> Document | None:
+def _find(client: Client, name: str) -> SecretStoreView | None:
     try:
         return client.get(route("secret-stores", name))
     except ProblemError as refusal:
@@ -152,7 +153,7 @@ def _find(client: Client, name: str) -> Document | None:
 
 
 def _take_auth(options: dict[str, Any]) -> Document | None:
-    """None if the options name no credentials."""
+    """The credentials that the options give, which are taken out of `options`. None if there are none."""
     ways = {
         way: options.pop(way) for way in ("token", "role_id", "own_credentials", "role_arn", "access_key_id")
     }
@@ -186,21 +187,21 @@ def _read_pem(path: Path) -> str:
         raise file_error(path, failure) from None
 
 
-def _allowance(text: str) -> Document:
+def _allowance(text: str) -> AllowanceBody:
     environments, _, paths = text.partition("=")
     if not (environments and paths):
         raise click.UsageError("--allow looks like ENVIRONMENTS=PATHS, as in 'prod,prod-*=apps/prod'.")
     return {"environments": environments.split(","), "paths": paths.split(",")}
 
 
-def _allowed(store: Document) -> str:
+def _allowed(store: SecretStoreView) -> str:
     rules = (f"{','.join(rule['environments'])}={','.join(rule['paths'])}" for rule in store["allow"])
     return " ".join(rules) or "nothing"
 
 
-def _settings(store: Document) -> Iterator[Line]:
+def _settings(store: SecretStoreView) -> Iterator[Line]:
     yield ["kind", store["kind"]]
-    yield from ([field, store[field]] for field in _PLACES if store.get(field))
+    yield from ([field, str(place)] for field in _PLACES if (place := store.get(field)))
     if store.get("ca_cert"):
         yield ["ca_cert", "its own"]
     yield ["timeout", f"{store['timeout_seconds']} s"]

@@ -1,13 +1,14 @@
-"""`varstack sets`."""
+"""`varstack sets`: list, show, configure and delete an environment's sets."""
 
 from collections.abc import Iterator
 from typing import Any
 
 import click
 
-from varstack.cli.asking import confirm
-from varstack.cli.client.lookups import all_of, find_set, set_route
+from varstack.cli.api_types import EntryView, SetView
+from varstack.cli.client.lookups import find_set, list_all, set_route
 from varstack.cli.client.service import connect, route
+from varstack.cli.confirmation import confirm
 from varstack.cli.options import (
     GroupWithDefault,
     environment_option,
@@ -18,11 +19,10 @@ from varstack.cli.options import (
     split_lists,
     yes_option,
 )
-from varstack.cli.output.results import Line, answer, counted, listing, moment, table
+from varstack.cli.output.results import Line, count_of, format_time, print_list, print_result, table
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import NARROW, SET_DEFAULTS, brief, content_of
+from varstack.cli.output.values import NARROW, SET_DEFAULTS, abbreviate, content_of
 from varstack.cli.output.writes import set_lines, show_write
-from varstack.model.exact_json import Document
 
 
 @click.group(cls=GroupWithDefault)
@@ -46,12 +46,12 @@ def list_sets(environment: str, inherited: bool) -> None:
     Example:
       varstack sets list -e prod --inherited
     """
-    items = all_of(connect(), route("environments", environment, "sets"), inherited=inherited)
+    items = list_all(connect(), route("environments", environment, "sets"), inherited=inherited)
     rows = (
-        [_place(item), str(len(item["variables"])), _traits(item), moment(item["at"]), item["actor"]]
+        [_place(item), str(len(item["variables"])), _traits(item), format_time(item["at"]), item["actor"]]
         for item in items
     )
-    listing(items, ("set", "values", "settings", "changed", "by"), rows, f"{environment} has no sets.")
+    print_list(items, ("set", "values", "settings", "changed", "by"), rows, f"{environment} has no sets.")
 
 
 @sets.command()
@@ -66,8 +66,8 @@ def show(environment: str, set_name: str, revision: int | None) -> None:
     Example:
       varstack sets show -e prod --set network --revision 41
     """
-    found = connect().get(set_route(environment, set_name), revision=revision)
-    answer(found, contents_lines(found))
+    variable_set = connect().get(set_route(environment, set_name), revision=revision)
+    print_result(variable_set, contents_lines(variable_set))
 
 
 @sets.command()
@@ -114,45 +114,45 @@ def delete(environment: str, set_name: str, yes: bool, **writing: Any) -> None:
     client, path = connect(), set_route(environment, set_name)
     before = client.get(path)
     if not (yes or writing["dry_run"]):
-        confirm(f"Delete {_place(before)} and its {counted(len(before['variables']), 'value')}?")
-    outcome = client.write("DELETE", path, None, {"If-Match": f'"{before["revision"]}"'}, **writing)
+        confirm(f"Delete {_place(before)} and its {count_of(len(before['variables']), 'value')}?")
+    outcome = client.delete(path, {"If-Match": f'"{before["revision"]}"'}, **writing)
     show_write(outcome, set_lines(_place(before), before, None))
 
 
-def contents_lines(found: Document) -> Iterator[Line]:
-    traits, description = _traits(found), found["description"]
+def contents_lines(variable_set: SetView) -> Iterator[Line]:
+    traits, description = _traits(variable_set), variable_set["description"]
     yield [
-        Styled(f"set {_place(found)}", "strong"),
+        Styled(f"set {_place(variable_set)}", "strong"),
         traits and f" ({traits})",
         description and f": {description}",
     ]
-    rows = (
-        [name, brief(content_of(entry), NARROW), Styled(_remarks(entry), "faint")]
-        for name, entry in found["variables"].items()
+    rows: Iterator[Line] = (
+        [name, abbreviate(content_of(entry), NARROW), Styled(_remarks(entry), "faint")]
+        for name, entry in variable_set["variables"].items()
     )
     yield from table(rows, indent="  ")
 
 
-def _place(found: Document) -> str:
-    return f"{found['environment']}/{found['name']}"
+def _place(variable_set: SetView) -> str:
+    return f"{variable_set['environment']}/{variable_set['name']}"
 
 
-def _remarks(entry: Document) -> str:
+def _remarks(entry: EntryView) -> str:
     remarks = [
-        entry["merge"] and "merges",
-        f"until {moment(entry['expires_at'])}" if "expires_at" in entry else "",
+        "merges" if entry["merge"] else "",
+        f"until {format_time(entry['expires_at'])}" if "expires_at" in entry else "",
         "" if entry.get("promote", True) else "not promoted",
         entry["description"],
     ]
     return "; ".join(filter(None, remarks))
 
 
-def _traits(found: Document) -> str:
+def _traits(variable_set: SetView) -> str:
     """The settings that aren't the usual ones."""
     traits = [
-        "" if found["tier"] == "normal" else found["tier"],
-        found["rank"] and f"rank {found['rank']}",
-        found["modules"] and f"for {', '.join(found['modules'])}",
-        "" if found["inheritable"] else "not inherited",
+        "" if variable_set["tier"] == "normal" else variable_set["tier"],
+        f"rank {variable_set['rank']}" if variable_set["rank"] else "",
+        f"for {', '.join(variable_set['modules'])}" if variable_set["modules"] else "",
+        "" if variable_set["inheritable"] else "not inherited",
     ]
     return "; ".join(filter(None, traits))

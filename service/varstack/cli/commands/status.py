@@ -2,13 +2,13 @@
 
 import click
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import connect, route
 from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.progress import progress
-from varstack.cli.output.results import answer
-from varstack.cli.output.statuses import diagnostics_of, status_table, told_once
+from varstack.cli.output.results import print_result
+from varstack.cli.output.statuses import deduplicate, diagnostics_of, status_table
 
 _NOTHING_USED = "Nothing to check. Name an environment's modules with `varstack env update --use`."
 
@@ -30,11 +30,11 @@ def status(environment: str | None, module: str | None, read_secrets: bool) -> N
     client = connect()
     secrets = "read" if read_secrets else None
     with progress("Checking"):
-        items = all_of(client, route("status"), environment=environment, module=module, secrets=secrets)
+        items = list_all(client, route("status"), environment=environment, module=module, secrets=secrets)
     if module and not items:
         # A mistyped name must not pass for a module with no errors.
         client.get(route("modules", module, "versions"), limit=1)
-    answer({"items": items}, status_table(items) if items else [[_NOTHING_USED]])
-    show_diagnostics(told_once(found for found in diagnostics_of(items) if found["severity"] != "info"))
+    print_result({"items": items}, status_table(items) if items else [[_NOTHING_USED]])
+    show_diagnostics(deduplicate(found for found in diagnostics_of(items) if found["severity"] != "info"))
     if not all(item["valid"] for item in items):
         raise click.exceptions.Exit(1)

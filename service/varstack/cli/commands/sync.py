@@ -1,4 +1,4 @@
-"""`varstack sync`."""
+"""`varstack sync`: store a repository's modules, environments and values in the service."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""`varstack tfvars`."""
+"""`varstack tfvars`: print a module's final values."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from varstack.cli.client.service import connect, route
-from varstack.cli.commands.questions import question_of, question_options
+from varstack.cli.commands.resolve_options import resolve_body, resolve_options
 from varstack.cli.failures import file_error
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.options import environment_option, json_option, module_option, output_option
@@ -35,7 +35,7 @@ _FORMATS = {".tfvars": "hcl", ".json": "json"}
     help="What to do with ephemeral variables.",
 )
 @output_option
-@question_options
+@resolve_options
 @json_option
 def tfvars(form: str | None, defaults: bool, output: Path | None, **choices: Any) -> None:
     """Print a module's final values, secrets included.
@@ -53,10 +53,10 @@ def tfvars(form: str | None, defaults: bool, output: Path | None, **choices: Any
             "An ephemeral value is never written to a file. Use `varstack run`, or a pipe."
         )
     form = _format("json" if wants_json() else form, output)
-    question = question_of(**choices, format=form, defaults="include" if defaults else None, reveal=True)
-    report = connect().ask(route("resolve"), question)
+    body = resolve_body(**choices, format=form, defaults="include" if defaults else None, reveal=True)
+    report = connect().post(route("resolve"), body)
     mask_report(report)
-    show_diagnostics(each for each in report["diagnostics"] if each["severity"] != "info")
+    show_diagnostics(diagnostic for diagnostic in report["diagnostics"] if diagnostic["severity"] != "info")
     text = report["tfvars"] if form == "hcl" else f"{dumps(report['tfvars'], indent=True)}\n"
     if output is None:
         print_document(text)
@@ -69,7 +69,7 @@ def tfvars(form: str | None, defaults: bool, output: Path | None, **choices: Any
 
 
 def _format(asked: str | None, output: Path | None) -> str:
-    """Terraform tells a file's format by its name alone."""
+    """The format to write. It must suit the file's name, since Terraform goes by the name alone."""
     named = _FORMATS.get(output.suffix) if output else None
     if asked and named and asked != named:
         raise click.UsageError(f"Terraform reads a file of that name as {named}, not as {asked}.")

@@ -1,26 +1,27 @@
-"""`varstack token`."""
+"""`varstack token`: create, list and revoke tokens."""
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import click
 
+from varstack.cli.api_types import Grant, Identity, Outcome, TokenOutcome, TokenView
 from varstack.cli.client.logins import saved_login
-from varstack.cli.client.lookups import all_of
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import connect, route
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import GroupWithDefault, json_option, split_lists, write_options
 from varstack.cli.output import github
-from varstack.cli.output.results import Line, answer, listing, moment, table
+from varstack.cli.output.results import Line, format_time, print_list, print_result, table
 from varstack.cli.output.terminal import Styled, note
-from varstack.cli.output.writes import show_warnings, show_write, verdict
+from varstack.cli.output.writes import outcome_line, show_warnings, show_write
 from varstack.cli.times import FUTURE
 from varstack.model import exact_json
 from varstack.model.exact_json import Document
 
 _ROLES = ("reader", "writer", "resolver", "publisher", "approver", "admin")
-_SCOPES = {"environments": "in", "modules": "for"}
+_SCOPES = ("environments", "modules")
 
 
 @click.group(cls=GroupWithDefault)
@@ -42,12 +43,12 @@ def list_tokens() -> None:
     Example:
       varstack token list
     """
-    items = all_of(connect(), route("tokens"))
+    items = list_all(connect(), route("tokens"))
     rows = (
         [item["id"], item["name"], describe_grants(item["grants"]), _expiry(item), item["actor"]]
         for item in items
     )
-    listing(items, ("id", "name", "grants", "expires", "made by"), rows, "No tokens.")
+    print_list(items, ("id", "name", "grants", "expires", "made by"), rows, "No tokens.")
 
 
 @token.command()
@@ -104,12 +105,13 @@ def create(
     else:
         made = _create_as_operator(body, writing)
     github.mask(made.get("token", ""))
-    show_warnings(made)
+    outcome = cast(Outcome, made)
+    show_warnings(outcome)
     note(
         f"Token {made['name']} ({made['id']}): {describe_grants(made['grants'])}; expires {_expiry(made)}. ",
-        *verdict(made),
+        *outcome_line(outcome),
     )
-    answer(made, [[made["token"]]] if "token" in made else [])
+    print_result(made, [[made["token"]]] if "token" in made else [])
 
 
 @token.command()
@@ -120,14 +122,14 @@ def revoke(token_id: str, **writing: Any) -> None:
 
     \b
     Example:
-      varstack token revoke 3f9c2a71d04b8e65 --message "Left the team"
+      varstack token revoke 3f9c2a71d04b8e65 --message "Left the pool"
     """
     client = connect()
     try:
-        show_write(client.write("DELETE", route("tokens", token_id), **writing))
+        show_write(client.delete(route("tokens", token_id), **writing))
     except ProblemError as refusal:
-        known = all_of(client, route("tokens")) if refusal.code == "not_found" else []
-        if ids := [found["id"] for found in known if found["name"] == token_id]:
+        known = list_all(client, route("tokens")) if refusal.code == "not_found" else []
+        if ids := [known_token["id"] for known_token in known if known_token["name"] == token_id]:
             summary = f"{token_id} is a token's name, not its id"
             raise CommandError(refusal.code, summary, f"Give its id: {' or '.join(ids)}.") from None
         raise
@@ -142,18 +144,21 @@ def whoami() -> None:
     Example:
       varstack token whoami
     """
-    found = connect().get(route("whoami"))
+    identity = connect().get(route("whoami"))
     rows: list[Line] = [
-        ["id", found["id"]],
-        ["grants", describe_grants(found["grants"])],
-        ["expires", _expiry(found)],
-        *found.get("claims", {}).items(),
+        ["id", identity["id"]],
+        ["grants", describe_grants(identity["grants"])],
+        ["expires", _expiry(identity)],
+        *identity.get("claims", {}).items(),
     ]
-    answer(found, [[Styled(found["name"], "strong")], *table(rows, indent="  ")])
+    print_result(identity, [[Styled(identity["name"], "strong")], *table(rows, indent="  ")])
 
 
 def _grant(role: str, *scopes: list[str] | None) -> Document:
-    """An empty scope is sent as it is, to be refused: `-e "$UNSET"` must not grant everything."""
+    """A grant in the API's form.
+
+    An empty scope is sent as it is, to be refused: `-e "$UNSET"` must not grant everything.
+    """
     return {
         "role": role,
         **{name: globs for name, globs in zip(_SCOPES, scopes, strict=False) if globs is not None},
@@ -165,19 +170,19 @@ def _parse_grant(text: str) -> Document:
     return _grant(role, *(scope.split(",") for scope in scopes))
 
 
-def describe_grants(grants: Sequence[Document]) -> str:
-    def scope(grant: Document) -> str:
-        narrowed = (name for name in _SCOPES if grant[name] != ["*"])
-        return "".join(f" {_SCOPES[name]} {','.join(grant[name])}" for name in narrowed)
+def describe_grants(grants: Sequence[Grant]) -> str:
+    def scope(grant: Grant) -> str:
+        scopes = {"in": grant["environments"], "for": grant["modules"]}
+        return "".join(f" {word} {','.join(globs)}" for word, globs in scopes.items() if globs != ["*"])
 
     return ", ".join(grant["role"] + scope(grant) for grant in grants)
 
 
-def _expiry(found: Document) -> str:
-    return moment(found["expires_at"]) or "never"
+def _expiry(holder: TokenView | Identity) -> str:
+    return format_time(holder["expires_at"]) or "never"
 
 
-def _create_as_operator(body: Document, writing: Document) -> Document:
+def _create_as_operator(body: Document, writing: Document) -> TokenOutcome:
     # Imported here, so that the client commands start without Flask or SQLAlchemy.
     from varstack.api.problems import STATUS, problem_of
     from varstack.api.schemas.loading import load_within
@@ -198,4 +203,7 @@ def _create_as_operator(body: Document, writing: Document) -> Document:
     except click.ClickException as failure:
         summary = "VARSTACK_TOKEN is not set, and the service's own database cannot be used in its place"
         raise CommandError("missing_setting", summary, failure.message) from None
-    return dict(exact_json.read_document(encode(fields_of(written.resource) | fields_of(written.outcome))))
+    return cast(
+        TokenOutcome,
+        exact_json.read_document(encode(fields_of(written.resource) | fields_of(written.outcome))),
+    )

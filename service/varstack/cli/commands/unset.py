@@ -1,10 +1,11 @@
-"""`varstack unset`."""
+"""`varstack unset`: remove stored values, or parts of them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import click
 
+from varstack.cli.api_types import EntryBody, Outcome, SetView
 from varstack.cli.client.lookups import own_sets
 from varstack.cli.client.service import connect, route
 from varstack.cli.entry_input import values_body
@@ -19,7 +20,6 @@ from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.writes import changed_sets, show_write
 from varstack.cli.value_paths import split_target
 from varstack.engine.suggestions import did_you_mean
-from varstack.model.exact_json import Document
 
 
 @click.command()
@@ -43,29 +43,31 @@ def unset(
     before = own_sets(client, environment)
     body = values_body(removals, module, set_name)
     outcome = client.write("PATCH", route("environments", environment, "values"), body, **writing)
-    stored = [name for place in outcome["sets"] for name in before.get(place, {}).get("variables", ())]
+    stored = [name for place in outcome["sets"] if place in before for name in before[place]["variables"]]
     for name in removals:
         if name not in stored:
             _warn_not_stored(name, list(outcome["sets"]), before, stored)
     # With --json, a change to one set has that set's fields.
     only, *others = outcome["sets"].values()
-    show_write(outcome if others or not only else only | outcome, changed_sets(before, outcome))
+    show_write(
+        outcome if others or not only else cast(Outcome, {**only, **outcome}), changed_sets(before, outcome)
+    )
 
 
-def _warn_not_stored(name: str, places: list[str], sets: Mapping[str, Document], known: list[str]) -> None:
+def _warn_not_stored(name: str, places: list[str], sets: Mapping[str, SetView], known: list[str]) -> None:
     holder = next((own["name"] for own in sets.values() if name in own["variables"]), None)
     hint = f"Add --set {holder}, which has it." if holder else did_you_mean(name, known)
     warn("not_stored", f'{" or ".join(places)} has no "{name}"', hint)
 
 
-def _removals(words: Sequence[str]) -> dict[str, Document | None]:
-    """The last index goes first, so that each means the element that is there now."""
+def _removals(words: Sequence[str]) -> dict[str, EntryBody | None]:
+    """The entries that remove these names and paths. Higher indexes go first, so that none shifts another."""
     targets = dict(map(split_target, words))
     if any(text is not None for text in targets.values()):
         raise click.UsageError("Give names alone, with no value.")
-    removals: dict[str, Document | None] = {}
+    removals: dict[str, EntryBody | None] = {}
     for target in sorted(
-        targets, key=lambda it: [(len(key), key) for key in it.pointer.split("/")], reverse=True
+        targets, key=lambda target: [(len(key), key) for key in target.pointer.split("/")], reverse=True
     ):
         steps = (removals.get(target.name) or {}).get("patch", [])
         removals[target.name] = {"patch": [*steps, target.removal()]} if target.pointer else None

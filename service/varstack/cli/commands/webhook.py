@@ -1,4 +1,4 @@
-"""`varstack webhook`."""
+"""`varstack webhook`: manage and test webhooks."""
 
 import sys
 from itertools import islice
@@ -6,7 +6,8 @@ from typing import Any, TextIO
 
 import click
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.api_types import Delivery
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import connect, route
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import (
@@ -18,10 +19,9 @@ from varstack.cli.options import (
     write_options,
 )
 from varstack.cli.output import github
-from varstack.cli.output.results import Line, answer, listing, moment
+from varstack.cli.output.results import Line, format_time, print_list, print_result
 from varstack.cli.output.terminal import Styled, note
-from varstack.cli.output.writes import show_write, verdict
-from varstack.model.exact_json import Document
+from varstack.cli.output.writes import outcome_line, show_write
 
 _NAME = click.argument("name", shell_complete=names_in("webhooks"))
 
@@ -45,7 +45,7 @@ def list_webhooks() -> None:
     Example:
       varstack webhook list
     """
-    items = all_of(connect(), route("webhooks"))
+    items = list_all(connect(), route("webhooks"))
     rows = (
         [
             item["name"],
@@ -56,7 +56,7 @@ def list_webhooks() -> None:
         ]
         for item in items
     )
-    listing(items, ("webhook", "receiver", "format", "environments", "events"), rows, "No webhooks.")
+    print_list(items, ("webhook", "receiver", "format", "environments", "events"), rows, "No webhooks.")
 
 
 @webhook.command()
@@ -119,8 +119,8 @@ def create(
             ) from None
         raise
     github.mask(made.get("secret", ""))
-    note(f"Webhook {name} posts to {made['origin']}. ", *verdict(made))
-    answer(made, [[made["secret"]]] if "secret" in made else [])
+    note(f"Webhook {name} posts to {made['origin']}. ", *outcome_line(made))
+    print_result(made, [[made["secret"]]] if "secret" in made else [])
 
 
 @webhook.command()
@@ -133,7 +133,7 @@ def delete(name: str, **writing: Any) -> None:
     Example:
       varstack webhook delete chat
     """
-    show_write(connect().write("DELETE", route("webhooks", name), **writing))
+    show_write(connect().delete(route("webhooks", name), **writing))
 
 
 @webhook.command()
@@ -147,7 +147,7 @@ def test(name: str) -> None:
       varstack webhook test chat
     """
     tried = connect().write("POST", route("webhooks", name, "test"))
-    answer(tried, [[_result(tried)]])
+    print_result(tried, [[_result(tried)]])
     if not tried["ok"]:
         raise click.exceptions.Exit(1)
 
@@ -166,19 +166,19 @@ def deliveries(name: str, limit: int) -> None:
     items = list(islice(connect().items(route("webhooks", name, "deliveries")), limit or None))
     rows: list[Line] = [
         [
-            moment(item["at"]),
+            format_time(item["at"]),
             item["type"],
             item["id"],
             str(item["attempt"]),
             _result(item),
-            moment(item["next_at"]),
+            format_time(item["next_at"]),
         ]
         for item in items
     ]
-    listing(items, ("at", "event", "id", "try", "result", "next try"), rows, "Nothing has been sent yet.")
+    print_list(items, ("at", "event", "id", "try", "result", "next try"), rows, "Nothing has been sent yet.")
 
 
-def _result(tried: Document) -> Styled:
+def _result(tried: Delivery) -> Styled:
     if tried["ok"]:
         return Styled(f"Delivered: {tried['status']} in {tried['milliseconds']} ms.", "good")
     return Styled(tried["error"], "bad")

@@ -13,7 +13,7 @@ _PREFIX = "varstack-edit-"
 _NOTES = "varstack-edit.json"
 
 
-class Opened(msgspec.Struct):
+class OpenedSet(msgspec.Struct):
     """What the file showed when it was made. `revision` is the set's, or None if there was no set."""
 
     environment: str
@@ -23,12 +23,12 @@ class Opened(msgspec.Struct):
     raw_strings: list[str]
 
 
-class Scratch:
-    def __init__(self, file: Path, opened: Opened) -> None:
+class ScratchFile:
+    def __init__(self, file: Path, opened: OpenedSet) -> None:
         self.file, self.opened = file, opened
 
     @classmethod
-    def create(cls, opened: Opened, text: str) -> "Scratch":
+    def create(cls, opened: OpenedSet, text: str) -> "ScratchFile":
         scratch = cls(Path(tempfile.mkdtemp(prefix=_PREFIX), f"{opened.set}.tfvars"), opened)
         with open_private(scratch.file) as file:
             file.write(text.encode())
@@ -36,9 +36,9 @@ class Scratch:
         return scratch
 
     @classmethod
-    def resume(cls, file: Path) -> "Scratch":
+    def resume(cls, file: Path) -> "ScratchFile":
         try:
-            return cls(file, msgspec.json.decode(file.with_name(_NOTES).read_bytes(), type=Opened))
+            return cls(file, msgspec.json.decode(file.with_name(_NOTES).read_bytes(), type=OpenedSet))
         except (OSError, msgspec.DecodeError):
             detail = "Give the path that `varstack edit` printed. For another file, use `varstack import`."
             raise CommandError("file_error", f"{file} is not an edit that was kept", detail) from None
@@ -54,7 +54,10 @@ class Scratch:
             file.write(msgspec.json.encode(self.opened))
 
     def discard(self) -> None:
-        """With the editor's own backups, unless the edit was moved to a folder that is not ours."""
+        """Delete the folder, with the editor's backups.
+
+        From a folder that isn't ours, delete just the two files.
+        """
         if self.file.parent.name.startswith(_PREFIX):
             shutil.rmtree(self.file.parent)
         else:

@@ -3,20 +3,20 @@
 import hashlib
 from collections.abc import Collection, Iterable, Mapping
 
+from varstack.cli.api_types import EntryBody, EntryView
 from varstack.engine.importing.reader import Imported, read_import
 from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.resolution.inputs import JsonContent
 from varstack.engine.syntax.writer import write_expression
 from varstack.engine.values.json import from_json
-from varstack.model.exact_json import Document
 from varstack.model.sets.entries import encode_content
 
 # By name, the digests of a value and of its comment.
-Shown = Mapping[str, list[str]]
+Fingerprints = Mapping[str, list[str]]
 
 
-def set_text(place: str, entries: Mapping[str, Document], expressions: Collection[str]) -> str:
-    """`expressions` are the names whose raw text is one. Any other raw text is shown as a string."""
+def set_text(place: str, entries: Mapping[str, EntryView], expressions: Collection[str]) -> str:
+    """The set as a tfvars file. Raw text is shown as a string, unless its name is in `expressions`."""
     secrets = [name for name, entry in entries.items() if entry["sensitive"]]
     head = [f"# The set {place}. Remove a line to remove its value. A comment above one is its description."]
     if secrets:
@@ -32,42 +32,47 @@ def set_text(place: str, entries: Mapping[str, Document], expressions: Collectio
 
 
 def read_text(filename: str, data: bytes) -> list[Imported]:
-    """Raises DiagnosticError."""
+    """The variables of the edited file. Raises DiagnosticError."""
     return list(read_import(filename, data, DEFAULT_LIMITS))
 
 
-def fingerprints(variables: Iterable[Imported]) -> Shown:
+def fingerprints(variables: Iterable[Imported]) -> Fingerprints:
     return {
-        found.name: [_digest(encode_content(found.content)), _digest(found.comment.encode())]
-        for found in variables
+        variable.name: [_digest(encode_content(variable.content)), _digest(variable.comment.encode())]
+        for variable in variables
     }
 
 
 def edits(
-    shown: Shown, variables: list[Imported], raw_strings: Collection[str]
-) -> dict[str, Document | None]:
-    """Only what differs from what was shown. A string stays raw text where it was one of `raw_strings`."""
+    shown: Fingerprints, variables: list[Imported], raw_strings: Collection[str]
+) -> dict[str, EntryBody | None]:
+    """The entries that the edit changed, or None for one removed.
+
+    A string in `raw_strings` stays raw text.
+    """
     now = fingerprints(variables)
-    changed: dict[str, Document | None] = dict.fromkeys(shown.keys() - now.keys())
-    for found in variables:
-        (value, comment), entry = shown.get(found.name, ["", _digest(b"")]), {}
-        if now[found.name][0] != value:
-            entry = _content(found, found.name in raw_strings)
-        if now[found.name][1] != comment:
+    changed: dict[str, EntryBody | None] = dict.fromkeys(shown.keys() - now.keys())
+    for variable in variables:
+        value, comment = shown.get(variable.name, ["", _digest(b"")])
+        entry: EntryBody = {}
+        if now[variable.name][0] != value:
+            entry = _content(variable, variable.name in raw_strings)
+        if now[variable.name][1] != comment:
             # A secret's comment would be kept in the clear, and the service knows which names are secret.
-            entry |= {"description" if found.name in shown else "comment": found.comment}
+            entry["description" if variable.name in shown else "comment"] = variable.comment
         if entry:
-            changed[found.name] = entry
+            changed[variable.name] = entry
     return changed
 
 
-def _content(found: Imported, was_raw: bool) -> Document:
-    if not isinstance(found.content, JsonContent):
-        return {"hcl": found.content.text}
-    return {"raw" if was_raw and isinstance(found.content.data, str) else "value": found.content.data}
+def _content(imported: Imported, was_raw: bool) -> EntryBody:
+    if not isinstance(imported.content, JsonContent):
+        return {"hcl": imported.content.text}
+    data = imported.content.data
+    return {"raw": data} if was_raw and isinstance(data, str) else {"value": data}
 
 
-def _expression(entry: Document, raw_is_expression: bool) -> str:
+def _expression(entry: EntryView, raw_is_expression: bool) -> str:
     if "hcl" in entry or raw_is_expression:
         return str(entry.get("hcl", entry.get("raw"))).replace("\r\n", "\n")
     data = entry.get("value", entry.get("raw"))

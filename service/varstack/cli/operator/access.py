@@ -1,4 +1,4 @@
-"""What every operator's command runs in."""
+"""Opening the service's settings and database for an operator's command."""
 
 import logging
 import os
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def service_settings() -> Iterator[Settings]:
-    """A SetupError in the block ends the command with its message."""
+    """Give the service's settings. A SetupError in the block ends the command with its message."""
     forbid_core_dumps()
     # The message says all that the log would.
     logging.getLogger("varstack").addHandler(logging.NullHandler())
@@ -29,7 +29,7 @@ def service_settings() -> Iterator[Settings]:
 
 @contextmanager
 def as_operator(settings: Settings) -> Iterator["RequestContext"]:
-    """The operator's context, on data that exists already."""
+    """Give a request context for the operator. The data must exist already."""
     from varstack.operations.context import Service, operator_context
     from varstack.store.opening import explaining_failures, open_store
 

@@ -1,4 +1,4 @@
-"""`varstack backup` and `varstack restore`."""
+"""`varstack backup` and `restore`: write all stored data to a file, and read it back."""
 
 from pathlib import Path
 

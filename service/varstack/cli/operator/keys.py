@@ -1,4 +1,4 @@
-"""`varstack keys`."""
+"""`varstack keys`: rotate the encryption keys."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

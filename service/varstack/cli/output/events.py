@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator, Sequence
 
-from varstack.cli.output.results import Line, answer, moment
+from varstack.cli.api_types import AuditItem, ProposedChange
+from varstack.cli.output.results import Line, format_time, print_result
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_rows, variable_rows
 from varstack.cli.output.writes import MOST_ROWS, section
-from varstack.model.exact_json import Document
 
 _SETTINGS = {"environment": ENVIRONMENT_DEFAULTS, "set": SET_DEFAULTS}
 
 
-def show_events(items: Sequence[Document]) -> None:
+def show_events(items: Sequence[AuditItem]) -> None:
     lines = (line for item in items for line in _event_lines(item))
-    answer({"items": items}, lines if items else [["No change matches."]])
+    print_result({"items": items}, lines if items else [["No change matches."]])
 
 
-def _event_lines(item: Document) -> Iterator[Line]:
+def _event_lines(item: AuditItem) -> Iterator[Line]:
     heading: Line = [
         Styled(f"revision {item['revision']}", "strong"),
-        Styled(f"  {moment(item['at'])}", "faint"),
-        f"  {item['actor']}  {what_was_done(item)}",
+        Styled(f"  {format_time(item['at'])}", "faint"),
+        f"  {item['actor']}  {describe_action(item)}",
         Styled(" (forced)" if item["forced"] else "", "bad"),
         Styled(" (emergency)" if item.get("emergency") else "", "bad"),
         f" (proposal {item['proposal']}, approved by {', '.join(item['approvers'])})"
@@ -31,12 +31,12 @@ def _event_lines(item: Document) -> Iterator[Line]:
     return event_section(heading, item)
 
 
-def what_was_done(item: Document) -> str:
+def describe_action(item: AuditItem | ProposedChange) -> str:
     place = "/".join(filter(None, [item["environment"], item["set"]]))
     return " ".join(filter(None, [item["action"], place, item["module"], item["subject"]]))
 
 
-def event_section(heading: Line, item: Document, whole: bool = False) -> Iterator[Line]:
+def event_section(heading: Line, item: AuditItem | ProposedChange, whole: bool = False) -> Iterator[Line]:
     rows: list[Line] = []
     if item["after"] and (defaults := _SETTINGS.get(item["action"].partition(".")[0])):
         rows += settings_rows(item["before"], item["after"], defaults, whole)

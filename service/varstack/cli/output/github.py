@@ -26,7 +26,7 @@ def send_command(name: str, data: str, properties: Mapping[str, object] | None =
 
 
 def aim_masks(path: str) -> None:
-    """Write them there, since stderr no longer leads straight to the runner."""
+    """Send the masks to this file, for when stderr no longer leads straight to the runner."""
     global _mask_target
     _mask_target = path
 

@@ -4,26 +4,28 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from varstack.cli.api_types import Report, VariableReport
 from varstack.cli.output import github
 from varstack.model import exact_json
-from varstack.model.exact_json import Document
 
 SHORTEST_MASK = 4
 _COMMON_WORDS = ("true", "false", "null")
 
 
-def is_secret(variable: Document) -> bool:
+def is_secret(variable: VariableReport) -> bool:
     return bool(variable["sensitive"] or variable["ephemeral"])
 
 
-def mask_report(report: Document) -> None:
-    """Each secret that it reveals, those that lost included: the job still holds the ones that it sent."""
+def mask_report(report: Report) -> None:
+    """Mask each secret that the report reveals, overridden ones too, since the job still holds those that it
+    sent.
+    """
     secrets = filter(is_secret, report["variables"].values())
     mask_values(held.get("value") for variable in secrets for held in (variable, *variable["overridden"]))
 
 
 def mask_values(values: Iterable[Any]) -> None:
-    """A line at a time, since the runner would mask every line of a longer text, even a lone `{`."""
+    """Mask these values a line at a time. Given a longer text, the runner would mask even a lone `{`."""
     if not github.on_github():
         return
     lines = (line.strip() for value in values for leaf in _leaves(value) for line in leaf.splitlines())

@@ -29,7 +29,7 @@ class Progress:
 
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Progress]:
-    """With a `total`, add to `done` as the work goes. A terminal gets one line, which is then erased."""
+    """Show progress during the block. With a `total`, add to `done` as the work goes."""
     state, finished = Progress(label, total), threading.Event()
     reporter = threading.Thread(target=_redraw if is_terminal(sys.stderr) else _log, args=(state, finished))
     reporter.start()

@@ -32,7 +32,7 @@ def _is_noted(key: str) -> bool:
     return bool(context and context.meta.get(key))
 
 
-def answer(document: Any, lines: Iterable[Line]) -> None:
+def print_result(document: Any, lines: Iterable[Line]) -> None:
     if wants_json():
         print_json(document)
         return
@@ -40,9 +40,9 @@ def answer(document: Any, lines: Iterable[Line]) -> None:
         say(*line)
 
 
-def listing(items: Sequence[Any], heading: Sequence[str], rows: Iterable[Line], if_empty: str) -> None:
+def print_list(items: Sequence[Any], heading: Sequence[str], rows: Iterable[Line], if_empty: str) -> None:
     """A list, as `{"items": [...]}` or as a table."""
-    answer({"items": items}, table(rows, heading) if items else [[if_empty]])
+    print_result({"items": items}, table(rows, heading) if items else [[if_empty]])
 
 
 def table(rows: Iterable[Line], heading: Sequence[str] = (), indent: str = "") -> Iterator[Line]:
@@ -72,15 +72,15 @@ def _width(text: str) -> int:
     return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in visible)
 
 
-def counted(number: int, noun: str) -> str:
+def count_of(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def some_of(names: Sequence[str], most: int = 10) -> str:
+def name_list(names: Sequence[str], most: int = 10) -> str:
     """The first names, and how many more there are."""
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
-def moment(time: str | None) -> str:
+def format_time(time: str | None) -> str:
     """The API's time, to the second. `--at` and `--since` take it back."""
     return f"{time[:19]}Z" if time else ""

@@ -1,10 +1,10 @@
 """Where a value came from, in words."""
 
-from varstack.model.exact_json import Document
+from varstack.cli.api_types import SourceView
 
 
-def describe_source(source: Document) -> str:
-    """Such as "set prod/network, revision 41, changed by deploy" or "-var, the 2nd argument"."""
+def describe_source(source: SourceView) -> str:
+    """The source in full, such as "set prod/network, revision 41, changed by deploy"."""
     parts = [name_source(source)]
     if "argument" in source:
         parts.append(f"the {_ordinal(source['argument'])} argument")
@@ -15,7 +15,7 @@ def describe_source(source: Document) -> str:
     return ", ".join(parts)
 
 
-def name_source(source: Document) -> str:
+def name_source(source: SourceView) -> str:
     """The source alone, such as "set prod/network"."""
     name = source.get("name", "")
     place = f"{name}:{source['line']}" if "line" in source else name

@@ -1,58 +1,66 @@
 """The items of `/status`, for people."""
 
 from collections.abc import Iterable, Iterator
+from typing import Literal
 
-from varstack.cli.output.results import Line, counted, moment, some_of, table
+from varstack.cli.api_types import DiagnosticView, EffectView, Status
+from varstack.cli.output.results import Line, count_of, format_time, name_list, table
 from varstack.cli.output.terminal import Styled
-from varstack.model.exact_json import Document, dumps
+from varstack.model.exact_json import dumps
 
 _MOST_NAMED = 5
 
 
-def status_table(items: Iterable[Document]) -> Iterator[Line]:
-    rows = (
+def status_table(items: Iterable[Status]) -> Iterator[Line]:
+    rows: Iterator[Line] = (
         [item["environment"], item["module"], item["version"], _verdict(item), _endings(item)]
         for item in items
     )
     return table(rows, ("environment", "module", "version", "status", "notes"))
 
 
-def diagnostics_of(items: Iterable[Document]) -> Iterator[Document]:
-    """Those of statuses or of a write's effects, each with its environment and module."""
+def diagnostics_of(items: Iterable[Status | EffectView]) -> Iterator[DiagnosticView]:
+    """The diagnostics of statuses or of a write's effects, each with its environment and module."""
     for item in items:
-        for found in item["diagnostics"]:
-            yield {**found, "environment": item["environment"], "module": item["module"]}
+        for diagnostic in item["diagnostics"]:
+            yield {**diagnostic, "environment": item["environment"], "module": item["module"]}
 
 
-def told_once(diagnostics: Iterable[Document]) -> list[Document]:
-    """A problem of one stored value is told once, with all the modules and environments that it reaches."""
-    groups: dict[str, list[Document]] = {}
-    for found in diagnostics:
-        origin = found.get("source") or [found.get("module"), found.get("range")]
-        key = dumps([origin, *(found.get(field) for field in ("severity", "code", "summary", "address"))])
-        groups.setdefault(f"{key}{found.get('advice', found['detail'])}", []).append(found)
+def deduplicate(diagnostics: Iterable[DiagnosticView]) -> list[DiagnosticView]:
+    """Merge equal diagnostics into one, which names all the modules and environments that it concerns."""
+    groups: dict[str, list[DiagnosticView]] = {}
+    for diagnostic in diagnostics:
+        origin = diagnostic.get("source") or [diagnostic.get("module"), diagnostic.get("range")]
+        key = dumps(
+            [origin, *(diagnostic.get(field) for field in ("severity", "code", "summary", "address"))]
+        )
+        groups.setdefault(f"{key}{diagnostic.get('advice', diagnostic['detail'])}", []).append(diagnostic)
     return [
-        group[0] | {field: _names(group, field) for field in ("environment", "module")}
+        {**group[0], "environment": _names(group, "environment"), "module": _names(group, "module")}
         for group in groups.values()
     ]
 
 
-def _names(group: list[Document], field: str) -> str:
-    return some_of(sorted({found[field] for found in group if found.get(field)}), _MOST_NAMED)
+def _names(group: list[DiagnosticView], field: Literal["environment", "module"]) -> str:
+    return name_list(
+        sorted({diagnostic[field] for diagnostic in group if diagnostic.get(field)}), _MOST_NAMED
+    )
 
 
-def _verdict(item: Document) -> Styled:
-    severities = [found["severity"] for found in item["diagnostics"]]
-    counts = [counted(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
+def _verdict(item: Status) -> Styled:
+    severities = [diagnostic["severity"] for diagnostic in item["diagnostics"]]
+    counts = [count_of(severities.count(kind), kind) for kind in ("error", "warning") if kind in severities]
     if item["valid"]:
         return Styled(", ".join(["ok", *counts]), "changed" if counts else "good")
     return Styled(", ".join(counts), "bad")
 
 
-def _endings(item: Document) -> str:
-    notes = [f"{name} is temporary until {moment(end)}" for name, end in item.get("temporary", {}).items()]
+def _endings(item: Status) -> str:
+    notes = [
+        f"{name} is temporary until {format_time(end)}" for name, end in item.get("temporary", {}).items()
+    ]
     own = [
         "advisory" if item.get("advisory") else "",
-        f"ends {moment(item['expires_at'])}" if "expires_at" in item else "",
+        f"ends {format_time(item['expires_at'])}" if "expires_at" in item else "",
     ]
     return "; ".join(filter(None, [*own, *notes]))

@@ -38,7 +38,7 @@ class Styled:
 
 def printable(text: str) -> str:
     """The text with `\\uXXXX` for all that is unsafe but line feeds. JSON and HCL keep their meaning."""
-    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _harmless(lines: str) -> str:

@@ -1,4 +1,4 @@
-"""A repository's statuses with no server: its files are synced into an empty service, and judged there."""
+"""`check --all`: a repository is synced into an empty service in memory, and its statuses are read from that."""
 
 import re
 from collections.abc import Mapping
@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from varstack.api.schemas.loading import load_within
 from varstack.api.schemas.repositories import RepositoryBody
+from varstack.cli.api_types import DiagnosticView, Status
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
-from varstack.cli.output.diagnostics import diagnostic
-from varstack.cli.output.results import some_of
+from varstack.cli.output.diagnostics import make_diagnostic, sources_of
+from varstack.cli.output.results import name_list
 from varstack.cli.repository.config_validation import read_config
-from varstack.cli.repository.loaders import loaders
+from varstack.cli.repository.loaders import loader_pool
 from varstack.cli.repository.locating import with_lines
 from varstack.cli.repository.repository import Repository, read_with
 from varstack.cli.repository.toml_file import invalid, line_range
@@ -23,7 +24,6 @@ from varstack.engine.resolution.inputs import Options
 from varstack.model import exact_json
 from varstack.model.changes.change_set import ModuleWrite
 from varstack.model.drafting.write import DraftWrite
-from varstack.model.exact_json import Document
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import NAME_PATTERN, with_prefix
 from varstack.model.refusals import Code, RefusalError
@@ -34,40 +34,43 @@ from varstack.model.stamps import Stamp
 from varstack.operations.views.base import encode
 from varstack.operations.views.overview import status_view
 
-_NOT_YET = ("revision", "actor", "at")
-
 
 class _Checked(NamedTuple):
-    """What one process found. `unchecked` are modules, and `errors` are warnings that a policy escalates."""
+    """One process's results. `unchecked` are modules, and `errors` are warnings that a policy escalates."""
 
-    items: list[Document]
+    items: list[Status]
     unchecked: set[str]
-    errors: list[Document]
+    errors: list[DiagnosticView]
 
 
-def check_repository(folder: Path) -> tuple[Repository, list[Document]]:
-    """With the items of `/status`. A version from elsewhere can't be judged: a note says so."""
-    with loaders(read_config(folder)) as team:
-        repository = read_with(team)
-        results = team.each(_check, repository)
+def check_repository(folder: Path) -> tuple[Repository, list[Status]]:
+    """The repository and its `/status` items.
+
+    A note names the versions from elsewhere, which can't be checked.
+    """
+    with loader_pool(read_config(folder)) as pool:
+        repository = read_with(pool)
+        results = pool.map(_check, repository)
     items = [item for result in results for item in result.items]
     items.sort(key=lambda item: (item["environment"], item["module"]))
     if unchecked := sorted(results[0].unchecked):
-        summary = f"{some_of(unchecked)} can't be checked here: the version in use is pushed from elsewhere"
+        summary = f"{name_list(unchecked)} can't be checked here: the version in use is pushed from elsewhere"
         repository.notes.append(
-            diagnostic("warning", "not_checked", summary, "`varstack sync --dry-run` checks it.")
+            make_diagnostic("warning", "not_checked", summary, "`varstack sync --dry-run` checks it.")
         )
     for item in items:
-        item["diagnostics"] = [_unstamped(with_lines(repository, each)) for each in item["diagnostics"]]
+        item["diagnostics"] = [
+            _unstamped(with_lines(repository, diagnostic)) for diagnostic in item["diagnostics"]
+        ]
     if results[0].errors and all(item["valid"] for item in items):
-        errors = [_unstamped(with_lines(repository, each)) for each in results[0].errors]
+        errors = [_unstamped(with_lines(repository, error)) for error in results[0].errors]
         summary = "a sync would be refused for these errors"
         raise CommandError("would_break", summary, "", errors, str(repository.config.top))
     return repository, items
 
 
 def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
-    """It judges only the modules that this process has loaded."""
+    """Check the modules that this process has loaded."""
     modules = {with_prefix(repository.config.prefix, name): module for name, module in loaded.items()}
     try:
         service, write = _synced(repository, modules)
@@ -101,7 +104,8 @@ def _synced(repository: Repository, loaded: Mapping[str, Module]) -> tuple[Empty
             bundle,
         )
         declarations += (
-            Declared(name, version.version, each, *secrecy) for each, secrecy in root.variables.items()
+            Declared(name, version.version, variable, *secrecy)
+            for variable, secrecy in root.variables.items()
         )
     service = EmptyService(bundles, declarations, loaded, limits, stamp)
     return service, service.sync(replace(files, modules=modules))
@@ -126,8 +130,10 @@ def _refused(repository: Repository, refusal: RefusalError) -> CommandError:
     return invalid(config.file.path, [config.file.problem(keys, summary, refusal.detail)])
 
 
-def _unstamped(problem: Document) -> Document:
-    for source in (problem.get("source") or {}, *problem.get("input_sources", {}).values()):
-        for field in _NOT_YET:
-            source.pop(field, None)
+def _unstamped(problem: DiagnosticView) -> DiagnosticView:
+    """The diagnostic without its sources' revisions, actors and times, since nothing is stored yet."""
+    for source in sources_of(problem):
+        source.pop("revision", None)
+        source.pop("actor", None)
+        source.pop("at", None)
     return problem

@@ -10,16 +10,16 @@ from typing import Any
 from varstack.cli.repository import git
 from varstack.cli.repository.toml_file import TomlFile, invalid
 from varstack.cli.transfer.patterns import Pattern
-from varstack.cli.transfer.targets import Chosen
+from varstack.cli.transfer.targets import TargetOptions
 from varstack.model.exact_json import Document
 
 # The keys of a `[[values]]` that are not settings of its sets.
-_RULE_KEYS = ("pattern", "sensitive", "merge", *Chosen._fields)
+_RULE_KEYS = ("pattern", "sensitive", "merge", *TargetOptions._fields)
 
 
 @dataclass(frozen=True, slots=True)
 class ModuleConfig:
-    """With no `path`, its versions are pushed from elsewhere."""
+    """One `[modules.NAME]`. With no `path`, its versions are pushed from elsewhere."""
 
     path: str | None = None
     supplied: tuple[str, ...] = ()
@@ -32,7 +32,7 @@ class ValuesRule:
 
     index: int
     pattern: Pattern
-    chosen: Chosen
+    chosen: TargetOptions
     settings: Document
     sensitive: tuple[str, ...]
     merge: tuple[str, ...]
@@ -40,7 +40,7 @@ class ValuesRule:
 
 @dataclass(frozen=True, slots=True)
 class Config:
-    """`environments` are in the API's form, but a module that `uses` only lists has the version None."""
+    """The parsed `varstack.toml`. In `environments`, a module that `uses` only lists has the version None."""
 
     file: TomlFile
     managed_by: str | None
@@ -56,7 +56,7 @@ class Config:
 
     @property
     def module_names(self) -> list[str]:
-        """Those that it declares, and those that an environment only pins."""
+        """The modules that the file declares, and those that an environment only pins."""
         used = (module for table in self.environments.values() for module in table.get("uses", ()))
         return list(dict.fromkeys([*self.modules, *used]))
 
@@ -77,7 +77,7 @@ class Config:
 
 
 def config_of(file: TomlFile) -> Config:
-    """The file as it is, whether or not it was checked. Raises CommandError if it has the wrong shape."""
+    """The file's settings, unvalidated. Raises CommandError if they have the wrong shape."""
     try:
         config = _config(file)
         # What is not a list of names would otherwise fail later, with no word of this file.
@@ -111,7 +111,7 @@ def _config(file: TomlFile) -> Config:
         ValuesRule(
             index,
             Pattern(table["pattern"], declared),
-            Chosen(*map(table.get, Chosen._fields)),
+            TargetOptions(*map(table.get, TargetOptions._fields)),
             {name: value for name, value in table.items() if name not in _RULE_KEYS},
             tuple(table.get("sensitive", ())),
             tuple(table.get("merge", ())),

@@ -70,7 +70,10 @@ _WORDS = {"a JSON object": "a table", "an object": "a table", "a JSON array": "a
 
 
 def read_config(folder: Path) -> Config:
-    """That of the repository that holds the folder. Raises CommandError with all its problems."""
+    """Read and validate the `varstack.toml` that covers the folder.
+
+    Raises CommandError with all its problems.
+    """
     path = require_file(folder)
     file = read_file(path)
     if not file.data:
@@ -78,8 +81,10 @@ def read_config(folder: Path) -> Config:
         raise invalid(path, [file.problem((), "the file is empty", "Remove it, and run `varstack init`.")])
     problems = list(_misfits(file.data)) or list(_dangling(file.data))
     if problems:
-        found = [file.problem(keys, *_told(keys, message)) for keys, message in problems[:_MOST_PROBLEMS]]
-        raise invalid(path, sorted(found, key=lambda each: each["range"]["line"]))
+        diagnostics = [
+            file.problem(keys, *_told(keys, message)) for keys, message in problems[:_MOST_PROBLEMS]
+        ]
+        raise invalid(path, sorted(diagnostics, key=lambda problem: problem["range"]["line"]))
     return config_of(file)
 
 

@@ -1,4 +1,7 @@
-"""What git knows of a folder. Outside a work tree it knows nothing. Inside one, its failure is an error."""
+"""Queries to git about a folder.
+
+Outside a work tree they give nothing. Inside one, git's failure is an error.
+"""
 
 import os
 import re
@@ -27,11 +30,11 @@ def work_tree(folder: Path) -> Path:
 def address(folder: Path) -> str | None:
     """Where the folder is on the web, by the remote `origin`. It is the same for ssh, and has no password."""
     remote = _git(folder, "config", "--local", "--get", "remote.origin.url") or ""
-    if remote.startswith(("/", ".", "file:")) or not (found := _REMOTE.fullmatch(remote.strip())):
+    if remote.startswith(("/", ".", "file:")) or not (match := _REMOTE.fullmatch(remote.strip())):
         return None
     inside = folder.resolve().relative_to(work_tree(folder)).parts
-    path = found["path"].partition("?")[0].rstrip("/").removesuffix(".git")
-    return "/".join([f"https://{found['host']}", path, *inside])
+    path = match["path"].partition("?")[0].rstrip("/").removesuffix(".git")
+    return "/".join([f"https://{match['host']}", path, *inside])
 
 
 def ignored(folder: Path, paths: Collection[str]) -> set[str]:
@@ -55,7 +58,7 @@ def tracked(folder: Path, paths: Collection[str]) -> set[str]:
 
 
 def head(folder: Path) -> Commit | None:
-    """None before the first commit."""
+    """The commit that is checked out, or None before the first commit."""
     if not (name := _git(folder, "rev-parse", "--quiet", "--verify", "HEAD")):
         return None
     # A shallow clone hides a commit's parents from `git log`, but the object still names them.
@@ -64,7 +67,7 @@ def head(folder: Path) -> Commit | None:
 
 
 def is_ancestor(folder: Path, older: str, newer: str) -> bool:
-    """False too if the clone lacks either commit."""
+    """Whether `older` is in the history of `newer`. It is false too if the clone lacks either commit."""
     has_both = all(
         _git(folder, "rev-parse", "--quiet", "--verify", f"{name}^{{commit}}") for name in (older, newer)
     )
@@ -80,7 +83,9 @@ def _enclosing_tree(real: Path) -> Path | None:
 
 
 def _real_paths(folder: Path, path: str) -> set[Path]:
-    """git follows no link to a folder, so each link on the way is named by itself, beside the real file."""
+    """The real file, and each link on the way to it. git follows no link to a folder, so each is named by
+    itself.
+    """
     links, current = set(), folder.resolve()
     for part in Path(path).parts:
         if (current / part).is_symlink():
@@ -102,7 +107,7 @@ def _by_tree(paths: Iterable[Path]) -> dict[Path, list[str]]:
 
 
 def _git(folder: Path, *words: str, given: str = "") -> str | None:
-    """Its output. None if its answer is no, or if the folder is in no work tree."""
+    """Run git, and give its output. None if its answer is no, or if the folder is in no work tree."""
     if not _enclosing_tree(folder.resolve()):
         return None
     try:

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
 
+from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import local_limits
 from varstack.cli.output.progress import progress
@@ -22,42 +23,41 @@ from varstack.cli.repository.modules import RootModule, read_root, reading_many_
 from varstack.cli.repository.toml_file import FILENAME, line_range
 from varstack.engine.module.module import Module
 from varstack.engine.syntax.parser import load_grammar
-from varstack.model.exact_json import Document
 
 A = TypeVar("A")
 R = TypeVar("R")
 # A module, or its problems.
-Outcome = RootModule | list[Document]
+LoadResult = RootModule | list[DiagnosticView]
 _MOST_PROCESSES = 8
 _MODULES_PER_PROCESS = 3
 
 
-class Loaders:
-    """This process, and the helpers that `loaders` has started."""
+class LoaderPool:
+    """This process and the workers that `loader_pool` has started, which share the modules to load."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
         self.names = [name for name, module in config.modules.items() if module.path]
-        self.helpers: list[Connection] = []
+        self.workers: list[Connection] = []
         self.claim: Callable[[], int] = iter(range(len(self.names) + 1)).__next__
         self._loaded: dict[str, Module] = {}
 
-    def read(self) -> dict[str, Outcome]:
-        """In the file's order."""
+    def read(self) -> dict[str, LoadResult]:
+        """Load every module, and give the results in the order of `varstack.toml`."""
         with progress("Reading modules"):
-            found = self._load_some()
-            for helper in self.helpers:
-                found |= _receive(helper)
-        return {name: found[name] for name in self.names}
+            results = self._load_some()
+            for worker in self.workers:
+                results |= _receive(worker)
+        return {name: results[name] for name in self.names}
 
-    def each(self, work: Callable[[Mapping[str, Module], A], R], argument: A) -> list[R]:
-        """After `read`, once: the work's result in each process, for the modules that it has."""
-        for helper in self.helpers:
-            helper.send((work, argument))
-        return [work(self._loaded, argument), *map(_receive, self.helpers)]
+    def map(self, work: Callable[[Mapping[str, Module], A], R], argument: A) -> list[R]:
+        """Run `work` in each process on the modules that it loaded. Call it once, after `read`."""
+        for worker in self.workers:
+            worker.send((work, argument))
+        return [work(self._loaded, argument), *map(_receive, self.workers)]
 
-    def help(self, line: Connection, others: list[Connection]) -> None:
-        """A helper's whole life. A CommandError is left to the first process, which meets the same."""
+    def serve(self, line: Connection, others: list[Connection]) -> None:
+        """A worker's main loop. It ignores a CommandError, since the first process meets the same one."""
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         for other in others:
             other.close()
@@ -66,49 +66,51 @@ class Loaders:
             work, argument = line.recv()
             line.send(work(self._loaded, argument))
 
-    def _load_some(self) -> dict[str, Outcome]:
+    def _load_some(self) -> dict[str, LoadResult]:
         config, limits = self.config, local_limits()
-        found: dict[str, Outcome] = {}
+        results: dict[str, LoadResult] = {}
         while (index := self.claim()) < len(self.names):
             module = config.modules[name := self.names[index]]
             try:
-                found[name], self._loaded[name] = read_root(
+                results[name], self._loaded[name] = read_root(
                     config.top, module.path or "", module.dialect, limits
                 )
             except CommandError as failure:
-                place = {"range": line_range(FILENAME, config.file.line_of(("modules", name, "path")))}
-                found[name] = failure.diagnostics or [each | place for each in failure.lines()]
-        return found
+                place = line_range(FILENAME, config.file.line_of(("modules", name, "path")))
+                results[name] = failure.diagnostics or [
+                    {**diagnostic, "range": place} for diagnostic in failure.lines()
+                ]
+        return results
 
 
 @contextmanager
-def loaders(config: Config) -> Iterator[Loaders]:
-    """The helpers start on the modules at once."""
-    team, processes = Loaders(config), []
+def loader_pool(config: Config) -> Iterator[LoaderPool]:
+    """Start the workers, which begin to load modules at once."""
+    pool, processes = LoaderPool(config), []
     # Else the collector walks all that was loaded once more, only to exit.
     atexit.register(gc.freeze)
     with reading_many_modules():
         try:
-            if count := _helpers_for(len(team.names)):
-                processes = _start(team, count)
-            yield team
+            if count := _workers_for(len(pool.names)):
+                processes = _start(pool, count)
+            yield pool
         finally:
             for process in processes:
                 process.terminate()
                 process.join()
-            for helper in team.helpers:
-                helper.close()
+            for worker in pool.workers:
+                worker.close()
 
 
-def _helpers_for(modules: int) -> int:
-    """None where a fork isn't possible, or safe."""
+def _workers_for(modules: int) -> int:
+    """How many workers to start. It is 0 where a fork isn't possible, or safe."""
     if not hasattr(os, "fork") or threading.active_count() > 1:
         return 0
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return max(min(cores, _MOST_PROCESSES, modules // _MODULES_PER_PROCESS) - 1, 0)
 
 
-def _start(team: Loaders, count: int) -> list[Any]:
+def _start(pool: LoaderPool, count: int) -> list[Any]:
     forking, processes = multiprocessing.get_context("fork"), []
     load_grammar()
     # Where there are no semaphores or no more processes, those that there are do the work.
@@ -120,20 +122,22 @@ def _start(team: Loaders, count: int) -> list[Any]:
                 claimed.value += 1
                 return int(claimed.value) - 1
 
-        team.claim = claim
+        pool.claim = claim
         for _ in range(count):
             ours, theirs = forking.Pipe()
             with theirs:
-                process = forking.Process(target=team.help, args=(theirs, [ours, *team.helpers]), daemon=True)
+                process = forking.Process(
+                    target=pool.serve, args=(theirs, [ours, *pool.workers]), daemon=True
+                )
                 process.start()
             processes.append(process)
-            team.helpers.append(ours)
+            pool.workers.append(ours)
     return processes
 
 
-def _receive(helper: Connection) -> Any:
+def _receive(worker: Connection) -> Any:
     try:
-        return helper.recv()
+        return worker.recv()
     except (EOFError, ConnectionError):
         summary = "a process that was reading modules has ended"
         raise CommandError("internal_error", summary, "It may have run out of memory.") from None

@@ -6,51 +6,53 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 
+from varstack.cli.api_types import DiagnosticView, SourceView
 from varstack.cli.local_engine import local_limits
 from varstack.cli.output.diagnostics import show_diagnostics
-from varstack.cli.output.statuses import told_once
+from varstack.cli.output.statuses import deduplicate
 from varstack.cli.repository.modules import from_top
 from varstack.cli.repository.repository import Repository
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.resolution.tfvars import parse_tfvars
 from varstack.engine.syntax import tree
-from varstack.model.exact_json import Document
 
 _STEP = re.compile(r'\.(?P<name>[^.\[]+)|\[(?P<index>\d+)\]|\[(?P<key>"(?:[^"\\]|\\.)*")\]')
 
 
-def show_located(repository: Repository, diagnostics: Iterable[Document]) -> None:
+def show_located(repository: Repository, diagnostics: Iterable[DiagnosticView]) -> None:
     show_diagnostics(located(repository, diagnostics), str(repository.config.top))
 
 
-def located(repository: Repository, diagnostics: Iterable[Document]) -> list[Document]:
-    """Each told once, with every place from the repository's top."""
-    found = (with_lines(repository, each) for each in diagnostics)
-    return told_once(
-        from_top(root.folder, each) if (root := repository.module_named(each.get("module") or "")) else each
-        for each in found
+def located(repository: Repository, diagnostics: Iterable[DiagnosticView]) -> list[DiagnosticView]:
+    """The diagnostics, deduplicated, with their lines and with paths from the repository's top."""
+    with_line_numbers = (with_lines(repository, diagnostic) for diagnostic in diagnostics)
+    return deduplicate(
+        from_top(root.folder, diagnostic)
+        if (root := repository.module_named(diagnostic.get("module") or ""))
+        else diagnostic
+        for diagnostic in with_line_numbers
     )
 
 
-def with_lines(repository: Repository, found: Document) -> Document:
+def with_lines(repository: Repository, diagnostic: DiagnosticView) -> DiagnosticView:
     """The diagnostic with a `line` in each source that is one of the repository's files."""
 
-    def placed(variable: str, source: Document, path: str) -> Document:
+    def placed(variable: str, source: SourceView, path: str) -> SourceView:
         where = repository.line_of(source.get("environment", ""), source.get("name", ""), variable)
         if "line" in source or not where or where.file != source.get("file"):
             return source
         attribute = _attributes(repository.config.top / where.file).get(variable) if path else None
         return source | {"line": _line_within(attribute, path) if attribute else where.line}
 
-    found = dict(found)
-    if found.get("source"):
-        variable = found.get("variable", "")
-        path = "" if found.get("address") else found.get("path") or ""
-        found["source"] = placed(variable, found["source"], path.removeprefix(variable))
-    if sources := found.get("input_sources"):
-        found["input_sources"] = {name: placed(name, source, "") for name, source in sources.items()}
-    return found
+    diagnostic = diagnostic.copy()
+    if diagnostic.get("source"):
+        variable = diagnostic.get("variable", "")
+        path = "" if diagnostic.get("address") else diagnostic.get("path") or ""
+        diagnostic["source"] = placed(variable, diagnostic["source"], path.removeprefix(variable))
+    if sources := diagnostic.get("input_sources"):
+        diagnostic["input_sources"] = {name: placed(name, source, "") for name, source in sources.items()}
+    return diagnostic
 
 
 @lru_cache(maxsize=1)
@@ -59,7 +61,10 @@ def _parsed(name: str, text: str) -> Mapping[str, tree.Attribute]:
 
 
 def _attributes(path: Path) -> Mapping[str, tree.Attribute]:
-    """Empty for a file that isn't tfvars in UTF-8, whose entries are then placed at their first lines."""
+    """The attributes of a tfvars file.
+
+    Empty if it can't be parsed, and an entry is then placed at its first line.
+    """
     try:
         return _parsed(path.name, path.read_text("utf-8-sig"))
     except (OSError, UnicodeError, DiagnosticError):
@@ -67,7 +72,7 @@ def _attributes(path: Path) -> Mapping[str, tree.Attribute]:
 
 
 def _line_within(attribute: tree.Attribute, path: str) -> int:
-    """As far along a path such as `[2].cidr` as the value is spelt out."""
+    """The line of a path such as `[2].cidr`, or of as much of it as the value spells out."""
     node, line, position = attribute.expression, attribute.range.line, 0
     while step := _STEP.match(path, position):
         position = step.end()
@@ -77,9 +82,9 @@ def _line_within(attribute: tree.Attribute, path: str) -> int:
         elif isinstance(node, tree.ObjectExpression) and not step["index"]:
             key = step["name"] or json.loads(step["key"])
             items = [
-                each
-                for each in node.items
-                if isinstance(each.key, tree.StringLiteral) and each.key.value == key
+                item
+                for item in node.items
+                if isinstance(item.key, tree.StringLiteral) and item.key.value == key
             ]
             if not items:
                 break

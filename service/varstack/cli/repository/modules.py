@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from varstack.cli.api_types import DiagnosticView, Range
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents
 from varstack.cli.local_module import read_module
@@ -33,15 +34,18 @@ class Concealment(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class RootModule:
-    """`folder` is from the repository's top. `notes` say which children were not read."""
+    """A root module as read from disk.
+
+    `folder` is from the repository's top. `notes` say which children were not read.
+    """
 
     folder: str
     bundle: Bundle
     variables: dict[str, Concealment]
-    notes: list[Document] = field(default_factory=list)
+    notes: list[DiagnosticView] = field(default_factory=list)
 
     def upload(self) -> Document:
-        """As in the `modules` of `POST /syncs`."""
+        """The module as an item of `modules` in `POST /syncs`."""
         files = {name: data.decode() for name, data in self.bundle.files.items()}
         return {
             "files": files,
@@ -52,7 +56,7 @@ class RootModule:
 
 @contextmanager
 def reading_many_modules() -> Iterator[None]:
-    """Roots share children and linked files. And what is loaded stays, so collecting it is wasted time."""
+    """Speed up the reading of many modules: cache shared files, and collect garbage less often."""
     thresholds = gc.get_threshold()
     gc.set_threshold(_YOUNG_OBJECTS, 100, 100)
     try:
@@ -63,7 +67,7 @@ def reading_many_modules() -> Iterator[None]:
 
 
 def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> tuple[RootModule, Module]:
-    """Raises CommandError, whose diagnostics name files from `top`."""
+    """Read and load one root module. Raises CommandError, whose diagnostics name files from `top`."""
     real = (top / folder).resolve()
     root = None if any((above / ".git").exists() for above in (real, *real.parents)) else top
     local = read_module(top / folder, root, dialect, limits)
@@ -76,20 +80,26 @@ def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> tu
     try:
         loaded = load_module(files, limits, path=bundle.path, dialect=bundle.dialect)
     except DiagnosticError as failure:
-        found = [from_top(folder, each) for each in as_documents(failure.diagnostics)]
-        raise CommandError("invalid_module", f"{folder} is not a valid module", "", found) from None
-    variables = {name: Concealment(each.sensitive, each.ephemeral) for name, each in loaded.variables.items()}
+        diagnostics = [from_top(folder, diagnostic) for diagnostic in as_documents(failure.diagnostics)]
+        raise CommandError("invalid_module", f"{folder} is not a valid module", "", diagnostics) from None
+    variables = {
+        name: Concealment(declaration.sensitive, declaration.ephemeral)
+        for name, declaration in loaded.variables.items()
+    }
     return RootModule(folder, bundle, variables, local.notes), loaded
 
 
-def from_top(folder: str, diagnostic: Document) -> Document:
+def from_top(folder: str, diagnostic: DiagnosticView) -> DiagnosticView:
     """The diagnostic with its places, which are from the module's `folder`, from the repository's top."""
 
-    def moved(holder: Document) -> Document:
-        where = holder.get("range")
-        if not where or where["file"] == _VALUE_TEXT:
-            return holder
-        return holder | {"range": where | {"file": posixpath.normpath(posixpath.join(folder, where["file"]))}}
+    def moved(where: Range) -> Range:
+        if where["file"] == _VALUE_TEXT:
+            return where
+        return {**where, "file": posixpath.normpath(posixpath.join(folder, where["file"]))}
 
-    declaration = {"declaration": moved(diagnostic["declaration"])} if "declaration" in diagnostic else {}
-    return moved(diagnostic) | declaration
+    result = diagnostic.copy()
+    if "range" in result:
+        result["range"] = moved(result["range"])
+    if declaration := result.get("declaration"):
+        result["declaration"] = {**declaration, "range": moved(declaration["range"])}
+    return result

@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError
-from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
-from varstack.cli.output.results import counted, some_of
+from varstack.cli.output.diagnostics import make_diagnostic, show_diagnostics
+from varstack.cli.output.results import count_of, name_list
 from varstack.cli.repository.config import Config
 from varstack.cli.repository.config_validation import read_config
-from varstack.cli.repository.loaders import Loaders, loaders
+from varstack.cli.repository.loaders import LoaderPool, loader_pool
 from varstack.cli.repository.modules import RootModule
 from varstack.cli.repository.toml_file import line_range
 from varstack.cli.repository.value_files import find_value_files
@@ -28,10 +29,10 @@ class Repository:
     environments: Mapping[str, Document]
     sets: Mapping[str, Document] = field(repr=False)
     lines: Mapping[tuple[str, str], Range]
-    notes: list[Document]
+    notes: list[DiagnosticView]
 
     def document(self) -> Document:
-        """As the `repository` of `POST /syncs`, but with no module's files."""
+        """The `repository` for `POST /syncs`, without the modules' files."""
         modules = dict.fromkeys(self.config.modules)
         return {
             "prefix": self.config.prefix,
@@ -55,28 +56,28 @@ class Repository:
             show_diagnostics(note | {"module": name} for name in unread for note in self.modules[name].notes)
         elif unread:
             summary = (
-                f"some child modules of {some_of(unread, 3)} are not read, so their rules are not checked"
+                f"some child modules of {name_list(unread, 3)} are not read, so their rules are not checked"
             )
             detail = "`varstack check --all -v` says which, and how to get them."
-            show_diagnostics([diagnostic("info", "child_not_read", summary, detail)])
+            show_diagnostics([make_diagnostic("info", "child_not_read", summary, detail)])
 
 
 def read_repository(folder: Path) -> Repository:
-    """Raises CommandError with the problems of all its files."""
-    with loaders(read_config(folder)) as team:
-        return read_with(team)
+    """Read the repository that holds the folder. Raises CommandError with the problems of all its files."""
+    with loader_pool(read_config(folder)) as pool:
+        return read_with(pool)
 
 
-def read_with(team: Loaders) -> Repository:
-    config = team.config
-    values, outcomes = _read_values(config), team.read()
-    modules = {name: each for name, each in outcomes.items() if isinstance(each, RootModule)}
+def read_with(pool: LoaderPool) -> Repository:
+    config = pool.config
+    values, outcomes = _read_values(config), pool.read()
+    modules = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, RootModule)}
     problems = [
         *values.problems,
-        *(problem for each in outcomes.values() if isinstance(each, list) for problem in each),
+        *(problem for outcome in outcomes.values() if isinstance(outcome, list) for problem in outcome),
     ]
     if problems:
-        summary = f"the repository's files have {counted(len(problems), 'problem')}"
+        summary = f"the repository's files have {count_of(len(problems), 'problem')}"
         raise CommandError("invalid_file", summary, "", problems, str(config.top))
     notes = [*values.warnings, *_leave_out_ephemerals(values, modules)]
     environments = {name: _environment(config, name) for name in config.environments}
@@ -109,8 +110,11 @@ def _environment(config: Config, name: str) -> Document:
     return settings | ({"supplied": supplied} if supplied else {})
 
 
-def _leave_out_ephemerals(values: SetReader, modules: Mapping[str, RootModule]) -> Iterator[Document]:
-    """Such a value is never stored, so a sync never sends it."""
+def _leave_out_ephemerals(values: SetReader, modules: Mapping[str, RootModule]) -> Iterator[DiagnosticView]:
+    """Remove the values of ephemeral variables, with a warning for each.
+
+    They are never stored, so never sent.
+    """
     ephemerals = [
         (module, name)
         for module, root in modules.items()
@@ -123,5 +127,5 @@ def _leave_out_ephemerals(values: SetReader, modules: Mapping[str, RootModule]) 
                 where = values.lines[place, name]
                 summary = f'"{name}" is left out, because {module} declares it ephemeral'
                 detail = "`varstack run` takes it from the checkout. Other pipelines must give it themselves."
-                warning = diagnostic("warning", "ephemeral_not_storable", summary, detail)
+                warning = make_diagnostic("warning", "ephemeral_not_storable", summary, detail)
                 yield warning | {"variable": name, "range": line_range(where.file, where.line)}

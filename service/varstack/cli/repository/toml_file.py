@@ -10,9 +10,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from varstack.cli.api_types import DiagnosticView, Range
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_bytes
-from varstack.cli.output.diagnostics import diagnostic
+from varstack.cli.output.diagnostics import make_diagnostic
 from varstack.model.exact_json import Document
 from varstack.model.names import with_prefix
 
@@ -51,7 +52,7 @@ class TomlFile:
         name = next((key for key in reversed(keys) if isinstance(key, str)), "")
         return next((at for at in range(start, end) if name in lines[at]), start) + 1
 
-    def problem(self, keys: Keys, summary: str, detail: str = "") -> Document:
+    def problem(self, keys: Keys, summary: str, detail: str = "") -> DiagnosticView:
         return _problem(self.path, self.line_of(keys), summary, detail)
 
 
@@ -85,7 +86,7 @@ def read_file(path: Path) -> TomlFile:
     raise invalid(path, [problem])
 
 
-def invalid(path: Path, problems: list[Document]) -> CommandError:
+def invalid(path: Path, problems: list[DiagnosticView]) -> CommandError:
     return CommandError("invalid_config", f"{path} cannot be used as it is", "", problems)
 
 
@@ -97,7 +98,7 @@ def require_file(folder: Path) -> Path:
 
 
 def module_folders(path: Path) -> dict[str, Path]:
-    """By name, whatever else is wrong with the file."""
+    """Each module's folder by its name, whatever else is wrong with the file."""
     modules = read_file(path).data.get("modules")
     return {
         name: path.parent / table["path"]
@@ -117,13 +118,13 @@ def module_at(folder: Path) -> str | None:
     return names[0] if names else None
 
 
-def line_range(file: str, line: int) -> Document:
+def line_range(file: str, line: int) -> Range:
     return {"file": file, "line": line, "column": 1, "end_line": line, "end_column": 1}
 
 
-def _problem(path: Path, line: int, summary: str, detail: str) -> Document:
-    found = diagnostic("error", "invalid_config", summary, detail.strip())
-    return found | {"range": line_range(path.as_posix(), line)}
+def _problem(path: Path, line: int, summary: str, detail: str) -> DiagnosticView:
+    error = make_diagnostic("error", "invalid_config", summary, detail.strip())
+    return error | {"range": line_range(path.as_posix(), line)}
 
 
 def _whole_statements(lines: list[str], count: int) -> tuple[int, Document]:

@@ -14,7 +14,7 @@ _LONGEST_LIST = 80
 
 
 class TomlWriter:
-    """A field that is None or an empty list is left out."""
+    """Builds the text of a `varstack.toml`. A field that is None or an empty list is left out."""
 
     def __init__(self) -> None:
         self._parts: list[str] = []
@@ -29,7 +29,7 @@ class TomlWriter:
         self._parts.append("".join(map(_comment, [title, *(f"  {line}" for line in lines)])))
 
     def setting(self, key: str, value: object, comments: Iterable[str] = ()) -> None:
-        """Give these before any table."""
+        """Add a top-level setting. These must come before any table."""
         self._parts.append(_comments(comments) + _fields({key: value}))
 
     def table(self, kind: str, name: str, fields: Document, comments: Iterable[str] = ()) -> None:

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_inputs import automatic_files
-from varstack.cli.output.diagnostics import diagnostic
-from varstack.cli.output.results import some_of
+from varstack.cli.output.diagnostics import make_diagnostic
+from varstack.cli.output.results import name_list
 from varstack.cli.repository import git
 from varstack.cli.repository.config import Config, ValuesRule
 from varstack.cli.repository.toml_file import FILENAME, line_range
@@ -22,7 +23,10 @@ AUTOMATIC = "automatic"
 
 @dataclass(frozen=True, slots=True)
 class ValueFile:
-    """`path` is from the repository's top, and `place` is `environment/set`. The globs are of variables."""
+    """A file of values and the set that it fills.
+
+    `path` is from the repository's top, and `place` is `environment/set`. The globs are of variables.
+    """
 
     path: str
     place: str
@@ -40,16 +44,16 @@ class ValueFiles:
     """The files, and diagnostics that name files from the repository's top."""
 
     files: list[ValueFile] = field(default_factory=list)
-    problems: list[Document] = field(default_factory=list)
-    warnings: list[Document] = field(default_factory=list)
+    problems: list[DiagnosticView] = field(default_factory=list)
+    warnings: list[DiagnosticView] = field(default_factory=list)
 
 
 def find_value_files(config: Config) -> ValueFiles:
-    """Those that a pattern names, and those that Terraform loads unasked. None is one that git ignores."""
+    """The files that a pattern names or that Terraform loads unasked, less those that git ignores."""
     result, by_rule = ValueFiles(), [(rule, list(_candidates(config, rule))) for rule in config.values]
     automatic = {name: list(_automatic_files(config, name)) for name in config.modules}
     paths = {path for _, files in by_rule for path in files} | {
-        path for each in automatic.values() for path in each
+        path for files in automatic.values() for path in files
     }
     ignored = git.ignored(config.top, paths)
     result.warnings += map(_ignored, sorted(ignored))
@@ -99,7 +103,7 @@ def _add(config: Config, result: ValueFiles, rule: ValuesRule, path: str) -> Non
     heirs = [name for name in config.environments if file.environment in config.lineage(name)]
     uses = {module for name in heirs for module in config.environments[name].get("uses", ())}
     if target.module and uses and target.module not in uses:
-        summary = f"{path} is for {target.module}, which is not used in {some_of(heirs, 3)}"
+        summary = f"{path} is for {target.module}, which is not used in {name_list(heirs, 3)}"
         detail = f"So nothing checks or fetches it. Add the module to `uses` in {FILENAME}."
         result.warnings.append(_warning("module_not_used", summary, detail, path))
 
@@ -122,16 +126,16 @@ def _with_automatic(
         else:
             others = [name for name in modules if name != module]
             kept += [replace(file, settings=file.settings | {"modules": others})] if others else []
-            is_alone = not others and all(each is file or each.place != file.place for each in files)
+            is_alone = not others and all(other is file or other.place != file.place for other in files)
             place = file.place if is_alone else _unused_place(file.environment, module, path, [*files, *own])
             own.append(replace(file, place=place, settings=file.settings | settings))
     template = replace(own[0], settings=settings) if own else ValueFile(path, "", settings)
     for name, table in config.environments.items():
         lineage = config.lineage(name)
         is_covered = any(
-            each.environment == name
-            or (each.environment in lineage and each.settings.get("inheritable", True))
-            for each in own
+            own_file.environment == name
+            or (own_file.environment in lineage and own_file.settings.get("inheritable", True))
+            for own_file in own
         )
         if module in table.get("uses", ()) and not is_covered:
             own.append(replace(template, place=_unused_place(name, module, path, [*files, *own])))
@@ -147,31 +151,34 @@ def _unused_place(environment: str, module: str, path: str, files: Iterable[Valu
 
 
 def _refuse_outside(config: Config, result: ValueFiles) -> None:
-    """Otherwise a pull request could have any file of the machine that checks it shown in a preview."""
+    """Refuse files that link out of the repository.
+
+    Else a pull request could show any file of the CI machine.
+    """
     tree = git.work_tree(config.top)
     paths = dict.fromkeys(file.path for file in result.files)
     outside = [path for path in paths if not Path(os.path.realpath(config.top / path)).is_relative_to(tree)]
     result.files = [file for file in result.files if file.path not in outside]
     result.problems += (
-        diagnostic(
+        make_diagnostic(
             "error", "invalid_file", f"{path} leads out of {tree}", "Move the file into the repository."
         )
         for path in outside
     )
 
 
-def _ignored(path: str) -> Document:
-    return diagnostic("info", "ignored_by_git", f"{path} is not read, because git ignores it")
+def _ignored(path: str) -> DiagnosticView:
+    return make_diagnostic("info", "ignored_by_git", f"{path} is not read, because git ignores it")
 
 
-def _unmatched(config: Config, rule: ValuesRule) -> Document:
+def _unmatched(config: Config, rule: ValuesRule) -> DiagnosticView:
     line = config.file.line_of(("values", rule.index, "pattern"))
     return _warning(
         "no_files", f"no file fits {rule.pattern.text}", "Mend or remove the pattern.", FILENAME, line
     )
 
 
-def _unplaced(path: str, rule: ValuesRule) -> Document:
+def _unplaced(path: str, rule: ValuesRule) -> DiagnosticView:
     kinds = " or ".join(sorted(rule.pattern.placeholders - {"set"}))
     detail = (
         f"It fits {rule.pattern.text}, but {FILENAME} declares no such {kinds}. "
@@ -180,5 +187,5 @@ def _unplaced(path: str, rule: ValuesRule) -> Document:
     return _warning("not_placed", f"{path} is not read", detail, path)
 
 
-def _warning(code: str, summary: str, detail: str, path: str, line: int = 1) -> Document:
-    return diagnostic("warning", code, summary, detail) | {"range": line_range(path, line)}
+def _warning(code: str, summary: str, detail: str, path: str, line: int = 1) -> DiagnosticView:
+    return make_diagnostic("warning", code, summary, detail) | {"range": line_range(path, line)}

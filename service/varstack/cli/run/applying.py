@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from varstack.cli.api_types import VariableReport
 from varstack.cli.failures import CommandError
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.masking import is_secret, mask_values
@@ -10,7 +11,6 @@ from varstack.cli.run.checkout import CONFIGURATION_ALONE
 from varstack.cli.run.inquiry import Inquiry
 from varstack.cli.run.plan_file import SavedPlan
 from varstack.cli.run.var_file import is_given, write_var_file
-from varstack.model.exact_json import Document
 
 
 def tfvars_for_plan(plan: SavedPlan, inquiry: Inquiry) -> str:
@@ -35,14 +35,14 @@ def _as_planned(plan: SavedPlan, inquiry: Inquiry) -> Inquiry:
     return inquiry._replace(question=question)
 
 
-def _ephemeral_values(plan: SavedPlan, variables: Document) -> Iterator[tuple[str, Any]]:
+def _ephemeral_values(plan: SavedPlan, variables: dict[str, VariableReport]) -> Iterator[tuple[str, Any]]:
     for name in sorted(plan.ephemerals):
-        variable = variables.get(name, {})
-        if plan.insists and variable.get("value") is None:
+        variable = variables.get(name)
+        if plan.insists and (variable is None or variable.get("value") is None):
             summary = f"{name} was set for the plan, so the apply needs it too, but nothing gives it a value"
             detail = f"Send it as the plan's job did, such as in TF_VAR_{name}, or store a secret_ref."
             raise CommandError("missing_required", summary, detail)
-        if "value" not in variable:
+        if variable is None or "value" not in variable:
             continue
         if not is_given(variable):
             summary = f"{name} was set for the plan, but now falls to its default"
@@ -50,14 +50,14 @@ def _ephemeral_values(plan: SavedPlan, variables: Document) -> Iterator[tuple[st
         yield name, variable["value"]
 
 
-def _is_in_a_file(variable: Document) -> bool:
-    sources = (held["source"] or {} for held in (variable, *variable["overridden"]))
+def _is_in_a_file(variable: VariableReport) -> bool:
+    sources = filter(None, (held["source"] for held in (variable, *variable["overridden"])))
     return any(source.get("kind") == "file" and "argument" not in source for source in sources)
 
 
-def _warn_of_ignored_arguments(plan: SavedPlan, variables: Document) -> None:
+def _warn_of_ignored_arguments(plan: SavedPlan, variables: dict[str, VariableReport]) -> None:
     for name, variable in variables.items():
-        if name in plan.ephemerals or not is_given(variable) or "argument" not in variable["source"]:
+        if name in plan.ephemerals or not is_given(variable) or "argument" not in (variable["source"] or ()):
             continue
         if name not in plan.values or plan.values[name] != variable["value"]:
             summary = f"the argument that sets {name} is ignored, because the plan was made without it"

@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
+from varstack.cli.api_types import DiagnosticView, Report
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_text
-from varstack.cli.output.diagnostics import diagnostic
-from varstack.cli.output.results import some_of
+from varstack.cli.output.diagnostics import make_diagnostic
+from varstack.cli.output.results import name_list
 from varstack.cli.run.skimming import Argument, skim
 from varstack.engine.bundle.dialects import Dialect, configuration_files, is_override, spell_endings
-from varstack.model.exact_json import Document
 
 # A bundle's manifest, by which any other file that a rule reads is unknown, not absent.
 CONFIGURATION_ALONE = {".terraform/varstack.json": '{"searched": []}'}
@@ -25,14 +25,14 @@ def dialect_in(folder: Path) -> Dialect | None:
     return Dialect.OPENTOFU if only_tofu else None
 
 
-def root_alone(folder: Path, dialect: Dialect) -> tuple[dict[str, str], list[Document]]:
+def root_alone(folder: Path, dialect: Dialect) -> tuple[dict[str, str], list[DiagnosticView]]:
     """The folder's own configuration as `module_files`, and a note if that leaves children out."""
     if not (files := {name: read_text(folder / name) for name in _names(folder, dialect)}):
         summary = f"{folder.resolve()} has no {spell_endings(dialect)} file"
         raise CommandError("not_a_module", summary, "Give the folder of a root module.")
     calls = any(block[:1] == ("module",) for block, _ in _arguments(_configuration(folder, dialect)))
     summary = "the rules of child modules are left to Terraform: varstack.pyz sends only the root's own files"
-    note = diagnostic("info", "child_not_read", summary, "The whole of varstack sends them too.")
+    note = make_diagnostic("info", "child_not_read", summary, "The whole of varstack sends them too.")
     return files | CONFIGURATION_ALONE, [note] if calls else []
 
 
@@ -73,7 +73,9 @@ def _arguments(files: Mapping[str, bytes]) -> dict[tuple[tuple[str, ...], str], 
     return {(each.block, each.name): each for name, data in files.items() for each in skim(name, data)}
 
 
-def differences(folder: Path, dialect: Dialect, report: Document, has_arguments: bool) -> Iterator[Document]:
+def differences(
+    folder: Path, dialect: Dialect, report: Report, has_arguments: bool
+) -> Iterator[DiagnosticView]:
     """A diagnostic if the folder declares variables that the report's version of the module does not.
 
     It is an error if an argument may have set one, since that value would never reach Terraform.
@@ -90,11 +92,11 @@ def differences(folder: Path, dialect: Dialect, report: Document, has_arguments:
         for each in strays
     )
     judged = f"{report['module']} {report['version'] or 'as Terraform reads it'}"
-    summary = f"the module here declares {some_of(names)}, but {judged} does not"
+    summary = f"the module here declares {name_list(names)}, but {judged} does not"
     detail = "So it gets no value from a set or an argument. Add --local, or push this version of the module."
     if _declared(_configuration(folder, Dialect.TERRAFORM)).isdisjoint(names):
         detail += " If a script starts OpenTofu, add --dialect opentofu."
-    yield diagnostic("error" if lost else "warning", "module_differs", summary, detail)
+    yield make_diagnostic("error" if lost else "warning", "module_differs", summary, detail)
 
 
 def _may_declare_more(files: Mapping[str, bytes], known: Collection[str]) -> bool:

@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from varstack.cli.api_types import DiagnosticView, Report, VariableReport
 from varstack.cli.client.service import Client, route
 from varstack.cli.failures import CommandError, ProblemError
-from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
+from varstack.cli.output.diagnostics import make_diagnostic, show_diagnostics
 from varstack.cli.output.masking import mask_report
-from varstack.cli.output.results import some_of
+from varstack.cli.output.results import name_list
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.run.checkout import differences
 from varstack.cli.run.var_file import is_given, write_var_file
@@ -39,7 +40,7 @@ class Inquiry(NamedTuple):
     def __repr__(self) -> str:
         return "<inquiry>"
 
-    def tfvars(self, allow_missing: bool = False) -> tuple[str, Document]:
+    def tfvars(self, allow_missing: bool = False) -> tuple[str, dict[str, VariableReport]]:
         """Every value that isn't a default, and the report of each variable.
 
         The values are HCL, since only a file named `.json` may hold JSON.
@@ -59,7 +60,7 @@ class Inquiry(NamedTuple):
             raise CommandError("unexpected_answer", f"{self.client.url} answered without the values")
         return text, report["variables"]
 
-    def variables(self, wanted: Collection[str], ephemeral: str) -> Document:
+    def variables(self, wanted: Collection[str], ephemeral: str) -> dict[str, VariableReport]:
         """The report of each variable. The wanted ones are valid; what is wrong with others is let be."""
         try:
             report = self._report(ephemeral=ephemeral, reveal=True)
@@ -69,20 +70,26 @@ class Inquiry(NamedTuple):
             # A secret is not read if a value in the request beats it.
             others = self._report(ephemeral=ephemeral)["variables"].keys() - wanted
             report = self._report(ephemeral=ephemeral, reveal=True, values=dict.fromkeys(others))
-        variables: Document = report["variables"]
+        variables = report["variables"]
         others = variables.keys() - wanted
         self._accept(report, [each for each in report["diagnostics"] if each.get("variable") not in others])
         self._require_values(variables, variables.keys() - others)
         return variables
 
-    def _unseen(self, variables: Document) -> Iterator[Document]:
+    def _unseen(self, variables: dict[str, VariableReport]) -> Iterator[DiagnosticView]:
         """A warning if a TF_VAR_ that the script sets would lose where it should win."""
-        weak = [name for name, each in variables.items() if (each["source"] or {}).get("tier") == "fallback"]
+        weak = [
+            name
+            for name, each in variables.items()
+            if each["source"] and each["source"].get("tier") == "fallback"
+        ]
         if self.script and weak:
-            summary = f"the fallback value of {some_of(weak)} beats any TF_VAR_ that {self.script} may set"
-            yield diagnostic("warning", "script_unseen", summary, "Put `varstack run` inside the script.")
+            summary = f"the fallback value of {name_list(weak)} beats any TF_VAR_ that {self.script} may set"
+            yield make_diagnostic(
+                "warning", "script_unseen", summary, "Put `varstack run` inside the script."
+            )
 
-    def _what_there_is(self, variables: Document) -> str:
+    def _what_there_is(self, variables: dict[str, VariableReport]) -> str:
         """A report that lacks a value has no tfvars of its own."""
         self._require_values(variables, variables.keys())
         # A default that beat a null must also beat the files that Terraform reads by itself.
@@ -91,29 +98,29 @@ class Inquiry(NamedTuple):
             {name: variables[name]["value"] for name in given if "value" in variables[name]}
         )
 
-    def _require_values(self, variables: Document, names: Collection[str]) -> None:
+    def _require_values(self, variables: dict[str, VariableReport], names: Collection[str]) -> None:
         for name in names:
             if variables[name]["source"] and "value" not in variables[name]:
                 raise CommandError("unexpected_answer", f"{self.client.url} answered without {name}")
 
-    def _report(self, **choices: object) -> Document:
+    def _report(self, **choices: object) -> Report:
         """Valid or not."""
         try:
-            report = self.client.ask(route("resolve"), {**self.question, **choices, "preview": False})
+            report = self.client.post(route("resolve"), {**self.question, **choices, "preview": False})
         except ProblemError as refusal:
-            if refusal.code != _INVALID or "variables" not in refusal.problem:
+            if refusal.code != _INVALID or not refusal.report:
                 refusal.folder = str(self.folder)
                 if refusal.code == "checkout_differs":
                     refusal.add_advice(_DIFFERS)
                 if self.explain:
                     self.explain(refusal)
                 raise
-            report = refusal.problem
+            report = refusal.report
         if not {"variables", "diagnostics"} <= report.keys():
             raise CommandError("unexpected_answer", f"{self.client.url} answered without a report")
         return report
 
-    def _accept(self, report: Document, diagnostics: list[Document]) -> None:
+    def _accept(self, report: Report, diagnostics: list[DiagnosticView]) -> None:
         shown = [each for each in diagnostics if each["severity"] != "info"]
         if any(each["severity"] == "error" for each in shown):
             summary = "Terraform was not started, because of these errors"

@@ -72,7 +72,7 @@ def _constant_values(names: list[str], inquiry: Inquiry) -> str:
         names, "include" if inquiry.question.get("dialect") == "opentofu" else "omit"
     )
     return write_var_file(
-        {name: variables[name]["value"] for name in names if is_given(variables.get(name, {}))}
+        {name: variables[name]["value"] for name in names if name in variables and is_given(variables[name])}
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from varstack.cli.api_types import VariableReport
 from varstack.cli.failures import CommandError
 from varstack.model.exact_json import Document, dumps
 
@@ -26,6 +27,7 @@ def _expression(value: Any) -> str:
     return dumps(value)
 
 
-def is_given(variable: Document) -> bool:
+def is_given(variable: VariableReport) -> bool:
     """Whether a variable of a report has a value other than by its default."""
-    return "value" in variable and variable["source"]["kind"] != "default"
+    source = variable["source"]
+    return "value" in variable and source is not None and source["kind"] != "default"

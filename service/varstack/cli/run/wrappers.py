@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from varstack.cli.api_types import VariableReport
 from varstack.cli.local_inputs import ENV_PREFIX, Argument
 from varstack.cli.output import github
 from varstack.cli.run.choices import Choices
@@ -22,7 +23,6 @@ from varstack.cli.run.handover import Launch, find_program
 from varstack.cli.run.holding import hold, hold_descriptor, hold_program
 from varstack.cli.run.subcommands import EVALUATING, Subcommand, is_named_terraform
 from varstack.cli.run.var_file import is_given
-from varstack.model.exact_json import Document
 
 # No module declares it, so a Terraform that was started past the stand-in fails. The stand-in takes it out.
 TRIPWIRE = "-var=the_wrapper_went_past_varstack=true"
@@ -121,7 +121,7 @@ def may_hide_files(program: str) -> bool:
     return not is_named_terraform(program) or _script_has(program, _ISOLATING)
 
 
-def guard(tfvars: str, variables: Document) -> tuple[str, str]:
+def guard(tfvars: str, variables: dict[str, VariableReport]) -> tuple[str, str]:
     """The var file, and a flag to go before it that fails unless the file overrides it.
 
     Terraform 1.15 reports a var file that it can't read, but then plans without it and exits with 0.

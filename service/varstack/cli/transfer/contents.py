@@ -1,5 +1,6 @@
-"""Environments and sets, apart from where they are kept."""
+"""The environments and sets that an import or an export moves."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -9,13 +10,13 @@ from varstack.model.exact_json import Document
 
 @dataclass(frozen=True)
 class Contents:
-    """In the API's forms: `environments` by name, and `sets` by `environment/set`."""
+    """Environments by name and sets by `environment/set`, as the API's request bodies."""
 
     environments: dict[str, Document] = field(default_factory=dict)
     sets: dict[str, Document] = field(default_factory=dict, repr=False)
 
     def count_values(self) -> int:
-        return sum(len(found["variables"]) for found in self.sets.values())
+        return sum(len(variable_set["variables"]) for variable_set in self.sets.values())
 
 
 def drop_expired(contents: Contents) -> list[str]:
@@ -23,12 +24,12 @@ def drop_expired(contents: Contents) -> list[str]:
     gone = [name for name, settings in contents.environments.items() if _has_expired(settings)]
     for name in gone:
         del contents.environments[name]
-    for place, found in list(contents.sets.items()):
+    for place, variable_set in list(contents.sets.items()):
         if owner_of(place) in gone:
             del contents.sets[place]
             continue
-        for name in [name for name, entry in found["variables"].items() if _has_expired(entry)]:
-            del found["variables"][name]
+        for name in [name for name, entry in variable_set["variables"].items() if _has_expired(entry)]:
+            del variable_set["variables"][name]
             gone.append(f"{name} in {place}")
     return gone
 
@@ -45,6 +46,6 @@ def owner_of(place: str) -> str:
     return place.partition("/")[0]
 
 
-def is_left_out(entry: Document) -> bool:
+def is_left_out(entry: Mapping[str, object]) -> bool:
     """Whether the entry stands for a secret whose value isn't in it."""
     return not entry.keys() & {"value", "hcl", "raw", "secret_ref", "copy_of"} and bool(entry.get("redacted"))

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_inputs import read_bytes
-from varstack.cli.output.results import counted
+from varstack.cli.output.results import count_of
 from varstack.cli.private_files import PRIVATE
 from varstack.cli.transfer.contents import Contents
 from varstack.model import exact_json
@@ -38,20 +39,20 @@ def export_holding(path: Path) -> Path | None:
 
 
 def check_destination(folder: Path) -> None:
-    """Only an export's own files are ever replaced."""
+    """Refuse a folder whose files are not an export's, since only those are ever replaced."""
     if os.path.lexists(folder / _ENVIRONMENTS) and not is_export(folder):
         summary = f"{folder / _ENVIRONMENTS} is there already, and is not part of an export"
         raise CommandError("folder_in_use", summary, "Give a new folder, or that of an earlier export.")
 
 
 def write_export(folder: Path, contents: Contents, private: bool, only: str | None) -> None:
-    """It replaces an earlier export, or with `only` that one environment of it."""
+    """Write the export. It replaces an earlier one, or with `only` that one environment of it."""
     files = {
         Path(_ENVIRONMENTS, name, _SETTINGS): settings for name, settings in contents.environments.items()
     }
-    for place, found in contents.sets.items():
+    for place, variable_set in contents.sets.items():
         environment, _, name = place.partition("/")
-        files[Path(_ENVIRONMENTS, environment, _SETS, f"{name}.json")] = found
+        files[Path(_ENVIRONMENTS, environment, _SETS, f"{name}.json")] = variable_set
     try:
         folder.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
         _replace(folder / MANIFEST, {"format": FORMAT, "incomplete": True}, private)
@@ -87,8 +88,8 @@ def _create(path: Path, document: Document, private: bool) -> None:
 
 
 def read_export(folder: Path, only: str | None) -> Contents:
-    """Raises CommandError with the problems of all files."""
-    problems: list[Document] = []
+    """Read an export. Raises CommandError with the problems of all its files."""
+    problems: list[DiagnosticView] = []
 
     def read(path: Path) -> Document:
         try:
@@ -110,7 +111,7 @@ def read_export(folder: Path, only: str | None) -> Contents:
     except OSError as failure:
         raise file_error(failure.filename or folder, failure) from None
     if problems:
-        summary = f"nothing was imported, because of {counted(len(problems), 'problem')} in the files"
+        summary = f"nothing was imported, because of {count_of(len(problems), 'problem')} in the files"
         raise CommandError("invalid_file", summary, "", problems)
     return contents
 

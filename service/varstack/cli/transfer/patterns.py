@@ -14,7 +14,7 @@ SKIPPED_FOLDERS = (".git", ".terraform", ".terragrunt-cache")
 
 
 class Pattern:
-    """A placeholder, `*` and `?` stay within one folder's or file's name. `**/` is any folders, or none.
+    """A pattern for paths. A placeholder, `*` and `?` stay within one name. `**/` is any folders, or none.
 
     A placeholder for which there are `names` matches only those.
     """
@@ -69,7 +69,7 @@ def _translate(tokens: list[str], laziness: str, names: Mapping[str, Collection[
 
 
 def _search(top: Path, prefix: str, parts: list[str], above: frozenset[str]) -> Iterator[str]:
-    """It lists only the folders that the pattern's `parts` lead through."""
+    """The paths that fit the pattern's `parts`. Only the folders that they lead through are listed."""
     folder, (part, *rest) = top / prefix, parts
     if not folder.is_dir():
         return

@@ -1,8 +1,11 @@
-"""What to send so that the service holds some contents, given what it holds now."""
+"""Working out the changes that an import sends, from the files and from what the service holds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.api_types import EntryView, EnvironmentView, SetView
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import Client, route
 from varstack.cli.output.progress import progress
 from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, settings_of
@@ -13,8 +16,10 @@ _ENTRY_DEFAULTS = {"description": "", "merge": False, "expires_at": None, "promo
 
 
 @dataclass(frozen=True)
-class Plan:
-    """`changes` is for `POST /changes`. The lists name secrets, as `variable in environment/set`.
+class ImportPlan:
+    """The changes that an import makes.
+
+    `changes` is for `POST /changes`. The lists name secrets, as `variable in environment/set`.
 
     `kept` are stored ones that the files would have removed or replaced. `lacking` are in neither.
     """
@@ -27,57 +32,79 @@ class Plan:
         return {"environments": self.changes.environments, "sets": self.changes.sets}
 
 
-def fetch_stored(client: Client, wanted: Contents) -> Contents:
+class StoredContents(NamedTuple):
+    """What the service has: environments by name, and sets by `environment/set`."""
+
+    environments: dict[str, EnvironmentView]
+    sets: dict[str, SetView]
+
+
+def fetch_stored(client: Client, wanted: Contents) -> StoredContents:
     """What the service has of the environments that `wanted` touches, redacted."""
     names = {*wanted.environments, *map(owner_of, wanted.sets)}
-    stored = Contents(
-        {found["name"]: found for found in all_of(client, route("environments")) if found["name"] in names}
+    stored = StoredContents(
+        {
+            environment["name"]: environment
+            for environment in list_all(client, route("environments"))
+            if environment["name"] in names
+        },
+        {},
     )
     with progress("Reading environments", len(stored.environments)) as work:
         for name in stored.environments:
-            sets = all_of(client, route("environments", name, "sets"))
-            stored.sets.update({f"{name}/{found['name']}": found for found in sets})
+            sets = list_all(client, route("environments", name, "sets"))
+            stored.sets.update({f"{name}/{variable_set['name']}": variable_set for variable_set in sets})
             work.done += 1
     return stored
 
 
-def plan_merge(wanted: Contents, stored: Contents, prune: bool = False) -> Plan:
-    """Entries are added to the sets. An environment is made if need be.
+def plan_merge(wanted: Contents, stored: StoredContents, prune: bool = False) -> ImportPlan:
+    """Plan to add the entries to the sets, and to create any environment that is missing.
 
     With `prune`, a set's other entries go, unless they are secrets.
     """
-    plan = Plan()
-    for place, found in wanted.sets.items():
+    plan = ImportPlan()
+    for place, variable_set in wanted.sets.items():
         if owner_of(place) not in stored.environments:
             plan.changes.environments[owner_of(place)] = {}
-        before, entries = stored.sets.get(place), dict(found["variables"])
+        before, entries = stored.sets.get(place), dict(variable_set["variables"])
         for name, entry in before["variables"].items() if before and prune else ():
             if name not in entries and entry["sensitive"]:
                 plan.kept.append(f"{name} in {place}")
             else:
                 entries.setdefault(name, None)
-        plan.changes.sets[place] = found | {"variables": entries} | _guard(before)
+        plan.changes.sets[place] = variable_set | {"variables": entries} | _guard(before)
     return plan
 
 
-def plan_restore(wanted: Contents, stored: Contents) -> Plan:
-    """Each environment and set becomes what `wanted` has. Only another secret ever replaces a stored one."""
-    plan = Plan()
+def plan_restore(wanted: Contents, stored: StoredContents) -> ImportPlan:
+    """Plan to make each environment and set what `wanted` has.
+
+    Only another secret ever replaces a stored one.
+    """
+    plan = ImportPlan()
     for name, settings in wanted.environments.items():
-        before = stored.environments.get(name)
-        if before is None or settings_of(before, after := ENVIRONMENT_DEFAULTS | settings) != after:
+        current = stored.environments.get(name)
+        if current is None or settings_of(current, after := ENVIRONMENT_DEFAULTS | settings) != after:
             plan.changes.environments[name] = settings
-    for place, found in wanted.sets.items():
+    for place, variable_set in wanted.sets.items():
         before = stored.sets.get(place)
-        entries = _restored_entries(plan, place, found["variables"], before["variables"] if before else {})
-        plan.changes.sets[place] = {**SET_DEFAULTS, **found, "variables": entries, **_guard(before)}
+        entries = _restored_entries(
+            plan, place, variable_set["variables"], before["variables"] if before else {}
+        )
+        plan.changes.sets[place] = {**SET_DEFAULTS, **variable_set, "variables": entries, **_guard(before)}
     return plan
 
 
-def _restored_entries(plan: Plan, place: str, wanted: Document, stored: Document) -> Document:
-    """A patch, which names what goes: a replacement would also remove what wasn't seen."""
+def _restored_entries(
+    plan: ImportPlan, place: str, wanted: Document, stored: Mapping[str, EntryView]
+) -> Document:
+    """The entries as a patch that names each removal.
+
+    A replacement would also remove entries that weren't seen.
+    """
     entries: Document = {}
-    for name in stored | wanted:
+    for name in {**stored, **wanted}:
         entry = wanted.get(name)
         if name in stored and is_left_out(stored[name]) and not _is_secret(entry):
             plan.kept.append(f"{name} in {place}")
@@ -96,6 +123,6 @@ def _is_secret(entry: Document | None) -> bool:
     )
 
 
-def _guard(before: Document | None) -> Document:
-    """So that what was previewed is what is changed."""
+def _guard(before: SetView | None) -> Document:
+    """The precondition that makes sure that the set which was previewed is the one that is changed."""
     return {"if_match": before["revision"]} if before else {}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.local_inputs import read_bytes
@@ -18,32 +19,45 @@ from varstack.model.names import is_variable_name
 
 
 class SetReader:
-    """Paths are from `top`. `lines` has where each set's variable was read."""
+    """Reads files of values into sets.
+
+    Paths are from `top`. `lines` has where each set's variable was read.
+    """
 
     def __init__(self, top: Path = Path()) -> None:
         self.contents = Contents()
-        self.problems: list[Document] = []
-        self.warnings: list[Document] = []
+        self.problems: list[DiagnosticView] = []
+        self.warnings: list[DiagnosticView] = []
         self.lines: dict[tuple[str, str], Range] = {}
         self._top = top
         self._limits = local_limits()
         self._files: dict[Path, ImportedFile] = {}
 
     def add(self, path: Path, place: str, settings: Document) -> list[str]:
-        """Gives the names that the file sets. Raises CommandError if it can't go in that set at all."""
+        """Add a file to a set, and give the names that it sets.
+
+        Raises CommandError if it can't go in that set at all.
+        """
         if export := export_holding(self._top / path):
             detail = f"Import {export} with no pattern. -e and --set choose a part of it."
             raise CommandError("invalid_file", f"{path} is part of an export, not a tfvars file", detail)
-        found = self.contents.sets.setdefault(place, {**settings, "variables": {}})
-        if {name: value for name, value in found.items() if name != "variables"} != settings:
-            others = "other settings" if found.get("modules") == settings.get("modules") else "another module"
+        variable_set = self.contents.sets.setdefault(place, {**settings, "variables": {}})
+        if {name: value for name, value in variable_set.items() if name != "variables"} != settings:
+            others = (
+                "other settings"
+                if variable_set.get("modules") == settings.get("modules")
+                else "another module"
+            )
             summary = f"{path} would share the set {place} with the files of {others}"
             raise CommandError("ambiguous_path", summary, "Rename one of them, or give it a set of its own.")
         name = path.as_posix().encode(errors="replace").decode()
         variables = self._read(path, name)
-        errors = (self._store(place, each, Range(name, each.line, 1, each.line, 1)) for each in variables)
+        errors = (
+            self._store(place, variable, Range(name, variable.line, 1, variable.line, 1))
+            for variable in variables
+        )
         self.problems += as_documents(filter(None, errors))
-        return [each.name for each in variables if each.name in found["variables"]]
+        return [variable.name for variable in variables if variable.name in variable_set["variables"]]
 
     def _read(self, path: Path, name: str) -> ImportedFile:
         if path not in self._files:
@@ -79,7 +93,10 @@ class SetReader:
 
 
 def _named(file: str, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
-    return [each if each.range else replace(each, summary=f"{file}: {each.summary}") for each in diagnostics]
+    return [
+        diagnostic if diagnostic.range else replace(diagnostic, summary=f"{file}: {diagnostic.summary}")
+        for diagnostic in diagnostics
+    ]
 
 
 def _content(imported: Imported) -> Document:

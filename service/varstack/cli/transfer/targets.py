@@ -11,8 +11,11 @@ from varstack.model.exact_json import Document
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 
 
-class Chosen(NamedTuple):
-    """From the options. A name fills in for a placeholder that the pattern lacks, and else picks files."""
+class TargetOptions(NamedTuple):
+    """The `-e`, `-m` and `--set` of an import.
+
+    Each fills in for a missing placeholder, or else picks files.
+    """
 
     environment: str | None
     module: str | None
@@ -30,13 +33,13 @@ class Target(NamedTuple):
         return {"modules": [self.module]} if self.module else {}
 
 
-def target_for(pattern: Pattern, file: str, chosen: Chosen) -> Target | None:
-    """None if the file doesn't fit, or is not among those chosen."""
+def target_for(pattern: Pattern, file: str, chosen: TargetOptions) -> Target | None:
+    """The set for a file, or None if it doesn't fit the pattern or the options."""
     names = pattern.match(file)
     return None if names is None else target_of(Path(file), names, chosen)
 
 
-def target_of(path: Path, names: Mapping[str, str], chosen: Chosen) -> Target | None:
+def target_of(path: Path, names: Mapping[str, str], chosen: TargetOptions) -> Target | None:
     given = {kind: name for kind, name in chosen._asdict().items() if name}
     if any(given.get(kind, name) != name for kind, name in names.items()):
         return None

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_engine import local_limits
-from varstack.cli.output.results import some_of
+from varstack.cli.output.results import name_list
 from varstack.cli.repository.discovery import words
 from varstack.cli.repository.discovery.matching import is_left_over, match_file
 from varstack.cli.repository.discovery.roots import Root, find_roots, name_roots
@@ -44,7 +44,7 @@ class GuessedEnvironment:
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    """The last two give a reason by path."""
+    """What `init` found in a repository. The last two fields give, by path, why something was left out."""
 
     modules: dict[str, GuessedModule]
     environments: dict[str, GuessedEnvironment]
@@ -81,21 +81,23 @@ def find_layout(top: Path) -> Layout:
     unplaced |= {match.file.path: "it seems to be for a module that is not here" for match in left_over}
     matches = [match for match in matches if match not in left_over]
     scoped = _without_link_targets(scope_files(matches), unplaced)
-    wanted = {root for each in scoped for root in each.match.roots}
+    wanted = {root for file in scoped for root in file.match.roots}
     kept = [root for root in roots if root in wanted or not root.is_doubtful] or roots
     passed |= {root.path: "it looks like a child module" for root in roots if root not in kept}
     return _lay_out(name_roots(kept, top), scoped, unplaced, passed)
 
 
 def _without_link_targets(files: list[Scoped], unplaced: dict[str, str]) -> list[Scoped]:
-    """A file that is there to be linked to holds only where the links are."""
-    targets = {each.match.file.target for each in files}
+    """The files without those that are there to be linked to, which hold only where their links are."""
+    targets = {scoped_file.match.file.target for scoped_file in files}
     for path in targets.intersection(unplaced):
         del unplaced[path or ""]
     return [
-        each
-        for each in files
-        if each.match.file.path not in targets or each.match.is_automatic or (each.scope and not each.label)
+        scoped_file
+        for scoped_file in files
+        if scoped_file.match.file.path not in targets
+        or scoped_file.match.is_automatic
+        or (scoped_file.scope and not scoped_file.label)
     ]
 
 
@@ -103,20 +105,22 @@ def _lay_out(
     names: Mapping[Root, str], files: list[Scoped], unplaced: dict[str, str], passed: dict[str, str]
 ) -> Layout:
     modules, uses = {}, {}
-    for root, name in sorted(names.items(), key=lambda each: each[1]):
+    for root, name in sorted(names.items(), key=lambda pair: pair[1]):
         modules[name] = module = GuessedModule(root, [])
         uses[name] = scopes = _scopes_using(module, files)
-        if not any(each.scope for each in files if _owner(each) == root):
+        if not any(scoped_file.scope for scoped_file in files if _owner(scoped_file) == root):
             files = [
-                replace(each, scope=scopes[0]) if _owner(each) == root and len(scopes) == 1 else each
-                for each in files
+                replace(scoped_file, scope=scopes[0])
+                if _owner(scoped_file) == root and len(scopes) == 1
+                else scoped_file
+                for scoped_file in files
             ]
         module.supplied = sorted(root.required.difference(*(_given(root, scope, files) for scope in scopes)))
     users = {
         scope: [name for name in uses if scope in uses[name]] for used in uses.values() for scope in used
     }
     environments: dict[str, GuessedEnvironment] = {}
-    filled = {each.scope for each in files}
+    filled = {scoped_file.scope for scoped_file in files}
     for scope in sorted(filled | users.keys()):
         environment = environments.setdefault(_name(scope), GuessedEnvironment())
         environment.uses = sorted({*environment.uses, *users.get(scope, ())})
@@ -130,18 +134,18 @@ def _lay_out(
 
 def _scopes_using(module: GuessedModule, files: Sequence[Scoped]) -> list[Scope]:
     root, base = module.root, own_scope(module.root)
-    own = {each.scope for each in files if _owner(each) == root and each.scope}
-    shared = [each for each in files if not each.match.is_own and root in each.match.roots and each.scope]
-    shared = [each for each in shared if each.scope[: len(base)] == base]
+    own = {file.scope for file in files if _owner(file) == root and file.scope}
+    shared = [file for file in files if not file.match.is_own and root in file.match.roots and file.scope]
+    shared = [file for file in shared if file.scope[: len(base)] == base]
     # A file for all modules, beside files for single ones, doesn't say that each module is used there.
     particular = {
-        each.scope for each in files if each.match.is_own and each.scope and not each.match.is_automatic
+        file.scope for file in files if file.match.is_own and file.scope and not file.match.is_automatic
     }
-    sure = own | {each.scope for each in shared if each.scope not in particular or not each.label}
-    doubtful = set() if own else {each.scope for each in shared} - sure
+    sure = own | {file.scope for file in shared if file.scope not in particular or not file.label}
+    doubtful = set() if own else {file.scope for file in shared} - sure
     ever = frozenset[str]().union(*(_given(root, scope, files) for scope in sure | doubtful))
     # One missing value is more likely a fault, which a check should show, than a module that isn't there.
-    crowded = {each.scope for each in shared if len(each.match.roots) > 1} - own
+    crowded = {file.scope for file in shared if len(file.match.roots) > 1} - own
     missing = {
         scope: len(root.required & ever - _given(root, scope, files)) for scope in _leaves(sure | doubtful)
     }
@@ -168,37 +172,38 @@ def _scopes_using(module: GuessedModule, files: Sequence[Scoped]) -> list[Scope]
 def _placements(
     files: Sequence[Scoped], names: Mapping[Root, str], uses: Mapping[str, list[Scope]]
 ) -> Iterator[Placement]:
-    orders = {each: _order(each, files) for each in files}
+    orders = {file: _order(file, files) for file in files}
     ranks = {order: -at for at, order in enumerate(sorted(set(orders.values()), reverse=True))}
     taken: dict[str, set[str]] = {}
     # A module's main file comes first, so that its set has the module's name.
-    for each in sorted(
-        files, key=lambda each: (not each.match.is_own, bool(each.label), each.match.file.path)
+    for scoped_file in sorted(
+        files, key=lambda file: (not file.match.is_own, bool(file.label), file.match.file.path)
     ):
-        environment, owner = _name(each.scope), _owner(each)
+        environment, owner = _name(scoped_file.scope), _owner(scoped_file)
         module = names[owner] if owner else None
-        label = words.as_name(*filter(None, [module, each.label]))
+        label = words.as_name(*filter(None, [module, scoped_file.label]))
         others = (
             root
             for root, name in names.items()
-            if root not in each.match.roots and any(_holds(each.scope, scope) for scope in uses[name])
+            if root not in scoped_file.match.roots
+            and any(_holds(scoped_file.scope, scope) for scope in uses[name])
         )
-        is_limited = not owner and any(root.declared & each.names for root in others)
+        is_limited = not owner and any(root.declared & scoped_file.names for root in others)
         yield Placement(
-            each.match.file.path,
+            scoped_file.match.file.path,
             environment,
             words.unused(label, taken.setdefault(environment, set())),
             module,
-            tuple(sorted(names[root] for root in each.match.roots)) if is_limited else (),
-            ranks[orders[each]],
+            tuple(sorted(names[root] for root in scoped_file.match.roots)) if is_limited else (),
+            ranks[orders[scoped_file]],
         )
 
 
-def _order(each: Scoped, files: Sequence[Scoped]) -> tuple[int, int]:
-    """Lowest first: what Terraform loads unasked, in its order; then common files; then particular ones."""
-    match = each.match
+def _order(scoped_file: Scoped, files: Sequence[Scoped]) -> tuple[int, int]:
+    """The file's rank, lowest first: what Terraform loads unasked, then common files, then particular ones."""
+    match = scoped_file.match
     if not match.is_automatic:
-        return 1 + match.is_own, 0 if words.is_common(each.label) else 1 + bool(each.label)
+        return 1 + match.is_own, 0 if words.is_common(scoped_file.label) else 1 + bool(scoped_file.label)
     beside = (
         other.match.file for other in files if other.match.is_automatic and other.match.roots == match.roots
     )
@@ -208,12 +213,12 @@ def _order(each: Scoped, files: Sequence[Scoped]) -> tuple[int, int]:
 
 
 def _given(root: Root, scope: Scope, files: Sequence[Scoped]) -> frozenset[str]:
-    applying = (each for each in files if root in each.match.roots and _holds(each.scope, scope))
-    return frozenset(name for each in applying for name in each.names)
+    applying = (file for file in files if root in file.match.roots and _holds(file.scope, scope))
+    return frozenset(name for file in applying for name in file.names)
 
 
-def _owner(each: Scoped) -> Root | None:
-    return each.match.roots[0] if each.match.is_own else None
+def _owner(file: Scoped) -> Root | None:
+    return file.match.roots[0] if file.match.is_own else None
 
 
 def _holds(scope: Scope, within: Scope) -> bool:
@@ -231,4 +236,4 @@ def _name(scope: Scope) -> str:
 
 
 def _listed(scopes: Collection[Scope]) -> str:
-    return some_of(sorted(map(_name, scopes)))
+    return name_list(sorted(map(_name, scopes)))

@@ -14,7 +14,10 @@ _ENOUGH = 0.5
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """`folders` and `stem` are the rest of the file's path. Unless it `is_own` to a root, it is shared."""
+    """A file of values and its root modules.
+
+    `folders` and `stem` are the rest of the file's path. Unless it `is_own` to a root, it is shared.
+    """
 
     file: VarFile
     roots: tuple[Root, ...]
@@ -67,7 +70,7 @@ def is_left_over(match: Match, matches: Sequence[Match]) -> bool:
 
 def _named(file: VarFile, roots: Sequence[Root]) -> Match | None:
     """The root whose folder's name is a folder of the file's path, or is in the file's own name."""
-    found = []
+    candidates = []
     for root in roots:
         shared = _shared_length(file.folders, root.parts)
         own = [part for part in root.parts[shared:] if not words.is_generic(part)] or root.parts[-1:]
@@ -90,8 +93,8 @@ def _named(file: VarFile, roots: Sequence[Root]) -> Match | None:
             part.lower() in environments for part in own if words.environment_in(part) == part.lower()
         )
         rank = (agrees, is_exact, len(label), len(folders) - len(rest), share, shared)
-        found.append((rank, Match(file, (root,), True, rest, stem)))
-    return max(found, key=lambda each: each[0])[1] if found else None
+        candidates.append((rank, Match(file, (root,), True, rest, stem)))
+    return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
 
 
 def _of_environments_root(file: VarFile, roots: Sequence[Root]) -> Match | None:

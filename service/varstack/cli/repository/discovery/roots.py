@@ -27,7 +27,10 @@ _PROVIDER = re.compile(rb'(?m)^[ \t]*provider[ \t]+"?\w')
 
 @dataclass(frozen=True, slots=True)
 class Root:
-    """`parts` are its path from the top. One that `is_doubtful` counts only if a file is for it."""
+    """A root module's folder.
+
+    `parts` are its path from the top. One that `is_doubtful` counts only if a file is for it.
+    """
 
     parts: tuple[str, ...]
     declared: frozenset[str]
@@ -46,7 +49,10 @@ class Root:
 
 @dataclass(frozen=True, slots=True)
 class _Folder:
-    """`calls` and `links` are real paths: of its local children, and of the files that its own link to."""
+    """A folder of configuration.
+
+    `calls` and `links` are real paths: of its local children, and of the files that its own link to.
+    """
 
     path: Path
     files: frozenset[Path]
@@ -105,7 +111,9 @@ def is_aside(top: Path, folder: str) -> bool:
 
 
 def name_roots(roots: Collection[Root], top: Path) -> dict[Root, str]:
-    """Each by the shortest end of its path that is its own, and is more than an environment or a region."""
+    """Name each root by the shortest end of its path that is unique, and is more than an environment or a
+    region.
+    """
     labels = {
         root: [part for part in root.parts if not words.is_generic(part)]
         or list(root.parts[-1:])
@@ -154,7 +162,11 @@ def _root(top: Path, path: str, folders: Mapping[str, _Folder], has_values: bool
     return Root(
         parts,
         frozenset(variables),
-        frozenset(name for name, found in variables.items() if found.required and not found.ephemeral),
+        frozenset(
+            name
+            for name, declaration in variables.items()
+            if declaration.required and not declaration.ephemeral
+        ),
         module.bundle.dialect,
         (is_nested or among_children) and not (folder.has_backend or has_values),
     )

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from varstack.cli.failures import CommandError
 from varstack.cli.repository.discovery.layout import Layout, Placement
 from varstack.cli.transfer.patterns import Pattern
-from varstack.cli.transfer.targets import Chosen, Target, target_for
+from varstack.cli.transfer.targets import Target, TargetOptions, target_for
 from varstack.model.exact_json import Document
 
 
 @dataclass(frozen=True, slots=True)
 class GuessedRule:
-    """`table` is as in `varstack.toml`."""
+    """A `[[values]]` table, and the files that it places."""
 
     table: Document
     placements: list[Placement]
@@ -23,7 +23,7 @@ def find_rules(layout: Layout) -> list[GuessedRule]:
     by_file = {placement.file: placement for placement in layout.placements}
     rules: list[GuessedRule] = []
     placed: set[Placement] = set()
-    for placement in sorted(layout.placements, key=lambda each: (each.rank, each.file)):
+    for placement in sorted(layout.placements, key=lambda placement: (placement.rank, placement.file)):
         if placement not in placed:
             fitting = (GuessedRule(table, _covered(table, layout, by_file)) for table in _tables(placement))
             possible = [
@@ -37,7 +37,7 @@ def find_rules(layout: Layout) -> list[GuessedRule]:
 
 
 def _tables(placement: Placement) -> Iterator[Document]:
-    """From the most general to the one that names the file itself."""
+    """The tables that could place a file, from the most general to the one that names the file itself."""
     names = {"module": placement.module, "environment": placement.environment}
     settings = {"modules": list(placement.modules), "rank": placement.rank}
     for kinds in (("module", "environment"), ("environment",), ("module",), ()):
@@ -53,9 +53,9 @@ def _tables(placement: Placement) -> Iterator[Document]:
 
 
 def _covered(table: Document, layout: Layout, by_file: dict[str, Placement]) -> list[Placement]:
-    """Empty if the rule would put any file elsewhere than the layout does."""
+    """The placements that a table gives. Empty if it would put any file elsewhere than the layout does."""
     pattern = Pattern(table["pattern"], {"module": layout.modules, "environment": layout.environments})
-    chosen, covered = Chosen(*map(table.get, Chosen._fields)), []
+    chosen, covered = TargetOptions(*map(table.get, TargetOptions._fields)), []
     for file, wanted in by_file.items():
         try:
             target = target_for(pattern, file, chosen)

@@ -18,7 +18,10 @@ _LIVE = "live"
 
 @dataclass(frozen=True, slots=True)
 class Scoped:
-    """`label` tells the file from the main one of its scope. `by_stem` says that its name ends the scope."""
+    """A file of values with its environment.
+
+    `label` tells the file from the main one of its scope. `by_stem` says that its name ends the scope.
+    """
 
     match: Match
     scope: Scope
@@ -39,7 +42,10 @@ def own_scope(root: Root) -> Scope:
 
 
 def scope_files(matches: Sequence[Match]) -> list[Scoped]:
-    """Files of the same modules are read together, since each tells what the others' names mean."""
+    """Find each file's environment.
+
+    Files of the same modules are read together, as they explain each other's names.
+    """
     groups: dict[Root | None, list[Scoped]] = {}
     places = {
         parts[:at]
@@ -62,11 +68,14 @@ def scope_files(matches: Sequence[Match]) -> list[Scoped]:
         _without(group, parts if _varies(group, parts) else parts & known)
         for group, parts in zip(groups.values(), constants, strict=True)
     )
-    return [each for group in trimmed for each in _with_additions(group)]
+    return [scoped for group in trimmed for scoped in _with_additions(group)]
 
 
 def _by_path(match: Match, places: Collection[Scope]) -> Scoped:
-    """`places` are the folders that hold something named for an environment. There, `live` is one too."""
+    """Scope a file by its path.
+
+    In `places`, which hold something named for an environment, `live` is one too.
+    """
     base = own_scope(match.roots[0]) if match.is_own else ()
     path = (*match.file.folders, match.file.stem)
     among_environments = [part for at, part in enumerate(path) if path[:at] in places]
@@ -93,8 +102,8 @@ def _by_path(match: Match, places: Collection[Scope]) -> Scoped:
 
 
 def _constants(group: list[Scoped]) -> set[str]:
-    """A name that is in the path of every file, and is no environment's, tells nothing."""
-    scopes = [each.scope for each in group if each.scope]
+    """The names that are in every file's path and are no environment's. They tell nothing."""
+    scopes = [scoped.scope for scoped in group if scoped.scope]
     return {
         part
         for part in (scopes[0] if scopes else ())
@@ -103,7 +112,7 @@ def _constants(group: list[Scoped]) -> set[str]:
 
 
 def _varies(group: list[Scoped], constant: set[str]) -> bool:
-    return any({*each.scope} - constant for each in group)
+    return any({*scoped.scope} - constant for scoped in group)
 
 
 def _without(group: list[Scoped], constant: set[str]) -> list[Scoped]:
@@ -111,40 +120,42 @@ def _without(group: list[Scoped], constant: set[str]) -> list[Scoped]:
         return group
     return [
         replace(
-            each,
-            scope=tuple(part for part in each.scope if part not in constant),
-            label=each.scope[-1] if each.by_stem and each.scope[-1] in constant else each.label,
-            by_stem=each.by_stem and each.scope[-1] not in constant,
+            scoped,
+            scope=tuple(part for part in scoped.scope if part not in constant),
+            label=scoped.scope[-1] if scoped.by_stem and scoped.scope[-1] in constant else scoped.label,
+            by_stem=scoped.by_stem and scoped.scope[-1] not in constant,
         )
-        for each in group
+        for scoped in group
     ]
 
 
 def _with_additions(group: list[Scoped]) -> Iterator[Scoped]:
-    """Files side by side are environments if they set the same names, and else parts of one."""
-    for each in group:
-        if not (each.by_stem and each.names):
-            yield each
+    """Tell files side by side apart: they are environments if they set the same names, and else parts of one."""
+    for scoped in group:
+        if not (scoped.by_stem and scoped.names):
+            yield scoped
             continue
-        above, stem = each.scope[:-1], each.scope[-1]
-        beside = [other for other in group if other is not each and other.scope and other.scope[:-1] == above]
+        above, stem = scoped.scope[:-1], scoped.scope[-1]
+        beside = [
+            other for other in group if other is not scoped and other.scope and other.scope[:-1] == above
+        ]
         mains = [other for other in beside if other.scope[-1] == words.environment_in(stem) != stem]
-        if mains and not any(each.names & other.names for other in mains) and not words.is_region(stem):
+        if mains and not any(scoped.names & other.names for other in mains) and not words.is_region(stem):
             label = [word for word in words.tokens(stem) if word != mains[0].scope[-1]]
-            yield Scoped(each.match, mains[0].scope, "-".join(label))
-        elif _is_addition(each, beside):
-            yield Scoped(each.match, above, stem)
+            yield Scoped(scoped.match, mains[0].scope, "-".join(label))
+        elif _is_addition(scoped, beside):
+            yield Scoped(scoped.match, above, stem)
         else:
-            yield each
+            yield scoped
 
 
-def _is_addition(each: Scoped, beside: list[Scoped]) -> bool:
-    above, stem = each.scope[:-1], each.scope[-1]
+def _is_addition(scoped: Scoped, beside: list[Scoped]) -> bool:
+    above, stem = scoped.scope[:-1], scoped.scope[-1]
     if words.environment_in(stem) or words.is_region(stem):
         return False
-    if any(len(each.names & other.names) >= _ALIKE * len(each.names | other.names) for other in beside):
+    if any(len(scoped.names & other.names) >= _ALIKE * len(scoped.names | other.names) for other in beside):
         return False
     if above or stem.lower() in ("shared", "secret", "secrets"):
         return True
     among_environments = any(words.environment_in(other.scope[-1]) for other in beside)
-    return among_environments and not any(each.names & other.names for other in beside)
+    return among_environments and not any(scoped.names & other.names for other in beside)

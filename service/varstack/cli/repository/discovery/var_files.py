@@ -36,7 +36,10 @@ _BACKEND_SETTINGS = _STATE_PLACES | words.listed(
 
 @dataclass(frozen=True, slots=True)
 class VarFile:
-    """`names` are the variables that it sets. `target` is the path that it links to, if it does."""
+    """A file of values.
+
+    `names` are the variables that it sets. `target` is the path that it links to, if it does.
+    """
 
     path: str
     names: frozenset[str]
@@ -52,7 +55,10 @@ class VarFile:
 
 
 def list_files(top: Path, prefix: str = "", above: frozenset[Path] = frozenset()) -> Iterator[str]:
-    """A link to a folder is followed within the repository, but never round in a circle."""
+    """Every file of the repository.
+
+    A link to a folder is followed within the repository, but never round in a circle.
+    """
     real = (top / prefix).resolve()
     if real in above or not real.is_relative_to(top.resolve()) or not os.access(real, os.R_OK | os.X_OK):
         return
@@ -70,7 +76,7 @@ def find_var_files(
     paths = [path for path in files if _ENDING.search(path) and not is_metadata(path)]
     ignored, tree = git.ignored(top, paths), git.work_tree(top)
     keeps_examples = any(is_aside(top, root.path) for root in roots)
-    found, passed = [], {}
+    var_files, passed = [], {}
     for path in paths:
         folder, name = posixpath.split(path)
         real = Path(os.path.realpath(top / path))
@@ -85,7 +91,9 @@ def find_var_files(
         else:
             target = os.path.relpath(real, top.resolve())
             try:
-                names = frozenset(each.name for each in read_import(path, read_bytes(top / path), limits))
+                names = frozenset(
+                    imported.name for imported in read_import(path, read_bytes(top / path), limits)
+                )
             except DiagnosticError as failure:
                 first = failure.diagnostics[0]
                 passed[path] = (
@@ -95,12 +103,15 @@ def find_var_files(
             if _is_backend(file := VarFile(path, names, target if target != path else None), roots):
                 passed[path] = "backend settings"
             else:
-                found.append(file)
-    return found, passed
+                var_files.append(file)
+    return var_files, passed
 
 
 def _is_example(name: str, roots: Collection[Root]) -> bool:
-    """Unless Terraform loads it unasked, or the word is part of a module's name."""
+    """Whether the name marks an example.
+
+    Not if Terraform loads it unasked, or the word is in a module's name.
+    """
     is_named = any(part in name for root in roots for part in root.parts[-1:] if words.is_example(part))
     return words.is_example(name) and not is_named and ".auto.tfvars" not in name
 

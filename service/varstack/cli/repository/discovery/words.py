@@ -60,8 +60,8 @@ def is_region(name: str) -> bool:
 
 def particular(name: str) -> str:
     """The name without the generic words at its ends, as `dev` of `dev_config`."""
-    found = [word for word in re.finditer(r"[^-_. ]+", name) if word[0].lower() not in _GENERIC]
-    return name[found[0].start() : found[-1].end()] if found else ""
+    matches = [word for word in re.finditer(r"[^-_. ]+", name) if word[0].lower() not in _GENERIC]
+    return name[matches[0].start() : matches[-1].end()] if matches else ""
 
 
 def as_name(*parts: str) -> str:
@@ -71,9 +71,11 @@ def as_name(*parts: str) -> str:
 
 
 def unused(name: str, taken: set[str]) -> str:
-    """The name, with a number if it is taken. Then it is."""
+    """The name, with a number if it is taken. The result is added to `taken`."""
     free = next(
-        each for n in range(1, len(taken) + 2) if (each := f"{name}-{n}" if n > 1 else name) not in taken
+        candidate
+        for n in range(1, len(taken) + 2)
+        if (candidate := f"{name}-{n}" if n > 1 else name) not in taken
     )
     taken.add(free)
     return free

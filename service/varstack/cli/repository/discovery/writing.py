@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from varstack.cli.local_inputs import automatic_files
-from varstack.cli.output.results import some_of
+from varstack.cli.output.results import name_list
 from varstack.cli.repository import git
 from varstack.cli.repository.discovery.layout import GuessedModule, Layout
 from varstack.cli.repository.discovery.rules import GuessedRule
@@ -14,7 +14,7 @@ from varstack.engine.bundle.dialects import Dialect
 
 
 def write_layout(top: Path, layout: Layout, rules: list[GuessedRule]) -> tuple[str, list[str]]:
-    """The text, and the guesses that it tells of."""
+    """The text of `varstack.toml`, and the guesses that it has comments on."""
     writer = TomlWriter()
     guesses: dict[str, list[str]] = {}
 
@@ -48,7 +48,7 @@ def write_layout(top: Path, layout: Layout, rules: list[GuessedRule]) -> tuple[s
     ):
         if reasons:
             writer.listing(f"{title}:", list(by_reason(reasons)))
-    return writer.text(), [f"{some_of(subjects, 5)}: {sentence}" for sentence, subjects in guesses.items()]
+    return writer.text(), [f"{name_list(subjects, 5)}: {sentence}" for sentence, subjects in guesses.items()]
 
 
 def by_reason(reasons: Mapping[str, str]) -> Iterator[str]:
@@ -59,13 +59,13 @@ def by_reason(reasons: Mapping[str, str]) -> Iterator[str]:
 
 
 def _module_guesses(module: GuessedModule) -> list[str]:
-    required = f"No file sets {some_of(module.supplied, 5)}, so the pipeline is taken to give "
+    required = f"No file sets {name_list(module.supplied, 5)}, so the pipeline is taken to give "
     supplied = [f"{required}{'it' if len(module.supplied) == 1 else 'them'}."] if module.supplied else []
     return [*module.guesses, *supplied]
 
 
 def _rule_guesses(rule: GuessedRule, layout: Layout) -> list[str]:
-    table, files = rule.table, {each.file for each in rule.placements}
+    table, files = rule.table, {placement.file for placement in rule.placements}
     guesses = []
     if "module" not in table and "{module}" not in table["pattern"]:
         takers = "these modules" if "modules" in table else "this repository's modules"
@@ -77,10 +77,12 @@ def _rule_guesses(rule: GuessedRule, layout: Layout) -> list[str]:
         ):
             guesses.append(f"For {table['module']}, by the names that it declares.")
     heirs = [
-        name for name, found in layout.environments.items() if table.get("environment") in found.inherits
+        name
+        for name, environment in layout.environments.items()
+        if table.get("environment") in environment.inherits
     ]
     if heirs and "module" not in table and "{module}" not in table["pattern"]:
-        guesses.append(f"It holds in {some_of(heirs, 5)}, unless their own files say otherwise.")
+        guesses.append(f"It holds in {name_list(heirs, 5)}, unless their own files say otherwise.")
     return guesses
 
 

@@ -1,1 +1,1 @@
-"""Making the service what a repository says."""
+"""The client's side of `varstack sync`: the request, the preview and the confirmation."""

@@ -3,10 +3,11 @@
 Values are shown only as a module gets them, which the service has redacted.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
-from varstack.cli.output.results import Line, counted, some_of, table
+from varstack.cli.api_types import EffectView, EnvironmentChangeView, SetView, SyncedOutcome
+from varstack.cli.output.results import Line, count_of, name_list, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import effect_rows, settings_rows
 from varstack.cli.transfer.preview import changed_row, created_row
@@ -19,7 +20,7 @@ _MOST_NEW_VALUES = 200
 
 
 class Section(NamedTuple):
-    """Each row is a mark, a name and a change."""
+    """A titled part of the preview. Each row is a mark, a name and a change."""
 
     title: str
     rows: list[Line]
@@ -30,12 +31,12 @@ class Section(NamedTuple):
             yield [Styled(f"{indent}... and {more:,} more, which --json lists", "faint")]
 
 
-def sections(outcome: Document) -> list[Section]:
-    """The final values come first, since they are what a plan will see."""
+def sections(outcome: SyncedOutcome) -> list[Section]:
+    """The preview's sections. The final values come first, since they are what a plan will see."""
     modules: list[Line] = [
-        [Styled("+", "good"), name, version] for name, version in outcome.get("modules", {}).items()
+        [Styled("+", "good"), name, version] for name, version in outcome["modules"].items()
     ]
-    found = [
+    sections = [
         *_effects(outcome),
         Section("Module versions", modules),
         Section(
@@ -50,42 +51,43 @@ def sections(outcome: Document) -> list[Section]:
             ],
         ),
     ]
-    return [section for section in found if section.rows]
+    return [section for section in sections if section.rows]
 
 
-def summary(outcome: Document) -> str:
+def summary(outcome: SyncedOutcome) -> str:
     values = sum(len(effect["changes"]) for effect in outcome["impact"])
     pairs = sum(bool(effect["changes"]) for effect in outcome["impact"])
     written = (
-        counted(len(outcome.get(field, ())), noun)
-        for field, noun in (("modules", "module version"), ("environments", "environment"), ("sets", "set"))
+        count_of(len(outcome["modules"]), "module version"),
+        count_of(len(outcome["environments"]), "environment"),
+        count_of(len(outcome["sets"]), "set"),
     )
-    effect = f"{counted(values, 'final value')} in {counted(pairs, 'pair')} of environment and module"
+    effect = f"{count_of(values, 'final value')} in {count_of(pairs, 'pair')} of environment and module"
     return f"It changes {effect if values else 'no final value'}. It writes {', '.join(written)}."
 
 
-def text_lines(found: list[Section]) -> Iterator[Line]:
-    for section in found:
+def text_lines(sections: list[Section]) -> Iterator[Line]:
+    for section in sections:
         yield [Styled(section.title, "strong")]
         yield from section.lines("  ")
 
 
-def _effects(outcome: Document) -> Iterator[Section]:
+def _effects(outcome: SyncedOutcome) -> Iterator[Section]:
     effects, changes = outcome["impact"], outcome["environment_changes"]
 
-    def is_new(effect: Document) -> bool:
+    def is_new(effect: EffectView) -> bool:
         change = changes.get(effect["environment"])
-        return bool(change) and effect["module"] not in (change["before"] or {}).get("uses", ())
+        return change is not None and not (change["before"] and effect["module"] in change["before"]["uses"])
 
     only_counted = sum(len(effect["changes"]) for effect in effects if is_new(effect)) > _MOST_NEW_VALUES
     counts: list[Line] = []
     # A shared file changes many modules alike, which would bury the one that differs.
-    alike: dict[tuple[str, str], list[Document]] = {}
+    alike: dict[tuple[str, str], list[EffectView]] = {}
     for effect in effects:
         module, place = effect["module"], f"in {effect['environment']}"
         state = "" if effect["valid"] else " (not valid)"
         if only_counted and is_new(effect):
-            count = counted(len(effect["changes"]), "value")
+            count = count_of(len(effect["changes"]), "value")
             counts.append([Styled("+", "good"), f"{module} {place}", count + state])
             continue
         alike.setdefault((place + state, dumps(effect["changes"])), []).append(effect)
@@ -95,14 +97,14 @@ def _effects(outcome: Document) -> Iterator[Section]:
     yield Section("Newly used", counts)
 
 
-def _environment(both: Document) -> Iterator[Line]:
+def _environment(both: EnvironmentChangeView) -> Iterator[Line]:
     before, after = both["before"], both["after"]
     name = after["name"]
     if before is None:
         yield [
             Styled("+", "good"),
             name,
-            f"uses {some_of(sorted(after['uses']), 5)}" if after["uses"] else "",
+            f"uses {name_list(sorted(after['uses']), 5)}" if after["uses"] else "",
         ]
         return
     fields = dict.fromkeys(sorted(after.keys() - _NOT_SETTINGS))
@@ -110,15 +112,15 @@ def _environment(both: Document) -> Iterator[Line]:
         yield [mark, f"{name} {path}", change]
 
 
-def _given(settings: Document) -> Document:
-    """Without what is empty, which is the same as left out."""
+def _given(settings: Mapping[str, Any]) -> Document:
+    """The settings without the empty ones, which mean the same as if left out."""
     parts = {key: _given(value) if isinstance(value, dict) else value for key, value in settings.items()}
     return {key: value for key, value in parts.items() if value or key == "uses"}
 
 
-def _set_row(place: str, before: Document | None, after: Document | None) -> Line:
+def _set_row(place: str, before: SetView | None, after: SetView | None) -> Line:
     if before and after:
         return changed_row(place, before, after)
     if after:
         return created_row(place, after)
-    return [Styled("-", "bad"), place, counted(len((before or {})["variables"]), "value")]
+    return [Styled("-", "bad"), place, count_of(len(before["variables"]) if before else 0, "value")]

@@ -3,6 +3,7 @@
 import gzip
 from typing import NamedTuple
 
+from varstack.cli.api_types import LastSync, SyncedOutcome
 from varstack.cli.client.service import Client, route
 from varstack.cli.failures import ProblemError
 from varstack.cli.output.progress import progress
@@ -14,10 +15,10 @@ from varstack.model.exact_json import Document
 SHORT = 12
 
 
-class Trial(NamedTuple):
+class DryRun(NamedTuple):
     """A dry run's answer, and the refusal that only a force would pass, if there is one."""
 
-    outcome: Document
+    outcome: SyncedOutcome
     refusal: ProblemError | None
 
 
@@ -28,7 +29,7 @@ class SyncRequest:
         self._client, self._top = client, repository.config.top
         self._managed_by, self._head = repository.config.address(), git.head(self._top)
         answer = client.get(route("syncs"), managed_by=self._managed_by)
-        self._synced: str | None = (answer["last"] or {}).get("commit")
+        self._synced = _commit_of(answer)
         message = message or f"Sync {self._managed_by}{f' at {self._head.id[:SHORT]}' if self._head else ''}"
         self._query = {
             "managed_by": self._managed_by,
@@ -43,27 +44,23 @@ class SyncRequest:
         )
         self._body = gzip.compress(text.encode(), compresslevel=6)
 
-    def try_out(self, force: bool) -> Trial:
+    def try_out(self, force: bool) -> DryRun:
         with progress("Checking the sync"):
             try:
-                return Trial(self._send(dry_run=True, force=force), None)
+                return DryRun(self._send(dry_run=True, force=force), None)
             except ProblemError as refusal:
                 if refusal.problem.get("reason") != "needs_force":
                     raise
-                return Trial(self._send(dry_run=True, force=True), refusal)
+                return DryRun(self._send(dry_run=True, force=True), refusal)
 
-    def save(self, **options: bool) -> Document:
+    def save(self, **options: bool) -> SyncedOutcome:
         with progress("Syncing"):
             return self._send(**options)
 
     def is_overtaken(self) -> bool:
         """Whether another commit was synced meanwhile. Then git can tell which of the two is the newer."""
-        last = self._client.get(route("syncs"), managed_by=self._managed_by)["last"] or {}
-        return bool(self._head) and last.get("commit") not in (
-            None,
-            self._synced,
-            self._head and self._head.id,
-        )
+        last = _commit_of(self._client.get(route("syncs"), managed_by=self._managed_by))
+        return self._head is not None and last not in (None, self._synced, self._head.id)
 
     def why_behind(self) -> tuple[str, str]:
         """What git knows of a commit that doesn't follow the one synced last, and what to do."""
@@ -85,8 +82,12 @@ class SyncRequest:
             head and synced and (synced in head.parents or git.is_ancestor(self._top, synced, head.id))
         )
 
-    def _send(self, **options: bool) -> Document:
+    def _send(self, **options: bool) -> SyncedOutcome:
         headers = {"Content-Type": "application/gzip"}
         return self._client.write(
             "POST", route("syncs"), self._body, headers, impact="whole", **self._query, **options
         )
+
+
+def _commit_of(answer: LastSync) -> str | None:
+    return answer["last"].get("commit") if answer["last"] else None

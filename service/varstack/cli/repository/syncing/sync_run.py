@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import click
 
-from varstack.cli.asking import confirm
+from varstack.cli.api_types import DiagnosticView, SyncedOutcome
 from varstack.cli.client.service import connect
+from varstack.cli.confirmation import confirm
 from varstack.cli.failures import CommandError, ProblemError
-from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
-from varstack.cli.output.results import answer, counted, some_of, wants_json
+from varstack.cli.output.diagnostics import make_diagnostic, show_diagnostics
+from varstack.cli.output.results import count_of, name_list, print_result, wants_json
 from varstack.cli.output.statuses import diagnostics_of
 from varstack.cli.output.terminal import note, print_document, say
-from varstack.cli.output.writes import is_proposed, verdict
+from varstack.cli.output.writes import is_proposed, outcome_line
 from varstack.cli.repository.locating import located
 from varstack.cli.repository.repository import Repository, read_repository
 from varstack.cli.repository.syncing import markdown, preview
 from varstack.cli.repository.syncing.request import SyncRequest
-from varstack.model.exact_json import Document
 
 _TIMEOUT_SECONDS = 600
 _TRIES = 3
@@ -40,7 +40,7 @@ class SyncOptions(NamedTuple):
 
 
 def run_sync(folder: Path, options: SyncOptions) -> bool:
-    """Gives whether the files and the service differed."""
+    """Sync the repository, and say whether the files and the service differed."""
     if options.emergency and not options.message:
         raise click.UsageError("--emergency needs a --message.")
     run = _SyncRun(options)
@@ -57,7 +57,7 @@ def run_sync(folder: Path, options: SyncOptions) -> bool:
 class _SyncRun:
     def __init__(self, options: SyncOptions) -> None:
         self._options = options
-        self._diagnostics: list[Document] = []
+        self._diagnostics: list[DiagnosticView] = []
         self._sections: list[preview.Section] = []
 
     def carry_out(self, folder: Path) -> bool:
@@ -77,7 +77,7 @@ class _SyncRun:
             note("A sync of another commit came first. Starting again.")
             tries += 1
 
-    def comment(self, verdict: str, errors: list[Document]) -> None:
+    def comment(self, verdict: str, errors: list[DiagnosticView]) -> None:
         print_document(markdown.comment(verdict, [*errors, *self._diagnostics], self._sections))
 
     def _preview_and_save(self, repository: Repository, request: SyncRequest) -> bool:
@@ -99,9 +99,9 @@ class _SyncRun:
         self._conclude(outcome)
         return bool(outcome["changed"] or outcome["overridden"]) or is_proposed(outcome)
 
-    def _show(self, repository: Repository, outcome: Document, behind: str | None) -> None:
+    def _show(self, repository: Repository, outcome: SyncedOutcome, behind: str | None) -> None:
         problems = [*outcome["diagnostics"], *diagnostics_of(outcome["impact"])]
-        shown = [*located(repository, (each for each in problems if each["severity"] != "info"))]
+        shown = [*located(repository, (problem for problem in problems if problem["severity"] != "info"))]
         shown += _notes(outcome, behind)
         self._diagnostics = [*shown, *repository.notes]
         self._sections = preview.sections(outcome)
@@ -109,40 +109,42 @@ class _SyncRun:
             (note if wants_json() or self._options.as_markdown else say)(*line)
         show_diagnostics(shown, str(repository.config.top))
 
-    def _conclude(self, outcome: Document) -> None:
+    def _conclude(self, outcome: SyncedOutcome) -> None:
         told = [preview.summary(outcome)] if outcome["changed"] else []
         if invalid := sum(not effect["valid"] for effect in outcome["impact"]):
-            told.append(f"Not valid, and so with no values to fetch: {counted(invalid, 'pair')}.")
+            told.append(f"Not valid, and so with no values to fetch: {count_of(invalid, 'pair')}.")
         if self._options.as_markdown:
-            ending = (cell if isinstance(cell, str) else cell.text for cell in verdict(outcome))
+            ending = (cell if isinstance(cell, str) else cell.text for cell in outcome_line(outcome))
             self.comment(" ".join([*told, *ending]), [])
         else:
-            answer(outcome, [*([text] for text in told), verdict(outcome)])
+            print_result(outcome, [*([text] for text in told), outcome_line(outcome)])
 
 
-def _notes(outcome: Document, behind: str | None) -> Iterator[Document]:
+def _notes(outcome: SyncedOutcome, behind: str | None) -> Iterator[DiagnosticView]:
     if behind:
-        yield diagnostic("warning", "older_commit", behind, "So this preview may undo newer changes.")
+        yield make_diagnostic("warning", "older_commit", behind, "So this preview may undo newer changes.")
     if broken := outcome.get("broken_elsewhere"):
-        summary = f"this brings errors to {counted(broken, 'module')} outside the token's grants"
-        yield diagnostic("warning", "broken_elsewhere", summary)
+        summary = f"this brings errors to {count_of(broken, 'module')} outside the token's grants"
+        yield make_diagnostic("warning", "broken_elsewhere", summary)
     for beaten in outcome["overridden"]:
         summary = f"{beaten['variable']} in {beaten['file']} has no effect in {beaten['environment']}"
         detail = f"A value that was written by hand to {beaten['by']} beats it. Remove one of the two."
-        yield diagnostic("warning", "overridden", summary, detail)
+        yield make_diagnostic("warning", "overridden", summary, detail)
     if secrets := outcome["secrets_not_compared"]:
-        summary = f"{counted(len(secrets), 'secret')} in the files may differ from the stored ones"
-        yield diagnostic(
-            "info", "secret_not_compared", summary, f"This token may not compare {some_of(secrets)}."
+        summary = f"{count_of(len(secrets), 'secret')} in the files may differ from the stored ones"
+        yield make_diagnostic(
+            "info", "secret_not_compared", summary, f"This token may not compare {name_list(secrets)}."
         )
     if secrets := outcome["secrets_kept"]:
-        summary = f"keeping {counted(len(secrets), 'secret')} that no file gave"
-        yield diagnostic(
-            "info", "secret_kept", summary, f"{some_of(secrets)}. To remove one, use `varstack unset`."
+        summary = f"keeping {count_of(len(secrets), 'secret')} that no file gave"
+        yield make_diagnostic(
+            "info", "secret_kept", summary, f"{name_list(secrets)}. To remove one, use `varstack unset`."
         )
     if environments := outcome["environments_kept"]:
-        summary = f"keeping {some_of(environments)}, which the repository no longer has"
+        summary = f"keeping {name_list(environments)}, which the repository no longer has"
         detail = "It no longer serves the repository's modules. To remove it, use `varstack env delete`."
-        yield diagnostic("warning", "environment_kept", summary, detail)
+        yield make_diagnostic("warning", "environment_kept", summary, detail)
     if settings := outcome["settings_kept"]:
-        yield diagnostic("info", "setting_kept", "keeping what others have set", "\n".join(settings[:10]))
+        yield make_diagnostic(
+            "info", "setting_kept", "keeping what others have set", "\n".join(settings[:10])
+        )

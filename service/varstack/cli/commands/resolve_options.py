@@ -1,4 +1,4 @@
-"""What `tfvars` and `explain` share: choosing the module's version, the moment and the inputs."""
+"""The options that `tfvars` and `explain` share: the module's version, the point in time and the inputs."""
 
 import os
 from collections.abc import Sequence
@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from varstack.cli.local_inputs import Argument, read_arguments, read_inputs
-from varstack.cli.options import F, together
+from varstack.cli.options import F, combine_options
 from varstack.cli.times import PAST
 from varstack.model.exact_json import Document
 
 
-def question_options(function: F) -> F:
-    return together(
+def resolve_options(function: F) -> F:
+    return combine_options(
         click.option(
             "--version", help="The module's version. By default the environment's pin, else latest."
         ),
@@ -38,8 +38,8 @@ def question_options(function: F) -> F:
     )(function)
 
 
-def question_of(folder: Path | None, arguments: Sequence[Argument], **choices: Any) -> Document:
-    """The body for `POST /resolve`, which judges the variables alone."""
+def resolve_body(folder: Path | None, arguments: Sequence[Argument], **choices: Any) -> Document:
+    """The body for `POST /resolve`. It asks for the variables alone, with no locals or outputs."""
     inputs = read_inputs(folder, os.environ, arguments) if folder else read_arguments(arguments)
     return {
         **{name: value for name, value in choices.items() if value is not None},

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from varstack.cli.client.lookups import all_of
+from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import Client, route
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_engine import local_limits
@@ -28,7 +28,7 @@ _BARE = {"number": re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?"), "bool": re.compile
 
 
 def check_tfvars_destination(folder: Path) -> None:
-    """People go on to edit these files, so they are never replaced."""
+    """Refuse a folder that has these files already. People go on to edit them, so they are never replaced."""
     for name in (FILENAME, _FOLDER):
         if os.path.lexists(folder / name):
             raise CommandError("folder_in_use", f"{folder / name} is there already", "Give a new folder.")
@@ -39,11 +39,17 @@ def write_tfvars_export(
 ) -> None:
     types = _DeclaredTypes(client, contents)
     sets = {
-        place: found
-        for place, found in contents.sets.items()
-        if not (found["variables"] and all("expires_at" in entry for entry in found["variables"].values()))
+        place: variable_set
+        for place, variable_set in contents.sets.items()
+        if not (
+            variable_set["variables"]
+            and all("expires_at" in entry for entry in variable_set["variables"].values())
+        )
     }
-    files = {Path(_FOLDER, f"{place}.tfvars"): _tfvars(place, found, types) for place, found in sets.items()}
+    files = {
+        Path(_FOLDER, f"{place}.tfvars"): _tfvars(place, variable_set, types)
+        for place, variable_set in sets.items()
+    }
     files[Path(FILENAME)] = _config(Contents(contents.environments, sets), managed_by)
     try:
         folder.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
@@ -56,11 +62,14 @@ def write_tfvars_export(
 
 
 class _DeclaredTypes:
-    """A tfvars file has no form for text that is read by the declared type, so the modules are asked."""
+    """The types that modules declare.
+
+    They decide how raw text is written, since a tfvars file has no form for it.
+    """
 
     def __init__(self, client: Client, contents: Contents) -> None:
         self._client, self._contents = client, contents
-        self._modules = cache(lambda: [found["name"] for found in all_of(client, route("modules"))])
+        self._modules = cache(lambda: [module["name"] for module in list_all(client, route("modules"))])
         self._of_version = cache(self._fetch)
 
     def of(self, place: str, name: str) -> set[str]:
@@ -71,16 +80,21 @@ class _DeclaredTypes:
         return {types[name] for types in declared if name in types}
 
     def _fetch(self, module: str, version: str) -> dict[str, str]:
-        found = self._client.get(route("modules", module, "versions", version))
-        untyped = {each.get("variable") for each in found["diagnostics"] if each["code"] == "missing_type"}
+        uploaded = self._client.get(route("modules", module, "versions", version))
+        untyped = {
+            diagnostic.get("variable")
+            for diagnostic in uploaded["diagnostics"]
+            if diagnostic["code"] == "missing_type"
+        }
         return {
-            name: "string" if name in untyped else each["type"] for name, each in found["variables"].items()
+            name: "string" if name in untyped else declaration["type"]
+            for name, declaration in uploaded["variables"].items()
         }
 
 
-def _tfvars(place: str, found: Document, types: _DeclaredTypes) -> str:
+def _tfvars(place: str, variable_set: Document, types: _DeclaredTypes) -> str:
     parts = []
-    for name, entry in found["variables"].items():
+    for name, entry in variable_set["variables"].items():
         if not _is_written(entry):
             what = "a temporary value" if "expires_at" in entry else "a secret"
             parts.append(_comment(f"Left out: {name}, which is {what}."))
@@ -139,9 +153,12 @@ def _config(contents: Contents, managed_by: str) -> str:
     for name in sorted({*parents, *contents.environments}):
         writer.table("environments", name, _given(contents.environments.get(name, {})))
     by_name: dict[str, dict[str, Document]] = {}
-    for place, found in contents.sets.items():
+    for place, variable_set in contents.sets.items():
         environment, _, name = place.partition("/")
-        by_name.setdefault(name, {})[environment] = {"set": None if name == "main" else name, **_rule(found)}
+        by_name.setdefault(name, {})[environment] = {
+            "set": None if name == "main" else name,
+            **_rule(variable_set),
+        }
     for name, rules in sorted(by_name.items()):
         first, *others = rules.values()
         if all(other == first for other in others):
@@ -159,11 +176,13 @@ def _given(settings: Document) -> Document:
     return {key: value for key, value in parts.items() if value}
 
 
-def _rule(found: Document) -> Document:
-    entries = {name: entry for name, entry in found["variables"].items() if _is_written(entry)}
+def _rule(variable_set: Document) -> Document:
+    entries = {name: entry for name, entry in variable_set["variables"].items() if _is_written(entry)}
     traits = {
         trait: [name for name in entries if entries[name].get(trait)] for trait in ("sensitive", "merge")
     }
-    settings = {key: found[key] for key, default in SET_DEFAULTS.items() if found[key] != default}
+    settings = {
+        key: variable_set[key] for key, default in SET_DEFAULTS.items() if variable_set[key] != default
+    }
     # Without `modules`, a sync would narrow it to those that the file's environments use.
-    return settings | {"modules": found["modules"] or list(EVERYTHING)} | traits
+    return settings | {"modules": variable_set["modules"] or list(EVERYTHING)} | traits

@@ -1,4 +1,4 @@
-"""Asking the person at the terminal."""
+"""Asking the person at the terminal to confirm a change."""
 
 import sys
 
@@ -9,7 +9,7 @@ from varstack.cli.output.terminal import is_terminal, printable
 
 
 def confirm(question: str) -> None:
-    """Raises CommandError unless the answer is yes. With no terminal there is no one to ask."""
+    """Ask a yes-or-no question. Raises CommandError on a no, or if there is no terminal."""
     if not is_terminal(sys.stdin):
         raise CommandError(
             "not_confirmed", "nothing was changed", "There is no terminal to ask on: add --yes."
