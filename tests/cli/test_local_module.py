@@ -8,7 +8,7 @@ from tests.support.command_line import clean_environment, write_files
 from tests.support.programs import require_terraform
 from varstack.cli.failures import CommandError
 from varstack.cli.local_module import read_module
-from varstack.engine.bundle.manifest import Span
+from varstack.engine.bundle.manifest import PathSpan
 
 READS_ANYTHING = 'variable "f" {}\nlocals { a = file(var.f) }'
 
@@ -171,8 +171,8 @@ def test_what_is_ignored_is_not_sent_and_not_known_to_be_absent(repository):
     view = read_module(repository / "app").bundle.view()
 
     assert sorted(view) == ["lambda/keep.js", "main.tf", "x/top"]
-    assert not view.has_all(Span("lambda/a.js"))
-    assert view.has_all(Span("nothing.js"))
+    assert not view.has_all(PathSpan("lambda/a.js"))
+    assert view.has_all(PathSpan("nothing.js"))
     assert "module.old" in advice(repository / "app")
 
 
@@ -187,7 +187,7 @@ def test_a_link_is_followed_within_the_work_tree_but_to_no_secret(tmp_path):
     view = read_module(tmp_path / "git/app").bundle.view()
 
     assert dict(view) == {"common.tf": READS_ANYTHING.encode(), "labels": b"ours"}
-    assert not any(view.has_all(Span(name)) for name in ("values", "key", "far/x", "pipe"))
+    assert not any(view.has_all(PathSpan(name)) for name in ("values", "key", "far/x", "pipe"))
 
 
 def test_as_text_a_binary_file_becomes_unknown(tmp_path):

@@ -13,8 +13,8 @@ from varstack.cli.local_ignore import IgnoreFiles
 from varstack.cli.local_inputs import read_bytes
 from varstack.engine.bundle.dialects import Dialect, configuration_files, is_configuration
 from varstack.engine.bundle.files import may_be_kept
-from varstack.engine.bundle.installed import INSTALLED, RECORDS, Record, read_records
-from varstack.engine.bundle.manifest import Span
+from varstack.engine.bundle.installed import INSTALLED, RECORDS, InstalledModule, read_records
+from varstack.engine.bundle.manifest import PathSpan
 from varstack.engine.bundle.paths import from_root, from_top, is_dropped, is_metadata, is_well_formed
 
 _DATA = ".terraform"
@@ -47,7 +47,7 @@ class LocalFolders:
         self._configurations: dict[str, dict[str, bytes]] = {}
 
     @cached_property
-    def records(self) -> Mapping[str, Record]:
+    def records(self) -> Mapping[str, InstalledModule]:
         file = self.place(RECORDS)
         records = read_records(read_bytes(file) if file.is_file() else None)
         return {
@@ -105,7 +105,7 @@ class LocalFolders:
             and not is_dropped(Path(os.path.realpath(self.place(name))).name)
         ]
 
-    def names_in(self, span: Span) -> Iterator[str]:
+    def names_in(self, span: PathSpan) -> Iterator[str]:
         """The files in the span, and each folder that is not looked into, with a slash at its end."""
         if span.suffix is None:
             if os.path.lexists(self.place(span.prefix)):

@@ -7,7 +7,7 @@ _IN_POLICY = True
 
 
 class DiagnosticCode(StrEnum):
-    """With the severities that it comes in, when it comes, and whether a policy may make it an error."""
+    """A diagnostic's code, with its severities, when it comes, and whether a policy may make it an error."""
 
     severities: str
     meaning: str

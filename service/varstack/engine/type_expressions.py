@@ -58,13 +58,16 @@ class Constraint:
 
 @dataclass(frozen=True, slots=True)
 class TypeReader:
-    """A part that is wrong is refused and read as `any`. `conceal` is for a secret's type."""
+    """Reads type expressions.
+
+    A part that is wrong is refused and read as `any`. `conceal` is for a secret's type.
+    """
 
     context: TypeContext
     conceal: bool = False
 
     def read_variable_type(self, expression: tree.Expression) -> Constraint:
-        """A variable's own type may also be a bare `list` or `map`."""
+        """Read a variable's type, which may also be a bare `list` or `map`."""
         if isinstance(expression, tree.Variable) and expression.name in ("list", "map"):
             return Constraint(_COLLECTIONS[expression.name](DYNAMIC))
         return self.read(expression)

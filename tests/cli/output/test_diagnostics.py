@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from varstack.cli.output.diagnostics import diagnostic, show_diagnostics
+from varstack.cli.output.diagnostics import make_diagnostic, show_diagnostics
 
 RANGE = {"file": "variables.tf", "line": 18, "column": 1, "end_line": 18, "end_column": 19}
 HOSTILE = "a\x1b[2J\x9b\u202e\r::stop-commands::x\n ::error::y ##[group]z"
@@ -15,10 +15,10 @@ def _off_github(monkeypatch):
 
 
 def test_a_message_has_its_cause_its_source_and_its_place(capsys):
-    mismatch = diagnostic("error", "type_mismatch", "subnets[2].cidr must be a string, but it is a list")
+    mismatch = make_diagnostic("error", "type_mismatch", "subnets[2].cidr must be a string, but it is a list")
     mismatch["declaration"] = {"range": RANGE, "type": "list(object({ cidr = string }))"}
     source = {"kind": "set", "environment": "prod", "name": "network", "revision": 41, "actor": "deploy"}
-    undeclared = diagnostic("error", "undeclared", '"instance_typ" is not declared', "as one text")
+    undeclared = make_diagnostic("error", "undeclared", '"instance_typ" is not declared', "as one text")
     undeclared |= {"suggestion": "instance_type", "advice": ""}
 
     show_diagnostics(
@@ -41,7 +41,10 @@ def test_a_message_has_its_cause_its_source_and_its_place(capsys):
 
 def test_no_control_character_or_workflow_command_gets_through(capsys):
     show_diagnostics(
-        [diagnostic("warning", HOSTILE, HOSTILE, HOSTILE) | {"source": {"kind": "file", "name": HOSTILE}}]
+        [
+            make_diagnostic("warning", HOSTILE, HOSTILE, HOSTILE)
+            | {"source": {"kind": "file", "name": HOSTILE}}
+        ]
     )
 
     shown = capsys.readouterr().err
@@ -55,7 +58,8 @@ def test_on_github_it_is_an_annotation_on_the_file(capsys, monkeypatch, tmp_path
     monkeypatch.setenv("GITHUB_WORKSPACE", str(tmp_path))
 
     show_diagnostics(
-        [diagnostic("info", "deferred", "100% wrong", "Fix it.") | {"range": RANGE}], str(tmp_path / "a,b:c")
+        [make_diagnostic("info", "deferred", "100% wrong", "Fix it.") | {"range": RANGE}],
+        str(tmp_path / "a,b:c"),
     )
 
     assert capsys.readouterr().err == (
@@ -68,7 +72,9 @@ def test_on_github_it_is_an_annotation_on_the_file(capsys, monkeypatch, tmp_path
 def test_on_github_no_text_can_end_its_annotation(capsys, monkeypatch):
     monkeypatch.setenv("GITHUB_ACTIONS", "true")
 
-    show_diagnostics([diagnostic(HOSTILE, HOSTILE, HOSTILE, HOSTILE) | {"range": RANGE | {"file": HOSTILE}}])
+    show_diagnostics(
+        [make_diagnostic(HOSTILE, HOSTILE, HOSTILE, HOSTILE) | {"range": RANGE | {"file": HOSTILE}}]
+    )
 
     (line,) = capsys.readouterr().err.splitlines()
     _, command, _ = line.split("::", 2)

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tests.support.repositories import commit, edit, git
-from varstack.cli.repository.syncing.request import SyncRequest
+from varstack.cli.repository.syncing.request import SyncClient
 
 TIME = 1_800_000_000
 
@@ -70,26 +70,26 @@ def test_a_branch_that_lacks_the_last_commit_and_a_copy_without_git_are_refused(
 @pytest.mark.parametrize(("slow", "quick", "status"), [(1, 2, 1), (2, 1, 0)])
 def test_of_two_at_once_the_newer_wins(cli, api, checkout, monkeypatch, slow, quick, status):
     cli("sync", checkout(0), "--yes").ok()
-    save = SyncRequest.save
+    save = SyncClient.save
 
     def overtaken(request, **options):
-        monkeypatch.setattr(SyncRequest, "save", save)
+        monkeypatch.setattr(SyncClient, "save", save)
         cli("sync", checkout(quick), "--yes").ok()
         return save(request, **options)
 
-    monkeypatch.setattr(SyncRequest, "save", overtaken)
+    monkeypatch.setattr(SyncClient, "save", overtaken)
     assert (cli("sync", checkout(slow), "--yes").status, size(api)) == (status, 4)
 
 
 def test_a_write_since_the_preview_is_not_overwritten(cli, api, shop, monkeypatch):
     cli("sync", shop, "--yes").ok()
     edit(shop / "envs/staging/web.tfvars", "2", "3")
-    save = SyncRequest.save
+    save = SyncClient.save
 
     def overtaken(request, **options):
         api.patch_set("staging/web", {"size": {"value": 9}}, force=True).ok()
         return save(request, **options)
 
-    monkeypatch.setattr(SyncRequest, "save", overtaken)
+    monkeypatch.setattr(SyncClient, "save", overtaken)
     cli("sync", shop, "--yes").failed("etag_mismatch")
     assert size(api) == 9

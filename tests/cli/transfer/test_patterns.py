@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.command_line import write_files
 from varstack.cli.failures import CommandError
-from varstack.cli.transfer.patterns import Pattern, walk
+from varstack.cli.transfer.patterns import PathPattern, walk
 
 
 @pytest.mark.parametrize(
@@ -18,12 +18,12 @@ from varstack.cli.transfer.patterns import Pattern, walk
     ],
 )
 def test_a_path_tells_its_names(pattern, path, names):
-    assert Pattern(pattern).match(path) == names
+    assert PathPattern(pattern).match(path) == names
 
 
 def test_a_path_that_can_be_read_in_two_ways_is_refused():
     with pytest.raises(CommandError) as caught:
-        Pattern("{environment}-{module}.tfvars").match("prod-eu-net.tfvars")
+        PathPattern("{environment}-{module}.tfvars").match("prod-eu-net.tfvars")
 
     assert caught.value.code == "ambiguous_path"
 
@@ -31,7 +31,7 @@ def test_a_path_that_can_be_read_in_two_ways_is_refused():
 @pytest.mark.parametrize("pattern", ["{env}/x.tfvars", "{environment/x.tfvars", "{}"])
 def test_an_unknown_placeholder_is_refused(pattern):
     with pytest.raises(CommandError, match="unknown placeholder"):
-        Pattern(pattern)
+        PathPattern(pattern)
 
 
 def test_a_walk_follows_links_but_not_in_a_circle(tmp_path):

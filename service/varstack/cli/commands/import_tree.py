@@ -20,7 +20,7 @@ from varstack.cli.output.terminal import note, say
 from varstack.cli.output.writes import is_proposed, outcome_line, show_warnings
 from varstack.cli.transfer.contents import Contents, drop_expired
 from varstack.cli.transfer.export_folder import is_export, read_export
-from varstack.cli.transfer.patterns import Pattern
+from varstack.cli.transfer.patterns import PathPattern
 from varstack.cli.transfer.plans import ImportPlan, fetch_stored, plan_merge, plan_restore
 from varstack.cli.transfer.preview import preview_lines
 from varstack.model.exact_json import Document
@@ -131,7 +131,7 @@ def _read_files(
 
     if text and not top.is_dir():
         raise click.UsageError("--pattern is for a folder. Give one file with -e alone.")
-    pattern = Pattern(text) if text else None
+    pattern = PathPattern(text) if text else None
     if not (environment or (pattern and "environment" in pattern.placeholders)):
         raise click.UsageError("Give the environment with -e, or put {environment} in the pattern.")
     return read_tree(top, pattern, TargetOptions(environment, module, set_name))

@@ -127,7 +127,7 @@ def _copy_entries(
 
 
 def _warn_of_losers(client: Client, source: SetView, names: Sequence[str]) -> None:
-    """Warn of each copied entry that another one overrides, since it is then not the value that was tested."""
+    """Warn of each copied entry that another one overrides: it is not the value that was tested."""
     origin = source["environment"]
     seen = list_all(client, route("environments", origin, "sets"), inherited=True)
     held = {
@@ -154,7 +154,7 @@ def _warn_of_losers(client: Client, source: SetView, names: Sequence[str]) -> No
 
 
 def _all_but_secrets(source: SetView, target: SetView | None, named: Sequence[str]) -> list[str]:
-    """The names that `--all` copies: all but temporary values, and names that are sensitive on either side."""
+    """The names that `--all` copies: all but temporary values, and those sensitive on either side."""
     sides = [side["variables"] for side in (source, target) if side]
     rest = [
         name for name, entry in source["variables"].items() if name not in named and "expires_at" not in entry

@@ -1,4 +1,4 @@
-"""`check --all`: a repository is synced into an empty service in memory, and its statuses are read from that."""
+"""`check --all`: a repository is synced into an empty service in memory, which gives its statuses."""
 
 import re
 from collections.abc import Mapping

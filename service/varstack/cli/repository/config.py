@@ -9,7 +9,7 @@ from typing import Any
 
 from varstack.cli.repository import git
 from varstack.cli.repository.toml_file import TomlFile, invalid
-from varstack.cli.transfer.patterns import Pattern
+from varstack.cli.transfer.patterns import PathPattern
 from varstack.cli.transfer.targets import TargetOptions
 from varstack.model.exact_json import Document
 
@@ -31,7 +31,7 @@ class ValuesRule:
     """One `[[values]]`. `chosen` stand in for placeholders, and `settings` are its sets'."""
 
     index: int
-    pattern: Pattern
+    pattern: PathPattern
     chosen: TargetOptions
     settings: Document
     sensitive: tuple[str, ...]
@@ -48,7 +48,7 @@ class Config:
     modules: Mapping[str, ModuleConfig]
     environments: Mapping[str, Document]
     values: tuple[ValuesRule, ...]
-    ignore: tuple[Pattern, ...]
+    ignore: tuple[PathPattern, ...]
 
     @property
     def top(self) -> Path:
@@ -110,7 +110,7 @@ def _config(file: TomlFile) -> Config:
     values = tuple(
         ValuesRule(
             index,
-            Pattern(table["pattern"], declared),
+            PathPattern(table["pattern"], declared),
             TargetOptions(*map(table.get, TargetOptions._fields)),
             {name: value for name, value in table.items() if name not in _RULE_KEYS},
             tuple(table.get("sensitive", ())),
@@ -118,7 +118,7 @@ def _config(file: TomlFile) -> Config:
         )
         for index, table in enumerate(data.get("values", ()))
     )
-    ignore = tuple(Pattern(text, declared) for text in data.get("ignore", ()))
+    ignore = tuple(PathPattern(text, declared) for text in data.get("ignore", ()))
     return Config(file, data.get("managed_by"), data.get("prefix"), modules, environments, values, ignore)
 
 

@@ -16,7 +16,7 @@ from varstack.api.schemas.sets import SetBody
 from varstack.cli.failures import CommandError
 from varstack.cli.repository.config import Config, as_body, config_of
 from varstack.cli.repository.toml_file import FILENAME, Keys, invalid, read_file, require_file
-from varstack.cli.transfer.patterns import Pattern
+from varstack.cli.transfer.patterns import PathPattern
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.suggestions import did_you_mean
@@ -135,7 +135,7 @@ def _dangling(data: Document) -> Iterator[tuple[Keys, str]]:
 
 def _pattern_problems(keys: Keys, text: str, table: Document) -> Iterator[tuple[Keys, str]]:
     try:
-        if "environment" not in {*Pattern(text).placeholders, *table}:
+        if "environment" not in {*PathPattern(text).placeholders, *table}:
             yield keys, 'tells no environment. Put {environment} in it, or add `environment = "prod"`.'
     except CommandError as failure:
         yield keys, f"has an unknown placeholder. {failure.detail}"

@@ -13,7 +13,7 @@ _WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]"}
 SKIPPED_FOLDERS = (".git", ".terraform", ".terragrunt-cache")
 
 
-class Pattern:
+class PathPattern:
     """A pattern for paths. A placeholder, `*` and `?` stay within one name. `**/` is any folders, or none.
 
     A placeholder for which there are `names` matches only those.
@@ -89,7 +89,7 @@ def _search(top: Path, prefix: str, parts: list[str], above: frozenset[str]) -> 
 def _fitting(folder: Path, part: str) -> list[str]:
     if not _TOKENS.search(part):
         return [part]
-    pattern = Pattern(part)
+    pattern = PathPattern(part)
     return [
         path.name for path in folder.iterdir() if path.name not in SKIPPED_FOLDERS and pattern.fits(path.name)
     ]

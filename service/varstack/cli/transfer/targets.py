@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from varstack.cli.failures import CommandError
-from varstack.cli.transfer.patterns import Pattern
+from varstack.cli.transfer.patterns import PathPattern
 from varstack.model.exact_json import Document
 from varstack.model.names import MAX_NAME_LENGTH, NAME_PATTERN
 
@@ -22,7 +22,7 @@ class TargetOptions(NamedTuple):
     set: str | None
 
 
-class Target(NamedTuple):
+class SetTarget(NamedTuple):
     """A set as `environment/name`, and the module that it is limited to."""
 
     place: str
@@ -33,13 +33,13 @@ class Target(NamedTuple):
         return {"modules": [self.module]} if self.module else {}
 
 
-def target_for(pattern: Pattern, file: str, chosen: TargetOptions) -> Target | None:
+def target_for(pattern: PathPattern, file: str, chosen: TargetOptions) -> SetTarget | None:
     """The set for a file, or None if it doesn't fit the pattern or the options."""
     names = pattern.match(file)
     return None if names is None else target_of(Path(file), names, chosen)
 
 
-def target_of(path: Path, names: Mapping[str, str], chosen: TargetOptions) -> Target | None:
+def target_of(path: Path, names: Mapping[str, str], chosen: TargetOptions) -> SetTarget | None:
     given = {kind: name for kind, name in chosen._asdict().items() if name}
     if any(given.get(kind, name) != name for kind, name in names.items()):
         return None
@@ -50,4 +50,4 @@ def target_of(path: Path, names: Mapping[str, str], chosen: TargetOptions) -> Ta
     module = given.get("module")
     # Each module of the pattern needs a set of its own, to be limited to.
     parts = [module, given.get("set")] if "module" in names else [given.get("set") or module or "main"]
-    return Target(f"{given['environment']}/{'-'.join(filter(None, parts))}", module)
+    return SetTarget(f"{given['environment']}/{'-'.join(filter(None, parts))}", module)

@@ -7,7 +7,7 @@ from varstack.cli.output.diagnostics import show_diagnostics, warn
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import count_of, name_list
 from varstack.cli.transfer.contents import Contents
-from varstack.cli.transfer.patterns import Pattern, walk
+from varstack.cli.transfer.patterns import PathPattern, walk
 from varstack.cli.transfer.set_reader import SetReader
 from varstack.cli.transfer.targets import TargetOptions, target_for, target_of
 from varstack.engine.bundle.paths import is_metadata
@@ -15,7 +15,7 @@ from varstack.engine.bundle.paths import is_metadata
 TFVARS = (".tfvars", ".tfvars.json")
 
 
-def read_tree(top: Path, pattern: Pattern | None, chosen: TargetOptions) -> Contents:
+def read_tree(top: Path, pattern: PathPattern | None, chosen: TargetOptions) -> Contents:
     """Read the files that fit the pattern, or the one file `top`.
 
     Raises CommandError with all their problems.
@@ -41,7 +41,7 @@ def read_tree(top: Path, pattern: Pattern | None, chosen: TargetOptions) -> Cont
     return reader.contents
 
 
-def _matching(top: Path, pattern: Pattern) -> dict[Path, str]:
+def _matching(top: Path, pattern: PathPattern) -> dict[Path, str]:
     """The files that fit the pattern, each with its path from `top`."""
     try:
         files = {path: path.relative_to(top).as_posix() for path in walk(top) if not is_metadata(path.name)}

@@ -25,7 +25,7 @@ _FOLDERS_SHOWN = 20
 
 @dataclass(slots=True, repr=False)
 class _Members:
-    """By path from the archive's top, as are the links' targets. None stands for a target outside."""
+    """An archive's files and links, by path from its top. A link's target is None if it lies outside."""
 
     files: dict[str, bytes] = field(default_factory=dict)
     links: dict[str, str | None] = field(default_factory=dict)

@@ -21,11 +21,14 @@ def is_configuration(path: str, dialect: Dialect) -> bool:
 
 def configuration_files(paths: Iterable[str], dialect: Dialect) -> list[str]:
     """Those of the paths that count, in order."""
-    found = {path for path in paths if is_configuration(path, dialect)}
+    candidates = {path for path in paths if is_configuration(path, dialect)}
     hidden = {
-        path.removesuffix(own) + twin for path in found for own, twin in _TWINS.items() if path.endswith(own)
+        path.removesuffix(own) + twin
+        for path in candidates
+        for own, twin in _TWINS.items()
+        if path.endswith(own)
     }
-    return sorted(found - hidden)
+    return sorted(candidates - hidden)
 
 
 def is_override(path: str) -> bool:
@@ -33,6 +36,6 @@ def is_override(path: str) -> bool:
 
 
 def spell_endings(dialect: Dialect) -> str:
-    """As in "there is no ... file"."""
+    """The dialect's file endings, as words for a message such as "there is no ... file"."""
     *others, last = ENDINGS[dialect]
     return f"{', '.join(others)} or {last}"

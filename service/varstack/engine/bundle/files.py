@@ -8,7 +8,7 @@ import msgspec
 
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.bundle.installed import INSTALLED, RECORDS, write_records
-from varstack.engine.bundle.manifest import MANIFEST, Manifest, Span
+from varstack.engine.bundle.manifest import MANIFEST, Manifest, PathSpan
 from varstack.engine.bundle.paths import (
     check_distinct,
     clean_path,
@@ -26,7 +26,7 @@ from varstack.engine.limits import Limits
 
 @dataclass(frozen=True, slots=True)
 class Bundle:
-    """Files by POSIX path from the bundle's top, where `path` names the root's folder.
+    """A module's files, by POSIX path from the bundle's top. `path` names the root's folder.
 
     `dropped` are the paths from there that were left out as they may hold secrets
     (a folder once, as `.git/`).
@@ -63,7 +63,7 @@ def make_bundle(
 
 
 def may_be_kept(name: str) -> bool:
-    """For a path from any folder. Of `.terraform`, a bundle may have the installed children."""
+    """Whether a bundle may hold the file. Of `.terraform`, it may hold only the installed children."""
     return not is_dropped(name.removesuffix(MANIFEST).replace(INSTALLED, "", 1))
 
 
@@ -93,15 +93,18 @@ def select(
 
 
 def list_missed(names: Iterable[str]) -> set[str]:
-    """For a manifest. A folder such as `.git/` stands for its files, but not an installed child's."""
+    """The paths that a manifest lists as unread. A folder such as `.git/` stands for its files."""
     return {name if name.startswith(INSTALLED) else list_dropped([name])[0] for name in names}
 
 
-def _seems_whole(span: Span, reach: Reach, given: BundleView) -> bool:
-    """Whoever sent a child's folder, or a file that a pattern selects, is taken to have sent the rest."""
+def _seems_whole(span: PathSpan, reach: Reach, given: BundleView) -> bool:
+    """Whether the span's files were all sent.
+
+    Whoever sent a child's folder, or a file that a pattern selects, is taken to have sent the rest.
+    """
     if not span.prefix.startswith(("../", INSTALLED)):
         return False
-    in_child = any(Span(f"{folder}/", "", deep=True).includes(span) for folder in reach.folders)
+    in_child = any(PathSpan(f"{folder}/", "", deep=True).includes(span) for folder in reach.folders)
     return in_child or any(given.names_in(span))
 
 
@@ -113,7 +116,10 @@ def assemble(
     path: str,
     dialect: Dialect,
 ) -> Bundle:
-    """From files by path from the root's folder. That is the bundle's top, unless something lies above it."""
+    """Build a bundle from files by path from the root's folder.
+
+    That is its top, unless something lies above it.
+    """
     files = dict(files)
     if manifest != Manifest():
         files[MANIFEST] = manifest.encode()

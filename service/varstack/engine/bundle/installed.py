@@ -18,8 +18,8 @@ _IMPLIED = frozenset(
 )
 
 
-class Record(msgspec.Struct, frozen=True, rename="pascal", omit_defaults=True):
-    """`key` is the names of the calls that lead to the child, with dots between."""
+class InstalledModule(msgspec.Struct, frozen=True, rename="pascal", omit_defaults=True):
+    """One installed child. `key` is the names of the calls that lead to it, with dots between."""
 
     key: str
     dir: str
@@ -27,23 +27,23 @@ class Record(msgspec.Struct, frozen=True, rename="pascal", omit_defaults=True):
     version: str = ""
 
     def is_from(self, source: str) -> bool:
-        """False once the configuration names another source than the one that was installed."""
+        """Whether the child was installed from the source that the configuration now names."""
         return _words(self.source) == _words(source)
 
     def satisfies(self, constraints: str | None) -> bool:
-        """False if the configuration now asks for another version. What can't be read is let pass."""
-        if not (constraints and (found := _CONSTRAINT.fullmatch(self.version))):
+        """Whether the installed version meets the constraints. One that can't be read is let pass."""
+        if not (constraints and (match := _CONSTRAINT.fullmatch(self.version))):
             return True
         terms = filter(None, map(_CONSTRAINT.fullmatch, constraints.split(",")))
-        return all(_allows(term[1] or "=", _numbers(term[2]), _numbers(found[2])) for term in terms)
+        return all(_allows(term[1] or "=", _numbers(term[2]), _numbers(match[2])) for term in terms)
 
 
 class _Records(msgspec.Struct, rename="pascal"):
-    modules: list[Record] | None = None
+    modules: list[InstalledModule] | None = None
 
 
-def read_records(data: bytes | None) -> dict[str, Record]:
-    """By key. Empty if the file is missing or damaged, as before an `init`."""
+def read_records(data: bytes | None) -> dict[str, InstalledModule]:
+    """The records by key. Empty if the file is missing or damaged, as before an `init`."""
     try:
         records = msgspec.json.decode(data or b"", type=_Records).modules or []
     except (ValueError, RecursionError):
@@ -51,7 +51,7 @@ def read_records(data: bytes | None) -> dict[str, Record]:
     return {record.key: record for record in records}
 
 
-def write_records(records: Iterable[Record]) -> bytes:
+def write_records(records: Iterable[InstalledModule]) -> bytes:
     return msgspec.json.encode(_Records(sorted(records, key=lambda record: record.key)))
 
 

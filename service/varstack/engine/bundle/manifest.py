@@ -1,4 +1,4 @@
-"""What a bundle's maker looked for and what it left behind, so that a missing file is never misjudged."""
+"""A bundle's manifest: what was searched for and what was left out, which explains a missing file."""
 
 import re
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ _MOST_ENTRIES = 20_000
 _WILD = re.compile(r"[*?\[\]{}\\]")
 
 
-class Span(msgspec.Struct, frozen=True, array_like=True):
+class PathSpan(msgspec.Struct, frozen=True, array_like=True):
     """The paths that have anything between `prefix` and `suffix`: a slash too, if it is `deep`.
 
     With no suffix it is the one path `prefix`.
@@ -24,9 +24,9 @@ class Span(msgspec.Struct, frozen=True, array_like=True):
     deep: bool = False
 
     def holds(self, path: str) -> bool:
-        return self.includes(Span(path))
+        return self.includes(PathSpan(path))
 
-    def includes(self, other: "Span") -> bool:
+    def includes(self, other: "PathSpan") -> bool:
         if self.suffix is None:
             return self == other
         ending = other.prefix if other.suffix is None else other.suffix
@@ -42,26 +42,28 @@ class Span(msgspec.Struct, frozen=True, array_like=True):
         """Whether it holds the file, or may hold one in the folder, whose path ends in a slash."""
         if not path.endswith("/"):
             return self.holds(path)
-        return self.prefix.startswith(path) or (self.deep and Span(self.prefix, "", True).holds(path))
+        return self.prefix.startswith(path) or (self.deep and PathSpan(self.prefix, "", True).holds(path))
 
 
-def span_of_glob(glob: str) -> Span:
-    """One that holds all that a pattern of `fileset` selects."""
+def span_of_glob(glob: str) -> PathSpan:
+    """A span that holds all that a pattern of `fileset` selects."""
     first, *rest = _WILD.split(glob)
     if not rest:
-        return Span(glob)
-    return Span(first, rest[-1].rpartition("/")[2], "**" in glob or "/" in glob[len(first) :])
+        return PathSpan(glob)
+    return PathSpan(first, rest[-1].rpartition("/")[2], "**" in glob or "/" in glob[len(first) :])
 
 
 class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Paths are from the root's folder. A folder's ends in a slash in `unread`.
+    """What was searched, and what was left out.
+
+    Paths are from the root's folder. A folder's ends in a slash in `unread`.
 
     The bundle has every file of the spans that were `searched`, but for the `unread`. Without a search
     it has all of the root's folder. `linked` files came by a link from outside that folder.
     `folders` says where a child's folder really is, if its source leads through a link.
     """
 
-    searched: tuple[Span, ...] = (Span("", "", deep=True),)
+    searched: tuple[PathSpan, ...] = (PathSpan("", "", deep=True),)
     unread: tuple[str, ...] = ()
     linked: tuple[str, ...] = ()
     folders: Mapping[str, str] = {}
@@ -71,7 +73,7 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def read_manifest(data: bytes | None) -> Manifest:
-    """Raises DiagnosticError (`invalid_path`)."""
+    """Parse a manifest. Raises DiagnosticError (`invalid_path`)."""
     try:
         manifest = Manifest() if data is None else msgspec.json.decode(data, type=Manifest)
     except (ValueError, RecursionError):

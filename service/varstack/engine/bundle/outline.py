@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from varstack.engine.budget import Budget
 from varstack.engine.bundle.dialects import is_override
-from varstack.engine.bundle.manifest import Span
+from varstack.engine.bundle.manifest import PathSpan
 from varstack.engine.bundle.named_paths import NamedPaths
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.limits import LimitError
@@ -38,12 +38,15 @@ class ChildCall:
     """A `module` block. `sources` are what its source may be, and `version` is its constraint if fixed."""
 
     name: str
-    sources: tuple[Span, ...]
+    sources: tuple[PathSpan, ...]
     version: str | None
 
 
 class Outline:
-    """A file that can't be parsed calls and reads nothing: loading it will say what is wrong."""
+    """A folder's module calls and file reads.
+
+    A file that can't be parsed has none: loading it gives the error.
+    """
 
     def __init__(self, folder: str, files: Mapping[str, bytes], budget: Budget) -> None:
         self._files = {name: files[name] for name in sorted(files, key=is_override)}
@@ -62,7 +65,7 @@ class Outline:
                 constraint = version.value if isinstance(version, tree.StringLiteral) else None
                 yield ChildCall(name, tuple(self._paths.of(source.expression, {})), constraint)
 
-    def reads(self) -> Iterator[tuple[str, Span]]:
+    def reads(self) -> Iterator[tuple[str, PathSpan]]:
         """Each function that reads files, with the paths that it may be given.
 
         What a provider or a provisioner reads is mostly a credential, and no rule can rest on it.
@@ -73,7 +76,7 @@ class Outline:
             elif block.type in ("resource", "data", "ephemeral"):
                 yield from self._resource_reads(block.body)
 
-    def template_reads(self, name: str, data: bytes) -> list[tuple[str, Span]]:
+    def template_reads(self, name: str, data: bytes) -> list[tuple[str, PathSpan]]:
         with suppress(DiagnosticError):
             if _READS.search(data):
                 template = parse_template(data.decode(errors="replace"), name, self._budget)
@@ -86,13 +89,13 @@ class Outline:
             return None
         self._budget.charge_steps(sum(map(len, self._files.values())) // 1024)
         label = rb'variable"?\W*' if root == "var" else rb"(?<![.\w])"
-        found = None
+        attribute = None
         for block in self.blocks(re.compile(label + re.escape(name.encode()) + rb'"?\s*[={:]')):
             if root == "local" and block.type == "locals":
-                found = block.body.attributes.get(name, found)
+                attribute = block.body.attributes.get(name, attribute)
             elif root == "var" and block.type == "variable" and block.labels == (name,):
-                found = block.body.attributes.get("default", found)
-        return found.expression if found else None
+                attribute = block.body.attributes.get("default", attribute)
+        return attribute.expression if attribute else None
 
     def blocks(self, sign: re.Pattern[bytes]) -> Iterator[tree.Block]:
         """The top-level blocks of the files in which the sign is found, overrides last."""
@@ -112,19 +115,19 @@ class Outline:
         except DiagnosticError:
             return ()
 
-    def _reads_in(self, body: tree.Body) -> Iterator[tuple[str, Span]]:
+    def _reads_in(self, body: tree.Body) -> Iterator[tuple[str, PathSpan]]:
         for attribute in body.attributes.values():
             yield from self._paths.reads(attribute.expression, {})
         for block in body.blocks:
             yield from self._reads_in(block.body)
 
-    def _resource_reads(self, body: tree.Body) -> Iterator[tuple[str, Span]]:
+    def _resource_reads(self, body: tree.Body) -> Iterator[tuple[str, PathSpan]]:
         """No rule sees an ordinary argument's value, so that is no reason to search a folder."""
         for name, attribute in body.attributes.items():
-            found = self._paths.reads(attribute.expression, {})
-            yield from (each for each in found if name in ("count", "for_each") or each[1].suffix is None)
+            reads = self._paths.reads(attribute.expression, {})
+            yield from (read for read in reads if name in ("count", "for_each") or read[1].suffix is None)
         for block in body.blocks:
             if block.type == "lifecycle":
                 yield from self._reads_in(block.body)
             elif block.type not in _CREDENTIAL_BLOCKS:
-                yield from (each for each in self._reads_in(block.body) if each[1].suffix is None)
+                yield from (read for read in self._reads_in(block.body) if read[1].suffix is None)

@@ -39,7 +39,7 @@ def is_metadata(path: str) -> bool:
 
 def list_dropped(paths: Iterable[str]) -> tuple[str, ...]:
     """The dropped paths in order, with a dropped folder in place of all that is in it."""
-    names = {path[: found.end()] if (found := _DROPPED_FOLDER.search(path)) else path for path in paths}
+    names = {path[: match.end()] if (match := _DROPPED_FOLDER.search(path)) else path for path in paths}
     return tuple(sorted(names))
 
 

@@ -8,27 +8,27 @@ from enum import Enum, auto
 from typing import Protocol
 
 from varstack.engine.budget import Budget
-from varstack.engine.bundle.installed import Record, is_local
-from varstack.engine.bundle.manifest import Span
+from varstack.engine.bundle.installed import InstalledModule, is_local
+from varstack.engine.bundle.manifest import PathSpan
 from varstack.engine.bundle.outline import ChildCall, Outline
 from varstack.engine.limits import LimitError, Limits
 
 
 class Folders(Protocol):
-    """A disk or an upload. Paths are from the root's folder, which is `.`."""
+    """Access to the folders of a disk or an upload. Paths are from the root's folder, which is `.`."""
 
     @property
-    def records(self) -> Mapping[str, Record]: ...
+    def records(self) -> Mapping[str, InstalledModule]: ...
 
     def shortest(self, path: str) -> str | None:
-        """None if it leads outside."""
+        """The path in its shortest form, or None if it leads outside."""
 
     def real_folder(self, folder: str) -> str | None:
         """The shortest path to where a link leads, or to the folder itself."""
 
     def configuration(self, folder: str) -> Mapping[str, bytes]: ...
 
-    def names_in(self, span: Span) -> Iterable[str]: ...
+    def names_in(self, span: PathSpan) -> Iterable[str]: ...
 
     def get(self, name: str, /) -> bytes | None: ...
 
@@ -43,7 +43,7 @@ class Obstacle(Enum):
 
 @dataclass(frozen=True, slots=True)
 class UnreadChild:
-    """`folder` is where a local one was looked for."""
+    """A child module that was not read. `folder` is where a local one was looked for."""
 
     key: str
     obstacle: Obstacle
@@ -52,18 +52,24 @@ class UnreadChild:
 
 @dataclass(slots=True)
 class Reach:
-    """`links` has each child's folder that is really elsewhere, and `passed` every folder on the way."""
+    """The folders and files that a root reaches.
+
+    `links` has each child's folder that is really elsewhere, and `passed` every folder on the way.
+    """
 
     folders: set[str] = field(default_factory=set)
-    spans: set[Span] = field(default_factory=set)
-    records: dict[str, Record] = field(default_factory=dict)
+    spans: set[PathSpan] = field(default_factory=set)
+    records: dict[str, InstalledModule] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
     passed: set[str] = field(default_factory=set)
     unread: list[UnreadChild] = field(default_factory=list)
 
 
 def find_reach(tree: Folders, limits: Limits) -> Reach:
-    """Each folder has a budget of its own. One that overspends it is followed no further."""
+    """Follow the root's calls and file reads.
+
+    A folder that overspends its own budget is followed no further.
+    """
     return _Walk(tree, limits).run()
 
 
@@ -115,12 +121,12 @@ class _Walk:
             for _, written in outline.template_reads(name, self._tree.get(name) or b""):
                 self._add(written)
 
-    def _add(self, written: Span) -> Span | None:
+    def _add(self, written: PathSpan) -> PathSpan | None:
         if span := self._shortest(written):
             self._reach.spans.add(span)
         return span
 
-    def _shortest(self, span: Span) -> Span | None:
+    def _shortest(self, span: PathSpan) -> PathSpan | None:
         if span.prefix.startswith("~") or "\0" in span.prefix:
             return None
         folder, start = (span.prefix, "") if span.suffix is None else posixpath.split(span.prefix)
@@ -128,37 +134,39 @@ class _Walk:
             return None
         self._reach.passed.add(posixpath.normpath(folder))
         if span.suffix is None:
-            return Span(shortest)
-        return Span(start if shortest == "." else f"{shortest}/{start}", span.suffix, span.deep)
+            return PathSpan(shortest)
+        return PathSpan(start if shortest == "." else f"{shortest}/{start}", span.suffix, span.deep)
 
-    def _names_in(self, span: Span) -> list[str]:
+    def _names_in(self, span: PathSpan) -> list[str]:
         names = list(self._tree.names_in(span))
         self._spend(len(names) + self._limits.archive_files // 10 * (span.suffix is not None))
         return names
 
     def _children(self, folder: str, key: str, call: ChildCall) -> list[str]:
-        found = [each for source in call.sources for each in self._look_for(folder, key, source, call)]
-        children = [each for each in found if isinstance(each, str)]
+        targets = [target for source in call.sources for target in self._look_for(folder, key, source, call)]
+        children = [target for target in targets if isinstance(target, str)]
         if not children:
-            obstacles = (each for each in found if isinstance(each, UnreadChild))
+            obstacles = (child for child in targets if isinstance(child, UnreadChild))
             self._reach.unread.append(next(obstacles, UnreadChild(key, Obstacle.NOT_FIXED)))
         return children
 
-    def _look_for(self, folder: str, key: str, source: Span, call: ChildCall) -> Iterator[str | UnreadChild]:
+    def _look_for(
+        self, folder: str, key: str, source: PathSpan, call: ChildCall
+    ) -> Iterator[str | UnreadChild]:
         record = self._tree.records.get(key)
         if is_local(source.prefix):
             path = posixpath.join(folder, source.prefix.replace("\\", "/"))
             if source.suffix is None:
                 yield self._enter(key, posixpath.normpath(path))
-            elif span := self._shortest(Span(path, "", deep=True)):
+            elif span := self._shortest(PathSpan(path, "", deep=True)):
                 folders = sorted({posixpath.dirname(name) for name in self._names_in(span)})
-                yield from (self._enter(key, each) for each in folders if each.endswith(source.suffix))
+                yield from (self._enter(key, folder) for folder in folders if folder.endswith(source.suffix))
         elif record is None:
             yield UnreadChild(key, Obstacle.NOT_INSTALLED if source.prefix else Obstacle.NOT_FIXED)
         elif source.suffix is None and not (record.is_from(source.prefix) and record.satisfies(call.version)):
             yield UnreadChild(key, Obstacle.OUTDATED)
         elif isinstance(child := self._enter(key, posixpath.normpath(record.dir)), str):
-            self._reach.records[key] = Record(key, child, record.source, record.version)
+            self._reach.records[key] = InstalledModule(key, child, record.source, record.version)
             yield child
         else:
             yield UnreadChild(key, Obstacle.NOT_INSTALLED)

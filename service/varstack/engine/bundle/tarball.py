@@ -29,7 +29,10 @@ _PAX_RECORD = re.compile(rb"([0-9]{1,10}) ([^=]{1,1000})=")
 
 
 class Tarball:
-    """Iterate for the headers, and call `content` for a file's bytes before going on to the next."""
+    """A tar.gz in memory.
+
+    Iterate for the headers, and call `content` for a file's bytes before going on to the next.
+    """
 
     def __init__(self, data: bytes, limits: Limits) -> None:
         if len(data) > limits.archive_bytes:
@@ -113,7 +116,10 @@ class Tarball:
         raise _damaged()
 
     def _check_end(self) -> None:
-        """Only padding may follow, or a header was wiped out. Reading on also checks the checksum."""
+        """Check that only padding follows, since else a header was wiped out.
+
+        This also verifies the checksum.
+        """
         chunk: bytes | None = bytes(self._buffer)
         while chunk is not None:
             self.charge(len(chunk))

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator, Mapping
 
 from varstack.engine.bundle.dialects import Dialect, configuration_files
-from varstack.engine.bundle.installed import INSTALLED, RECORDS, Record, is_local, read_records
-from varstack.engine.bundle.manifest import MANIFEST, Span, read_manifest
+from varstack.engine.bundle.installed import INSTALLED, RECORDS, InstalledModule, is_local, read_records
+from varstack.engine.bundle.manifest import MANIFEST, PathSpan, read_manifest
 from varstack.engine.bundle.paths import from_root, from_top, is_dropped
 from varstack.lazy import cached_property
 
@@ -34,7 +34,7 @@ class BundleView(Mapping[str, bytes]):
         return len(self._files)
 
     @cached_property
-    def records(self) -> dict[str, Record]:
+    def records(self) -> dict[str, InstalledModule]:
         return read_records(self._records)
 
     def shortest(self, path: str) -> str | None:
@@ -50,7 +50,7 @@ class BundleView(Mapping[str, bytes]):
     def real_folder(self, folder: str) -> str | None:
         return self.shortest(self.manifest.folders.get(folder, folder))
 
-    def names_in(self, span: Span) -> list[str]:
+    def names_in(self, span: PathSpan) -> list[str]:
         if span.suffix is None:
             return [span.prefix] if span.prefix in self._files else []
         return [name for name in self._files if span.holds(name)]
@@ -61,15 +61,15 @@ class BundleView(Mapping[str, bytes]):
         `key` is the names of the calls from the root to the child, with dots between.
         """
         if is_local(source):
-            found = posixpath.normpath(posixpath.join(folder, source.replace("\\", "/")))
-            found = self.manifest.folders.get(self.shortest(found) or found, found)
+            target = posixpath.normpath(posixpath.join(folder, source.replace("\\", "/")))
+            target = self.manifest.folders.get(self.shortest(target) or target, target)
         elif (record := self.records.get(key)) and record.is_from(source):
-            found = posixpath.normpath(record.dir)
+            target = posixpath.normpath(record.dir)
         else:
             return None
-        return found if self.shortest(found) in self._configurations else None
+        return target if self.shortest(target) in self._configurations else None
 
-    def has_all(self, span: Span) -> bool:
+    def has_all(self, span: PathSpan) -> bool:
         """Whether a file of the span that is not in the bundle is not on the disk either."""
         example = span.prefix if span.suffix is None else f"{span.prefix}*{span.suffix}"
         if is_dropped(example.removeprefix(INSTALLED)):
@@ -78,9 +78,11 @@ class BundleView(Mapping[str, bytes]):
         if span.deep and posixpath.dirname(span.prefix).endswith(".."):
             return False
         installed = example.startswith(INSTALLED)
-        searched = (each for each in self.manifest.searched if each.prefix.startswith(INSTALLED) == installed)
+        searched = (span for span in self.manifest.searched if span.prefix.startswith(INSTALLED) == installed)
         unread = (name for name in self.manifest.unread if not (installed and name == ".terraform/"))
-        return any(each.includes(span) for each in searched) and not any(map(span.meets, unread))
+        return any(searched_span.includes(span) for searched_span in searched) and not any(
+            map(span.meets, unread)
+        )
 
     @cached_property
     def _configurations(self) -> dict[str, list[str]]:

@@ -68,7 +68,10 @@ def _invoke(
 
 
 def _call_elsewhere(run: Evaluation, node: tree.Call) -> Value:
-    """A provider's function gives an unknown, for no provider is ever run. Any other name is an error."""
+    """Call a name that is not built in.
+
+    A provider's function gives an unknown, and any other name is an error.
+    """
     if node.name.startswith("provider::") and node.name.count("::") == 2:
         return UNKNOWN.with_marks(
             NO_MARKS.union(*[run.value_of(argument).deep_marks for argument in node.arguments])
@@ -124,7 +127,10 @@ def _call_lazily(
     written: Sequence[tree.Expression],
     expanded: Sequence[Value],
 ) -> Value:
-    """Expanded arguments have values already, so each is bound to a name that no module can spell."""
+    """Call a function that evaluates its own arguments.
+
+    Expanded arguments have values already, so each is bound to a name that no module can spell.
+    """
     outer = run.bindings
     bound = {f"...{position}": value for position, value in enumerate(expanded)}
     run.bindings = outer | bound if bound else outer

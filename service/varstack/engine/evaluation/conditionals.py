@@ -52,7 +52,7 @@ def _choose(
         )
     test = run.value_of(condition)
     if test.is_null:
-        return run.fail(Fault("a condition must not be null", condition.range), test, stand_in=type_)
+        return run.fail(Fault("a condition must not be null", condition.range), test, result_type=type_)
     marks = test.marks | one.marks | other.marks
     if not test.is_known:
         return _undecided(run, type_, one, other).with_marks(marks)

@@ -16,7 +16,7 @@ def number_literal(run: Evaluation, node: tree.NumberLiteral) -> Value:
         run.budget.charge_steps(numbers.parsing_steps(node.text))
         run.budget.charge_bytes(2 * VALUE_BYTES)
         if (amount := numbers.parse(node.text)) is None:
-            return run.fail(Fault("the number's exponent is out of range", node.range), stand_in=NUMBER)
+            return run.fail(Fault("the number's exponent is out of range", node.range), result_type=NUMBER)
         value = run.scope.numbers[node.text] = number(amount)
     return value
 

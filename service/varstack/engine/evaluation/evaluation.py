@@ -1,4 +1,4 @@
-"""The state of one expression's evaluation."""
+"""The state that is kept while one expression is evaluated."""
 
 import itertools
 from collections.abc import Callable, Mapping
@@ -94,13 +94,13 @@ class Evaluation:
         del self.faults[start:]
         return taken
 
-    def fail(self, fault: Fault, *operands: Value, stand_in: Type = DYNAMIC) -> Value:
+    def fail(self, fault: Fault, *operands: Value, result_type: Type = DYNAMIC) -> Value:
         """Note an error in an operation on `operands`, and give the unknown that stands in for its result."""
         self.budget.charge_values(_FAULT_VALUES)
         self.budget.charge_bytes(len(fault.summary) + len(fault.particulars))
         self.faults.append(fault)
         self.exposures += any(operand.concealed for operand in operands)
-        return unknown(stand_in)
+        return unknown(result_type)
 
     def converted(self, value: Value, target: Type, role: str, where: Range) -> Value | None:
         """The value as `target`, or None after noting that `role` ("the condition") does not fit."""

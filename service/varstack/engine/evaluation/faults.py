@@ -1,4 +1,4 @@
-"""An error met during evaluation, and the one rule for how much of it may be told."""
+"""An error met during evaluation, and the rule for how much of it a message may show."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,7 +13,9 @@ _LONGEST_PARTICULARS = 600
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """`summary` and `advice` hold nothing that comes from a value. `particulars` and `misspelling` may.
+    """An error met during evaluation.
+
+    `summary` and `advice` hold nothing that comes from a value. `particulars` and `misspelling` may.
 
     `misspelling` is a name and the names that might have been meant.
     """

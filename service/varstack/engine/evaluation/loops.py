@@ -31,7 +31,10 @@ def for_expression(run: Evaluation, node: tree.ForExpression) -> Value:
 
 
 class _Loop:
-    """`_marks` and `_known` gather what the collection, the conditions and the keys mean for the whole."""
+    """The state of one `for`.
+
+    `_marks` and `_known` gather what the collection, the conditions and the keys mean for the whole.
+    """
 
     def __init__(self, run: Evaluation, node: tree.ForExpression, collection: Value) -> None:
         self._run = run
@@ -67,7 +70,7 @@ class _Loop:
             self._marks |= key.marks
             start = len(run.faults)
             key = as_key(run, key, key_node) if key.is_known else key
-            self._excuse(start)
+            self._drop_faults(start)
             if not key.is_known:
                 self._known = False
                 continue
@@ -122,10 +125,13 @@ class _Loop:
             truth = value
         else:
             truth = run.converted(value, BOOL, 'the condition of "for"', condition.range) or UNKNOWN
-        self._excuse(start)
+        self._drop_faults(start)
         return truth
 
-    def _excuse(self, start: int) -> None:
-        """Once the result is bound to be unknown, Terraform overlooks an unfit condition or key."""
+    def _drop_faults(self, start: int) -> None:
+        """Drop the faults from `start` on.
+
+        Once the result must be unknown, Terraform ignores a bad condition or key.
+        """
         if not self._known:
             self._run.take_faults(start)

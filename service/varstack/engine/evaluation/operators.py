@@ -21,7 +21,10 @@ _UNKNOWN_NUMBER = unknown(NUMBER, NOT_NULL)
 
 @dataclass(frozen=True, slots=True)
 class _Operator:
-    """`apply` ignores marks. An operand that is `decisive` settles the result, whatever the other is."""
+    """A binary operator.
+
+    `apply` ignores marks. An operand that is `decisive` settles the result, whatever the other is.
+    """
 
     operands: Type
     result: Type
@@ -68,7 +71,7 @@ def unary(run: Evaluation, node: tree.Unary) -> Value:
     if operand is None or len(run.faults) > start:
         return unknown(type_)
     if operand.is_null:
-        return run.fail(Fault(f"{role} must not be null", node.operand.range), operand, stand_in=type_)
+        return run.fail(Fault(f"{role} must not be null", node.operand.range), operand, result_type=type_)
     if not operand.is_known:
         return unknown(type_, NOT_NULL)
     run.budget.charge_values(1)
@@ -108,7 +111,7 @@ def _plainly(run: Evaluation, symbol: tree.BinaryOperator, left: Value, right: V
 
 
 class _Operand(NamedTuple):
-    """`first_fault` is where the operand's own faults begin among the evaluation's."""
+    """An evaluated operand. `first_fault` is where the operand's own faults begin among the evaluation's."""
 
     value: Value
     where: Range
@@ -132,14 +135,14 @@ def _binary(run: Evaluation, symbol: tree.BinaryOperator, first: _Operand, secon
         _charge_comparison(run, left, right)
     elif left.is_null or right.is_null:
         fault = Fault(f'an operand of "{symbol}" must not be null', (first if left.is_null else second).where)
-        return run.fail(fault, left, right, stand_in=operator.result)
+        return run.fail(fault, left, right, result_type=operator.result)
     elif operator.operands is NUMBER:
         _charge_digits(run, left, right)
     try:
         return operator.apply(left, right).with_marks(marks)
     except NumberError as error:
         fault = Fault(f'"{symbol}" has no result', second.where, str(error))
-        return run.fail(fault, left, right, stand_in=NUMBER)
+        return run.fail(fault, left, right, result_type=NUMBER)
 
 
 def _converted(run: Evaluation, symbol: tree.BinaryOperator, operand: _Operand) -> Value | None:
@@ -156,7 +159,10 @@ def _charge_digits(run: Evaluation, *operands: Value) -> None:
 
 
 def _charge_comparison(run: Evaluation, left: Value, right: Value) -> None:
-    """Comparing stops with the smaller value, but looking for unknowns does not."""
+    """Charge the budget for a comparison.
+
+    Comparing stops with the smaller value, but looking for unknowns does not.
+    """
     smaller, larger = (left, right) if left.size < right.size else (right, left)
     run.budget.charge_walk(smaller)
     _charge_digits(run, larger)

@@ -1,4 +1,4 @@
-"""What an expression can see and spend."""
+"""An expression's scope: the names that it can read, and its budget."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -12,7 +12,9 @@ from varstack.engine.values.value import Value
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """Nothing is copied, so a scope is cheap and its mappings may grow between evaluations.
+    """The names, functions and budget of an evaluation.
+
+    Nothing is copied, so a scope is cheap and its mappings may grow between evaluations.
 
     `names` are the roots of references, such as `path` or `aws_vpc`. A root may instead be one of the
     `namespaces`, such as `var` or `local`, whose members are looked up one at a time. Without

@@ -10,7 +10,7 @@ from gmpy2 import mpz
 from varstack.engine.budget import Budget
 from varstack.engine.functions import doubles
 from varstack.engine.functions.operands import SEQUENCE, require, whole_number
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.values import numbers
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.numbers import Number
@@ -24,15 +24,15 @@ _DIGITS_A_STEP = 4
 _DOUBLE_STEPS = 12
 
 
-def _abs(_: Call, value: Value) -> Value:
+def _abs(_: Invocation, value: Value) -> Value:
     return number(numbers.absolute(value.number)).with_marks(value.marks)
 
 
-def _ceil(_: Call, value: Value) -> Value:
+def _ceil(_: Invocation, value: Value) -> Value:
     return _without_negative_zero(numbers.context(value.number.precision).rint_ceil(value.number))
 
 
-def _floor(_: Call, value: Value) -> Value:
+def _floor(_: Invocation, value: Value) -> Value:
     return _without_negative_zero(numbers.context(value.number.precision).rint_floor(value.number))
 
 
@@ -40,13 +40,13 @@ def _without_negative_zero(whole: Number) -> Value:
     return number(numbers.absolute(whole) if whole.is_zero() else whole)
 
 
-def _signum(_: Call, value: Value) -> Value:
+def _signum(_: Invocation, value: Value) -> Value:
     whole = whole_number(value, 0)
     return integer((whole > 0) - (whole < 0))
 
 
 def _extreme(choose: Callable[..., Value]) -> Function:
-    def implementation(_: Call, *values: Value) -> Value:
+    def implementation(_: Invocation, *values: Value) -> Value:
         if not values:
             raise FunctionError("at least one number is needed")
         return choose(values, key=lambda value: value.number)
@@ -55,7 +55,7 @@ def _extreme(choose: Callable[..., Value]) -> Function:
 
 
 def _of_doubles(operation: Callable[[float, float], float], second: str) -> Function:
-    def implementation(call: Call, left: Value, right: Value) -> Value:
+    def implementation(call: Invocation, left: Value, right: Value) -> Value:
         call.budget.charge_steps(_DOUBLE_STEPS)
         return number(numbers.from_float(operation(_double(left, 0), _double(right, 1))))
 
@@ -75,7 +75,7 @@ def _parseint_type(_: Budget, text: Value, base: Value) -> Type:
     return NUMBER
 
 
-def _parseint(call: Call, text: Value, base: Value) -> Value:
+def _parseint(call: Invocation, text: Value, base: Value) -> Value:
     radix = whole_number(base, 1)
     if not 2 <= radix <= len(_DIGITS):
         raise FunctionError(f"it must be from 2 to {len(_DIGITS)}", 1)
@@ -91,7 +91,7 @@ def _parseint(call: Call, text: Value, base: Value) -> Value:
     return number(numbers.from_int(-magnitude if text.text.startswith("-") else magnitude, precision))
 
 
-def _sum(call: Call, sequence: Value) -> Value:
+def _sum(call: Invocation, sequence: Value) -> Value:
     require(SEQUENCE, sequence)
     if not sequence.elements:
         raise FunctionError("it is empty; sum(concat([0], list)) makes that 0", 0)
@@ -105,7 +105,7 @@ def _sum(call: Call, sequence: Value) -> Value:
     return number(functools.reduce(numbers.add, terms))
 
 
-def _range(call: Call, *arguments: Value) -> Value:
+def _range(call: Invocation, *arguments: Value) -> Value:
     current, limit, step = _range_bounds([argument.number for argument in arguments])
     descending = step < 0
     if limit > current if descending else limit < current:

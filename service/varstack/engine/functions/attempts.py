@@ -24,7 +24,7 @@ def _try(context: CallContext, *expressions: Expression) -> Value:
             continue
         # What is unknown now may still fail, and then a later argument gives a value of another type.
         result = attempt.value if attempt.value.is_wholly_known else UNKNOWN
-        return result.conceal() if any(each.concealed for each in (*failures, attempt)) else result
+        return result.conceal() if any(outcome.concealed for outcome in (*failures, attempt)) else result
     causes = "; ".join(f"({place}) {failure.errors[0].summary}" for place, failure in enumerate(failures, 1))
     raise FunctionError(f"every expression failed: {causes}")
 

@@ -2,9 +2,9 @@
 
 import posixpath
 
-from varstack.engine.bundle.manifest import Span
+from varstack.engine.bundle.manifest import PathSpan
 from varstack.engine.bundle.view import BundleView
-from varstack.engine.functions.signature import Call, FunctionError
+from varstack.engine.functions.signature import FunctionError, Invocation
 from varstack.engine.functions.textual import excerpt
 
 _CHARACTERS_PER_STEP = 8
@@ -18,12 +18,12 @@ def clean(path: str) -> str:
     return cleaned[1:] if cleaned.startswith("//") else cleaned
 
 
-def view_of(call: Call) -> BundleView:
+def view_of(call: Invocation) -> BundleView:
     files = call.context.files
     return files if isinstance(files, BundleView) else BundleView(files)
 
 
-def has_all(call: Call, span: Span) -> bool:
+def has_all(call: Invocation, span: PathSpan) -> bool:
     manifest = (view := view_of(call)).manifest
     call.budget.charge_steps(len(manifest.searched) + len(manifest.unread))
     return view.has_all(span)
@@ -36,30 +36,30 @@ def is_in_home(path: str) -> bool:
     return path.startswith("~")
 
 
-def require_file_access(call: Call) -> None:
+def require_file_access(call: Invocation) -> None:
     if not call.context.may_read_files:
         raise FunctionError(
             "a template given to templatestring cannot read files; pass the text as a variable"
         )
 
 
-def locate(call: Call, path: str) -> str | None:
+def locate(call: Invocation, path: str) -> str | None:
     """The path's name in the bundle, or None if it may have been left behind, so that nothing is known."""
     require_file_access(call)
     call.budget.charge_steps(len(path) // _CHARACTERS_PER_STEP)
     view = view_of(call)
     if is_in_home(path) or (name := view.shortest(path)) is None:
         return None
-    return name if name in view or has_all(call, Span(name)) else None
+    return name if name in view or has_all(call, PathSpan(name)) else None
 
 
-def is_folder(call: Call, name: str) -> bool:
+def is_folder(call: Invocation, name: str) -> bool:
     files, inside = call.context.files, f"{name}/"
     call.budget.charge_steps(len(files) // _NAMES_PER_STEP)
     return name == "." or any(other.startswith(inside) for other in files)
 
 
-def read_bytes(call: Call, path: str) -> bytes | None:
+def read_bytes(call: Invocation, path: str) -> bytes | None:
     """The file's content, or None if it cannot be known. Raises FunctionError if there is no such file."""
     if (name := locate(call, path)) is None:
         return None
@@ -70,7 +70,7 @@ def read_bytes(call: Call, path: str) -> bytes | None:
     return content
 
 
-def read_text(call: Call, path: str) -> str | None:
+def read_text(call: Invocation, path: str) -> str | None:
     if (content := read_bytes(call, path)) is None:
         return None
     call.budget.charge_bytes(len(content))

@@ -1,7 +1,7 @@
 """`tostring`, `tolist` and the like, which each convert to one kind of type."""
 
 from varstack.engine.functions.operands import anything
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.types import (
     BOOL,
@@ -19,7 +19,7 @@ from varstack.engine.values.value import Value, unknown
 
 
 def _cast_to(target: Type) -> Function:
-    def implementation(call: Call, value: Value) -> Value:
+    def implementation(call: Invocation, value: Value) -> Value:
         if value.is_known:
             return convert(value, target, call.budget)
         if value.type != target and not is_convertible(value.type, target, call.budget):

@@ -86,7 +86,7 @@ def find_codec(name: str) -> str | None:
 
 
 def encode_text(text: str, codec: str) -> bytes:
-    """Raises UnicodeError."""
+    """Encode the text. Raises UnicodeError."""
     if codec in _AMENDED:
         return codecs.charmap_encode(text, "strict", codecs.charmap_build(_table(codec)))[0]
     if codec == "utf-16":
@@ -97,7 +97,7 @@ def encode_text(text: str, codec: str) -> bytes:
 
 
 def decode_text(data: bytes, codec: str) -> str:
-    """Raises UnicodeError."""
+    """Decode the bytes. Raises UnicodeError."""
     if codec in _AMENDED:
         return codecs.charmap_decode(data, "strict", _table(codec))[0]
     if codec == "utf-16" and not data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE)):
@@ -106,7 +106,10 @@ def decode_text(data: bytes, codec: str) -> str:
 
 
 def _without_private_use(text: str, codec: str) -> str:
-    """Python's Shift_JIS gives its unassigned bytes to the private use area, and Terraform's refuses them."""
+    """Refuse characters of the private use area.
+
+    Python's Shift_JIS gives its unassigned bytes to the private use area, and Terraform's refuses them.
+    """
     if codec == "cp932" and _PRIVATE_USE.search(text):
         raise UnicodeError
     return text

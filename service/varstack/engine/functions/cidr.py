@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from ipaddress import IPv4Address, IPv6Address, ip_address
 
 from varstack.engine.functions.operands import whole_number
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.functions.textual import excerpt, list_of_strings, of_strings
 from varstack.engine.values import numbers
 from varstack.engine.values.types import BOOL, NUMBER, STRING, ListType
@@ -27,7 +27,7 @@ _STEPS_PER_ADDRESS = 15
 
 @dataclass(frozen=True, slots=True)
 class _Network:
-    """`bits` is the length of a whole address, and `length` that of the prefix."""
+    """An IPv4 or IPv6 network. `bits` is the length of a whole address, and `length` that of the prefix."""
 
     address: int
     length: int
@@ -59,7 +59,7 @@ class _Network:
         return _Network(address, length, self.bits)
 
 
-def _parse(call: Call, prefix: Value, position: int = 0) -> _Network:
+def _parse(call: Invocation, prefix: Value, position: int = 0) -> _Network:
     call.budget.charge_steps(_STEPS_PER_ADDRESS + len(prefix.text) // 16)
     problem = f"{excerpt(prefix.text)} is not an address and a prefix length, such as 10.0.0.0/16"
     if (parts := _PREFIX.fullmatch(_LEADING_ZEROS.sub("", prefix.text))) is None:
@@ -80,7 +80,7 @@ def _address_sized(argument: Value, position: int) -> int:
     return whole
 
 
-def _cidrhost(call: Call, prefix: Value, hostnum: Value) -> Value:
+def _cidrhost(call: Invocation, prefix: Value, hostnum: Value) -> Value:
     number = _address_sized(hostnum, 1)
     network = _parse(call, prefix)
     # Terraform compares a positive number by its low 64 bits alone, read with a sign.
@@ -92,7 +92,7 @@ def _cidrhost(call: Call, prefix: Value, hostnum: Value) -> Value:
     return string(network.numbered(number + network.size if number < 0 else number, length, 1).host)
 
 
-def _cidrnetmask(call: Call, prefix: Value) -> Value:
+def _cidrnetmask(call: Invocation, prefix: Value) -> Value:
     network = _parse(call, prefix)
     if network.bits != _IPV4_BITS and not network.is_mapped:
         raise FunctionError("only an IPv4 prefix has a netmask", 0)
@@ -105,7 +105,7 @@ def _extended(network: _Network, extra: int, position: int) -> int:
     return network.length + extra
 
 
-def _cidrsubnet(call: Call, prefix: Value, newbits: Value, netnum: Value) -> Value:
+def _cidrsubnet(call: Invocation, prefix: Value, newbits: Value, netnum: Value) -> Value:
     extra, number = whole_number(newbits, 1), _address_sized(netnum, 2)
     network = _parse(call, prefix)
     length = _extended(network, extra, 1)
@@ -114,7 +114,7 @@ def _cidrsubnet(call: Call, prefix: Value, newbits: Value, netnum: Value) -> Val
     return string(str(network.numbered(number, length, 2)))
 
 
-def _cidrsubnets(call: Call, prefix: Value, *newbits: Value) -> Value:
+def _cidrsubnets(call: Invocation, prefix: Value, *newbits: Value) -> Value:
     network = _parse(call, prefix)
     if newbits and network.is_mapped:
         raise FunctionError("Terraform cannot divide an IPv4 prefix that is written as IPv6", 0)
@@ -136,10 +136,12 @@ def _cidrsubnets(call: Call, prefix: Value, *newbits: Value) -> Value:
     return list_of_strings(subnets, call.budget)
 
 
-def _cidrcontains(call: Call, outer: Value, inner: Value) -> Value:
+def _cidrcontains(call: Invocation, outer: Value, inner: Value) -> Value:
     if "/" not in inner.text:
         inner = string(f"{inner.text}/{_IPV4_BITS + _MAPPED_BITS * (':' in inner.text)}")
-    whole, part = (_unmapped(_parse(call, each, position)) for position, each in enumerate((outer, inner)))
+    whole, part = (
+        _unmapped(_parse(call, operand, position)) for position, operand in enumerate((outer, inner))
+    )
     if whole.bits != part.bits:
         raise FunctionError("one of the two is IPv4 and the other IPv6")
     return TRUE if whole.address <= part.address <= whole.address + whole.size - part.size else FALSE

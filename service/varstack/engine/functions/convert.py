@@ -7,11 +7,11 @@ from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.functions.signature import (
-    Call,
     CallContext,
     Function,
     FunctionError,
     FunctionTable,
+    Invocation,
     LazyFunction,
     Parameter,
     call_function,
@@ -54,7 +54,7 @@ def _convert(context: CallContext, subject: tree.Expression, type_expression: tr
     if attempt.value is None:
         raise DiagnosticError(*attempt.errors)
 
-    def implementation(call: Call, value: Value) -> Value:
+    def implementation(call: Invocation, value: Value) -> Value:
         # Unlike a variable's, these defaults are filled in after the conversion.
         value = convert(value, constraint.type, call.budget)
         return apply_defaults(value, constraint.defaults, call.budget) if constraint.defaults else value

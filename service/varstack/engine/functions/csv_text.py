@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from varstack.engine.functions.signature import Call, FunctionError, FunctionTable
+from varstack.engine.functions.signature import FunctionError, FunctionTable, Invocation
 from varstack.engine.functions.textual import of_strings
 from varstack.engine.values.types import DYNAMIC, STRING, ObjectType
 from varstack.engine.values.value import Value, list_of, normalize, object_of, string
@@ -33,7 +33,7 @@ def _malformed(text: str, position: int, problem: str) -> FunctionError:
     return FunctionError(f"line {line} of the CSV {problem}", 0)
 
 
-def _csvdecode(call: Call, source: Value) -> Value:
+def _csvdecode(call: Invocation, source: Value) -> Value:
     text = source.text.removesuffix("\r").replace("\r\n", "\n")
     most_values = text.count(",") + 2 * text.count("\n") + 1
     call.budget.charge_values(most_values)

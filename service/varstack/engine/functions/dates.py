@@ -2,7 +2,7 @@
 
 import re
 
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.functions.textual import excerpt, of_strings
 from varstack.engine.functions.timestamps import (
     LAX_RFC_3339,
@@ -26,7 +26,9 @@ _TOKEN = re.compile(r"''|'(?P<quoted>(?:[^']++|'')++)(?:'|(?<='')\Z)|'|(?P<lette
 _STEPS_PER_CALL = 20
 
 
-def _timestamp(call: Call, argument: Value, position: int, layout: re.Pattern[str] = RFC_3339) -> Timestamp:
+def _timestamp(
+    call: Invocation, argument: Value, position: int, layout: re.Pattern[str] = RFC_3339
+) -> Timestamp:
     call.budget.charge_steps(_STEPS_PER_CALL)
     if (timestamp := parse_timestamp(argument.text, layout)) is None:
         problem = (
@@ -66,7 +68,7 @@ def _fields(timestamp: Timestamp) -> dict[str, str]:
     }
 
 
-def _formatdate(call: Call, template: Value, time: Value) -> Value:
+def _formatdate(call: Invocation, template: Value, time: Value) -> Value:
     fields = _fields(_timestamp(call, time, 1))
     call.budget.charge_steps(len(template.text))
 
@@ -82,7 +84,7 @@ def _formatdate(call: Call, template: Value, time: Value) -> Value:
     return string(_TOKEN.sub(expand, template.text))
 
 
-def _timeadd(call: Call, time: Value, duration: Value) -> Value:
+def _timeadd(call: Invocation, time: Value, duration: Value) -> Value:
     timestamp = _timestamp(call, time, 0)
     call.budget.charge_steps(len(duration.text))
     if (nanoseconds := parse_duration(duration.text)) is None:
@@ -91,7 +93,7 @@ def _timeadd(call: Call, time: Value, duration: Value) -> Value:
     return string(str(timestamp.later(nanoseconds)))
 
 
-def _timecmp(call: Call, left: Value, right: Value) -> Value:
+def _timecmp(call: Invocation, left: Value, right: Value) -> Value:
     first, second = _timestamp(call, left, 0, LAX_RFC_3339), _timestamp(call, right, 1, LAX_RFC_3339)
     return integer((first.instant > second.instant) - (first.instant < second.instant))
 

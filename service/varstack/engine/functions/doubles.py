@@ -96,7 +96,7 @@ def _polynomial(terms: tuple[float, ...], point: float) -> float:
 
 
 def _exponential(exponent: float) -> float:
-    """For an exponent whose result is a normal double."""
+    """`e ** exponent`, for an exponent whose result is a normal double."""
     scale = round(exponent * math.log2(math.e))
     for part in _EXP_LN2:
         exponent = _fused(-scale, part, exponent)

@@ -7,7 +7,7 @@ import zlib
 from urllib.parse import quote_plus, unquote_to_bytes
 
 from varstack.engine.functions.charsets import decode_text, encode_text, find_codec
-from varstack.engine.functions.signature import Call, FunctionError, FunctionTable
+from varstack.engine.functions.signature import FunctionError, FunctionTable, Invocation
 from varstack.engine.functions.textual import excerpt, of_strings, require_room
 from varstack.engine.values.types import STRING
 from varstack.engine.values.value import Value, string, unknown
@@ -26,7 +26,7 @@ def to_base64(data: bytes) -> str:
 
 
 def from_base64(text: str) -> bytes | None:
-    """None unless it is standard, padded Base64. Line breaks may stand anywhere."""
+    """The decoded bytes, or None unless it is standard, padded Base64. Line breaks may stand anywhere."""
     text = text.replace("\r", "").replace("\n", "")
     return base64.b64decode(text) if len(text) % 4 == 0 and _BASE64.fullmatch(text) else None
 
@@ -37,23 +37,23 @@ def base64_argument(argument: Value, position: int) -> bytes:
     return data
 
 
-def base64_value(call: Call, data: bytes) -> Value:
+def base64_value(call: Invocation, data: bytes) -> Value:
     require_room(call.budget, len(data) * 4 // 3)
     return string(to_base64(data))
 
 
-def _base64encode(call: Call, text: Value) -> Value:
+def _base64encode(call: Invocation, text: Value) -> Value:
     return base64_value(call, text.text.encode())
 
 
-def _base64decode(_: Call, text: Value) -> Value:
+def _base64decode(_: Invocation, text: Value) -> Value:
     try:
         return string(base64_argument(text, 0).decode())
     except UnicodeError:
         raise FunctionError("the decoded bytes are not UTF-8 text", 0) from None
 
 
-def _base64gzip(call: Call, text: Value) -> Value:
+def _base64gzip(call: Invocation, text: Value) -> Value:
     data = text.text.encode()
     call.budget.charge_steps(_GZIP_STEPS + len(data) // _BYTES_PER_STEP)
     compressor = zlib.compressobj(wbits=-zlib.MAX_WBITS)
@@ -61,14 +61,14 @@ def _base64gzip(call: Call, text: Value) -> Value:
     return base64_value(call, _GZIP_HEADER + blocks + struct.pack("<II", zlib.crc32(data), len(data) % 2**32))
 
 
-def _urlencode(call: Call, text: Value) -> Value:
+def _urlencode(call: Invocation, text: Value) -> Value:
     data = text.text.encode()
     call.budget.charge_steps(len(data) // _BYTES_PER_STEP)
     require_room(call.budget, len(data) * len("%00"))
     return string(quote_plus(data))
 
 
-def _base64gunzip(call: Call, text: Value) -> Value:
+def _base64gunzip(call: Invocation, text: Value) -> Value:
     data, parts = base64_argument(text, 0), list[bytes]()
     while data or not parts:
         call.budget.charge_steps(_GZIP_STEPS + len(data) // _BYTES_PER_STEP)
@@ -84,7 +84,7 @@ def _base64gunzip(call: Call, text: Value) -> Value:
     return _text_or_unknown(b"".join(parts))
 
 
-def _urldecode(call: Call, text: Value) -> Value:
+def _urldecode(call: Invocation, text: Value) -> Value:
     call.budget.charge_steps(len(text.text) // _BYTES_PER_STEP)
     if _BAD_ESCAPE.search(text.text):
         raise FunctionError("a % in it is not followed by two hexadecimal digits", 0)
@@ -92,7 +92,10 @@ def _urldecode(call: Call, text: Value) -> Value:
 
 
 def _text_or_unknown(data: bytes) -> Value:
-    """OpenTofu lets these functions make a string of any bytes, which no value here can hold."""
+    """The bytes as a string, or an unknown.
+
+    OpenTofu lets these functions make a string of any bytes, which no value here can hold.
+    """
     try:
         return string(data.decode())
     except UnicodeError:
@@ -105,7 +108,7 @@ def _codec(name: Value) -> str:
     return codec
 
 
-def _textencodebase64(call: Call, text: Value, encoding: Value) -> Value:
+def _textencodebase64(call: Invocation, text: Value, encoding: Value) -> Value:
     call.budget.charge_steps(len(text.text) // _BYTES_PER_STEP)
     try:
         return base64_value(call, encode_text(text.text, _codec(encoding)))
@@ -113,7 +116,7 @@ def _textencodebase64(call: Call, text: Value, encoding: Value) -> Value:
         raise FunctionError(f"it has a character that {excerpt(encoding.text)} lacks", 0) from None
 
 
-def _textdecodebase64(call: Call, source: Value, encoding: Value) -> Value:
+def _textdecodebase64(call: Invocation, source: Value, encoding: Value) -> Value:
     call.budget.charge_steps(len(source.text) // _BYTES_PER_STEP)
     problem = f"the decoded bytes are not text in {excerpt(encoding.text)}"
     try:

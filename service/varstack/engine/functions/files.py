@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from varstack.engine.bundle.manifest import Span, span_of_glob
+from varstack.engine.bundle.manifest import PathSpan, span_of_glob
 from varstack.engine.bundle.paths import from_root, from_top
 from varstack.engine.functions.bundle_paths import (
     clean,
@@ -20,7 +20,7 @@ from varstack.engine.functions.bundle_paths import (
 from varstack.engine.functions.encodings import base64_value
 from varstack.engine.functions.globs import read_glob
 from varstack.engine.functions.hashes import DIGESTS
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.functions.textual import excerpt, of_strings
 from varstack.engine.values.refinement import Refinement
 from varstack.engine.values.sets import set_of
@@ -39,17 +39,17 @@ class _NamedPath(Refinement):
     name: str = ""
 
 
-def _basename(_: Call, path: Value) -> Value:
+def _basename(_: Invocation, path: Value) -> Value:
     if path.is_known:
         return string(posixpath.basename(path.text.rstrip("/")) or path.text[:1] or ".")
     return string(path.refinement.name) if isinstance(path.refinement, _NamedPath) else unknown(STRING)
 
 
-def _dirname(_: Call, path: Value) -> Value:
+def _dirname(_: Invocation, path: Value) -> Value:
     return string(clean(posixpath.dirname(path.text)))
 
 
-def _abspath(_: Call, path: Value) -> Value:
+def _abspath(_: Invocation, path: Value) -> Value:
     cleaned = clean(path.text)
     if posixpath.isabs(cleaned):
         return string(cleaned)
@@ -59,29 +59,29 @@ def _abspath(_: Call, path: Value) -> Value:
     )
 
 
-def _pathexpand(_: Call, path: Value) -> Value:
+def _pathexpand(_: Invocation, path: Value) -> Value:
     return unknown(STRING) if is_in_home(path.text) else path
 
 
-def _file(call: Call, path: Value) -> Value:
+def _file(call: Invocation, path: Value) -> Value:
     text = read_text(call, path.text)
     return unknown(STRING) if text is None else string(text)
 
 
-def _filebase64(call: Call, path: Value) -> Value:
+def _filebase64(call: Invocation, path: Value) -> Value:
     content = read_bytes(call, path.text)
     return unknown(STRING) if content is None else base64_value(call, content)
 
 
 def _file_hash(digest: Callable[[bytes], str]) -> Function:
-    def file_hash(call: Call, path: Value) -> Value:
+    def file_hash(call: Invocation, path: Value) -> Value:
         content = read_bytes(call, path.text)
         return unknown(STRING) if content is None else string(digest(content))
 
     return of_strings(file_hash, "path")
 
 
-def _fileexists(call: Call, path: Value) -> Value:
+def _fileexists(call: Invocation, path: Value) -> Value:
     if (name := locate(call, path.text)) is None:
         return unknown(BOOL)
     if name in call.context.files:
@@ -95,7 +95,7 @@ def _fileexists(call: Call, path: Value) -> Value:
     return FALSE
 
 
-def _fileset(call: Call, path: Value, glob: Value) -> Value:
+def _fileset(call: Invocation, path: Value, glob: Value) -> Value:
     require_file_access(call)
     budget, files = call.budget, view_of(call)
     budget.charge_steps((len(path.text) + len(glob.text)) * _STEPS_PER_GLOB_CHARACTER)
@@ -106,7 +106,7 @@ def _fileset(call: Call, path: Value, glob: Value) -> Value:
     pattern = call.context.patterns.get(selection.pattern, budget, for_ascii=False)
     budget.charge_steps(len(files) * _STEPS_PER_FILE)
     # The span keeps a wildcard from matching "..".
-    within = Span(span.prefix, "", deep=True)
+    within = PathSpan(span.prefix, "", deep=True)
     names = [name for name in files if within.holds(name) and any(pattern.matches(name.encode(), budget))]
     if names and selection.malformed:
         raise FunctionError("a [...], a {...} or a backslash in it is unfinished or malformed", 1)

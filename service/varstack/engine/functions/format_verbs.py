@@ -37,7 +37,7 @@ _NOTATIONS = {"e": number_notation.scientific, "f": number_notation.fixed, "g": 
 
 @dataclass(frozen=True, slots=True)
 class Verb:
-    """`argument` counts from 1, so it is also the position in the call."""
+    """One verb of a format string. `argument` counts from 1, so it is also the position in the call."""
 
     spelling: str
     letter: str
@@ -70,7 +70,10 @@ def read_format(text: str, budget: Budget) -> Iterator[str | Verb]:
 
 
 def _count(digits: str) -> int:
-    """Twenty digits are past every limit already, and Python refuses to read thousands."""
+    """A width or a precision as a number.
+
+    Twenty digits are past every limit already, and Python refuses to read thousands.
+    """
     return int(digits.lstrip("0")[:20] or 0)
 
 

@@ -6,14 +6,14 @@ from itertools import repeat, takewhile
 from varstack.engine.budget import Budget
 from varstack.engine.functions.format_verbs import Verb, apply_verb, read_format
 from varstack.engine.functions.operands import has_known_length, length_range
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.functions.textual import excerpt, require_room
 from varstack.engine.values.refinement import NOT_NULL, Refinement, settled_prefix
 from varstack.engine.values.types import DYNAMIC, SEQUENCE_TYPES, STRING, ListType
 from varstack.engine.values.value import Value, list_of, string, text_bytes, unknown
 
 
-def _format(call: Call, template: Value, *arguments: Value) -> Value:
+def _format(call: Invocation, template: Value, *arguments: Value) -> Value:
     if not all(argument.is_wholly_known for argument in arguments):
         prefix, percent, _ = template.text.partition("%")
         return unknown(STRING, Refinement(prefix=settled_prefix(prefix) if percent else ""))
@@ -43,7 +43,7 @@ def _fill(pieces: Sequence[str | Verb], arguments: Sequence[Value], budget: Budg
     return string("".join(texts))
 
 
-def _formatlist(call: Call, template: Value, *arguments: Value) -> Value:
+def _formatlist(call: Invocation, template: Value, *arguments: Value) -> Value:
     length = _common_length(arguments)
     if not all(map(_has_known_shape, arguments)):
         return unknown(call.return_type)

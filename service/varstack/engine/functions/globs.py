@@ -15,7 +15,7 @@ _NOTHING = r"[^\x00-\x{10ffff}]"
 
 @dataclass(frozen=True, slots=True)
 class Glob:
-    """`pattern` matches the whole of each path that the glob selects.
+    """A compiled glob. `pattern` matches the whole of each path that it selects.
 
     Terraform notices that a glob is malformed only if a name leads up to the fault, and else selects
     nothing. So the pattern of a malformed glob matches the paths that do.
@@ -26,7 +26,7 @@ class Glob:
 
 
 def read_glob(text: str) -> Glob:
-    """`**` alone between slashes stands for any number of folders."""
+    """Compile a glob. `**` alone between slashes stands for any number of folders."""
     components = _COMPONENT.findall(text)
     pattern = [r"(?s)\A"]
     for count, component in enumerate(components, start=1):

@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key, l
 from gmpy2 import powmod
 
 from varstack.engine.functions.encodings import base64_argument, to_base64
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation
 from varstack.engine.functions.textual import excerpt, of_strings
 from varstack.engine.values.value import Value, string
 
@@ -47,7 +47,7 @@ def _hash_function(digest: Callable[[bytes], str]) -> Function:
     return of_strings(lambda _, text: string(digest(text.text.encode())), "str")
 
 
-def _uuidv5(_: Call, namespace: Value, name: Value) -> Value:
+def _uuidv5(_: Invocation, namespace: Value, name: Value) -> Value:
     if spelled := _UUID.fullmatch(namespace.text):
         space = uuid.UUID("".join(spelled.groups("")))
     elif namespace.text in _NAMESPACES:
@@ -57,7 +57,7 @@ def _uuidv5(_: Call, namespace: Value, name: Value) -> Value:
     return string(str(uuid.uuid5(space, name.text)))
 
 
-def _rsadecrypt(call: Call, ciphertext: Value, private_key: Value) -> Value:
+def _rsadecrypt(call: Invocation, ciphertext: Value, private_key: Value) -> Value:
     data = base64_argument(ciphertext, 0)
     call.budget.charge_steps(len(private_key.text) ** 3 // _KEY_CHARACTERS_CUBED_PER_STEP)
     key = _rsa_key(private_key.text.encode())
@@ -72,7 +72,10 @@ def _rsadecrypt(call: Call, ciphertext: Value, private_key: Value) -> Value:
 
 
 def _rsa_key(pem: bytes) -> RSAPrivateKey:
-    """Testing the key's primes is slow and not needed, since OpenSSL never computes with them."""
+    """Load a private key.
+
+    Testing the key's primes is slow and not needed, since OpenSSL never computes with them.
+    """
     problem = "it is not a private key in PEM form without a passphrase"
     if not _PEM_OPENING.search(pem):
         raise FunctionError(problem, 1)

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from varstack.engine.budget import VALUE_BYTES, Budget
 from varstack.engine.diagnostics import DiagnosticError
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.functions.textual import WHITESPACE, excerpt, require_room
 from varstack.engine.limits import LimitError
 from varstack.engine.values import numbers
@@ -55,7 +55,7 @@ def to_json_text(value: Value, budget: Budget) -> str:
     return text
 
 
-def _jsonencode(call: Call, value: Value) -> Value:
+def _jsonencode(call: Invocation, value: Value) -> Value:
     if value.is_wholly_known:
         return string(to_json_text(value, call.budget))
     if not (value.is_known or value.refinement.not_null):
@@ -74,7 +74,7 @@ def _decoded_type(_: Budget, text: Value) -> Type:
     return _TYPE_BY_OPENING[opening]
 
 
-def _jsondecode(call: Call, source: Value) -> Value:
+def _jsondecode(call: Invocation, source: Value) -> Value:
     text, budget = source.text, call.budget
     most_values = sum(map(text.count, ",[:")) + 1
     budget.charge_values(most_values)
@@ -94,7 +94,10 @@ def _jsondecode(call: Call, source: Value) -> Value:
 
 
 def _as_value(data: Any) -> Value:
-    """The decoder's hooks have made values of the numbers and the objects, but not of the rest."""
+    """Decoded JSON as a value.
+
+    The decoder's hooks have made values of the numbers and the objects, but not of the rest.
+    """
     if isinstance(data, Value):
         return data
     if isinstance(data, str):

@@ -15,7 +15,7 @@ from varstack.engine.functions.operands import (
     uniform_type,
     whole_number,
 )
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.marks import CONCEALMENT, Mark
 from varstack.engine.values.refinement import Refinement
@@ -32,7 +32,7 @@ def _picked_type(_: Budget, sequence: Value, index: Value) -> Type:
     return element_type(sequence)
 
 
-def _element(_: Call, sequence: Value, index: Value) -> Value:
+def _element(_: Invocation, sequence: Value, index: Value) -> Value:
     return sequence.elements[_wrapped(index, len(sequence.elements))].with_marks(sequence.marks)
 
 
@@ -50,7 +50,7 @@ def _one_type(_: Budget, sequence: Value) -> Type:
     return element_type(sequence)
 
 
-def _one(call: Call, sequence: Value) -> Value:
+def _one(call: Invocation, sequence: Value) -> Value:
     if not has_known_length(sequence):
         return unknown(call.return_type)
     _refuse_several(len(sequence.elements))
@@ -70,7 +70,7 @@ def _slice_type(_: Budget, sequence: Value, start: Value, end: Value) -> Type:
     return sequence.type
 
 
-def _slice(call: Call, sequence: Value, start: Value, end: Value) -> Value:
+def _slice(call: Invocation, sequence: Value, start: Value, end: Value) -> Value:
     return _rearranged(call, sequence.elements[_span(sequence, start, end)], sequence)
 
 
@@ -88,7 +88,7 @@ def _span(sequence: Value, start: Value, end: Value) -> slice:
     return slice(indexes.get(1), indexes.get(2))
 
 
-def _rearranged(call: Call, elements: tuple[Value, ...], *origins: Value) -> Value:
+def _rearranged(call: Invocation, elements: tuple[Value, ...], *origins: Value) -> Value:
     """The call's list or tuple, with the marks of the sequences that its elements come from."""
     call.budget.charge_steps(len(elements) // 2)
     return assemble(call.return_type, elements).with_marks(own_marks(origins))
@@ -101,7 +101,7 @@ def _reverse_type(_: Budget, sequence: Value) -> Type:
     return ListType(element_type(sequence))
 
 
-def _reverse(call: Call, sequence: Value) -> Value:
+def _reverse(call: Invocation, sequence: Value) -> Value:
     return _rearranged(call, sequence.elements[::-1], sequence)
 
 
@@ -125,7 +125,7 @@ def _concat_type(budget: Budget, *sequences: Value) -> Type:
     return TupleType(element_types)
 
 
-def _concat(call: Call, *sequences: Value) -> Value:
+def _concat(call: Invocation, *sequences: Value) -> Value:
     call.budget.charge_values(sum(len(sequence.elements) for sequence in sequences) // 2)
     if isinstance(call.return_type, ListType):
         sequences = tuple(convert(sequence, call.return_type, call.budget) for sequence in sequences)
@@ -136,7 +136,7 @@ def _concat(call: Call, *sequences: Value) -> Value:
 
 
 def _list_of_one_type(elements: tuple[Value, ...], budget: Budget) -> Value:
-    """Untyped nulls and unknowns take the type of the other elements."""
+    """The elements as a list. Untyped nulls and unknowns take the type of the others."""
     type_ = uniform_type([element for element in elements if element.type is not DYNAMIC] or elements)
     return list_of(type_, (convert(element, type_, budget) for element in elements))
 
@@ -145,7 +145,7 @@ def _chunklist_type(_: Budget, sequence: Value, size: Value) -> Type:
     return ListType(sequence.type)
 
 
-def _chunklist(call: Call, sequence: Value, size: Value) -> Value:
+def _chunklist(call: Invocation, sequence: Value, size: Value) -> Value:
     elements = sequence.elements
     step = whole_number(size, 1) or max(len(elements), 1)
     if step < 0:
@@ -156,7 +156,7 @@ def _chunklist(call: Call, sequence: Value, size: Value) -> Value:
     return _rearranged(call, chunks, sequence, size)
 
 
-def _flatten(call: Call, sequence: Value) -> Value:
+def _flatten(call: Invocation, sequence: Value) -> Value:
     # Terraform checks the argument's type only once all of it is known.
     if sequence.is_wholly_known:
         require(SEQUENCE, sequence)
@@ -188,7 +188,7 @@ def _gather_leaves(sequence: Value, leaves: list[Value], marks: set[Mark], budge
     return is_known
 
 
-def _compact(call: Call, strings: Value) -> Value:
+def _compact(call: Invocation, strings: Value) -> Value:
     if not strings.is_wholly_known:
         return unknown(call.return_type)
     return list_of(STRING, (element for element in strings.elements if element.data))
@@ -198,13 +198,13 @@ def _distinct_type(_: Budget, sequence: Value) -> Type:
     return sequence.type
 
 
-def _distinct(call: Call, sequence: Value) -> Value:
+def _distinct(call: Invocation, sequence: Value) -> Value:
     if not sequence.is_wholly_known:
         return unknown(call.return_type)
     return _rearranged(call, tuple(dict.fromkeys(sequence.elements)))
 
 
-def _sort(call: Call, strings: Value) -> Value:
+def _sort(call: Invocation, strings: Value) -> Value:
     if not strings.is_wholly_known:
         fewest, most = length_range(strings)
         return unknown(call.return_type, Refinement(min_length=fewest, max_length=most))

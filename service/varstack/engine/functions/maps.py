@@ -14,7 +14,7 @@ from varstack.engine.functions.operands import (
     own_marks,
     require,
 )
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.mismatch import quote
 from varstack.engine.values.types import (
@@ -39,7 +39,7 @@ def _keys_type(_: Budget, mapping: Value) -> Type:
     return _STRINGS
 
 
-def _keys(call: Call, mapping: Value) -> Value:
+def _keys(call: Invocation, mapping: Value) -> Value:
     if not (mapping.is_known or isinstance(mapping.type, ObjectType)):
         return unknown(_STRINGS).with_marks(mapping.marks)
     names = mapping.type.attributes if isinstance(mapping.type, ObjectType) else mapping.entries
@@ -54,7 +54,7 @@ def _values_type(_: Budget, mapping: Value) -> Type:
     return ListType(element_type(mapping))
 
 
-def _values(call: Call, mapping: Value) -> Value:
+def _values(call: Invocation, mapping: Value) -> Value:
     call.budget.charge_steps(len(mapping.entries) // 2)
     return assemble(call.return_type, tuple(mapping.parts)).with_marks(mapping.marks)
 
@@ -76,16 +76,16 @@ def _lookup_type(budget: Budget, mapping: Value, key: Value, *default: Value) ->
     raise _missing(key)
 
 
-def _lookup(call: Call, mapping: Value, key: Value, *default: Value) -> Value:
+def _lookup(call: Invocation, mapping: Value, key: Value, *default: Value) -> Value:
     if not (mapping.is_known and key.is_known):
-        found = unknown(call.return_type)
+        match = unknown(call.return_type)
     elif key.text in mapping.entries:
-        found = mapping.entries[key.text]
+        match = mapping.entries[key.text]
     elif default:
-        found = _as_default(default[0], call.return_type, call.budget)
+        match = _as_default(default[0], call.return_type, call.budget)
     else:
         raise _missing(key)
-    return found.with_marks(mapping.marks | key.marks)
+    return match.with_marks(mapping.marks | key.marks)
 
 
 def _as_default(default: Value, type_: Type, budget: Budget) -> Value:
@@ -120,7 +120,7 @@ def _merge_type(budget: Budget, *mappings: Value) -> Type:
     return ObjectType(attributes)
 
 
-def _merge(call: Call, *mappings: Value) -> Value:
+def _merge(call: Invocation, *mappings: Value) -> Value:
     given = {position: mapping for position, mapping in enumerate(mappings) if not mapping.is_null}
     call.budget.charge_values(sum(len(mapping.parts) for mapping in given.values()))
     entries: dict[str, Value] = {}
@@ -132,7 +132,10 @@ def _merge(call: Call, *mappings: Value) -> Value:
 
 
 def _entries_to_merge(mapping: Value, position: int) -> Mapping[str, Value]:
-    """After an untyped null, Terraform checks no more types, and merges whatever has strings for keys."""
+    """The entries of one argument of `merge`.
+
+    After an untyped null, Terraform checks no more types, and merges whatever has strings for keys.
+    """
     if isinstance(mapping.type, SEQUENCE) and not mapping.elements:
         return {}
     if mapping.type == SetType(STRING) and all(isinstance(element.data, str) for element in mapping.elements):
@@ -141,7 +144,7 @@ def _entries_to_merge(mapping: Value, position: int) -> Mapping[str, Value]:
     return mapping.entries
 
 
-def _mapping(call: Call, entries: dict[str, Value]) -> Value:
+def _mapping(call: Invocation, entries: dict[str, Value]) -> Value:
     type_ = call.return_type
     return map_of(type_.element, entries) if isinstance(type_, MapType) else object_of(entries)
 
@@ -156,7 +159,7 @@ def _zipmap_type(budget: Budget, keys: Value, values: Value) -> Type:
     return ObjectType(dict(zip(_names(keys, len(types), budget), types, strict=True)))
 
 
-def _zipmap(call: Call, keys: Value, values: Value) -> Value:
+def _zipmap(call: Invocation, keys: Value, values: Value) -> Value:
     marks = keys.marks | values.marks
     if not keys.is_wholly_known:
         return unknown(call.return_type).with_marks(marks)
@@ -175,7 +178,7 @@ def _names(keys: Value, count: int, budget: Budget) -> list[str]:
     return [key.text for key in keys.elements]
 
 
-def _transpose(call: Call, mapping: Value) -> Value:
+def _transpose(call: Invocation, mapping: Value) -> Value:
     if not mapping.is_wholly_known:
         return unknown(call.return_type)
     holders = defaultdict(list)

@@ -2,7 +2,7 @@
 
 from varstack.engine.budget import Budget
 from varstack.engine.functions.operands import anything
-from varstack.engine.functions.signature import Call, Function, FunctionTable
+from varstack.engine.functions.signature import Function, FunctionTable, Invocation
 from varstack.engine.values.marks import CONCEALMENT, Mark
 from varstack.engine.values.types import BOOL, Type
 from varstack.engine.values.value import FALSE, TRUE, Value, assemble, null, unknown
@@ -14,12 +14,12 @@ def _own_type(_: Budget, value: Value) -> Type:
     return value.type
 
 
-def _sensitive(_: Call, value: Value) -> Value:
+def _sensitive(_: Invocation, value: Value) -> Value:
     return value.with_marks(_SENSITIVITY)
 
 
-def _nonsensitive(call: Call, value: Value) -> Value:
-    """Terraform's mark always goes. The value stays concealed, unless the caller may see it anyway."""
+def _nonsensitive(call: Invocation, value: Value) -> Value:
+    """Remove Terraform's sensitive mark. The value stays concealed, unless the caller may see it anyway."""
     if not value.marks:
         return value
     call.budget.charge_steps(len(value.parts) // 2)
@@ -29,14 +29,17 @@ def _nonsensitive(call: Call, value: Value) -> Value:
     return value.unmarked().with_marks(marks)
 
 
-def _issensitive(_: Call, value: Value) -> Value:
+def _issensitive(_: Invocation, value: Value) -> Value:
     if Mark.SENSITIVE in value.marks:
         return TRUE
     return FALSE if value.is_known else unknown(BOOL)
 
 
-def _ephemeralasnull(call: Call, value: Value) -> Value:
-    """A null stays concealed, for its type still has the keys of the value that it replaces."""
+def _ephemeralasnull(call: Invocation, value: Value) -> Value:
+    """Replace ephemeral parts with null.
+
+    It stays concealed, since its type still has the replaced value's keys.
+    """
     if Mark.EPHEMERAL not in value.deep_marks:
         return value
     call.budget.charge_values(len(value.parts) + 1)

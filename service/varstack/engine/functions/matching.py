@@ -6,8 +6,8 @@ import regex
 
 from varstack.engine.budget import Budget
 from varstack.engine.functions.pattern_syntax import PatternError
-from varstack.engine.functions.patterns import Pattern, Spans
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.patterns import Regex, Spans
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.functions.textual import excerpt, of_strings, require_room
 from varstack.engine.values.types import DYNAMIC, STRING, ListType, ObjectType, TupleType, Type
 from varstack.engine.values.value import Value, list_of, null, object_of, string, tuple_of, unknown
@@ -19,7 +19,7 @@ _GROUP_NUMBER = regex.compile(r"0|[1-9][0-9]{0,8}")
 _Piece = bytes | list[int]
 
 
-def _pattern(call: Call, source: str, text: Value, position: int) -> Pattern:
+def _pattern(call: Invocation, source: str, text: Value, position: int) -> Regex:
     try:
         return call.context.patterns.get(
             source, call.budget, for_ascii=not text.is_known or text.text.isascii()
@@ -28,7 +28,7 @@ def _pattern(call: Call, source: str, text: Value, position: int) -> Pattern:
         raise FunctionError(f"it is not a regular expression in RE2's syntax: {error}", position) from None
 
 
-def _match_type(pattern: Pattern) -> Type:
+def _match_type(pattern: Regex) -> Type:
     if not pattern.names:
         return STRING
     if all(pattern.names):
@@ -38,7 +38,7 @@ def _match_type(pattern: Pattern) -> Type:
     return TupleType([STRING] * len(pattern.names))
 
 
-def _match_values(pattern: Pattern, text: str, budget: Budget) -> Iterator[Value]:
+def _match_values(pattern: Regex, text: str, budget: Budget) -> Iterator[Value]:
     encoded = text.encode()
     for spans in pattern.matches(encoded, budget):
         wanted = spans[1:] or spans
@@ -55,7 +55,7 @@ def _match_values(pattern: Pattern, text: str, budget: Budget) -> Iterator[Value
             )
 
 
-def _regex(call: Call, source: Value, text: Value) -> Value:
+def _regex(call: Invocation, source: Value, text: Value) -> Value:
     pattern = _pattern(call, source.text, text, 0)
     match_type = _match_type(pattern)
     if not text.is_known:
@@ -65,7 +65,7 @@ def _regex(call: Call, source: Value, text: Value) -> Value:
     return first
 
 
-def _regexall(call: Call, source: Value, text: Value) -> Value:
+def _regexall(call: Invocation, source: Value, text: Value) -> Value:
     pattern = _pattern(call, source.text, text, 0)
     match_type = _match_type(pattern)
     if not text.is_known:
@@ -73,7 +73,7 @@ def _regexall(call: Call, source: Value, text: Value) -> Value:
     return list_of(match_type, _match_values(pattern, text.text, call.budget))
 
 
-def _replace(call: Call, text: Value, target: Value, replacement: Value) -> Value:
+def _replace(call: Invocation, text: Value, target: Value, replacement: Value) -> Value:
     old, new = target.text, replacement.text
     if len(old) > 1 and old[0] == old[-1] == "/":
         pattern = _pattern(call, old[1:-1], text, 1)
@@ -82,7 +82,7 @@ def _replace(call: Call, text: Value, target: Value, replacement: Value) -> Valu
     return string(text.text.replace(old, new))
 
 
-def _substitute(pattern: Pattern, text: bytes, replacement: str, budget: Budget) -> bytearray:
+def _substitute(pattern: Regex, text: bytes, replacement: str, budget: Budget) -> bytearray:
     budget.charge_values(replacement.count("$"))
     budget.charge_steps(len(pattern.names))
     pieces = list(_pieces(replacement, pattern.names))
@@ -103,7 +103,10 @@ def _substitute(pattern: Pattern, text: bytes, replacement: str, budget: Budget)
 
 
 def _pieces(replacement: str, names: tuple[str, ...]) -> Iterator[_Piece]:
-    """`$1`, `$name` and `${name}` refer to groups, and to nothing if there is no such group."""
+    """Split a replacement into text and groups.
+
+    `$1`, `$name` and `${name}` give nothing if there is no such group.
+    """
     groups: dict[str, list[int]] = {}
     for number, name in enumerate(names, start=1):
         groups.setdefault(name, []).append(number)

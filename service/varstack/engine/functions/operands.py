@@ -56,7 +56,7 @@ def own_marks(values: Iterable[Value]) -> Marks:
 
 
 def element_type(collection: Value) -> Type:
-    """Of a list, a set or a map. For any other value it is `any`."""
+    """The element type of a list, a set or a map. For any other value it is `any`."""
     return collection.type.element if isinstance(collection.type, CollectionType) else DYNAMIC
 
 

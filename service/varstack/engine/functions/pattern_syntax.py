@@ -79,7 +79,9 @@ class PatternError(ValueError):
 
 @dataclass(frozen=True, slots=True)
 class Translation:
-    """`names` has one entry for each capturing group, empty if the group has no name.
+    """A pattern in RE2's dialect.
+
+    `names` has one entry for each capturing group, empty if the group has no name.
 
     `width` is about how many characters the pattern has once its repeats are written out, which bounds
     the work of matching one character of a text.
@@ -91,7 +93,10 @@ class Translation:
 
 
 def translate(pattern: str) -> Translation:
-    """Raises PatternError for what Go alone refuses, and leaves the other faults for RE2 to find."""
+    """Rewrite a pattern for RE2.
+
+    Raises PatternError for what Go alone refuses, and leaves the rest to RE2.
+    """
     tokens = list(_TOKEN.finditer(pattern))
     names = tuple(token["name"] or "" for token in tokens if token.lastgroup == "name" or token[0] == "(")
     return Translation("".join(map(_rewrite, tokens)), names, _width(tokens))
@@ -114,10 +119,10 @@ def _rewrite(token: re.Match[str]) -> str:
 def _rewrite_escape(escape: str, *, in_set: bool) -> str:
     if escape == r"\C":
         raise PatternError(r"invalid escape sequence: \C")
-    if (found := _CLASS.fullmatch(escape)) is None:
+    if (match := _CLASS.fullmatch(escape)) is None:
         return escape
-    negated = (found[1] == "P") != bool(found[2])
-    loose = re.sub("[_ -]", "", found[3] or found[4]).lower()
+    negated = (match[1] == "P") != bool(match[2])
+    loose = re.sub("[_ -]", "", match[3] or match[4]).lower()
     name = _CATEGORIES.get(loose, loose.capitalize())
     if name == "Assigned":
         name, negated = "Cn", not negated

@@ -32,8 +32,11 @@ _Key = tuple[str, bool]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Pattern:
-    """`names` has one entry for each capturing group. `steps` is what compiling it cost."""
+class Regex:
+    """A compiled pattern.
+
+    `names` has one entry for each capturing group. `steps` is what compiling it cost.
+    """
 
     program: Any = field(repr=False)
     names: tuple[str, ...] = field(repr=False)
@@ -45,20 +48,20 @@ class Pattern:
         """Each match in UTF-8 text, but for an empty one right where the one before it ended."""
         groups = len(self.names) + 1
         budget.charge_steps(len(text) * self.width * (1 + groups // 16) // _COMPARISONS_PER_STEP)
-        found = self._search(text, 0)
+        match = self._search(text, 0)
         previous_end = -1
-        while found is not None:
+        while match is not None:
             budget.charge_steps(_STEPS_PER_MATCH + groups)
-            start, end = found.span()
+            start, end = match.span()
             if end != previous_end and not _splits_character(text, start):
-                yield [found.span(group) for group in range(groups)]
+                yield [match.span(group) for group in range(groups)]
             previous_end = end
             if start == len(text):
                 return
             # A search may read to the end of the text to find a short match, which makes finding them
             # all quadratic. Nothing tells in advance how far it will read, so it pays for its time.
             began = time.thread_time_ns()
-            found = self._search(text, end if end > start else end + 1)
+            match = self._search(text, end if end > start else end + 1)
             budget.charge_steps((time.thread_time_ns() - began) // 1000)
 
     def _search(self, text: bytes, position: int) -> Any:
@@ -80,14 +83,14 @@ class ModulePatterns:
 
     def __init__(self, literals: Iterable[str] = ()) -> None:
         self._literals = frozenset(literals)
-        self._kept: LRUCache[_Key, Pattern] = LRUCache(_KEPT_BYTES, lambda pattern: pattern.memory)
+        self._kept: LRUCache[_Key, Regex] = LRUCache(_KEPT_BYTES, lambda pattern: pattern.memory)
         self._lock = threading.Lock()
 
-    def find(self, key: _Key) -> Pattern | None:
+    def find(self, key: _Key) -> Regex | None:
         with self._lock:
             return self._kept.get(key)
 
-    def offer(self, key: _Key, pattern: Pattern) -> None:
+    def offer(self, key: _Key, pattern: Regex) -> None:
         if key[0] in self._literals:
             with self._lock:
                 self._kept[key] = pattern
@@ -100,11 +103,14 @@ class PatternCache:
         self._module = module
 
     @cached_property
-    def _recent(self) -> LRUCache[_Key, Pattern]:
+    def _recent(self) -> LRUCache[_Key, Regex]:
         return LRUCache(_KEPT_BYTES, lambda pattern: pattern.memory)
 
-    def get(self, source: str, budget: Budget, *, for_ascii: bool) -> Pattern:
-        """With `for_ascii`, the pattern is good for ASCII text alone. Raises PatternError."""
+    def get(self, source: str, budget: Budget, *, for_ascii: bool) -> Regex:
+        """Compile a pattern, or get it from the cache.
+
+        With `for_ascii`, the pattern is good for ASCII text alone. Raises PatternError.
+        """
         key = (source, for_ascii)
         if (pattern := self._recent.get(key)) is not None:
             return pattern
@@ -118,7 +124,7 @@ class PatternCache:
         return pattern
 
 
-def _compile(source: str, for_ascii: bool, budget: Budget) -> Pattern:
+def _compile(source: str, for_ascii: bool, budget: Budget) -> Regex:
     steps_before = budget.steps_left
     classes = source.count(r"\p") + source.count(r"\P")
     reading = _COMPILE_STEPS + len(source) * _STEPS_PER_CHARACTER + classes * _STEPS_PER_UNICODE_CLASS
@@ -132,7 +138,7 @@ def _compile(source: str, for_ascii: bool, budget: Budget) -> Pattern:
             budget.charge_steps(reading + memory // _PROGRAM_BYTES_PER_STEP)
         if (program := _program(expression, memory, single_bytes)) is not None:
             budget.charge_steps(program.programsize // _INSTRUCTIONS_PER_STEP)
-            return Pattern(
+            return Regex(
                 program, translation.names, translation.width, memory, steps_before - budget.steps_left
             )
     raise budget.limits.exceeded("evaluation_bytes", "a regular expression is too large")

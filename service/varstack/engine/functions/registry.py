@@ -68,7 +68,10 @@ def functions_of(dialect: Dialect) -> FunctionTable:
 
 
 def advice_on_dialect(name: str) -> str:
-    """For a function that the module's dialect lacks. Empty unless the other has it."""
+    """Advice for a call of a function that the module's dialect lacks.
+
+    Empty unless the other dialect has it.
+    """
     if name in _OPENTOFU_FUNCTIONS:
         return "Only OpenTofu has it. For that, give opentofu as the module's dialect."
     return "Only Terraform has it." if name in FUNCTIONS else ""

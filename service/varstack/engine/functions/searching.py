@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from varstack.engine.budget import VALUE_BYTES, Budget
 from varstack.engine.functions.graphemes import count_graphemes
 from varstack.engine.functions.operands import INDEXED, SEQUENCE, require
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.values import numbers
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.equality import equals
@@ -26,7 +26,7 @@ def _length_type(_: Budget, value: Value) -> Type:
     return NUMBER
 
 
-def _length(call: Call, value: Value) -> Value:
+def _length(call: Invocation, value: Value) -> Value:
     if value.type is DYNAMIC:
         length = unknown(NUMBER)
     elif value.type is not STRING:
@@ -44,7 +44,7 @@ def _characters(text: str, budget: Budget) -> int:
     return count_graphemes(text)
 
 
-def _alltrue(_: Call, truths: Value) -> Value:
+def _alltrue(_: Invocation, truths: Value) -> Value:
     for truth in truths.elements:
         if not truth.is_known:
             return unknown(BOOL)
@@ -53,7 +53,7 @@ def _alltrue(_: Call, truths: Value) -> Value:
     return TRUE
 
 
-def _anytrue(_: Call, truths: Value) -> Value:
+def _anytrue(_: Invocation, truths: Value) -> Value:
     if any(truth.data is True for truth in truths.elements):
         return TRUE
     return FALSE if truths.is_wholly_known else unknown(BOOL)
@@ -68,7 +68,7 @@ def _matches(sequence: Value, wanted: Value, budget: Budget) -> Iterator[tuple[i
             yield place, equal.is_known
 
 
-def _contains(call: Call, sequence: Value, wanted: Value) -> Value:
+def _contains(call: Invocation, sequence: Value, wanted: Value) -> Value:
     require(SEQUENCE, sequence)
     if wanted.type is STRING and sequence.is_wholly_known:
         call.budget.charge_steps(sequence.size // (VALUE_BYTES * _COMPARISONS_A_STEP))
@@ -81,7 +81,7 @@ def _contains(call: Call, sequence: Value, wanted: Value) -> Value:
     return answer
 
 
-def _index(call: Call, sequence: Value, wanted: Value) -> Value:
+def _index(call: Invocation, sequence: Value, wanted: Value) -> Value:
     require(INDEXED, sequence)
     for place, surely in _matches(sequence, wanted, call.budget):
         return integer(place) if surely else unknown(NUMBER)
@@ -100,7 +100,7 @@ def _matchkeys_type(budget: Budget, values: Value, keys: Value, wanted: Value) -
     return values.type
 
 
-def _matchkeys(call: Call, values: Value, keys: Value, wanted: Value) -> Value:
+def _matchkeys(call: Invocation, values: Value, keys: Value, wanted: Value) -> Value:
     if len(keys.elements) != len(values.elements):
         raise FunctionError(f"it must have a key for each of the {len(values.elements)} values", 1)
     common = _key_list_type(call.budget, keys, wanted)
@@ -134,7 +134,7 @@ def _coalesce_type(budget: Budget, *values: Value) -> Type:
     return common
 
 
-def _coalesce(call: Call, *values: Value) -> Value:
+def _coalesce(call: Invocation, *values: Value) -> Value:
     for value in values:
         try:
             value = convert(value, call.return_type, call.budget)
@@ -158,7 +158,7 @@ def _coalescelist_type(_: Budget, *sequences: Value) -> Type:
     return first if all(sequence.type == first for sequence in sequences) else DYNAMIC
 
 
-def _coalescelist(call: Call, *sequences: Value) -> Value:
+def _coalescelist(call: Invocation, *sequences: Value) -> Value:
     for sequence in sequences:
         if not sequence.is_known:
             return unknown(call.return_type)

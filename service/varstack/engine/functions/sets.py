@@ -15,7 +15,7 @@ from varstack.engine.functions.operands import (
     require,
     uniform_type,
 )
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.values.conversion import convert
 from varstack.engine.values.refinement import UNREFINED, Refinement
 from varstack.engine.values.sets import membership, set_of
@@ -31,39 +31,43 @@ _HASHED_BYTES_A_STEP = VALUE_BYTES // 2
 
 def _combined_type(budget: Budget, *sets: Value) -> Type:
     # `[]` has no type of element to contribute.
-    types = [element_type(each) for each in sets if each.data != () or element_type(each) is not DYNAMIC]
+    types = [
+        element_type(operand)
+        for operand in sets
+        if operand.data != () or element_type(operand) is not DYNAMIC
+    ]
     common = unify(types, budget) if types else DYNAMIC
     if common is None:
         raise FunctionError("the elements of all the sets must have one type, or convert to one")
     return SetType(common)
 
 
-def _converted(call: Call, sets: tuple[Value, ...]) -> Iterator[Value]:
-    call.budget.charge_steps(sum(each.size for each in sets) // _HASHED_BYTES_A_STEP)
-    return (convert(each, call.return_type, call.budget) for each in sets)
+def _converted(call: Invocation, sets: tuple[Value, ...]) -> Iterator[Value]:
+    call.budget.charge_steps(sum(operand.size for operand in sets) // _HASHED_BYTES_A_STEP)
+    return (convert(operand, call.return_type, call.budget) for operand in sets)
 
 
-def _setunion(call: Call, *sets: Value) -> Value:
+def _setunion(call: Invocation, *sets: Value) -> Value:
     converted = list(_converted(call, sets))
     (type_,) = uniform_type(converted).parts
-    return set_of(type_, (element for each in converted for element in each.elements))
+    return set_of(type_, (element for operand in converted for element in operand.elements))
 
 
-def _setintersection(call: Call, *sets: Value) -> Value:
+def _setintersection(call: Invocation, *sets: Value) -> Value:
     return _filtered(call, sets, keep_shared=True)
 
 
-def _setsubtract(call: Call, *sets: Value) -> Value:
+def _setsubtract(call: Invocation, *sets: Value) -> Value:
     return _filtered(call, sets, keep_shared=False)
 
 
-def _filtered(call: Call, sets: tuple[Value, ...], *, keep_shared: bool) -> Value:
+def _filtered(call: Invocation, sets: tuple[Value, ...], *, keep_shared: bool) -> Value:
     """The elements of the first set that are in each of the others, or that are in none of them."""
     converted = []
-    for each in _converted(call, sets):
-        if not each.is_wholly_known:
+    for operand in _converted(call, sets):
+        if not operand.is_wholly_known:
             return unknown(call.return_type)
-        converted.append(each)
+        converted.append(operand)
     kept = {membership(element): element for element in converted[0].elements}
     for other in converted[1:]:
         members = set(map(membership, other.elements))
@@ -86,14 +90,14 @@ def _factor_types(budget: Budget, factors: tuple[Value, ...]) -> list[Type]:
 
 
 def _setproduct_type(budget: Budget, *factors: Value) -> Type:
-    """A list if no argument is a set, so that the order is kept."""
+    """The result's type: a list if no argument is a set, so that the order is kept."""
     if len(factors) < 2:
         raise FunctionError("at least two sets or lists are needed")
     kind = SetType if any(isinstance(factor.type, SetType) for factor in factors) else ListType
     return kind(TupleType(_factor_types(budget, factors)))
 
 
-def _setproduct(call: Call, *factors: Value) -> Value:
+def _setproduct(call: Invocation, *factors: Value) -> Value:
     if not all(map(has_known_length, factors)):
         product = unknown(call.return_type, _product_length(factors))
     elif not all(factor.elements for factor in factors):
@@ -115,7 +119,7 @@ def _product_length(factors: tuple[Value, ...]) -> Refinement:
     return Refinement(min_length=min(longest, 1), max_length=longest)
 
 
-def _product(call: Call, factors: tuple[Value, ...]) -> Value:
+def _product(call: Invocation, factors: tuple[Value, ...]) -> Value:
     budget = call.budget
     count = math.prod(len(factor.elements) for factor in factors)
     budget.charge_values(count * 2)

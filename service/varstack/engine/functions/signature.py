@@ -62,7 +62,7 @@ class CallContext(Protocol):
 
     @property
     def may_read_files(self) -> bool:
-        """False inside a template that was rendered without that right."""
+        """Whether files may be read. They may not inside a template that was rendered without that right."""
 
     @property
     def template_depth(self) -> int:
@@ -77,7 +77,9 @@ class CallContext(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Parameter:
-    """An argument is converted to `type` first. Then, unless the matching flag allows it:
+    """A function's parameter.
+
+    An argument is converted to `type` first. Then, unless the matching flag allows it:
 
     - null is an error;
     - an unknown (though not a known container of unknowns) makes the result unknown;
@@ -100,7 +102,7 @@ class Parameter:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class Invocation:
     context: CallContext
     return_type: Type
 
@@ -111,7 +113,7 @@ class Call:
 
 @dataclass(frozen=True, slots=True)
 class Function:
-    """`implementation(call, *arguments)` gives the result.
+    """A function of the language. `implementation(call, *arguments)` gives the result.
 
     `returns` is the result's type, or `returns(budget, *arguments)` works it out, from arguments that
     may be unknown. `never_null` says that an unknown result will not turn out null. `reveals` leaves
@@ -190,7 +192,10 @@ def _accept(argument: Value, parameter: Parameter, position: int, budget: Budget
 
 
 def _is_unconvertible_set(argument: Value, target: Type) -> bool:
-    """Terraform makes a set of unknown length a list without converting its elements, and then refuses it."""
+    """Whether Terraform refuses the set as this list.
+
+    Terraform makes a set of unknown length a list without converting its elements, and then refuses it.
+    """
     if not (isinstance(argument.type, SetType) and isinstance(target, ListType) and argument.is_known):
         return False
     return not has_known_length(argument) and not conforms(argument.type.element, target.element)
@@ -208,7 +213,7 @@ def _run(function: Function, arguments: list[Value], undecided: bool, context: C
         return_type = returns if isinstance(returns, Type) else returns(budget, *arguments)
         if undecided:
             return unknown(return_type)
-        result = function.implementation(Call(context, return_type), *arguments)
+        result = function.implementation(Invocation(context, return_type), *arguments)
     except ConversionError as error:
         raise FunctionError(error.mismatches[0].describe_within("a value")) from None
     except NumberError as error:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from varstack.engine.functions.graphemes import indexable_graphemes
 from varstack.engine.functions.operands import whole_number
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.functions.textual import WHITESPACE, list_of_strings, of_strings, require_room
 from varstack.engine.values.types import BOOL, NUMBER, STRING, ListType
 from varstack.engine.values.value import Value, boolean, string, unknown
@@ -20,7 +20,10 @@ _TEXT = Parameter("str", STRING)
 
 
 def _upper_letter(letter: str) -> str:
-    """Terraform maps one letter to one letter, where Python would turn ß into SS."""
+    """The letter in upper case.
+
+    Terraform maps one letter to one letter, where Python would turn ß into SS.
+    """
     return upper if len(upper := letter.upper()) == 1 else _title_letter(letter)
 
 
@@ -33,7 +36,7 @@ def _lower_letter(letter: str) -> str:
 
 
 def _recase(for_ascii: Callable[[str], str], for_letter: Callable[[str], str]) -> Function:
-    def recase(call: Call, text: Value) -> Value:
+    def recase(call: Invocation, text: Value) -> Value:
         if text.text.isascii():
             return string(for_ascii(text.text))
         call.budget.charge_steps(len(text.text) // _CHARACTERS_PER_STEP)
@@ -44,7 +47,7 @@ def _recase(for_ascii: Callable[[str], str], for_letter: Callable[[str], str]) -
     return Function((_TEXT,), STRING, recase)
 
 
-def _title(call: Call, text: Value) -> Value:
+def _title(call: Invocation, text: Value) -> Value:
     call.budget.charge_steps(len(text.text) // 2)
     return string(_WORD_START.sub(lambda start: _title_letter(start[0]), text.text))
 
@@ -53,11 +56,11 @@ def _joined(clusters: Sequence[str]) -> Value:
     return string(clusters if isinstance(clusters, str) else "".join(clusters))
 
 
-def _strrev(call: Call, text: Value) -> Value:
+def _strrev(call: Invocation, text: Value) -> Value:
     return _joined(indexable_graphemes(text.text, call.budget)[::-1])
 
 
-def _substr(call: Call, text: Value, offset: Value, length: Value) -> Value:
+def _substr(call: Invocation, text: Value, offset: Value, length: Value) -> Value:
     start, count = whole_number(offset, 1), whole_number(length, 2)
     rest = indexable_graphemes(text.text, call.budget)[start:]
     # Counted from the end, a length of zero also means all the rest.
@@ -65,7 +68,7 @@ def _substr(call: Call, text: Value, offset: Value, length: Value) -> Value:
     return _joined(rest if to_the_end else rest[:count])
 
 
-def _join(call: Call, separator: Value, *lists: Value) -> Value:
+def _join(call: Invocation, separator: Value, *lists: Value) -> Value:
     if not lists:
         raise FunctionError("give at least one list after the separator")
     if not all(items.is_wholly_known for items in lists):
@@ -80,12 +83,12 @@ def _join(call: Call, separator: Value, *lists: Value) -> Value:
     return string(separator.text.join(texts))
 
 
-def _split(call: Call, separator: Value, text: Value) -> Value:
+def _split(call: Invocation, separator: Value, text: Value) -> Value:
     call.budget.charge_steps(text.text.count(separator.text))
     return list_of_strings(text.text.split(separator.text) if separator.text else text.text, call.budget)
 
 
-def _indent(call: Call, spaces: Value, text: Value) -> Value:
+def _indent(call: Invocation, spaces: Value, text: Value) -> Value:
     width = whole_number(spaces, 0)
     if width < 0:
         raise FunctionError("it must not be negative", 0)
@@ -94,14 +97,14 @@ def _indent(call: Call, spaces: Value, text: Value) -> Value:
     return string(text.text.replace("\n", "\n" + " " * width)) if breaks else text
 
 
-def _trim(call: Call, text: Value, cutset: Value) -> Value:
+def _trim(call: Invocation, text: Value, cutset: Value) -> Value:
     call.budget.charge_steps(len(cutset.text) // _CHARACTERS_PER_STEP)
     characters = "".join(set(cutset.text))
     call.budget.charge_steps(len(text.text) * len(characters) // _COMPARISONS_PER_STEP)
     return string(text.text.strip(characters))
 
 
-def _startswith(_: Call, text: Value, prefix: Value) -> Value:
+def _startswith(_: Invocation, text: Value, prefix: Value) -> Value:
     if text.is_known:
         return boolean(text.text.startswith(prefix.text))
     known = text.refinement.prefix
@@ -111,7 +114,7 @@ def _startswith(_: Call, text: Value, prefix: Value) -> Value:
 
 
 def _edit(edit: Callable[..., str], *names: str) -> Function:
-    return of_strings(lambda _, *arguments: string(edit(*(each.text for each in arguments))), *names)
+    return of_strings(lambda _, *arguments: string(edit(*(argument.text for argument in arguments))), *names)
 
 
 def _test(test: Callable[[str, str], bool]) -> Callable[..., Value]:

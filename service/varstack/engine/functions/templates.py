@@ -5,11 +5,11 @@ from dataclasses import replace
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.functions.bundle_paths import read_text
 from varstack.engine.functions.signature import (
-    Call,
     CallContext,
     Function,
     FunctionError,
     FunctionTable,
+    Invocation,
     LazyFunction,
     Parameter,
 )
@@ -35,7 +35,13 @@ def _refuse_nesting(context: CallContext) -> None:
 
 
 def _render(
-    call: Call, source: str, name: str, variables: Value, *, may_read_files: bool, may_be_null: bool = False
+    call: Invocation,
+    source: str,
+    name: str,
+    variables: Value,
+    *,
+    may_read_files: bool,
+    may_be_null: bool = False,
 ) -> Value:
     if not isinstance(variables.type, MAPPING_TYPES):
         raise FunctionError(f"it must be a map or an object, but it is {describe(variables.type)}", 1)
@@ -56,7 +62,7 @@ def _render(
     return result
 
 
-def _templatefile(call: Call, path: Value, variables: Value) -> Value:
+def _templatefile(call: Invocation, path: Value, variables: Value) -> Value:
     _refuse_nesting(call.context)
     if (source := read_text(call, path.text)) is None:
         return UNKNOWN
@@ -88,14 +94,14 @@ def _templatestring(context: CallContext, reference: tree.Expression, vars_: tre
         raise FunctionError("it must be a string", 0)
     # Terraform hides sensitivity from the template. The other marks stay, to keep its errors discreet.
     inputs = variables.deeply_unmarked(frozenset({Mark.SENSITIVE}))
-    result = _render(Call(context, STRING), template.text, "template", inputs, may_read_files=False)
+    result = _render(Invocation(context, STRING), template.text, "template", inputs, may_read_files=False)
     if result.type not in (*PRIMITIVES, DYNAMIC):
         raise FunctionError(f"the template's result is {describe(result.type)}, not a string")
     return not_null(convert(result, STRING, context.budget)).with_marks(template.marks | variables.deep_marks)
 
 
-def _tofu_render(call: Call, source: str | None, name: str, variables: Value) -> Value:
-    """Here a template may render another, and read files."""
+def _tofu_render(call: Invocation, source: str | None, name: str, variables: Value) -> Value:
+    """Render a template as OpenTofu does, where it may render another, and read files."""
     if call.context.template_depth >= _DEEPEST_TEMPLATE:
         return UNKNOWN
     return (
@@ -105,11 +111,11 @@ def _tofu_render(call: Call, source: str | None, name: str, variables: Value) ->
     )
 
 
-def _tofu_templatefile(call: Call, path: Value, variables: Value) -> Value:
+def _tofu_templatefile(call: Invocation, path: Value, variables: Value) -> Value:
     return _tofu_render(call, read_text(call, path.text), path.text, variables)
 
 
-def _tofu_templatestring(call: Call, template: Value, variables: Value) -> Value:
+def _tofu_templatestring(call: Invocation, template: Value, variables: Value) -> Value:
     return _tofu_render(call, template.text, "template", variables)
 
 

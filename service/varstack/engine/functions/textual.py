@@ -1,4 +1,4 @@
-"""What the functions over text have in common: their parameters, and paying for their results."""
+"""Support for the functions over text: their parameters, and charging the budget for their results."""
 
 from collections.abc import Callable, Sequence
 

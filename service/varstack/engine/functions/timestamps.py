@@ -44,7 +44,10 @@ _LONGEST_DURATION = 2**63
 
 @dataclass(frozen=True, slots=True)
 class Timestamp:
-    """`instant` is in nanoseconds from the start of 2000, and `offset` in minutes east of UTC."""
+    """A point in time.
+
+    `instant` is in nanoseconds from the start of 2000, and `offset` in minutes east of UTC.
+    """
 
     instant: int
     offset: int
@@ -70,11 +73,11 @@ class Timestamp:
 
 
 def parse_timestamp(text: str, layout: re.Pattern[str]) -> Timestamp | None:
-    """None unless the text fits one of the layouts above and names a real day and time."""
-    if (found := layout.fullmatch(text)) is None:
+    """Parse a timestamp. None unless the text fits one of the layouts above and names a real day and time."""
+    if (match := layout.fullmatch(text)) is None:
         return None
     year, month, day, hour, minute, second, zone_hour, zone_minute = (
-        int(found[name] or 0)
+        int(match[name] or 0)
         for name in ("year", "month", "day", "hour", "minute", "second", "zone_hour", "zone_minute")
     )
     eras, years = divmod(year - _ERA_START.year, _ERA_YEARS)
@@ -82,9 +85,9 @@ def parse_timestamp(text: str, layout: re.Pattern[str]) -> Timestamp | None:
         clock = datetime(_ERA_START.year + years, month, day, hour, minute, second, tzinfo=UTC)
     except ValueError:
         return None
-    offset = (zone_hour * 60 + zone_minute) * (-1 if found["sign"] == "-" else 1)
+    offset = (zone_hour * 60 + zone_minute) * (-1 if match["sign"] == "-" else 1)
     seconds = (clock - _ERA_START) // timedelta(seconds=1) + eras * _ERA_SECONDS - offset * 60
-    return Timestamp(seconds * _SECOND + int((found["fraction"] or "")[:9].ljust(9, "0")), offset)
+    return Timestamp(seconds * _SECOND + int((match["fraction"] or "")[:9].ljust(9, "0")), offset)
 
 
 def parse_duration(text: str) -> int | None:
@@ -105,7 +108,10 @@ def parse_duration(text: str) -> int | None:
 
 
 def _fraction_of(unit: int, digits: str) -> int:
-    """Go keeps the digits that fit in 63 bits, and scales them in floating point."""
+    """The nanoseconds of a fraction of a unit.
+
+    Go keeps the digits that fit in 63 bits, and scales them in floating point.
+    """
     kept, scale = 0, 1.0
     for digit in digits:
         if kept * 10 + int(digit) > _LONGEST_DURATION:

@@ -1,15 +1,15 @@
 """Functions whose result differs from run to run. In a plan, all but the plan's own time are unknown."""
 
-from varstack.engine.functions.signature import Call, Function, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionTable, Invocation, Parameter
 from varstack.engine.values.types import NUMBER, STRING
 from varstack.engine.values.value import Value, string, unknown
 
 
-def _unknown_string(_: Call, *arguments: Value) -> Value:
+def _unknown_string(_: Invocation, *arguments: Value) -> Value:
     return unknown(STRING)
 
 
-def _plantimestamp(call: Call) -> Value:
+def _plantimestamp(call: Invocation) -> Value:
     return string(f"{call.context.plan_time:%Y-%m-%dT%H:%M:%SZ}")
 
 

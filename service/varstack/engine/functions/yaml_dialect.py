@@ -17,7 +17,12 @@ _DISPUTED_ESCAPE = re.compile(r"(?<!\\)((?:\\\\)*+)\\(?=['/])")
 
 
 class DisguisedYaml:
-    """`text` is what libyaml should read. A source that may hold a stand-in itself is left as it is."""
+    """YAML that is rewritten so that libyaml reads it as Terraform does.
+
+    `text` is what libyaml should read.
+
+    A source that may hold one of the substitute characters itself is left as it is.
+    """
 
     def __init__(self, source: str) -> None:
         self.text = source

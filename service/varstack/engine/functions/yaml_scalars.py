@@ -61,7 +61,7 @@ _READERS = {
 
 
 def resolve_scalar(text: str, tag: str | None, *, quoted: bool) -> Value:
-    """How a scalar looks counts for more than its tag, but for `!!str` and `!!binary`."""
+    """A scalar's value. How a scalar looks counts for more than its tag, but for `!!str` and `!!binary`."""
     kind = "" if tag is None else tag.removeprefix(TAG_PREFIX)
     if tag is not None and not (kind and kind != tag and kind in _READERS):
         raise FunctionError(f"the tag {excerpt(tag)} is not supported")

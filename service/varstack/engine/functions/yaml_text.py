@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import yaml
 
 from varstack.engine.budget import VALUE_BYTES, Budget
-from varstack.engine.functions.signature import Call, Function, FunctionError, FunctionTable, Parameter
+from varstack.engine.functions.signature import Function, FunctionError, FunctionTable, Invocation, Parameter
 from varstack.engine.functions.textual import excerpt, require_room
 from varstack.engine.functions.yaml_dialect import DisguisedYaml
 from varstack.engine.functions.yaml_scalars import TAG_PREFIX, resolve_scalar
@@ -120,7 +120,7 @@ def _too_deep(budget: Budget) -> LimitError:
     return budget.limits.exceeded("nesting", "a YAML document is nested too deeply")
 
 
-def _yamldecode(call: Call, source: Value) -> Value:
+def _yamldecode(call: Invocation, source: Value) -> Value:
     call.budget.charge_steps(len(source.text) // _BYTES_PER_STEP)
     call.budget.charge_bytes(source.size)
     reader = _Reader(source.text, call.budget)
@@ -165,7 +165,7 @@ def _add_events(value: Value, events: list[yaml.Event]) -> None:
         events.append(yaml.SequenceEndEvent())
 
 
-def _yamlencode(call: Call, value: Value) -> Value:
+def _yamlencode(call: Invocation, value: Value) -> Value:
     if not value.is_wholly_known:
         return unknown(STRING)
     call.budget.charge_steps(value.size // VALUE_BYTES * _STEPS_PER_EVENT)

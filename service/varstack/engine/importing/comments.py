@@ -21,7 +21,9 @@ _INNER_LINE = re.compile(r"""\s*(?:[\]})][\s\]}),]*|"[^"]*"\s*(?:,\s*)?)""")
 
 
 def describe(before: str, assignment: str, after: str, is_first: bool) -> str:
-    """`before` is the text since the last assignment, and `after` that up to the next.
+    """An assignment's description.
+
+    `before` is the text since the last assignment, and `after` that up to the next.
 
     A comment counts as above if no empty line parts it from the assignment.
     """
@@ -33,7 +35,10 @@ def describe(before: str, assignment: str, after: str, is_first: bool) -> str:
 
 
 def _above(gap: str, is_first: bool) -> list[str]:
-    """All of the gap is read, since a commented-out value may have an empty line in it."""
+    """The comment above an assignment.
+
+    All of the gap is read, since a commented-out value may have an empty line in it.
+    """
     lines: list[str] = []
     kept, end = 0, 0
     for comment in _COMMENT.finditer(gap):
@@ -84,7 +89,7 @@ def _without_assignments(lines: Iterable[str]) -> Iterator[str | None]:
 
 
 def _prose(lines: Iterable[str]) -> Iterator[str]:
-    """Without the rules and frames that set a heading off."""
+    """The comment's lines, without the rules and frames that set a heading off."""
     for line in lines:
         is_framed = not line.strip(_FRAME) or line.endswith(" #") or line.startswith(("--- ", "==", "----"))
         yield line.strip(_FRAME) if is_framed else line.rstrip()

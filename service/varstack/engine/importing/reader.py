@@ -19,9 +19,9 @@ from varstack.engine.importing.words import PREFIX, Found, OtherSetting, Setting
 from varstack.engine.limits import Limits
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
 from varstack.engine.resolution.tfvars import read_tfvars
-from varstack.engine.syntax.complaints import stray_character
 from varstack.engine.syntax.cost import charge_source
 from varstack.engine.syntax.names import is_name
+from varstack.engine.syntax.scan_errors import stray_character
 from varstack.engine.syntax.source import SourceText, duplicate_attribute, syntax_error
 from varstack.engine.syntax.writer import write_expression
 from varstack.engine.values import numbers
@@ -35,7 +35,7 @@ _LONGEST_JSON_NUMBER = 1000
 
 @dataclass(frozen=True, slots=True)
 class Imported:
-    """`comment` is what the file says above and beside the assignment."""
+    """One variable of an imported file. `comment` is what the file says above and beside the assignment."""
 
     name: str
     content: JsonContent | HclContent | RawContent
@@ -45,7 +45,7 @@ class Imported:
 
 @dataclass(frozen=True, slots=True)
 class ImportedFile:
-    """Its variables in the order written. `warnings` name what was passed over."""
+    """An imported file's variables, in the order written. `warnings` name what was skipped."""
 
     variables: tuple[Imported, ...]
     warnings: tuple[Diagnostic, ...] = ()
@@ -92,7 +92,7 @@ def _read_tfvars(source: SourceText, limits: Limits) -> ImportedFile:
 
 
 def _comments(source: SourceText, spans: Sequence[tuple[int, int]]) -> list[str]:
-    """For each assignment, given where each starts and ends."""
+    """The comment of each assignment, given where each starts and ends."""
     text = source.text
     edges = [0, *(edge for span in spans for edge in span), len(text)]
     pieces = [text[start:end] for start, end in pairwise(edges)]
@@ -108,7 +108,7 @@ def _source_of(where: Range, source: SourceText) -> str:
 
 
 def _as_json(value: Value, limits: Limits) -> JsonContent | None:
-    """None if JSON would lose something: the type of a list or a null, or the sign of a zero."""
+    """The value as JSON, or None if that would lose the type of a list or a null, or the sign of a zero."""
     try:
         data = _plain(value)
     except _InexactError:
@@ -142,36 +142,36 @@ def _read_environment(
     problems: list[Diagnostic] = []
     places: dict[str, Range] = {}
     settings: list[Setting | OtherSetting] = []
-    for found in _until_failure(read(source)):
+    for item in _until_failure(read(source)):
         if len(places) + len(problems) >= limits.set_entries:
             raise limits.exceeded("set_entries", "the file has too many entries")
-        if isinstance(found, DiagnosticError):
-            problems += found.diagnostics
+        if isinstance(item, DiagnosticError):
+            problems += item.diagnostics
             continue
-        settings.append(found)
-        if isinstance(found, OtherSetting):
+        settings.append(item)
+        if isinstance(item, OtherSetting):
             continue
-        where = source.range(found.start, found.start + len(PREFIX + found.name))
-        if not is_name(found.name):
+        where = source.range(item.start, item.start + len(PREFIX + item.name))
+        if not is_name(item.name):
             detail = "A name starts with a letter or _, and goes on with letters, digits, _ and -."
             problems += syntax_error("no variable can have the name after TF_VAR_", detail, where).diagnostics
-        elif (first := places.setdefault(found.name, where)) is not where:
-            problems.append(duplicate_attribute(found.name, first, where))
+        elif (first := places.setdefault(item.name, where)) is not where:
+            problems.append(duplicate_attribute(item.name, first, where))
     if problems:
         raise DiagnosticError(*problems)
-    comments = _comments(source, [(found.start, found.end) for found in settings])
+    comments = _comments(source, [(setting.start, setting.end) for setting in settings])
     variables = tuple(
-        Imported(found.name, RawContent(found.value), places[found.name].line, comment)
-        for found, comment in zip(settings, comments, strict=True)
-        if isinstance(found, Setting)
+        Imported(setting.name, RawContent(setting.value), places[setting.name].line, comment)
+        for setting, comment in zip(settings, comments, strict=True)
+        if isinstance(setting, Setting)
     )
-    others = [found for found in settings if isinstance(found, OtherSetting)]
+    others = [setting for setting in settings if isinstance(setting, OtherSetting)]
     return ImportedFile(variables, tuple(skipped_lines(source, others, sets_nothing=not variables)))
 
 
-def _until_failure(found: Iterator[Found]) -> Iterator[Found]:
+def _until_failure(items: Iterator[Found]) -> Iterator[Found]:
     try:
-        yield from found
+        yield from items
     except DiagnosticError as error:
         yield error
 

@@ -26,7 +26,10 @@ _BINDERS = frozenset({"&&", "||", "|"})
 
 @dataclass(slots=True, repr=False)
 class _Command:
-    """`is_plain` unless it is conditional, piped, redirected, in the background or in a subshell."""
+    """One simple command.
+
+    `is_plain` unless it is conditional, piped, redirected, in the background or in a subshell.
+    """
 
     is_plain: bool
     words: list[Word] = field(default_factory=list)
@@ -88,11 +91,11 @@ class _Commands:
         command, operator = _Command(is_plain=True), "\n"
         while operator:
             self._skip_filler()
-            found = _OPERATOR.match(self._source.text, self._position)
-            if found is None:
+            match = _OPERATOR.match(self._source.text, self._position)
+            if match is None:
                 self._add(command, self._word())
                 continue
-            operator, self._position = found[0], found.end()
+            operator, self._position = match[0], match.end()
             if "<" in operator or ">" in operator:
                 self._redirect(command, operator)
             elif command.words or operator != "\n":

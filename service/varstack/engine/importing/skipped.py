@@ -1,4 +1,4 @@
-"""Telling which lines of an environment file set no Terraform variable."""
+"""Warnings about the lines of an environment file that set no Terraform variable."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -19,13 +19,13 @@ def skipped_lines(
     source: SourceText, others: Sequence[OtherSetting], sets_nothing: bool
 ) -> Iterator[Diagnostic]:
     """A warning for each name that nearly starts with `TF_VAR_`, and one for all the rest."""
-    near = [found for found in others if _NEAR_PREFIX.match(found.name)][:_MOST_NAMED]
-    for found in near:
-        meant = PREFIX + _NEAR_PREFIX.sub("", found.name, count=1)
-        summary = f"the line that sets {found.name} is skipped"
-        yield _warning(source, found.start, summary, f"{_RULE} Write {meant}.")
-    if rest := [found for found in others if found not in near]:
-        named = ", ".join(_named(source, found) for found in rest[:_MOST_NAMED])
+    near = [other for other in others if _NEAR_PREFIX.match(other.name)][:_MOST_NAMED]
+    for setting in near:
+        meant = PREFIX + _NEAR_PREFIX.sub("", setting.name, count=1)
+        summary = f"the line that sets {setting.name} is skipped"
+        yield _warning(source, setting.start, summary, f"{_RULE} Write {meant}.")
+    if rest := [other for other in others if other not in near]:
+        named = ", ".join(_named(source, other_setting) for other_setting in rest[:_MOST_NAMED])
         more = f" and {len(rest) - _MOST_NAMED:,} more" if len(rest) > _MOST_NAMED else ""
         count = "1 line is" if len(rest) == 1 else f"{len(rest):,} lines are"
         yield _warning(source, rest[0].start, f"{count} skipped: {named}{more}", _RULE)
@@ -33,9 +33,9 @@ def skipped_lines(
         yield _warning(source, 0, f"the file has no {PREFIX} line", _RULE)
 
 
-def _named(source: SourceText, found: OtherSetting) -> str:
-    line = f"line {source.range(found.start, found.start).line}"
-    return f"{found.name} on {line}" if _USUAL_NAME.fullmatch(found.name) else line
+def _named(source: SourceText, setting: OtherSetting) -> str:
+    line = f"line {source.range(setting.start, setting.start).line}"
+    return f"{setting.name} on {line}" if _USUAL_NAME.fullmatch(setting.name) else line
 
 
 def _warning(source: SourceText, start: int, summary: str, detail: str) -> Diagnostic:

@@ -6,8 +6,8 @@ from enum import Enum
 from typing import TypeAlias
 
 from varstack.engine.diagnostics import DiagnosticError, Range
-from varstack.engine.syntax.complaints import SMART_QUOTES
 from varstack.engine.syntax.cost import repeated
+from varstack.engine.syntax.scan_errors import SMART_QUOTES
 from varstack.engine.syntax.source import SourceText, syntax_error
 
 PREFIX = "TF_VAR_"
@@ -53,7 +53,7 @@ class Doubt(Enum):
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Word:
-    """`text` is what a shell makes of it, if there is no `doubt`."""
+    """One word of a line. `text` is what a shell makes of it, if there is no `doubt`."""
 
     text: str
     start: int

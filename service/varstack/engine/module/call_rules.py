@@ -21,7 +21,9 @@ _MOST_SUGGESTIONS = 5
 def argument_errors(
     parent: StaticModule, call: ModuleCall, child: StaticModule, dialect: Dialect
 ) -> Iterator[Diagnostic]:
-    """Arguments that the child lacks or needs, and those of const variables that are not constant."""
+    """The errors of a call's arguments: those that the child lacks or needs, and const ones that aren't
+    constant.
+    """
     given, variables = parent.folder.arguments[call.name], child.folder.variables
     unexpected = [argument for name, argument in given.items() if name not in variables]
     for count, argument in enumerate(unexpected):
@@ -72,7 +74,7 @@ def not_constant(
 
 
 def _certain_references(expression: tree.Expression, folder: Folder) -> Iterator[Reference]:
-    """Those that are sure to leave the expression unknown if they are, here or through a local."""
+    """The references that leave the expression unknown if they are unknown, here or through a local."""
     pending, seen = [expression], set[str]()
     while pending:
         match current := pending.pop():
@@ -91,7 +93,7 @@ def _certain_references(expression: tree.Expression, folder: Folder) -> Iterator
 
 
 def root_errors(definition: object, folder: Folder, dialect: Dialect) -> Iterator[Diagnostic]:
-    """What a definition may be only in a child, or only beside a call."""
+    """The errors of a definition that is allowed only in a child, or only beside a call."""
     if isinstance(definition, Output):
         deprecated = definition.deprecated is not None and dialect is Dialect.TERRAFORM
         used = {"ephemeral": definition.ephemeral, "deprecated": deprecated}
@@ -103,10 +105,12 @@ def root_errors(definition: object, folder: Folder, dialect: Dialect) -> Iterato
     elif isinstance(definition, Declaration) and definition.const and not folder.calls:
         summary = f"a rule of the const variable {definition.name} cannot read a local"
         detail = "Terraform checks it before it evaluates any. Write the local's expression in the rule."
-        for found in references_of(definition):
-            if found.root == "local":
+        for reference in references_of(definition):
+            if reference.root == "local":
                 code = DiagnosticCode.INVALID_REFERENCE
-                yield Diagnostic(Severity.ERROR, code, summary, detail, definition.name, range=found.range)
+                yield Diagnostic(
+                    Severity.ERROR, code, summary, detail, definition.name, range=reference.range
+                )
 
 
 def _error(code: DiagnosticCode, summary: str, detail: str, where: Range) -> Diagnostic:

@@ -23,7 +23,9 @@ _UNCHECKED = "Its rules are not checked, and its outputs are unknown."
 
 @dataclass(slots=True)
 class CallTree:
-    """`children` has every module, each parent before its children, with those of them that were read.
+    """The modules that a root calls, to any depth.
+
+    `children` has every module, each parent before its children, with those of them that were read.
 
     `errors` are sure to stop Terraform. `notes` say which children were not read, and `warnings` are
     Terraform's own. `steps` is what the children took.
@@ -43,13 +45,13 @@ def configuration_of(view: BundleView, location: str) -> dict[str, bytes]:
 def follow_calls(
     root: StaticModule, view: BundleView, limits: Limits, chosen: Mapping[CallPath, str]
 ) -> CallTree:
-    """`chosen` has the folders of the calls whose source is computed."""
+    """Build the tree of calls. `chosen` has the folders of the calls whose source is computed."""
     follower, pending = _Follower(view, limits, chosen), [root]
     tree = follower.tree
     while pending:
         parent = pending.pop()
-        found = {name: follower.follow(parent, call) for name, call in parent.folder.calls.items()}
-        children = tree.children[parent] = {name: child for name, child in found.items() if child}
+        followed = {name: follower.follow(parent, call) for name, call in parent.folder.calls.items()}
+        children = tree.children[parent] = {name: child for name, child in followed.items() if child}
         if children:
             tree.warnings += deprecated_uses(parent, children)
         pending += reversed(children.values())
@@ -86,7 +88,7 @@ class _Follower:
         return None
 
     def _too_deep(self, parent: StaticModule, call: ModuleCall, location: str) -> Diagnostic | None:
-        """A local source that leads back to a caller would do so at every depth."""
+        """An error if the calls nest too deeply, as when a local source leads back to a caller."""
         summary = "the modules are nested too deeply" if len(parent.path) >= self._limits.module_depth else ""
         caller: StaticModule | None = parent
         step: ModuleCall | None = call
@@ -100,16 +102,19 @@ class _Follower:
         return self._limits.exceeded("module_depth", summary, where).diagnostics[0] if summary else None
 
     def _read(self, parent: StaticModule, call: ModuleCall, location: str) -> Folder | None:
-        """A child is charged for whether or not it was parsed before, so that all roots fare alike."""
+        """Read a child's folder.
+
+        It is charged for even if it was parsed before, so that all roots cost alike.
+        """
         tree, limits = self.tree, self._limits
         reason = f"The children are too large to read. {limits.stated('evaluation_steps')}"
         if location not in self._folders and tree.steps <= limits.evaluation_steps:
             try:
-                found = read_child(configuration_of(self._view, location), self._view.dialect, limits)
+                child = read_child(configuration_of(self._view, location), self._view.dialect, limits)
             except LimitError as error:
-                found, reason = None, f"It passes a limit: {error}. {error.diagnostics[0].detail}"
-            tree.steps += found.steps if found else limits.evaluation_steps // 2
-            self._folders[location] = found
+                child, reason = None, f"It passes a limit: {error}. {error.diagnostics[0].detail}"
+            tree.steps += child.steps if child else limits.evaluation_steps // 2
+            self._folders[location] = child
         if (folder := self._folders.get(location)) and tree.steps <= limits.evaluation_steps:
             tree.steps += _STEPS_PER_MEMBER * len(folder.members)
             return folder
@@ -136,7 +141,7 @@ class _Follower:
 
 
 def _how_to_get(call: ModuleCall) -> str:
-    """It never quotes a remote source, which may hold a password."""
+    """Advice on how to get the child. It never quotes a remote source, which may hold a password."""
     if call.source is None:
         return "Its source is computed: it is read where the values name a folder of the bundle."
     if is_local(call.source):

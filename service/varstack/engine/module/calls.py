@@ -7,7 +7,7 @@ from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Range, Severity
 from varstack.engine.module.definitions import CallArgument, CallSource, ModuleCall
-from varstack.engine.module.drafts import Draft, read_depends_on, references_of
+from varstack.engine.module.drafts import DraftDefinition, read_depends_on, references_of
 from varstack.engine.module.files import Address
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.resources import as_template, bound_by, merge_overrides, read_repetition
@@ -35,12 +35,12 @@ class OutputUse:
     key: str | None = None
 
 
-def read_call(blocks: list[tree.Block], reader: Reader, dialect: Dialect) -> dict[Address, Draft]:
+def read_call(blocks: list[tree.Block], reader: Reader, dialect: Dialect) -> dict[Address, DraftDefinition]:
     """The call, each of its arguments, and its source if that is an expression."""
     name, body = blocks[0].labels[0], merge_overrides(blocks)
     source, version, ignores = (
-        _expression(body.attributes.get(each), reader)
-        for each in ("source", "version", "ignore_nested_deprecations")
+        _expression(body.attributes.get(meta_argument), reader)
+        for meta_argument in ("source", "version", "ignore_nested_deprecations")
     )
     has_lifecycle = dialect is Dialect.OPENTOFU
     lifecycle = _attributes_in(body, "lifecycle") if has_lifecycle else {}
@@ -54,19 +54,19 @@ def read_call(blocks: list[tree.Block], reader: Reader, dialect: Dialect) -> dic
         ignore_nested_deprecations=isinstance(ignores, tree.BoolLiteral) and ignores.value,
     )
     errors = tuple(_faults(call, body, has_lifecycle=has_lifecycle))
-    drafts: dict[Address, Draft] = {
-        ("module", name): Draft(
+    drafts: dict[Address, DraftDefinition] = {
+        ("module", name): DraftDefinition(
             call, references_of(call), errors=errors, depends_on=read_depends_on(body, reader)
         )
     }
     if source and call.source is None:
         definition = CallSource(name, source, source.range)
-        drafts["source", name] = Draft(definition, references_of(definition))
-    given = {key: each for key, each in body.attributes.items() if key not in _META_ARGUMENTS}
+        drafts["source", name] = DraftDefinition(definition, references_of(definition))
+    given = {key: attribute for key, attribute in body.attributes.items() if key not in _META_ARGUMENTS}
     for key, attribute in (given | _attributes_in(body, _ESCAPE_BLOCK)).items():
         argument = CallArgument(key, _template(attribute, reader), attribute.name_range)
         bound = bound_by(call.count, call.for_each)
-        drafts["argument", name, key] = Draft(argument, references_of(argument), bound)
+        drafts["argument", name, key] = DraftDefinition(argument, references_of(argument), bound)
     return drafts
 
 
@@ -103,7 +103,10 @@ def _faults(call: ModuleCall, body: tree.Body, *, has_lifecycle: bool) -> Iterat
 
 
 def output_use(reference: Reference, call: ModuleCall) -> OutputUse:
-    """`module.a.id`, `module.a[each.key].id` and `module.a[*].id` all take `id` alone."""
+    """The output that a reference takes.
+
+    `module.a.id`, `module.a[each.key].id` and `module.a[*].id` all take `id` alone.
+    """
     steps = _flattened((*reference.steps[1:], *reference.rest))
     first = next(steps, None)
     if isinstance(first, tree.Splat) and call.for_each is not None:

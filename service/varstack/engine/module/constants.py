@@ -11,7 +11,10 @@ from varstack.engine.values.value import Value
 
 
 def evaluate_constant(expression: Expression, budget: Budget) -> Value:
-    """Raises DiagnosticError, which quotes nothing: even a name may be a secret that lost its quotes."""
+    """Evaluate an expression that reads nothing.
+
+    Its DiagnosticError quotes nothing: a name may be a secret.
+    """
     return evaluate(expression, Scope(budget, functions=False))
 
 
@@ -33,5 +36,5 @@ def too_large(limits: Limits) -> LimitError:
 
 
 def too_deep(limits: Limits) -> LimitError:
-    """For a RecursionError, which is met only where the limit is set above what the stack holds."""
+    """The error for a RecursionError, which is met only where the limit is set above what the stack holds."""
     return limits.exceeded("nesting", "a value is nested too deeply")

@@ -20,7 +20,7 @@ MARKS: dict[tuple[bool, bool], Marks] = {
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Rule:
+class ValidationRule:
     """A `validation`, `precondition` or `assert` block. The texts are its source, for display.
 
     `literal_message` is for a validation in JSON, whose message stands as text if it fails as a template.
@@ -60,7 +60,7 @@ class Declaration:
     const: bool = False
     deprecated: str | None = None
     null_is_deprecated: bool = False
-    validations: tuple[Rule, ...] = ()
+    validations: tuple[ValidationRule, ...] = ()
     typed: bool = True
     type_defaults: Defaults | None = None
     default_for_null: Value | None = None

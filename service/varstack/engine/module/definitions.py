@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from varstack.engine.diagnostics import Range
-from varstack.engine.module.declarations import Declaration, Rule
+from varstack.engine.module.declarations import Declaration, ValidationRule
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.defaults import Defaults
 from varstack.engine.values.types import DYNAMIC, Type
@@ -18,7 +18,7 @@ class Local:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Output:
-    """`type` is `any` where none is written, and `typed` tells the two apart."""
+    """An `output` block. `type` is `any` where none is written, and `typed` tells the two apart."""
 
     name: str
     expression: Expression
@@ -33,22 +33,25 @@ class Output:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Preconditions:
-    """Those of the output `name`. They stand apart from it, since checking them doesn't need its value."""
+    """The preconditions of the output `name`.
+
+    They are kept apart, since checking them doesn't need its value.
+    """
 
     name: str
-    rules: tuple[Rule, ...]
+    rules: tuple[ValidationRule, ...]
     range: Range
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Check:
+class CheckBlock:
     name: str
-    assertions: tuple[Rule, ...]
+    assertions: tuple[ValidationRule, ...]
     range: Range
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Argument:
+class SavedArgument:
     """An argument that Terraform saves in its plan. `name` is a dotted path through nested blocks.
 
     `iterators` are the names that the `dynamic` blocks around it bind. With `repeats`, it is the
@@ -72,8 +75,8 @@ class Resource:
     range: Range
     count: Expression | None = None
     for_each: Expression | None = None
-    preconditions: tuple[Rule, ...] = ()
-    arguments: tuple[Argument, ...] = ()
+    preconditions: tuple[ValidationRule, ...] = ()
+    arguments: tuple[SavedArgument, ...] = ()
     enabled: Expression | None = None
 
 
@@ -117,16 +120,24 @@ class CallArgument:
 
 
 Definition = (
-    Declaration | Local | Output | Preconditions | Check | Resource | ModuleCall | CallSource | CallArgument
+    Declaration
+    | Local
+    | Output
+    | Preconditions
+    | CheckBlock
+    | Resource
+    | ModuleCall
+    | CallSource
+    | CallArgument
 )
 
 
-def rules_of(definition: object) -> tuple[Rule, ...]:
+def rules_of(definition: object) -> tuple[ValidationRule, ...]:
     match definition:
         case (
             Declaration(validations=rules)
             | Preconditions(rules=rules)
-            | Check(assertions=rules)
+            | CheckBlock(assertions=rules)
             | Resource(preconditions=rules)
         ):
             return rules
@@ -143,5 +154,8 @@ def expressions_of(definition: Definition) -> list[Expression]:
             own = [definition.count, definition.for_each, definition.enabled]
         case Resource():
             own = [definition.count, definition.for_each, definition.enabled]
-            own += [each.expression for each in definition.arguments]
-    return [*filter(None, own), *(each for rule in rules_of(definition) for each in rule.expressions)]
+            own += [argument.expression for argument in definition.arguments]
+    return [
+        *filter(None, own),
+        *(expression for rule in rules_of(definition) for expression in rule.expressions),
+    ]

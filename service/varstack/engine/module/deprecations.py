@@ -17,9 +17,9 @@ _CONTAINERS = (tree.TupleExpression, tree.ObjectExpression, tree.Parenthesized, 
 
 
 def deprecated_uses(parent: StaticModule, called: Mapping[str, StaticModule]) -> Iterator[Diagnostic]:
-    """A warning for each, but in an output that is deprecated itself."""
+    """A warning for each use, except in an output that is deprecated itself."""
     deprecated = {
-        name: [each for each in child.folder.outputs.values() if each.deprecated is not None]
+        name: [output for output in child.folder.outputs.values() if output.deprecated is not None]
         for name, child in called.items()
     }
     if not any(deprecated.values()) or _is_ignored(parent):
@@ -51,18 +51,21 @@ def _is_ignored(module: StaticModule) -> bool:
 
 
 def _takes(definition: Definition, use: OutputUse, output: Output) -> bool:
-    """Of a whole module, a definition takes what it goes on to name, and an output all that it passes on."""
+    """Whether the definition uses this output.
+
+    Of a whole module, a definition takes what it goes on to name, and an output all that it passes on.
+    """
     if use.output is not None:
         return use.output == output.name
     if isinstance(definition, Output) and _passes_on(definition.expression, use):
         return True
-    parts = (part for each in expressions_of(definition) for part in walk(each))
+    parts = (part for expression in expressions_of(definition) for part in walk(expression))
     return any(_names(part.steps, output.name) for part in parts if isinstance(part, tree.Traversal))
 
 
 def _passes_on(expression: tree.Expression, use: OutputUse) -> bool:
     if isinstance(expression, _CONTAINERS):
-        return any(_passes_on(each, use) for each in children(expression))
+        return any(_passes_on(child, use) for child in children(expression))
     where, start = expression.range, (use.range.line, use.range.column)
     return isinstance(expression, tree.Traversal) and (where.line, where.column) == start
 

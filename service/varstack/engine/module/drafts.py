@@ -12,8 +12,10 @@ from varstack.engine.syntax.walking import Reference, references
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
-    """`references` are all that Terraform evaluates for the definition, evaluated here or not.
+class DraftDefinition:
+    """A definition before its references are resolved.
+
+    `references` are all that Terraform evaluates for the definition, evaluated here or not.
 
     `bound` are the roots that have a meaning only inside it, such as `each`. `errors` are those that
     Terraform finds only once it follows the definition. `depends_on` order it, and are never evaluated.
@@ -29,7 +31,9 @@ class Draft:
 
 
 def references_of(definition: Definition) -> tuple[Reference, ...]:
-    return tuple(found for expression in expressions_of(definition) for found in references(expression))
+    return tuple(
+        reference for expression in expressions_of(definition) for reference in references(expression)
+    )
 
 
 def read_depends_on(body: tree.Body, reader: Reader) -> tuple[Reference, ...]:
@@ -40,17 +44,17 @@ def read_depends_on(body: tree.Body, reader: Reader) -> tuple[Reference, ...]:
     if not isinstance(expression, tree.TupleExpression):
         reader.refuse(DiagnosticCode.INVALID_ARGUMENT, summary, detail, expression.range)
         return ()
-    found: list[Reference] = []
+    evaluated: list[Reference] = []
     for item in expression.items:
         with reader.gathering():
             # Terraform still takes the quoted references of its first versions.
             quoted = isinstance(item, tree.StringLiteral)
             target = to_expression(item, Reading.EXPRESSION, reader.budget) if quoted else item
             if _is_reference(target):
-                found.extend(references(target))
+                evaluated.extend(references(target))
             else:
                 reader.refuse(DiagnosticCode.INVALID_ARGUMENT, summary, detail, item.range)
-    return tuple(found)
+    return tuple(evaluated)
 
 
 def _is_reference(expression: tree.Expression) -> bool:

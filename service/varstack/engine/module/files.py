@@ -31,7 +31,10 @@ def spell(address: Address) -> str:
 
 @dataclass(slots=True)
 class Configuration:
-    """Each address has its block and then the blocks that override it. Of a local, only the last counts."""
+    """A folder's top-level blocks.
+
+    Each address has its block and then the blocks that override it. Of a local, only the last counts.
+    """
 
     blocks: dict[Address, list[Block]] = field(default_factory=dict)
     locals: dict[str, Attribute] = field(default_factory=dict)

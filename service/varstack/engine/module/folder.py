@@ -20,7 +20,7 @@ from varstack.engine.module.definitions import (
     Resource,
     expressions_of,
 )
-from varstack.engine.module.drafts import Draft, references_of
+from varstack.engine.module.drafts import DraftDefinition, references_of
 from varstack.engine.module.files import Address, Configuration, read_configuration, spell
 from varstack.engine.module.members import Member, find_members, is_ephemeral_source
 from varstack.engine.module.outputs import read_check, read_output
@@ -38,7 +38,9 @@ _PATTERN_FUNCTIONS = frozenset({"regex", "regexall", "replace"})
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False, weakref_slot=True)
 class Folder:
-    """Immutable. Its ranges name `files` without the folder, so that it fits wherever it is called from.
+    """One folder's configuration.
+
+    Immutable. Its ranges name `files` without the folder, so that it fits wherever it is called from.
 
     With `errors` it can't be used. `arguments` are those of each call, by the variable's name. `names`
     are the roots of references to resources. `patterns` keeps the regular expressions that the folder
@@ -73,7 +75,7 @@ def read_child(files: Mapping[str, bytes], dialect: Dialect, limits: Limits) -> 
 
 
 def read_folder(files: Mapping[str, bytes], dialect: Dialect, limits: Limits) -> Folder:
-    """`files` are the configuration files alone, by name. Raises LimitError."""
+    """Read one folder's configuration files, given by name. Raises LimitError."""
     reader = Reader(limits, dialect)
     configuration, whole = read_configuration(files, reader)
     reader.budget.charge_steps(
@@ -86,8 +88,10 @@ def read_folder(files: Mapping[str, bytes], dialect: Dialect, limits: Limits) ->
     # What a file that could not be parsed declares would seem to be missing.
     members = find_members(drafts, reader) if whole else {}
     definitions = [member.definition for member in members.values()]
-    variables = {each.name: each for each in definitions if isinstance(each, Declaration)}
-    calls = {each.name: each for each in definitions if isinstance(each, ModuleCall)}
+    variables = {
+        definition.name: definition for definition in definitions if isinstance(definition, Declaration)
+    }
+    calls = {definition.name: definition for definition in definitions if isinstance(definition, ModuleCall)}
     arguments: dict[str, dict[str, CallArgument]] = {name: {} for name in calls}
     for address, member in members.items():
         if isinstance(member.definition, CallArgument):
@@ -97,27 +101,29 @@ def read_folder(files: Mapping[str, bytes], dialect: Dialect, limits: Limits) ->
         tuple(reader.errors),
         members,
         variables,
-        {each.name: each for each in definitions if isinstance(each, Output)},
+        {definition.name: definition for definition in definitions if isinstance(definition, Output)},
         calls,
         arguments,
         root_values(drafts),
         _patterns(members),
-        any(each.ephemeral for each in variables.values())
-        or any(is_ephemeral_source(each) for draft in drafts.values() for each in draft.references),
+        any(declaration.ephemeral for declaration in variables.values())
+        or any(is_ephemeral_source(reference) for draft in drafts.values() for reference in draft.references),
         limits.evaluation_steps - reader.budget.steps_left,
     )
 
 
-def _read_drafts(configuration: Configuration, reader: Reader, dialect: Dialect) -> dict[Address, Draft]:
-    """Variables first and locals next, each in the order written."""
-    drafts: dict[Address, Draft] = {}
+def _read_drafts(
+    configuration: Configuration, reader: Reader, dialect: Dialect
+) -> dict[Address, DraftDefinition]:
+    """Read every definition: variables first and locals next, each in the order written."""
+    drafts: dict[Address, DraftDefinition] = {}
     for address, blocks in configuration.blocks.items():
         if address[0] == "var":
             declaration = read_variable(blocks, reader)
-            drafts[address] = Draft(declaration, references_of(declaration))
+            drafts[address] = DraftDefinition(declaration, references_of(declaration))
     for name, attribute in configuration.locals.items():
         local = Local(name, attribute.expression, attribute.name_range)
-        drafts["local", name] = Draft(local, references_of(local))
+        drafts["local", name] = DraftDefinition(local, references_of(local))
     for address, blocks in configuration.blocks.items():
         if address[0] == "output":
             drafts |= read_output(blocks, reader)
@@ -127,7 +133,7 @@ def _read_drafts(configuration: Configuration, reader: Reader, dialect: Dialect)
             drafts[address], source = read_check(blocks[0], reader)
             if source:
                 own = ("data", *source.labels)
-                drafts.setdefault(own, Draft(Resource(spell(own), source.header_range), ()))
+                drafts.setdefault(own, DraftDefinition(Resource(spell(own), source.header_range), ()))
         elif address[0] != "var":
             drafts[address] = read_resource(address, blocks, reader)
     return drafts
@@ -136,7 +142,12 @@ def _read_drafts(configuration: Configuration, reader: Reader, dialect: Dialect)
 def _patterns(members: Mapping[Address, Member]) -> ModulePatterns | None:
     if all(member.functions.isdisjoint(_PATTERN_FUNCTIONS) for member in members.values()):
         return None
-    expressions = (each for member in members.values() for each in expressions_of(member.definition))
+    expressions = (
+        expression for member in members.values() for expression in expressions_of(member.definition)
+    )
     return ModulePatterns(
-        part.value for each in expressions for part in walk(each) if isinstance(part, StringLiteral)
+        part.value
+        for expression in expressions
+        for part in walk(expression)
+        if isinstance(part, StringLiteral)
     )

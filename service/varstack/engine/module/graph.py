@@ -9,7 +9,7 @@ from varstack.engine.diagnostics import Diagnostic, Range
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import (
     CallSource,
-    Check,
+    CheckBlock,
     Local,
     ModuleCall,
     Output,
@@ -44,7 +44,7 @@ NodeDefinition = (
     | Local
     | Output
     | Preconditions
-    | Check
+    | CheckBlock
     | Resource
     | ModuleCall
     | CallSource
@@ -61,7 +61,7 @@ class Need(IntEnum):
     PREVIEW = 2
 
 
-class Read(NamedTuple):
+class NodeRead(NamedTuple):
     """The node at `position`, which expressions know as `namespace.name`."""
 
     namespace: str
@@ -82,7 +82,7 @@ class Node:
     definition: NodeDefinition
     module: StaticModule
     call: int | None
-    reads: tuple[Read, ...]
+    reads: tuple[NodeRead, ...]
     readers: tuple[int, ...]
     need: Need
     errors: tuple[Diagnostic, ...]
@@ -98,7 +98,7 @@ class Node:
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False, weakref_slot=True)
 class Graph:
-    """Immutable. Each of the `nodes` comes after those that it reads.
+    """The immutable graph of a root and its children. Each of the `nodes` comes after those that it reads.
 
     `positions` finds a root variable's node by its name, and `children` the module that a call's node
     makes instances of. `sources` are the nodes of computed sources, and `chosen` the folders that were
@@ -120,7 +120,7 @@ class Graph:
 
 
 def local_address(definition: NodeDefinition) -> str:
-    """As its own module writes it."""
+    """The definition's address, as its own module writes it."""
     match definition:
         case Declaration(name=name) | ChildVariable(declaration=Declaration(name=name)):
             return f"var.{name}"
@@ -128,7 +128,7 @@ def local_address(definition: NodeDefinition) -> str:
             return f"local.{definition.name}"
         case Output() | Preconditions():
             return f"output.{definition.name}"
-        case Check():
+        case CheckBlock():
             return f"check.{definition.name}"
         case Resource():
             return definition.address

@@ -1,4 +1,4 @@
-"""Putting a tree's definitions in the order in which they are evaluated, and telling what each is for."""
+"""Sorting a tree's definitions into the order of evaluation, and marking what each is needed for."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.module.call_tree import CallTree
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import CallSource, Local, Preconditions, Resource, expressions_of
-from varstack.engine.module.graph import CallResult, ChildVariable, Graph, Need, Node, Read, local_address
+from varstack.engine.module.graph import CallResult, ChildVariable, Graph, Need, Node, NodeRead, local_address
 from varstack.engine.module.ordering import components
 from varstack.engine.module.static_module import CallPath
 from varstack.engine.module.wiring import Vertex, Wiring
@@ -18,7 +18,10 @@ _MOST_NAMED_IN_CYCLE = 10
 
 
 def link(tree: CallTree, dialect: Dialect, chosen: Mapping[CallPath, str] | None) -> Graph:
-    """`chosen` is what the tree took for computed sources, or None if it follows no call at all."""
+    """Build the graph of a tree of modules.
+
+    `chosen` is what the tree took for computed sources, or None if it follows no call at all.
+    """
     wiring = Wiring(tree, dialect, with_sources=chosen is not None)
     ordered = _in_order(wiring.vertices)
     positions = {vertex: position for position, vertex in enumerate(ordered)}
@@ -33,7 +36,7 @@ def link(tree: CallTree, dialect: Dialect, chosen: Mapping[CallPath, str] | None
             vertex.definition,
             vertex.module,
             positions[vertex.call] if vertex.call else None,
-            tuple([Read(namespace, name, positions[each]) for namespace, name, each in vertex.reads]),
+            tuple([NodeRead(namespace, name, positions[source]) for namespace, name, source in vertex.reads]),
             tuple(readers[position]),
             needs.get(vertex, Need.PREVIEW),
             tuple(vertex.errors),
@@ -66,7 +69,10 @@ def link(tree: CallTree, dialect: Dialect, chosen: Mapping[CallPath, str] | None
 
 
 def _in_order(vertices: list[Vertex]) -> list[Vertex]:
-    """Those that have anything to evaluate or report. One with errors reads nothing from here on."""
+    """The vertices that have anything to evaluate or report, in order.
+
+    One with errors reads nothing from here on.
+    """
     ordered: list[Vertex] = []
     for component in components({vertex: vertex.after for vertex in vertices}):
         if len(component) > 1 or component[0] in component[0].after:
@@ -97,7 +103,9 @@ def _is_idle(vertex: Vertex) -> bool:
 
 def _cycle(component: list[Vertex]) -> Diagnostic:
     named = [vertex for vertex in component if not isinstance(vertex.definition, CallResult)]
-    addresses = list(dict.fromkeys(each.module.address(local_address(each.definition)) for each in named))
+    addresses = list(
+        dict.fromkeys(vertex.module.address(local_address(vertex.definition)) for vertex in named)
+    )
     names = addresses[:_MOST_NAMED_IN_CYCLE]
     if len(addresses) > len(names):
         names.append(f"{len(addresses) - len(names):,} more")
@@ -121,13 +129,13 @@ def _sources_of(vertex: Vertex) -> list[Vertex]:
 
 
 def _reached(start: list[Vertex]) -> set[Vertex]:
-    """These, and all that evaluating them needs."""
-    found, pending = set(start), list(start)
+    """These vertices, and all that evaluating them needs."""
+    reached, pending = set(start), list(start)
     while pending:
-        fresh = [each for each in _sources_of(pending.pop()) if each not in found]
-        found.update(fresh)
+        fresh = [vertex for vertex in _sources_of(pending.pop()) if vertex not in reached]
+        reached.update(fresh)
         pending += fresh
-    return found
+    return reached
 
 
 def _needs(ordered: list[Vertex]) -> dict[Vertex, Need]:
@@ -143,7 +151,7 @@ def _needs(ordered: list[Vertex]) -> dict[Vertex, Need]:
 
 
 def _is_rule(vertex: Vertex) -> bool:
-    """Whether it judges a value, or chooses the child that does."""
+    """Whether the vertex validates a value, or chooses the child that does."""
     match definition := vertex.definition:
         case ChildVariable(declaration=variable):
             refuses_null = variable.required and not variable.nullable

@@ -1,4 +1,4 @@
-"""Advice on what does not keep a module from loading."""
+"""Warnings about a module that still loads."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -78,11 +78,16 @@ _LINTS = (
 def lint(declarations: Iterable[Declaration]) -> list[Diagnostic]:
     return [
         Diagnostic(
-            rule.severity, rule.code, f"{each.name} {rule.finding}", rule.advice, each.name, range=each.range
+            rule.severity,
+            rule.code,
+            f"{declaration.name} {rule.finding}",
+            rule.advice,
+            declaration.name,
+            range=declaration.range,
         )
-        for each in declarations
+        for declaration in declarations
         for rule in _LINTS
-        if rule.applies(each)
+        if rule.applies(declaration)
     ]
 
 
@@ -90,8 +95,10 @@ def unknown_functions(modules: Iterable[StaticModule], dialect: Dialect) -> Iter
     """The first call of each function that the dialect lacks, which fails only once it is evaluated."""
     seen = set(functions_of(dialect))
     for module in modules:
-        suspects = (each.definition for each in module.folder.members.values() if each.functions - seen)
-        for call in (part for each in suspects for whole in expressions_of(each) for part in walk(whole)):
+        suspects = (member.definition for member in module.folder.members.values() if member.functions - seen)
+        for call in (
+            part for suspect in suspects for whole in expressions_of(suspect) for part in walk(whole)
+        ):
             if isinstance(call, Call) and (name := call.name.removeprefix("core::")) not in seen:
                 seen.add(name)
                 summary, where = f'there is no function named "{name}"', module.place(call.name_range)

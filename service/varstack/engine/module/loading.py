@@ -1,4 +1,4 @@
-"""A bundle's files to a module."""
+"""Loading a module from a bundle's files."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -73,7 +73,7 @@ def _relinker(
 
 
 def _errors_of(nodes: Iterable[Node]) -> list[Diagnostic]:
-    """Each once, though every member of a cycle has its error."""
+    """The nodes' errors, each once, though every member of a cycle has that cycle's."""
     return list(dict.fromkeys(error for node in nodes for error in node.errors))
 
 
@@ -83,7 +83,7 @@ def _place(diagnostic: Diagnostic) -> tuple[str, int, int]:
 
 
 def _reads_clock(called: frozenset[str], graph: Graph, files: Mapping[str, bytes]) -> bool:
-    """A template may call it, and so may a child that only the values choose."""
+    """Whether anything may call `plantimestamp()`, as a template or a computed child may."""
     if "plantimestamp" in called:
         return True
     unseen = bool(graph.sources) or any(name.startswith("template") for name in called)

@@ -7,7 +7,7 @@ from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.module.calls import OutputUse, output_use
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import Definition, Local, ModuleCall, Output, Resource, expressions_of
-from varstack.engine.module.drafts import Draft, references_of
+from varstack.engine.module.drafts import DraftDefinition, references_of
 from varstack.engine.module.files import Address
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.references import PROGRAM_NAMES, address_of, follow
@@ -38,47 +38,58 @@ class Member:
     awaited: tuple[str, ...]
 
 
-def find_members(drafts: Mapping[Address, Draft], reader: Reader) -> dict[Address, Member]:
+def find_members(drafts: Mapping[Address, DraftDefinition], reader: Reader) -> dict[Address, Member]:
     ephemeral = _may_be_ephemeral(drafts)
     return {address: _member(address, drafts, ephemeral, reader) for address in drafts}
 
 
 def _member(
-    address: Address, drafts: Mapping[Address, Draft], ephemeral: set[Address], reader: Reader
+    address: Address, drafts: Mapping[Address, DraftDefinition], ephemeral: set[Address], reader: Reader
 ) -> Member:
     draft = drafts[address]
     errors = list(draft.errors)
     after = _follow_all(draft, drafts, errors, reader)
     definition = _trim(draft.definition, ephemeral)
     evaluated = references_of(definition) if isinstance(definition, Resource) else draft.references
-    reads = dict.fromkeys(address_of(found) for found in evaluated if found.root in ("var", "local"))
+    reads = dict.fromkeys(
+        address_of(reference) for reference in evaluated if reference.root in ("var", "local")
+    )
     if isinstance(definition, Declaration):
         after.pop(address, None)
     if isinstance(definition, Output) and (guard := ("precondition", definition.name)) in drafts:
         after[guard] = reads[guard] = None
-    calls = (part for each in expressions_of(definition) for part in walk(each) if isinstance(part, Call))
+    calls = (
+        part
+        for expression in expressions_of(definition)
+        for part in walk(expression)
+        if isinstance(part, Call)
+    )
     return Member(
         definition,
         tuple(after),
-        tuple(each for each in reads if each in after),
+        tuple(read for read in reads if read in after),
         _output_uses(draft.references, drafts),
         _output_uses(evaluated, drafts),
         tuple(errors),
         frozenset(call.name.removeprefix("core::") for call in calls),
-        repeated=any(found.root in draft.bound for found in evaluated),
+        repeated=any(reference.root in draft.bound for reference in evaluated),
         reads_workspace=any(
-            found.root in PROGRAM_NAMES and found.names[1:2] == ("workspace",) for found in evaluated
+            reference.root in PROGRAM_NAMES and reference.names[1:2] == ("workspace",)
+            for reference in evaluated
         ),
         awaited=tuple(
-            found.names[1]
-            for found in draft.depends_on
-            if found.root == "module" and len(found.names) == 2 and not found.steps[1:]
+            reference.names[1]
+            for reference in draft.depends_on
+            if reference.root == "module" and len(reference.names) == 2 and not reference.steps[1:]
         ),
     )
 
 
 def _follow_all(
-    draft: Draft, drafts: Mapping[Address, Draft], errors: list[Diagnostic], reader: Reader
+    draft: DraftDefinition,
+    drafts: Mapping[Address, DraftDefinition],
+    errors: list[Diagnostic],
+    reader: Reader,
 ) -> dict[Address, None]:
     """What the definition depends on, in the order of its references."""
     targets = dict[Address, None]()
@@ -92,8 +103,14 @@ def _follow_all(
     return targets
 
 
-def _output_uses(found: Iterable[Reference], drafts: Mapping[Address, Draft]) -> tuple[OutputUse, ...]:
-    called = ((each, drafts.get(address_of(each))) for each in found if each.root == "module")
+def _output_uses(
+    references: Iterable[Reference], drafts: Mapping[Address, DraftDefinition]
+) -> tuple[OutputUse, ...]:
+    called = (
+        (reference, drafts.get(address_of(reference)))
+        for reference in references
+        if reference.root == "module"
+    )
     return tuple(
         output_use(reference, draft.definition)
         for reference, draft in called
@@ -101,7 +118,7 @@ def _output_uses(found: Iterable[Reference], drafts: Mapping[Address, Draft]) ->
     )
 
 
-def _may_be_ephemeral(drafts: Mapping[Address, Draft]) -> set[Address]:
+def _may_be_ephemeral(drafts: Mapping[Address, DraftDefinition]) -> set[Address]:
     """The variables that are, the calls, whose outputs may be, and the locals that any of them reach."""
     readers: dict[Address, list[Address]] = {}
     pending: list[Address] = []
@@ -114,11 +131,11 @@ def _may_be_ephemeral(drafts: Mapping[Address, Draft]) -> set[Address]:
             case Local():
                 for reference in draft.references:
                     readers.setdefault(address_of(reference), []).append(address)
-    found: set[Address] = set()
+    reached: set[Address] = set()
     while pending:
-        found.add(address := pending.pop())
+        reached.add(address := pending.pop())
         pending += readers.pop(address, ())
-    return found
+    return reached
 
 
 def is_ephemeral_source(reference: Reference) -> bool:
@@ -136,7 +153,9 @@ def _reads_ephemeral(expression: Expression, ephemeral: set[Address], *, through
 
 
 def _trim(definition: Definition, ephemeral: set[Address]) -> Definition:
-    """Without the arguments that no ephemeral value can reach, which are most of a real module's text."""
+    """The definition without the arguments that no ephemeral value can reach, which are most of a module's
+    text.
+    """
     if not isinstance(definition, Resource):
         return definition
     through_each = definition.for_each is not None and _reads_ephemeral(definition.for_each, ephemeral)

@@ -16,7 +16,9 @@ ChosenSources = frozenset[tuple[CallPath, str]]
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Module:
-    """Immutable, so threads may share it. `diagnostics` has its lints and warnings, never an error.
+    """A loaded root module.
+
+    Immutable, so threads may share it. `diagnostics` has its lints and warnings, never an error.
 
     `graph` has the children whose source is plain text. `relink` gives the one that has those of the
     chosen sources too, or for None the one without any child. `files` is the bundle if an expression

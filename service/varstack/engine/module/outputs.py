@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.module import shapes
-from varstack.engine.module.definitions import Check, Output, Preconditions
-from varstack.engine.module.drafts import Draft, read_depends_on, references_of
+from varstack.engine.module.definitions import CheckBlock, Output, Preconditions
+from varstack.engine.module.drafts import DraftDefinition, read_depends_on, references_of
 from varstack.engine.module.files import Address, refuse_in_override
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.rules import read_own_rules, read_rules
@@ -14,7 +14,7 @@ from varstack.engine.syntax.tree import Block, NullLiteral
 from varstack.engine.type_expressions import TypeReader
 
 
-def read_output(blocks: list[Block], reader: Reader) -> dict[Address, Draft]:
+def read_output(blocks: list[Block], reader: Reader) -> dict[Address, DraftDefinition]:
     """The output, after its preconditions if it has any."""
     original = blocks[0]
     name, where = original.labels[0], original.header_range
@@ -23,10 +23,10 @@ def read_output(blocks: list[Block], reader: Reader) -> dict[Address, Draft]:
         reader.refuse(
             DiagnosticCode.MISSING_ARGUMENT, '"value" is required in the output block', "Add it.", where
         )
-    drafts: dict[Address, Draft] = {}
+    drafts: dict[Address, DraftDefinition] = {}
     if rules := read_own_rules(blocks, shapes.OUTPUT, reader):
         preconditions = Preconditions(name, rules, where)
-        drafts["precondition", name] = Draft(preconditions, references_of(preconditions))
+        drafts["precondition", name] = DraftDefinition(preconditions, references_of(preconditions))
     output = Output(name, NullLiteral(where), where, deprecated=read_deprecation(blocks, reader))
     for block in blocks:
         output = _with_arguments(output, block, reader)
@@ -34,7 +34,7 @@ def read_output(blocks: list[Block], reader: Reader) -> dict[Address, Draft]:
         if read_depends_on(block.body, reader):
             refuse_in_override("depends_on", block.body.attributes["depends_on"].range, reader)
     depends_on = read_depends_on(original.body, reader)
-    return drafts | {("output", name): Draft(output, references_of(output), depends_on=depends_on)}
+    return drafts | {("output", name): DraftDefinition(output, references_of(output), depends_on=depends_on)}
 
 
 def _with_arguments(output: Output, block: Block, reader: Reader) -> Output:
@@ -52,13 +52,13 @@ def _with_arguments(output: Output, block: Block, reader: Reader) -> Output:
     return output
 
 
-def read_check(block: Block, reader: Reader) -> tuple[Draft, Block | None]:
+def read_check(block: Block, reader: Reader) -> tuple[DraftDefinition, Block | None]:
     """The check, and the data source that it declares for itself."""
     name, where = block.labels[0], block.header_range
     reader.check_name(name, block.label_ranges[0])
     inner = reader.fit(block.body, shapes.CHECK, "in the check block")
-    assertions = [each for each in inner if each.type == "assert"]
-    sources = [each for each in inner if each.type == "data"]
+    assertions = [block for block in inner if block.type == "assert"]
+    sources = [block for block in inner if block.type == "data"]
     if not assertions:
         reader.refuse(
             DiagnosticCode.INVALID_BLOCK, f'the check "{name}" has no assert block', "Add one.", where
@@ -68,5 +68,5 @@ def read_check(block: Block, reader: Reader) -> tuple[Draft, Block | None]:
         reader.refuse(
             DiagnosticCode.INVALID_BLOCK, summary, "Split it into several checks.", extra.header_range
         )
-    check = Check(name, read_rules(assertions, shapes.CHECK, reader), where)
-    return Draft(check, references_of(check)), sources[0] if sources else None
+    check = CheckBlock(name, read_rules(assertions, shapes.CHECK, reader), where)
+    return DraftDefinition(check, references_of(check)), sources[0] if sources else None

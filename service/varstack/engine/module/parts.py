@@ -23,7 +23,7 @@ class Part:
 
 
 def part_reached_by(module: Module, names: Iterable[str]) -> Part | None:
-    """None where no part can be judged alone.
+    """The part that these variables reach, or None if no part can be validated alone.
 
     That is where values choose the children, or where a fault anywhere has the rules that read an
     ephemeral variable's default deferred.
@@ -32,14 +32,16 @@ def part_reached_by(module: Module, names: Iterable[str]) -> Part | None:
     nodes = graph.nodes
 
     def readers(node: Node) -> list[int]:
-        return [each for each in node.readers if nodes[each].need is not Need.PREVIEW]
+        return [reader for reader in node.readers if nodes[reader].need is not Need.PREVIEW]
 
     def reads(node: Node) -> list[int]:
         return [*(read.position for read in node.reads), *(() if node.call is None else (node.call,))]
 
     if graph.sources or any(
-        each.ephemeral and each.default and (each.validations or readers(nodes[graph.positions[name]]))
-        for name, each in module.variables.items()
+        declaration.ephemeral
+        and declaration.default
+        and (declaration.validations or readers(nodes[graph.positions[name]]))
+        for name, declaration in module.variables.items()
     ):
         return None
     reached = _closure(nodes, [graph.positions[name] for name in names], readers)
@@ -49,10 +51,10 @@ def part_reached_by(module: Module, names: Iterable[str]) -> Part | None:
 
 
 def _closure(nodes: tuple[Node, ...], start: Iterable[int], step: Callable[[Node], list[int]]) -> set[int]:
-    found = set(start)
-    pending = list(found)
+    reached = set(start)
+    pending = list(reached)
     while pending:
-        fresh = set(step(nodes[pending.pop()])) - found
-        found |= fresh
+        fresh = set(step(nodes[pending.pop()])) - reached
+        reached |= fresh
         pending += fresh
-    return found
+    return reached

@@ -26,7 +26,7 @@ _MOST_SUGGESTIONS = 50
 
 
 class Reader:
-    """One load's errors, budget and texts. A method that gives None has recorded why."""
+    """Holds one load's errors, budget and texts. A method that gives None has recorded why."""
 
     def __init__(self, limits: Limits, dialect: Dialect = Dialect.TERRAFORM) -> None:
         self.dialect = dialect
@@ -77,10 +77,10 @@ class Reader:
 
     def _refuse_terraforms_own(self, body: Body, shape: Shape) -> None:
         used = [
-            (each.name, each.name_range, DiagnosticCode.UNEXPECTED_ARGUMENT)
-            for each in body.attributes.values()
+            (attribute.name, attribute.name_range, DiagnosticCode.UNEXPECTED_ARGUMENT)
+            for attribute in body.attributes.values()
         ]
-        used += [(each.type, each.header_range, DiagnosticCode.UNEXPECTED_BLOCK) for each in body.blocks]
+        used += [(block.type, block.header_range, DiagnosticCode.UNEXPECTED_BLOCK) for block in body.blocks]
         for name, where, code in used:
             if name in shape.terraforms_own:
                 detail = "Remove it, or give terraform as the module's dialect."

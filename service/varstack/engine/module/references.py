@@ -7,7 +7,7 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.module.declarations import MARKS
 from varstack.engine.module.definitions import Resource
-from varstack.engine.module.drafts import Draft
+from varstack.engine.module.drafts import DraftDefinition
 from varstack.engine.module.files import Address, spell
 from varstack.engine.module.reader import Reader
 from varstack.engine.syntax.tree import GetAttribute
@@ -39,7 +39,7 @@ _BUILT_IN = {"path": _ROOT_PATHS, **dict.fromkeys(PROGRAM_NAMES, _ANY_WORKSPACE)
 
 
 def terraform_object(workspace: str | None) -> Value:
-    """As it is while a plan is made."""
+    """The `terraform` object, as it is while a plan is made."""
     return _ANY_WORKSPACE if workspace is None else _with(_ANY_WORKSPACE, "workspace", workspace)
 
 
@@ -66,7 +66,7 @@ def address_of(reference: Reference) -> Address:
 
 
 def follow(
-    reference: Reference, origin: Draft, drafts: Mapping[Address, Draft], reader: Reader
+    reference: Reference, origin: DraftDefinition, drafts: Mapping[Address, DraftDefinition], reader: Reader
 ) -> Address | None:
     """The address of the definition that is meant, or None for a built-in name. Raises DiagnosticError."""
     root = reference.root

@@ -9,8 +9,8 @@ from dataclasses import replace
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.module import shapes
-from varstack.engine.module.definitions import Argument, Resource
-from varstack.engine.module.drafts import Draft, read_depends_on, references_of
+from varstack.engine.module.definitions import Resource, SavedArgument
+from varstack.engine.module.drafts import DraftDefinition, read_depends_on, references_of
 from varstack.engine.module.files import Address, spell
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.rules import read_rules
@@ -39,7 +39,8 @@ def read_repetition(
             summary, where = f"{spell(address)} has both count and for_each", own["for_each"].expression.range
             reader.refuse(DiagnosticCode.INVALID_ARGUMENT, summary, "Keep one of the two.", where)
     count, for_each = (
-        found.expression if found else None for found in map(attributes.get, ("count", "for_each"))
+        attribute.expression if attribute else None
+        for attribute in map(attributes.get, ("count", "for_each"))
     )
     # Where an override brings the other of the two, Terraform goes by the count.
     return count, None if count else for_each
@@ -49,16 +50,18 @@ def bound_by(count: tree.Expression | None, for_each: tree.Expression | None) ->
     return frozenset(["count"] if count else ["each"] if for_each else [])
 
 
-def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) -> Draft:
+def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) -> DraftDefinition:
     kind, body = blocks[0].type, merge_overrides(blocks)
     count, for_each = read_repetition(address, blocks, reader)
     resource = Resource(spell(address), blocks[0].header_range, count, for_each)
     depends_on = read_depends_on(body, reader)
     if kind == "action":
-        return Draft(resource, references_of(resource), depends_on=depends_on)
+        return DraftDefinition(resource, references_of(resource), depends_on=depends_on)
 
     lifecycles = [block for block in blocks[0].body.blocks if block.type == "lifecycle"]
-    conditions = [each for block in lifecycles for each in reader.fit(block.body, shapes.LIFECYCLE, "")]
+    conditions = [
+        condition for block in lifecycles for condition in reader.fit(block.body, shapes.LIFECYCLE, "")
+    ]
     preconditions = [block for block in conditions if block.type == "precondition"]
     resource = replace(resource, preconditions=read_rules(preconditions, shapes.LIFECYCLE, reader))
     if reader.dialect is Dialect.OPENTOFU and not (count or for_each):
@@ -68,12 +71,12 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
         enabled = next(filter(None, switches), None)
         resource = replace(resource, enabled=as_template(enabled.expression, reader) if enabled else None)
     arguments = list(_arguments(_without_meta(body), "", frozenset(), reader))
-    found = (
+    references = (
         *references_of(resource),
-        *(each for one in arguments for each in _free(one)),
+        *(reference for one in arguments for reference in _free(one)),
         *_read_at_apply(body, conditions, reader),
     )
-    unsure = frozenset(each.range for one in arguments if _is_generated(one) for each in _free(one))
+    unsure = frozenset(reference.range for one in arguments if _is_generated(one) for reference in _free(one))
     if kind in _SAVING_KINDS:
         saved = (
             argument
@@ -81,27 +84,33 @@ def read_resource(address: Address, blocks: list[tree.Block], reader: Reader) ->
             if not any(is_write_only(resource.address, name) for name in argument.name.split("."))
         )
         resource = replace(resource, arguments=tuple(saved))
-    return Draft(resource, found, bound_by(count, for_each), depends_on=depends_on, unsure=unsure)
+    return DraftDefinition(
+        resource, references, bound_by(count, for_each), depends_on=depends_on, unsure=unsure
+    )
 
 
-def _is_generated(argument: Argument) -> bool:
+def _is_generated(argument: SavedArgument) -> bool:
     """Whether a `dynamic` block holds it. In JSON, such a block looks like an argument."""
     return bool(argument.iterators) or argument.name == "dynamic"
 
 
 def _read_at_apply(body: tree.Body, conditions: list[tree.Block], reader: Reader) -> Iterator[Reference]:
     """The variables and locals of postconditions and provisioners, which may read their own resource too."""
-    found = [
-        each
+    free = [
+        reference
         for block in conditions
         if block.type == "postcondition"
         for attribute in block.body.attributes.values()
-        for each in references(attribute.expression)
+        for reference in references(attribute.expression)
     ]
     for block in body.blocks:
         if block.type in _UNSAVED_BLOCKS:
-            found += [each for one in _arguments(block.body, "", frozenset(), reader) for each in _free(one)]
-    return (each for each in found if each.root in ("var", "local"))
+            free += [
+                reference
+                for one in _arguments(block.body, "", frozenset(), reader)
+                for reference in _free(one)
+            ]
+    return (reference for reference in free if reference.root in ("var", "local"))
 
 
 def merge_overrides(blocks: list[tree.Block]) -> tree.Body:
@@ -111,11 +120,11 @@ def merge_overrides(blocks: list[tree.Block]) -> tree.Body:
     for block in blocks:
         attributes |= block.body.attributes
         own: dict[str, list[tree.Block]] = {}
-        for each in block.body.blocks:
-            own.setdefault(_generated_type(each), []).append(each)
+        for inner_block in block.body.blocks:
+            own.setdefault(_generated_type(inner_block), []).append(inner_block)
         inner |= own
     return tree.Body(
-        attributes, tuple(each for group in inner.values() for each in group), blocks[0].body.range
+        attributes, tuple(block for group in inner.values() for block in group), blocks[0].body.range
     )
 
 
@@ -124,15 +133,21 @@ def _generated_type(block: tree.Block) -> str:
 
 
 def _without_meta(body: tree.Body) -> tree.Body:
-    attributes = {name: each for name, each in body.attributes.items() if name not in _META_ARGUMENTS}
-    blocks = (each for each in body.blocks if each.type != "lifecycle" and each.type not in _UNSAVED_BLOCKS)
+    attributes = {
+        name: attribute for name, attribute in body.attributes.items() if name not in _META_ARGUMENTS
+    }
+    blocks = (
+        block for block in body.blocks if block.type != "lifecycle" and block.type not in _UNSAVED_BLOCKS
+    )
     return tree.Body(attributes, tuple(blocks), body.range)
 
 
-def _arguments(body: tree.Body, prefix: str, iterators: frozenset[str], reader: Reader) -> Iterator[Argument]:
+def _arguments(
+    body: tree.Body, prefix: str, iterators: frozenset[str], reader: Reader
+) -> Iterator[SavedArgument]:
     for name, attribute in body.attributes.items():
         if expression := as_template(attribute.expression, reader):
-            yield Argument(prefix + name, expression, iterators)
+            yield SavedArgument(prefix + name, expression, iterators)
     for block in body.blocks:
         name = _generated_type(block)
         if block.type != "dynamic":
@@ -140,7 +155,7 @@ def _arguments(body: tree.Body, prefix: str, iterators: frozenset[str], reader: 
             continue
         attributes = block.body.attributes
         if "for_each" in attributes:
-            yield Argument(prefix + name, attributes["for_each"].expression, iterators, repeats=True)
+            yield SavedArgument(prefix + name, attributes["for_each"].expression, iterators, repeats=True)
         named = attributes["iterator"].expression if "iterator" in attributes else None
         inside = iterators | {named.name if isinstance(named, tree.Variable) else name}
         for content in block.body.blocks:
@@ -148,12 +163,17 @@ def _arguments(body: tree.Body, prefix: str, iterators: frozenset[str], reader: 
 
 
 def as_template(expression: tree.Expression, reader: Reader) -> tree.Expression | None:
-    """In JSON a nested block looks like an object, so what is no template may be a comment inside one."""
+    """The expression as a template, or None.
+
+    In JSON a nested block looks like an object, so what is no template may be a comment inside one.
+    """
     return reader.template(expression) if expression.range.file.endswith(".json") else expression
 
 
-def _free(argument: Argument) -> Iterator[Reference]:
-    found = (each for each in references(argument.expression) if each.root not in argument.iterators)
+def _free(argument: SavedArgument) -> Iterator[Reference]:
+    free = (
+        reference for reference in references(argument.expression) if reference.root not in argument.iterators
+    )
     # In JSON, any other root may be the iterator of a dynamic block that looks like an object.
     in_json = argument.expression.range.file.endswith(".json")
-    return (each for each in found if each.root in ("var", "local")) if in_json else found
+    return (reference for reference in free if reference.root in ("var", "local")) if in_json else free

@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from varstack.engine.diagnostics import Range
-from varstack.engine.module.declarations import Declaration, Rule
+from varstack.engine.module.declarations import Declaration, ValidationRule
 from varstack.engine.module.definitions import rules_of
 from varstack.engine.module.graph import Graph, Node
 from varstack.engine.syntax.walking import references
 
 
 class RootInputs:
-    """For one graph. Inside, a set of variables is a number with a bit for each."""
+    """Finds the root variables that feed each node of one graph. A set of variables is kept as a bit mask."""
 
     def __init__(self, graph: Graph) -> None:
         self._nodes = nodes = graph.nodes
@@ -20,19 +20,19 @@ class RootInputs:
         # Those that a node's value is made of, and those that decide which instances its module has.
         self._values = [0] * len(nodes)
         self._instances = [0] * len(nodes)
-        self._feeding: dict[tuple[int, Rule | None], tuple[str, ...]] = {}
+        self._feeding: dict[tuple[int, ValidationRule | None], tuple[str, ...]] = {}
         for position, node in enumerate(nodes):
             if node.call is not None:
                 self._instances[position] = self._values[node.call] | self._instances[node.call]
             self._values[position] = self._bits.get(position) or self._made_of(node)
 
     def feeding(self, position: int, where: Range | None) -> tuple[str, ...]:
-        """Those whose values reach the node, or just its rule at `where`, by name.
+        """The names of the variables whose values reach the node, or just its rule at `where`.
 
         If there are none, those that bring its module about.
         """
         node = self._nodes[position]
-        rule = next((each for each in rules_of(node.definition) if where and _holds(each, where)), None)
+        rule = next((rule for rule in rules_of(node.definition) if where and _holds(rule, where)), None)
         if (names := self._feeding.get((position, rule))) is None:
             read = self._read_by(position, rule) if rule else self._values[position]
             names = self._feeding[position, rule] = tuple(
@@ -50,8 +50,8 @@ class RootInputs:
                 made |= self._values[position]
         return made
 
-    def _read_by(self, position: int, rule: Rule) -> int:
-        named = {found.names[:2] for found in references(rule.condition)}
+    def _read_by(self, position: int, rule: ValidationRule) -> int:
+        named = {reference.names[:2] for reference in references(rule.condition)}
         read = self._bits.get(position, 0)
         for namespace, name, earlier in self._nodes[position].reads:
             if (namespace, name) in named:
@@ -69,13 +69,13 @@ _KNOWN: WeakKeyDictionary[Graph, RootInputs] = WeakKeyDictionary()
 
 
 def root_inputs(graph: Graph) -> RootInputs:
-    """Worked out when first asked for, and kept as long as the graph is."""
+    """The graph's RootInputs, which are worked out on first use and kept as long as the graph is."""
     return _KNOWN.get(graph) or _KNOWN.setdefault(graph, RootInputs(graph))
 
 
-def _holds(rule: Rule, where: Range) -> bool:
+def _holds(rule: ValidationRule, where: Range) -> bool:
     place = (where.line, where.column)
     return any(
         span.file == where.file and (span.line, span.column) <= place <= (span.end_line, span.end_column)
-        for span in (each.range for each in rule.expressions)
+        for span in (expression.range for expression in rule.expressions)
     )

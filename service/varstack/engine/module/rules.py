@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from varstack.engine.codes import DiagnosticCode
-from varstack.engine.module.declarations import Rule
+from varstack.engine.module.declarations import ValidationRule
 from varstack.engine.module.files import refuse_in_override
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.shapes import Shape
@@ -13,12 +13,12 @@ from varstack.engine.syntax.walking import references
 from varstack.engine.values.value import string
 
 
-def read_rules(blocks: Iterable[Block], parent: Shape, reader: Reader) -> tuple[Rule, ...]:
+def read_rules(blocks: Iterable[Block], parent: Shape, reader: Reader) -> tuple[ValidationRule, ...]:
     """The rules of those blocks that are whole."""
     return tuple(filter(None, (_read_rule(block, parent.blocks[block.type], reader) for block in blocks)))
 
 
-def read_own_rules(blocks: list[Block], shape: Shape, reader: Reader) -> tuple[Rule, ...]:
+def read_own_rules(blocks: list[Block], shape: Shape, reader: Reader) -> tuple[ValidationRule, ...]:
     """Check a block and its overrides against their shape, and give the rules: an override may have none."""
     original, *overrides = (reader.fit(block.body, shape, f"in the {block.type} block") for block in blocks)
     for inner in overrides:
@@ -27,7 +27,7 @@ def read_own_rules(blocks: list[Block], shape: Shape, reader: Reader) -> tuple[R
     return read_rules(original, shape, reader)
 
 
-def _read_rule(block: Block, shape: Shape, reader: Reader) -> Rule | None:
+def _read_rule(block: Block, shape: Shape, reader: Reader) -> ValidationRule | None:
     reader.fit(block.body, shape, f"in the {block.type} block")
     attributes = block.body.attributes
     if not all(name in attributes for name in shape.required):
@@ -46,4 +46,4 @@ def _read_rule(block: Block, shape: Shape, reader: Reader) -> Rule | None:
         message = reader.template(message) or message
     name, *others = {reference.names[:2] for part in (condition, message) for reference in references(part)}
     only_variable = name[1] if not others and len(name) == 2 and name[0] == "var" else None
-    return Rule(condition, message, *texts, block.header_range, literal, only_variable)
+    return ValidationRule(condition, message, *texts, block.header_range, literal, only_variable)

@@ -10,7 +10,10 @@ LITERAL, TEMPLATE, EXPRESSION = Reading.LITERAL, Reading.TEMPLATE, Reading.EXPRE
 
 @dataclass(frozen=True, slots=True)
 class Shape:
-    """`arguments` also says how JSON's strings are read in each. An `open` block may hold anything."""
+    """What a kind of block may hold.
+
+    `arguments` also says how JSON's strings are read in each. An `open` block may hold anything.
+    """
 
     labels: int = 0
     arguments: Mapping[str, Reading] = field(default_factory=dict)

@@ -13,7 +13,10 @@ CallPath = tuple[str, ...]
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class StaticModule:
-    """`location` is its folder, as `path.module` gives it. The root has no `parent` and no `call`."""
+    """A module in the tree of calls.
+
+    `location` is its folder, as `path.module` gives it. The root has no `parent` and no `call`.
+    """
 
     folder: Folder
     location: str = "."
@@ -22,11 +25,11 @@ class StaticModule:
     call: ModuleCall | None = None
 
     def address(self, *inside: str) -> str:
-        """Such as `module.a.module.b.var.x`."""
+        """An address from the root, such as `module.a.module.b.var.x`."""
         return ".".join([*(f"module.{name}" for name in self.path), *inside])
 
     def place(self, where: Range) -> Range:
-        """With its file named from the root's folder."""
+        """The range, with its file named from the root's folder."""
         if self.location == "." or where.file not in self.folder.files:
             return where
         return replace(where, file=posixpath.join(self.location, where.file))

@@ -7,7 +7,7 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Range, Severity, Source, SourceKind
 from varstack.engine.module import shapes
 from varstack.engine.module.constants import find_unservable
-from varstack.engine.module.declarations import MARKS, Declaration, Rule
+from varstack.engine.module.declarations import MARKS, Declaration, ValidationRule
 from varstack.engine.module.reader import Reader
 from varstack.engine.module.rules import read_own_rules
 from varstack.engine.syntax.tree import Block
@@ -42,8 +42,8 @@ def read_variable(blocks: list[Block], reader: Reader) -> Declaration:
         validations = read_own_rules(blocks, shapes.VARIABLE, reader)
         _check_validations(name, validations, reader)
         written = [_read_flags(block, reader) for block in blocks]
-        flags = _FLAGS | {flag: truth for each in written for flag, truth in each.items()}
-        conceal = any(each.get("sensitive") or each.get("ephemeral") for each in written)
+        flags = _FLAGS | {flag: truth for block_flags in written for flag, truth in block_flags.items()}
+        conceal = any(block_flags.get("sensitive") or block_flags.get("ephemeral") for block_flags in written)
         typing = _read_typing(blocks, written, reader, conceal)
         defaults = _final_defaults(typing, reader)
         descriptions = [
@@ -51,7 +51,9 @@ def read_variable(blocks: list[Block], reader: Reader) -> Declaration:
         ]
         deprecated = read_deprecation(blocks, reader)
     marks, where = MARKS[flags["sensitive"], flags["ephemeral"]], typing.default_range
-    default, default_for_null = (each and each.deeply_unmarked().with_marks(marks) for each in defaults)
+    default, default_for_null = (
+        default and default.deeply_unmarked().with_marks(marks) for default in defaults
+    )
     constraint = typing.constraint or Constraint()
     return Declaration(
         name,
@@ -74,7 +76,10 @@ def read_variable(blocks: list[Block], reader: Reader) -> Declaration:
 
 
 def read_deprecation(blocks: list[Block], reader: Reader) -> str | None:
-    """Terraform reads one in an override, and then ignores it. OpenTofu takes it, but no empty one."""
+    """The variable's `deprecated` message.
+
+    Terraform reads one in an override, and then ignores it. OpenTofu takes it, but no empty one.
+    """
     written = [reader.text(block.body, "deprecated") for block in blocks]
     if reader.dialect is Dialect.TERRAFORM:
         return written[0]
@@ -94,7 +99,7 @@ def _check_name(name: str, where: Range, reader: Reader) -> None:
         )
 
 
-def _check_validations(name: str, validations: tuple[Rule, ...], reader: Reader) -> None:
+def _check_validations(name: str, validations: tuple[ValidationRule, ...], reader: Reader) -> None:
     for rule in validations:
         if not any(reference.names[:2] == ("var", name) for reference in references(rule.condition)):
             detail = "Make it read that variable, or move the rule to the variable that it checks."
@@ -121,7 +126,10 @@ def _read_flags(block: Block, reader: Reader) -> dict[str, bool]:
 def _read_typing(
     blocks: list[Block], written: list[dict[str, bool]], reader: Reader, conceal: bool
 ) -> _Typing:
-    """Terraform checks the default after each block, so a later override cannot mend an earlier fault."""
+    """Read the type and the default.
+
+    Terraform checks the default after each block, so a later override cannot mend an earlier fault.
+    """
     typing, nullable = _Typing(), True
     for block, flags in zip(blocks, written, strict=True):
         own = _read_own_typing(block, reader, conceal)
@@ -161,7 +169,7 @@ def _override(base: _Typing, override: _Typing, reader: Reader) -> _Typing:
 
 
 def _conform(typing: _Typing, reader: Reader, *, fill: bool) -> _Typing:
-    """With the default converted, after filling in optional attributes if `fill` says so."""
+    """The typing with its default converted, after filling in optional attributes if `fill` says so."""
     default, constraint = typing.default, typing.constraint
     if default is None or constraint is None:
         return typing

@@ -30,7 +30,9 @@ class Vertex:
 
 
 class Wiring:
-    """`vertices` are the root's first, in the order written. `calls` has the one that calls each child.
+    """Builds the vertices of a tree.
+
+    The root's come first, in the order written, and `calls` has each child's call.
 
     Each variable and output of a child is a vertex of its own, as in Terraform, so two modules may feed
     each other.
@@ -56,7 +58,7 @@ class Wiring:
 
     def _add_module(self, module: StaticModule) -> None:
         folder, children = module.folder, self._children[module]
-        found = self._by_address[module] = {}
+        vertices = self._by_address[module] = {}
         may_be_ephemeral = folder.has_ephemeral_source or any(
             output.ephemeral for child in children.values() for output in child.folder.outputs.values()
         )
@@ -67,12 +69,12 @@ class Wiring:
                 case CallSource() if not self._with_sources:
                     continue
                 case Declaration() if module.parent:
-                    found[address] = self._add_variable(definition, module, module.parent, member)
+                    vertices[address] = self._add_variable(definition, module, module.parent, member)
                     continue
                 case Resource() if definition.arguments and not may_be_ephemeral:
                     definition = replace(definition, arguments=())
-            found[address] = self._add(definition, module, member)
-        self.calls |= {child: found["module", name] for name, child in children.items()}
+            vertices[address] = self._add(definition, module, member)
+        self.calls |= {child: vertices["module", name] for name, child in children.items()}
 
     def _add_variable(
         self, declaration: Declaration, module: StaticModule, parent: StaticModule, member: Member
@@ -94,10 +96,10 @@ class Wiring:
         module = vertex.module
         if isinstance(vertex.definition, ChildVariable) and module.parent:
             module = module.parent
-        found, children = self._by_address[module], self._children[module]
+        vertices, children = self._by_address[module], self._children[module]
         vertex.errors += map(module.placed, self._errors(vertex.definition, member, module))
-        vertex.after += [found[address] for address in member.after]
-        vertex.reads += [(kind, name, found[kind, name]) for kind, name in member.reads]
+        vertex.after += [vertices[address] for address in member.after]
+        vertex.reads += [(kind, name, vertices[kind, name]) for kind, name in member.reads]
         for name in member.awaited:
             vertex.after += self._by_address[children[name]].values() if name in children else ()
         if not member.outputs_named:
@@ -117,19 +119,25 @@ class Wiring:
         return errors
 
     def _result(self, parent: StaticModule, name: str, taken: frozenset[str | None]) -> Vertex:
-        """With None among them, all outputs are `taken`."""
+        """The vertex for `module.NAME` with the outputs that are `taken`. None among them means all."""
         child = self._children[parent][name]
         if vertex := self._results.get((child, taken)):
             return vertex
         call, outputs = parent.folder.calls[name], child.folder.outputs
-        read = list(outputs) if None in taken else [each for each in taken if each and each in outputs]
+        read = (
+            list(outputs)
+            if None in taken
+            else [output_name for output_name in taken if output_name and output_name in outputs]
+        )
         # Beside a name that the child lacks, the others stand as unknown, so that the error can suggest one.
         shown = read if len(read) == len(taken) and None not in taken else outputs
-        result = CallResult(call, child, tuple(outputs[each] for each in sorted(shown)), call.range)
+        result = CallResult(
+            call, child, tuple(outputs[output_name] for output_name in sorted(shown)), call.range
+        )
         vertex = self._results[child, taken] = self._add(result, parent, None)
         self._read(vertex, "call", name, self.calls[child])
-        for each in sorted(read):
-            self._read(vertex, "output", each, self._by_address[child]["output", each])
+        for read_name in sorted(read):
+            self._read(vertex, "output", read_name, self._by_address[child]["output", read_name])
         return vertex
 
     def _read(self, vertex: Vertex, namespace: str, name: str, target: Vertex) -> None:

@@ -1,4 +1,4 @@
-"""Telling a child's diagnostics from the root: in which instance, from which variables, from which sets."""
+"""Adding to a child module's diagnostics the instance, the root variables and the sets that they concern."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -17,34 +17,37 @@ _MORE = f"More instances have problems here: only the first {_MOST_INSTANCES} ar
 
 
 def addressed_findings(graph: Graph, position: int, column: Column) -> list[Diagnostic]:
-    """Those of each instance. What is deferred is told once, for the first instance that defers it."""
+    """The diagnostics of each instance.
+
+    What is deferred is reported once, for the first instance that defers it.
+    """
     findings: list[Diagnostic] = []
     deferred: set[Diagnostic] = set()
     failing = 0
     for instance, cell in column.items():
-        fresh = [each for each in cell.found if each not in deferred]
-        deferred.update(each for each in fresh if each.code is DiagnosticCode.DEFERRED)
+        fresh = [diagnostic for diagnostic in cell.diagnostics if diagnostic not in deferred]
+        deferred.update(diagnostic for diagnostic in fresh if diagnostic.code is DiagnosticCode.DEFERRED)
         failing += bool(fresh)
         if failing > _MOST_INSTANCES:
             findings[-1] = replace(findings[-1], detail=f"{findings[-1].detail} {_MORE}".strip())
             break
-        findings += [_addressed(each, graph, position, instance) for each in fresh]
+        findings += [_addressed(diagnostic, graph, position, instance) for diagnostic in fresh]
     return findings
 
 
-def _addressed(found: Diagnostic, graph: Graph, position: int, instance: Instance) -> Diagnostic:
+def _addressed(diagnostic: Diagnostic, graph: Graph, position: int, instance: Instance) -> Diagnostic:
     node = graph.nodes[position]
     own, module = local_address(node.definition), ".".join(_steps(node.module, instance))
-    prefix, summary = f"{module}." if module else "", found.summary
+    prefix, summary = f"{module}." if module else "", diagnostic.summary
     if module:
         summary = prefix + summary if summary.startswith(own) else f"in {module}: {summary}"
-    inputs, declared = root_inputs(graph).feeding(position, found.range), found.declaration
+    inputs, declared = root_inputs(graph).feeding(position, diagnostic.range), diagnostic.declaration
     return replace(
-        found,
+        diagnostic,
         summary=summary,
         variable=inputs[0] if len(inputs) == 1 else None,
-        path=found.path and prefix + found.path,
-        range=found.range and node.written_in.place(found.range),
+        path=diagnostic.path and prefix + diagnostic.path,
+        range=diagnostic.range and node.written_in.place(diagnostic.range),
         declaration=declared and replace(declared, range=node.module.place(declared.range)),
         address=prefix + own,
         inputs=inputs,
@@ -61,18 +64,22 @@ def _steps(module: StaticModule, instance: Instance) -> Iterator[str]:
             yield f"module.{name}[{quote(key) if isinstance(key, str) else key}]"
 
 
-def with_sources(found: Iterable[Diagnostic], variables: Mapping[str, ResolvedVariable]) -> list[Diagnostic]:
+def with_sources(
+    diagnostics: Iterable[Diagnostic], variables: Mapping[str, ResolvedVariable]
+) -> list[Diagnostic]:
     """Each error and warning with the sources of its inputs. If just one is no default, that is its source.
 
     This comes last, since an equal value from another source leaves a child as it was.
     """
     return [
-        _with_sources(each, variables) if each.inputs and each.severity is not Severity.INFO else each
-        for each in found
+        _with_sources(diagnostic, variables)
+        if diagnostic.inputs and diagnostic.severity is not Severity.INFO
+        else diagnostic
+        for diagnostic in diagnostics
     ]
 
 
-def _with_sources(found: Diagnostic, variables: Mapping[str, ResolvedVariable]) -> Diagnostic:
-    sources = tuple((name, source) for name in found.inputs if (source := variables[name].source))
+def _with_sources(diagnostic: Diagnostic, variables: Mapping[str, ResolvedVariable]) -> Diagnostic:
+    sources = tuple((name, source) for name in diagnostic.inputs if (source := variables[name].source))
     given = [source for _, source in sources if source.kind is not SourceKind.DEFAULT or len(sources) == 1]
-    return replace(found, source=given[0] if len(given) == 1 else None, input_sources=sources)
+    return replace(diagnostic, source=given[0] if len(given) == 1 else None, input_sources=sources)

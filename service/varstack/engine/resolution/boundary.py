@@ -9,7 +9,7 @@ from varstack.engine.evaluation.scope import Scope
 from varstack.engine.module.declarations import MARKS, declared_as
 from varstack.engine.module.definitions import Output
 from varstack.engine.module.graph import CallResult, ChildVariable
-from varstack.engine.resolution.refusals import ephemeral_refusal, refusal
+from varstack.engine.resolution.flow_errors import ephemeral_flow_error, flow_error
 from varstack.engine.resolution.repetition import Key
 from varstack.engine.values.conversion import ConversionError, convert, convert_and_report
 from varstack.engine.values.defaults import apply_defaults
@@ -19,8 +19,8 @@ from varstack.engine.values.types import ListType, MapType
 from varstack.engine.values.value import NULL, UNKNOWN, Value, list_of, map_of, object_of, tuple_of, unknown
 
 
-def evaluate_argument(variable: ChildVariable, scope: Scope, found: list[Diagnostic]) -> Value:
-    """The child's variable, from the parent's scope. Warnings go to `found`. Raises DiagnosticError."""
+def evaluate_argument(variable: ChildVariable, scope: Scope, diagnostics: list[Diagnostic]) -> Value:
+    """The child's variable, from the parent's scope. Warnings go to `diagnostics`. Raises DiagnosticError."""
     declaration, where = variable.declaration, variable.range
     if variable.argument is None:
         return declaration.default or declaration.unknown()
@@ -32,7 +32,7 @@ def evaluate_argument(variable: ChildVariable, scope: Scope, found: list[Diagnos
     if declaration.deprecated is not None and (declaration.null_is_deprecated or not given.is_null):
         summary = f"{subject} is deprecated, but is given a value"
         code, detail = DiagnosticCode.DEPRECATED, declaration.deprecated
-        found.append(Diagnostic(Severity.WARNING, code, summary, detail, range=where))
+        diagnostics.append(Diagnostic(Severity.WARNING, code, summary, detail, range=where))
     if declaration.type_defaults:
         given = apply_defaults(given, declaration.type_defaults, scope.budget)
     try:
@@ -42,11 +42,11 @@ def evaluate_argument(variable: ChildVariable, scope: Scope, found: list[Diagnos
     if value.is_null and not declaration.nullable:
         if declaration.default_for_null is None:
             summary = f"{subject} is null, but is not nullable and has no default"
-            raise refusal(DiagnosticCode.NULL_NOT_ALLOWED, summary, "Give it a value.", where)
+            raise flow_error(DiagnosticCode.NULL_NOT_ALLOWED, summary, "Give it a value.", where)
         # That the default was taken tells that the concealed value was null.
         return declaration.default_for_null.conceal() if value.concealed else declaration.default_for_null
     if Mark.EPHEMERAL in value.deep_marks and not declaration.ephemeral:
-        raise ephemeral_refusal(subject, where, "Add `ephemeral = true` to the child's variable.")
+        raise ephemeral_flow_error(subject, where, "Add `ephemeral = true` to the child's variable.")
     return value.with_marks(declaration.marks)
 
 
@@ -67,11 +67,11 @@ def _mismatches(variable: ChildVariable, given: Value, scope: Scope) -> list[Dia
 
 
 def evaluate_child_output(output: Output, scope: Scope) -> Value:
-    """Unlike a root's, it may hold a sensitive value without saying so. Raises DiagnosticError."""
+    """A child's output. Unlike a root's, it may be sensitive without saying so. Raises DiagnosticError."""
     value = _converted(output, scope)
     if Mark.EPHEMERAL in value.deep_marks and not output.ephemeral:
         detail = "Add `ephemeral = true` to the output, or use ephemeralasnull()."
-        raise ephemeral_refusal(f"output.{output.name}", output.expression.range, detail)
+        raise ephemeral_flow_error(f"output.{output.name}", output.expression.range, detail)
     return value.with_marks(MARKS[output.sensitive, output.ephemeral])
 
 
@@ -79,10 +79,10 @@ def evaluate_root_output(output: Output, scope: Scope) -> Value:
     """The value, concealed if the output is sensitive. Raises DiagnosticError."""
     value, where, subject = _converted(output, scope), output.expression.range, f"output.{output.name}"
     if Mark.EPHEMERAL in value.deep_marks:
-        raise ephemeral_refusal(subject, where)
+        raise ephemeral_flow_error(subject, where)
     if Mark.SENSITIVE in value.deep_marks and not output.sensitive:
         summary, detail = f"{subject} holds a sensitive value", "Add `sensitive = true` to the output."
-        raise refusal(DiagnosticCode.SENSITIVE_NOT_ALLOWED, summary, detail, where)
+        raise flow_error(DiagnosticCode.SENSITIVE_NOT_ALLOWED, summary, detail, where)
     scope.budget.charge_walk(value)
     return as_planned(value.conceal() if output.sensitive else value)
 
@@ -98,7 +98,7 @@ def _converted(output: Output, scope: Scope) -> Value:
     except ConversionError as error:
         summary = error.mismatches[0].describe(f"output.{output.name}")
         detail = "Change the value or the output's type."
-        raise refusal(DiagnosticCode.INVALID_OUTPUT, summary, detail, output.expression.range) from None
+        raise flow_error(DiagnosticCode.INVALID_OUTPUT, summary, detail, output.expression.range) from None
 
 
 def unknown_output(output: Output) -> Value:
@@ -112,14 +112,16 @@ def assemble_result(
     if not repetition.is_known:
         return UNKNOWN
     objects = [
-        object_of({each.name: outputs.get(each.name) or unknown_output(each) for each in result.outputs})
+        object_of(
+            {output.name: outputs.get(output.name) or unknown_output(output) for output in result.outputs}
+        )
         for _, outputs in instances
     ]
     element = _unknown_instance(result).type if _is_fully_typed(result) else None
     if result.call.count:
         value = list_of(element, objects) if element else tuple_of(objects)
     elif result.call.for_each:
-        entries = {str(key): each for (key, _), each in zip(instances, objects, strict=True)}
+        entries = {str(key): value for (key, _), value in zip(instances, objects, strict=True)}
         value = map_of(element, entries) if element else object_of(entries)
     else:
         value = objects[0] if objects else NULL
@@ -133,15 +135,15 @@ def unplanned_result(result: CallResult) -> Value:
         return UNKNOWN
     if not call.repeats:
         return instance
-    if not _is_fully_typed(result) and any(each.typed for each in result.child.folder.outputs.values()):
+    if not _is_fully_typed(result) and any(output.typed for output in result.child.folder.outputs.values()):
         return UNKNOWN
     return unknown((ListType if call.count else MapType)(instance.type))
 
 
 def _unknown_instance(result: CallResult) -> Value:
-    return object_of({each.name: unknown_output(each) for each in result.outputs})
+    return object_of({output.name: unknown_output(output) for output in result.outputs})
 
 
 def _is_fully_typed(result: CallResult) -> bool:
-    """Only then are the instances a list or a map, and not a tuple or an object."""
-    return not any(each.type.has_dynamic for each in result.child.folder.outputs.values())
+    """Whether all the child's outputs have a type. Only then are its instances a list or a map."""
+    return not any(output.type.has_dynamic for output in result.child.folder.outputs.values())

@@ -29,7 +29,10 @@ class Target:
 
     @cached_property
     def declared(self) -> DeclaredAs:
-        """A long type is slow to spell."""
+        """Where the variable is declared, and its type.
+
+        It is worked out on demand, since a long type is slow to spell.
+        """
         return declared_as(self.declaration)
 
     def unknown(self) -> Value:
@@ -48,7 +51,7 @@ class Target:
             return self.unreadable(too_deep(self.budget.limits).diagnostics, assignment)
 
     def convert(self, given: Value, assignment: Assignment) -> Candidate:
-        """Raises LimitError."""
+        """Convert the given value to the variable's type. Raises LimitError."""
         if not given.is_known:
             return Candidate(assignment.source, self.unknown(), assignment)
         declaration, value = self.declaration, given.with_marks(self.marks)
@@ -91,8 +94,8 @@ class Target:
         name, declared = self.declaration.name, self.declared
         source, where = assignment.source, self.place(assignment)
         return (
-            *(_mismatch(name, each, declared, source, where) for each in conversion.mismatches),
-            *(_dropped(name, each, declared, source, where) for each in conversion.dropped),
+            *(_mismatch(name, mismatch, declared, source, where) for mismatch in conversion.mismatches),
+            *(_dropped(name, attribute, declared, source, where) for attribute in conversion.dropped),
         )
 
 

@@ -1,4 +1,4 @@
-"""Judging a validation, a precondition or an assertion."""
+"""Evaluating a validation, a precondition or an assertion."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
 from varstack.engine.limits import LimitError
-from varstack.engine.module.declarations import Rule
+from varstack.engine.module.declarations import ValidationRule
 from varstack.engine.syntax.tree import Expression, StringLiteral
 from varstack.engine.values.conversion import ConversionError, convert
 from varstack.engine.values.types import BOOL, STRING, Type, describe
@@ -19,7 +19,7 @@ _LONGEST_MESSAGE = 10_000
 
 @dataclass(frozen=True, slots=True)
 class RuleKind:
-    """With `strict`, the error message must be a string even while the condition holds."""
+    """A kind of rule. With `strict`, the error message must be a string even while the condition holds."""
 
     noun: str
     code: DiagnosticCode
@@ -35,26 +35,28 @@ RESOURCE_PRECONDITION = RuleKind(
 ASSERTION = RuleKind("an assertion", DiagnosticCode.CHECK_FAILED, Severity.WARNING, strict=True)
 
 
-def judge_rules(rules: Iterable[Rule], kind: RuleKind, subject: str, scope: Scope) -> list[Diagnostic]:
-    """All that the rules of `subject` give, since none guards another. Raises LimitError."""
-    found: list[Diagnostic] = []
+def evaluate_rules(
+    rules: Iterable[ValidationRule], kind: RuleKind, subject: str, scope: Scope
+) -> list[Diagnostic]:
+    """The diagnostics of all the rules of `subject`, since none guards another. Raises LimitError."""
+    diagnostics: list[Diagnostic] = []
     for rule in rules:
-        condition = _attempt(rule.condition, scope, found)
+        condition = _attempt(rule.condition, scope, diagnostics)
         if condition and condition.is_known:
-            condition = _coerce(condition, BOOL, "condition", rule.condition, scope, found)
+            condition = _coerce(condition, BOOL, "condition", rule.condition, scope, diagnostics)
         fails = condition is not None and condition.is_known and not condition.truth
-        message = _message(rule, scope, found, needed=fails or kind.strict)
+        message = _message(rule, scope, diagnostics, needed=fails or kind.strict)
         if fails:
             summary = f"{subject} fails {kind.noun}"
-            found.append(
+            diagnostics.append(
                 Diagnostic(kind.severity, kind.code, summary, _shown(message), range=rule.condition.range)
             )
         elif condition and not condition.is_known:
-            found.append(_defer(rule, kind, subject))
-    return found
+            diagnostics.append(_defer(rule, kind, subject))
+    return diagnostics
 
 
-def _defer(rule: Rule, kind: RuleKind, subject: str) -> Diagnostic:
+def _defer(rule: ValidationRule, kind: RuleKind, subject: str) -> Diagnostic:
     summary = f"{kind.noun} of {subject} is left for Terraform to check"
     detail = (
         "It depends on what is not known here: a resource, or a variable that is unset, wrong or withheld."
@@ -62,18 +64,23 @@ def _defer(rule: Rule, kind: RuleKind, subject: str) -> Diagnostic:
     return Diagnostic(Severity.INFO, DiagnosticCode.DEFERRED, summary, detail, range=rule.condition.range)
 
 
-def _attempt(expression: Expression, scope: Scope, found: list[Diagnostic]) -> Value | None:
+def _attempt(expression: Expression, scope: Scope, diagnostics: list[Diagnostic]) -> Value | None:
     try:
         return evaluate(expression, scope)
     except LimitError:
         raise
     except DiagnosticError as error:
-        found.extend(error.diagnostics)
+        diagnostics.extend(error.diagnostics)
         return None
 
 
 def _coerce(
-    value: Value, type_: Type, argument: str, expression: Expression, scope: Scope, found: list[Diagnostic]
+    value: Value,
+    type_: Type,
+    argument: str,
+    expression: Expression,
+    scope: Scope,
+    diagnostics: list[Diagnostic],
 ) -> Value | None:
     if value.type is type_ and not value.is_null:
         return value
@@ -87,17 +94,26 @@ def _coerce(
     code = (
         DiagnosticCode.INVALID_CONDITION if argument == "condition" else DiagnosticCode.INVALID_ERROR_MESSAGE
     )
-    found.append(Diagnostic(Severity.ERROR, code, summary, detail, range=expression.range))
+    diagnostics.append(Diagnostic(Severity.ERROR, code, summary, detail, range=expression.range))
     return None
 
 
-def _message(rule: Rule, scope: Scope, found: list[Diagnostic], *, needed: bool) -> Value | None:
-    """Terraform evaluates a message whether or not it is needed, so a fault in it always counts."""
+def _message(
+    rule: ValidationRule, scope: Scope, diagnostics: list[Diagnostic], *, needed: bool
+) -> Value | None:
+    """A rule's message.
+
+    Terraform evaluates a message whether or not it is needed, so a fault in it always counts.
+    """
     expression = rule.error_message
     if not needed and isinstance(expression, StringLiteral):
         return None
-    message = _attempt(expression, scope, [] if rule.literal_message else found) or rule.literal_message
-    return _coerce(message, STRING, "error_message", expression, scope, found) if message and needed else None
+    message = _attempt(expression, scope, [] if rule.literal_message else diagnostics) or rule.literal_message
+    return (
+        _coerce(message, STRING, "error_message", expression, scope, diagnostics)
+        if message and needed
+        else None
+    )
 
 
 def _shown(message: Value | None) -> str:

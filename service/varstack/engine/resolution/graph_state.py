@@ -1,4 +1,4 @@
-"""What a walk of a module's graph gave."""
+"""The state of a module's graph after a walk: each node's values and diagnostics."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Cell(NamedTuple):
     """
 
     value: Value
-    found: tuple[Diagnostic, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     inputs: tuple[Value, ...] = ()
     identities: tuple[int, ...] | None = None
 
@@ -40,7 +40,9 @@ Column = Mapping[Instance, Cell]
 
 @dataclass(slots=True, repr=False)
 class GraphState:
-    """All by a node's position. A column is replaced and never changed, so a copy shares them.
+    """The results of a walk, by each node's position.
+
+    A column is replaced and never changed, so copies share them.
 
     `instances` has those that each call makes, each with its `each` or `count`. `findings` has the
     diagnostics of each node that has any. `locals` and `outputs` are the root's, as a report may show them.
@@ -56,8 +58,10 @@ class GraphState:
     cut_short: tuple[Diagnostic, ...] = ()
 
     def diagnostics(self) -> list[Diagnostic]:
-        """In the order of the nodes, and each once: every member of a cycle has the cycle's error."""
-        ordered = (each for _, found in sorted(self.findings.items()) for each in found)
+        """All diagnostics in the order of the nodes, each once: a cycle's members share its error."""
+        ordered = (
+            diagnostic for _, diagnostics in sorted(self.findings.items()) for diagnostic in diagnostics
+        )
         return [*dict.fromkeys(ordered), *self.cut_short]
 
     def copy(self) -> "GraphState":

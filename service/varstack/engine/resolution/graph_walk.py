@@ -86,21 +86,21 @@ class Walker:
 
     def _visit(self, state: GraphState, position: int, node: Node, undecided: Collection[str]) -> bool:
         """Evaluate the node, and say whether those that read it would now see something else."""
-        definition, found = node.definition, list(node.errors)
+        definition, diagnostics = node.definition, list(node.errors)
         if node.call is not None or isinstance(definition, CallResult) or position in state.graph.children:
-            differs = self._visit_for_children(state, position, node, found)
+            differs = self._visit_for_children(state, position, node, diagnostics)
         elif isinstance(definition, Declaration):
             if not definition.validations and not node.readers:
                 return False
             differs = self._visit_variable(
-                state, position, node, definition, definition.name in undecided, found
+                state, position, node, definition, definition.name in undecided, diagnostics
             )
         elif node.need is Need.CHILD_RULE and not self.options.preview:
-            differs = self._visit_for_children(state, position, node, found)
+            differs = self._visit_for_children(state, position, node, diagnostics)
         else:
-            differs = self._visit_in_root(state, position, node, found)
-        if found:
-            state.findings[position] = tuple(found)
+            differs = self._visit_in_root(state, position, node, diagnostics)
+        if diagnostics:
+            state.findings[position] = tuple(diagnostics)
         else:
             state.findings.pop(position, None)
         return differs
@@ -112,7 +112,7 @@ class Walker:
         node: Node,
         declaration: Declaration,
         undecided: bool,
-        found: list[Diagnostic],
+        diagnostics: list[Diagnostic],
     ) -> bool:
         name = declaration.name
         if self.validating:
@@ -122,48 +122,52 @@ class Walker:
             awaited = undecided or (name in self.options.supplied and not variable.is_assigned)
             value, source = declaration.unknown() if awaited else variable.value, variable.source
         before = state.columns.get(position)
-        if declaration.validations and not found:
+        if declaration.validations and not diagnostics:
             passed = before is not None and before[ROOT].value is value and position not in state.findings
             if (part := self.options.part) and part.was_valid:
                 passed = passed or position in part.unreached
             inputs = [state.columns[read.position][ROOT].value for read in node.reads]
-            value = self._root_evaluator.evaluate(node, [*inputs, value], found, passed=passed)
-        found[:] = [replace(each, variable=name, source=source) for each in found]
+            value = self._root_evaluator.evaluate(node, [*inputs, value], diagnostics, passed=passed)
+        diagnostics[:] = [replace(diagnostic, variable=name, source=source) for diagnostic in diagnostics]
         state.columns[position] = {ROOT: Cell(value)}
         return before is None or before[ROOT].value is not value
 
-    def _visit_in_root(self, state: GraphState, position: int, node: Node, found: list[Diagnostic]) -> bool:
+    def _visit_in_root(
+        self, state: GraphState, position: int, node: Node, diagnostics: list[Diagnostic]
+    ) -> bool:
         definition, value = node.definition, UNKNOWN
-        if not found:
+        if not diagnostics:
             inputs = [state.columns[read.position][ROOT].value for read in node.reads]
-            value = self._root_evaluator.evaluate(node, inputs, found)
-            if found and node.need is Need.CHILD_RULE:
-                found[:] = addressed_findings(state.graph, position, {ROOT: Cell(value, tuple(found))})
+            value = self._root_evaluator.evaluate(node, inputs, diagnostics)
+            if diagnostics and node.need is Need.CHILD_RULE:
+                diagnostics[:] = addressed_findings(
+                    state.graph, position, {ROOT: Cell(value, tuple(diagnostics))}
+                )
         state.columns[position] = {ROOT: Cell(value)}
         if self.options.preview and not self.validating and isinstance(definition, Local | Output):
             shown = state.locals if isinstance(definition, Local) else state.outputs
-            shown[definition.name] = self._shown(value, definition, found)
+            shown[definition.name] = self._shown(value, definition, diagnostics)
         return True
 
-    def _shown(self, value: Value, definition: Local | Output, found: list[Diagnostic]) -> Value:
+    def _shown(self, value: Value, definition: Local | Output, diagnostics: list[Diagnostic]) -> Value:
         """The value, or unknown if a report cannot hold it. Terraform can, so that is no error."""
         try:
             problem = find_unservable(value, self.budget) if value.is_wholly_known else None
         except DiagnosticError as error:
-            found += [replace(each, range=definition.range) for each in error.diagnostics]
+            diagnostics += [replace(diagnostic, range=definition.range) for diagnostic in error.diagnostics]
             return UNKNOWN
         if problem is None:
             return value
         summary = f"{local_address(definition)} is not shown: {problem.summary}"
         code = DiagnosticCode.NOT_SHOWN
-        found.append(Diagnostic(Severity.INFO, code, summary, problem.detail, range=definition.range))
+        diagnostics.append(Diagnostic(Severity.INFO, code, summary, problem.detail, range=definition.range))
         return UNKNOWN.with_marks(value.deep_marks)
 
     def _visit_for_children(
-        self, state: GraphState, position: int, node: Node, found: list[Diagnostic]
+        self, state: GraphState, position: int, node: Node, diagnostics: list[Diagnostic]
     ) -> bool:
         before = state.columns.get(position, NO_CELLS)
-        if found or state.cut_short:
+        if diagnostics or state.cut_short:
             state.columns[position] = (
                 NO_CELLS if state.cut_short and node.call is not None else unknown_column(node, state)
             )
@@ -172,19 +176,19 @@ class Walker:
         had_most = 2 * budget.effort < budget.limits.evaluation_steps
         try:
             cells = evaluate_column(node, state, before, self._children_evaluator, validating=self.validating)
-            expanded = self._expand(state, position, node, cells, found)
+            expanded = self._expand(state, position, node, cells, diagnostics)
         except DiagnosticError as error:
             cells, expanded = unknown_column(node, state), True
             state.instances.pop(position, None)
-            found[:] = _about_all(state.graph, position, error.diagnostics[0])
+            diagnostics[:] = _about_all(state.graph, position, error.diagnostics[0])
         state.columns[position] = cells
-        if any(cell.found for cell in cells.values()):
-            found += addressed_findings(state.graph, position, cells)
+        if any(cell.diagnostics for cell in cells.values()):
+            diagnostics += addressed_findings(state.graph, position, cells)
         # A limit is the module's own fault only where a `count` or a `for_each` spends the budget.
-        if found and not (node.makes_instances and (had_most or not budget.is_spent)):
-            found[:] = map(_limit_as_warning, found)
+        if diagnostics and not (node.makes_instances and (had_most or not budget.is_spent)):
+            diagnostics[:] = map(_limit_as_warning, diagnostics)
         if budget.is_spent:
-            state.cut_short = (found.pop(),)
+            state.cut_short = (diagnostics.pop(),)
         return expanded or _differ(before, cells)
 
     def _expand(
@@ -193,7 +197,7 @@ class Walker:
         position: int,
         node: Node,
         cells: dict[Instance, Cell],
-        found: list[Diagnostic],
+        diagnostics: list[Diagnostic],
     ) -> bool:
         """For a call, make its instances, and say whether they changed."""
         call, budget = node.definition, self.children_budget
@@ -202,12 +206,14 @@ class Walker:
         if not self.validating:
             note_unknown_instances(call, cells)
             if too_many := limit_instances(call, cells, budget):
-                found += _about_all(state.graph, position, too_many)
+                diagnostics += _about_all(state.graph, position, too_many)
         return make_instances(call, position, cells, state, budget, validating=self.validating)
 
 
 def _limit_as_warning(diagnostic: Diagnostic) -> Diagnostic:
-    """varstack's own limits must not stop a pipeline that Terraform would plan."""
+    """A passed limit as a warning, since varstack's own limits must not stop a pipeline that Terraform would
+    plan.
+    """
     if diagnostic.code is not DiagnosticCode.LIMIT_EXCEEDED:
         return diagnostic
     return replace(

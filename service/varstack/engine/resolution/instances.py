@@ -10,7 +10,7 @@ from varstack.engine.module.graph import CallResult, Node
 from varstack.engine.resolution.boundary import assemble_result
 from varstack.engine.resolution.graph_state import Cell, Column, ConcealedKey, GraphState, Instance
 from varstack.engine.resolution.repetition import ANY_INSTANCE, Key, count_instances, instances_of
-from varstack.engine.values.sameness import is_interchangeable
+from varstack.engine.values.interchangeable import is_interchangeable
 from varstack.engine.values.value import Value
 
 _STEPS_PER_INSTANCE = 10
@@ -51,7 +51,7 @@ def collect_results(
     """`module.NAME` in each instance of the calling module."""
     call, *read = node.reads
     repetitions = state.columns[call.position]
-    columns = [(each.name, state.columns[each.position]) for each in read]
+    columns = [(reference.name, state.columns[reference.position]) for reference in read]
     instances = state.instances.get(call.position, {})
     budget.charge_steps((len(instances) + len(repetitions)) * (3 + len(result.outputs)))
     by_parent: dict[Instance, list[tuple[Key, dict[str, Value]]]] = {parent: [] for parent in repetitions}

@@ -56,7 +56,10 @@ def _is_mapping(value: Value) -> bool:
 
 
 def _given(target: Target, candidate: Candidate) -> Value:
-    """Read afresh: once converted, its optional attributes are filled in and would mask those beneath."""
+    """The candidate's value as it was given.
+
+    Once converted, its optional attributes would mask those beneath.
+    """
     declaration = target.declaration
     assignment = candidate.assignment
     is_whole = assignment and not isinstance(assignment.content, PatchContent)
@@ -100,7 +103,10 @@ def _merged(layers: list[_Layer]) -> Value:
 def _leaves(
     value: Value, path: tuple[str, ...], layers: list[_Layer], declared: Source
 ) -> Iterator[tuple[tuple[str, ...], Source]]:
-    """Of the converted value. What no layer gives is the default of an optional attribute, so `declared`."""
+    """Each leaf of the converted value, with its source.
+
+    What no layer gives is an optional attribute's default.
+    """
     if _is_mapping(value) and value.entries:
         by_key = _by_key(layers)
         for key, part in value.entries.items():

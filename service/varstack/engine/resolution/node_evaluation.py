@@ -12,7 +12,7 @@ from varstack.engine.functions.patterns import PatternCache
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.module.definitions import (
     CallSource,
-    Check,
+    CheckBlock,
     Local,
     ModuleCall,
     Output,
@@ -30,10 +30,10 @@ from varstack.engine.resolution.boundary import (
     evaluate_root_output,
     unknown_output,
 )
-from varstack.engine.resolution.conditions import ASSERTION, PRECONDITION, VALIDATION, judge_rules
+from varstack.engine.resolution.conditions import ASSERTION, PRECONDITION, VALIDATION, evaluate_rules
 from varstack.engine.resolution.inputs import Options
 from varstack.engine.resolution.repetition import evaluate_repetition
-from varstack.engine.resolution.resources import judge_resource
+from varstack.engine.resolution.resources import validate_resource
 from varstack.engine.values.value import FALSE, TRUE, UNKNOWN, Value
 
 
@@ -56,9 +56,11 @@ class NodeEvaluator:
         self._patterns: dict[Folder, PatternCache] = {}
 
     def evaluate(
-        self, node: Node, inputs: Sequence[Value], found: list[Diagnostic], *, passed: bool = False
+        self, node: Node, inputs: Sequence[Value], diagnostics: list[Diagnostic], *, passed: bool = False
     ) -> Value:
-        """`inputs` are the values of its reads, and then a root variable's own, or `each` or `count`.
+        """Evaluate a node.
+
+        `inputs` are the values of its reads, and then a root variable's own, or `each` or `count`.
 
         With `passed`, a variable's own value has passed before, so the rules that read only that are skipped.
         """
@@ -69,20 +71,23 @@ class NodeEvaluator:
             if namespace != "precondition":
                 namespaces[namespace][name] = value
             elif value is FALSE:
-                return stand_in(definition)
+                return unknown_result(definition)
         if node.repeated:
             open_scope.names["each"] = open_scope.names["count"] = inputs[-1]
         elif node.call is None and isinstance(definition, Declaration):
             namespaces["var"][definition.name] = inputs[-1]
         try:
-            return _evaluate(definition, node.call is None, open_scope.scope, found, passed)
+            return _evaluate(definition, node.call is None, open_scope.scope, diagnostics, passed)
         except DiagnosticError as error:
-            found += [replace(each, range=each.range or definition.range) for each in error.diagnostics]
-            return stand_in(definition)
+            diagnostics += [
+                replace(diagnostic, range=diagnostic.range or definition.range)
+                for diagnostic in error.diagnostics
+            ]
+            return unknown_result(definition)
 
     def _scope(self, module: StaticModule) -> _OpenScope:
-        if found := self._scopes.get(module):
-            return found
+        if open_scope := self._scopes.get(module):
+            return open_scope
         folder = module.folder
         names = {
             **folder.names,
@@ -103,12 +108,12 @@ class NodeEvaluator:
             may_reveal=self._options.may_reveal,
             patterns=self._patterns[folder],
         )
-        found = self._scopes[module] = _OpenScope(scope, names, namespaces)
-        return found
+        open_scope = self._scopes[module] = _OpenScope(scope, names, namespaces)
+        return open_scope
 
 
-def stand_in(definition: NodeDefinition) -> Value:
-    """For a node that has no usable value."""
+def unknown_result(definition: NodeDefinition) -> Value:
+    """The unknown that takes the place of a node that has no usable value."""
     match definition:
         case (Declaration() as variable) | ChildVariable(declaration=variable):
             return variable.unknown()
@@ -120,15 +125,15 @@ def stand_in(definition: NodeDefinition) -> Value:
 
 
 def _evaluate(
-    definition: NodeDefinition, in_root: bool, scope: Scope, found: list[Diagnostic], passed: bool
+    definition: NodeDefinition, in_root: bool, scope: Scope, diagnostics: list[Diagnostic], passed: bool
 ) -> Value:
     match definition:
         case ChildVariable():
-            return evaluate_argument(definition, scope, found)
+            return evaluate_argument(definition, scope, diagnostics)
         case Declaration(name=name):
             rules = [rule for rule in definition.validations if not (passed and rule.only_variable == name)]
-            found += judge_rules(rules, VALIDATION, name if in_root else f"var.{name}", scope)
-            failed = found and any(each.is_error for each in found)
+            diagnostics += judge_rules(rules, VALIDATION, name if in_root else f"var.{name}", scope)
+            failed = diagnostics and any(each.is_error for each in diagnostics)
             return definition.unknown() if failed else scope.namespaces["var"][name]
         case Local() | CallSource():
             return evaluate(definition.expression, scope)
@@ -137,10 +142,10 @@ def _evaluate(
         case ModuleCall():
             return evaluate_repetition(definition, f"module.{definition.name}", scope)
         case Preconditions():
-            found += judge_rules(definition.rules, PRECONDITION, f"output.{definition.name}", scope)
-            return FALSE if any(each.is_error for each in found) else TRUE
-        case Check():
-            found += judge_rules(definition.assertions, ASSERTION, f"check.{definition.name}", scope)
+            diagnostics += evaluate_rules(definition.rules, PRECONDITION, f"output.{definition.name}", scope)
+            return FALSE if any(diagnostic.is_error for diagnostic in diagnostics) else TRUE
+        case CheckBlock():
+            diagnostics += evaluate_rules(definition.assertions, ASSERTION, f"check.{definition.name}", scope)
         case Resource():
-            found += judge_resource(definition, scope)
+            diagnostics += validate_resource(definition, scope)
     return UNKNOWN

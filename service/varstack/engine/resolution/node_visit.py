@@ -11,9 +11,9 @@ from varstack.engine.module.graph import CallResult, ChildVariable, Node
 from varstack.engine.resolution.boundary import unplanned_result
 from varstack.engine.resolution.graph_state import ONLY_ROOT, Cell, Column, GraphState, Instance
 from varstack.engine.resolution.instances import collect_results, expand, placeholders, unknown_instances
-from varstack.engine.resolution.node_evaluation import NodeEvaluator, stand_in
+from varstack.engine.resolution.node_evaluation import NodeEvaluator, unknown_result
 from varstack.engine.resolution.repetition import count_instances
-from varstack.engine.values.sameness import is_interchangeable
+from varstack.engine.values.interchangeable import is_interchangeable
 from varstack.engine.values.value import UNKNOWN, Value
 
 _STEPS_PER_EVALUATION = 4
@@ -25,13 +25,15 @@ def instances_for(node: Node, state: GraphState) -> Mapping[Instance, Value]:
 
 
 def unknown_column(node: Node, state: GraphState) -> dict[Instance, Cell]:
-    return dict.fromkeys(instances_for(node, state), Cell(stand_in(node.definition)))
+    return dict.fromkeys(instances_for(node, state), Cell(unknown_result(node.definition)))
 
 
 def evaluate_column(
     node: Node, state: GraphState, before: Column, evaluator: NodeEvaluator, *, validating: bool
 ) -> dict[Instance, Cell]:
-    """Instances that read the very same values share one cell. Raises LimitError once the budget is spent.
+    """Evaluate a node in each instance.
+
+    Those that read the very same values share one cell. Raises LimitError.
 
     While Terraform is `validating`, expressions see every variable and every output as unknown.
     """
@@ -59,13 +61,13 @@ def evaluate_column(
             continue
         if (cell := shared.get(identities)) is None:
             budget.charge_steps(_STEPS_PER_EVALUATION)
-            found: list[Diagnostic] = []
-            value = evaluator.evaluate(node, inputs, found)
-            if found and budget.is_spent:
-                raise DiagnosticError(found[-1])
+            diagnostics: list[Diagnostic] = []
+            value = evaluator.evaluate(node, inputs, diagnostics)
+            if diagnostics and budget.is_spent:
+                raise DiagnosticError(diagnostics[-1])
             if hidden:
-                value = stand_in(definition)
-            cell = shared[identities] = Cell(value, tuple(found), tuple(inputs), identities)
+                value = unknown_result(definition)
+            cell = shared[identities] = Cell(value, tuple(diagnostics), tuple(inputs), identities)
         # What reads an equal value need not be evaluated again.
         if earlier and is_interchangeable(earlier.value, cell.value, budget):
             cell = cell._replace(value=earlier.value)
@@ -103,5 +105,5 @@ def make_instances(
 
 def note_unknown_instances(call: ModuleCall, cells: dict[Instance, Cell]) -> None:
     for instance, cell in cells.items():
-        if not cell.value.is_known and not cell.found:
-            cells[instance] = cell._replace(found=(unknown_instances(call),))
+        if not cell.value.is_known and not cell.diagnostics:
+            cells[instance] = cell._replace(diagnostics=(unknown_instances(call),))

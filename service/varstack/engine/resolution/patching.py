@@ -35,7 +35,7 @@ def patch(target: Target, assignment: Assignment, edits: Sequence[Edit], beneath
 
 
 def _edited(value: Value, path: Sequence[str], operation: PatchOperation, part: Value) -> Value | None:
-    """None if the path leads nowhere."""
+    """The value with one edit made, or None if the path leads nowhere."""
     if not path:
         return part
     key, rest = path[0], path[1:]

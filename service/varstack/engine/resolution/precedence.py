@@ -1,14 +1,14 @@
-"""The order of the sources."""
+"""The precedence of the sources of a variable's value."""
 
 import heapq
 import posixpath
 from collections.abc import Container, Sequence
 
 from varstack.engine.resolution.inputs import Assignment, Stored
-from varstack.engine.resolution.request import Request, loading_order
+from varstack.engine.resolution.request import RequestAssignments, loading_order
 
 
-def levels(stored: Stored, request: Request) -> tuple[Sequence[Assignment], ...]:
+def levels(stored: Stored, request: RequestAssignments) -> tuple[Sequence[Assignment], ...]:
     """Every level above the declaration's default, lowest first."""
     return (
         stored.fallback,
@@ -21,7 +21,7 @@ def levels(stored: Stored, request: Request) -> tuple[Sequence[Assignment], ...]
     )
 
 
-def _automatic_files(stored: Stored, request: Request) -> Sequence[Assignment]:
+def _automatic_files(stored: Stored, request: RequestAssignments) -> Sequence[Assignment]:
     """The stored files and the request's, in Terraform's order. Of two with one name, the request's wins."""
     if not (stored.automatic and request.files):
         return stored.automatic or request.files
@@ -33,7 +33,7 @@ def _automatic_files(stored: Stored, request: Request) -> Sequence[Assignment]:
 
 
 def sort_by_variable(
-    stored: Stored, request: Request, declared: Container[str]
+    stored: Stored, request: RequestAssignments, declared: Container[str]
 ) -> tuple[dict[str, list[Assignment]], list[Assignment]]:
     """The assignments of each declared variable that has any, and all the others. Each is lowest first."""
     by_variable: dict[str, list[Assignment]] = {}

@@ -11,7 +11,7 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
 from varstack.engine.module.definitions import ModuleCall, Resource
-from varstack.engine.resolution.refusals import ephemeral_refusal, refusal
+from varstack.engine.resolution.flow_errors import ephemeral_flow_error, flow_error
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values import numbers
 from varstack.engine.values.conversion import ConversionError, convert
@@ -38,7 +38,7 @@ ANY_INSTANCE = {
 
 
 def evaluate_repetition(block: Resource | ModuleCall, address: str, scope: Scope) -> Value:
-    """Raises DiagnosticError."""
+    """Evaluate a block's `count`, `for_each` or `enabled`. Raises DiagnosticError."""
     if block.count:
         return _count(block.count, f"the count of {address}", scope)
     if block.for_each:
@@ -80,17 +80,17 @@ def instances_of(repetition: Value) -> Iterator[tuple[Key, Value]]:
 def _count(expression: Expression, subject: str, scope: Scope) -> Value:
     value, where = evaluate(expression, scope), expression.range
     if Mark.EPHEMERAL in value.marks and scope.dialect is Dialect.TERRAFORM:
-        raise ephemeral_refusal(subject, where)
+        raise ephemeral_flow_error(subject, where)
     code, detail = DiagnosticCode.INVALID_COUNT, "Make it a whole number, zero or more."
     try:
         value = convert(value, NUMBER, scope.budget)
     except ConversionError as error:
-        raise refusal(code, error.mismatches[0].describe_within(subject), detail, where) from None
+        raise flow_error(code, error.mismatches[0].describe_within(subject), detail, where) from None
     if not value.is_known:
         return UNKNOWN
     count = None if value.is_null else numbers.to_int(value.number)
     if count is None or count < 0:
-        raise refusal(code, f"{subject} is null, negative or not whole", detail, where)
+        raise flow_error(code, f"{subject} is null, negative or not whole", detail, where)
     # Terraform drops the mark of a sensitive count.
     return integer(count).conceal() if value.concealed else integer(count)
 
@@ -98,13 +98,13 @@ def _count(expression: Expression, subject: str, scope: Scope) -> Value:
 def _for_each(expression: Expression, subject: str, scope: Scope) -> Value:
     value, where = evaluate(expression, scope), expression.range
     if Mark.EPHEMERAL in value.marks:
-        raise ephemeral_refusal(subject, where)
+        raise ephemeral_flow_error(subject, where)
     if Mark.SENSITIVE in value.marks:
         detail = "Its keys would show in every plan. If they are no secret, use nonsensitive()."
-        raise refusal(DiagnosticCode.SENSITIVE_NOT_ALLOWED, f"{subject} is sensitive", detail, where)
+        raise flow_error(DiagnosticCode.SENSITIVE_NOT_ALLOWED, f"{subject} is sensitive", detail, where)
     if fault := _for_each_fault(value):
         detail = "Make it a map, or a set of strings."
-        raise refusal(DiagnosticCode.INVALID_FOR_EACH, f"{subject} {fault}", detail, where)
+        raise flow_error(DiagnosticCode.INVALID_FOR_EACH, f"{subject} {fault}", detail, where)
     has_keys = value.is_wholly_known if isinstance(value.type, SetType) else value.is_known
     return value if has_keys else UNKNOWN
 
@@ -119,7 +119,7 @@ def _for_each_fault(value: Value) -> str | None:
         return None
     if type_.element is not STRING:
         return f"is a set that holds {describe(type_.element)}"
-    return "is a set that holds null" if any(each.is_null for each in value.elements) else None
+    return "is a set that holds null" if any(element.is_null for element in value.elements) else None
 
 
 def _enabled(expression: Expression, subject: str, scope: Scope) -> Value:
@@ -128,9 +128,9 @@ def _enabled(expression: Expression, subject: str, scope: Scope) -> Value:
     try:
         value = convert(value, BOOL, scope.budget)
     except ConversionError as error:
-        raise refusal(code, error.mismatches[0].describe_within(subject), detail, where) from None
+        raise flow_error(code, error.mismatches[0].describe_within(subject), detail, where) from None
     if value.is_null:
-        raise refusal(code, f"{subject} is null", detail, where)
+        raise flow_error(code, f"{subject} is null", detail, where)
     if not value.is_known:
         return UNKNOWN
     return value.unmarked().conceal() if value.concealed else value

@@ -1,4 +1,4 @@
-"""What a resolution gives."""
+"""The result of a resolution: each variable's final value and sources, and the diagnostics."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

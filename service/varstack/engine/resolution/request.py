@@ -21,8 +21,11 @@ _FROM_VALUES = Source(SourceKind.VALUES)
 
 
 @dataclass(slots=True, repr=False)
-class Request:
-    """Each list is lowest first. `problems` are those of inputs that give no assignment."""
+class RequestAssignments:
+    """A request's assignments, each list lowest first.
+
+    `problems` are those of inputs that give no assignment.
+    """
 
     env_vars: list[Assignment] = field(default_factory=list)
     files: list[Assignment] = field(default_factory=list)
@@ -31,8 +34,8 @@ class Request:
     problems: list[Diagnostic] = field(default_factory=list)
 
 
-def read_request(inputs: Inputs, budget: Budget) -> Request:
-    request = Request()
+def read_request(inputs: Inputs, budget: Budget) -> RequestAssignments:
+    request = RequestAssignments()
     if not inputs:
         return request
     try:
@@ -40,7 +43,7 @@ def read_request(inputs: Inputs, budget: Budget) -> Request:
             _STEPS_PER_INPUT * sum(map(len, (inputs.env_vars, inputs.files, inputs.args, inputs.values)))
         )
     except LimitError as error:
-        return Request(problems=list(error.diagnostics))
+        return RequestAssignments(problems=list(error.diagnostics))
     request.env_vars += [
         Assignment(name.removeprefix(_ENV_PREFIX), RawContent(text), Source(SourceKind.ENV, name))
         for name, text in inputs.env_vars.items()
@@ -102,11 +105,11 @@ class _Files:
             return []
         return [
             Assignment(
-                each.name,
-                FileContent(each.expression),
-                Source(SourceKind.FILE, name, each.range.line, argument),
+                attribute.name,
+                FileContent(attribute.expression),
+                Source(SourceKind.FILE, name, attribute.range.line, argument),
             )
-            for each in attributes.values()
+            for attribute in attributes.values()
         ]
 
     def _parse(self, name: str) -> Mapping[str, Attribute]:

@@ -15,7 +15,7 @@ from varstack.engine.resolution.report import Resolution, ResolvedVariable, Reus
 from varstack.engine.resolution.request import read_request
 from varstack.engine.resolution.sources import walk_tree
 from varstack.engine.resolution.undeclared import report_undeclared
-from varstack.engine.resolution.unknown_pass import excuse_defaults, standing_faults
+from varstack.engine.resolution.unknown_pass import defer_default_errors, standing_faults
 from varstack.engine.resolution.variables import resolve_unassigned, resolve_variable
 
 Variables = Mapping[str, ResolvedVariable]
@@ -45,18 +45,21 @@ def resolve(
         diagnostics += report_undeclared(undeclared, module.variables, options.module_name, budget)
     for name in sorted(work.troubled, key=graph.positions.__getitem__):
         diagnostics += variables[name].diagnostics
-    found: list[Diagnostic] = []
+    problems: list[Diagnostic] = []
     if state.findings or state.cut_short:
-        state = excuse_defaults(walker, state)
-        found = with_sources(state.diagnostics(), variables)
+        state = defer_default_errors(walker, state)
+        problems = with_sources(state.diagnostics(), variables)
     if options.preview:
-        found = [*_with_standing_faults(found, standing_faults(module, graph, options)), *graph.warnings]
-    diagnostics += (*graph.errors, *found, *graph.notes)
+        problems = [
+            *_with_standing_faults(problems, standing_faults(module, graph, options)),
+            *graph.warnings,
+        ]
+    diagnostics += (*graph.errors, *problems, *graph.notes)
     spent = budget.is_spent
     return Resolution(
         variables,
         work.assigned,
-        tuple([each for each in undeclared if each.source.kind is SourceKind.SET]),
+        tuple([assignment for assignment in undeclared if assignment.source.kind is SourceKind.SET]),
         tuple(_with_one_limit(diagnostics) if spent else diagnostics),
         state.locals,
         state.outputs,
@@ -66,7 +69,10 @@ def resolve(
 
 
 def _alike(one: Options, other: Options) -> bool:
-    """No variable's value rests on the workspace."""
+    """Whether two sets of options give the same values.
+
+    The workspace may differ, as no variable's value reads it.
+    """
     return one is other or one == other or replace(one, workspace=other.workspace) == other
 
 
@@ -108,15 +114,22 @@ def _update(
     return walker, ReusableWork(module, options, assignments, assigned, troubled, walked)
 
 
-def _with_standing_faults(found: list[Diagnostic], standing: Iterable[Diagnostic]) -> list[Diagnostic]:
-    """Each place's fault once, and in the words of the pass that had the values."""
-    told = {(each.severity, each.range) for each in found}
-    return found + [each for each in standing if (each.severity, each.range) not in told]
+def _with_standing_faults(diagnostics: list[Diagnostic], standing: Iterable[Diagnostic]) -> list[Diagnostic]:
+    """The diagnostics, with the standing ones added for places that have none yet."""
+    told = {(diagnostic.severity, diagnostic.range) for diagnostic in diagnostics}
+    return diagnostics + [
+        diagnostic for diagnostic in standing if (diagnostic.severity, diagnostic.range) not in told
+    ]
 
 
 def _with_one_limit(diagnostics: Iterable[Diagnostic]) -> Iterable[Diagnostic]:
-    """Once the budget is spent, all later work fails for that same reason. The first failure is enough."""
+    """The diagnostics with only the first passed limit.
+
+    Once the budget is spent, all later work fails for that same reason. The first failure is enough.
+    """
     first: dict[str | Diagnostic, Diagnostic] = {}
-    for each in diagnostics:
-        first.setdefault(each.summary if each.code == DiagnosticCode.LIMIT_EXCEEDED else each, each)
+    for diagnostic in diagnostics:
+        first.setdefault(
+            diagnostic.summary if diagnostic.code == DiagnosticCode.LIMIT_EXCEEDED else diagnostic, diagnostic
+        )
     return first.values()

@@ -1,4 +1,4 @@
-"""Judging a resource: its repetition, its preconditions, and where an ephemeral value may not flow."""
+"""Validating a resource: its repetition, its preconditions, and where an ephemeral value may not flow."""
 
 from collections import ChainMap
 from collections.abc import Mapping
@@ -10,10 +10,10 @@ from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.evaluation.evaluator import evaluate
 from varstack.engine.evaluation.scope import Scope
 from varstack.engine.limits import LimitError
-from varstack.engine.module.definitions import Argument, Resource
+from varstack.engine.module.definitions import Resource, SavedArgument
 from varstack.engine.module.resources import is_write_only
-from varstack.engine.resolution.conditions import RESOURCE_PRECONDITION, judge_rules
-from varstack.engine.resolution.refusals import ephemeral_refusal
+from varstack.engine.resolution.conditions import RESOURCE_PRECONDITION, evaluate_rules
+from varstack.engine.resolution.flow_errors import ephemeral_flow_error
 from varstack.engine.resolution.repetition import ANY_INSTANCE, evaluate_repetition, instances_of
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.types import MAPPING_TYPES
@@ -22,36 +22,39 @@ from varstack.engine.values.value import UNKNOWN, Value
 _MOST_INSTANCES = 100
 
 
-def judge_resource(resource: Resource, scope: Scope) -> list[Diagnostic]:
-    """Raises DiagnosticError if `count` or `for_each` is wrong."""
+def validate_resource(resource: Resource, scope: Scope) -> list[Diagnostic]:
+    """A resource's diagnostics. Raises DiagnosticError if `count` or `for_each` is wrong."""
     instances: list[Mapping[str, Value]] = [{}]
     if resource.count or resource.for_each or resource.enabled:
         repetition = evaluate_repetition(resource, resource.address, scope)
         name = "count" if resource.count else "each"
-        instances = [{name: each} for _, each in islice(instances_of(repetition), _MOST_INSTANCES)]
+        instances = [{name: value} for _, value in islice(instances_of(repetition), _MOST_INSTANCES)]
     if not resource.arguments and not resource.preconditions:
         return []
-    found: list[Diagnostic] = []
+    diagnostics: list[Diagnostic] = []
     # Terraform checks where values flow even if there is no instance, but a precondition only in one.
     for instance in instances or [ANY_INSTANCE]:
         inside = _with_names(scope, instance)
         if instances:
-            found += _judge_preconditions(resource, inside)
+            diagnostics += _evaluate_preconditions(resource, inside)
         for argument in resource.arguments:
             if _saves_ephemeral(argument, resource.address, inside):
                 subject = f"{argument.name} of {resource.address}"
-                found += ephemeral_refusal(subject, argument.expression.range).diagnostics
-    return list(dict.fromkeys(found))
+                diagnostics += ephemeral_flow_error(subject, argument.expression.range).diagnostics
+    return list(dict.fromkeys(diagnostics))
 
 
-def _judge_preconditions(resource: Resource, scope: Scope) -> list[Diagnostic]:
-    """Only the failures, as warnings. Resources are Terraform's to judge, but these often check variables."""
+def _evaluate_preconditions(resource: Resource, scope: Scope) -> list[Diagnostic]:
+    """The failed preconditions, as warnings.
+
+    Resources are Terraform's to check, but these often test variables.
+    """
     kind = RESOURCE_PRECONDITION
-    found = judge_rules(resource.preconditions, kind, resource.address, scope)
-    return [each for each in found if each.code == kind.code]
+    diagnostics = evaluate_rules(resource.preconditions, kind, resource.address, scope)
+    return [diagnostic for diagnostic in diagnostics if diagnostic.code == kind.code]
 
 
-def _saves_ephemeral(argument: Argument, resource: str, scope: Scope) -> bool:
+def _saves_ephemeral(argument: SavedArgument, resource: str, scope: Scope) -> bool:
     try:
         value = evaluate(argument.expression, _with_names(scope, dict.fromkeys(argument.iterators, UNKNOWN)))
     except LimitError:
@@ -66,7 +69,7 @@ def _saves_ephemeral(argument: Argument, resource: str, scope: Scope) -> bool:
 
 
 def _holds_ephemeral(value: Value, resource: str) -> bool:
-    """Anywhere but under a write-only name: an object may be a nested attribute, or in JSON a block."""
+    """Whether an ephemeral value is anywhere but under a write-only name, at any depth."""
     if Mark.EPHEMERAL in value.marks or Mark.EPHEMERAL not in value.deep_marks:
         return Mark.EPHEMERAL in value.marks
     parts = value.parts

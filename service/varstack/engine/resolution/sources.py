@@ -27,7 +27,10 @@ def walk_tree(walker: Walker, earlier: GraphState | None = None, changed: Collec
 
 
 def _chosen(module: Module, state: GraphState) -> dict[CallPath, str]:
-    """A concealed source is not followed, since every place in the child would tell it."""
+    """The computed source of each call.
+
+    A concealed one is left out, since every place in the child would show it.
+    """
     chosen: dict[CallPath, str] = {}
     for position in state.graph.sources:
         node = state.graph.nodes[position]

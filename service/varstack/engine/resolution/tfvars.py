@@ -23,7 +23,7 @@ _BLOCK = ("a tfvars file cannot hold a block", 'If this is a map or an object, p
 
 @dataclass(frozen=True, slots=True)
 class TfvarsEntry:
-    """`range` covers the name and the value."""
+    """One assignment of a tfvars file. `range` covers the name and the value."""
 
     value: Value
     range: Range
@@ -62,8 +62,8 @@ def parse_tfvars(filename: str, text: str, budget: Budget) -> Mapping[str, tree.
     if body.blocks:
         raise DiagnosticError(
             *(
-                _unexpected(_DECLARATION if each.type == "variable" else _BLOCK, each.header_range)
-                for each in body.blocks
+                _unexpected(_DECLARATION if block.type == "variable" else _BLOCK, block.header_range)
+                for block in body.blocks
             )
         )
     return body.attributes
@@ -73,7 +73,10 @@ def _looks_like_blocks(node: tree.Expression) -> bool:
     """Whether the JSON could be read as at least one block with a label, as Terraform tries first."""
     objects = node.items if isinstance(node, tree.TupleExpression) else (node,)
     bodies = (
-        item.value for each in objects if isinstance(each, tree.ObjectExpression) for item in each.items
+        item.value
+        for expression in objects
+        if isinstance(expression, tree.ObjectExpression)
+        for item in expression.items
     )
     return any(
         isinstance(body, tree.ObjectExpression) or (isinstance(body, tree.TupleExpression) and body.items)

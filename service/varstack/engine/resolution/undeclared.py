@@ -24,23 +24,28 @@ _MOST_REPORTED = 100
 def report_undeclared(
     assignments: Iterable[Assignment], declared: Collection[str], module: str, budget: Budget
 ) -> list[Diagnostic]:
-    """As in Terraform, only a name's last assignment counts, and only if its value can be read."""
-    last = {each.name: each for each in assignments if each.source.kind in _SEVERITIES}
-    readable = [each for each in last.values() if _is_readable(each, budget)]
-    found = [
-        _report(each, declared if count < _MOST_SUGGESTIONS else (), module)
-        for count, each in enumerate(readable[:_MOST_REPORTED])
+    """The diagnostics for undeclared names.
+
+    As in Terraform, only a name's last assignment counts, and only if its value can be read.
+    """
+    last = {
+        assignment.name: assignment for assignment in assignments if assignment.source.kind in _SEVERITIES
+    }
+    readable = [assignment for assignment in last.values() if _is_readable(assignment, budget)]
+    diagnostics = [
+        _report(assignment, declared if count < _MOST_SUGGESTIONS else (), module)
+        for count, assignment in enumerate(readable[:_MOST_REPORTED])
     ]
     if rest := readable[_MOST_REPORTED:]:
-        severities = {_SEVERITIES[each.source.kind] for each in rest}
+        severities = {_SEVERITIES[assignment.source.kind] for assignment in rest}
         severity = Severity.ERROR if Severity.ERROR in severities else Severity.WARNING
         summary = f"{len(rest):,} more names are not declared by {module}"
-        found.append(
+        diagnostics.append(
             Diagnostic(
                 severity, DiagnosticCode.UNDECLARED, summary, "These values may be meant for another module."
             )
         )
-    return found
+    return diagnostics
 
 
 def _is_readable(assignment: Assignment, budget: Budget) -> bool:

@@ -26,28 +26,35 @@ def standing_faults(module: Module, graph: Graph, options: Options) -> tuple[Dia
     """
     if (faults := _STANDING.get(graph)) is None:
         blind = Options(preview=True, limits=options.limits, workspace=None)
-        found = (
+        diagnostics = (
             Walker(module, {}, blind, Budget(options.limits), validating=True).walk_all(graph).diagnostics()
         )
-        faults = tuple(filter(_stands, found))
+        faults = tuple(filter(_stands, diagnostics))
         if not module.preview_reads_clock:
             _STANDING[graph] = faults
     return faults
 
 
-def _stands(found: Diagnostic) -> bool:
-    """Terraform warns of a deprecated variable's argument here, even one that will turn out null."""
-    if found.code is DiagnosticCode.DEPRECATED:
+def _stands(diagnostic: Diagnostic) -> bool:
+    """Whether the diagnostic holds whatever the values are.
+
+    Terraform warns of a deprecated variable's argument here, even one that will turn out null.
+    """
+    if diagnostic.code is DiagnosticCode.DEPRECATED:
         return True
-    return found.is_error and found.code is not DiagnosticCode.LIMIT_EXCEEDED
+    return diagnostic.is_error and diagnostic.code is not DiagnosticCode.LIMIT_EXCEEDED
 
 
-def excuse_defaults(walker: Walker, state: GraphState) -> GraphState:
+def defer_default_errors(walker: Walker, state: GraphState) -> GraphState:
     """The state, made again if a fault may be due to the default of a variable that the mode leaves out.
 
     The pipeline may yet give Terraform such a variable, so what depends on it is deferred and not failed.
     """
-    if all(each.severity is Severity.INFO for found in state.findings.values() for each in found):
+    if all(
+        diagnostic.severity is Severity.INFO
+        for diagnostics in state.findings.values()
+        for diagnostic in diagnostics
+    ):
         return state
     undecided = {
         name
@@ -70,6 +77,6 @@ def with_unknown(
     blind = walker.walk_changes(work.walked, names, as_unknown=True)
     outdated = set(with_sources(work.walked.diagnostics(), variables))
     return [
-        *(each for each in diagnostics if each not in outdated),
+        *(diagnostic for diagnostic in diagnostics if diagnostic not in outdated),
         *with_sources(blind.diagnostics(), variables),
     ]

@@ -44,7 +44,8 @@ def resolve_variable(
         diagnostics = (*problems, *unset.diagnostics)
         return ResolvedVariable(declaration, unset.value, unset.stack, unset.contributors, {}, diagnostics)
     secret = any(
-        each.sensitive or each.by_reference or isinstance(each.content, Withheld) for each in assignments
+        assignment.sensitive or assignment.by_reference or isinstance(assignment.content, Withheld)
+        for assignment in assignments
     )
     target = Target(declaration, declaration.marks | CONCEALMENT if secret else declaration.marks, budget)
     stack = _stack(target, assignments, earlier, options)
@@ -54,10 +55,10 @@ def resolve_variable(
     problems += own
     # The faults of a value that loses are harmless, but a limit holds for every value.
     problems += [
-        each
+        problem
         for loser in stack[contributors:]
-        for each in loser.problems
-        if each.code == DiagnosticCode.LIMIT_EXCEEDED
+        for problem in loser.problems
+        if problem.code == DiagnosticCode.LIMIT_EXCEEDED
     ]
     return ResolvedVariable(declaration, value, stack, contributors, key_sources, tuple(problems))
 
@@ -68,11 +69,11 @@ def _without_stored_ephemerals(
     if not declaration.ephemeral:
         return assignments, []
     usable, problems = [], []
-    for each in assignments:
-        if each.source.kind is SourceKind.SET and not each.by_reference:
-            problems.append(_stored_ephemeral(declaration, each, wins=each is assignments[-1]))
+    for assignment in assignments:
+        if assignment.source.kind is SourceKind.SET and not assignment.by_reference:
+            problems.append(_stored_ephemeral(declaration, assignment, wins=assignment is assignments[-1]))
         else:
-            usable.append(each)
+            usable.append(assignment)
     return usable, problems[::-1]
 
 
@@ -80,14 +81,18 @@ def _stack(
     target: Target, assignments: Sequence[Assignment], earlier: ResolvedVariable | None, options: Options
 ) -> tuple[Candidate, ...]:
     reusable = (
-        {each.assignment: each for each in earlier.stack if each.value.marks == target.marks}
+        {
+            candidate.assignment: candidate
+            for candidate in earlier.stack
+            if candidate.value.marks == target.marks
+        }
         if earlier
         else {}
     )
     stack = [
-        reusable.get(each) or target.offer(each)
-        for each in reversed(assignments)
-        if not isinstance(each.content, PatchContent)
+        reusable.get(assignment) or target.offer(assignment)
+        for assignment in reversed(assignments)
+        if not isinstance(assignment.content, PatchContent)
     ]
     default, source = target.declaration.default, target.declaration.default_source
     if default and source:

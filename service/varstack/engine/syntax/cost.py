@@ -12,7 +12,7 @@ JSON_TOKEN_STEPS = 4
 
 
 def charge_source(text: str, budget: Budget) -> None:
-    """For the passes over the text, before it becomes a SourceText. Tokens are charged as they come."""
+    """Charge the budget for the passes over a text. Its tokens are charged as they come."""
     try:
         budget.charge_steps(_STEPS_PER_TEXT + len(text) // _CHARACTERS_PER_STEP + text.count("\n"))
     except LimitError:

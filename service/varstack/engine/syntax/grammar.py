@@ -8,10 +8,10 @@ import lark
 from lark.lexer import Lexer
 
 from varstack.engine.budget import Budget
-from varstack.engine.syntax.expectations import unexpected
+from varstack.engine.syntax.parse_errors import unexpected
 from varstack.engine.syntax.scanner import Scanner
 from varstack.engine.syntax.source import SourceText
-from varstack.engine.syntax.tables import Node, Tables, UnexpectedTokenError
+from varstack.engine.syntax.tables import ParseNode, Tables, UnexpectedTokenError
 from varstack.engine.syntax.tokens import Kind
 
 _AMENDMENTS = """
@@ -67,11 +67,11 @@ def build_tables() -> dict[Kind, Tables]:
     return {kind: Tables(parser, start) for kind, start in _START_RULES.items()}
 
 
-def parse(source: SourceText, kind: Kind, budget: Budget) -> Node:
+def parse(source: SourceText, kind: Kind, budget: Budget) -> ParseNode:
     """The parse tree of a whole file, expression or template."""
     scanner = Scanner(source, kind, budget)
     try:
-        node: Node = build_tables()[kind].parse(scanner)
+        node: ParseNode = build_tables()[kind].parse(scanner)
     except UnexpectedTokenError as error:
         raise unexpected(source, error.token, scanner.previous, scanner.scope, error.accepted) from None
     return node

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.syntax import tree
-from varstack.engine.syntax.complaints import SMART_QUOTES, stray_character, too_deep
 from varstack.engine.syntax.cost import JSON_TOKEN_STEPS, charge_source, repeated, too_many_tokens
 from varstack.engine.syntax.literals import check_number
+from varstack.engine.syntax.scan_errors import SMART_QUOTES, stray_character, too_deep
 from varstack.engine.syntax.source import BYTE_ORDER_MARK, SourceText, syntax_error
 from varstack.engine.values.json import PREPENDED
 
@@ -60,10 +60,10 @@ class _Reader:
         return value
 
     def _advance(self) -> None:
-        found = _TOKEN.match(self._source.text, self._end)
-        assert found, "any character is a token"
-        self._token = found[1]
-        self._start, self._end = found.span(1)
+        match = _TOKEN.match(self._source.text, self._end)
+        assert match, "any character is a token"
+        self._token = match[1]
+        self._start, self._end = match.span(1)
         self._budget.steps_left -= JSON_TOKEN_STEPS
         if self._budget.steps_left < self._budget.pause_at and self._budget.pause():
             raise too_many_tokens(self._budget, self._source, self._start)
@@ -114,18 +114,18 @@ class _Reader:
 
     def _string(self) -> tree.StringLiteral:
         text = self._source.text
-        found = _STRING.match(text, self._start)
-        assert found, "the token is a quote"
-        if not text.startswith('"', found.end()):
-            raise self._broken_string(found.end())
-        self._end = found.end() + 1
-        if not found[0].isascii() and _HIDES_END.search(found[0]):
+        match = _STRING.match(text, self._start)
+        assert match, "the token is a quote"
+        if not text.startswith('"', match.end()):
+            raise self._broken_string(match.end())
+        self._end = match.end() + 1
+        if not match[0].isascii() and _HIDES_END.search(match[0]):
             raise syntax_error(
                 "Terraform cannot find the end of this string",
                 r"A sign such as U+0600 joins the quote after it. Write the sign as an escape: \u0600.",
                 self._here(),
             )
-        value = json.loads(text[self._start : self._end]) if "\\" in found[0] else found[0][1:]
+        value = json.loads(text[self._start : self._end]) if "\\" in match[0] else match[0][1:]
         return tree.StringLiteral(value if value.isascii() else _SURROGATE.sub("\ufffd", value), self._here())
 
     def _broken_string(self, position: int) -> DiagnosticError:
@@ -158,7 +158,7 @@ class _Reader:
         return tree.ObjectExpression(tuple(items), self._source.range(start, self._end), unique_keys=True)
 
     def _members(self, kind: str, closer: str) -> Iterator[None]:
-        """Pauses at the start of each member, for the caller to read it, and stops at the closer."""
+        """Yield at the start of each member, for the caller to read it, and stop at the closer."""
         opener = self._start
         self._advance()
         while self._token != closer:

@@ -13,10 +13,10 @@ from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import LimitError
 from varstack.engine.syntax import tree
-from varstack.engine.syntax.complaints import MOST_PROBLEMS, too_deep
 from varstack.engine.syntax.cost import charge_source
 from varstack.engine.syntax.json_reading import read_json
 from varstack.engine.syntax.parser import parse_source
+from varstack.engine.syntax.scan_errors import MOST_PROBLEMS, too_deep
 from varstack.engine.syntax.source import BYTE_ORDER_MARK, EmbeddedText, duplicate_attribute, syntax_error
 from varstack.engine.syntax.tokens import Kind
 from varstack.engine.syntax.walking import span
@@ -160,7 +160,7 @@ class _BodyReader:
 
 
 def _properties(node: tree.Expression) -> list[tuple[tree.StringLiteral, tree.Expression]]:
-    """Those of an object, or of each object in an array. Null has none."""
+    """The properties of an object, or of each object in an array. Null has none."""
     if isinstance(node, tree.NullLiteral):
         return []
     properties = []

@@ -10,9 +10,9 @@ from typing import Any
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range
 from varstack.engine.limits import Limits
 from varstack.engine.syntax import tree
-from varstack.engine.syntax.complaints import MOST_PROBLEMS, too_deep
+from varstack.engine.syntax.scan_errors import MOST_PROBLEMS, too_deep
 from varstack.engine.syntax.source import SourceText, duplicate_attribute, syntax_error
-from varstack.engine.syntax.tables import Node
+from varstack.engine.syntax.tables import ParseNode
 from varstack.engine.syntax.templates import lower_template
 from varstack.engine.syntax.tokens import Token
 from varstack.engine.syntax.walking import span
@@ -33,26 +33,26 @@ class Lowering:
         self._limits = limits
         self._duplicates: list[Diagnostic] = []
 
-    def file(self, node: Node) -> tree.Body:
+    def file(self, node: ParseNode) -> tree.Body:
         body = self._body(node.children[::2], self._range(0, len(self._source.text)), 0)
         if self._duplicates:
             raise DiagnosticError(*self._duplicates[:MOST_PROBLEMS])
         return body
 
-    def expression(self, node: Node | Token, depth: int) -> tree.Expression:
+    def expression(self, node: ParseNode | Token, depth: int) -> tree.Expression:
         return _RULES[node.type](self, node, depth)
 
-    def _deeper(self, depth: int, node: Node | Token) -> int:
+    def _deeper(self, depth: int, node: ParseNode | Token) -> int:
         if depth >= self._limits.nesting:
             first = _first_token(node)
             raise too_deep(self._limits, self._range(first.start, first.end))
         return depth + 1
 
-    def _extent(self, node: Node) -> Range:
+    def _extent(self, node: ParseNode) -> Range:
         """The range of a rule that starts and ends with a token."""
         return self._range(node.children[0].start, node.children[-1].end)
 
-    def _body(self, items: list[Node], where: Range, depth: int) -> tree.Body:
+    def _body(self, items: list[ParseNode], where: Range, depth: int) -> tree.Body:
         attributes: dict[str, tree.Attribute] = {}
         blocks = []
         for item in items:
@@ -67,7 +67,7 @@ class Lowering:
                 self._duplicates.append(duplicate_attribute(name.text, first.name_range, name_range))
         return tree.Body(attributes, tuple(blocks), where)
 
-    def _block(self, node: Node, depth: int) -> tree.Block:
+    def _block(self, node: ParseNode, depth: int) -> tree.Block:
         brace = next(index for index, child in enumerate(node.children) if child.type == "LBRACE")
         kind, *labels = [self._label(child) for child in node.children[:brace]]
         opener, *inside, closer = node.children[brace:]
@@ -83,7 +83,7 @@ class Lowering:
             range=span(kind.range, body.range),
         )
 
-    def _label(self, node: Node | Token) -> tree.StringLiteral:
+    def _label(self, node: ParseNode | Token) -> tree.StringLiteral:
         if isinstance(node, Token):
             return self._text(node, 0)
         first, *pieces, _ = node.children
@@ -109,33 +109,33 @@ class Lowering:
             return tree.BoolLiteral(token.text == "true", where)
         return tree.Variable(token.text, where)
 
-    def _string(self, node: Node, depth: int) -> tree.Expression:
-        def lower(inner: Node, above: int) -> tree.Expression:
+    def _string(self, node: ParseNode, depth: int) -> tree.Expression:
+        def lower(inner: ParseNode, above: int) -> tree.Expression:
             return self.expression(inner, self._deeper(above, inner))
 
         return lower_template(node, self._source, lower, depth)
 
-    def _parenthesized(self, node: Node, depth: int) -> tree.Expression:
+    def _parenthesized(self, node: ParseNode, depth: int) -> tree.Expression:
         inner = self.expression(node.children[1], self._deeper(depth, node))
         return tree.Parenthesized(inner, self._extent(node))
 
-    def _tuple(self, node: Node, depth: int) -> tree.Expression:
+    def _tuple(self, node: ParseNode, depth: int) -> tree.Expression:
         depth = self._deeper(depth, node)
         items = [self.expression(item, depth) for item in node.children[1:-1:2]]
         return tree.TupleExpression(tuple(items), self._extent(node))
 
-    def _object(self, node: Node, depth: int) -> tree.Expression:
+    def _object(self, node: ParseNode, depth: int) -> tree.Expression:
         depth = self._deeper(depth, node)
         items = [self._item(item, depth) for item in node.children[1:-1:2]]
         return tree.ObjectExpression(tuple(items), self._extent(node))
 
-    def _item(self, node: Node, depth: int) -> tree.ObjectItem:
+    def _item(self, node: ParseNode, depth: int) -> tree.ObjectItem:
         key, _, value = node.children
         if key.type == "NAME":
             return tree.ObjectItem(self._text(key, depth), self.expression(value, depth), bare=True)
         return tree.ObjectItem(self.expression(key, depth), self.expression(value, depth))
 
-    def _call(self, node: Node, depth: int) -> tree.Expression:
+    def _call(self, node: ParseNode, depth: int) -> tree.Expression:
         depth = self._deeper(depth, node)
         names = [child for child in node.children if child.type == "NAME"]
         inside = node.children[-2].children if node.children[-2].type == "arguments" else []
@@ -147,12 +147,12 @@ class Lowering:
             range=self._range(names[0].start, node.children[-1].end),
         )
 
-    def _unary(self, node: Node, depth: int) -> tree.Expression:
+    def _unary(self, node: ParseNode, depth: int) -> tree.Expression:
         sign = node.children[0]
         operand = self.expression(node.children[1], self._deeper(depth, node))
         return tree.Unary(sign.text, operand, span(self._range(sign.start, sign.end), operand.range))
 
-    def _operation(self, node: Node, depth: int) -> tree.Expression:
+    def _operation(self, node: ParseNode, depth: int) -> tree.Expression:
         depth = self._deeper(depth, node)
         level = _PRECEDENCE[_first_token(node.children[1]).text]
         terms = []
@@ -163,7 +163,7 @@ class Lowering:
         rest = [(sign.text, self.expression(term, depth)) for sign, term in reversed(terms)]
         return tree.Operation(first, tuple(rest), span(first.range, rest[-1][1].range))
 
-    def _conditional(self, node: Node, depth: int) -> tree.Expression:
+    def _conditional(self, node: ParseNode, depth: int) -> tree.Expression:
         depth = self._deeper(depth, node)
         branches = []
         while node.type == "conditional":
@@ -172,7 +172,7 @@ class Lowering:
         otherwise = self.expression(node, depth)
         return tree.Conditional(tuple(branches), otherwise, span(branches[0][0].range, otherwise.range))
 
-    def _loop(self, node: Node, depth: int) -> tree.Expression:
+    def _loop(self, node: ParseNode, depth: int) -> tree.Expression:
         depth = self._deeper(depth, node)
         intro, *results = [child for child in node.children if child.type not in _LOOP_PUNCTUATION]
         condition = results.pop().children[1] if results[-1].type == "for_cond" else None
@@ -188,7 +188,7 @@ class Lowering:
             range=self._extent(node),
         )
 
-    def _traversal(self, node: Node, depth: int) -> tree.Expression:
+    def _traversal(self, node: ParseNode, depth: int) -> tree.Expression:
         depth = self._deeper(depth, node)
         pending = []
         while node.type in _TRAVERSALS:
@@ -198,8 +198,11 @@ class Lowering:
         steps = self._steps(pending, depth)
         return tree.Traversal(source, steps, span(source.range, steps[-1].range))
 
-    def _steps(self, pending: list[Node], depth: int) -> tuple[tree.Step, ...]:
-        """Empties `pending`, which has the first step last. `[*]` takes all the steps after it."""
+    def _steps(self, pending: list[ParseNode], depth: int) -> tuple[tree.Step, ...]:
+        """The steps in `pending`, which has the first last and is emptied.
+
+        `[*]` takes all the steps after it.
+        """
         steps: list[tree.Step] = []
         while pending:
             node = pending.pop()
@@ -211,7 +214,7 @@ class Lowering:
                 steps.append(self._step(node, depth))
         return tuple(steps)
 
-    def _dotted_steps(self, pending: list[Node], depth: int) -> tuple[tree.Step, ...]:
+    def _dotted_steps(self, pending: list[ParseNode], depth: int) -> tuple[tree.Step, ...]:
         """The steps that `.*` takes: those written with a dot."""
         steps = []
         while pending and pending[-1].children[0].type == "DOT":
@@ -223,18 +226,18 @@ class Lowering:
             steps.append(self._step(node, depth))
         return tuple(steps)
 
-    def _splat(self, node: Node, steps: tuple[tree.Step, ...]) -> tree.Splat:
+    def _splat(self, node: ParseNode, steps: tuple[tree.Step, ...]) -> tree.Splat:
         marker = self._extent(node)
         return tree.Splat(steps, span(marker, steps[-1].range) if steps else marker)
 
-    def _step(self, node: Node, depth: int) -> tree.Step:
+    def _step(self, node: ParseNode, depth: int) -> tree.Step:
         key = node.children[1]
         if node.type == "get_attr":
             return tree.GetAttribute(key.text, self._extent(node))
         return tree.Index(self.expression(key, depth), self._extent(node))
 
 
-def _first_token(node: Node | Token) -> Token:
+def _first_token(node: ParseNode | Token) -> Token:
     while not isinstance(node, Token):
         node = node.children[0]
     return node

@@ -8,8 +8,8 @@ _NAME = regex.compile(r"[\p{ID_Start}_][[\p{ID_Continue}\-]--[\u200c\u200d\u30fb
 
 def name_length(text: str) -> int:
     """How many of the text's first characters make a name."""
-    found = _NAME.match(text)
-    return found.end() if found else 0
+    match = _NAME.match(text)
+    return match.end() if match else 0
 
 
 def is_name(text: str) -> bool:

@@ -11,10 +11,10 @@ from contextvars import ContextVar
 from cachetools import LRUCache
 
 from varstack.engine.budget import Budget
-from varstack.engine.syntax.complaints import too_deep
 from varstack.engine.syntax.cost import charge_source
 from varstack.engine.syntax.grammar import build_tables, parse
 from varstack.engine.syntax.lowering import Lowering
+from varstack.engine.syntax.scan_errors import too_deep
 from varstack.engine.syntax.source import SourceText
 from varstack.engine.syntax.tokens import Kind
 from varstack.engine.syntax.tree import Body, Expression
@@ -28,7 +28,10 @@ _remembered: ContextVar[LRUCache[tuple[str, str], tuple[Body, int]] | None] = Co
 
 @contextmanager
 def remembering_bodies() -> Iterator[None]:
-    """Within it, a file that is met again is charged again, but not parsed. All must have the same limits."""
+    """Cache parsed files within the block.
+
+    One that is met again is charged again. All must have the same limits.
+    """
     token = _remembered.set(LRUCache(_REMEMBERED_FILES))
     try:
         yield
@@ -37,7 +40,7 @@ def remembering_bodies() -> Iterator[None]:
 
 
 def parse_body(text: str, filename: str, budget: Budget) -> Body:
-    """A `.tf` or `.tfvars` file."""
+    """Parse a `.tf` or `.tfvars` file."""
     if (bodies := _remembered.get()) is None:
         return _parse_body(text, filename, budget)
     if (known := bodies.get((text, filename))) and known[1] <= budget.steps_left:

@@ -8,12 +8,12 @@ import re
 from collections.abc import Callable, Iterator
 
 from varstack.engine.budget import Budget
-from varstack.engine.syntax import complaints
+from varstack.engine.syntax import scan_errors
 from varstack.engine.syntax.cost import NATIVE_TOKEN_STEPS, repeated, too_many_tokens
 from varstack.engine.syntax.literals import WHITESPACE, check_number, unescape_quoted, unescape_unquoted
 from varstack.engine.syntax.names import name_length
 from varstack.engine.syntax.source import SourceText
-from varstack.engine.syntax.tokens import END, NEWLINE, PUNCTUATION, VALUE_ENDS, Kind, Scope, Token
+from varstack.engine.syntax.tokens import END, NEWLINE, PUNCTUATION, VALUE_ENDS, Kind, ScanScope, Token
 
 # Whatever is not ASCII is taken in, and then checked: `re` lacks Unicode's classes but is the faster.
 _NAME_REST = r"[0-9A-Za-z_\x80-\U0010ffff-]"
@@ -63,7 +63,7 @@ class Scanner:
         self._budget = budget
         self._limits = budget.limits
         self._position = 0
-        self._scopes = [Scope(kind, "", 0, 0, lines=kind is Kind.FILE)]
+        self._scopes = [ScanScope(kind, "", 0, 0, lines=kind is Kind.FILE)]
         self._finished = False
         self._splat_start = -1
         self.previous = Token(NEWLINE, "", 0, 0)
@@ -84,10 +84,10 @@ class Scanner:
             if scope.kind in _TEXT_KINDS:
                 token: Token | None = self._in_text(scope)
             else:
-                found = _TOKEN.match(self._text, self._position)
-                assert found and found.lastgroup, "every character starts some group"
-                start, self._position = found.span(found.lastgroup)
-                token = _READERS[found.lastgroup](self, found[found.lastgroup], start)
+                match = _TOKEN.match(self._text, self._position)
+                assert match and match.lastgroup, "every character starts some group"
+                start, self._position = match.span(match.lastgroup)
+                token = _READERS[match.lastgroup](self, match[match.lastgroup], start)
             if token is not None:
                 yield token
                 self.previous = token
@@ -102,7 +102,7 @@ class Scanner:
 
     def _check_name(self, text: str, start: int) -> None:
         if not text.isascii() and (length := name_length(text)) < len(text):
-            raise complaints.stray_character(self._source, start + length)
+            raise scan_errors.stray_character(self._source, start + length)
 
     def _is_keyword(self, word: str) -> bool:
         if self.previous.type == "DIRECTIVE_START":
@@ -131,7 +131,7 @@ class Scanner:
     def _number(self, text: str, start: int) -> Token:
         if not text.isdigit():
             if self.previous.type == "DOT" and "." in text:
-                raise complaints.chained_legacy_index(self._source.range(start, self._position))
+                raise scan_errors.chained_legacy_index(self._source.range(start, self._position))
             check_number(self._source, start, self._position)
         return Token("INT_LITERAL", text, start, self._position)
 
@@ -145,7 +145,7 @@ class Scanner:
     def _comment(self, text: str, start: int) -> None:
         end = self._text.find("*/", self._position)
         if end < 0:
-            raise complaints.unclosed_comment(self._source.range(start, self._position))
+            raise scan_errors.unclosed_comment(self._source.range(start, self._position))
         self._position = end + 2
 
     def _opener(self, text: str, start: int) -> Token:
@@ -184,12 +184,12 @@ class Scanner:
         self._open(Kind.HEREDOC, marker, start).end = start + len(opening)
         return Token("DBLQUOTE", opening, start, self._position)
 
-    def _open(self, kind: Kind, closer: str, start: int, lines: bool = False) -> Scope:
+    def _open(self, kind: Kind, closer: str, start: int, lines: bool = False) -> ScanScope:
         # The lowering counts exactly. This stops early what cannot pass there: a level of blocks takes
         # one scope, and a level of an expression two at most.
         if len(self._scopes) > 3 * self._limits.nesting + 1:
-            raise complaints.too_deep(self._limits, self._source.range(start, self._position))
-        self._scopes.append(scope := Scope(kind, closer, start, self._position, lines))
+            raise scan_errors.too_deep(self._limits, self._source.range(start, self._position))
+        self._scopes.append(scope := ScanScope(kind, closer, start, self._position, lines))
         return scope
 
     def _next_significant(self) -> int:
@@ -201,22 +201,22 @@ class Scanner:
     def _closer(self, text: str, start: int) -> Token:
         scope = self.scope
         if text == "~}" and scope.kind not in (Kind.INTERPOLATION, Kind.DIRECTIVE):
-            raise complaints.stray_character(self._source, start)
+            raise scan_errors.stray_character(self._source, start)
         if text[-1] != scope.closer:
-            raise complaints.wrong_closer(self._source, scope, start)
+            raise scan_errors.wrong_closer(self._source, scope, start)
         self._scopes.pop()
         return Token(PUNCTUATION[scope.closer], text, start, self._position)
 
     def _end(self, text: str, start: int) -> Token | None:
         if len(self._scopes) > 1:
-            raise complaints.unclosed(self._source, self.scope)
+            raise scan_errors.unclosed(self._source, self.scope)
         self._finished = True
         return self._newline(text, start)
 
     def _stray(self, text: str, start: int) -> Token:
-        raise complaints.stray_character(self._source, start)
+        raise scan_errors.stray_character(self._source, start)
 
-    def _in_text(self, scope: Scope) -> Token:
+    def _in_text(self, scope: ScanScope) -> Token:
         start = self._position
         if sequence := _SEQUENCE.match(self._text, start):
             self._position = sequence.end()
@@ -227,19 +227,19 @@ class Scanner:
             )
         return self._in_quotes(scope, start) if scope.kind is Kind.STRING else self._in_lines(scope, start)
 
-    def _in_quotes(self, scope: Scope, start: int) -> Token:
+    def _in_quotes(self, scope: ScanScope, start: int) -> Token:
         if piece := _QUOTED_TEXT.match(self._text, start):
             self._position = piece.end()
             return Token("STRING_CHARS", unescape_quoted(self._source, *piece.span()), *piece.span())
         if not self._text.startswith('"', start):
-            raise complaints.broken_text(self._source, scope, start)
+            raise scan_errors.broken_text(self._source, scope, start)
         self._scopes.pop()
         self._position += 1
         return Token("DBLQUOTE", '"', start, self._position)
 
-    def _in_lines(self, scope: Scope, start: int) -> Token:
-        found = _LINE_TEXT.match(self._text, start)
-        piece = found[0] if found else ""
+    def _in_lines(self, scope: ScanScope, start: int) -> Token:
+        match = _LINE_TEXT.match(self._text, start)
+        piece = match[0] if match else ""
         if not piece:
             return self._after_lines(scope, start)
         is_whole_line = piece[-1] == "\n" and self._text[start - 1] == "\n"
@@ -250,10 +250,10 @@ class Scanner:
         self._position += len(piece)
         return Token("STRING_CHARS", unescape_unquoted(piece), start, self._position)
 
-    def _after_lines(self, scope: Scope, start: int) -> Token:
+    def _after_lines(self, scope: ScanScope, start: int) -> Token:
         rest = self._text[start:]
         if scope.kind is Kind.HEREDOC or _SURROGATE.search(rest):
-            raise complaints.broken_text(self._source, scope, start)
+            raise scan_errors.broken_text(self._source, scope, start)
         self._position = len(self._text)
         if rest:
             # From a lone carriage return on, Terraform takes all of a template for plain text,

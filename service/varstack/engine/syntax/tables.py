@@ -19,7 +19,7 @@ _LIST_RULE = "arguments"
 
 
 @dataclass(slots=True, repr=False)
-class Node:
+class ParseNode:
     """A rule's name, over its nodes and tokens in the order that the rule gives."""
 
     type: str
@@ -34,7 +34,10 @@ class UnexpectedTokenError(Exception):
 
 
 class _Reduction(NamedTuple):
-    """`label` is None for a repetition, which gives a list for the rule around it to splice in."""
+    """A rule's reduction.
+
+    `label` is None for a repetition, which gives a list for the rule around it to splice in.
+    """
 
     origin: str
     size: int
@@ -106,7 +109,7 @@ def _is_repetition(name: str) -> bool:
     return name.startswith("__")
 
 
-def _reduce(reduction: _Reduction, parts: list[Any]) -> Node | list[Any]:
+def _reduce(reduction: _Reduction, parts: list[Any]) -> ParseNode | list[Any]:
     children = parts
     if reduction.splices:
         # A repetition grows at its end, so taking over its list keeps the work linear.
@@ -116,4 +119,4 @@ def _reduce(reduction: _Reduction, parts: list[Any]) -> Node | list[Any]:
                 children += part
             else:
                 children.append(part)
-    return children if reduction.label is None else Node(reduction.label, children)
+    return children if reduction.label is None else ParseNode(reduction.label, children)

@@ -9,11 +9,11 @@ from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.syntax import tree
 from varstack.engine.syntax.literals import WHITESPACE
 from varstack.engine.syntax.source import SourceText, syntax_error
-from varstack.engine.syntax.tables import Node
+from varstack.engine.syntax.tables import ParseNode
 from varstack.engine.syntax.tokens import Token
 from varstack.engine.syntax.walking import span
 
-Lower = Callable[[Node, int], tree.Expression]
+Lower = Callable[[ParseNode, int], tree.Expression]
 """Lowers an expression that stands under the given number of levels."""
 
 _GRAPHEME = regex.compile(r"\X")
@@ -22,7 +22,7 @@ _OPENERS = {"ELSE": "IF", "ENDIF": "IF", "ENDFOR": "FOR"}
 _LEVELS = {"IF": 2, "FOR": 3}
 
 
-def lower_template(node: Node, source: SourceText, lower: Lower, depth: int) -> tree.Expression:
+def lower_template(node: ParseNode, source: SourceText, lower: Lower, depth: int) -> tree.Expression:
     """The expression for a `string` rule, whose parts stand under `depth` levels."""
     opener, *parts, closer = node.children
     where = source.range(opener.start, closer.end)
@@ -37,7 +37,7 @@ def lower_template(node: Node, source: SourceText, lower: Lower, depth: int) -> 
     return builder.finish()
 
 
-def _apply_strip_markers(parts: Sequence[Token | Node]) -> None:
+def _apply_strip_markers(parts: Sequence[Token | ParseNode]) -> None:
     for index, part in enumerate(parts):
         if isinstance(part, Token):
             continue
@@ -48,7 +48,7 @@ def _apply_strip_markers(parts: Sequence[Token | Node]) -> None:
             after.text = after.text.lstrip(WHITESPACE)
 
 
-def _remove_indentation(parts: Sequence[Token | Node]) -> None:
+def _remove_indentation(parts: Sequence[Token | ParseNode]) -> None:
     """Take the shortest indentation off each line. Blank lines neither count nor change."""
     lines: list[Token] = []
     starts_line = True
@@ -88,7 +88,7 @@ class _Builder:
         self._sections = [whole]
         self._text: list[Token] = []
 
-    def add(self, part: Token | Node) -> None:
+    def add(self, part: Token | ParseNode) -> None:
         if isinstance(part, Token):
             self._text.append(part)
             return

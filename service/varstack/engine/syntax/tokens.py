@@ -42,7 +42,10 @@ VALUE_ENDS = frozenset({"NAME", "INT_LITERAL", "PLAIN_STRING", "DBLQUOTE", "RPAR
 
 @dataclass(slots=True, repr=False)
 class Token:
-    """`text` is as written, except in a string, where escapes are resolved. Offsets count code points."""
+    """A token.
+
+    `text` is as written, except in a string, where escapes are resolved. Offsets count code points.
+    """
 
     type: str
     text: str
@@ -69,7 +72,7 @@ class Kind(StrEnum):
 
 
 @dataclass(slots=True, repr=False)
-class Scope:
+class ScanScope:
     """Something that was opened from `start` to `end`, and that `closer` ends.
 
     `lines` says that a line break is a token here, and `assigning` that this line has had its `=`.

@@ -30,8 +30,8 @@ class Reference:
 def children(expression: tree.Expression) -> tuple[tree.Expression, ...]:
     """The expressions directly inside this one, in the order written."""
     match expression:
-        case tree.Template(parts=found) | tree.TupleExpression(items=found) | tree.Call(arguments=found):
-            return found
+        case tree.Template(parts=items) | tree.TupleExpression(items=items) | tree.Call(arguments=items):
+            return items
         case (
             tree.TemplateWrap(inner=only)
             | tree.Parenthesized(inner=only)

@@ -91,8 +91,8 @@ def _quoted(text: str) -> str:
     return f'"{_MAY_NEED_ESCAPE.sub(_escape, text)}"'
 
 
-def _escape(found: re.Match[str]) -> str:
-    text = found[0]
+def _escape(match: re.Match[str]) -> str:
+    text = match[0]
     if text in _SPELLINGS:
         return _SPELLINGS[text]
     if text.isprintable():

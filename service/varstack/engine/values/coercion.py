@@ -130,7 +130,7 @@ def _object(value: Value, target: ObjectType, budget: Budget) -> Value:
 
 
 def _forget_null_marks(part: Value) -> Value:
-    """Terraform drops a null part's marks in some conversions."""
+    """The part without its marks if it is null, since Terraform drops them in some conversions."""
     return part.unmarked().conceal() if part.marks and part.data is None else part
 
 
@@ -163,14 +163,14 @@ def _collection(value: Value, target: CollectionType, budget: Budget) -> Value:
 
 
 def _coerce_each(parts: Collection[Value], target: Type, budget: Budget) -> list[Value]:
-    """A part that occurs many times is converted once, and stays shared."""
+    """Convert each part. One that occurs many times is converted once, and stays shared."""
     unshared = {id(part): part for part in parts}
     converted = {key: _coerce(part, target, budget) for key, part in unshared.items()}
     return [converted[id(part)] for part in parts]
 
 
 def _unifies_again(source: Type, target: Type, element: Type) -> bool:
-    """Where Terraform seeks a common type once more, after the `any` inside each part has been settled."""
+    """Whether Terraform seeks a common type once more, after the `any` inside each part has been settled."""
     if isinstance(target, MapType):
         # From a map it seeks one too, but by rules under which parts that differ never meet.
         return isinstance(source, ObjectType) and isinstance(element, CollectionType | ObjectType)

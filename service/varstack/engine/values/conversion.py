@@ -23,7 +23,7 @@ class ConversionError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Conversion:
-    """`value` is None exactly if there are mismatches."""
+    """The result of a conversion. `value` is None exactly if there are mismatches."""
 
     value: Value | None
     mismatches: tuple[Mismatch, ...]

@@ -29,7 +29,7 @@ def _has_settled_type(value: Value) -> bool:
 
 
 def _equal_content(left: Value, right: Value) -> Value:
-    """Of two values of one type. The first part that is not plainly equal gives the answer."""
+    """Compare two values of one type. The first part that is not plainly equal gives the answer."""
     if not (left.is_known and right.is_known) or left.data is None or right.data is None:
         return equals(left, right)
     if not left.type.depth:

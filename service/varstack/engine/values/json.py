@@ -62,7 +62,7 @@ def _number(spelling: int | str) -> Value:
 
 
 def _well_formed(text: str) -> str:
-    """Half of a surrogate pair reads as U+FFFD, as in Terraform."""
+    """The text with each half of a surrogate pair replaced by U+FFFD, as in Terraform."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -73,7 +73,7 @@ def encode_json(value: Value, limits: Limits = DEFAULT_LIMITS) -> str:
     """
     text = plain_json(value, limits)
     # Terraform reads a JSON file by grapheme clusters, and would miss a quote after one of these.
-    return text if text.isascii() else PREPENDED.sub(lambda found: json.dumps(found[0])[1:-1], text)
+    return text if text.isascii() else PREPENDED.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
 def plain_json(value: Value, limits: Limits) -> str:

@@ -34,7 +34,9 @@ _WRONG_TEXT: dict[Type, str] = {
 
 @dataclass(frozen=True, slots=True)
 class Mismatch:
-    """`path` goes after the value's name: `[2].cidr`, or "" for the value itself.
+    """One place where a value doesn't fit its type.
+
+    `path` goes after the value's name: `[2].cidr`, or "" for the value itself.
 
     A key inside a concealed value is written `[*]`, unless the type declares it. `cause` is a predicate
     that quotes no value: "must be a string, but it is a list".
@@ -65,17 +67,17 @@ class DroppedAttribute:
 
 def mismatches(value: Value, target: Type, budget: Budget, path: str = "") -> Iterator[Mismatch]:
     """The deepest places at which a value that cannot be converted goes wrong. There is at least one."""
-    found = False
+    mismatched = False
     if isinstance(target, ObjectType) and isinstance(value.data, dict):
         for name in target.attributes:
             if name not in value.data and name not in target.optional:
-                found = True
+                mismatched = True
                 yield Mismatch(path + _attribute_step(name), "is required, but it is missing")
     for step, part, wanted in _places(value, target, budget):
         if coerce(part, wanted, budget) is None:
-            found = True
+            mismatched = True
             yield from mismatches(part, wanted, budget, path + step)
-    if not found:
+    if not mismatched:
         yield Mismatch(path, _cause(value, target))
 
 

@@ -7,7 +7,7 @@ from varstack.engine.values.value import Value, assemble, number
 
 
 def as_planned(value: Value) -> Value:
-    """Each number that fits an int64 or a double exactly becomes one, and then prints as one."""
+    """The value as a plan stores it: each number that fits an int64 or a double exactly becomes one."""
     if isinstance(value.data, tuple):
         planned = assemble(value.type, tuple([as_planned(part) for part in value.elements]))
     elif isinstance(value.data, dict):

@@ -33,7 +33,10 @@ def range_of(value: Value) -> Refinement:
 
 
 def has_known_length(value: Value) -> bool:
-    """Of a known container. A set's unknown elements may yet turn out equal to others."""
+    """Whether a known container's length is known.
+
+    A set's unknown elements may yet turn out equal to others.
+    """
     return value.is_wholly_known or not isinstance(value.type, SetType) or len(value.parts) == 1
 
 

@@ -21,7 +21,10 @@ class Bound:
 
 @dataclass(frozen=True, slots=True)
 class Refinement:
-    """`prefix` is for strings, `lower` and `upper` for numbers, and the lengths for collections."""
+    """What is known of an unknown.
+
+    `prefix` is for strings, `lower` and `upper` for numbers, and the lengths for collections.
+    """
 
     not_null: bool = False
     prefix: str = ""

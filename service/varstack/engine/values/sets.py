@@ -17,7 +17,7 @@ _ESCAPES = {
 
 
 def set_of(element_type: Type, elements: Iterable[Value]) -> Value:
-    """Each element must have `element_type`. Their marks, at any depth, move to the set as a whole.
+    """A set. Each element must have `element_type`. Their marks, at any depth, move to the set as a whole.
 
     An element that is not wholly known may yet differ from every other, so it is always kept.
     """
@@ -33,8 +33,8 @@ def set_of(element_type: Type, elements: Iterable[Value]) -> Value:
 
 
 def _without_repeats(elements: Iterable[Value]) -> Iterable[Value]:
-    """Spares working out the identity of one shared value many times."""
-    return {id(each) if each.is_wholly_known else object(): each for each in elements}.values()
+    """The elements without repeats of the same object, so that its identity is worked out once."""
+    return {id(element) if element.is_wholly_known else object(): element for element in elements}.values()
 
 
 def membership(element: Value) -> Membership:
@@ -48,7 +48,7 @@ def _is_minus_zero(element: Value) -> bool:
 
 
 def _rank(member: tuple[Membership, Value]) -> tuple[int, Any, bool]:
-    """Known elements come first, then unknown ones, then null."""
+    """An element's sort key: known ones come first, then unknown ones, then null."""
     (fingerprint, _), element = member
     if element.is_null or not element.is_known:
         return (2 if element.is_null else 1), 0, False

@@ -131,7 +131,7 @@ class TupleType(Type):
 
 
 class ObjectType(Type):
-    """`attributes` is in the order of its names, which the caller gives in NFC."""
+    """An object type. `attributes` is in the order of its names, which the caller gives in NFC."""
 
     __slots__ = ("attributes", "optional")
     __match_args__: ClassVar = ("attributes",)

@@ -105,7 +105,7 @@ def _takes_all(target: Type, sources: Iterable[Type], budget: Budget) -> bool:
 
 
 def _unify_alike(types: Sequence[Type], budget: Budget) -> Type | None:
-    """Types of one kind. Objects or tuples that differ in shape can still meet as a map or a list."""
+    """Unify types of one kind. Objects or tuples that differ in shape can still meet as a map or a list."""
     first = types[0]
     if isinstance(first, CollectionType):
         return _as_collection(types, type(first), budget)
@@ -138,12 +138,12 @@ def _as_collection(types: Sequence[Type], collection: type[CollectionType], budg
 
 
 def _unify_mixed(types: Sequence[Type], collection: type[CollectionType], budget: Budget) -> Type | None:
-    """Maps with objects, or lists with tuples: the latter are first made one of the former."""
+    """Unify maps with objects, or lists with tuples: the latter are first made one of the former."""
     structures = [type_ for type_ in types if isinstance(type_, ObjectType | TupleType)]
-    stand_in = _as_collection(structures, collection, budget)
-    if stand_in is None:
+    as_collection = _as_collection(structures, collection, budget)
+    if as_collection is None:
         return None
-    common = unify((stand_in if isinstance(t, ObjectType | TupleType) else t for t in types), budget)
+    common = unify((as_collection if isinstance(t, ObjectType | TupleType) else t for t in types), budget)
     return common if isinstance(common, collection) else None
 
 

@@ -31,7 +31,7 @@ _LONG_RUN_OF_MARKS = regex.compile(r"[\P{ccc=0}\u0f73\u0f75\u0f81]{30}(?=[\P{ccc
 
 
 class Value:
-    """Build one with the functions below, or `sets.set_of`.
+    """A Terraform value. Build one with the functions below, or `sets.set_of`.
 
     `size` is the bytes that it would take if no part were shared, so it also bounds the work of a walk.
     `marks` are the value's own; `deep_marks` add those of everything inside. The parts that `elements`
@@ -77,13 +77,13 @@ class Value:
 
     @property
     def elements(self) -> tuple["Value", ...]:
-        """Of a list, a tuple or a set, in Terraform's order."""
+        """The elements of a list, a tuple or a set, in Terraform's order."""
         elements: tuple[Value, ...] = self.data
         return elements
 
     @property
     def entries(self) -> Mapping[str, "Value"]:
-        """Of a map or an object, in the order of the keys."""
+        """The entries of a map or an object, in the order of the keys."""
         entries: Mapping[str, Value] = self.data
         return entries
 
@@ -95,7 +95,7 @@ class Value:
 
     @property
     def refinement(self) -> Refinement:
-        """Of an unknown value."""
+        """What is known of an unknown value."""
         refinement: Refinement = self.data
         return refinement
 
@@ -160,7 +160,7 @@ class Value:
 
 
 def normalize(text: str) -> str:
-    """Every string, key and attribute name is in Unicode's NFC."""
+    """The text in Unicode's NFC, as every string, key and attribute name is."""
     if text.isascii():
         return text
     return unicodedata.normalize(
@@ -232,7 +232,7 @@ def not_null(value: Value) -> Value:
 
 
 def list_of(element_type: Type, elements: Iterable[Value]) -> Value:
-    """Each element must have `element_type`."""
+    """A list. Each element must have `element_type`."""
     return assemble(ListType(element_type), tuple(elements))
 
 
@@ -242,7 +242,7 @@ def tuple_of(elements: Iterable[Value]) -> Value:
 
 
 def map_of(element_type: Type, entries: Mapping[str, Value]) -> Value:
-    """Each entry must have `element_type`."""
+    """A map. Each entry must have `element_type`."""
     return assemble(MapType(element_type), _in_key_order(entries))
 
 

@@ -1,8 +1,8 @@
 """Putting new module versions into a draft."""
 
+from varstack.engine.bundle.comparison import same_content
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.bundle.files import Bundle
-from varstack.engine.bundle.sameness import same_content
 from varstack.engine.module.loading import load_module
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.change_set import ModuleWrite

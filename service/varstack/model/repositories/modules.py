@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 
+from varstack.engine.bundle.comparison import same_content
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.bundle.files import Bundle
 from varstack.engine.bundle.installed import INSTALLED
-from varstack.engine.bundle.sameness import same_content
 from varstack.engine.bundle.view import BundleView
 from varstack.model.changes.change_set import ModuleWrite
 from varstack.model.exact_json import dumps

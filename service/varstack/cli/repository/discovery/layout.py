@@ -18,7 +18,7 @@ GLOBAL, DEFAULT = "global", "default"
 
 
 @dataclass(frozen=True, slots=True)
-class Placement:
+class FilePlacement:
     """A file's set. It is for one `module`, or for `modules`, or with neither for all."""
 
     file: str
@@ -48,7 +48,7 @@ class Layout:
 
     modules: dict[str, GuessedModule]
     environments: dict[str, GuessedEnvironment]
-    placements: list[Placement]
+    placements: list[FilePlacement]
     unplaced: dict[str, str]
     passed_folders: dict[str, str]
 
@@ -171,7 +171,7 @@ def _scopes_using(module: GuessedModule, files: Sequence[Scoped]) -> list[Scope]
 
 def _placements(
     files: Sequence[Scoped], names: Mapping[Root, str], uses: Mapping[str, list[Scope]]
-) -> Iterator[Placement]:
+) -> Iterator[FilePlacement]:
     orders = {file: _order(file, files) for file in files}
     ranks = {order: -at for at, order in enumerate(sorted(set(orders.values()), reverse=True))}
     taken: dict[str, set[str]] = {}
@@ -189,7 +189,7 @@ def _placements(
             and any(_holds(scoped_file.scope, scope) for scope in uses[name])
         )
         is_limited = not owner and any(root.declared & scoped_file.names for root in others)
-        yield Placement(
+        yield FilePlacement(
             scoped_file.match.file.path,
             environment,
             words.unused(label, taken.setdefault(environment, set())),
@@ -200,7 +200,7 @@ def _placements(
 
 
 def _order(scoped_file: Scoped, files: Sequence[Scoped]) -> tuple[int, int]:
-    """The file's rank, lowest first: what Terraform loads unasked, then common files, then particular ones."""
+    """The file's rank, lowest first: automatic files, then common files, then particular ones."""
     match = scoped_file.match
     if not match.is_automatic:
         return 1 + match.is_own, 0 if words.is_common(scoped_file.label) else 1 + bool(scoped_file.label)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from varstack.cli.repository.discovery import words
 from varstack.cli.repository.discovery.roots import Root
-from varstack.cli.repository.discovery.var_files import VarFile
+from varstack.cli.repository.discovery.var_files import TfvarsFile
 
 _AUTOMATIC = re.compile(r"(?:(?:^|/)terraform|\.auto)\.tfvars(?:\.json)?\Z")
 _ENOUGH = 0.5
@@ -19,7 +19,7 @@ class Match:
     `folders` and `stem` are the rest of the file's path. Unless it `is_own` to a root, it is shared.
     """
 
-    file: VarFile
+    file: TfvarsFile
     roots: tuple[Root, ...]
     is_own: bool
     folders: tuple[str, ...]
@@ -31,7 +31,7 @@ class Match:
         return self.file.folders == self.roots[0].parts and bool(_AUTOMATIC.search(self.file.path))
 
 
-def match_file(file: VarFile, roots: Sequence[Root]) -> Match | None:
+def match_file(file: TfvarsFile, roots: Sequence[Root]) -> Match | None:
     around = [root for root in roots if file.folders[: len(root.parts)] == root.parts]
     home = max(around, key=lambda root: len(root.parts), default=None)
     inside = Match(file, (home,), True, file.folders[len(home.parts) :], file.stem) if home else None
@@ -68,7 +68,7 @@ def is_left_over(match: Match, matches: Sequence[Match]) -> bool:
     return False
 
 
-def _named(file: VarFile, roots: Sequence[Root]) -> Match | None:
+def _named(file: TfvarsFile, roots: Sequence[Root]) -> Match | None:
     """The root whose folder's name is a folder of the file's path, or is in the file's own name."""
     candidates = []
     for root in roots:
@@ -97,7 +97,7 @@ def _named(file: VarFile, roots: Sequence[Root]) -> Match | None:
     return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
 
 
-def _of_environments_root(file: VarFile, roots: Sequence[Root]) -> Match | None:
+def _of_environments_root(file: TfvarsFile, roots: Sequence[Root]) -> Match | None:
     """Where each environment has a root of its own name, the file of that name is that root's."""
     namesakes = [root for root in roots if root.parts[-1:] == (file.stem,) and root.share_of(file.names)]
     if len(namesakes) != 1 or not words.environment_in(file.stem):
@@ -111,7 +111,7 @@ def _without(stem: str, label: str) -> str:
     return re.sub(rf"^{spelling}(?:[-_.]+|\Z)|[-_.]+{spelling}\Z", "", stem, count=1, flags=re.IGNORECASE)
 
 
-def _shared(file: VarFile, roots: Sequence[Root]) -> Match | None:
+def _shared(file: TfvarsFile, roots: Sequence[Root]) -> Match | None:
     """The roots nearest to the file that declare some of its names, if together they declare most."""
     for depth in reversed(range(len(file.folders) + 1)):
         near = [root for root in roots if root.parts[:depth] == file.folders[:depth]]

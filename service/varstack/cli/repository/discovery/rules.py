@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from varstack.cli.failures import CommandError
-from varstack.cli.repository.discovery.layout import Layout, Placement
-from varstack.cli.transfer.patterns import Pattern
-from varstack.cli.transfer.targets import Target, TargetOptions, target_for
+from varstack.cli.repository.discovery.layout import FilePlacement, Layout
+from varstack.cli.transfer.patterns import PathPattern
+from varstack.cli.transfer.targets import SetTarget, TargetOptions, target_for
 from varstack.model.exact_json import Document
 
 
@@ -16,13 +16,13 @@ class GuessedRule:
     """A `[[values]]` table, and the files that it places."""
 
     table: Document
-    placements: list[Placement]
+    placements: list[FilePlacement]
 
 
 def find_rules(layout: Layout) -> list[GuessedRule]:
     by_file = {placement.file: placement for placement in layout.placements}
     rules: list[GuessedRule] = []
-    placed: set[Placement] = set()
+    placed: set[FilePlacement] = set()
     for placement in sorted(layout.placements, key=lambda placement: (placement.rank, placement.file)):
         if placement not in placed:
             fitting = (GuessedRule(table, _covered(table, layout, by_file)) for table in _tables(placement))
@@ -36,7 +36,7 @@ def find_rules(layout: Layout) -> list[GuessedRule]:
     return rules
 
 
-def _tables(placement: Placement) -> Iterator[Document]:
+def _tables(placement: FilePlacement) -> Iterator[Document]:
     """The tables that could place a file, from the most general to the one that names the file itself."""
     names = {"module": placement.module, "environment": placement.environment}
     settings = {"modules": list(placement.modules), "rank": placement.rank}
@@ -52,9 +52,9 @@ def _tables(placement: Placement) -> Iterator[Document]:
         yield {"pattern": pattern} | {key: value for key, value in (given | settings).items() if value}
 
 
-def _covered(table: Document, layout: Layout, by_file: dict[str, Placement]) -> list[Placement]:
+def _covered(table: Document, layout: Layout, by_file: dict[str, FilePlacement]) -> list[FilePlacement]:
     """The placements that a table gives. Empty if it would put any file elsewhere than the layout does."""
-    pattern = Pattern(table["pattern"], {"module": layout.modules, "environment": layout.environments})
+    pattern = PathPattern(table["pattern"], {"module": layout.modules, "environment": layout.environments})
     chosen, covered = TargetOptions(*map(table.get, TargetOptions._fields)), []
     for file, wanted in by_file.items():
         try:
@@ -63,7 +63,7 @@ def _covered(table: Document, layout: Layout, by_file: dict[str, Placement]) -> 
             return []
         if target:
             settings = (tuple(table.get("modules", ())), table.get("rank", 0))
-            place = Target(f"{wanted.environment}/{wanted.set}", wanted.module)
+            place = SetTarget(f"{wanted.environment}/{wanted.set}", wanted.module)
             if (target, settings) != (place, (wanted.modules, wanted.rank)):
                 return []
             covered.append(wanted)

@@ -130,7 +130,7 @@ def _without(group: list[Scoped], constant: set[str]) -> list[Scoped]:
 
 
 def _with_additions(group: list[Scoped]) -> Iterator[Scoped]:
-    """Tell files side by side apart: they are environments if they set the same names, and else parts of one."""
+    """Scope sibling files: they are environments if they set the same names, and else parts of one."""
     for scoped in group:
         if not (scoped.by_stem and scoped.names):
             yield scoped

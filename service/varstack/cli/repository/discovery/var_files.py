@@ -35,7 +35,7 @@ _BACKEND_SETTINGS = _STATE_PLACES | words.listed(
 
 
 @dataclass(frozen=True, slots=True)
-class VarFile:
+class TfvarsFile:
     """A file of values.
 
     `names` are the variables that it sets. `target` is the path that it links to, if it does.
@@ -71,7 +71,7 @@ def list_files(top: Path, prefix: str = "", above: frozenset[Path] = frozenset()
 
 def find_var_files(
     top: Path, files: Collection[str], roots: Collection[Root], limits: Limits
-) -> tuple[list[VarFile], dict[str, str]]:
+) -> tuple[list[TfvarsFile], dict[str, str]]:
     """The files of values, and by path the reason for each other tfvars file."""
     paths = [path for path in files if _ENDING.search(path) and not is_metadata(path)]
     ignored, tree = git.ignored(top, paths), git.work_tree(top)
@@ -100,7 +100,7 @@ def find_var_files(
                     f"it cannot be read: {f'line {first.range.line}: ' if first.range else ''}{first.summary}"
                 )
                 continue
-            if _is_backend(file := VarFile(path, names, target if target != path else None), roots):
+            if _is_backend(file := TfvarsFile(path, names, target if target != path else None), roots):
                 passed[path] = "backend settings"
             else:
                 var_files.append(file)
@@ -116,7 +116,7 @@ def _is_example(name: str, roots: Collection[Root]) -> bool:
     return words.is_example(name) and not is_named and ".auto.tfvars" not in name
 
 
-def _is_backend(file: VarFile, roots: Collection[Root]) -> bool:
+def _is_backend(file: TfvarsFile, roots: Collection[Root]) -> bool:
     def speaks_of_state(parts: Collection[str]) -> bool:
         return any({"backend", "backends", "state", "tfstate"} & {*words.tokens(part)} for part in parts)
 

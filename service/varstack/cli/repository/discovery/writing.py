@@ -9,7 +9,7 @@ from varstack.cli.repository import git
 from varstack.cli.repository.discovery.layout import GuessedModule, Layout
 from varstack.cli.repository.discovery.rules import GuessedRule
 from varstack.cli.repository.toml_writing import TomlWriter
-from varstack.cli.transfer.patterns import Pattern
+from varstack.cli.transfer.patterns import PathPattern
 from varstack.engine.bundle.dialects import Dialect
 
 
@@ -91,4 +91,4 @@ def _near_misses(top: Path, layout: Layout, rules: list[GuessedRule]) -> list[st
     # A sync reads these whether or not a pattern names them.
     roots = [Path(module.root.path) for module in layout.modules.values()]
     placed |= {(root / name).as_posix() for root in roots for name in automatic_files(top / root)}
-    return sorted({file for rule in rules for file in Pattern(rule.table["pattern"]).files(top)} - placed)
+    return sorted({file for rule in rules for file in PathPattern(rule.table["pattern"]).files(top)} - placed)

@@ -7,7 +7,7 @@ from varstack.cli.api_types import DiagnosticView
 from varstack.cli.output.diagnostics import explanation
 from varstack.cli.output.results import Line, count_of
 from varstack.cli.output.terminal import Styled
-from varstack.cli.repository.syncing.preview import Section
+from varstack.cli.repository.syncing.preview import PreviewSection
 
 MARKER = "<!-- varstack sync -->"
 # GitHub takes 65,536 characters.
@@ -15,7 +15,7 @@ MOST_BYTES = 60_000
 _LONGEST_LINE = 300
 
 
-def comment(verdict: str, diagnostics: Sequence[DiagnosticView], sections: Sequence[Section]) -> str:
+def comment(verdict: str, diagnostics: Sequence[DiagnosticView], sections: Sequence[PreviewSection]) -> str:
     """The comment's text. `verdict` is trusted Markdown. What doesn't fit is left out, warnings first."""
     errors = [_told(diagnostic) for diagnostic in diagnostics if diagnostic["severity"] == "error"]
     warnings = [_told(diagnostic) for diagnostic in diagnostics if diagnostic["severity"] != "error"]

@@ -19,7 +19,7 @@ _MOST_ROWS = 100
 _MOST_NEW_VALUES = 200
 
 
-class Section(NamedTuple):
+class PreviewSection(NamedTuple):
     """A titled part of the preview. Each row is a mark, a name and a change."""
 
     title: str
@@ -31,19 +31,19 @@ class Section(NamedTuple):
             yield [Styled(f"{indent}... and {more:,} more, which --json lists", "faint")]
 
 
-def sections(outcome: SyncedOutcome) -> list[Section]:
+def sections(outcome: SyncedOutcome) -> list[PreviewSection]:
     """The preview's sections. The final values come first, since they are what a plan will see."""
     modules: list[Line] = [
         [Styled("+", "good"), name, version] for name, version in outcome["modules"].items()
     ]
     sections = [
         *_effects(outcome),
-        Section("Module versions", modules),
-        Section(
+        PreviewSection("Module versions", modules),
+        PreviewSection(
             "Environments",
             [row for change in outcome["environment_changes"].values() for row in _environment(change)],
         ),
-        Section(
+        PreviewSection(
             "Sets",
             [
                 _set_row(place, outcome["sets_before"].get(place), after)
@@ -66,13 +66,13 @@ def summary(outcome: SyncedOutcome) -> str:
     return f"It changes {effect if values else 'no final value'}. It writes {', '.join(written)}."
 
 
-def text_lines(sections: list[Section]) -> Iterator[Line]:
+def text_lines(sections: list[PreviewSection]) -> Iterator[Line]:
     for section in sections:
         yield [Styled(section.title, "strong")]
         yield from section.lines("  ")
 
 
-def _effects(outcome: SyncedOutcome) -> Iterator[Section]:
+def _effects(outcome: SyncedOutcome) -> Iterator[PreviewSection]:
     effects, changes = outcome["impact"], outcome["environment_changes"]
 
     def is_new(effect: EffectView) -> bool:
@@ -93,8 +93,8 @@ def _effects(outcome: SyncedOutcome) -> Iterator[Section]:
         alike.setdefault((place + state, dumps(effect["changes"])), []).append(effect)
     for (place, _), group in alike.items():
         modules = ", ".join(effect["module"] for effect in group)
-        yield Section(f"{modules} {place}", effect_rows(group[0]))
-    yield Section("Newly used", counts)
+        yield PreviewSection(f"{modules} {place}", effect_rows(group[0]))
+    yield PreviewSection("Newly used", counts)
 
 
 def _environment(both: EnvironmentChangeView) -> Iterator[Line]:

@@ -22,7 +22,7 @@ class DryRun(NamedTuple):
     refusal: ProblemError | None
 
 
-class SyncRequest:
+class SyncClient:
     """One sync's body and query. The body that was tried is the one that is saved."""
 
     def __init__(self, client: Client, repository: Repository, message: str | None, **flags: bool) -> None:

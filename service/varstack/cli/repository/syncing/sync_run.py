@@ -18,7 +18,7 @@ from varstack.cli.output.writes import is_proposed, outcome_line
 from varstack.cli.repository.locating import located
 from varstack.cli.repository.repository import Repository, read_repository
 from varstack.cli.repository.syncing import markdown, preview
-from varstack.cli.repository.syncing.request import SyncRequest
+from varstack.cli.repository.syncing.request import SyncClient
 
 _TIMEOUT_SECONDS = 600
 _TRIES = 3
@@ -58,14 +58,14 @@ class _SyncRun:
     def __init__(self, options: SyncOptions) -> None:
         self._options = options
         self._diagnostics: list[DiagnosticView] = []
-        self._sections: list[preview.Section] = []
+        self._sections: list[preview.PreviewSection] = []
 
     def carry_out(self, folder: Path) -> bool:
         options, client, repository = self._options, connect(_TIMEOUT_SECONDS), read_repository(folder)
         repository.show_notes()
         tries = 1
         while True:
-            request = SyncRequest(
+            request = SyncClient(
                 client, repository, options.message, adopt=options.adopt, allow_older=options.allow_older
             )
             try:
@@ -80,7 +80,7 @@ class _SyncRun:
     def comment(self, verdict: str, errors: list[DiagnosticView]) -> None:
         print_document(markdown.comment(verdict, [*errors, *self._diagnostics], self._sections))
 
-    def _preview_and_save(self, repository: Repository, request: SyncRequest) -> bool:
+    def _preview_and_save(self, repository: Repository, request: SyncClient) -> bool:
         options = self._options
         outcome, refusal = request.try_out(options.force)
         behind = request.why_behind() if outcome.get("behind") and outcome["changed"] else None

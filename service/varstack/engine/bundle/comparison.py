@@ -3,12 +3,12 @@
 import posixpath
 
 from varstack.engine.bundle.dialects import is_configuration
-from varstack.engine.bundle.manifest import Span
+from varstack.engine.bundle.manifest import PathSpan
 from varstack.engine.bundle.view import BundleView
 
 
 def same_content(one: BundleView, other: BundleView) -> bool:
-    """True unless a file differs, or one has a file that the other knows to be absent."""
+    """Whether two bundles match: no file differs, and neither has one that the other knows is absent."""
     if any(one[name] != other[name] for name in one if name in other):
         return False
     return not (_adds_to(one, other) or _adds_to(other, one))
@@ -18,7 +18,7 @@ def _adds_to(one: BundleView, other: BundleView) -> bool:
     # A link out of the root's folder may not have been followed before, but for the root's own configuration.
     linked = {name for name in one.manifest.linked if name not in one.configuration(".")}
     for name in one.keys() - other.keys() - linked:
-        if other.has_all(Span(name)):
+        if other.has_all(PathSpan(name)):
             return True
         if is_configuration(name, one.dialect) and other.configuration(posixpath.dirname(name) or "."):
             return True

@@ -1,9 +1,9 @@
-"""What is said about text that cannot be scanned. It may hold a secret, so none of it is repeated."""
+"""Errors for text that cannot be scanned. It may hold a secret, so none of it is quoted."""
 
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.limits import LimitError, Limits
 from varstack.engine.syntax.source import SourceText, syntax_error
-from varstack.engine.syntax.tokens import Kind, Scope
+from varstack.engine.syntax.tokens import Kind, ScanScope
 
 # For one file, so that the answer stays small whatever the file holds.
 MOST_PROBLEMS = 100
@@ -66,8 +66,8 @@ def stray_character(source: SourceText, position: int) -> DiagnosticError:
     return syntax_error("this character can stand only in a string", "Put text in double quotes.", where)
 
 
-def broken_text(source: SourceText, scope: Scope, position: int) -> DiagnosticError:
-    """A string, a heredoc or a template cannot go on at `position`."""
+def broken_text(source: SourceText, scope: ScanScope, position: int) -> DiagnosticError:
+    """The error for a string, a heredoc or a template that cannot go on at `position`."""
     if scope.kind is Kind.TEMPLATE:
         return syntax_error(
             "the text is not valid UTF-8", "Save it as UTF-8.", source.range(position, position)
@@ -83,7 +83,7 @@ def broken_text(source: SourceText, scope: Scope, position: int) -> DiagnosticEr
     return unclosed(source, scope)
 
 
-def unclosed(source: SourceText, scope: Scope) -> DiagnosticError:
+def unclosed(source: SourceText, scope: ScanScope) -> DiagnosticError:
     detail = _HOW_TO_CLOSE.get(scope.kind, f'The text ends before its "{scope.closer}".')
     return syntax_error(f"this {scope.kind} is never closed", detail, source.range(scope.start, scope.end))
 
@@ -92,7 +92,7 @@ def unclosed_comment(where: Range) -> DiagnosticError:
     return syntax_error("this comment is never closed", 'The text ends before its "*/".', where)
 
 
-def wrong_closer(source: SourceText, scope: Scope, position: int) -> DiagnosticError:
+def wrong_closer(source: SourceText, scope: ScanScope, position: int) -> DiagnosticError:
     where = source.range(position, position + 1)
     if not scope.closer:
         return syntax_error("this bracket closes nothing", "Remove it, or add the one that opens it.", where)

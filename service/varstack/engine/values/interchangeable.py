@@ -7,7 +7,7 @@ from varstack.engine.values.value import Value
 
 
 def is_interchangeable(one: Value, other: Value, budget: Budget) -> bool:
-    """Stricter than `==`: marks count, and so do a number's precision and the sign of a zero."""
+    """Whether two values are the same in every way, down to marks, precision and a zero's sign."""
     if one is other:
         return True
     if one.size != other.size or one.deep_marks != other.deep_marks:

@@ -1,10 +1,10 @@
-"""What is said when a token stands where the grammar cannot take it: what was expected instead."""
+"""Errors for a token that the grammar cannot take, which say what was expected instead."""
 
 from collections.abc import Set
 
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.syntax.source import SourceText, syntax_error
-from varstack.engine.syntax.tokens import END, NEWLINE, Kind, Scope, Token
+from varstack.engine.syntax.tokens import END, NEWLINE, Kind, ScanScope, Token
 
 _WORDS = {
     "NAME": "a name",
@@ -44,7 +44,7 @@ _SHAPES = {
 
 
 def unexpected(
-    source: SourceText, token: Token, previous: Token, scope: Scope, accepted: Set[str]
+    source: SourceText, token: Token, previous: Token, scope: ScanScope, accepted: Set[str]
 ) -> DiagnosticError:
     """The error for `token`, where only the terminals `accepted` could have followed `previous`."""
     if previous.type == "DOT":
@@ -60,7 +60,7 @@ def unexpected(
     return syntax_error(*words, source.range(token.start, token.end))
 
 
-def _missing_value(token: Token, scope: Scope) -> tuple[str, str]:
+def _missing_value(token: Token, scope: ScanScope) -> tuple[str, str]:
     if token.type == NEWLINE:
         return (
             "expected a value before the end of the line",
@@ -99,7 +99,7 @@ def _in_body(token: Token, previous: Token, accepted: Set[str]) -> tuple[str, st
     return None
 
 
-def _shape(scope: Scope, accepted: Set[str]) -> str:
+def _shape(scope: ScanScope, accepted: Set[str]) -> str:
     if "COLON" in accepted and "EQ" not in accepted and scope.kind is not Kind.LOOP:
         return "A conditional is written `condition ? a : b`, in parentheses if it takes several lines."
     return _SHAPES[scope.kind]
