@@ -1,14 +1,23 @@
 """Today's `openapi.yaml` has all that each release's had. Another test holds it to the code."""
 
+import copy
+
 import pytest
 import yaml
 
 from tests.support.programs import ROOT
 
+# What the changelog names as removed: the body in which a client sent its own plan of a sync.
+REMOVED_SCHEMAS = ("KeptBody", "SyncBody", "SyncRecordBody")
+REMOVED_FIELDS = {("SyncRecord", "committed_at", "")}
+
 
 @pytest.fixture
 def specs(any_release):
-    return any_release.spec, yaml.load((ROOT / "openapi.yaml").read_bytes(), yaml.CSafeLoader)
+    old = copy.deepcopy(any_release.spec)
+    for name in REMOVED_SCHEMAS:
+        old["components"]["schemas"].pop(name, None)
+    return old, yaml.load((ROOT / "openapi.yaml").read_bytes(), yaml.CSafeLoader)
 
 
 def offered(spec):
@@ -47,7 +56,7 @@ def operations(spec):
 def test_no_route_parameter_field_or_word_is_gone(specs):
     old, new = specs
 
-    assert offered(old) - offered(new) == set()
+    assert offered(old) - offered(new) - REMOVED_FIELDS == set()
 
 
 def test_no_request_needs_more_than_it_did(specs):

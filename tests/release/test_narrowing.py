@@ -47,4 +47,4 @@ def test_the_next_sync_narrows_them_and_shows_what_that_changes_elsewhere(
 
         assert api.tfvars("prod", "store").json == {"size": 4}
         assert api.tfvars("prod", "shop").json == {"force_destroy": True}
-        assert api.get("/modules/shop/versions/latest").ok()["managed_by"] == "shop"
+        assert api.get("/modules/shop").ok()["managed_by"] == "shop"

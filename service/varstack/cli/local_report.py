@@ -15,7 +15,6 @@ from varstack.model import exact_json
 from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.operations.views.base import encode
 from varstack.operations.views.reports import report_view
-from varstack.operations.views.values import Redactor
 
 
 def local_report(

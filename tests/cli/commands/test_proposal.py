@@ -58,6 +58,7 @@ def test_a_stale_one_says_why(people, api):
 )
 def test_the_commands_that_work_a_change_out_can_propose_it(people, cli, tmp_path, words):
     values = '[environments.prod]\n[[values]]\npattern = "a.tfvars"\nenvironment = "prod"\nset = "main"\n'
+    values += 'modules = ["*"]\n'
     folder = write_files(tmp_path / "infra", {"a.tfvars": "size = 5", "varstack.toml": values})
     words = [word.format(folder=folder) for word in words]
     cli(*words).failed("review_required")

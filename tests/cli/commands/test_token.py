@@ -34,7 +34,7 @@ def test_a_new_token_is_alone_on_stdout_and_can_be_revoked(cli, api):
 
 
 @pytest.mark.parametrize(
-    "scope", [("--role", "reader", "-e", ""), ("--grant", "reader:"), ("--role", "writer", "-m", "app")]
+    "scope", [("--role", "reader", "-e", ""), ("--grant", "reader:"), ("--role", "admin", "-m", "app")]
 )
 def test_a_scope_that_would_not_narrow_is_refused(cli, scope):
     assert cli(*CREATE, *scope).failed("invalid_request").out == ""

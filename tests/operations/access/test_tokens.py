@@ -34,7 +34,7 @@ def test_a_dry_run_gives_no_secret(api):
     [
         {"grants": []},
         {"grants": [{"role": "admin", "environments": ["dev"]}]},
-        {"grants": [{"role": "writer", "modules": ["app"]}]},
+        {"grants": [{"role": "admin", "modules": ["app"]}]},
         {"grants": [{"role": "reader", "environments": []}]},
         {"expires_at": (datetime.now(UTC) - timedelta(hours=1)).isoformat()},
     ],

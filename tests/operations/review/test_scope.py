@@ -15,6 +15,7 @@ ITS_OWN = {
     "policy": {"require_explicit": ["size"]},
     "workspace": "blue",
     "advisory": True,
+    "retired": ["old"],
 }
 STORE = {
     "kind": "vault-kv2",
