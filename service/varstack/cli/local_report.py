@@ -15,6 +15,7 @@ from varstack.model import exact_json
 from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.operations.views.base import encode
 from varstack.operations.views.reports import report_view
+from varstack.operations.views.values import Redactor
 
 
 def local_report(
@@ -41,7 +42,7 @@ def local_report(
     diagnostics += [
         diagnostic for diagnostic in module.diagnostics if (diagnostic.code, diagnostic.range) not in told
     ]
-    view = report_view(ValidationResult(resolution, tuple(diagnostics)), Discloser(limits), mode)
+    view = report_view(ValidationResult(resolution, tuple(diagnostics)), Redactor(limits), mode)
     return cast(Report, exact_json.read_document(encode(view)))
 
 

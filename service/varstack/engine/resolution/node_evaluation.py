@@ -132,7 +132,7 @@ def _evaluate(
             return evaluate_argument(definition, scope, diagnostics)
         case Declaration(name=name):
             rules = [rule for rule in definition.validations if not (passed and rule.only_variable == name)]
-            diagnostics += judge_rules(rules, VALIDATION, name if in_root else f"var.{name}", scope)
+            diagnostics += evaluate_rules(rules, VALIDATION, name if in_root else f"var.{name}", scope)
             failed = diagnostics and any(each.is_error for each in diagnostics)
             return definition.unknown() if failed else scope.namespaces["var"][name]
         case Local() | CallSource():
