@@ -142,7 +142,7 @@ def plant_entries(planter):
     api.post("/syncs", {"repository": synced}, managed_by="infra", adopt=True).ok()
     file = {"path": "a.tfvars", "set": "prod/second", "settings": {"modules": ["*"], "rank": 9}}
     file["base64"] = b64encode(f'password = "{planter.passing["checkout"]}"'.encode()).decode()
-    checkout = {"managed_by": "infra", "files": [file]}
+    checkout = {"managed_by": "infra", "environments": {"prod": {}}, "files": [file]}
     api.resolve("prod", "app", checkout=checkout).refused(409, "checkout_differs")
     api.resolve("prod", "app", checkout=checkout | {"use": "local"}).ok()
     api.patch_set("prod/second", {"password": {"value": stored["forced"] + "!"}}, force=True).ok()
