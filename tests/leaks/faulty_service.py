@@ -48,7 +48,7 @@ def tell_of_writes(event, arguments):
 if __name__ == "__main__":
     sys.dont_write_bytecode = True
     follow_requests()
-    fail_on_request(ResolvedModule, "verdict_with")
+    fail_on_request(ResolvedModule, "validate_with")
     fail_on_request(Keyring, "seal")
     sys.addaudithook(tell_of_writes)
     main()

@@ -60,6 +60,7 @@ class FileEnvironmentBody(TypedDict):
     advisory: NotRequired[bool | None]
     review: NotRequired[ReviewBody | None]
     retired: NotRequired[list[str] | None]
+    record_inputs: NotRequired[list[str] | None]
     ancestors: NotRequired[Any]
 
 class CheckoutSettingsBody(TypedDict):
@@ -129,6 +130,7 @@ class EnvironmentBody(TypedDict):
     advisory: NotRequired[bool | None]
     review: NotRequired[ReviewBody | None]
     retired: NotRequired[list[str] | None]
+    record_inputs: NotRequired[list[str] | None]
     ancestors: NotRequired[Any]
 
 class EnvironmentPatch(TypedDict):
@@ -147,6 +149,7 @@ class EnvironmentPatch(TypedDict):
     advisory: NotRequired[bool | None]
     review: NotRequired[ReviewBody | None]
     retired: NotRequired[list[str] | None]
+    record_inputs: NotRequired[list[str] | None]
     ancestors: NotRequired[Any]
 
 class SecretRefBody(TypedDict):
@@ -255,6 +258,7 @@ class EnvironmentChange(TypedDict):
     advisory: NotRequired[bool | None]
     review: NotRequired[ReviewBody | None]
     retired: NotRequired[list[str] | None]
+    record_inputs: NotRequired[list[str] | None]
     ancestors: NotRequired[Any]
     replace: NotRequired[bool]
     if_match: NotRequired[int]
@@ -324,6 +328,7 @@ class RepositoryBody(TypedDict):
     modules: NotRequired[dict[str, ModuleFiles | None]]
     environments: NotRequired[dict[str, FileEnvironmentBody]]
     sets: NotRequired[dict[str, FileSetBody]]
+    code: NotRequired[dict[str, str]]
 
 class SyncBody(TypedDict):
     repository: RepositoryBody
@@ -331,6 +336,30 @@ class SyncBody(TypedDict):
 
 class DecisionBody(TypedDict):
     message: NotRequired[str | None]
+
+class RunInputBody(TypedDict):
+    kind: Literal['env', 'file', 'var', 'values']
+    value: NotRequired[Any]
+
+class RunBody(TypedDict):
+    environment: str
+    module: str
+    command: Literal['plan', 'apply', 'destroy', 'refresh', 'import']
+    revision: NotRequired[int]
+    version: NotRequired[str]
+    plan: NotRequired[str | None]
+    partial: NotRequired[bool]
+    destroys: NotRequired[bool]
+    code: NotRequired[str]
+    commit: NotRequired[str | None]
+    inputs: NotRequired[dict[str, RunInputBody]]
+    local: NotRequired[bool]
+    local_module: NotRequired[ModuleFiles]
+    checkout: NotRequired[CheckoutBody]
+
+class FinishBody(TypedDict):
+    exit_status: int
+    detailed_exitcode: NotRequired[bool]
 
 class GrantBody(TypedDict):
     role: Literal['reader', 'writer', 'resolver', 'publisher', 'approver', 'admin']
@@ -406,7 +435,7 @@ class WebhookBody(TypedDict):
     actor: NotRequired[Any]
     at: NotRequired[Any]
     url: NotRequired[str]
-    events: NotRequired[list[Literal['change.applied', 'proposal.opened', 'proposal.closed']]]
+    events: NotRequired[list[Literal['change.applied', 'proposal.opened', 'proposal.closed', 'run.finished']]]
     environments: NotRequired[list[str]]
     format: NotRequired[Literal['json', 'slack']]
     ca_cert: NotRequired[str | None]
@@ -426,7 +455,7 @@ class Problem(TypedDict):
     reason: NotRequired[Reason]
     set: NotRequired[str]
 
-Code: TypeAlias = Literal['access_denied', 'ambiguous_placement', 'authorization_pending', 'bad_request', 'busy', 'checkout_differs', 'client_outdated', 'environment_not_found', 'ephemeral_not_storable', 'etag_mismatch', 'expired_token', 'forbidden', 'in_use', 'inheritance_cycle', 'internal_error', 'invalid_archive', 'invalid_entry', 'invalid_file', 'invalid_json', 'invalid_module', 'invalid_request', 'invalid_variables', 'issuer_unavailable', 'limit_exceeded', 'managed_elsewhere', 'method_not_allowed', 'module_not_found', 'module_not_used', 'no_effect', 'not_adopted', 'not_found', 'not_promotable', 'older_commit', 'own_proposal', 'pin_required', 'prefix_changed', 'proposal_closed', 'proposal_stale', 'purged', 'review_required', 'revision_not_found', 'secret_not_allowed', 'secret_store_unavailable', 'secret_unreadable', 'set_not_found', 'too_large', 'too_many_attempts', 'unauthorized', 'unavailable', 'unknown_module', 'unknown_parent', 'unsupported_media_type', 'version_exists', 'would_break']
+Code: TypeAlias = Literal['access_denied', 'ambiguous_placement', 'authorization_pending', 'bad_request', 'busy', 'checkout_differs', 'client_outdated', 'environment_not_found', 'ephemeral_not_storable', 'etag_mismatch', 'expired_token', 'forbidden', 'in_use', 'inheritance_cycle', 'internal_error', 'invalid_archive', 'invalid_entry', 'invalid_file', 'invalid_json', 'invalid_module', 'invalid_request', 'invalid_variables', 'issuer_unavailable', 'limit_exceeded', 'managed_elsewhere', 'method_not_allowed', 'module_not_found', 'module_not_used', 'no_effect', 'not_adopted', 'not_applied', 'not_found', 'not_promotable', 'older_commit', 'own_proposal', 'pin_required', 'plan_mismatch', 'prefix_changed', 'proposal_closed', 'proposal_stale', 'purged', 'review_required', 'revision_not_found', 'run_finished', 'run_not_found', 'secret_not_allowed', 'secret_store_unavailable', 'secret_unreadable', 'set_not_found', 'too_large', 'too_many_attempts', 'unauthorized', 'unavailable', 'unknown_module', 'unknown_parent', 'unsupported_media_type', 'version_exists', 'would_break']
 
 class DiagnosticView(TypedDict):
     severity: Severity
@@ -632,6 +661,7 @@ class EnvironmentView(TypedDict):
     advisory: bool
     review: Review | None
     retired: list[str]
+    record_inputs: list[str]
     name: str
     ancestors: list[str]
     revision: int
@@ -762,6 +792,7 @@ class SyncRecord(TypedDict):
     prefix: NotRequired[str]
     modules: NotRequired[dict[str, str | None]]
     environments: NotRequired[dict[str, dict[str, list[str]]]]
+    code: NotRequired[dict[str, str]]
 
 class Synced(TypedDict):
     environments: list[str]
@@ -848,6 +879,9 @@ class Affected(TypedDict):
     environment: str
     module: str
     variables: list[str]
+    reason: NotRequired[PendingReason]
+
+PendingReason: TypeAlias = Literal['code', 'destroyed', 'failed', 'never_applied', 'overridden', 'partial', 'plan_not_recorded', 'unfinished', 'values', 'version']
 
 Difference = TypedDict("Difference", {
     "variable": str,
@@ -865,6 +899,14 @@ class Status(TypedDict):
     temporary: NotRequired[dict[str, str]]
     expires_at: NotRequired[str]
     advisory: NotRequired[bool]
+    applied: NotRequired[Applied | None]
+    pending: NotRequired[list[str]]
+    reason: NotRequired[PendingReason]
+
+class Applied(TypedDict):
+    run: str
+    revision: int | None
+    at: str
 
 class VariableName(TypedDict):
     name: str
@@ -891,6 +933,104 @@ class LastRead(TypedDict):
     actor: str
     environment: str | None
     module: str | None
+
+class StartedRun(TypedDict):
+    id: str
+    environment: str
+    module: str
+    version: str | None
+    command: Command
+    revision: int | None
+    status: RunStatus
+    exit_status: int | None
+    partial: bool
+    has_changes: bool | None
+    plan: str | None
+    commit: str | None
+    actor: str
+    actor_id: str
+    claims: dict[str, str] | None
+    started_at: str
+    ended_at: str | None
+    inputs: dict[str, InputView]
+    diagnostics: list[DiagnosticView]
+
+Command: TypeAlias = Literal['apply', 'destroy', 'import', 'plan', 'refresh']
+
+RunStatus: TypeAlias = Literal['failed', 'running', 'succeeded', 'unknown']
+
+class InputView(TypedDict):
+    kind: SourceKind
+    value: NotRequired[Any]
+    overrides: NotRequired[bool]
+
+class RunView(TypedDict):
+    id: str
+    environment: str
+    module: str
+    version: str | None
+    command: Command
+    revision: int | None
+    status: RunStatus
+    exit_status: int | None
+    partial: bool
+    has_changes: bool | None
+    plan: str | None
+    commit: str | None
+    actor: str
+    actor_id: str
+    claims: dict[str, str] | None
+    started_at: str
+    ended_at: str | None
+    inputs: dict[str, InputView]
+
+class RunDetail(TypedDict):
+    id: str
+    environment: str
+    module: str
+    version: str | None
+    command: Command
+    revision: int | None
+    status: RunStatus
+    exit_status: int | None
+    partial: bool
+    has_changes: bool | None
+    plan: str | None
+    commit: str | None
+    actor: str
+    actor_id: str
+    claims: dict[str, str] | None
+    started_at: str
+    ended_at: str | None
+    inputs: dict[str, InputView]
+    variables: dict[str, RunVariable] | None
+    changes: list[RunChange]
+    changes_truncated: NotRequired[bool]
+    unavailable: NotRequired[str]
+
+class RunVariable(TypedDict):
+    value: NotRequired[Any]
+    redacted: NotRequired[bool]
+    known: NotRequired[bool]
+    too_large: NotRequired[bool]
+    source: SourceView | None
+    type: str
+    sensitive: bool
+    ephemeral: bool
+    overridden: list[SourcedValue]
+    keys: NotRequired[list[KeySource]]
+    description: NotRequired[str]
+    approvers: NotRequired[list[str]]
+    commit: NotRequired[str]
+
+class RunChange(TypedDict):
+    revision: int
+    at: str
+    actor: str
+    proposal: str | None
+    approvers: list[str]
+    commit: str | None
+    variables: list[str]
 
 class ReadItem(TypedDict):
     at: str
@@ -1029,7 +1169,7 @@ class WebhookView(TypedDict):
     at: str
     secret: NotRequired[str]
 
-EventType: TypeAlias = Literal['change.applied', 'proposal.closed', 'proposal.opened']
+EventType: TypeAlias = Literal['change.applied', 'proposal.closed', 'proposal.opened', 'run.finished']
 
 Format: TypeAlias = Literal['json', 'slack']
 
@@ -1091,6 +1231,7 @@ class EnvironmentOutcome(TypedDict):
     advisory: bool
     review: Review | None
     retired: list[str]
+    record_inputs: list[str]
     name: str
     ancestors: list[str]
     actor: str
@@ -1331,6 +1472,16 @@ class RouteBuilder(Protocol):
     def __call__(self, _0: Literal['variables'], /) -> Route[Page[VariableName], None]: ...
     @overload
     def __call__(self, _0: Literal['variables'], _1: object, /) -> Route[Whereabouts, None]: ...
+    @overload
+    def __call__(self, _0: Literal['runs'], /) -> Route[Page[RunView], StartedRun]: ...
+    @overload
+    def __call__(self, _0: Literal['runs'], _1: object, _2: Literal['heartbeat'], /) -> Route[None, RunView]: ...
+    @overload
+    def __call__(self, _0: Literal['runs'], _1: object, _2: Literal['finish'], /) -> Route[None, RunView]: ...
+    @overload
+    def __call__(self, _0: Literal['runs'], _1: object, /) -> Route[RunDetail, None]: ...
+    @overload
+    def __call__(self, _0: Literal['applied'], /) -> Route[Page[RunView], None]: ...
     @overload
     def __call__(self, _0: Literal['audit'], /) -> Route[Page[AuditItem], None]: ...
     @overload

@@ -24,6 +24,7 @@ SETTINGS = {
     "expires_at": END,
     "advisory": True,
     "record_inputs": ["image"],
+    "retired": ["old"],
     "review": {"approvals": 2, "exempt": ["admin"]},
 }
 ENTRY = {

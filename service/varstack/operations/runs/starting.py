@@ -6,8 +6,8 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from varstack.engine.bundle.comparison import same_content
 from varstack.engine.bundle.files import Bundle
-from varstack.engine.bundle.sameness import same_content
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
