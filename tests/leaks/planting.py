@@ -145,7 +145,9 @@ def plant_entries(planter):
     checkout = {"managed_by": "infra", "environments": {"prod": {}}, "files": [file]}
     api.resolve("prod", "app", checkout=checkout).refused(409, "checkout_differs")
     api.resolve("prod", "app", checkout=checkout | {"use": "local"}).ok()
-    api.patch_set("prod/second", {"password": {"value": stored["forced"] + "!"}}, force=True).ok()
+    api.patch_set(
+        "prod/second", {"password": {"value": stored["forced"] + "!"}}, force=True, override=True
+    ).ok()
     api.post("/environments/prod/sets/second/rollback", {"revision": revision}, force=True).ok()
     api.delete("/environments/prod/sets/second", force=True).ok()
     overriding = {"values": {"password": planter.passing["override"]}}

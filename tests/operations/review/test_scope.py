@@ -16,6 +16,7 @@ ITS_OWN = {
     "workspace": "blue",
     "advisory": True,
     "retired": ["old"],
+    "record_inputs": ["image"],
 }
 STORE = {
     "kind": "vault-kv2",
