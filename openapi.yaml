@@ -10790,7 +10790,7 @@ components:
       - at
     Policy:
       title: Policy
-      description: '`errors` are warning codes that count as errors. `require_explicit` are globs of variables.'
+      description: 'Stricter rules: warning codes that count as `errors`, and globs of variables that may not default.'
       type: object
       properties:
         errors:
@@ -12765,7 +12765,7 @@ components:
       - at
     Rule:
       title: Rule
-      description: Every claim named must match its glob, or one of its globs.
+      description: Grants for the tokens whose claims match. Each claim named must match one of its globs.
       type: object
       properties:
         claims:
@@ -12926,7 +12926,7 @@ components:
       - redacted
     Allowance:
       title: Allowance
-      description: '`paths` are prefixes of whole names: `prod` allows `prod/db`, but not `production/db`.'
+      description: The paths that some environments may refer to. `prod` allows `prod/db`, but not `production/db`.
       type: object
       properties:
         environments:

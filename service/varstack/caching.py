@@ -25,7 +25,7 @@ class _Item(NamedTuple, Generic[K, V]):
 
 
 class Cache(Generic[K, V]):
-    """Least recently used, by weight. It holds one generation: a newer empties it, an older misses.
+    """An LRU cache, bounded by weight. It holds one generation: a newer empties it, an older misses.
 
     An item of the generation None belongs to them all. One that `needs` others keeps them alive, so they
     count as used whenever it is, and it goes before they do.
@@ -63,7 +63,7 @@ class Cache(Generic[K, V]):
         return item.value
 
     def reweigh(self, key: K, weight: Callable[[int], int]) -> None:
-        """It doesn't count as a use."""
+        """Change an item's weight, which doesn't count as a use."""
         with self._lock:
             if item := self._items.get(key):
                 changed = self._items[key] = item._replace(weight=weight(item.weight))

@@ -16,11 +16,11 @@ CONNECT_SECONDS = 10
 
 
 class ProxySettingError(ValueError):
-    """The message names the setting, and doesn't quote it: it may hold a password."""
+    """A bad proxy setting. The message names it, and doesn't quote it: it may hold a password."""
 
 
 class NotConnectedError(NewConnectionError):
-    """Nothing of the request was sent. `cause` is the socket's or TLS's own error."""
+    """A failure before any of the request was sent. `cause` is the socket's or TLS's own error."""
 
     def __init__(self, connection: HTTPConnection, cause: BaseException) -> None:
         super().__init__(connection, "no connection")
@@ -28,7 +28,7 @@ class NotConnectedError(NewConnectionError):
 
 
 def proxy_for(url: str) -> Url | None:
-    """The one that HTTP_PROXY, HTTPS_PROXY and NO_PROXY, in either case, choose."""
+    """The proxy that HTTP_PROXY, HTTPS_PROXY and NO_PROXY, in either case, choose."""
     parts = urlsplit(url)
     if not (os.environ.get(setting := f"{parts.scheme}_proxy") or os.environ.get(setting.upper())):
         return None
@@ -48,7 +48,7 @@ def proxy_for(url: str) -> Url | None:
 
 
 def tls_context(ca_file: str | None = None, ca_text: str | None = None) -> ssl.SSLContext:
-    """With neither, OpenSSL trusts SSL_CERT_FILE and SSL_CERT_DIR, or else the system's CAs."""
+    """A TLS context. With no CA given, it trusts SSL_CERT_FILE and SSL_CERT_DIR, or the system's CAs."""
     context = ssl.create_default_context(cafile=ca_file, cadata=ca_text)
     # From Python 3.13 on, this would refuse a CA made by plain `openssl req -x509`, which curl accepts.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
@@ -56,7 +56,7 @@ def tls_context(ca_file: str | None = None, ca_text: str | None = None) -> ssl.S
 
 
 def open_pool(proxy: Url | None, context: ssl.SSLContext | None) -> urllib3.PoolManager:
-    """`context` is for an https address. A proxy's own certificate must come from one of the system's CAs."""
+    """A connection pool. `context` is for https. A proxy's own certificate must come from a system CA."""
     if proxy:
         credentials = unquote(proxy.auth if ":" in proxy.auth else f"{proxy.auth}:") if proxy.auth else None
         pool: urllib3.PoolManager = urllib3.ProxyManager(
@@ -74,12 +74,12 @@ def open_pool(proxy: Url | None, context: ssl.SSLContext | None) -> urllib3.Pool
 
 
 def cause_of(failure: BaseException) -> BaseException:
-    """Without the ProxyError that urllib3 puts around whatever fails behind a proxy."""
+    """The failure without the ProxyError that urllib3 puts around whatever fails behind a proxy."""
     return failure.original_error if isinstance(failure, urllib3.exceptions.ProxyError) else failure
 
 
 class _Connection(HTTPConnection):
-    """urllib3 tells a failed handshake or tunnel as it tells a request that broke off halfway."""
+    """A connection that tells a failed handshake or tunnel from a request that broke off halfway."""
 
     def connect(self) -> None:
         # Its time-out for connecting is also that for sending, which a large upload needs to be long.

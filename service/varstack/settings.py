@@ -38,7 +38,7 @@ class Settings:
 
 
 def read_settings(environ: Mapping[str, str]) -> Settings:
-    """An empty variable counts as unset. Raises SetupError for a value that can't be meant."""
+    """Read the settings, in which an empty variable counts as unset. Raises SetupError."""
     given = {
         name.removeprefix("VARSTACK_"): value.strip()
         for name, value in environ.items()

@@ -27,8 +27,8 @@ from varstack.api.routes import (
 from varstack.operations.context import Service
 
 ROUTES = [
-    found.routes
-    for found in (
+    routes_module.routes
+    for routes_module in (
         resolving,
         modules,
         environments,

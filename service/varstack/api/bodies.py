@@ -31,7 +31,7 @@ class InvalidJsonError(RefusalError):
 
 
 def read_body(limits: Limits, limit: str, ceiling: int | None = None) -> bytes:
-    """`limit` is the field of `limits` that bounds it. A route may have a lower `ceiling` of its own."""
+    """Read the body, within the field `limit` of `limits` and any lower `ceiling` of the route's."""
     check_size(request.content_length or 0, limits, limit, ceiling)
     if request.content_encoding not in (None, "identity"):
         raise RefusalError(Code.UNSUPPORTED_MEDIA_TYPE, "Send the body without a Content-Encoding.")
@@ -49,7 +49,7 @@ def read_body(limits: Limits, limit: str, ceiling: int | None = None) -> bytes:
 
 
 def read_gzipped_body(limits: Limits, limit: str) -> bytes:
-    """No more than the `limit` is ever unpacked."""
+    """Read a gzipped body. No more than the `limit` is ever unpacked."""
     try:
         with gzip.open(io.BytesIO(read_body(limits, limit))) as file:
             body = file.read(getattr(limits, limit) + 1)
@@ -68,7 +68,7 @@ def check_size(size: int, limits: Limits, limit: str, ceiling: int | None = None
 
 
 def parse_json(body: bytes, limits: Limits) -> Json:
-    """No refusal quotes the body: until it is parsed, any of it may be a secret."""
+    """Parse a body. No refusal quotes it: until it is parsed, any of it may be a secret."""
     repeats: list[_Repeated] = []
 
     def make_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -33,7 +33,7 @@ _QUERY, _BODY = TfvarsQuery(), InputsBody()
 
 
 class FastPath:
-    """It stands in front of the app's `wsgi_app`."""
+    """WSGI middleware that answers the usual fetch itself, and passes on all else."""
 
     def __init__(self, app: Flask) -> None:
         self._app, self._onward = app, app.wsgi_app
@@ -63,7 +63,7 @@ class FastPath:
         limits = self._service.store.limits
         try:
             if query:
-                parameters = dict(each.partition("=")[::2] for each in query.split("&"))
+                parameters = dict(pair.partition("=")[::2] for pair in query.split("&"))
                 if not _PLAIN_QUERY.fullmatch(query) or len(parameters) <= query.count("&"):
                     return None
                 given |= load_within(limits, _QUERY, parameters)

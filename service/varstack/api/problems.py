@@ -169,7 +169,7 @@ def problem_response(failure: Exception) -> Response:
 
 
 def add_retry_headers(response: Response, failure: Exception) -> None:
-    """When to try again, or with which method."""
+    """Add the headers that say when to try again, or with which method."""
     if response.status_code in (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE):
         response.headers["Retry-After"] = str(
             BUSY_SECONDS if isinstance(failure, BusyError) else RETRY_AFTER_SECONDS

@@ -33,7 +33,7 @@ def _request_id(environ: WSGIEnvironment) -> str:
 
 
 def common_headers(environ: WSGIEnvironment) -> list[tuple[str, str]]:
-    """Every answer has them, unless it sets its own."""
+    """The headers that every answer has, unless it sets its own."""
     return [
         ("Cache-Control", "no-store"),
         ("X-Content-Type-Options", "nosniff"),

@@ -37,7 +37,7 @@ class PathNames(Strict):
 
 @dataclass(frozen=True, slots=True)
 class Route:
-    """`answer` is the type of the view. `other_answers` is merged into the spec's 200 response."""
+    """One route. `answer` is the view's type. `other_answers` is merged into the spec's 200 response."""
 
     method: str
     path: str

@@ -17,7 +17,7 @@ def _contents() -> dict[str, bytes]:
 
 @cache
 def edition() -> str:
-    """Changes with any of the files, so an address that has it can be cached for good."""
+    """A digest of the files, so that an address which has it can be cached for good."""
     return hashlib.sha256(b"".join(data for _, data in sorted(_contents().items()))).hexdigest()[:12]
 
 

@@ -25,7 +25,7 @@ _OPTIONS = WriteQuery()
 
 @dataclass(frozen=True, slots=True)
 class WriteAttempt:
-    """With neither an outcome nor a refusal, nothing was tried yet. `seen` is the form's revision."""
+    """A form's write: its outcome, its refusal, or neither if not tried. `seen` is the form's revision."""
 
     outcome: Outcome | None = None
     refusal: RefusalError | None = None
@@ -43,7 +43,7 @@ class WriteAttempt:
 
     @property
     def saved(self) -> bool:
-        """Or proposed."""
+        """Whether it was saved, or proposed."""
         return (
             self.outcome is not None
             and bool(self.outcome.changed or self.outcome.id)
@@ -52,7 +52,7 @@ class WriteAttempt:
 
     @property
     def needs_review(self) -> bool | None:
-        """None until a try has told."""
+        """Whether it needs a review, or None if that isn't known yet."""
         if self.refusal and self.refusal.code is Code.REVIEW_REQUIRED:
             return True
         return self.outcome.needs is not None if self.outcome and self.outcome.changed else None
@@ -80,18 +80,20 @@ class WriteAttempt:
 
     @property
     def checked_in_part(self) -> bool:
-        return any(found.code == DiagnosticCode.CHECK_INCOMPLETE for found in self.diagnostics)
+        return any(diagnostic.code == DiagnosticCode.CHECK_INCOMPLETE for diagnostic in self.diagnostics)
 
     @property
     def diagnostics(self) -> list[DiagnosticView]:
         if self.refusal:
-            found = self.refusal.members.get("diagnostics") or diagnostic_views(self.refusal.diagnostics)
-            return cast("list[DiagnosticView]", found)
+            diagnostics = self.refusal.members.get("diagnostics") or diagnostic_views(
+                self.refusal.diagnostics
+            )
+            return cast("list[DiagnosticView]", diagnostics)
         return self.outcome.diagnostics if self.outcome else []
 
     @property
     def impact(self) -> list[EffectView]:
-        """What would be broken comes first."""
+        """The effects, with the broken ones first."""
         effects = self.outcome.impact if self.outcome else self._member("impact", [])
         return sorted(effects, key=lambda effect: effect.valid)
 
@@ -104,7 +106,7 @@ class WriteAttempt:
 
 
 def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) -> WriteAttempt:
-    """Only a button whose `intent` is `save` or `propose` writes. `write` should load the form too."""
+    """Preview a form's write, or make it if its `intent` is `save` or `propose`. `write` loads the form."""
     if form is None:
         return WriteAttempt()
     seen = base_revision(form)

@@ -16,7 +16,7 @@ from varstack.operations.views.writes import Written
 
 @dataclass(frozen=True, slots=True)
 class Confirmation:
-    """`after` names the next page."""
+    """A page that confirms one write. `after` names the next page."""
 
     template: str
     write: Callable[[WriteOptions], Written[Any]]
@@ -25,7 +25,7 @@ class Confirmation:
     notice: Flash = Flash.SAVED
 
     def answer(self, form: Form | None, **shown: object) -> Response:
-        """It is refused if the resource changed since the page that the form came from."""
+        """Show the page, or write. That is refused if the resource changed since the form was shown."""
         tried = attempt(form or PREVIEW, self.write)
         if tried.saved:
             return onward(tried, self.after, self.notice, **self.names)

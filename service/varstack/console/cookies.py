@@ -1,4 +1,4 @@
-"""The session's cookie, and the proof that a form came from our own page."""
+"""The session's cookie, and the CSRF proof that a form came from our own page."""
 
 import hmac
 from datetime import datetime

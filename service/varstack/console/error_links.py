@@ -1,4 +1,4 @@
-"""Where someone can go from an error, so that no page is a dead end."""
+"""The links on an error page, so that no page is a dead end."""
 
 from flask import request
 
@@ -46,6 +46,6 @@ def _of_environment(
     if last := list_writes(context, AuditSearch(AuditFilters(), name), Paging(limit=1)).items:
         links["Its history"] = url("writes", environment=name)
         return f"It was deleted by {last[0].actor} in revision {last[0].revision}, at {moment(last[0].at)}."
-    if near := nearest(name, (found.name for found in readable_environments(context))):
+    if near := nearest(name, (environment.name for environment in readable_environments(context))):
         links[near] = url("environment", environment=near)
     return None

@@ -13,7 +13,7 @@ _MARGIN = 2
 
 @dataclass(frozen=True, slots=True)
 class TreeNode:
-    """`x` is its middle, and `y` its top."""
+    """An environment in the picture. `x` is its middle, and `y` its top."""
 
     name: str
     x: int
@@ -23,7 +23,7 @@ class TreeNode:
 
 @dataclass(frozen=True, slots=True)
 class Tree:
-    """An edge runs from a parent to its child."""
+    """The picture's nodes and edges. An edge runs from a parent to its child."""
 
     nodes: list[TreeNode]
     edges: list[tuple[TreeNode, TreeNode]]
@@ -32,7 +32,7 @@ class Tree:
 
 
 def lay_out(parents: Mapping[str, Sequence[str]]) -> Tree:
-    """`parents` has each environment after all of its own."""
+    """Lay out the picture. `parents` has each environment after all of its own."""
     rows = _generations(parents)
     width = max(_span(row) for row in rows) + 2 * _MARGIN
     nodes = {}

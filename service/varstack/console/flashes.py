@@ -1,4 +1,4 @@
-"""What a page says of the write that led to it. It is signed, so that no link can make a page say it."""
+"""Flash messages, which tell of the write that led to a page. They are signed, so no link can forge one."""
 
 import hmac
 from enum import Enum
@@ -10,7 +10,7 @@ from varstack.console.forms import SAVED
 
 
 class Flash(Enum):
-    """Each takes a revision or a proposal's id."""
+    """The flash messages. Each takes a revision or a proposal's id."""
 
     SAVED = "Saved as revision {}."
     DELETED = "Deleted, in revision {}."

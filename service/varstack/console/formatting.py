@@ -27,12 +27,12 @@ def is_given(value: object) -> bool:
 
 
 def json_line(value: object) -> str:
-    """On one line. The text is laid out without being read as numbers, so every digit stays."""
+    """JSON on one line. It is laid out without being read as numbers, so every digit stays."""
     return msgspec.json.format(encode(value), indent=0).decode()
 
 
 def json_block(value: object) -> str:
-    """A list or object gets a line for each member, unless it is short."""
+    """JSON with a line for each member, unless it is short."""
     line = json_line(value)
     return _indented(line, "") if len(line) < _LONGEST_INDENTED else line
 
@@ -99,20 +99,20 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
 
 
 def sentence(text: str) -> str:
-    """It gets no capital, since it may start with a name whose case matters."""
+    """The text as a sentence. It gets no capital, since it may start with a name whose case matters."""
     return text if text.endswith((".", "?", "!")) else f"{text}."
 
 
 def health(diagnostics: Iterable[DiagnosticView]) -> str:
-    severities = {found.severity for found in diagnostics}
+    severities = {diagnostic.severity for diagnostic in diagnostics}
     if Severity.ERROR in severities:
         return "broken"
     return "warning" if Severity.WARNING in severities else "valid"
 
 
 def about(diagnostics: Iterable[DiagnosticView], variable: str) -> list[DiagnosticView]:
-    """Its own, and those of the children that it feeds."""
-    return [found for found in diagnostics if variable in variables_of(found)]
+    """A variable's diagnostics, and those of the children that it feeds."""
+    return [diagnostic for diagnostic in diagnostics if variable in variables_of(diagnostic)]
 
 
 def variables_of(diagnostic: DiagnosticView) -> tuple[str, ...]:
@@ -128,7 +128,13 @@ def first_problem(diagnostics: Sequence[DiagnosticView]) -> str | None:
     """The summary of the first error, or else of the first warning."""
     severities = (Severity.ERROR, Severity.WARNING)
     return next(
-        (found.summary for worst in severities for found in diagnostics if found.severity is worst), None
+        (
+            diagnostic.summary
+            for worst in severities
+            for diagnostic in diagnostics
+            if diagnostic.severity is worst
+        ),
+        None,
     )
 
 
@@ -163,8 +169,8 @@ def by_origin(variables: Mapping[str, OriginView]) -> dict[str, list[str]]:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    found.__name__: found
-    for found in (
+    function.__name__: function
+    for function in (
         json_line,
         json_block,
         unquoted,

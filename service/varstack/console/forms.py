@@ -32,7 +32,7 @@ class UploadedFile:
 
 @dataclass(frozen=True, slots=True)
 class Form:
-    """A field that wasn't sent reads as empty, as a checkbox does that isn't ticked."""
+    """A submitted form. A field that wasn't sent reads as empty, like a checkbox that isn't ticked."""
 
     fields: Mapping[str, str] = field(default_factory=dict, repr=False)
     upload: UploadedFile | None = None
@@ -71,12 +71,12 @@ def lines(text: str) -> list[str]:
 
 
 def whole_number(text: str) -> int | str:
-    """Other text is left for the schema to refuse."""
+    """The text as a number, if it is one. Other text is left for the schema to refuse."""
     return int(text) if re.fullmatch(r"-?[0-9]{1,18}", text.strip()) else text
 
 
 def read_query(schema: Schema) -> Any:
-    """An empty parameter counts as absent, since a form sends its blank fields too."""
+    """Load the query. An empty parameter counts as absent, since a form sends its blank fields too."""
     given: dict[str, object] = {}
     for name, values in request.args.lists():
         filled = [value.strip() for value in values if value.strip()]
@@ -91,7 +91,7 @@ def read_query(schema: Schema) -> Any:
 def _multipart(body: bytes) -> Form:
     parser = FormDataParser(_in_memory, silent=False, max_form_parts=_MOST_PARTS)
     _, texts, files = parser.parse(io.BytesIO(body), request.mimetype, len(body), request.mimetype_params)
-    uploads = (UploadedFile(found.filename, found.read()) for found in files.values() if found.filename)
+    uploads = (UploadedFile(upload.filename, upload.read()) for upload in files.values() if upload.filename)
     return Form({name: as_typed(text) for name, text in texts.items()}, next(uploads, None))
 
 

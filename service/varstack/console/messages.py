@@ -1,4 +1,4 @@
-"""Messages in the console's own words, where the service's name an API's field or a command."""
+"""Rewording the service's messages for the console, where they name an API's field or a command."""
 
 import re
 
@@ -60,12 +60,12 @@ _OURS = (
 
 
 def own_words(message: str) -> str:
-    named = _FIELD.sub(lambda found: _label(found[1]), message)
-    return _PHRASE.sub(lambda found: _PHRASES[found[0]], named)
+    named = _FIELD.sub(lambda match: _label(match[1]), message)
+    return _PHRASE.sub(lambda match: _PHRASES[match[0]], named)
 
 
 def is_ours(code: str) -> bool:
-    """Other diagnostics may quote a module's own message, which must stay as it is."""
+    """Whether varstack wrote the diagnostic. Others may quote a module's message, which must stay."""
     return code in _OURS
 
 

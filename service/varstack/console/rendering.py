@@ -40,7 +40,7 @@ _HEADERS = {
 
 
 def url(page_name: str, /, **arguments: Any) -> str:
-    """Arguments that are None are left out."""
+    """A page's address. Arguments that are None are left out."""
     return url_for(f"{BLUEPRINT}.{page_name}", **arguments)
 
 
@@ -82,8 +82,8 @@ def _waiting() -> str | None:
     context = cookies.current_context()
     with suppress(RefusalError, BusyError):
         if context and context.actor.may(Permission.APPROVE):
-            found = list_proposals(context, ProposalFilters(waiting=True), Paging(_MOST_COUNTED))
-            return f"{len(found.items)}{'+' if found.next else ''}" if found.items else None
+            page = list_proposals(context, ProposalFilters(waiting=True), Paging(_MOST_COUNTED))
+            return f"{len(page.items)}{'+' if page.next else ''}" if page.items else None
     return None
 
 

@@ -1,4 +1,4 @@
-"""Declaring a page. All but a public one get a signed-in call, and every POST is checked for its proof."""
+"""Declaring a page. All but a public one need a sign-in, and every POST is checked for its CSRF proof."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -26,7 +26,7 @@ _PATH_NAMES = PathNames()
 
 @dataclass
 class Pages:
-    """A page's address is `url` of its handler's name."""
+    """A group of pages. A page's address is `url` of its handler's name."""
 
     _rules: list[tuple[str, str, Callable[..., Response], tuple[str, ...]]] = field(default_factory=list)
 

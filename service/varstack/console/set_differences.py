@@ -19,7 +19,7 @@ class SetDifference:
 
 
 def set_difference(before: SetView | None, after: SetView) -> SetDifference:
-    """An entry that was written again differs, even if its value doesn't: it may be a secret."""
+    """What differs. An entry that was written again does, even with an equal value: it may be a secret."""
     old, new = before.variables if before else {}, after.variables
     sides = (
         EntryChangeView(
@@ -33,5 +33,5 @@ def set_difference(before: SetView | None, after: SetView) -> SetDifference:
     )
 
 
-def _settings(found: SetView) -> dict[str, object]:
-    return {setting.name: getattr(found, setting.name) for setting in fields(SetSettings)}
+def _settings(variable_set: SetView) -> dict[str, object]:
+    return {setting.name: getattr(variable_set, setting.name) for setting in fields(SetSettings)}

@@ -36,7 +36,7 @@ class ValueNode:
 def tree_of(
     name: str, value: EntryView | Shown, search: str = "", at: str = "", any_size: bool = False
 ) -> ValueNode | None:
-    """None unless it is a large list or map. The way to the pointer `at` is open."""
+    """A large list or map as a tree, open down to the pointer `at`. None for any other value."""
     data = collection_of(value)
     if not (data and (any_size or len(json_line(data)) > _LARGE)):
         return None
@@ -63,10 +63,10 @@ class _Grower:
         members = list(_members(part.data)) if depth < _DEEPEST else []
         part.text = _summary(part.data) if members else json_line(part.data)
         children = [_child(part, key, data) for key, data in members]
-        found = [child for child in children if self._has_words(child)] if narrowed else children
-        is_record = depth > 0 and any(not isinstance(child.data, list | dict) for child in found)
+        value_nodes = [child for child in children if self._has_words(child)] if narrowed else children
+        is_record = depth > 0 and any(not isinstance(child.data, list | dict) for child in value_nodes)
         part.is_open = (narrowed and bool(self._words)) or self._at.startswith(f"{part.pointer}/")
-        for child in children if is_record or (not found and depth) else found:
+        for child in children if is_record or (not value_nodes and depth) else value_nodes:
             if self.room > 0 or self._is_on_the_way(child):
                 self.room -= 1
                 self.grow(child, depth + 1, narrowed and self._has_words(child))

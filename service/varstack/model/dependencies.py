@@ -225,7 +225,7 @@ class PairInputs(NamedTuple):
     def key_for(self, variables: Collection[str]) -> Hashable:
         """Pairs of one state and version that have equal keys get equal results for these variables."""
         _, policy, values, _ = self.fingerprint
-        sets = [held for held in self.sets if not held.entries.keys().isdisjoint(variables)]
+        sets = [layer for layer in self.sets if not layer.entries.keys().isdisjoint(variables)]
         return policy, values.workspace, values.supplied, *sets
 
 
@@ -249,7 +249,7 @@ class InputReader:
         state, settings = self._state, environment.settings
         sets = self._layers(environment.name).applying_to(version.module)
         values = Values(
-            tuple([held.outline for held in sets]),
+            tuple([layer.outline for layer in sets]),
             _external_inputs(state, sets),
             settings.workspace,
             supplied_globs(self._members(environment.name), version.module) or _EMPTY,
@@ -269,7 +269,10 @@ class ChangedNames:
         old, new = one.values, other.values
         if not one.has_same_rules(other) or old[2:] != new[2:] or one.undeclared != other.undeclared:
             return None
-        before, after = {held.place: held for held in old.sets}, {held.place: held for held in new.sets}
+        before, after = (
+            {outline.place: outline for outline in old.sets},
+            {outline.place: outline for outline in new.sets},
+        )
         if [place for place in before if place in after] != [place for place in after if place in before]:
             return None
         names = {name for name, _ in old.external ^ new.external}
@@ -297,8 +300,8 @@ def reads_differently(before: State, after: State, environment: Environment) -> 
 
 def undeclared_names(state: State, sets: Sequence[VariableSet]) -> frozenset[str]:
     """The stored names, each after its set's, that no module to which the set applies has ever declared."""
-    state.modules_declaring({name for held in sets for name in held.entries})
-    names = [f"{held}/{name}" for held in sets for name in undeclared_in(state, held, held.entries)]
+    state.modules_declaring({name for layer in sets for name in layer.entries})
+    names = [f"{layer}/{name}" for layer in sets for name in undeclared_in(state, layer, layer.entries)]
     return frozenset(names) if names else _EMPTY
 
 
@@ -308,11 +311,11 @@ _NO_EXTERNAL_INPUTS: frozenset[tuple[str, Hashable]] = frozenset()
 def _external_inputs(state: State, sets: Iterable[VariableSet]) -> frozenset[tuple[str, Hashable]]:
     """For each secret reference: where it leads, and whether its store allows it."""
     inputs = []
-    for held in sets:
-        for name, reference in held.references.items():
+    for layer in sets:
+        for name, reference in layer.references.items():
             store = state.secret_store(reference.store)
-            target = store and (store.location, store.allows(held.environment, reference.path))
-            inputs.append((name, (str(held), target)))
+            target = store and (store.location, store.allows(layer.environment, reference.path))
+            inputs.append((name, (str(layer), target)))
     return frozenset(inputs) if inputs else _NO_EXTERNAL_INPUTS
 
 

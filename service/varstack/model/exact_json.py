@@ -16,7 +16,7 @@ _INT_DIGITS = 18
 
 
 class _Spelt(Decimal):
-    """It prints as it was written: `0.0000001`, and not `1E-7`."""
+    """A decimal that prints as it was written: `0.0000001`, and not `1E-7`."""
 
     __slots__ = ("_text",)
 
@@ -32,7 +32,7 @@ def loads(
     make_object: Callable[[list[tuple[str, Any]]], Any] | None = None,
     number: type[Decimal] = Decimal,
 ) -> "Json":
-    """Raises ValueError or ArithmeticError for bad text, and RecursionError for very deep text."""
+    """Parse JSON. Raises ValueError or ArithmeticError for bad text, and RecursionError for deep text."""
     data: Json = json.loads(
         text,
         parse_int=partial(_whole, number),
@@ -44,7 +44,7 @@ def loads(
 
 
 def read_document(text: str | bytes) -> Any:
-    """For `dumps` to write back as it was. Raises ValueError, quoting nothing, for a repeated key too."""
+    """Parse JSON for `dumps` to write back as it was. Raises ValueError, for a repeated key too."""
     try:
         return loads(text, _object, _Spelt)
     except RecursionError:
@@ -72,7 +72,7 @@ def _object(pairs: list[tuple[str, Any]]) -> Document:
 
 
 def dumps(data: Any, indent: bool = False) -> str:
-    """On one line, or with `indent` a member to a line. A number is an int or a Decimal."""
+    """Write JSON on one line, or with `indent` a member to a line. A number is an int or a Decimal."""
     return _write(data, "\n" if indent else "")
 
 

@@ -37,7 +37,7 @@ def overlap(one: Iterable[str], other: Iterable[str]) -> bool:
 
 
 def matches_text(glob: str, text: str) -> bool:
-    """For a claim or an actor's name, where a bracket stands for itself, as in `dependabot[bot]`."""
+    """Match a claim or an actor's name. A bracket stands for itself, as in `dependabot[bot]`."""
     return fnmatchcase(text, glob.replace("[", "[[]"))
 
 

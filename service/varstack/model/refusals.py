@@ -85,7 +85,7 @@ class Reason(StrEnum):
 
 
 class RefusalError(Exception):
-    """Nothing was changed. `members` are further fields of the answer, already redacted.
+    """A request that was refused, and changed nothing. `members` are further, redacted fields.
 
     `detail` is a sentence on what is wrong, and then any on what to do, in words that suit every client.
     `set` is the `environment/name` that it is about.

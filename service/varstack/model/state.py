@@ -1,4 +1,4 @@
-"""What the rules may ask about the stored world, be it a past revision, the present or a draft."""
+"""The interface through which the rules read stored data, be it the past, the present or a draft."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping, Sequence
@@ -14,7 +14,7 @@ from varstack.model.sets.variable_set import VariableSet
 
 
 class State(ABC):
-    """Questions take many names at once, so that their cost in queries doesn't grow with the data."""
+    """The stored data. Its methods take many names at once, so that queries don't grow with the data."""
 
     @abstractmethod
     def environments(self, names: Collection[str]) -> Mapping[str, Environment]:
@@ -26,7 +26,7 @@ class State(ABC):
 
     @abstractmethod
     def module_version(self, module: str, version: str) -> ModuleVersion | None:
-        """`version` may be `latest`."""
+        """The version, if it exists. `version` may be `latest`."""
 
     @abstractmethod
     def module(self, version: ModuleVersion) -> Module: ...
@@ -46,22 +46,29 @@ class State(ABC):
         return self.environments([name]).get(name)
 
     def variable_set(self, environment: str, name: str) -> VariableSet | None:
-        return next((found for found in self.sets([environment])[environment] if found.name == name), None)
+        return next(
+            (
+                variable_set
+                for variable_set in self.sets([environment])[environment]
+                if variable_set.name == name
+            ),
+            None,
+        )
 
     def require_environment(self, name: str) -> Environment:
-        if found := self.environment(name):
-            return found
+        if environment := self.environment(name):
+            return environment
         raise RefusalError(Code.ENVIRONMENT_NOT_FOUND, f'There is no environment "{name}"{self.when}.')
 
     def require_set(self, environment: str, name: str) -> VariableSet:
         self.require_environment(environment)
-        if found := self.variable_set(environment, name):
-            return found
+        if variable_set := self.variable_set(environment, name):
+            return variable_set
         raise RefusalError(Code.SET_NOT_FOUND, f'There is no set "{name}" in {environment}{self.when}.')
 
     def require_module_version(self, module: str, version: str) -> ModuleVersion:
-        if found := self.module_version(module, version):
-            return found
+        if module_version := self.module_version(module, version):
+            return module_version
         if latest := self.module_version(module, LATEST):
             detail = f'{module} has no version "{version}"{self.when}. The latest is {latest.version}.'
         else:

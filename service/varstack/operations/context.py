@@ -24,7 +24,7 @@ CACHED_SECRET_STORES = 1000
 
 @dataclass(frozen=True)
 class Service:
-    """One for each process."""
+    """What one process shares between its requests."""
 
     store: Store
     issuer_keys: Cache[tuple[str, int], IssuerKeys] = field(default_factory=lambda: Cache(CACHED_ISSUERS))
@@ -66,7 +66,7 @@ class RequestContext:
         return replace(self, actor=replace(self.actor, previewing=True))
 
     def snapshot_at(self, revision: int | None, at: datetime | None = None) -> Snapshot:
-        """At a revision or a time, or now if neither is given."""
+        """The state at a revision or a time, or now if neither is given."""
         if at is not None:
             revision = revision_served_at(self.store, at)
             if revision is None or revision >= self.head.revision:
@@ -84,12 +84,12 @@ class RequestContext:
 
 
 def new_request_id() -> str:
-    """It need only be unique. Python seeds `random` anew in each forked worker."""
+    """A request's id, which need only be unique. Python seeds `random` anew in each forked worker."""
     return random.randbytes(12).hex()
 
 
 def operator_context(service: Service, name: str = "operator") -> RequestContext:
-    """For someone who has the database and the keys, and so needs no token."""
+    """The context of someone who has the database and the keys, and so needs no token."""
     return RequestContext(
         service, Actor(name, name, (Grant(Role.ADMIN),)), new_request_id(), service.store.head()
     )

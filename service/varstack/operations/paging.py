@@ -44,13 +44,13 @@ class Paging:
 
     def page(
         self,
-        found: Iterable[T],
+        candidates: Iterable[T],
         key: Callable[[T], object],
         view: Callable[[T], V],
         ends_early: Callable[[], bool] = lambda: False,
     ) -> Page[V]:
-        """`ends_early` is asked after each item, so a page that others follow is never empty."""
-        items = list(islice(found, self.needed))
+        """A page of the candidates. `ends_early` is asked after each item, so only the last can be empty."""
+        items = list(islice(candidates, self.needed))
         views: list[V] = []
         for item in items[: self.limit]:
             pause()

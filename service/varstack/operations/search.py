@@ -11,7 +11,7 @@ from varstack.store.state import catalogue
 
 
 class Names(View, frozen=True):
-    """A set is `environment/name`."""
+    """Names of each kind. A set is `environment/name`."""
 
     variables: list[str]
     environments: list[str]
@@ -20,16 +20,16 @@ class Names(View, frozen=True):
 
 
 def all_names(context: RequestContext) -> Names:
-    """Those within the actor's grants."""
+    """All names within the actor's grants."""
     snapshot, actor = context.snapshot, context.actor
-    environments = [found.name for found in readable_environments(context)]
+    environments = [environment.name for environment in readable_environments(context)]
     return Names(
         catalogue.variable_names(snapshot, environments),
         environments,
         [
-            found.module
-            for found in catalogue.latest_versions(snapshot)
-            if actor.may(Permission.READ_MODULES, module=found.module)
+            version.module
+            for version in catalogue.latest_versions(snapshot)
+            if actor.may(Permission.READ_MODULES, module=version.module)
         ],
         catalogue.set_names(snapshot, environments),
     )
@@ -39,12 +39,12 @@ def search(context: RequestContext, text: str) -> Names:
     """The names that have every word, shortest first. With none at all, the nearest of each kind."""
     known, words = all_names(context), text.lower().split()
     kinds = (known.variables, known.environments, known.modules, known.sets)
-    found = [_having(words, names) for names in kinds]
-    if words and not any(found):
-        found = [[match] if (match := nearest(text.strip(), names)) else [] for names in kinds]
-    return Names(*found)
+    matches = [_having(words, names) for names in kinds]
+    if words and not any(matches):
+        matches = [[match] if (match := nearest(text.strip(), names)) else [] for names in kinds]
+    return Names(*matches)
 
 
 def _having(words: list[str], names: Iterable[str]) -> list[str]:
-    found = (name for name in names if words and all(word in name.lower() for word in words))
-    return sorted(found, key=lambda name: (len(name), name))
+    matches = (name for name in names if words and all(word in name.lower() for word in words))
+    return sorted(matches, key=lambda name: (len(name), name))

@@ -1,4 +1,4 @@
-"""Keeping refused logins few. By default Vault locks a role out after five, unless 15 minutes part them."""
+"""Pausing logins that a secret store refuses. By default, Vault locks a role out after five of them."""
 
 import threading
 import time
@@ -22,7 +22,7 @@ class Logins:
         self._accepted_at = 0.0
 
     def attempt(self, snapshot: Snapshot, store: str, log_in: Callable[[], str], deadline: float) -> str:
-        """Gives the token. Raises SecretError."""
+        """Log in and give the token. Raises SecretError."""
         began = time.monotonic()
         if not self._turn.acquire(timeout=max(deadline - began, 0)):
             raise SecretError("Vault timed out: it was too slow to answer a login", transient=True)
@@ -55,8 +55,8 @@ def _unless_paused(snapshot: Snapshot, store: str, log_in: Callable[[], str]) ->
 
 
 def _revision(snapshot: Snapshot, store: str) -> int:
-    found = SECRET_STORES.get(snapshot, store)
-    return found.stamp.revision if found else 0
+    record = SECRET_STORES.get(snapshot, store)
+    return record.stamp.revision if record else 0
 
 
 def _paused(pause: LoginPause) -> SecretError:

@@ -1,4 +1,4 @@
-"""Slowing those whose sign-ins keep failing. Only a failure is ever looked at, so a good token passes."""
+"""Rate limits on sign-ins that keep failing. Only failures count, so a good token always passes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ REMEMBERED_ADDRESSES = 10_000
 
 
 class Throttle:
-    """It counts by address, for one process."""
+    """One process's rate limits, by the client's address."""
 
     def __init__(self) -> None:
         self._failures: Cache[str | None, RateLimit] = Cache(REMEMBERED_ADDRESSES)
@@ -29,7 +29,7 @@ class Throttle:
             raise
 
     def ration(self, asker: str) -> None:
-        """For what is cheap to ask for and costs a row, or is a guess at a short code."""
+        """Limit a request that is cheap to send but costs a row, or that guesses at a short code."""
         if not self._failures.setdefault(asker, RateLimit(FREE_FAILURES, SECONDS_PER_FAILURE)).take_turn():
             raise RefusalError(Code.TOO_MANY_ATTEMPTS, "There have been too many tries. Wait a moment.")
 

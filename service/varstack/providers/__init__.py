@@ -1,1 +1,1 @@
-"""Outside systems: Vault and OIDC issuers."""
+"""Clients of outside systems: secret stores, OIDC issuers and webhooks' receivers."""

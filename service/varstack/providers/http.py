@@ -35,7 +35,7 @@ class UnreachableError(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """`body` is empty unless the reply was a JSON object."""
+    """An HTTP response. `body` is empty unless it was a JSON object."""
 
     status: int
     body: Mapping[str, Json] = field(repr=False)
@@ -65,7 +65,7 @@ class HttpSession:
         body: object = None,
         content: bytes | None = None,
     ) -> Reply:
-        """`body` is sent as JSON, and `content` as it is."""
+        """Send a request. `body` is sent as JSON, and `content` as it is."""
         proxy = _proxy_for(url)
         try:
             timeout = urllib3.Timeout(total=self._time_left())

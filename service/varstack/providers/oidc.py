@@ -59,7 +59,7 @@ _MALFORMED = (JoseError, ValueError, TypeError, LookupError, AttributeError, Rec
 
 @dataclass(frozen=True, slots=True)
 class Jwt:
-    """Its claims are not to be believed until `IssuerKeys.verify` has passed it."""
+    """A parsed JWT. Its claims are not to be believed until `IssuerKeys.verify` has passed it."""
 
     claims: Claims = field(repr=False)
     signature: jws.CompactSignature = field(repr=False)
@@ -74,7 +74,7 @@ class Jwt:
 
 
 def read_jwt(text: str) -> Jwt:
-    """Refuses one that is malformed, out of date, or not signed with a private key."""
+    """Parse a JWT. Refuses one that is malformed, out of date, or not signed with a private key."""
     try:
         signature = jws.extract_compact(text.encode("ascii"), registry=_REGISTRY)
         algorithm = signature.headers()["alg"]
@@ -118,7 +118,7 @@ class IssuerKeys:
         self._discovery: tuple[Mapping[str, object], float] | None = None
 
     def discovery(self) -> Mapping[str, object]:
-        """Anyone can start a sign-in, so this too is kept, and asked for only so often."""
+        """The discovery document. Anyone can start a sign-in, so it is cached and rate-limited."""
         known = self._discovery
         if known and time.monotonic() - known[1] < KEYS_FRESH_SECONDS:
             return known[0]
@@ -226,7 +226,7 @@ def _document(session: HttpSession, url: str, what: str) -> Mapping[str, object]
 
 
 def public_keys(published: object) -> Iterator[Key]:
-    """A key of a kind that we don't know doesn't spoil the others."""
+    """The usable keys of a key set. One of an unknown kind doesn't spoil the others."""
     for data in published[:MOST_KEYS] if isinstance(published, list) else ():
         with suppress(*_MALFORMED):
             if data["kty"] != "oct":

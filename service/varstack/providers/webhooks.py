@@ -19,7 +19,7 @@ def new_signing_secret() -> str:
 
 
 def post(webhook: Webhook, event_id: str, at: datetime, body: bytes) -> int:
-    """Gives the answer's status. Raises UnreachableError."""
+    """Post an event, and give the response's status. Raises UnreachableError."""
     headers = {
         "Content-Type": "application/json",
         "webhook-id": event_id,

@@ -12,7 +12,7 @@ from varstack.server.request_logging import install_observer
 
 class _App(Flask):
     def log_exception(self, exc_info: Any) -> None:
-        """Flask's own line has the request's path."""
+        """Log an error without the request's path, which Flask's own line has."""
         self.logger.error("an error could not be answered", exc_info=exc_info)
 
 

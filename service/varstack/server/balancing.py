@@ -20,7 +20,7 @@ class Loads:
         self._cells = memoryview(mmap.mmap(-1, LANES * _CELL_BYTES)).cast("i")
 
     def tell(self, lane: int, connections: int | None) -> None:
-        """None for a worker that accepts no more."""
+        """Publish a worker's count of connections, or None if it accepts no more."""
         self._cells[lane] = _ABSENT if connections is None else connections + 1
 
     def fewest(self) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def forbid_core_dumps() -> None:
-    """For this process and its children."""
+    """Turn off core dumps for this process and its children."""
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Linux ignores that limit when it pipes a dump to a program. This leaves all memory out of it.
     with suppress(OSError):

@@ -26,7 +26,7 @@ TOKEN_LIFETIME = timedelta(hours=24)
 
 
 def load_example(service: Service) -> bool:
-    """Gives whether the database is the example's, loaded now or earlier. Any other is left alone."""
+    """Load the example into an empty database. Gives whether the database is the example's."""
     context = operator_context(service, ACTOR)
     if list_modules(context, Paging(limit=1)).items or readable_environments(context):
         loaded = context.snapshot.module_version(MODULE, VERSION)

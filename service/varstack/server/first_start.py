@@ -1,4 +1,4 @@
-"""What the service does and prints once its port is its own."""
+"""What the service does and prints as it starts: the first admin token, the example, and its address."""
 
 import shlex
 
@@ -11,7 +11,7 @@ from varstack.store.database.connections import UnavailableError
 
 
 def greet(service: Service, settings: Settings, url: str, with_example: bool) -> None:
-    """A token that it makes is printed at once, so that a later failure can't lose it."""
+    """Print the greeting. A new token is printed at once, so that a later failure can't lose it."""
     try:
         admin_token = ensure_first_admin(service, settings.admin_token)
     except RefusalError as failure:

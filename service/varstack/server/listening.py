@@ -16,17 +16,17 @@ _REMEDIES = {
 
 
 def listen(bind: str) -> socket.socket:
-    """`bind` is `HOST:PORT`, or `:PORT` for all addresses. Port 0 picks a free one."""
+    """Open the socket. `bind` is `HOST:PORT`, or `:PORT` for all addresses. Port 0 picks a free one."""
     host, colon, port = bind.rpartition(":")
     is_port = port.isascii() and port.isdigit() and len(port) <= 5 and int(port) < 2**16
     if not (colon and is_port) or "/" in host:
         raise SetupError(f"--bind must be HOST:PORT, such as 127.0.0.1:8080 or [::]:8080, not {bind!r}.")
     try:
-        found = socket.getaddrinfo(host.strip("[]") or "0.0.0.0", int(port), type=socket.SOCK_STREAM)
+        addresses = socket.getaddrinfo(host.strip("[]") or "0.0.0.0", int(port), type=socket.SOCK_STREAM)
     except (socket.gaierror, UnicodeError):
         raise SetupError(f"The host {host!r} of --bind is neither an address nor a known name.") from None
     # A name with both kinds of address, such as localhost, gets the IPv4 one.
-    family, _, _, _, address = min(found, key=lambda candidate: candidate[0])
+    family, _, _, _, address = min(addresses, key=lambda candidate: candidate[0])
     try:
         return socket.create_server(address, family=family, backlog=BACKLOG)
     except OSError as failure:

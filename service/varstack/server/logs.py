@@ -25,7 +25,7 @@ _STDERR = 2
 
 
 def write_line(level: str, message: str, **fields: object) -> None:
-    """One write, so that workers' lines don't mingle. A log that can't be written stops no request."""
+    """Write a line in one call, so that workers' lines don't mingle. A failure stops no request."""
     line = {"time": datetime.now(UTC), "level": level, "message": message, "pid": os.getpid(), **fields}
     with suppress(OSError):
         os.write(_STDERR, msgspec.json.encode(line) + b"\n")
@@ -53,7 +53,7 @@ def _message(record: logging.LogRecord) -> str:
 
 
 def start_logging(level: str) -> None:
-    """For this process and its children. It takes over Python's own reports of uncaught exceptions."""
+    """Set up the log for this process and its children, with Python's reports of uncaught exceptions."""
     logging.basicConfig(level=logging.WARNING, handlers=[JsonHandler()], force=True)
     for name in _TRUSTED_LOGGERS:
         logging.getLogger(name).setLevel(level.upper())

@@ -42,7 +42,7 @@ class RouteLabels(NamedTuple):
 
 
 class RequestMetrics:
-    """It counts for its own process, unless `share` is called before anything is counted."""
+    """Counts of requests, for this process alone unless `share` is called before any is counted."""
 
     def __init__(self) -> None:
         self.registry = CollectorRegistry()
@@ -62,7 +62,7 @@ class RequestMetrics:
         self._series = cache(self._series_of)
 
     def share(self) -> "SharedCounts":
-        """In the arbiter, before it forks."""
+        """Share the counts between workers. Call it in the arbiter, before it forks."""
         shared = SharedCounts()
         self.registry = CollectorRegistry()
         MultiProcessCollector(self.registry)  # type: ignore[no-untyped-call]
@@ -126,7 +126,7 @@ class _Scrape(Collector):
 
 
 def metrics_response(metrics: RequestMetrics) -> Response:
-    """Any valid token may have it: no label names anything that is stored."""
+    """The metrics. Any valid token may have them, since no label names anything that is stored."""
     registry = CollectorRegistry()
     registry.register(_Scrape(metrics, bearer_context().head.revision))
     return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -22,7 +22,7 @@ UNMATCHED = RouteLabels("other", "unmatched")
 
 
 def install_observer(app: Flask) -> None:
-    """Call it last: a route that is added later counts as unmatched."""
+    """Log and count every request. Call it last: a route that is added later counts as unmatched."""
     app.add_url_rule(
         "/metrics",
         "metrics",

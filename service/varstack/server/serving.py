@@ -86,7 +86,7 @@ def serve(settings: Settings, bind: str, workers: int, with_example: bool) -> No
 
 
 def run_workers(app: WSGIApplication, metrics: RequestMetrics, **options: object) -> None:
-    """`options` are gunicorn's settings."""
+    """Run gunicorn, with `options` as its settings."""
     counts = metrics.share()
     hooks = {"pre_fork": partial(_give_lane, counts, Loads()), "on_exit": lambda _arbiter: counts.remove()}
     _Gunicorn(app, {**_OPTIONS, **options, **hooks}).run()
@@ -104,7 +104,7 @@ _YOUNG_OBJECTS = 50_000
 
 
 def tune_garbage_collector() -> None:
-    """Call it when everything is loaded, before the fork, so that the workers keep sharing those pages."""
+    """Set the collector for large, lasting caches. Call it just before the fork, so pages stay shared."""
     gc.collect()
     gc.freeze()
     # No thread runs during a collection, so middle ones are kept small, and full ones rare.

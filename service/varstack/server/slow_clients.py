@@ -22,7 +22,7 @@ _DISCARD_BYTES = 256 * 1024
 
 
 class PacedSocket(socket.socket):
-    """`recv` and `sendall` block as usual, but the request holds no turn meanwhile."""
+    """A socket whose `recv` and `sendall` block as usual, while the request gives up its turn."""
 
     def __init__(self, accepted: socket.socket) -> None:
         super().__init__(accepted.family, accepted.type, accepted.proto, accepted.detach())

@@ -56,7 +56,7 @@ class SharedLog(Logger):  # type: ignore[misc]
 
 
 def hold_signals_over_forks() -> None:
-    """A signal that reached a worker before it had handlers of its own would be lost, and it would run on."""
+    """Block signals during a fork. One that came before a worker had its handlers would be lost."""
     hold = partial(signal.pthread_sigmask, signal.SIG_BLOCK, _STOP_SIGNALS)
     os.register_at_fork(before=hold, after_in_parent=_release_signals)
 
@@ -66,7 +66,7 @@ def _release_signals() -> None:
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
-    """Each request has a thread of its own, and the setting `threads` is how many have a turn at once."""
+    """A worker with a thread for each request. The setting `threads` is how many have a turn at once."""
 
     # The arbiter sets these before the fork.
     lane: int
@@ -123,7 +123,7 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         return super().handle_request(req, conn)
 
     def handle_error(self, req: Any, client: PacedSocket, addr: Any, exc: Exception) -> None:
-        """gunicorn's own answer, and its line in the log, would quote the request."""
+        """Answer and log a malformed request without quoting it, as gunicorn would."""
         number, code, detail = next(answer for kind, answer in _FAULTS.items() if isinstance(exc, kind))
         status, request_id = HTTPStatus(number), new_request_id()
         if status is HTTPStatus.INTERNAL_SERVER_ERROR:

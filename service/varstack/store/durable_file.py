@@ -28,7 +28,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 
 def rename(source: Path, target: Path) -> None:
-    """Within one folder. The new name is on disk when this returns."""
+    """Rename within one folder. The new name is on disk when this returns."""
     source.replace(target)
     folder = os.open(target.parent, os.O_RDONLY)
     try:

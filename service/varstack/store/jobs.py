@@ -18,7 +18,7 @@ _UNFINISHED = "unfinished_tries"
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """A process runs one job of a `queue` at a time. `payload` is kept in the clear.
+    """A background job. A process runs one of a `queue` at a time. `payload` is not encrypted.
 
     `tries` counts every claim, and so identifies the holder. `unfinished` counts the claims since the job
     last ran to its end.
@@ -38,7 +38,7 @@ class Job:
 
 
 def add_job(connection: Connection, job: Job) -> None:
-    """In the caller's transaction, so that it is there just if what it follows from is."""
+    """Add a job in the caller's transaction, so that it exists only if that commits."""
     connection.execute(insert(jobs), _row(job))
 
 

@@ -16,7 +16,7 @@ _KIND = "login_pause"
 
 
 class LoginPause(NamedTuple):
-    """`revision` is that of the store's settings which were refused."""
+    """A pause in logins to a store. `revision` is that of the settings which were refused."""
 
     revision: int
     refusals: int

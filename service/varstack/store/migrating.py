@@ -25,7 +25,7 @@ def _configuration(connection: Connection, schema: str) -> Config:
 
 
 def migrate(connection: Connection, schema: str, version: str = "head") -> None:
-    """Run in a transaction. Until that ends, other processes that start wait here."""
+    """Migrate, inside the caller's transaction. Until that ends, other processes that start wait here."""
     if connection.dialect.name == "postgresql":
         connection.exec_driver_sql("SET LOCAL lock_timeout = 0")
         connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))

@@ -25,7 +25,7 @@ from varstack.store.store import Store
 
 
 def open_store(settings: Settings, *, create: bool = True) -> Store:
-    """Raises SetupError if it can't be opened. Any number of processes may do this at once.
+    """Open the store, or raise SetupError. Any number of processes may do this at once.
 
     Without `create`, an empty database is refused: an operator's command was run in the wrong place.
     """
@@ -52,13 +52,13 @@ def open_store(settings: Settings, *, create: bool = True) -> Store:
 def require_data(settings: Settings) -> None:
     """Raises SetupError if there is no database yet, and makes none."""
     try:
-        found = bool(settings.database_url) or (settings.data_dir / STATE_FILE).exists()
+        exists = bool(settings.database_url) or (settings.data_dir / STATE_FILE).exists()
     except OSError as failure:
         raise SetupError(f"The data folder {settings.data_dir} cannot be used: {failure.strerror}.") from None
-    if found:
+    if exists:
         with databases(settings) as (state, _), state.snapshot() as connection:
-            found = is_installed(connection)
-    if not found:
+            exists = is_installed(connection)
+    if not exists:
         place = "that PostgreSQL database" if settings.database_url else settings.data_dir
         raise SetupError(
             f"There is no varstack data in {place}. "
@@ -81,7 +81,7 @@ def databases(settings: Settings) -> Iterator[tuple[Database, Database]]:
 
 @contextmanager
 def explaining_failures() -> Iterator[None]:
-    """For the operator, who may be told the database's own words."""
+    """Turn a database's failure into a SetupError. The operator may be told the database's own words."""
     try:
         yield
     except UnavailableError as failure:

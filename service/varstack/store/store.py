@@ -40,7 +40,7 @@ class Store:
         return replace(self.settings.limits, pause=pause)
 
     def head(self) -> Head:
-        """As of some moment after the call began, so every write acknowledged before it is seen."""
+        """The head as of some moment after the call began, so every write acknowledged before it is seen."""
         return self.journal.head()
 
     def check_ready(self) -> None:

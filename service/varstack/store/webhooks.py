@@ -21,7 +21,7 @@ def queue_of(webhook: str) -> str:
 
 
 def forget_webhook(connection: Connection, webhook: str) -> None:
-    """So that a new one of the same name gets none of its events."""
+    """Drop a webhook's queue and deliveries, so that a new one of the same name gets none of them."""
     drop_queue(connection, queue_of(webhook))
     connection.execute(delete(deliveries).where(deliveries.c.webhook == webhook))
 
@@ -35,7 +35,7 @@ def record_delivery(database: Database, webhook: str, delivery: Delivery) -> Non
 
 
 def deliveries_before(database: Database, webhook: str, micros: int | None, limit: int) -> list[Delivery]:
-    """Newest first."""
+    """A webhook's deliveries, newest first."""
     query = select(deliveries.c.record).where(
         deliveries.c.webhook == webhook, deliveries.c.at < (FOREVER if micros is None else micros)
     )

@@ -1,4 +1,4 @@
-"""Routes that move values: to another environment, or to another name."""
+"""Routes for promoting values to another environment, and for renaming a variable."""
 
 from typing import Any
 

@@ -56,7 +56,9 @@ class VerifyQuery(Strict):
 
 
 def search_of(query: dict[str, Any]) -> AuditSearch:
-    filters = AuditFilters(**{found.name: query.get(found.name) for found in dataclass_fields(AuditFilters)})
+    filters = AuditFilters(
+        **{filter_field.name: query.get(filter_field.name) for filter_field in dataclass_fields(AuditFilters)}
+    )
     return AuditSearch(
         replace(filters, revealed=filters.revealed or None),
         query.get("environment"),

@@ -16,7 +16,7 @@ _budget: ContextVar[Budget] = ContextVar("budget")
 
 @contextmanager
 def loading_within(limits: Limits) -> Iterator[None]:
-    """Inside it, a schema raises LimitError once the budget of one evaluation is spent."""
+    """A block in which a schema raises LimitError once the budget of one evaluation is spent."""
     token = _budget.set(Budget(limits))
     try:
         yield

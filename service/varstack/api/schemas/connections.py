@@ -1,4 +1,4 @@
-"""Fields that say how to reach an outside system."""
+"""Fields that say how to connect to an outside system."""
 
 import ssl
 
@@ -15,7 +15,7 @@ def url(description: str, required: bool = True, allow_none: bool = False) -> St
 
 
 def receiver_url(description: str) -> String:
-    """It may have a query, where some receivers keep their secret."""
+    """The field for a webhook's URL. It may have a query, where some receivers keep their secret."""
 
     def check(text: str) -> None:
         _check_url(text, query=True)

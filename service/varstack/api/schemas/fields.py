@@ -32,7 +32,8 @@ class Strict(Schema):
     def all_optional(self) -> bool:
         """Whether `{}` loads as `{}`, and so needn't be loaded."""
         return not any(
-            found.required or found.load_default is not missing for found in self.load_fields.values()
+            schema_field.required or schema_field.load_default is not missing
+            for schema_field in self.load_fields.values()
         )
 
     def load(self, data: Any, **options: Any) -> Any:
@@ -43,7 +44,7 @@ class Strict(Schema):
 
     @cached_property
     def _known(self) -> list[str]:
-        return [found.data_key or name for name, found in self.load_fields.items()]
+        return [schema_field.data_key or name for name, schema_field in self.load_fields.items()]
 
     def handle_error(self, error: ValidationError, data: Any, *, many: bool, **kwargs: Any) -> None:
         known = self._known

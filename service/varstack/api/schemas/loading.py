@@ -18,7 +18,7 @@ _LONGEST_KEY = 300
 
 
 def load_within(limits: Limits, schema: Schema, data: Any, part: str = "field") -> Any:
-    """Raises RefusalError. `part` is what its messages call a member of the data."""
+    """Load data with a schema, or raise RefusalError. `part` is what its messages call a member."""
     try:
         with refusing(Code.LIMIT_EXCEEDED), loading_within(limits):
             return schema.load(data)
@@ -52,5 +52,5 @@ def _diagnostic(part: str, path: tuple[str | int, ...], message: str) -> Diagnos
 
 
 def shortened(key: str) -> str:
-    """As a message quotes it. No valid name is cut."""
+    """A name, cut for a message to quote. No valid name is cut."""
     return key if len(key) <= _LONGEST_KEY else f"{key[:_LONGEST_KEY]}..."

@@ -104,7 +104,7 @@ class ResolveBody(_Choices, InputsBody):
 
 
 def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
-    """From a route's names, its parameters and its body, all in one mapping."""
+    """The request, from a route's names, its parameters and its body, all in one mapping."""
     files = given.get("module_files")
     if files is not None and "version" in given:
         raise RefusalError(

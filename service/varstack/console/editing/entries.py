@@ -106,8 +106,8 @@ def _content(entry: EntryView) -> tuple[Syntax, str]:
 
 
 def _reference(text: str) -> dict[str, str | int] | None:
-    found = _REFERENCE.fullmatch(text)
-    parts = found.groupdict().items() if found else ()
+    match = _REFERENCE.fullmatch(text)
+    parts = match.groupdict().items() if match else ()
     return {
         part: whole_number(given) if part == "version" else given for part, given in parts if given
     } or None

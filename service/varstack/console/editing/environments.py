@@ -82,8 +82,8 @@ def patch_of(changed: Fields, stored: Fields) -> dict[str, Any]:
 
 def _supplied(text: str) -> dict[str, list[str]]:
     """A word with no module is for all."""
-    found: dict[str, list[str]] = {}
+    by_module: dict[str, list[str]] = {}
     for word in words(text):
         module, _, glob = word.rpartition("=")
-        found.setdefault(module or "*", []).append(glob)
-    return found
+        by_module.setdefault(module or "*", []).append(glob)
+    return by_module

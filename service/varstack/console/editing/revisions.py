@@ -11,7 +11,7 @@ Fields = Mapping[str, str]
 
 
 def fingerprint(shown: Fields) -> str:
-    """For a hidden field.
+    """A digest of the fields as shown, for a hidden field.
 
     The store can't tell later what was shown: a value may be hidden or purged by then.
     """

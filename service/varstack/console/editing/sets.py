@@ -36,7 +36,7 @@ _SETTINGS: Mapping[str, Any] = {
 
 @dataclass(frozen=True, slots=True)
 class EntryRow:
-    """A row to show.
+    """An entry's row in the editor.
 
     `fields` never has a secret that was typed. `shown` is the stored entry's fingerprint.
     """
@@ -145,8 +145,8 @@ def typed_settings(form: Form) -> Fields:
     return {name: form[name] for name in _SETTINGS}
 
 
-def settings_of(found: SetView | None) -> Fields:
-    settings = found or SetSettings()
+def settings_of(variable_set: SetView | None) -> Fields:
+    settings = variable_set or SetSettings()
     return {
         "description": settings.description,
         "tier": settings.tier,

@@ -49,15 +49,15 @@ class _Log:
             fetch = partial(self.fetch, context, search_of(query))
             if query["format"] in exports.MEDIA_TYPES:
                 return exports.export_response(search.export(fetch), query["format"], self.sheet)
-            found, tried = fetch(query["paging"]), WriteAttempt()
-            reasons = [] if found.items else why_empty(context, query)
+            results, tried = fetch(query["paging"]), WriteAttempt()
+            reasons = [] if results.items else why_empty(context, query)
         except RefusalError as refusal:
-            found, tried = Page([], None), WriteAttempt(refusal=refusal)
+            results, tried = Page([], None), WriteAttempt(refusal=refusal)
         return page(
             self.template,
             tried.status,
             attempt=tried,
-            found=found,
+            found=results,
             reasons=reasons,
             actions=list(self.actions),
         )

@@ -46,7 +46,7 @@ def compare(context: RequestContext, module: str | None = None, side: tuple[str,
     """Each side is `name` or `name@revision`. With fewer than two, the module's first users fill in."""
     context.actor.require(Permission.READ)
     owners = readable_environments(context)
-    known = [found.name for found in list_modules(context, WHOLE).items]
+    known = [module.name for module in list_modules(context, WHOLE).items]
     module = module or next((name for name in known if _users(owners, name)), next(iter(known), None))
     barred = {owner.name for owner in owners if module and not owner.may_fetch(module)}
     chosen = [name for name in dict.fromkeys(side) if name not in barred]
@@ -57,7 +57,7 @@ def compare(context: RequestContext, module: str | None = None, side: tuple[str,
         rows, tried = _rows(context, module, sides), WriteAttempt()
     except RefusalError as refusal:
         rows, tried = [], WriteAttempt(refusal=refusal)
-    present = [found.environment for found in sides if found.revision is None]
+    present = [environment_at.environment for environment_at in sides if environment_at.revision is None]
     return page(
         "compare",
         tried.status,

@@ -35,10 +35,10 @@ def entry(
     context: RequestContext, form: Form | None, environment: str, set: str, variable: str, q: str, edit: str
 ) -> Response:
     """`edit` is the JSON pointer of the part whose form is open."""
-    found = get_set(context, environment, set)
-    if variable not in found.variables:
+    variable_set = get_set(context, environment, set)
+    if variable not in variable_set.variables:
         raise RefusalError(Code.NOT_FOUND, f"{environment}/{set} has no entry for {variable}.")
-    root = tree_of(variable, found.variables[variable], q, edit, any_size=True)
+    root = tree_of(variable, variable_set.variables[variable], q, edit, any_size=True)
     part = part_at(root, edit) if root and edit else None
     syntax, text = text_of(part.data) if part else (Syntax.TEXT, "")
     typed = form or Form({"syntax": syntax, "text": text})
@@ -56,5 +56,5 @@ def entry(
     tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "entry", environment=environment, set=set, variable=variable, q=q or None)
-    shown = {"found": found, "variable": variable, "root": root, "editing": part, "q": q, "edit": edit}
+    shown = {"found": variable_set, "variable": variable, "root": root, "editing": part, "q": q, "edit": edit}
     return page("entry", tried.status, attempt=tried, form=typed, **shown)

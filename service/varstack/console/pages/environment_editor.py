@@ -77,7 +77,9 @@ def _editor(context: RequestContext, form: Form | None, current: EnvironmentView
         shown=fingerprint(stored),
         theirs=differences(fields_of(seen), stored) if seen else [],
         modules=list_modules(context, WHOLE).items,
-        others=[found.name for found in readable_environments(context) if found.name != name],
+        others=[
+            environment.name for environment in readable_environments(context) if environment.name != name
+        ],
         most_approvals=MOST_APPROVALS,
         warning_codes=POLICY_CODES,
     )

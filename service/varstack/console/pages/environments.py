@@ -20,18 +20,18 @@ pages = Pages()
 @pages.view("/environments/<environment>", PageQuery)
 def environment(context: RequestContext, environment: str, paging: Paging) -> Response:
     """`paging` is for the overrides."""
-    found = get_environment(context, environment)
+    view = get_environment(context, environment)
     others = readable_environments(context)
-    judged = status(context, WHOLE, environment)
+    listing = status(context, WHOLE, environment)
     return page(
         "environment",
-        environment=found,
+        environment=view,
         tree=lay_out(ancestry(context, environment)),
         node_height=NODE_HEIGHT,
         children=[other.name for other in others if environment in other.settings.inherits],
-        statuses=judged.items,
-        cut_short=judged.next is not None,
-        available=[] if found.uses else list_modules(context, WHOLE).items,
+        statuses=listing.items,
+        cut_short=listing.next is not None,
+        available=[] if view.uses else list_modules(context, WHOLE).items,
         sets=sets_by_precedence(context, environment),
         overrides=list_overrides(context, environment, paging),
     )

@@ -47,7 +47,7 @@ class OpenQuery(Strict):
 
 @dataclass(frozen=True, slots=True)
 class EnvironmentRow:
-    """`states` is by module."""
+    """One environment's row. `states` is by module."""
 
     environment: EnvironmentView
     states: dict[str, str]
@@ -70,16 +70,18 @@ class EnvironmentRow:
 def home(context: RequestContext, q: str = "", show: str | None = None, cursor: int = 0) -> Response:
     if not context.actor.may(Permission.READ):
         return page("home_limited", actor=context.actor)
-    owners = sorted(list_environments(context, WHOLE).items, key=lambda found: _natural(found.name))
-    judged = status(context, WHOLE)
-    statuses = judged.items
+    owners = sorted(
+        list_environments(context, WHOLE).items, key=lambda environment: _natural(environment.name)
+    )
+    listing = status(context, WHOLE)
+    statuses = listing.items
     rows = {
         owner.name: EnvironmentRow(owner, dict.fromkeys(owner.uses, "unchecked"))
         for owner in owners
         if owner.uses
     }
-    for found in statuses:
-        rows[found.environment].states[found.module] = health(found.diagnostics)
+    for cell in statuses:
+        rows[cell.environment].states[cell.module] = health(cell.diagnostics)
     shown = list(rows.values())
     is_paged = _fitting(shown) < len(shown)
     rest = []
@@ -97,9 +99,9 @@ def home(context: RequestContext, q: str = "", show: str | None = None, cursor: 
         counts=Counter(state for row in rows.values() for state in row.states.values()),
         problems=_problems(statuses),
         unfetched=changed_since_fetch(context, [row.environment.name for row in shown]),
-        temporary={(found.environment, found.module) for found in statuses if found.temporary},
+        temporary={(status.environment, status.module) for status in statuses if status.temporary},
         ending=_ending(statuses),
-        cut_short=judged.next is not None,
+        cut_short=listing.next is not None,
         uploaded=bool(statuses or list_modules(context, Paging(limit=1)).items),
         latest=list_writes(context, AuditSearch(AuditFilters()), _LATEST).items,
         origin=request.url_root.rstrip("/"),
@@ -123,21 +125,21 @@ def _fitting(rows: list[EnvironmentRow]) -> int:
 def _problems(statuses: list[Status]) -> list[tuple[str, list[Status]]]:
     """Each first problem with the cells that have it, as one bad value may reach many. Errors first."""
     cells: dict[tuple[bool, str], list[Status]] = {}
-    for found in sorted(statuses, key=lambda found: found.valid):
-        if problem := first_problem(found.diagnostics):
-            cells.setdefault((found.valid, problem), []).append(found)
+    for cell in sorted(statuses, key=lambda cell: cell.valid):
+        if problem := first_problem(cell.diagnostics):
+            cells.setdefault((cell.valid, problem), []).append(cell)
     return [(problem, sharing) for (_, problem), sharing in cells.items()]
 
 
 def _ending(statuses: list[Status]) -> list[tuple[Status, str, datetime]]:
     """Each environment's temporary values, soonest first, with one of the modules that get it."""
-    found = {
-        (each.environment, variable, at): each
-        for each in statuses
-        for variable, at in (each.temporary or {}).items()
+    temporary = {
+        (status.environment, variable, at): status
+        for status in statuses
+        for variable, at in (status.temporary or {}).items()
     }
     return sorted(
-        ((each, variable, at) for (_, variable, at), each in found.items()), key=lambda item: item[2]
+        ((status, variable, at) for (_, variable, at), status in temporary.items()), key=lambda item: item[2]
     )
 
 

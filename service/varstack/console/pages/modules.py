@@ -91,7 +91,14 @@ def module_changes(context: RequestContext, module: str, version: str, since: st
     """By default, since the version that was uploaded just before."""
     after = get_version(context, module, version, since)
     versions = list_versions(context, module, WHOLE).items
-    since = since or next((found.version for found in versions if found.revision < after.revision), None)
+    since = since or next(
+        (
+            version_summary.version
+            for version_summary in versions
+            if version_summary.revision < after.revision
+        ),
+        None,
+    )
     before = get_version(context, module, since) if since else None
     revised = _revised(before, after) if before else []
     return page("module_changes", before=before, found=after, versions=versions, revised=revised)

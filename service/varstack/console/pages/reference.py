@@ -20,7 +20,7 @@ _METHODS = ("get", "put", "patch", "post", "delete")
 
 @dataclass(frozen=True, slots=True)
 class RouteReference:
-    """`body` and `answer` have the content by media type."""
+    """One route as the page shows it. `body` and `answer` have the content by media type."""
 
     method: str
     path: str

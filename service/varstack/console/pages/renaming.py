@@ -39,5 +39,5 @@ def rename(context: RequestContext, form: Form | None, module: str, old: str) ->
     tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "variable", variable=typed["to"].strip())
-    versions = [found.version for found in list_versions(context, module, WHOLE).items]
+    versions = [version_summary.version for version_summary in list_versions(context, module, WHOLE).items]
     return page("rename", tried.status, attempt=tried, form=typed, latest=latest, versions=versions)

@@ -82,7 +82,7 @@ def edit_set(
 
 
 class _Editor:
-    """`current` is the set as it is now, which may not be as the form showed it."""
+    """The editor's page. `current` is the set as it is now, which may not be as the form showed it."""
 
     def __init__(
         self,

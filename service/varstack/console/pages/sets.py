@@ -43,9 +43,9 @@ class ImportTarget(Strict):
 def variable_set(
     context: RequestContext, environment: str, set: str, revision: int | None = None
 ) -> Response:
-    found = get_set(context, environment, set, revision)
-    current = set_if_any(context, environment, set) if revision is not None else found
-    return page("set", environment=environment, name=set, found=found, current=current)
+    variable_set = get_set(context, environment, set, revision)
+    current = set_if_any(context, environment, set) if revision is not None else variable_set
+    return page("set", environment=environment, name=set, found=variable_set, current=current)
 
 
 @pages.view(f"{ONE}/history", PageQuery)

@@ -49,10 +49,10 @@ def new_token(context: RequestContext, form: Form | None) -> Response:
 
 @pages.form("/tokens/<id>/revoke")
 def revoke_token(context: RequestContext, form: Form | None, id: str) -> Response:
-    found = tokens.get_token(context, id)
+    token = tokens.get_token(context, id)
     write = partial(tokens.revoke_token, context, id)
     return Confirmation("token_revoke", write, "token_list", {}, Flash.REVOKED).answer(
-        form, found=found, own=found.id == context.actor.id
+        form, found=token, own=token.id == context.actor.id
     )
 
 

@@ -1,4 +1,4 @@
-"""A module in an environment: every final value and why it wins. And one variable's whereabouts."""
+"""Pages for a pair's final values and why each wins, and for where one variable is used."""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -100,8 +100,8 @@ def values(
     if context.actor.may(Permission.READ, environment):
         history = list_writes(context, AuditSearch(AuditFilters(), environment, True), _RECENT).items
         sets = {
-            (found.environment, found.name): found
-            for found in list_sets(context, environment, WHOLE, True, revision).items
+            (variable_set.environment, variable_set.name): variable_set
+            for variable_set in list_sets(context, environment, WHOLE, True, revision).items
         }
     return page(
         "values",
@@ -114,7 +114,9 @@ def values(
         hidden={line.name for line in lines if not line.matches(q, show)},
         counts={kind: sum(map(test, lines)) for kind, test in KINDS.items()},
         general=[
-            found for found in report.diagnostics if report.variables.keys().isdisjoint(variables_of(found))
+            diagnostic
+            for diagnostic in report.diagnostics
+            if report.variables.keys().isdisjoint(variables_of(diagnostic))
         ],
         history={item.revision: item for item in history},
         past=report.revision != context.head.revision,
@@ -133,10 +135,12 @@ def variable(context: RequestContext, variable: str) -> Response:
 def _lines(report: Report) -> list[Line]:
     """What fails comes first, then what is set, each by name."""
     diagnostics = defaultdict(list)
-    for found in report.diagnostics:
-        for name in variables_of(found):
-            diagnostics[name].append(found)
-    lines = (Line(name, found, diagnostics[name]) for name, found in report.variables.items())
+    for diagnostic in report.diagnostics:
+        for name in variables_of(diagnostic):
+            diagnostics[name].append(diagnostic)
+    lines = (
+        Line(name, variable_report, diagnostics[name]) for name, variable_report in report.variables.items()
+    )
     return sorted(
         lines, key=lambda line: (_STATES.index(line.state), line.comes_from(SourceKind.DEFAULT), line.name)
     )

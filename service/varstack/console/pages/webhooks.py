@@ -31,9 +31,12 @@ pages = Pages()
 
 @pages.view("/webhooks")
 def webhook_list(context: RequestContext) -> Response:
-    found = webhooks.page(context, WHOLE).items
-    last = {each.name: managing.list_deliveries(context, each.name, Paging(limit=1)).items for each in found}
-    return page("webhooks", found=found, last=last)
+    views = webhooks.page(context, WHOLE).items
+    last = {
+        webhook.name: managing.list_deliveries(context, webhook.name, Paging(limit=1)).items
+        for webhook in views
+    }
+    return page("webhooks", found=views, last=last)
 
 
 @pages.form("/webhooks/<name>", PageQuery)

@@ -20,7 +20,7 @@ class Role(StrEnum):
 
 
 class Permission(Enum):
-    """Each value completes the sentence "This token may not ..."."""
+    """Something that a role allows. Each value completes the sentence "This token may not ..."."""
 
     READ = "read environments, sets or history"
     READ_MODULES = "read modules"
@@ -68,7 +68,7 @@ class Grant:
         return self.modules if ROLES[self.role].by_module else EVERYTHING
 
     def modules_for(self, permission: Permission) -> tuple[str, ...]:
-        """A writer's modules bound what it writes. It reads as a reader does."""
+        """The modules that a grant covers for this permission. A writer's modules bound only its writes."""
         is_bounded = self.role is not Role.WRITER or permission is Permission.WRITE
         return self.module_scope if is_bounded else EVERYTHING
 
@@ -101,12 +101,12 @@ class Actor:
     previewing: bool = False
 
     def is_same_person(self, other: "Actor") -> bool:
-        """Tokens with one name are one person's. So are the sign-ins of one subject, under any name."""
+        """Whether both are one person: tokens with one name, or sign-ins of one subject under any name."""
         mine, theirs = self.sign_in, other.sign_in
         return self.name == other.name or bool(mine and theirs and mine.identity == theirs.identity)
 
     def may(self, permission: Permission, environment: str | None = None, module: str | None = None) -> bool:
-        """A scope that isn't given is not asked about: any environment, or any module, will do."""
+        """Whether a grant allows it. For a scope that isn't given, any environment or any module will do."""
         return self._previews(permission, environment) or any(
             module is None or matches(grant.modules_for(permission), module)
             for grant in self._grants(permission, environment)
@@ -115,7 +115,7 @@ class Actor:
     def require(
         self, permission: Permission, environment: str | None = None, module: str | None = None
     ) -> None:
-        """The refusal names nothing, so it is the same whether or not the thing exists."""
+        """Refuse unless a grant allows it. The refusal is the same whether or not the thing exists."""
         if not self.may(permission, environment, module):
             raise forbidden(permission)
 

@@ -40,7 +40,7 @@ _AUDITED = {
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """Every claim named must match its glob, or one of its globs."""
+    """Grants for the tokens whose claims match. Each claim named must match one of its globs."""
 
     claims: Mapping[str, Condition]
     grants: tuple[Grant, ...]
@@ -63,7 +63,7 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Issuer:
-    """With an `audience`, jobs trade its tokens for ours. With a `client_id`, people sign in through it.
+    """A trusted OIDC issuer. With an `audience` it serves jobs, and with a `client_id` people.
 
     `jwks` are its keys, where its discovery document can't be read.
     """
@@ -80,24 +80,24 @@ class Issuer:
     label: str | None = None
 
     def grants_for(self, claims: Claims) -> tuple[Grant, ...]:
-        """Those of every rule that the claims meet."""
+        """The grants of every rule that the claims meet."""
         return tuple(
             dict.fromkeys(grant for rule in self.rules if rule.admits(claims) for grant in rule.grants)
         )
 
     def matched(self, claims: Claims) -> dict[str, tuple[str, ...]]:
         """The values that some rule asks for. They get the same grants as all the claims do."""
-        found: dict[str, dict[str, None]] = {}
+        values: dict[str, dict[str, None]] = {}
         for rule in self.rules:
             for name, condition in rule.claims.items():
                 for text in claim_texts(claims, name):
                     if any(matches_text(glob, text) for glob in globs_of(condition)):
-                        found.setdefault(name, {})[text] = None
-        return {name: tuple(texts) for name, texts in found.items()}
+                        values.setdefault(name, {})[text] = None
+        return {name: tuple(texts) for name, texts in values.items()}
 
 
 def audited_claims(claims: Claims) -> dict[str, str]:
-    """Each is one line, and short, whatever the issuer sent."""
+    """The claims that the audit keeps, each cut to one short line."""
     audited = {}
     for name, origins in _AUDITED.items():
         if texts := [text for origin in origins for text in claim_texts(claims, origin)]:
@@ -106,14 +106,14 @@ def audited_claims(claims: Claims) -> dict[str, str]:
 
 
 def claim_text(claim: object) -> str | None:
-    """A string itself, and a number or a boolean as JSON spells it."""
+    """A claim as text: a string itself, and a number or a boolean as JSON spells it."""
     if isinstance(claim, bool):
         return str(claim).lower()
     return str(claim) if isinstance(claim, str | int | float) else None
 
 
 def claim_texts(claims: Claims, name: str) -> list[str]:
-    """An address that its issuer calls unverified is anybody's, and counts as absent."""
+    """A claim's values. An address that its issuer calls unverified counts as absent."""
     if name == "email" and claim_text(claims.get("email_verified")) == "false":
         return []
     claim = _nested(claims, name)
@@ -130,7 +130,7 @@ def _nested(claims: Claims, name: str) -> object:
         for key, member in claims.items()
         if isinstance(member, Mapping) and name.startswith(f"{key}.")
     )
-    return next((found for found in inner if found is not None), None)
+    return next((value for value in inner if value is not None), None)
 
 
 def globs_of(condition: Condition) -> tuple[str, ...]:

@@ -102,7 +102,7 @@ class AuditRecord:
 
 @dataclass(frozen=True, slots=True)
 class AuditFilters:
-    """What an auditor asks for. `since` is inclusive and `until` exclusive. `revealed` is for reads."""
+    """The filters of an audit search. `since` is inclusive and `until` exclusive. `revealed` is for reads."""
 
     actor: str | None = None
     action: str | None = None

@@ -61,7 +61,7 @@ class ProposalWrite:
 
 @dataclass(frozen=True, slots=True)
 class ChangeSet:
-    """All of it is saved in one revision, or none.
+    """What a write is to do, as plain data. All of it is saved in one revision, or none.
 
     Sets are by environment and name. None deletes a set, or an environment with its sets.
 

@@ -37,15 +37,15 @@ def collisions(changes: ChangeSet, seen: State, now: State) -> list[Collision]:
     """Each part that the change writes or copies, and that is no longer as it was in `seen`."""
     for state in (seen, now):
         state.sets(state.environments(changes.owners))
-    found: list[Collision] = []
+    collisions: list[Collision] = []
     for name, environment in changes.environments.items():
-        found += _in_environment(name, environment, seen, now)
+        collisions += _in_environment(name, environment, seen, now)
     for (owner, name), change in changes.sets.items():
-        found += _in_set(owner, name, change, seen, now)
+        collisions += _in_set(owner, name, change, seen, now)
     for purge in changes.purges:
         for variable in purge.variables:
-            found += _in_entry(StoredName(purge.environment, purge.set, variable), seen, now)
-    return list(dict.fromkeys(found))
+            collisions += _in_entry(StoredName(purge.environment, purge.set, variable), seen, now)
+    return list(dict.fromkeys(collisions))
 
 
 def _in_environment(
@@ -53,7 +53,9 @@ def _in_environment(
 ) -> Iterator[Collision]:
     old, new = seen.environment(name), now.environment(name)
     if change is None:
-        for owned in sorted({found.name for state in (seen, now) for found in state.sets([name])[name]}):
+        for owned in sorted(
+            {variable_set.name for state in (seen, now) for variable_set in state.sets([name])[name]}
+        ):
             yield from _in_set(name, owned, None, seen, now)
     if (old and old.stamp) == (new and new.stamp):
         return

@@ -53,7 +53,7 @@ class Draft(State):
     def set_versions(self) -> dict[tuple[str, str], tuple[VariableSet | None, VariableSet | None]]:
         """Each changed set before and after, by environment and name."""
         owned = self.base.sets({owner for owner, _ in self.changed_sets})
-        before = {(held.environment, held.name): held for sets in owned.values() for held in sets}
+        before = {(layer.environment, layer.name): layer for sets in owned.values() for layer in sets}
         return {place: (before.get(place), after) for place, after in self.changed_sets.items()}
 
     def mark_sensitive(self, names: Iterable[StoredName]) -> None:
@@ -63,16 +63,20 @@ class Draft(State):
     def environments(self, names: Collection[str]) -> Mapping[str, Environment]:
         changed = self.changed_environments
         kept = self.base.environments([name for name in names if name not in changed])
-        return {**kept, **{name: found for name in names if (found := changed.get(name))}}
+        return {**kept, **{name: environment for name in names if (environment := changed.get(name))}}
 
     def sets(self, environments: Collection[str]) -> Mapping[str, Sequence[VariableSet]]:
         missing = [environment for environment in environments if environment not in self._sets]
         for environment, stored in self.base.sets(missing).items():
-            by_name: dict[str, VariableSet | None] = {found.name: found for found in stored}
+            by_name: dict[str, VariableSet | None] = {
+                variable_set.name: variable_set for variable_set in stored
+            }
             by_name |= {
                 name: after for (owner, name), after in self.changed_sets.items() if owner == environment
             }
-            self._sets[environment] = [self._marked(found) for found in by_name.values() if found]
+            self._sets[environment] = [
+                self._marked(variable_set) for variable_set in by_name.values() if variable_set
+            ]
         return {environment: self._sets[environment] for environment in environments}
 
     def module_version(self, module: str, version: str) -> ModuleVersion | None:
@@ -109,8 +113,14 @@ class Draft(State):
         """A draft over this one, for asking "what if"."""
         return Draft(self, self.stamp)
 
-    def _marked(self, found: VariableSet) -> VariableSet:
+    def _marked(self, variable_set: VariableSet) -> VariableSet:
         if not self.newly_sensitive:
-            return found
-        marked = {name for name in found.entries if found.stored_name(name) in self.newly_sensitive}
-        return found if marked <= found.sensitive else replace(found, sensitive=found.sensitive | marked)
+            return variable_set
+        marked = {
+            name for name in variable_set.entries if variable_set.stored_name(name) in self.newly_sensitive
+        }
+        return (
+            variable_set
+            if marked <= variable_set.sensitive
+            else replace(variable_set, sensitive=variable_set.sensitive | marked)
+        )

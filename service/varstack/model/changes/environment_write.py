@@ -14,7 +14,7 @@ RESET_BY_PUT = ("description", "inherits", "heirs", "uses", "policy")
 
 @dataclass(frozen=True, slots=True)
 class EnvironmentWrite:
-    """`settings` has only the fields given, as plain data, and None resets one.
+    """A write to an environment. `settings` has only the fields given, and None resets one.
 
     With `whole` it is a PUT, which makes the environment if need be. Otherwise it is a JSON merge patch.
     """

@@ -45,7 +45,7 @@ class Impact:
 
 
 class _Pair(NamedTuple):
-    """`before` and `old` are None if the environment is new, or didn't use the module."""
+    """A pair on both sides of a write. `before` and `old` are None if the pair is new."""
 
     before: Environment | None
     after: Environment
@@ -147,7 +147,7 @@ class ImpactCheck:
         return Diagnostic(Severity.WARNING, DiagnosticCode.CHECK_INCOMPLETE, summary, detail)
 
     def _may_block(self, pair: _Pair) -> bool:
-        """Only a module that was used already can refuse a write: if it is advisory, only its own.
+        """Whether the pair can refuse the write. A new one can't, and an advisory one only its own.
 
         An upload alone never does, though it changes a set when it makes a name sensitive.
         """

@@ -12,7 +12,7 @@ _MOST_TOLD = 5
 
 @dataclass(frozen=True, slots=True)
 class WriteOptions:
-    """`if_match` has the revisions that the resource may be at, as text, or `*` for any.
+    """The options of any write. `if_match` has the revisions that the resource may be at, or `*`.
 
     `based_on` is the revision that the author saw. Only a later change to what the write touches refuses it.
     `managed_by` is the repository whose sets it may change. With `propose`, a write that needs review is
@@ -45,7 +45,7 @@ class WriteOptions:
         return self.force or bool(self.override)
 
     def check_resource(self, revision: int | None) -> None:
-        """`revision` last changed the resource, or is None if there is none yet."""
+        """Check the preconditions. `revision` last changed the resource, or is None if it is new."""
         if self.only_if_new and revision is not None:
             detail = "It exists already, and If-None-Match asked to only create it."
             raise RefusalError(Code.ETAG_MISMATCH, detail, reason=Reason.NAME_TAKEN)
@@ -68,8 +68,10 @@ def check_revision(expected: int | None, revision: int | None) -> None:
         check_tag(frozenset({str(expected)}), revision)
 
 
-def collided(found: Sequence[Collision], based_on: int) -> RefusalError:
-    told = "; ".join(map(str, found[:_MOST_TOLD])) or "it was changed"
-    more = f"; and {len(found) - _MOST_TOLD} more" if len(found) > _MOST_TOLD else ""
+def collided(collisions: Sequence[Collision], based_on: int) -> RefusalError:
+    told = "; ".join(map(str, collisions[:_MOST_TOLD])) or "it was changed"
+    more = f"; and {len(collisions) - _MOST_TOLD} more" if len(collisions) > _MOST_TOLD else ""
     detail = f"Since revision {based_on}, {told}{more}. Nothing was saved."
-    return RefusalError(Code.ETAG_MISMATCH, detail, members={"collisions": found}, reason=Reason.COLLISION)
+    return RefusalError(
+        Code.ETAG_MISMATCH, detail, members={"collisions": collisions}, reason=Reason.COLLISION
+    )

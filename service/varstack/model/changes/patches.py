@@ -15,7 +15,7 @@ _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 
 @dataclass(frozen=True, slots=True)
 class PatchStep:
-    """`path` has the keys and indexes, as text. Only a removal has no `content`."""
+    """One step of a patch. `path` has the keys and indexes, as text. Only a removal has no `content`."""
 
     operation: PatchOperation
     path: tuple[str, ...]
@@ -23,7 +23,7 @@ class PatchStep:
 
 
 class PatchError(Exception):
-    """It names the keys of the step and suggests stored ones, but quotes no value."""
+    """A step that can't be applied. It names keys, and quotes no value."""
 
     def __init__(self, path: str, fault: str, advice: str = "") -> None:
         super().__init__(f"{path} {fault}")
@@ -31,7 +31,7 @@ class PatchError(Exception):
 
 
 def keys_of(pointer: str) -> tuple[str, ...]:
-    """From a JSON pointer, such as `/subnets/1`."""
+    """The keys of a JSON pointer, such as `/subnets/1`."""
     return tuple(key.replace("~1", "/").replace("~0", "~") for key in pointer.split("/")[1:])
 
 

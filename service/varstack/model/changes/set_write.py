@@ -21,7 +21,7 @@ _TRAITS = attrgetter("description", "merge", "file", "expires_at", "promote")
 
 @dataclass(frozen=True, slots=True)
 class EntryWrite:
-    """What is None is left as it is. `copy_of` is where the content comes from, now or at `copy_at`.
+    """A write to an entry, in which None changes nothing. `copy_of` names a source, now or at `copy_at`.
 
     `comment` is the description unless the name is sensitive. `patch` changes parts of the stored or
     copied value. `lasts` takes an expiry away. `via` is an environment through which the writer sees the
@@ -47,7 +47,7 @@ class EntryWrite:
 
 @dataclass(frozen=True, slots=True)
 class SetWrite:
-    """`settings` has only the fields given. With `whole`, all that isn't given is reset or removed.
+    """A write to a set. `settings` has the fields given. With `whole`, all else is reset or removed.
 
     `expected_revision` is the `If-Match` of one set among many. `action` is for the audit, where
     it is more than a creation or an update.

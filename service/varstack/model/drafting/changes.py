@@ -1,4 +1,4 @@
-"""Laying a whole change over a snapshot, under the rules that no `force` overrides."""
+"""Drafting a whole change over a snapshot, under the rules that no `force` overrides."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +26,7 @@ from varstack.model.secrets.stores import SECRET_STORE_KIND, SecretStore
 
 
 def authorise(actor: Actor, changes: ChangeSet) -> None:
-    """Rights that depend on what is stored, such as to copy a secret, are asked for as it is drafted."""
+    """Check the rights that need no stored state. Others, such as to copy a secret, come with drafting."""
     for module in changes.modules:
         actor.require(Permission.PUBLISH, module=module)
     for environment in changes.owners:
@@ -36,7 +36,7 @@ def authorise(actor: Actor, changes: ChangeSet) -> None:
 
 
 def check_literals(changes: ChangeSet, budget: Budget) -> None:
-    """It needs no stored state, so once is enough."""
+    """Refuse values that can't be read. It needs no stored state, so once is enough."""
     limits, spent = budget.limits, 0
     for place, change in changes.sets.items():
         with _about(place):
@@ -81,7 +81,7 @@ def draft_changes(write: DraftWrite) -> None:
 
 
 def _protect_repositories(write: DraftWrite) -> None:
-    """A sync may not reach another's modules, and a write by hand may not beat a value that is kept in git.
+    """Refuse a sync that reaches another's modules, or a write by hand that beats a value in git.
 
     Writing over a repository's value and accepting a new error are two consents. A `force` that stands for
     one of them is used up by the first.
@@ -101,13 +101,13 @@ def _refuse_collisions(write: DraftWrite) -> None:
     if based_on is None:
         return
     # The source of a copy may lie where the author can't look, and a refusal would tell of it.
-    found = [
+    visible = [
         collision
         for collision in collisions(changes, write.snapshot_at(based_on), write.snapshot)
         if write.actor.may(Permission.READ, collision.environment)
     ]
-    if found or ((changes.records or changes.tokens) and (write.resource_revision or 0) > based_on):
-        raise collided(found, based_on)
+    if visible or ((changes.records or changes.tokens) and (write.resource_revision or 0) > based_on):
+        raise collided(visible, based_on)
 
 
 @contextmanager

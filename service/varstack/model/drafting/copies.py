@@ -15,7 +15,7 @@ from varstack.model.sets.variable_set import VariableSet
 
 
 def with_content(write: DraftWrite, target: StoredName, entry: EntryWrite) -> EntryWrite:
-    """A copy takes its source as it was before this write, so one write can rename or swap."""
+    """The entry with its copy's content, as from before this write, so one write can rename or swap."""
     origin = entry.copy_of
     if origin is None:
         return entry
@@ -45,7 +45,7 @@ def with_content(write: DraftWrite, target: StoredName, entry: EntryWrite) -> En
 
 
 def _may_move(write: DraftWrite, source: VariableSet) -> bool:
-    """Otherwise a writer for some modules could give them the secrets of others."""
+    """Whether the writer may move a secret. One for some modules must not give them others' secrets."""
     globs = source.settings.module_globs
     return write.actor.may_write_for(source.environment, globs) or write.actor.may_reveal_set(
         source.environment, globs
@@ -74,7 +74,7 @@ def _restored(write: DraftWrite, target: StoredName, taken: EntryWrite, is_secre
 
 
 def _count_copy(write: DraftWrite, content: EntryContent) -> None:
-    """A write may copy as much as it could have sent."""
+    """Count a copy's size. A write may copy as much as it could have sent."""
     write.copied_bytes += len(encode_content(content))
     limits = write.limits
     if write.copied_bytes > limits.request_bytes:

@@ -11,7 +11,7 @@ from varstack.model.sets.variable_set import SetSettings
 def declarations_of(
     write: DraftWrite, environment: str, settings: SetSettings, names: Collection[str]
 ) -> Iterator[tuple[str, Declaration]]:
-    """Each with its module, at the version that the environment would resolve.
+    """The names' declarations, each with its module, at the version that the environment would resolve.
 
     Those that it uses come first.
     """

@@ -19,7 +19,7 @@ from varstack.model.sets.layering import layers
 
 
 def draft_environments(write: DraftWrite, changes: Mapping[str, EnvironmentWrite]) -> None:
-    """They are checked together, so one may inherit from another that the same write creates."""
+    """Draft these environments together, so that one may inherit from another that the write creates."""
     draft, before = write.draft, write.snapshot.environments(changes)
     wanted = {}
     for name, change in changes.items():
@@ -68,10 +68,10 @@ def _check_wider_heirs(write: DraftWrite, name: str) -> None:
 
 def _check_lifetimes(write: DraftWrite) -> None:
     changed = write.draft.environments(write.draft.changed_environments)
-    ending = [name for name, found in changed.items() if found.settings.expires_at]
-    names = {*changed, *(found.name for found in write.snapshot.with_descendants(ending))}
-    if found := outliving(write.draft, write.draft.environments(sorted(names)).values()):
-        child, parent = found
+    ending = [name for name, environment in changed.items() if environment.settings.expires_at]
+    names = {*changed, *(environment.name for environment in write.snapshot.with_descendants(ending))}
+    if offenders := outliving(write.draft, write.draft.environments(sorted(names)).values()):
+        child, parent = offenders
         is_seen = write.actor.may(Permission.READ, child.name)
         raise outlived(child.name if is_seen else "an environment outside this token's grants", parent)
 
@@ -101,7 +101,7 @@ def _check_uses(draft: Draft, settings: EnvironmentSettings) -> None:
 
 
 def draft_environment_deletions(write: DraftWrite, names: Collection[str]) -> None:
-    """Their sets go with them."""
+    """Draft the deletion of these environments, with their sets."""
     write.draft.changed_environments |= dict.fromkeys(names)
     for name in names:
         before = write.snapshot.require_environment(name)
@@ -113,13 +113,13 @@ def draft_environment_deletions(write: DraftWrite, names: Collection[str]) -> No
 
 def _check_childless(write: DraftWrite, name: str) -> None:
     candidates = {
-        *(found.name for found in write.snapshot.with_descendants([name])),
+        *(environment.name for environment in write.snapshot.with_descendants([name])),
         *write.changes.environments,
     }
     children = sorted(
         child
-        for child, found in write.draft.environments(candidates).items()
-        if name in found.settings.inherits
+        for child, environment in write.draft.environments(candidates).items()
+        if name in environment.settings.inherits
     )
     if children:
         visible = [child for child in children if write.actor.may(Permission.READ, child)]

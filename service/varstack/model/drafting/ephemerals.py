@@ -12,7 +12,7 @@ from varstack.model.sets.variable_set import VariableSet
 def refuse_ephemeral_literals(
     write: DraftWrite, before: VariableSet | None, after: VariableSet, written: Collection[str]
 ) -> None:
-    """Judge the literals just written, and all of them against modules that the set newly applies to."""
+    """Refuse a literal for an ephemeral variable: one just written, or any for a newly reached module."""
     environment = write.draft.require_environment(after.environment)
     widened = before is not None and before.settings.modules != after.settings.modules
     literals = [
@@ -21,16 +21,16 @@ def refuse_ephemeral_literals(
         if isinstance(after.entries[name].content, Literal)
     ]
     errors = []
-    for found in write.sensitivity.declarations(literals):
-        new = found.variable in written or not (before and before.settings.applies_to(found.module))
-        if not (found.ephemeral and new and after.settings.applies_to(found.module)):
+    for declared in write.sensitivity.declarations(literals):
+        new = declared.variable in written or not (before and before.settings.applies_to(declared.module))
+        if not (declared.ephemeral and new and after.settings.applies_to(declared.module)):
             continue
-        resolved = write.draft.module_version(found.module, environment.version_of(found.module))
-        if resolved and resolved.version == found.version:
+        resolved = write.draft.module_version(declared.module, environment.version_of(declared.module))
+        if resolved and resolved.version == declared.version:
             summary = (
-                f'"{found.variable}" cannot be stored in {after}, because {resolved} declares it ephemeral'
+                f'"{declared.variable}" cannot be stored in {after}, because {resolved} declares it ephemeral'
             )
             detail = "Send it with each request, store a secret_ref instead, or narrow the set's modules."
-            errors.append(error(DiagnosticCode.EPHEMERAL_NOT_STORABLE, summary, detail, found.variable))
+            errors.append(error(DiagnosticCode.EPHEMERAL_NOT_STORABLE, summary, detail, declared.variable))
     if errors:
         raise refusal_of(Code.EPHEMERAL_NOT_STORABLE, errors)

@@ -17,7 +17,7 @@ _BY_MODULE = ("uses", "supplied")
 
 
 def refuse_beyond_scope(write: DraftWrite) -> None:
-    """Call it when all of the write is drafted."""
+    """Refuse what lies outside the writer's modules. Call it when all of the write is drafted."""
     if problem := next(_problems(write), None):
         detail = f"This token writes only for some modules, so it may not {problem}."
         raise RefusalError(Code.FORBIDDEN, detail, reason=Reason.MISSING_GRANT)
@@ -77,4 +77,7 @@ def _relinks_own_sets(write: DraftWrite, name: str) -> bool:
 
 
 def _in_scope(write: DraftWrite, sets: Iterable[VariableSet]) -> bool:
-    return all(write.actor.may_write_for(each.environment, each.settings.module_globs) for each in sets)
+    return all(
+        write.actor.may_write_for(variable_set.environment, variable_set.settings.module_globs)
+        for variable_set in sets
+    )

@@ -144,8 +144,8 @@ def _type_at(name: str, step: PatchStep, declared: Sequence[Declaration]) -> Typ
     faults = []
     for declaration in declared:
         try:
-            if (found := _within(name, declaration.type, step.path)) is not DYNAMIC:
-                return found
+            if (part_type := _within(name, declaration.type, step.path)) is not DYNAMIC:
+                return part_type
         except PatchError as fault:
             faults.append(fault)
     if faults and step.content and len(faults) == len(declared):

@@ -1,4 +1,4 @@
-"""Putting the destruction of values into a draft."""
+"""Drafting a purge, which destroys values and their past."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -17,7 +17,7 @@ from varstack.model.sets.variable_set import SetSettings
 
 
 def draft_purge(write: DraftWrite, purge: Purge) -> None:
-    """The set or its environment may have been deleted, or only ever proposed."""
+    """Draft a purge. The set or its environment may have been deleted, or only ever proposed."""
     environment, name, variables = purge.environment, purge.set, set(purge.variables)
     _check_ever_held(write, environment, name, variables)
     before = write.snapshot.variable_set(environment, name)

@@ -15,7 +15,7 @@ from varstack.model.review.rule import check_pins
 def with_review(
     write: DraftWrite, name: str, change: EnvironmentWrite, settings: EnvironmentSettings
 ) -> EnvironmentSettings:
-    """Only an admin changes `review`. What another makes under a deleted one's name has that one's."""
+    """The settings with the right `review`. Only an admin changes it, and it outlives a deletion."""
     standing = review_of(write, name)
     if "review" not in change.settings:
         return msgspec.structs.replace(settings, review=standing)
@@ -34,8 +34,10 @@ def require_pins(write: DraftWrite, environment: Environment) -> None:
 
 
 def review_of(write: DraftWrite, name: str) -> Review | None:
-    found = write.snapshot.environment(name)
-    if found is None and not write.actor.may(Permission.ADMINISTER):
+    environment = write.snapshot.environment(name)
+    if environment is None and not write.actor.may(Permission.ADMINISTER):
         last = write.catalogue.last_revision_with(name)
-        found = write.snapshot_at(last).environment(name) if last and last < write.snapshot.revision else None
-    return found.settings.review if found else None
+        environment = (
+            write.snapshot_at(last).environment(name) if last and last < write.snapshot.revision else None
+        )
+    return environment.settings.review if environment else None

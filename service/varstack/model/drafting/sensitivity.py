@@ -34,9 +34,9 @@ def mark_for_set(
 def mark_for_upload(write: DraftWrite, upload: Upload) -> None:
     """Mark the names that it declares secret, in every set that applies to the module, deleted ones too."""
     declarations = upload.secret_declarations
-    stored = write.catalogue.stored_ever([found.variable for found in declarations])
+    stored = write.catalogue.stored_ever([declared.variable for declared in declarations])
     settings = write.catalogue.last_settings({name.environment for name in stored})
-    secret = {place: declared_secret(declarations, found) for place, found in settings.items()}
+    secret = {place: declared_secret(declarations, set_settings) for place, set_settings in settings.items()}
     _mark(
         write,
         {name for name in stored if name.variable in secret[name.environment, name.set]},

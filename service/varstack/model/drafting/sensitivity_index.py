@@ -1,4 +1,4 @@
-"""What a write asks in order to mark secrets. It may ask for thousands of sets, so answers are kept."""
+"""An index of secret declarations and marks, for a write that may ask about thousands of sets."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from varstack.model.sets.entries import StoredName
 
 
 class SensitivityIndex:
-    """`arriving` are the secret declarations of the versions that the write itself uploads."""
+    """Tells which names are secret. `arriving` are the secret declarations that the write uploads."""
 
     def __init__(self, catalogue: Catalogue, arriving: Collection[Declared] = ()) -> None:
         self._arriving = arriving
@@ -21,10 +21,10 @@ class SensitivityIndex:
     def declarations(self, variables: Collection[str]) -> list[Declared]:
         """Those of these names, in any version of any module, that are sensitive or ephemeral."""
         if missing := [name for name in variables if name not in self._declared]:
-            found = defaultdict(list)
+            by_variable = defaultdict(list)
             for declared in (*self._catalogue.declaring_secret(missing), *self._arriving):
-                found[declared.variable].append(declared)
-            self._declared |= {name: found[name] for name in missing}
+                by_variable[declared.variable].append(declared)
+            self._declared |= {name: by_variable[name] for name in missing}
         return [declared for name in sorted(variables) for declared in self._declared[name]]
 
     def unmarked(self, names: Collection[StoredName]) -> set[StoredName]:
@@ -32,7 +32,7 @@ class SensitivityIndex:
         return {name for name in names if name not in self._marked[name.environment]}
 
     def past_marks(self, environment: str, set_name: str) -> set[str]:
-        """They outlive the set."""
+        """The names that were ever marked sensitive in a set. Marks outlive the set."""
         if not self._ever_was(environment, set_name):
             return set()
         self._load_marks({environment})

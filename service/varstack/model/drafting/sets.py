@@ -1,4 +1,4 @@
-"""Putting a change of one set into a draft, under the rules that must never break."""
+"""Drafting a write to one set, under the rules that no `force` overrides."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -43,8 +43,8 @@ def check_entries(variables: Mapping[str, EntryWrite | None], budget: Budget) ->
                     raise too_large(limits)
             except DiagnosticError as failure:
                 errors += [
-                    replace(found, variable=name, summary=f"{name}: {found.summary}")
-                    for found in failure.diagnostics
+                    replace(diagnostic, variable=name, summary=f"{name}: {diagnostic.summary}")
+                    for diagnostic in failure.diagnostics
                 ]
                 if budget.is_spent:
                     # It goes first, since the refusal's detail tells only the first.
@@ -86,7 +86,7 @@ def draft_set(write: DraftWrite, environment: str, name: str, change: SetWrite) 
     changes = changed_entries(before, after)
     if before and before.settings == settings and not changes:
         return before
-    written = {found.variable: found.after.content for found in changes if found.after}
+    written = {change.variable: change.after.content for change in changes if change.after}
     refuse_lasting_overrides(before, after, set(written))
     refuse_ephemeral_literals(write, before, after, written)
     write.warnings += raw_text_warnings(write, after, written)
@@ -136,7 +136,7 @@ def record_set(
 
 
 def warn_of_shadows(write: DraftWrite) -> None:
-    """Call it when all sets of the write are drafted."""
+    """Warn of written values that a higher set beats. Call it when all sets are drafted."""
     for event in write.events:
         written = {change.variable for change in event.changes if change.after}
         if written and event.environment and event.set:

@@ -62,7 +62,7 @@ def settings_after(name: str, change: SetWrite, before: VariableSet | None) -> S
 
 
 class _Router:
-    """`sets` are the change's own, as they are rewritten."""
+    """Moves a change's temporary values to temporary sets. `sets` are the change's own, as rewritten."""
 
     def __init__(self, write: DraftWrite) -> None:
         self._write = write
@@ -196,7 +196,7 @@ def _has_same_paths(held: Entry, entry: EntryWrite) -> bool:
 
 
 def refuse_lasting_overrides(before: VariableSet | None, after: VariableSet, written: set[str]) -> None:
-    """A value with no end would beat every later write there. One that an older release stored may stay."""
+    """Refuse a value with no end in a temporary set, unless an older release stored it."""
     was_layer = bool(before and is_temporary(before))
     is_layer = was_layer or is_temporary(after)
     errors = []

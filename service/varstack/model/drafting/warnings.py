@@ -1,4 +1,4 @@
-"""Telling a writer that no module declares the name just written."""
+"""Warnings for a writer: a name that nothing declares, raw text that misleads, a value that doesn't win."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -18,17 +18,23 @@ from varstack.model.state import State
 
 
 def warn_of_never_declared(write: DraftWrite) -> None:
-    """Call it when all of the write is drafted. A set that applies to no module yet gets no warning."""
+    """Warn of written names that no module declares, unless the set applies to no module yet."""
     draft = write.draft
     written = {
-        after: [each for each in after.assignments if after.entries[each.name].stamp == draft.stamp]
+        after: [
+            assignment
+            for assignment in after.assignments
+            if after.entries[assignment.name].stamp == draft.stamp
+        ]
         for after in draft.changed_sets.values()
         if after
     }
-    draft.modules_declaring({each.name for assignments in written.values() for each in assignments})
+    draft.modules_declaring(
+        {assignment.name for assignments in written.values() for assignment in assignments}
+    )
     declared: dict[str, set[str]] | None = None
     for after, assignments in written.items():
-        if not undeclared_in(draft, after, [each.name for each in assignments]):
+        if not undeclared_in(draft, after, [assignment.name for assignment in assignments]):
             continue
         if declared is None:
             declared = write.catalogue.latest_variables()
@@ -46,7 +52,7 @@ _REMEDY = "Store it as HCL or JSON (`varstack set --as hcl`), or give the variab
 def raw_text_warnings(
     write: DraftWrite, holder: VariableSet, written: Collection[str]
 ) -> Iterator[Diagnostic]:
-    """A secret gets none, which would tell of its shape."""
+    """Warn of raw text that won't be the value it looks like. For a secret, that would tell its shape."""
     texts = {
         name: content.text
         for name in written
@@ -77,11 +83,19 @@ def shadowed(state: State, environment: str, set_name: str, written: Collection[
         for module in state.require_environment(environment).settings.uses
         if own.settings.applies_to(module)
     ]
-    higher = [found for found in reversed(ordered[ordered.index(own) + 1 :]) if _competes(found, own, used)]
+    higher = [
+        variable_set
+        for variable_set in reversed(ordered[ordered.index(own) + 1 :])
+        if _competes(variable_set, own, used)
+    ]
     for assignment in own.assignments:
         name = assignment.name
         winner = next(
-            (found for found in higher if name in found.entries and not found.entries[name].builds_on_lower),
+            (
+                variable_set
+                for variable_set in higher
+                if name in variable_set.entries and not variable_set.entries[name].builds_on_lower
+            ),
             None,
         )
         if name in written and winner:

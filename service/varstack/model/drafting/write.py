@@ -1,4 +1,4 @@
-"""A write while it is being drafted, and what drafting may ask about the stored state."""
+"""A write while it is being drafted: who makes it, its draft, its events and its warnings."""
 
 from collections.abc import Iterator
 
@@ -68,8 +68,8 @@ class DraftWrite:
         """The warnings that their environment's policy makes errors, each with that environment."""
         for warning in self.warnings:
             if owner := self.draft.environment(warning.source.environment or "") if warning.source else None:
-                judged = under_policy([warning], owner.settings.policy)
-                yield from ((error, owner.name) for error in judged if error.is_error)
+                escalated = under_policy([warning], owner.settings.policy)
+                yield from ((error, owner.name) for error in escalated if error.is_error)
 
     def snapshot_at(self, revision: int | None) -> StoredState:
         """The state at a past revision. Without a database there is only the present."""

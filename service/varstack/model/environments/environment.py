@@ -11,7 +11,7 @@ from varstack.model.stamps import Stamp
 
 @dataclass(frozen=True, slots=True)
 class Policy:
-    """`errors` are warning codes that count as errors. `require_explicit` are globs of variables."""
+    """Stricter rules: warning codes that count as `errors`, and globs of variables that may not default."""
 
     errors: tuple[str, ...] = ()
     require_explicit: tuple[str, ...] = ()
@@ -26,7 +26,7 @@ class Review:
 
 
 class EnvironmentSettings(msgspec.Struct, frozen=True, kw_only=True):
-    """Storage, the audit, PUT, PATCH and the API's view all take their fields from here."""
+    """An environment's settings. Storage, the audit, PUT, PATCH and the view take their fields from here."""
 
     description: str = ""
     inherits: tuple[str, ...] = ()
@@ -49,7 +49,7 @@ class Environment:
     stamp: Stamp
 
     def may_fetch(self, module: str) -> bool:
-        """With no pins it serves any module, but for those that a sync has retired."""
+        """Whether it serves the module. With no pins it serves any that a sync has not retired."""
         uses = self.settings.uses
         return module in uses if uses else not matches(self.settings.retired, module)
 

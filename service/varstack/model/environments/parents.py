@@ -12,7 +12,7 @@ from varstack.model.state import State
 
 
 def check_new_parents(actor: Actor, draft: Draft, child: str, parents: Iterable[str]) -> None:
-    """A parent that the same write makes has no secrets yet, and the writer could as well name its heirs."""
+    """Refuse a parent that the writer may not inherit from. One that the same write makes is allowed."""
     for name in parents:
         parent = draft.environment(name)
         is_new = parent is not None and draft.base.environment(name) is None
@@ -51,6 +51,6 @@ def check_enforced_kept(actor: Actor, before: State, after: State, environment: 
 
 def _enforces(state: State, environment: str) -> bool:
     return any(
-        found.settings.tier is Tier.ENFORCED and found.settings.inheritable
-        for found in state.sets([environment])[environment]
+        variable_set.settings.tier is Tier.ENFORCED and variable_set.settings.inheritable
+        for variable_set in state.sets([environment])[environment]
     )

@@ -1,4 +1,4 @@
-"""The defaults that a declaration has beside its own, and which secret ones two versions disagree on."""
+"""The defaults of a variable's optional attributes, and the secret defaults that differ by version."""
 
 from collections.abc import Iterator
 
@@ -10,9 +10,9 @@ from varstack.engine.values.value import Value
 
 
 def attribute_defaults(declaration: Declaration) -> dict[str, Value]:
-    """By a path such as `disks[*].size`."""
-    found = _within(declaration.type_defaults, "") if declaration.type_defaults else ()
-    return {path.removeprefix("."): value for path, value in found}
+    """The defaults of a variable's optional attributes, by a path such as `disks[*].size`."""
+    defaults = _within(declaration.type_defaults, "") if declaration.type_defaults else ()
+    return {path.removeprefix("."): value for path, value in defaults}
 
 
 def changed_secret_defaults(before: Module, after: Module) -> list[str]:

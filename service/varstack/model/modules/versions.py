@@ -24,7 +24,7 @@ class ModuleVersion:
 
 @dataclass(frozen=True, slots=True)
 class Declared:
-    """That a module version declares a name, and how secretly."""
+    """A module version's declaration of a name, and whether that is sensitive or ephemeral."""
 
     module: str
     version: str

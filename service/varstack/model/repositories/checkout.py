@@ -71,17 +71,17 @@ class Checkout:
             settings[file.place], variables = file.settings, entries.setdefault(file.place, {})
             with refusing(Code.INVALID_FILE):
                 imported = read_import(file.path, file.data, limits)
-            for each in imported:
-                sensitive, merge = matches(file.sensitive, each.name), matches(file.merge, each.name)
-                entry = EntryWrite(each.content, file=file.path, sensitive=sensitive, merge=merge)
-                earlier = variables.setdefault(each.name, entry)
+            for variable in imported:
+                sensitive, merge = matches(file.sensitive, variable.name), matches(file.merge, variable.name)
+                entry = EntryWrite(variable.content, file=file.path, sensitive=sensitive, merge=merge)
+                earlier = variables.setdefault(variable.name, entry)
                 if (
                     earlier
                     and earlier.content
-                    and encode_content(earlier.content) != encode_content(each.content)
+                    and encode_content(earlier.content) != encode_content(variable.content)
                 ):
                     detail = (
-                        f'{earlier.file} and {file.path} give "{each.name}" different values for one set.'
+                        f'{earlier.file} and {file.path} give "{variable.name}" different values for one set.'
                     )
                     raise RefusalError(Code.INVALID_FILE, detail)
         sets = {place: SetWrite(settings[place], variables) for place, variables in entries.items()}
@@ -119,13 +119,21 @@ class CheckoutPair:
         is_listed = self.environment in checkout.environments
         owners = _lineage_in(checkout, self.environment) if is_listed else members
         files = checkout.read(owners, self.limits)
-        stored = {(each.environment, each.name): each for own in draft.sets(members).values() for each in own}
-        own = [each for each in stored.values() if each.settings.managed_by == self.keeper]
-        secrets = frozenset(name for each in own for name in each.sensitive)
-        for each in own:
-            by_hand = {name: entry for name, entry in each.entries.items() if not entry.file}
-            stored[each.environment, each.name] = replace(each, entries=by_hand, earlier={})
-            draft.change_set(each.environment, each.name, stored[each.environment, each.name])
+        stored = {
+            (variable_set.environment, variable_set.name): variable_set
+            for own in draft.sets(members).values()
+            for variable_set in own
+        }
+        own = [
+            variable_set
+            for variable_set in stored.values()
+            if variable_set.settings.managed_by == self.keeper
+        ]
+        secrets = frozenset(name for variable_set in own for name in variable_set.sensitive)
+        for held in own:
+            by_hand = {name: entry for name, entry in held.entries.items() if not entry.file}
+            stored[held.environment, held.name] = replace(held, entries=by_hand, earlier={})
+            draft.change_set(held.environment, held.name, stored[held.environment, held.name])
         for place, change in files.sets.items():
             draft.change_set(*place, self._filled(place, stored.get(place), change, secrets, ephemerals))
         return draft
@@ -148,7 +156,7 @@ class CheckoutPair:
                 given[name].get("inherits", ()),
             )
             changes: dict[str, object] = {
-                "inherits": (*(each for each in settings.inherits if each not in parents), *parents)
+                "inherits": (*(parent for parent in settings.inherits if parent not in parents), *parents)
             }
             changes |= {"workspace": given[name]["workspace"]} if "workspace" in given[name] else {}
             if self.module in given[name]["uses"]:
@@ -172,19 +180,28 @@ class CheckoutPair:
     def with_ephemerals(self, checked_out: State, ephemerals: Collection[str]) -> Draft | None:
         """The stored state, with the checkout's values for ephemeral variables that no set has."""
         sets = self._sets(self.state)
-        wanted = {name for name in ephemerals if not any(name in each.entries for each in sets)}
+        wanted = {
+            name for name in ephemerals if not any(name in variable_set.entries for variable_set in sets)
+        }
         draft = Draft(self.state, self.stamp)
-        for each in self._sets(checked_out):
-            if entries := {name: each.entries[name] for name in wanted & each.entries.keys()}:
-                name = f"{each.name}.ephemeral"
-                draft.change_set(each.environment, name, replace(each, name=name, entries=entries))
+        for held in self._sets(checked_out):
+            if entries := {name: held.entries[name] for name in wanted & held.entries.keys()}:
+                name = f"{held.name}.ephemeral"
+                draft.change_set(held.environment, name, replace(held, name=name, entries=entries))
         return draft if draft.changed_sets else None
 
     def automatic_names(self) -> set[str]:
         """The names of the files that Terraform loads unasked, of which the service has the values."""
-        sets = (each for each in self._sets(self.state) if each.settings.tier is Tier.AUTOMATIC)
+        sets = (
+            variable_set
+            for variable_set in self._sets(self.state)
+            if variable_set.settings.tier is Tier.AUTOMATIC
+        )
         return {
-            posixpath.basename(entry.file) for each in sets for entry in each.entries.values() if entry.file
+            posixpath.basename(entry.file)
+            for variable_set in sets
+            for entry in variable_set.entries.values()
+            if entry.file
         }
 
     def _filled(
@@ -224,8 +241,10 @@ class CheckoutPair:
     def _file_values(self, state: State) -> dict[str, list[bytes]]:
         """For each name, the winning value of the repository's files, after those that it merges over."""
         values: dict[str, list[bytes]] = {}
-        for each in self._sets(state):
-            for name, entry in each.entries.items() if each.settings.managed_by == self.keeper else ():
+        for variable_set in self._sets(state):
+            for name, entry in (
+                variable_set.entries.items() if variable_set.settings.managed_by == self.keeper else ()
+            ):
                 if entry.file:
                     text = encode_content(entry.content) if isinstance(entry.content, Literal) else b""
                     values[name] = [*(values.get(name, ()) if entry.merge else ()), text]

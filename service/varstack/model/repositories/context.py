@@ -1,4 +1,4 @@
-"""What planning a sync works from, and its rule for taking over what another has made."""
+"""The state of a sync while it is planned, and the rule for taking over what another has made."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field

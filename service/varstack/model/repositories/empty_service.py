@@ -1,4 +1,4 @@
-"""A sync into a service that holds nothing else, which is what `check --all` judges."""
+"""A sync into a service that holds nothing else, which is how `check --all` validates a repository."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -30,7 +30,7 @@ _UNKNOWN_PIN = "unknown"
 
 
 class EmptyService(StoredState, Catalogue):
-    """It has the repository's module versions, so that only those which are judged need be loaded.
+    """A stored state with only the repository's module versions, each loaded when it is needed.
 
     Any other version is taken to exist. `loaded` has the modules that are loaded already.
     """

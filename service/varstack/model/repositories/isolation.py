@@ -19,10 +19,13 @@ from varstack.model.state import State
 
 
 def refuse_crossing(write: DraftWrite, sync: SyncWrite) -> None:
-    """Raises RefusalError if the drafted sync would give a module other values than its own files do."""
+    """Refuse a drafted sync that would give a module other values than its own files do."""
     check = _Isolation(write, sync)
     owners = {*write.draft.changed_environments, *(owner for owner, _ in write.draft.changed_sets)}
-    reached = {*sync.record.environments, *(each.name for each in write.snapshot.with_descendants(owners))}
+    reached = {
+        *sync.record.environments,
+        *(environment.name for environment in write.snapshot.with_descendants(owners)),
+    }
     for environment in write.draft.environments(sorted(reached)).values():
         if problem := next(check.problems_in(environment), None):
             raise RefusalError(Code.MANAGED_ELSEWHERE, problem, reason=Reason.NEEDS_FORCE)
@@ -32,14 +35,14 @@ def served_without_pins(state: State, environment: str, but: Collection[str]) ->
     """The modules that an environment with no `uses` gives a value of its own to, but for these."""
     settings = state.require_environment(environment).settings
     own = [] if settings.uses else state.sets([environment])[environment]
-    declarers = state.modules_declaring({name for each in own for name in each.entries})
+    declarers = state.modules_declaring({name for variable_set in own for name in variable_set.entries})
     return sorted(
         {
             module
-            for each in own
-            for name in each.entries
+            for variable_set in own
+            for name in variable_set.entries
             for module in declarers[name]
-            if each.settings.applies_to(module) and not covers(but, [module])
+            if variable_set.settings.applies_to(module) and not covers(but, [module])
             if state.require_environment(environment).may_fetch(module)
         }
     )
@@ -68,7 +71,11 @@ class _Isolation:
         self, name: str, module: str, sets: Sequence[VariableSet], is_new: bool
     ) -> Iterator[str]:
         giving = self._giving(module, sets)
-        owners = {each.environment for each in giving if each.settings.managed_by == self._address}
+        owners = {
+            variable_set.environment
+            for variable_set in giving
+            if variable_set.settings.managed_by == self._address
+        }
         actual = [member for member in lineage(self._after, name) if member in owners]
         expected = [member for member in _lineage_in(self._record, name) if member in owners]
         if actual != expected:
@@ -77,11 +84,11 @@ class _Isolation:
                 f"takes this repository's sets from {listed(actual)}, in that order, since others have given "
                 "it parents. Make its `inherits` in varstack.toml agree, or rename one of the environments."
             )
-        for each in giving if is_new else ():
-            record = self._others.records.get(each.settings.managed_by or "")
-            if record and record.modules is None and not each.settings.modules:
+        for held in giving if is_new else ():
+            record = self._others.records.get(held.settings.managed_by or "")
+            if record and record.modules is None and not held.settings.modules:
                 yield (
-                    f"{module} in {name} would get values from {each}, which {each.settings.managed_by} "
+                    f"{module} in {name} would get values from {held}, which {held.settings.managed_by} "
                     "synced before a repository's sets were narrowed to its modules. Sync it first."
                 )
 
@@ -89,14 +96,23 @@ class _Isolation:
         self, name: str, module: str, old: Sequence[VariableSet], new: Sequence[VariableSet]
     ) -> Iterator[str]:
         """A set whose `modules` reach beyond the repository is meant to reach this one."""
-        was = [str(each) for each in self._giving(module, old) if each.settings.managed_by != self._address]
-        own_before = {str(each) for each in old if each.settings.managed_by == self._address}
+        was = [
+            str(variable_set)
+            for variable_set in self._giving(module, old)
+            if variable_set.settings.managed_by != self._address
+        ]
+        own_before = {
+            str(variable_set) for variable_set in old if variable_set.settings.managed_by == self._address
+        }
         now = [
-            str(each)
-            for each in self._giving(module, new)
-            if str(each) in was
-            or each.settings.managed_by != self._address
-            or (str(each) not in own_before and self._own_modules.issuperset(each.settings.module_globs))
+            str(variable_set)
+            for variable_set in self._giving(module, new)
+            if str(variable_set) in was
+            or variable_set.settings.managed_by != self._address
+            or (
+                str(variable_set) not in own_before
+                and self._own_modules.issuperset(variable_set.settings.module_globs)
+            )
         ]
         if was != now:
             yield (
@@ -125,8 +141,14 @@ class _Isolation:
 
     def _giving(self, module: str, sets: Sequence[VariableSet]) -> list[VariableSet]:
         """Those that hold a name which the module declares."""
-        declarers = self._after.modules_declaring({name for each in sets for name in each.entries})
-        return [each for each in sets if any(module in declarers[name] for name in each.entries)]
+        declarers = self._after.modules_declaring(
+            {name for variable_set in sets for name in variable_set.entries}
+        )
+        return [
+            variable_set
+            for variable_set in sets
+            if any(module in declarers[name] for name in variable_set.entries)
+        ]
 
 
 def _lineage_in(record: SyncRecord, name: str) -> list[str]:

@@ -38,7 +38,7 @@ class ManualOverride(NamedTuple):
 def overrides_in(
     state: State, environment: Environment, repositories: Repositories, names: Collection[str] | None = None
 ) -> Iterator[ManualOverride]:
-    """Those of these names, or of all. An environment that was made by hand may override what it inherits."""
+    """The overrides of these names, or of all. An environment made by hand may override its ancestors."""
     name = environment.name
     if uses := sorted(environment.settings.uses):
         by_module = Layers(state, name)
@@ -46,10 +46,23 @@ def overrides_in(
     else:
         ordered = layers(state, name)
         globs = sorted(
-            {glob for each in ordered if each.settings.managed_by for glob in each.settings.module_globs}
+            {
+                glob
+                for variable_set in ordered
+                if variable_set.settings.managed_by
+                for glob in variable_set.settings.module_globs
+            }
         )
         stacks = [
-            (glob, [each for each in ordered if covers(each.settings.module_globs, [glob])]) for glob in globs
+            (
+                glob,
+                [
+                    variable_set
+                    for variable_set in ordered
+                    if covers(variable_set.settings.module_globs, [glob])
+                ],
+            )
+            for glob in globs
         ]
     seen = set()
     for module, sets in stacks:
@@ -68,17 +81,17 @@ def _beaten(
 ) -> Iterator[ManualOverride]:
     winners: dict[str, VariableSet] = {}
     settled = set()
-    for each in reversed(sets):
-        for name in sorted(each.entries if names is None else each.entries.keys() & names):
-            entry = each.entries[name]
+    for variable_set in reversed(sets):
+        for name in sorted(variable_set.entries if names is None else variable_set.entries.keys() & names):
+            entry = variable_set.entries[name]
             if name in settled or entry.expires_at:
                 continue
-            if not (each.settings.managed_by and entry.file):
-                winners.setdefault(name, each)
+            if not (variable_set.settings.managed_by and entry.file):
+                winners.setdefault(name, variable_set)
                 continue
             settled.add(name)
             if name in winners:
-                yield ManualOverride(environment, name, each, winners[name])
+                yield ManualOverride(environment, name, variable_set, winners[name])
 
 
 def conflict_with_repositories(write: DraftWrite) -> RefusalError | None:
@@ -141,7 +154,9 @@ def _new_overrides(write: DraftWrite) -> Iterator[ManualOverride]:
     owners = {*relinked, *(owner for owner, _ in draft.changed_sets)}
     synced = {name for record in repositories.records.values() for name in record.environments}
     reached = [
-        each for each in snapshot.with_descendants(owners) if each.name in synced or each.name in owners
+        environment
+        for environment in snapshot.with_descendants(owners)
+        if environment.name in synced or environment.name in owners
     ]
     snapshot.preload(reached)
     wanted = None if relinked else names
@@ -149,7 +164,9 @@ def _new_overrides(write: DraftWrite) -> Iterator[ManualOverride]:
         if after := draft.environment(before.name):
             had = {override.key for override in overrides_in(snapshot, before, repositories, wanted)}
             yield from (
-                each for each in overrides_in(draft, after, repositories, wanted) if each.key not in had
+                override
+                for override in overrides_in(draft, after, repositories, wanted)
+                if override.key not in had
             )
 
 

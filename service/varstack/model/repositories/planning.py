@@ -34,7 +34,7 @@ def plan_sync(
     adopt: bool = False,
     force: bool = False,
 ) -> SyncPlan:
-    """Raises RefusalError if the files would replace what the repository doesn't keep."""
+    """Plan a sync. Raises RefusalError if the files would replace what the repository doesn't keep."""
     last = repositories.records.get(managed_by)
     if last and last.prefix != files.prefix and not (adopt and force):
         raise _prefix_changed(last.prefix, files.prefix)

@@ -58,7 +58,9 @@ class SyncRecord(msgspec.Struct, frozen=True, kw_only=True):
             }
             for environment, kept in self.environments.items()
         }
-        modules = self.modules and {name: each for name, each in self.modules.items() if name not in moved}
+        modules = self.modules and {
+            name: version for name, version in self.modules.items() if name not in moved
+        }
         return msgspec.structs.replace(self, modules=modules, environments=environments)
 
 
@@ -76,7 +78,7 @@ class SyncWrite:
     taken_settings: tuple[tuple[str, str], ...] = ()
 
     def check_follows(self, last: SyncRecord | None) -> None:
-        """If two syncs were planned after the same one, only the first is saved."""
+        """Refuse a record that doesn't follow the last one, as when two syncs were planned at once."""
         if self.record.number != (last.number if last else 0) + 1:
             detail = f"Another sync of {self.managed_by} came first. Nothing was saved."
             raise RefusalError(Code.ETAG_MISMATCH, detail, reason=Reason.COLLISION)

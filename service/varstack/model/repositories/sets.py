@@ -11,7 +11,7 @@ from varstack.model.sets.variable_set import SetPlace, SetSettings, VariableSet
 
 @dataclass(frozen=True, slots=True)
 class SetsPlan:
-    """`secrets_kept` were set by hand, so they stay though no file has them."""
+    """A sync's writes to sets. `secrets_kept` were set by hand, so they stay though no file has them."""
 
     writes: dict[SetPlace, SetWrite | None] = field(default_factory=dict)
     secrets_kept: list[StoredName] = field(default_factory=list)
@@ -19,7 +19,11 @@ class SetsPlan:
 
 def plan_sets(sync: SyncContext) -> SetsPlan:
     plan, wanted, stored = SetsPlan(), sync.files.sets, _stored_sets(sync)
-    own = {place: each for place, each in stored.items() if each.settings.managed_by == sync.managed_by}
+    own = {
+        place: variable_set
+        for place, variable_set in stored.items()
+        if variable_set.settings.managed_by == sync.managed_by
+    }
     leaving = _leaving_secrets(own, wanted)
     for place, change in wanted.items():
         before = stored.get(place)
@@ -47,7 +51,11 @@ def _stored_sets(sync: SyncContext) -> dict[SetPlace, VariableSet]:
         *(name for record in records if record for name in record.environments),
     }
     by_environment = sync.state.sets(sync.state.environments(sorted(names)))
-    return {(each.environment, each.name): each for owned in by_environment.values() for each in owned}
+    return {
+        (variable_set.environment, variable_set.name): variable_set
+        for owned in by_environment.values()
+        for variable_set in owned
+    }
 
 
 def _gone(before: VariableSet | None, wanted: Mapping[str, EntryWrite], plan: SetsPlan) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""A module's final values in an environment, and varstack's verdict on them."""
+"""Resolving a module's final values in an environment, and validating them."""

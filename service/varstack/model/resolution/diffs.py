@@ -31,7 +31,7 @@ _NO_REACH = _Reach(_NO_PART, _NO_PART, _NO_PART)
 
 @dataclass(frozen=True, slots=True)
 class ValueChange:
-    """A side is None where the module didn't, or doesn't, declare the variable."""
+    """A variable before and after. A side is None where the module doesn't declare it."""
 
     variable: str
     before: ResolvedVariable | None
@@ -72,7 +72,7 @@ class Differ:
     def between(
         self, before: PairInputs | None, after: PairInputs, was_valid: bool = False
     ) -> ResolutionDiff | None:
-        """None if nothing that the module reads differs. It saves work to know that `before` is valid."""
+        """The pair's diff, or None if nothing that the module reads differs. `was_valid` saves work."""
         if before is None:
             return self._whole(None, after)
         reach = self._reach(before.fingerprint, after.fingerprint)
@@ -115,7 +115,7 @@ class Differ:
     def _partial(
         self, before: PairInputs, after: PairInputs, changed: Part, rules: Part
     ) -> ResolutionDiff | None:
-        """None if either side costs so much that only the whole can tell."""
+        """The diff of one part, or None if a side costs so much that only the whole can tell."""
         new = self.after.resolve(after, rules)
         if is_costly(new):
             return None

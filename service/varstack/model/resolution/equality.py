@@ -1,4 +1,4 @@
-"""Whether two final values are alike, without telling whether two secrets are."""
+"""Comparing two final values, without revealing whether two secrets are equal."""
 
 from varstack.engine.resolution.report import ResolvedVariable
 

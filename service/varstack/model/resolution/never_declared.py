@@ -13,10 +13,10 @@ from varstack.model.state import State
 _MOST_SUGGESTIONS = 20
 
 
-def undeclared_in(state: State, found: VariableSet, names: Collection[str]) -> set[str]:
+def undeclared_in(state: State, layer: VariableSet, names: Collection[str]) -> set[str]:
     """Those of the names that no version of any module to which the set applies declares."""
     declarers = state.modules_declaring(names)
-    return {name for name in names if not found.settings.applies_to_any(declarers[name])}
+    return {name for name in names if not layer.settings.applies_to_any(declarers[name])}
 
 
 def never_declared(
@@ -25,15 +25,15 @@ def never_declared(
     """A warning for each such name among the sets' `unused` assignments, with the nearest `declared` one."""
     state.modules_declaring({assignment.name for assignment in unused})
     wanted, told = set(unused), count()
-    for found in sets if unused else ():
-        own = [assignment for assignment in found.assignments if assignment in wanted]
-        undeclared = undeclared_in(state, found, [assignment.name for assignment in own])
-        for assignment in (each for each in own if each.name in undeclared):
+    for layer in sets if unused else ():
+        own = [assignment for assignment in layer.assignments if assignment in wanted]
+        undeclared = undeclared_in(state, layer, [assignment.name for assignment in own])
+        for assignment in (assignment for assignment in own if assignment.name in undeclared):
             name = assignment.name
             yield Diagnostic(
                 Severity.WARNING,
                 DiagnosticCode.NEVER_DECLARED,
-                f'"{name}" is stored in {found}, but no module that the set applies to has ever declared it',
+                f'"{name}" is stored in {layer}, but no module that the set applies to has ever declared it',
                 "It has no effect. Rename it, or remove it.",
                 name,
                 source=assignment.source,

@@ -58,7 +58,7 @@ class ResolvedModule:
         return not self.module.reads_clock(preview=self.options.preview)
 
     def validate_with(self, inputs: Inputs, stored: Stored | None = None) -> ValidationResult:
-        """`stored` stands in for the stored values, as when secrets were read."""
+        """The result with a request's inputs. `stored` replaces the stored values once secrets are read."""
         if not inputs and stored is None:
             return self.result
         return self._validate(
@@ -75,9 +75,11 @@ class ResolvedModule:
     def entry(self, variable: str, source: Source) -> Entry:
         """The entry behind a source of the kind `set`."""
         place = (source.environment, source.name)
-        return next(found for found in self.sets if (found.environment, found.name) == place).entries[
-            variable
-        ]
+        return next(
+            variable_set
+            for variable_set in self.sets
+            if (variable_set.environment, variable_set.name) == place
+        ).entries[variable]
 
     def _validate(self, resolution: Resolution) -> ValidationResult:
         diagnostics = (
@@ -95,14 +97,14 @@ class ResolvedModule:
 def _concerning_ephemerals(
     diagnostics: Iterable[Diagnostic], resolution: Resolution
 ) -> tuple[Diagnostic, ...]:
-    """Those about ephemeral variables, and the errors about no declared one, such as a broken file.
+    """The diagnostics that matter to a saved plan: of ephemeral variables, or errors of no variable.
 
     The plan's values may not be today's, so a validation that reads another variable is deferred.
     """
-    ephemeral = {name for name, found in resolution.variables.items() if found.declaration.ephemeral}
+    ephemeral = {name for name, variable in resolution.variables.items() if variable.declaration.ephemeral}
     fixed = resolution.variables.keys() - ephemeral
     return tuple(
-        each
-        for each in dict.fromkeys(with_unknown(diagnostics, resolution, fixed))
-        if each.variable in ephemeral or (each.is_error and each.variable not in fixed)
+        diagnostic
+        for diagnostic in dict.fromkeys(with_unknown(diagnostics, resolution, fixed))
+        if diagnostic.variable in ephemeral or (diagnostic.is_error and diagnostic.variable not in fixed)
     )

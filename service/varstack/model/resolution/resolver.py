@@ -76,13 +76,13 @@ class Resolver:
     def resolve(
         self, inputs: PairInputs, part: Part | None = None, *, declared_only: bool = False
     ) -> ResolvedModule:
-        """With a `part`, or `declared_only`, it is as if no other name were stored."""
+        """Resolve a pair. With a `part`, or `declared_only`, it is as if no other name were stored."""
         fingerprint, sets = inputs
         version, state = fingerprint.version, self.state
         module = self.module(version)
         variables = part.variables if part else module.variables
         if part or declared_only:
-            stored = stored_values(sets, lambda held: self._assignments(held, variables))
+            stored = stored_values(sets, lambda layer: self._assignments(layer, variables))
         else:
             stored = stored_values(sets)
         options, last = self._options_for(fingerprint, module, part), self._last.get((version, part))
@@ -135,11 +135,11 @@ class Resolver:
             )
         return options
 
-    def _assignments(self, held: VariableSet, names: Collection[str]) -> Sequence[Assignment]:
+    def _assignments(self, layer: VariableSet, names: Collection[str]) -> Sequence[Assignment]:
         # The names are those of a module or a part that this resolver keeps alive.
-        key = (held, id(names))
+        key = (layer, id(names))
         if (narrowed := self._narrowed.get(key)) is None:
-            narrowed = [assignment for assignment in held.assignments if assignment.name in names]
-            if len(narrowed) < len(held.entries):
+            narrowed = [assignment for assignment in layer.assignments if assignment.name in names]
+            if len(narrowed) < len(layer.entries):
                 self._narrowed[key] = narrowed
         return narrowed

@@ -18,7 +18,7 @@ _PLAIN_ORIGINS = {kind: Origin(kind) for kind in (*SourceKind, "unset")}
 
 
 class StoredAnswer(NamedTuple):
-    """`version` is None for an inline module.
+    """A pair's answer before any request's inputs. `version` is None for an inline module.
 
     `withheld` are the declared names for which some set has a reference or a purged value.
     """
@@ -31,7 +31,7 @@ class StoredAnswer(NamedTuple):
     writer: TfvarsWriter
 
     def as_of(self, revision: int, workspace: str | None) -> "StoredAnswer":
-        """For a revision at which it holds too, and in the workspace if one is named."""
+        """The same answer for another revision at which it holds, and in the workspace if one is named."""
         resolved = self.resolved_module.in_workspace(workspace) if workspace else self.resolved_module
         return StoredAnswer(revision, self.version, resolved, self.origins, self.withheld, self.writer)
 
@@ -39,15 +39,17 @@ class StoredAnswer(NamedTuple):
 def answer_of(
     revision: int, version: str | None, resolved: ResolvedModule, earlier: StoredAnswer | None = None
 ) -> StoredAnswer:
-    """The text that an `earlier` answer wrote is reused where it still holds."""
+    """Build the answer, reusing the text that an `earlier` one wrote where it still holds."""
     variables = resolved.baseline.variables
-    found = {name: _stored_origin(variable) for name, variable in variables.items()}
+    by_variable = {name: _stored_origin(variable) for name, variable in variables.items()}
     # An inline module's names come from the request, so only those that sets supply are kept.
-    origins = Origins(found if version else {name: each for name, each in found.items() if each.set})
+    origins = Origins(
+        by_variable if version else {name: origin for name, origin in by_variable.items() if origin.set}
+    )
     withheld = frozenset(
         name
-        for each in resolved.sets
-        for name, entry in each.entries.items()
+        for variable_set in resolved.sets
+        for name, entry in variable_set.entries.items()
         if not isinstance(entry.content, Literal) and name in variables
     )
     writer = TfvarsWriter(resolved.baseline, resolved.options, earlier.writer if earlier else None)
@@ -58,7 +60,10 @@ def answer_bytes(resolved: ResolvedModule) -> int:
     """About what its answer keeps alive, with the text of its tfvars, but without the module and the sets."""
     baseline = resolved.baseline
     given = [
-        each.value for name in baseline.assigned for each in baseline.variables[name].stack if each.assignment
+        candidate.value
+        for name in baseline.assigned
+        for candidate in baseline.variables[name].stack
+        if candidate.assignment
     ]
     # Text is in the value, in its member of the tfvars, and in the whole file.
     total = sum(_SOURCE_BYTES + 3 * value.size for value in given)

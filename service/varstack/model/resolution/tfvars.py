@@ -46,10 +46,12 @@ class TfvarsWriter:
         variables = resolution.variables
         given = [variables[name] for name in sorted(variables if defaults else resolution.assigned)]
         if form is TfvarsFormat.HCL:
-            values = {found.declaration.name: found.value for found in given if self._belongs(found)}
+            values = {
+                variable.declaration.name: variable.value for variable in given if self._belongs(variable)
+            }
             return Tfvars(write_tfvars(values), any(value.concealed for value in values.values()))
         known = self._members.get
-        members = [member for found in given if (member := known(found) or self._member(found))]
+        members = [member for variable in given if (member := known(variable) or self._member(variable))]
         text = ",".join([member.text for member in members])
         return Tfvars(f"{{{text}}}\n", True in [member.has_secrets for member in members])
 

@@ -1,4 +1,4 @@
-"""The warnings that varstack adds to Terraform's answer, and an environment's policy on them."""
+"""The warnings that varstack adds to Terraform's answer: about precedence, and orphaned values."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,7 +13,7 @@ _STORED = (SourceKind.SET, SourceKind.DEFAULT)
 
 
 def precedence_warnings(resolution: Resolution, baseline: Resolution) -> Iterator[Diagnostic]:
-    """`baseline` is the resolution of the stored values alone."""
+    """Warnings about which source wins. `baseline` is the resolution of the stored values alone."""
     variables = resolution.variables
     contested = [
         name
@@ -33,15 +33,15 @@ def precedence_warnings(resolution: Resolution, baseline: Resolution) -> Iterato
 
 
 def orphan_warnings(resolution: Resolution, orphans: frozenset[str]) -> Iterator[Diagnostic]:
-    """`orphans` are the unused names that an earlier version of the module declared."""
+    """Warnings for `orphans`, the unused names that an earlier version of the module declared."""
     for name, assignment in {
-        found.name: found for found in resolution.unused if found.name in orphans
+        assignment.name: assignment for assignment in resolution.unused if assignment.name in orphans
     }.items():
         unset = (other for other in resolution.variables if other not in resolution.assigned)
         detail = "An earlier version declared it. If it was renamed, copy the value to the new name."
         summary = f'"{name}" has a stored value, but this version of the module no longer declares it'
-        found = _warning(DiagnosticCode.ORPHANED_VALUE, summary, detail, name, assignment.source)
-        yield replace(found, suggestion=nearest(name, unset))
+        diagnostic = _warning(DiagnosticCode.ORPHANED_VALUE, summary, detail, name, assignment.source)
+        yield replace(diagnostic, suggestion=nearest(name, unset))
 
 
 def _ambiguity(variable: ResolvedVariable) -> Iterator[Diagnostic]:

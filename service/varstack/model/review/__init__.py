@@ -1,1 +1,1 @@
-"""A second person for a write: the rule, and the proposals that wait for one."""
+"""Review of writes by a second person, and the proposals that wait for it."""

@@ -41,7 +41,7 @@ def written_entries(changes: ChangeSet) -> dict[StoredName, EntryWrite]:
 
 
 def encode_outline(changes: ChangeSet) -> bytes:
-    """All but the `written_entries`."""
+    """Encode a change without its `written_entries`."""
     sets = [(*place, _set_outline(change) if change else None) for place, change in changes.sets.items()]
     return msgspec.msgpack.encode(
         _Outline(
@@ -52,22 +52,30 @@ def encode_outline(changes: ChangeSet) -> bytes:
 
 def encode_entry(entry: EntryWrite) -> bytes:
     assert not entry.patch, "a frozen entry has its whole content"
-    given = {found.name: getattr(entry, found.name) for found in fields(entry) if found.name != "patch"}
+    given = {
+        entry_field.name: getattr(entry, entry_field.name)
+        for entry_field in fields(entry)
+        if entry_field.name != "patch"
+    }
     return msgspec.msgpack.encode(given | {"content": entry.content and encode_content(entry.content)})
 
 
 def decode_changes(outline: bytes, entries: Mapping[StoredName, bytes]) -> ChangeSet:
     kept = msgspec.msgpack.decode(outline, type=_Outline)
     variables: dict[tuple[str, str], dict[str, EntryWrite | None]] = {
-        (owner, name): dict.fromkeys(found.removed) for owner, name, found in kept.sets if found
+        (owner, name): dict.fromkeys(set_outline.removed)
+        for owner, name, set_outline in kept.sets
+        if set_outline
     }
     for stored, encoded in entries.items():
         variables[stored.environment, stored.set][stored.variable] = _entry(encoded)
     sets = {
-        (owner, name): SetWrite(_settings(found.settings), variables[owner, name], action=found.action)
-        if found
+        (owner, name): SetWrite(
+            _settings(set_outline.settings), variables[owner, name], action=set_outline.action
+        )
+        if set_outline
         else None
-        for owner, name, found in kept.sets
+        for owner, name, set_outline in kept.sets
     }
     return ChangeSet(
         kept.modules,

@@ -14,7 +14,7 @@ from varstack.model.sets.variable_set import VariableSet, changed_entries
 
 
 def frozen(changes: ChangeSet, draft: Draft, revision: int) -> ChangeSet:
-    """`draft` is the change laid over `revision`.
+    """The change as a proposal keeps it. `draft` is the change laid over `revision`.
 
     A PUT becomes the few changes that it makes, so that it neither undoes nor collides with other writes.
     """
@@ -48,10 +48,10 @@ def _set_write(change: SetWrite, before: VariableSet | None, after: VariableSet,
         if before is None or getattr(before.settings, name) != value
     }
     variables = {}
-    for found in changed_entries(before, after):
-        given = change.variables.get(found.variable)
-        variables[found.variable] = (
-            _entry_write(given, found.after, revision) if given and found.after else None
+    for entry_change in changed_entries(before, after):
+        given = change.variables.get(entry_change.variable)
+        variables[entry_change.variable] = (
+            _entry_write(given, entry_change.after, revision) if given and entry_change.after else None
         )
     return SetWrite(settings, variables, action=change.action)
 

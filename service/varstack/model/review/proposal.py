@@ -31,7 +31,7 @@ class Decision:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Proposal:
-    """All but its change, which is encrypted. Its `number` is the revision that opened it.
+    """A proposal without its change, which is encrypted. Its `number` is the revision that opened it.
 
     It was drafted on `based_on`. `revision` last changed it, and so made its change if it is applied.
     `owners` are the environments that it writes to. `accepted_errors` are those that its author forced.
@@ -73,7 +73,7 @@ class Proposal:
 
 
 def still_needed(needs: Needs, approvers: Sequence[Actor]) -> Needs:
-    """An approval counts in each environment where its giver may approve."""
+    """The approvals that it lacks. One counts in each environment where its giver may approve."""
     return {
         name: missing
         for name, wanted in needs.items()

@@ -1,4 +1,4 @@
-"""Which environments must review a write."""
+"""What an environment's `review` setting means: who is exempt, and that versions must be pinned."""
 
 from varstack.model.environments.environment import Environment, Review
 from varstack.model.names import LATEST, matches_text
@@ -10,7 +10,7 @@ def exempts(review: Review, actor: str) -> bool:
 
 
 def check_pins(environment: Environment) -> None:
-    """Otherwise whoever uploads a version changes its values, with no review."""
+    """Refuse `latest` under review, or whoever uploads a version would change the values unreviewed."""
     settings = environment.settings
     loose = sorted(module for module, version in settings.uses.items() if version == LATEST)
     if settings.review and loose:

@@ -15,7 +15,7 @@ from varstack.model.state import State
 
 
 def disallowed(store: SecretStore | None, holder: StoredName, reference: SecretRef) -> Diagnostic | None:
-    """The error, unless the store allows the path to the environment that owns the set."""
+    """The error for a reference, unless the store allows its path to the set's environment."""
     validation_error = store and store.validation_error(reference)
     if store and not validation_error and store.allows(holder.environment, reference.path):
         return None
@@ -37,13 +37,15 @@ def disallowed(store: SecretStore | None, holder: StoredName, reference: SecretR
 def reference_errors(state: State, resolved: ResolvedModule) -> Iterator[Diagnostic]:
     """What would refuse a fetch of the stored values before any store is asked."""
     for assignment, reference in winning_references(resolved):
-        if found := disallowed(state.secret_store(reference.store), stored_name_of(assignment), reference):
-            yield replace(found, source=assignment.source)
+        if diagnostic := disallowed(
+            state.secret_store(reference.store), stored_name_of(assignment), reference
+        ):
+            yield replace(diagnostic, source=assignment.source)
 
 
 def winning_references(resolved: ResolvedModule) -> Iterator[tuple[Assignment, SecretRef]]:
-    """Those that the stored values need, of ephemeral variables too."""
-    if not any(held.references for held in resolved.sets):
+    """The references that the stored values need, of ephemeral variables too."""
+    if not any(layer.references for layer in resolved.sets):
         return
     for name in sorted(resolved.baseline.assigned):
         for assignment in needed_withheld(resolved.baseline.variables[name]):

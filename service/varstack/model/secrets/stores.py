@@ -29,7 +29,7 @@ _AWS_NAMES = {
 
 @dataclass(frozen=True, slots=True)
 class Allowance:
-    """`paths` are prefixes of whole names: `prod` allows `prod/db`, but not `production/db`."""
+    """The paths that some environments may refer to. `prod` allows `prod/db`, but not `production/db`."""
 
     environments: tuple[str, ...]
     paths: tuple[str, ...]
@@ -37,7 +37,7 @@ class Allowance:
 
 @dataclass(frozen=True, slots=True)
 class StoreAuth:
-    """For Vault a token, or an AppRole's two ids. For AWS a role, a pair of keys, or nothing."""
+    """A store's credentials: for Vault a token or an AppRole, for AWS a role, two keys or nothing."""
 
     token: str | None = field(default=None, repr=False)
     role_id: str | None = None
@@ -54,7 +54,7 @@ class StoreAuth:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SecretStore:
-    """From `url` to `ca_cert` are Vault's, and `region` and `endpoint_url` are AWS's."""
+    """A store's settings. From `url` to `ca_cert` are Vault's; `region` and `endpoint_url` are AWS's."""
 
     kind: StoreKind
     auth: StoreAuth
@@ -79,7 +79,7 @@ class SecretStore:
         return self.kind, *place, self.auth.role_arn
 
     def name_of(self, path: str) -> str:
-        """As the store spells it. A parameter in a hierarchy starts with a slash, which may be left out."""
+        """The path as the store spells it. A nested parameter starts with a slash, which may be left out."""
         is_nested = self.kind is StoreKind.PARAMETER_STORE and "/" in path
         return f"/{path.removeprefix('/')}" if is_nested else path
 

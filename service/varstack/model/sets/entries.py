@@ -51,8 +51,9 @@ class StoredName(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """`file` is where a repository keeps it. Without `promote`, a promotion of all values passes it over.
+    """What a set holds for one name.
 
+    `file` is its place in a repository. Without `promote`, a promotion of all values passes it over.
     `original` is the identity of the entry that first held this content, if that was another.
     """
 
@@ -72,7 +73,7 @@ class Entry:
         return self.merge or isinstance(self.content, PatchContent)
 
     def identity(self, name: StoredName) -> str:
-        """Tells that two secrets are one without comparing them."""
+        """A name for the content, which tells that two secrets are one without comparing them."""
         return self.original or f"{'/'.join(name)}@{self.stamp.revision}"
 
 

@@ -14,13 +14,13 @@ _HEIGHT = {tier: height for height, tier in enumerate(Tier)}
 
 
 def layers(state: State, environment: str) -> list[VariableSet]:
-    """Its own sets and those that it inherits, for any module, lowest first."""
+    """An environment's own sets and those that it inherits, for any module, lowest first."""
     place = {name: index for index, name in enumerate(lineage(state, environment))}
     seen = [
-        found
+        variable_set
         for owner, owned in state.sets(place).items()
-        for found in owned
-        if owner == environment or found.settings.inheritable
+        for variable_set in owned
+        if owner == environment or variable_set.settings.inheritable
     ]
 
     def precedence(layer: VariableSet) -> tuple[int, int, int, str]:
@@ -40,7 +40,7 @@ def standing(settings: SetSettings, name: str) -> tuple[int, int, str]:
 
 
 def applying_to(module: str, sets: Iterable[VariableSet]) -> list[VariableSet]:
-    return [found for found in sets if found.settings.applies_to(module)]
+    return [variable_set for variable_set in sets if variable_set.settings.applies_to(module)]
 
 
 class Layers:
@@ -51,8 +51,8 @@ class Layers:
         self._for_all: list[int] = []
         self._with_globs: list[int] = []
         self._by_module: dict[str, list[int]] = {}
-        for index, found in enumerate(self._sets):
-            if not (globs := found.settings.modules):
+        for index, variable_set in enumerate(self._sets):
+            if not (globs := variable_set.settings.modules):
                 self._for_all.append(index)
             elif all(map(is_literal, globs)):
                 for module in set(globs):

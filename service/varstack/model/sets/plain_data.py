@@ -11,7 +11,7 @@ from varstack.model.sets.entries import WholeValue
 
 
 def plain_data(content: WholeValue, budget: Budget) -> Json:
-    """Text is read as an expression, raw text too. Raises DiagnosticError, which quotes nothing."""
+    """A literal as plain data. Any text is read as an expression. Raises DiagnosticError."""
     if isinstance(content, JsonContent):
         return content.data
     try:

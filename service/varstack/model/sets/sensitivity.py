@@ -23,7 +23,7 @@ def is_flagged(entry: EntryWrite) -> bool:
 
 def declared_secret(declarations: Iterable[Declared], settings: SetSettings) -> set[str]:
     return {
-        found.variable
-        for found in declarations
-        if (found.sensitive or found.ephemeral) and settings.applies_to(found.module)
+        declared.variable
+        for declared in declarations
+        if (declared.sensitive or declared.ephemeral) and settings.applies_to(declared.module)
     }

@@ -20,7 +20,7 @@ HIGHEST_RANK = 2**31 - 1
 
 @dataclass(frozen=True, slots=True)
 class SetSettings:
-    """No `modules` means all modules. A set that a repository keeps has its address."""
+    """A set's settings. No `modules` means all modules. `managed_by` is its repository's address."""
 
     description: str = ""
     tier: Tier = Tier.NORMAL
@@ -124,7 +124,7 @@ class VariableSet:
 
 
 def changed_entries(before: VariableSet | None, after: VariableSet | None) -> tuple[EntryChange, ...]:
-    """By name. An entry that was written again has changed, even to the same value."""
+    """The entries that differ, by name. One that was written again has changed, even to the same value."""
     old, new = before.entries if before else {}, after.entries if after else {}
     return tuple(
         EntryChange(name, old.get(name), new.get(name))

@@ -17,7 +17,7 @@ class AffectedModule(Struct, frozen=True):
 
 
 class ChangeData(Struct, frozen=True, tag_field="kind", tag="change", kw_only=True):
-    """`environments` are those that were written to. `truncated` says that `affected` was cut."""
+    """A change's event. `environments` were written to. `truncated` says that `affected` was cut."""
 
     revision: int
     actor: str

@@ -51,8 +51,8 @@ def _change_lines(data: ChangeData) -> list[str | None]:
     place = f" in {_listed(data.environments)}" if data.environments else ""
     approval = f" {_listed(list(data.approvers))} approved it." if data.approvers else ""
     effects = [
-        f"• {found.module} in {found.environment}: {_listed(found.variables) or 'a new version'}"
-        for found in data.affected[:_MOST_LISTED]
+        f"• {pair.module} in {pair.environment}: {_listed(pair.variables) or 'a new version'}"
+        for pair in data.affected[:_MOST_LISTED]
     ]
     if len(data.affected) > _MOST_LISTED:
         effects.append(f"• and {len(data.affected) - _MOST_LISTED:,} more modules")

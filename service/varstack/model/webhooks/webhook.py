@@ -25,7 +25,7 @@ class Format(StrEnum):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Webhook:
-    """The `url` may be a secret too, as Slack's are. `console_url` is for links, failing a public one."""
+    """A webhook's settings. Its `url` may be a secret. `console_url` is for links, failing a public one."""
 
     url: str = field(repr=False)
     secret: str = field(repr=False)
@@ -58,7 +58,7 @@ class Delivery:
 
 
 def next_try(happened_at: datetime, tries: int, now: datetime) -> datetime | None:
-    """The pause doubles from a second to an hour."""
+    """When to try a delivery again. The pause doubles from a second to an hour."""
     if now - happened_at >= RETRY_FOR:
         return None
     return now + timedelta(seconds=min(2 ** (tries - 1), _LONGEST_PAUSE_SECONDS))

@@ -1,4 +1,4 @@
-"""From a bearer token to a call."""
+"""Authenticating a bearer token, which gives the request's context."""
 
 import secrets
 from datetime import UTC, datetime
@@ -21,12 +21,12 @@ _HOLDERS = Namespace[Actor]()
 
 
 def new_secret(prefix: str) -> str:
-    """The prefix lets a secret scanner recognise it."""
+    """A new token. Its prefix lets a secret scanner recognise it."""
     return prefix + secrets.token_urlsafe(32)
 
 
 def authenticate(service: Service, secret: str, request_id: str, address: str | None) -> RequestContext:
-    """A revocation is a write, so it is seen by the very next request, in any process."""
+    """The context for a token. A revocation is seen by the very next request, in any process."""
     head = current_head(service)
     hashed = service.store.signer.token(secret)
     session = session_with_hash(service.store, hashed) if secret.startswith(SESSION_PREFIX) else None

@@ -1,4 +1,4 @@
-"""A person's sign-in to the console through an issuer. Until they are back, only their browser keeps it."""
+"""A person's sign-in to the console through an OIDC issuer. Only their browser keeps its state."""
 
 import base64
 import hmac
@@ -23,7 +23,7 @@ DEPARTURE_SECONDS = 10 * 60
 
 @dataclass(frozen=True, slots=True)
 class PendingLogin:
-    """The flow's state, nonce and verifier all derive from `secret`. `destination` is a page of ours."""
+    """A sign-in under way. State, nonce and verifier derive from `secret`. `destination` is our page."""
 
     issuer: str
     redirect_uri: str
@@ -35,7 +35,9 @@ class PendingLogin:
 def sign_in_choices(service: Service) -> dict[str, str]:
     """The label of each issuer that people can sign in through, by name. Anyone may see them."""
     known = ISSUERS.after(Snapshot(service.store, service.store.head()))
-    return {found.name: found.settings.label or found.name for found in known if found.settings.client_id}
+    return {
+        record.name: record.settings.label or record.name for record in known if record.settings.client_id
+    }
 
 
 def start_login(service: Service, pending: PendingLogin) -> tuple[str, str]:
@@ -47,7 +49,7 @@ def start_login(service: Service, pending: PendingLogin) -> tuple[str, str]:
 
 
 def pending_login_of(service: Service, ticket: str, state: str) -> PendingLogin:
-    """Refuses an answer that this browser didn't ask for."""
+    """The sign-in that a ticket stands for. Refuses an answer that this browser didn't ask for."""
     text, _, signature = ticket.partition(".")
     if hmac.compare_digest(signature.encode(), _signature(service, text).encode()):
         pending = msgspec.json.decode(base64.urlsafe_b64decode(text + "=="), type=PendingLogin)
@@ -59,7 +61,7 @@ def pending_login_of(service: Service, ticket: str, state: str) -> PendingLogin:
 
 
 def finish_login(service: Service, pending: PendingLogin, code: str, answered_by: str | None) -> Session:
-    """`answered_by` is the answer's `iss`, if it has one."""
+    """Redeem the issuer's code for a session. `answered_by` is the answer's `iss`, if it has one."""
     record = _issuer(service, pending.issuer)
     if answered_by not in (None, record.settings.issuer):
         raise RefusalError(

@@ -17,12 +17,12 @@ _ID_LENGTH = 24
 
 
 def keys_of(service: Service, record: StoredRecord[Issuer]) -> IssuerKeys:
-    """Changing an issuer drops its keys, so an admin can stop trusting a withdrawn one at once."""
+    """An issuer's cached keys. Changing the issuer drops them, so a withdrawn key ends at once."""
     return service.issuer_keys.setdefault((record.name, record.stamp.revision), IssuerKeys(record.settings))
 
 
 def actor_for_claims(store: Store, record: StoredRecord[Issuer], claims: Claims) -> Actor:
-    """Its id rests on the subject alone, since a name or an address may change."""
+    """The actor for verified claims. Its id rests on the subject alone, since a name may change."""
     issuer, audited = record.settings, audited_claims(claims)
     subject = json.dumps([issuer.issuer, claims.get("sub")], default=str).encode()
     identity = store.signer.sign("identity", subject)[:_ID_LENGTH]

@@ -19,7 +19,7 @@ class Session:
 
 
 def sign_in(service: Service, token: str, request_id: str, address: str | None) -> Session:
-    """The session ends with the token, or with the OIDC login and its issuer, or after `LIFETIME`."""
+    """Start a session. It ends with the token, or the OIDC login and its issuer, or after `LIFETIME`."""
     store, secret = service.store, new_secret(SESSION_PREFIX)
     actor = authenticate(service, token, request_id, address).actor
     latest = datetime.now(UTC) + LIFETIME
@@ -32,7 +32,7 @@ def sign_in(service: Service, token: str, request_id: str, address: str | None) 
 
 
 def resume(service: Service, secret: str, request_id: str) -> RequestContext | None:
-    """None once the session has ended."""
+    """The context of a session, or None once it has ended."""
     head = current_head(service)
     actor = session_with_hash(service.store, hash_of(service, secret))
     if actor and actor.expires_at and actor.expires_at > datetime.now(UTC):
@@ -50,5 +50,5 @@ def form_proof(service: Service, secret: str) -> str:
 
 
 def hash_of(service: Service, secret: str) -> str:
-    """Signed for another purpose than a bearer token is, so neither can stand for the other."""
+    """A session's hash. It is signed for another purpose than a token's, so neither passes for the other."""
     return service.store.signer.sign("console session", secret.encode())

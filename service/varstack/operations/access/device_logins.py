@@ -34,13 +34,13 @@ def start_login(service: Service, console_url: str, address: str | None) -> Devi
 
 def waiting_login(context: RequestContext, typed: str) -> DeviceLogin:
     context.service.throttle.ration(f"code by {context.actor.id}")
-    if found := device_logins.undecided_login(context.store.database, _spelt(typed)):
-        return found
+    if device_login := device_logins.undecided_login(context.store.database, _spelt(typed)):
+        return device_login
     raise _no_such_code()
 
 
 def decide_login(context: RequestContext, typed: str, session_secret: str | None) -> None:
-    """The command line gets what the console's session has. With no session, it is denied."""
+    """Give the command line the rights of the console's session. With no session, it is denied."""
     user_code = waiting_login(context, typed).user_code
     confirmed_by = hash_of(context.service, session_secret) if session_secret else None
     if not device_logins.decide_login(context.store.database, user_code, confirmed_by):
@@ -48,7 +48,7 @@ def decide_login(context: RequestContext, typed: str, session_secret: str | None
 
 
 def finish_login(service: Service, device_code: str) -> Login:
-    """It gives a token once. That lasts no longer than the session that confirmed it would."""
+    """Give a confirmed login's token, once. It lasts no longer than the confirming session would."""
     store, hashed = service.store, _hashed(service, device_code)
     store.check_ready()
     login = device_logins.login_with_hash(store.database, hashed)

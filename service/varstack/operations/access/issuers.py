@@ -22,7 +22,7 @@ issuers = AdminRecords("issuer", ISSUERS, issuer_view, Action.ISSUER_PUT, Action
 def put_issuer(
     context: RequestContext, name: str, given: Mapping[str, Any], options: WriteOptions
 ) -> Written[IssuerView]:
-    """In `given`, None resets a field. The issuer is not contacted until someone signs in through it."""
+    """Save an issuer, without contacting it. In `given`, None resets a field."""
 
     def settle(before: Issuer | None) -> tuple[Issuer, bool]:
         kept = {field: getattr(before, field) for field in _KEPT_BY_PUT} if before else {}

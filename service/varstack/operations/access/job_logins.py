@@ -17,7 +17,7 @@ from varstack.store.store import Store
 
 
 def log_in(service: Service, text: str, address: str | None) -> Login:
-    """It makes no revision. The login ends early if its issuer changes, or its id is revoked."""
+    """Log a job in, with no revision. The login ends early if its issuer changes or its id is revoked."""
     with service.throttle.counting(address):
         jwt = read_jwt(text)
         record = _accepting_issuer(service, jwt)

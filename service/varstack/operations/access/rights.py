@@ -12,7 +12,7 @@ from varstack.store.state.snapshot import Snapshot
 
 
 def rights_now(snapshot: Snapshot, actor: Actor, acted_at: datetime) -> Actor:
-    """A token's holder has the grants of the live tokens of that name, so rotating one loses nothing.
+    """The actor's present rights. Those of a token are all live ones of its name, so it can be rotated.
 
     One who signed in has what the issuer's rules now give to the claims of their newest sign-in.
     """

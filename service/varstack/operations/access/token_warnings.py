@@ -26,8 +26,10 @@ def warnings_of_new(snapshot: Snapshot, token: Actor) -> Iterator[Diagnostic]:
         "module": {glob for grant in token.grants for glob in grant.module_scope} - {"*"},
     }
     names = {
-        "environment": [found.name for found in snapshot.all_environments()] if scopes["environment"] else [],
-        "module": [found.module for found in latest_versions(snapshot)] if scopes["module"] else [],
+        "environment": [environment.name for environment in snapshot.all_environments()]
+        if scopes["environment"]
+        else [],
+        "module": [version.module for version in latest_versions(snapshot)] if scopes["module"] else [],
     }
     for kind, globs in scopes.items():
         for glob in sorted(globs):
@@ -40,8 +42,8 @@ def warnings_of_new(snapshot: Snapshot, token: Actor) -> Iterator[Diagnostic]:
 
 def warnings_of_revoked(snapshot: Snapshot, token: Actor) -> Iterator[Diagnostic]:
     if token.may(Permission.ADMINISTER):
-        held = (found for found, _ in tokens_after(snapshot, 0, None))
-        if [found.id for found in held if _works(found) and found.may(Permission.ADMINISTER)] == [token.id]:
+        held = (actor for actor, _ in tokens_after(snapshot, 0, None))
+        if [actor.id for actor in held if _works(actor) and actor.may(Permission.ADMINISTER)] == [token.id]:
             detail = "Unless an issuer's rule makes admins, only the server's operator can make another."
             yield Diagnostic(
                 Severity.WARNING, DiagnosticCode.LAST_ADMIN, "this is the last admin token", detail

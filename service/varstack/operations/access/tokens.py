@@ -26,16 +26,16 @@ FIRST_ADMIN = Actor("first-admin", "admin", (Grant(Role.ADMIN),))
 
 
 def list_tokens(context: RequestContext, paging: Paging) -> Page[TokenView]:
-    """Those not revoked, oldest first."""
+    """The tokens that are not revoked, oldest first."""
     context.actor.require(Permission.ADMINISTER)
-    found = tokens.tokens_after(context.snapshot, paging.after(Number, 0), paging.needed)
-    return paging.page(found, lambda token: token[1].revision, lambda token: token_view(*token))
+    holders = tokens.tokens_after(context.snapshot, paging.after(Number, 0), paging.needed)
+    return paging.page(holders, lambda token: token[1].revision, lambda token: token_view(*token))
 
 
 def get_token(context: RequestContext, token_id: str) -> TokenView:
     context.actor.require(Permission.ADMINISTER)
-    if found := tokens.token_with_id(context.snapshot, token_id):
-        return token_view(*found)
+    if holder := tokens.token_with_id(context.snapshot, token_id):
+        return token_view(*holder)
     raise _no_such_token()
 
 
@@ -60,7 +60,7 @@ def create_token(
 
 
 def revoke_token(context: RequestContext, token_id: str, options: WriteOptions) -> Written[Nothing]:
-    """It takes the id of an OIDC login too."""
+    """Revoke a token, or an OIDC login, by its id."""
     context.actor.require(Permission.ADMINISTER)
 
     def build(snapshot: Snapshot) -> ChangeSet:

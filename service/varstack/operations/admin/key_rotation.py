@@ -14,7 +14,7 @@ from varstack.store.store import Store
 
 @dataclass(frozen=True, slots=True)
 class Rotation:
-    """`revision` is None if writes used the newest key already."""
+    """What a rotation did. `revision` is None if writes used the newest key already."""
 
     revision: int | None
     rewrapped: int
@@ -22,7 +22,7 @@ class Rotation:
 
 
 def rotate_keys(context: RequestContext, settings: Settings) -> Rotation:
-    """Run again after an interruption, it finishes the same rotation."""
+    """Rotate to the newest key. Run again after an interruption, it finishes the same rotation."""
     _provide_new_key(context.store, settings)
     revision = _use_newest_key(context)
     return Rotation(revision, rewrap_all(context.store), key_uses(context.store))

@@ -43,7 +43,7 @@ class Restoration:
 def restore_backup(
     settings: Settings, path: Path, *, replace: bool = False, revoke_tokens: bool = False
 ) -> Restoration:
-    """All or nothing. Raises SetupError.
+    """Restore a backup, all or nothing. Raises SetupError.
 
     A token or a proposal that the replaced database knows to have ended stays so.
     `revoke_tokens` ends all tokens.
@@ -84,8 +84,8 @@ def _check_clock(backup: Header) -> None:
 
 
 def _revoked_since(context: RequestContext, target: RestoreTarget) -> list[Actor]:
-    found = (tokens.token_with_hash(context.snapshot, hashed) for hashed in sorted(target.revoked_hashes()))
-    return [token for token in found if token]
+    holders = (tokens.token_with_hash(context.snapshot, hashed) for hashed in sorted(target.revoked_hashes()))
+    return [token for token in holders if token]
 
 
 def _closed_since(
@@ -117,7 +117,9 @@ def _record_restore(
         before=None if target.revision is None else {"revision": target.revision},
         after={"revision": context.head.revision, "taken_at": backup.taken_at},
     )
-    revocations = [Event(Action.TOKEN_REVOKE, subject=it.name, before=identity_view(it)) for it in revoked]
+    revocations = [
+        Event(Action.TOKEN_REVOKE, subject=actor.name, before=identity_view(actor)) for actor in revoked
+    ]
     with locked(context.store, context.author, skip=last_given - context.head.revision) as transaction:
         # As after a purge, processes that are still running must forget the sets that they hold.
         transaction.purges = True

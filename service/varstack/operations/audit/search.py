@@ -1,4 +1,4 @@
-"""Asking who changed, and who read, what."""
+"""Searching the audit trail and the read log."""
 
 import gc
 from collections import defaultdict
@@ -28,7 +28,7 @@ EXPORT_PAGE = 200
 
 @dataclass(frozen=True, slots=True)
 class AuditSearch:
-    """`inherited` adds the ancestors that `environment` has, or once had.
+    """A search of the audit. `inherited` adds the ancestors that `environment` has, or once had.
 
     For writes, `copies` adds those that copied one of its values elsewhere. For reads, `descendants` adds
     those that got one of its values through another environment.
@@ -42,11 +42,11 @@ class AuditSearch:
 
 
 def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) -> Page[AuditItem]:
-    """Newest first. A variable is followed back through its renames."""
+    """The writes, newest first. A variable is followed back through its renames."""
     context.actor.require(Permission.READ, search.environment)
     before = paging.after(tuple[Number, Number])
     snapshot, filters, reach = context.snapshot, search.filters, _reach(context, search)
-    found = find_events(snapshot, filters, reach, before, paging.needed)
+    records = find_events(snapshot, filters, reach, before, paging.needed)
     others = []
     if search.copies and search.environment:
         others += find_copies(snapshot, filters, search.environment, before, paging.needed)
@@ -59,16 +59,16 @@ def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) ->
         for (variable, set_name), until in ends.items():
             earlier, end = replace(filters, variable=variable, set=set_name), (until, 0)
             others += find_events(snapshot, earlier, reach, min(before or end, end), paging.needed)
-    found = sorted(
-        {_place(record): record for record in (*others, *found)}.values(), key=_place, reverse=True
+    records = sorted(
+        {_place(record): record for record in (*others, *records)}.values(), key=_place, reverse=True
     )
-    return paging.page(found, _place, lambda record: audit_item(record, context.actor))
+    return paging.page(records, _place, lambda record: audit_item(record, context.actor))
 
 
 def writes_of_revision(context: RequestContext, revision: int, limit: int) -> list[AuditItem]:
     """The last `limit` of those that the actor may see, in their order."""
-    found = list_writes(context, AuditSearch(AuditFilters()), Paging(limit, cursor_of((revision + 1, 0))))
-    return [item for item in reversed(found.items) if item.revision == revision]
+    page = list_writes(context, AuditSearch(AuditFilters()), Paging(limit, cursor_of((revision + 1, 0))))
+    return [item for item in reversed(page.items) if item.revision == revision]
 
 
 def _place(record: AuditRecord) -> tuple[int, int]:
@@ -76,7 +76,7 @@ def _place(record: AuditRecord) -> tuple[int, int]:
 
 
 def list_reads(context: RequestContext, search: AuditSearch, paging: Paging) -> Page[ReadItem]:
-    """Newest first. A variable is followed through its renames, and a secret through its copies too."""
+    """The reads, newest first. A variable is followed through renames, and a secret through copies too."""
     context.actor.require(Permission.READ, search.environment)
     environments = None
     if search.environment:
@@ -157,11 +157,11 @@ def export(fetch: Callable[[Paging], Page[T]], cursor: str | None = None) -> Ite
 def list_overrides(context: RequestContext, environment: str, paging: Paging) -> Page[Override]:
     context.actor.require(Permission.READ, environment)
     context.snapshot.require_environment(environment)
-    found = find_overrides(
+    overrides = find_overrides(
         context.store.read_log.database, environment, paging.after(tuple[Word, Word, Word]), paging.needed
     )
     return paging.page(
-        found,
+        overrides,
         lambda override: (override.module, override.variable, override.actor),
         lambda override: override,
     )
@@ -169,24 +169,24 @@ def list_overrides(context: RequestContext, environment: str, paging: Paging) ->
 
 def verify(context: RequestContext, earlier_head: str | None = None) -> Verification:
     context.actor.require(Permission.READ)
-    verdict = verify_chain(context.store, earlier_head)
-    if verdict.tampered is not None:
+    result = verify_chain(context.store, earlier_head)
+    if result.tampered is not None:
         detail = (
-            f"Revision {verdict.tampered} is the first whose rows were changed, removed, added or reordered."
+            f"Revision {result.tampered} is the first whose rows were changed, removed, added or reordered."
         )
-        return Verification(False, verdict.link, verdict.tampered, detail)
-    if earlier_head and verdict.found is None:
+        return Verification(False, result.link, result.tampered, detail)
+    if earlier_head and result.found_at is None:
         detail = (
             "The chain is whole, but the given head is not in it: history was cut back or replaced since."
         )
-        return Verification(False, verdict.link, verdict.revision, detail)
-    return Verification(True, verdict.link, verdict.revision, "The chain is whole.", verdict.found)
+        return Verification(False, result.link, result.revision, detail)
+    return Verification(True, result.link, result.revision, "The chain is whole.", result.found_at)
 
 
 def _reach(context: RequestContext, search: AuditSearch) -> Visibility | None:
     if search.environment:
         ancestors = _ancestors(context, search)
-        # Of an ancestor that the caller may not read, it sees what was handed down, while it was.
+        # Of an ancestor that the caller may not read, it sees what was inherited, while it was.
         own = _readable(context, [name for name, until in ancestors.items() if until > context.head.revision])
         return Visibility(
             [search.environment, *own], {name: until for name, until in ancestors.items() if name not in own}

@@ -49,7 +49,7 @@ class WriteTarget(Generic[V]):
 def apply(
     context: RequestContext, changes: ChangeSet | Builder, options: WriteOptions, resource: WriteTarget[V]
 ) -> Written[V]:
-    """Raises RefusalError, and then nothing has changed."""
+    """Make a write. If it raises RefusalError, nothing has changed."""
     drafter = _Drafter(context, changes, options, resource.revision)
     stamp = Stamp(context.head.revision + 1, context.actor.name, datetime.now(UTC))
     write = drafter.draft(context.snapshot, stamp)

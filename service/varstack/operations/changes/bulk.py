@@ -26,7 +26,7 @@ class Changed(View, frozen=True):
 def apply_changes(
     context: RequestContext, changes: ChangeSet | Builder, options: WriteOptions
 ) -> Written[Changed]:
-    """A set that doesn't exist is made. The resource, for `If-Match`, is the whole store."""
+    """Apply many changes, making any missing set. For `If-Match`, the resource is the whole store."""
     if callable(changes) or not changes.modules:
         context.actor.require(Permission.WRITE)
     try:

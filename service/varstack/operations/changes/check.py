@@ -1,4 +1,4 @@
-"""Resolving a draft wherever it has an effect, before it is committed."""
+"""A write's check: resolving its draft wherever it has an effect, and refusing new errors."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,8 +23,9 @@ from varstack.store.state.results import ResultCache
 
 @dataclass(frozen=True, slots=True)
 class CheckResult:
-    """As far as the caller may see it. `errors` and `blocked_elsewhere` refuse a write that isn't forced.
+    """The result of checking a write, limited to the environments that the caller may see.
 
+    `errors` and `blocked_elsewhere` refuse a write that isn't forced.
     So does a `gap` that is an error. `effects` are whole, so they are not for the caller.
     """
 
@@ -70,7 +71,7 @@ class CheckResult:
 
 
 def check_write(write: PendingWrite) -> CheckResult:
-    """Raises RefusalError if it doesn't pass, and isn't forced.
+    """Check a write. Raises RefusalError if it doesn't pass, and isn't forced.
 
     What leaves no trace in the audit, a dry run or a refusal of new rules, tells nothing of a stored secret
     that the caller may not see.
@@ -80,13 +81,13 @@ def check_write(write: PendingWrite) -> CheckResult:
     masked = write.draft if write.actor.may(Permission.ADMINISTER) else MaskedDraft(write.draft, write.actor)
     if write.options.dry_run:
         unpinned = _if_unpinned(write, masked) if write.draft.uploads else None
-        return _judge(write, _assess(write, masked, reach(write)), unpinned)
+        return _decide(write, _assess(write, masked, reach(write)), unpinned)
     try:
-        return _judge(write, _assess(write, write.draft, reach(write)))
+        return _decide(write, _assess(write, write.draft, reach(write)))
     except RefusalError as refusal:
         if masked is write.draft or not write.draft.uploads:
             raise
-        _judge(write, _assess(write, masked, reach(write)))
+        _decide(write, _assess(write, masked, reach(write)))
         detail = "The write would break a module, by a rule that reads a secret which this token may not see."
         raise RefusalError(Code.WOULD_BREAK, detail, reason=refusal.reason) from None
 
@@ -100,11 +101,11 @@ def check_again(write: PendingWrite, earlier: CheckResult, stale: set[str]) -> C
     effects = [*(effect for effect in earlier.effects if effect.environment in settled), *fresh.effects]
     effects.sort(key=lambda effect: (effect.environment, effect.version.module))
     gap = earlier.gap if earlier.gap and earlier.gap.is_error else fresh.gap or earlier.gap
-    return _judge(write, Impact(effects, gap))
+    return _decide(write, Impact(effects, gap))
 
 
 def remember_valid(write: PendingWrite, check: CheckResult) -> None:
-    """For once the write is committed, so that the next check need not look for older errors there."""
+    """Cache which pairs a committed write leaves valid, so the next check need not look for errors."""
     if write.is_proposal or not write.events:
         return
     results, uploads = ResultCache(write.snapshot.cache), write.draft.uploads
@@ -127,11 +128,13 @@ def _assess(write: PendingWrite, draft: Draft, environments: Collection[str]) ->
     known = ResultCache(write.snapshot.cache) if draft is write.draft else None
     check = ImpactCheck(draft, options, write.changes.judged_together, known)
     concerned = check.concerned(environments)
-    write.snapshot.preload(write.snapshot.environments([found.name for found in concerned]).values())
+    write.snapshot.preload(
+        write.snapshot.environments([environment.name for environment in concerned]).values()
+    )
     return check.impact(concerned)
 
 
-def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) -> CheckResult:
+def _decide(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) -> CheckResult:
     actor, limits, effects = write.context.actor, write.context.limits, _held_to_sync(write, impact.effects)
     may_read, summary = cache(partial(actor.may, Permission.READ)), write.options.summary
     hidden = [effect for effect in effects if not may_read(effect.environment)]
@@ -146,7 +149,9 @@ def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) 
         impact=effect_views(effects, actor, limits, summary=summary),
         errors=errors
         + [view for error, owner in write.escalated_warnings() for view in diagnostic_views([error], owner)],
-        broken_elsewhere=sum(any(found.is_error for found in effect.diagnostics) for effect in hidden),
+        broken_elsewhere=sum(
+            any(diagnostic.is_error for diagnostic in effect.diagnostics) for effect in hidden
+        ),
         blocked_elsewhere=any(effect.blocking for effect in hidden),
         impact_if_unpinned=effect_views(unpinned.effects, actor, limits, summary=summary)
         if unpinned
@@ -160,13 +165,15 @@ def _judge(write: PendingWrite, impact: Impact, unpinned: Impact | None = None) 
 
 
 def _held_to_sync(write: PendingWrite, effects: list[Effect]) -> list[Effect]:
-    """A repository's first sync may bring errors to the pairs that it adds. A later one may bring none."""
+    """Make a later sync's errors blocking. Only a first sync may bring errors to the pairs that it adds."""
     sync = write.changes.sync
     if sync is None or sync.record.number == 1:
         return effects
     own = write.draft.environments(sync.record.environments)
     return [
-        replace(effect, blocking=tuple(each for each in effect.diagnostics if each.is_error))
+        replace(
+            effect, blocking=tuple(diagnostic for diagnostic in effect.diagnostics if diagnostic.is_error)
+        )
         if effect.environment in own and not own[effect.environment].settings.advisory
         else effect
         for effect in effects

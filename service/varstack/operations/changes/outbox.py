@@ -1,4 +1,4 @@
-"""Putting a write's events aside in its own transaction, so that there is one just if it was saved."""
+"""The webhooks' outbox. An event is queued in its write's transaction, so only a saved write has one."""
 
 import secrets
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ class Announcement(msgspec.Struct, frozen=True):
 
 
 def announce(transaction: Transaction, write: PendingWrite, proposal: Proposal | None) -> None:
-    """`proposal` is as the write leaves it."""
+    """Queue a write's events. `proposal` is as the write leaves it."""
     webhooks = WEBHOOKS.after(write.snapshot)
     for kind, data in _events(write, proposal) if webhooks else ():
         reached = (
@@ -112,7 +112,7 @@ def new_event_id() -> str:
 def _events(
     write: PendingWrite, proposal: Proposal | None
 ) -> list[tuple[EventType, ChangeData | ProposalData]]:
-    """A token, an issuer or a webhook changes no value, and is no event."""
+    """The events of a write. A token, an issuer or a webhook changes no value, and makes none."""
     if proposal and write.is_proposal:
         return [(EventType.PROPOSAL_OPENED, _proposal_data(proposal))]
     events: list[tuple[EventType, ChangeData | ProposalData]] = []

@@ -12,7 +12,7 @@ from varstack.store.state.write_catalogue import StoredCatalogue
 
 
 class PendingWrite(DraftWrite):
-    """`needs` is the review that the write lacks."""
+    """A request's drafted write. `needs` is the review that it lacks."""
 
     snapshot: Snapshot
 

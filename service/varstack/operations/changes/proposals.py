@@ -29,13 +29,13 @@ def error_keys(check: CheckResult, owners: Collection[str]) -> frozenset[str]:
 
     A key says where and what an error is. It quotes no value, nor a part of one.
     """
-    found = [
+    places = [
         (effect.environment, effect.version.module, error.code, error.variable, error.range)
         for effect in check.effects
         for error in (effect.diagnostics if effect.environment in owners else effect.blocking)
         if error.is_error
     ]
-    keys = [" ".join(map(str, key)) for key in found]
+    keys = [" ".join(map(str, key)) for key in places]
     keys += [
         f"{error.environment} {error.code} {error.variable}" for error in check.errors if not error.module
     ]
@@ -80,7 +80,7 @@ def open_proposal(transaction: Transaction, write: PendingWrite, check: CheckRes
 def save_decision(
     transaction: Transaction, write: PendingWrite, check: CheckResult, decided: ProposalWrite
 ) -> Proposal:
-    """Refuses it if another decision came first, or if the change brings an error that wasn't proposed."""
+    """Save a decision. Refuses if another came first, or the change brings an error not proposed."""
     stored = find_proposal(write.snapshot, decided.proposal.number)
     if (
         not stored
@@ -100,7 +100,9 @@ def save_decision(
 def oversight_of(write: PendingWrite) -> Oversight:
     decided = write.changes.proposal
     if decided and decided.proposal.state is ProposalState.APPLIED:
-        return Oversight(decided.proposal.id, tuple(found.actor.name for found in decided.proposal.approvals))
+        return Oversight(
+            decided.proposal.id, tuple(decision.actor.name for decision in decided.proposal.approvals)
+        )
     return Oversight(emergency=write.options.emergency)
 
 

@@ -1,4 +1,4 @@
-"""Where a check no longer holds, because other writes came between it and the lock."""
+"""Finding where a write must be checked again, because others were saved between its check and its lock."""
 
 from collections.abc import Mapping
 from typing import TypeVar

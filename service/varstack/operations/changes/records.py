@@ -1,4 +1,4 @@
-"""What an admin does alike with issuers, secret stores and webhooks: list, read, write and delete."""
+"""Listing, reading, writing and deleting an admin's records: issuers, secret stores and webhooks."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ _NO_STAMP = Stamp(0, "", datetime.fromtimestamp(0, UTC))
 
 @dataclass(frozen=True, slots=True)
 class AdminRecords(Generic[T, V]):
-    """`view` must leave out credentials: it is also what the audit trail keeps."""
+    """The operations on one kind of record. `view` must omit credentials, since the audit keeps it."""
 
     noun: str
     records: Records[T]
@@ -41,14 +41,16 @@ class AdminRecords(Generic[T, V]):
     def page(self, context: RequestContext, paging: Paging) -> Page[V]:
         context.actor.require(Permission.ADMINISTER)
         return paging.page(
-            self.records.after(context.snapshot, paging.after(Word, "")), lambda found: found.name, self._view
+            self.records.after(context.snapshot, paging.after(Word, "")),
+            lambda record: record.name,
+            self._view,
         )
 
     def get(self, context: RequestContext, name: str) -> V:
         return self._view(self.require(context, name))
 
     def require(self, context: RequestContext, name: str) -> StoredRecord[T]:
-        """With its credentials."""
+        """The record, with its credentials."""
         context.actor.require(Permission.ADMINISTER)
         return self._require(context.snapshot, name)
 
@@ -59,7 +61,7 @@ class AdminRecords(Generic[T, V]):
         settle: Callable[[T | None], tuple[T, bool]],
         options: WriteOptions,
     ) -> Written[V]:
-        """`settle` makes the new settings from the old, and says if equal ones count as a change."""
+        """Save a record. `settle` makes the new settings from the old, and says if equal ones count."""
         context.actor.require(Permission.ADMINISTER)
 
         def build(snapshot: Snapshot) -> ChangeSet:
@@ -74,7 +76,7 @@ class AdminRecords(Generic[T, V]):
             return before.stamp.revision if before else None
 
         def view(write: PendingWrite) -> V:
-            written = [found.content for found in write.changes.records if found.content]
+            written = [record_write.content for record_write in write.changes.records if record_write.content]
             if not written:
                 return self._view(self._require(write.snapshot, name))
             return self.view(name, self.records.decode(written[0]), write.draft.stamp)
@@ -107,8 +109,8 @@ class AdminRecords(Generic[T, V]):
         return {field: value for field, value in shown.items() if field not in _NOT_SETTINGS}
 
     def _require(self, snapshot: Snapshot, name: str) -> StoredRecord[T]:
-        if found := self.records.get(snapshot, name):
-            return found
+        if record := self.records.get(snapshot, name):
+            return record
         raise RefusalError(Code.NOT_FOUND, f'There is no {self.noun} "{name}".')
 
     def _view(self, record: StoredRecord[T]) -> V:

@@ -1,4 +1,4 @@
-"""The rule of review, as `apply` holds every write to it."""
+"""Enforcing review: which approvals a write needs, and refusing it without them."""
 
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.drafting.review import review_of
@@ -14,7 +14,7 @@ _MOST_NAMED = 5
 
 
 def enforce_review(write: PendingWrite) -> None:
-    """Call it when all is drafted. It sets the write's `needs`, or refuses it."""
+    """Set a fully drafted write's `needs`, or refuse it."""
     actor, options, decided = write.context.actor, write.options, write.changes.proposal
     if options.emergency:
         actor.require(Permission.ADMINISTER)
@@ -50,7 +50,7 @@ def enforce_review(write: PendingWrite) -> None:
 
 
 def needs_of(write: PendingWrite) -> Needs:
-    """One who is exempt from every review, and proposes all the same, gets them all."""
+    """The approvals that a write needs. One who is exempt from all, and yet proposes, needs them all."""
     reviews, actor = _reviews(write), write.context.actor.name
     binding = {name: review for name, review in reviews.items() if not exempts(review, actor)}
     return {name: review.approvals for name, review in sorted((binding or reviews).items())}
@@ -65,7 +65,8 @@ def is_reviewed(context: RequestContext, environment: str, with_descendants: boo
         else snapshot.environments([environment]).values()
     )
     return any(
-        found.settings.review and not exempts(found.settings.review, context.actor.name) for found in reached
+        environment.settings.review and not exempts(environment.settings.review, context.actor.name)
+        for environment in reached
     )
 
 
@@ -74,7 +75,7 @@ def visible_needs(needs: Needs, actor: Actor) -> dict[str, int]:
 
 
 def _reviews(write: PendingWrite) -> dict[str, Review]:
-    """By the settings before the write, so that turning review off is reviewed too."""
+    """The reviews in scope, by the settings before the write, so that turning review off is reviewed."""
     touched = environments_in_scope(write)
     write.snapshot.environments(touched)
     return {name: review for name in touched if (review := review_of(write, name))}

@@ -1,4 +1,4 @@
-"""The environments on which a write bears: on what they get, their verdicts, or who can read their secrets.
+"""The environments that a write bears on: their values, their validity, or who can read their secrets.
 
 Each of them that has `review` must approve the write.
 """

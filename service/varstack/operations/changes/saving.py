@@ -43,7 +43,7 @@ def save(transaction: Transaction, write: PendingWrite, check: CheckResult) -> N
 
 
 def _log_copies(write: PendingWrite) -> None:
-    """A value that leaves its environment counts as read there."""
+    """Log each value that is copied out of its environment as a read there."""
     leaving: defaultdict[str, dict[StoredName, bool]] = defaultdict(dict)
     for event in write.events:
         for change in event.changes:

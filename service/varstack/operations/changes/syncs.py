@@ -24,7 +24,7 @@ _SHORT = 12
 
 @dataclass(frozen=True, slots=True)
 class SyncRequest:
-    """`follows` is a commit in the history of the one that is synced: the last sync's, if that is."""
+    """A request to sync. `follows` is the last sync's commit, if that is in this commit's history."""
 
     managed_by: str
     files: RepositoryFiles
@@ -48,7 +48,7 @@ def get_last_sync(context: RequestContext, managed_by: str) -> LastSync:
 
 
 def sync(context: RequestContext, request: SyncRequest, options: WriteOptions) -> Written[Synced]:
-    """An older commit is refused, unless it would change nothing. Then it is not recorded."""
+    """Sync a repository. An older commit is refused, or not recorded if it would change nothing."""
     context.actor.require(Permission.WRITE)
     options = replace(options, managed_by=request.managed_by)
     last = last_sync(context.store, request.managed_by)

@@ -10,21 +10,23 @@ from varstack.operations.views.environments import EnvironmentView, environment_
 
 
 def readable_environments(context: RequestContext) -> list[Environment]:
-    """By name."""
+    """The environments that the actor may read, by name."""
     context.actor.require(Permission.READ)
     return [
-        found
-        for found in context.snapshot.all_environments()
-        if context.actor.may(Permission.READ, found.name)
+        environment
+        for environment in context.snapshot.all_environments()
+        if context.actor.may(Permission.READ, environment.name)
     ]
 
 
 def list_environments(context: RequestContext, paging: Paging) -> Page[EnvironmentView]:
     readable = readable_environments(context)
     after = paging.after(Word, "")
-    rest = (found for found in readable if found.name > after)
+    rest = (environment for environment in readable if environment.name > after)
     return paging.page(
-        rest, lambda found: found.name, lambda found: environment_view(context.snapshot, found)
+        rest,
+        lambda environment: environment.name,
+        lambda environment: environment_view(context.snapshot, environment),
     )
 
 

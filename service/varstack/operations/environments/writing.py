@@ -14,7 +14,7 @@ from varstack.store.state.snapshot import Snapshot
 def write_environment(
     context: RequestContext, name: str, change: EnvironmentWrite, options: WriteOptions
 ) -> Written[EnvironmentView]:
-    """A whole write makes the environment if need be. A partial one needs it to exist."""
+    """Write an environment. A whole write makes it if need be, and a partial one needs it to exist."""
 
     def revision(snapshot: Snapshot) -> int | None:
         before = snapshot.environment(name) if change.whole else snapshot.require_environment(name)
@@ -27,7 +27,7 @@ def write_environment(
 
 
 def delete_environment(context: RequestContext, name: str, options: WriteOptions) -> Written[Nothing]:
-    """Its sets go with it. Their history stays."""
+    """Delete an environment and its sets. Their history stays."""
     resource = WriteTarget(
         lambda snapshot: snapshot.require_environment(name).stamp.revision, lambda _: Nothing()
     )

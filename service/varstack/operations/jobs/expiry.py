@@ -1,4 +1,4 @@
-"""Ending the entries and environments whose time has come, before anything is answered."""
+"""Ending entries and environments whose time has come, and deleting old rows of the read log."""
 
 import threading
 import time

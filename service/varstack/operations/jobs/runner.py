@@ -38,7 +38,7 @@ _TICKS_PER_TIDYING = 5
 
 
 class Runner:
-    """Each queue that has work gets a thread, so a slow job delays only its own queue.
+    """Runs due jobs. Each queue that has work gets a thread, so a slow job delays only its own queue.
 
     `recurring` are the kinds of which there is always one job. `scheduled` may be due far ahead.
     """
@@ -60,7 +60,7 @@ class Runner:
         self._scheduler = Scheduler(1)
 
     def start(self, scheduler: Scheduler) -> None:
-        """Long jobs stand back for this scheduler's requests."""
+        """Start in the background. Long jobs give way to this scheduler's requests."""
         self._scheduler = scheduler
         threading.Thread(target=self._run, name="jobs", daemon=True).start()
 

@@ -29,10 +29,12 @@ from varstack.store.state.syncs import all_repositories
 def list_modules(context: RequestContext, paging: Paging) -> Page[ModuleView]:
     context.actor.require(Permission.READ_MODULES)
     latest = catalogue.latest_versions(context.snapshot, paging.after(Word, ""))
-    readable = (found for found in latest if context.actor.may(Permission.READ_MODULES, module=found.module))
+    readable = (
+        version for version in latest if context.actor.may(Permission.READ_MODULES, module=version.module)
+    )
     keeper = partial(module_keeper, context.snapshot, all_repositories(context.store))
     return paging.page(
-        readable, lambda each: each.module, lambda each: module_view(each, keeper(each.module))
+        readable, lambda version: version.module, lambda version: module_view(version, keeper(version.module))
     )
 
 
@@ -43,25 +45,25 @@ def get_module(context: RequestContext, module: str) -> ModuleView:
 
 
 def list_versions(context: RequestContext, module: str, paging: Paging) -> Page[VersionSummary]:
-    """Newest first."""
+    """A module's versions, newest first."""
     get_module(context, module)
     versions = catalogue.versions_of(context.snapshot, module, paging.after(Number), paging.needed)
-    return paging.page(versions, lambda found: found.stamp.revision, version_summary)
+    return paging.page(versions, lambda version: version.stamp.revision, version_summary)
 
 
 def get_version(context: RequestContext, module: str, version: str, since: str | None = None) -> VersionView:
-    """`since` is the version to compare its secret defaults with: by default, the one uploaded before it."""
+    """A version, with its secret defaults compared to those of `since`, or else of the one before it."""
     context.actor.require(Permission.READ_MODULES, module=module)
     snapshot = context.snapshot
-    found = snapshot.require_module_version(module, version)
-    loaded = snapshot.module(found)
-    view = version_view(found, loaded, snapshot.bundle(found).view(), context.limits)
+    module_version = snapshot.require_module_version(module, version)
+    loaded = snapshot.module(module_version)
+    view = version_view(module_version, loaded, snapshot.bundle(module_version).view(), context.limits)
     if not any(declared.concealed for declared in loaded.variables.values()):
         return view
     earlier = (
         [snapshot.require_module_version(module, since)]
         if since
-        else catalogue.versions_of(snapshot, module, found.stamp.revision, 1)
+        else catalogue.versions_of(snapshot, module, module_version.stamp.revision, 1)
     )
     changed = changed_secret_defaults(snapshot.module(earlier[0]), loaded) if earlier else []
     return msgspec.structs.replace(view, changed_secret_defaults=changed or None)
@@ -77,13 +79,15 @@ def declarations_for(
     """
     context.actor.require(Permission.READ, environment)
     snapshot = context.snapshot
-    latest = {found.module: found.version for found in catalogue.latest_versions(snapshot)}
+    latest = {version.module: version.version for version in catalogue.latest_versions(snapshot)}
     uses = snapshot.require_environment(environment).settings.uses or dict.fromkeys(latest, LATEST)
     declared: dict[str, DeclaredIn] = {}
     for module in sorted(name for name in uses if matches(globs or EVERYTHING, name)):
         version = snapshot.require_module_version(module, uses[module])
-        for name, found in snapshot.module(version).variables.items():
-            if name not in declared or (found.description and not declared[name].declaration.description):
-                view = declaration_view(found, context.limits)
+        for name, declaration in snapshot.module(version).variables.items():
+            if name not in declared or (
+                declaration.description and not declared[name].declaration.description
+            ):
+                view = declaration_view(declaration, context.limits)
                 declared[name] = DeclaredIn(module, version.version, version.version == latest[module], view)
     return declared

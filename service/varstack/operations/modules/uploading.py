@@ -83,10 +83,10 @@ def _upload(
         kept = bundle if name in write.draft.uploads else write.snapshot.bundle(stored)
         upload = Upload(stored, kept.files, write.draft.module(stored))
         notes = [*map(_dropped_note, bundle.dropped), *_stored_ephemerals(write, upload)]
-        found = version_view(
+        described = version_view(
             stored, upload.module, kept.view(), context.limits, [*notes, *_not_added(kept, bundle)]
         )
-        return msgspec.structs.replace(found, dropped=list(bundle.dropped))
+        return msgspec.structs.replace(described, dropped=list(bundle.dropped))
 
     changes = ChangeSet(modules={name: ModuleWrite(version, bundle.files, bundle.path, packing.dialect)})
     return apply(context, changes, options, WriteTarget(revision, view))

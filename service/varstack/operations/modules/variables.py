@@ -16,7 +16,7 @@ from varstack.store.state import catalogue
 
 def list_variables(context: RequestContext, paging: Paging) -> Page[VariableName]:
     names = catalogue.variable_names(
-        context.snapshot, [found.name for found in readable_environments(context)]
+        context.snapshot, [environment.name for environment in readable_environments(context)]
     )
     start = paging.after(Word, "")
     return paging.page((name for name in names if name > start), str, VariableName)
@@ -33,7 +33,7 @@ def _declared_in(context: RequestContext, name: str) -> list[DeclaredIn]:
     snapshot = context.snapshot
     places = []
     for module, last in sorted(
-        {found.module: found.version for found in catalogue.declaring(snapshot, [name])}.items()
+        {declared.module: declared.version for declared in catalogue.declaring(snapshot, [name])}.items()
     ):
         version = snapshot.require_module_version(module, last)
         declaration = declaration_view(snapshot.module(version).variables[name], context.limits)
@@ -44,11 +44,13 @@ def _declared_in(context: RequestContext, name: str) -> list[DeclaredIn]:
 
 
 def _set_in(context: RequestContext, name: str) -> list[SetIn]:
-    owners = {found.environment for found in catalogue.stored_now(context.snapshot, [name])}
+    owners = {stored_name.environment for stored_name in catalogue.stored_now(context.snapshot, [name])}
     readable = sorted(owner for owner in owners if context.actor.may(Permission.READ, owner))
     return [
-        SetIn(owner, found.name, entry_view(found.entries[name], name in found.sensitive))
+        SetIn(
+            owner, variable_set.name, entry_view(variable_set.entries[name], name in variable_set.sensitive)
+        )
         for owner, owned in context.snapshot.sets(readable).items()
-        for found in owned
-        if name in found.entries
+        for variable_set in owned
+        if name in variable_set.entries
     ]

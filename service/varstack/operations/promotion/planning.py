@@ -30,7 +30,7 @@ Way = EntryWrite | None
 
 @dataclass(frozen=True, slots=True)
 class Promotion:
-    """With no `variables` it is of all but the `excepted`. With no `revision`, of the source as it is now."""
+    """What to promote: `variables`, or all but the `excepted`, from the source now or at `revision`."""
 
     source: str
     revision: int | None
@@ -42,7 +42,7 @@ class Promotion:
 
 @dataclass(frozen=True, slots=True)
 class PromotionPlan:
-    """`promoted` are the variables that are equal afterwards, whether or not they had to be written."""
+    """A promotion's change. `promoted` are the variables that are equal afterwards, written or not."""
 
     changes: ChangeSet = field(default_factory=ChangeSet)
     promoted: list[str] = field(default_factory=list)
@@ -50,7 +50,7 @@ class PromotionPlan:
 
 
 class Planner:
-    """Each way is tried by resolving it, the plainest first. So a plan is right whatever the layers are."""
+    """Plans a promotion. It tries each way by resolving it, simplest first, so any layers will do."""
 
     def __init__(self, context: RequestContext, wanted: Promotion, snapshot: Snapshot) -> None:
         self._context, self._wanted, self._snapshot = context, wanted, snapshot
@@ -63,7 +63,7 @@ class Planner:
         self._placer = Placer(snapshot, wanted.target, snapshot.with_descendants([wanted.target]))
 
     def plan(self) -> PromotionPlan:
-        """Refuses, with the reason for each variable, unless all that are asked for can be made equal."""
+        """Make the plan. Refuses, with a reason for each variable, unless all can be made equal."""
         names, skipped = self._chosen()
         faults = {name: fault for name in names if (fault := self._fault(name))}
         ways = {
@@ -71,18 +71,18 @@ class Planner:
             for name in names
             if name not in faults and not self._is_equal(name, self._target)
         }
-        found: dict[str, Way] = {}
+        chosen: dict[str, Way] = {}
         while ways:
             faults |= {name: self._why_not(name) for name, left in ways.items() if not left}
             tried = {name: left.pop(0) for name, left in ways.items() if left}
             result = self._resolve(
                 trial(self._context, self._snapshot, self._changes(tried)), self._wanted.target
             )
-            found |= {name: way for name, way in tried.items() if self._is_equal(name, result)}
-            ways = {name: ways[name] for name in tried if name not in found}
+            chosen |= {name: way for name, way in tried.items() if self._is_equal(name, result)}
+            ways = {name: ways[name] for name in tried if name not in chosen}
         if faults:
             raise refusal_of(Code.NOT_PROMOTABLE, (faults[name] for name in sorted(faults)))
-        return PromotionPlan(self._changes(found), names, skipped)
+        return PromotionPlan(self._changes(chosen), names, skipped)
 
     def _resolve(self, state: State, name: str) -> ResolvedModule:
         environment, module = state.require_environment(name), self._wanted.module
@@ -125,7 +125,7 @@ class Planner:
                 continue
             if variable.declaration.concealed or variable.value.concealed:
                 return "it is a secret"
-            for source in (each.source for each in variable.stack[: variable.contributors]):
+            for source in (candidate.source for candidate in variable.stack[: variable.contributors]):
                 if source.kind is SourceKind.SET and not side.entry(name, source).promote:
                     return f"{source.environment}/{source.name} marks it as not to be promoted"
                 if source.expires_at and side is self._source:
@@ -140,7 +140,7 @@ class Planner:
                 cause = f"{side.options.module_name}, which {environment} uses, doesn't declare it"
                 return _not_promotable(name, cause, "Move the pin first, or leave it out.")
         source = self._source.baseline.variables[name]
-        if source.is_assigned and any(found.is_error for found in source.diagnostics):
+        if source.is_assigned and any(diagnostic.is_error for diagnostic in source.diagnostics):
             return _not_promotable(name, f"its value in {wanted.source} is not valid", "Mend it there first.")
         held = self._target.baseline.variables[name].source
         if held and held.expires_at:
@@ -150,8 +150,8 @@ class Planner:
 
     def _is_equal(self, name: str, result: ResolvedModule) -> bool:
         forbidden = any(
-            found.code is DiagnosticCode.DEFAULT_USED and found.variable == name
-            for found in result.result.diagnostics
+            diagnostic.code is DiagnosticCode.DEFAULT_USED and diagnostic.variable == name
+            for diagnostic in result.result.diagnostics
         )
         return not forbidden and same_value(
             self._source.baseline.variables.get(name), result.baseline.variables.get(name)
@@ -165,7 +165,11 @@ class Planner:
         winner = variable.stack[0].assignment if variable.stack else None
         ways: list[Way] = []
         is_own = winner is not None and winner.source.environment == self._wanted.source
-        if holders and not is_own and not any(self._is_shared(found.settings, name) for found in holders):
+        if (
+            holders
+            and not is_own
+            and not any(self._is_shared(variable_set.settings, name) for variable_set in holders)
+        ):
             ways.append(None)
         copy = EntryWrite(merge=False, lasts=True)
         if winner and not isinstance(winner.content, PatchContent):

@@ -24,7 +24,7 @@ class Promoted(Changed, frozen=True, kw_only=True):
 
 
 def promote(context: RequestContext, wanted: Promotion, options: WriteOptions) -> Written[Promoted]:
-    """No other module's values change. The resource, for `If-Match`, is the whole store."""
+    """Promote, changing no other module's values. For `If-Match`, the resource is the whole store."""
     context.actor.require(Permission.REPORT, wanted.source, wanted.module)
     context.actor.require(Permission.WRITE, wanted.target)
     if wanted.source == wanted.target and wanted.revision is None:

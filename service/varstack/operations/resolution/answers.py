@@ -32,7 +32,7 @@ class TfvarsAnswer:
 
 
 def fetch_tfvars(context: RequestContext, request: ResolveRequest) -> TfvarsAnswer:
-    """Judges the variables alone. Refuses, with all problems at once, rather than give part of them."""
+    """A pair's tfvars, without locals or outputs evaluated. If invalid, it refuses with all problems."""
     context.actor.require(Permission.REVEAL, request.environment, request.module)
     stored_answer, request = load_answer(
         context, request, Options(request.ephemeral, may_reveal=True, limits=context.limits)
@@ -52,7 +52,7 @@ def fetch_tfvars(context: RequestContext, request: ResolveRequest) -> TfvarsAnsw
 def report(
     context: RequestContext, request: ResolveRequest, reveal: bool = False, preview: bool = True
 ) -> Report:
-    """Gives the report whether or not it is valid. Without `preview` it judges the variables alone."""
+    """A pair's report, valid or not. Without `preview`, only the variables are validated."""
     return _report(context, request, reveal, preview)[0]
 
 
@@ -122,7 +122,7 @@ def _log(
     revealed: bool,
     delivered: bool,
 ) -> None:
-    """An override counts only if the values were `delivered`, not if someone merely tried it out."""
+    """Log the read. An override counts only if the values were `delivered`, not merely tried out."""
     result = answered.result
     read = Read(
         datetime.now(UTC),
@@ -140,9 +140,9 @@ def _log(
         with_tfvars=delivered,
     )
     overridden = [
-        found.variable
-        for found in result.diagnostics
-        if found.code == DiagnosticCode.STORED_VALUE_OVERRIDDEN and found.variable
+        diagnostic.variable
+        for diagnostic in result.diagnostics
+        if diagnostic.code == DiagnosticCode.STORED_VALUE_OVERRIDDEN and diagnostic.variable
     ]
     context.store.read_log.record(read, overridden if delivered else ())
 

@@ -28,7 +28,7 @@ class EnvironmentAt(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> "EnvironmentAt":
-        """From `name` or `name@revision`, which has been validated."""
+        """Parse a validated `name` or `name@revision`."""
         environment, _, revision = text.partition("@")
         return cls(environment, int(revision) if revision else None)
 

@@ -16,7 +16,7 @@ PAGE_SECONDS = 10
 
 
 class SecretReading(Resolver):
-    """Nothing that it reads is kept, or leaves in a diagnostic."""
+    """A resolver that reads secrets. None of them is cached, or leaves in a diagnostic."""
 
     def __init__(self, context: RequestContext) -> None:
         super().__init__(context.snapshot, Options(limits=context.limits))
@@ -34,8 +34,10 @@ class SecretReading(Resolver):
         }
         if not allowed:
             return super().validate(resolved_module)
-        secrets, failures = read_each(self._context, {holder: each[1] for holder, each in allowed.items()})
-        stored = with_secrets(resolved_module, {allowed[holder][0]: each for holder, each in secrets.items()})
+        secrets, failures = read_each(self._context, {holder: pair[1] for holder, pair in allowed.items()})
+        stored = with_secrets(
+            resolved_module, {allowed[holder][0]: secret for holder, secret in secrets.items()}
+        )
         result = resolved_module.validate_with(NO_INPUTS, stored)
         self.effort += result.resolution.effort
         errors = (

@@ -34,7 +34,7 @@ class CompletedAnswer:
 def complete_answer(
     context: RequestContext, stored_answer: StoredAnswer, inputs: Inputs, read_secrets: bool
 ) -> CompletedAnswer:
-    """Only a secret that the answer delivers is read. One that is not read leaves its variable unknown."""
+    """Add the request's inputs and the secrets that it delivers. An unread one is unknown."""
     resolved_module = stored_answer.resolved_module
     result = resolved_module.validate_with(inputs)
     wanted = dict(_references(stored_answer, result.resolution))
@@ -56,8 +56,10 @@ def with_secrets(resolved_module: ResolvedModule, read: Mapping[Assignment, Secr
     def filled(tier: tuple[Assignment, ...]) -> tuple[Assignment, ...]:
         declared = resolved_module.module.variables
         return tuple(
-            replace(found, content=_content(read[found], declared[found.name])) if found in read else found
-            for found in tier
+            replace(assignment, content=_content(read[assignment], declared[assignment.name]))
+            if assignment in read
+            else assignment
+            for assignment in tier
         )
 
     return Stored(

@@ -36,7 +36,7 @@ def status_report(
     }
     previewed = report.diagnostics
     if supplied:
-        # The report took them for missing, or judged their defaults.
+        # The report took them for missing, or validated their defaults.
         previewer = Resolver(snapshot, Options(preview=True, limits=context.limits))
         previewed = diagnostic_views(previewer.resolve(use).result.diagnostics)
     diagnostics = _with_preview(diagnostic_views(result.diagnostics), previewed)
@@ -44,12 +44,12 @@ def status_report(
 
 
 def _with_preview(
-    judged: Sequence[DiagnosticView], previewed: Sequence[DiagnosticView]
+    validated: Sequence[DiagnosticView], previewed: Sequence[DiagnosticView]
 ) -> list[DiagnosticView]:
     """What only a preview finds, such as a local that fails, stops no fetch. So it is a warning at most."""
-    known = set(map(_identity, judged))
+    known = set(map(_identity, validated))
     return [
-        *judged,
+        *validated,
         *(
             msgspec.structs.replace(diagnostic, severity=Severity.WARNING)
             if diagnostic.severity is Severity.ERROR

@@ -1,4 +1,4 @@
-"""Loading the part of an answer that depends on stored data alone, which is kept until that changes."""
+"""Loading and caching the part of an answer that depends on stored data alone."""
 
 from collections.abc import Hashable
 from dataclasses import replace
@@ -29,7 +29,7 @@ _ANSWERS = Namespace[StoredAnswer]()
 
 
 def load_stored_answer(context: RequestContext, request: ResolveRequest, options: Options) -> StoredAnswer:
-    """A workspace that the request names is no part of what is kept."""
+    """The stored answer, from the cache if possible. A workspace that the request names isn't cached."""
     snapshot = context.snapshot_at(request.revision, request.at)
     options = options if request.children else replace(options, children=False)
     if request.module_files is not None:
@@ -66,7 +66,7 @@ def requested_module(
 def _load(
     context: RequestContext, snapshot: Snapshot, request: ResolveRequest, options: Options, key: Hashable
 ) -> StoredAnswer:
-    """What an outdated answer worked out is reused for the variables whose entries are the same."""
+    """Resolve and cache the answer, reusing an outdated one's work where the entries are the same."""
     environment, name = _environment(context, snapshot, request), request.module or ""
     version, module = requested_module(context, snapshot, snapshot, request)
     outdated = snapshot.cache.last(_ANSWERS, key)

@@ -1,1 +1,1 @@
-"""Review: enforcing it, and opening, reading and deciding proposals."""
+"""Reading, assessing and deciding proposals. `changes/review.py` enforces review on a write."""

@@ -54,7 +54,7 @@ class Assessment:
 
 
 def assess(context: RequestContext, proposal: Proposal) -> Assessment:
-    """An open one is laid over the present. Any other over what it was made for, to show what it was."""
+    """Draft an open proposal over the present, and a closed one over the revision that it was made for."""
     proposed, now = proposed_changes(context.store, proposal.number), datetime.now(UTC)
     if proposal.state_at(now) is not ProposalState.OPEN:
         return _as_it_was(context, proposal, proposed, None)
@@ -142,16 +142,16 @@ def _lost_right(author: Actor, proposal: Proposal) -> str | None:
 
 def _overtaken(context: RequestContext, proposal: Proposal, proposed: ProposedChanges) -> str | None:
     changes = proposed.changes
-    found = [(name.environment, f"{name} was purged") for name in proposed.purged]
-    found += [
+    causes = [(name.environment, f"{name} was purged") for name in proposed.purged]
+    causes += [
         (collision.environment, str(collision))
         for collision in collisions(changes, context.snapshot_at(proposal.based_on), context.snapshot)
     ]
-    if changes.sync and not found:
+    if changes.sync and not causes:
         last = last_sync(context.store, changes.sync.managed_by)
         if last and last.number >= changes.sync.record.number:
             return "Its repository has been synced since it was proposed."
-    return _told(context.actor, found)
+    return _told(context.actor, causes)
 
 
 def _told(asker: Actor, causes: list[tuple[str, str]]) -> str | None:

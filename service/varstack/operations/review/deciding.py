@@ -41,7 +41,7 @@ class _OvertakenError(Exception):
 
 
 def approve(context: RequestContext, proposal_id: str, message: str | None) -> ProposalView:
-    """The last approval that is needed applies the change. A person's second one counts for nothing."""
+    """Approve a proposal. The last approval needed applies it. A person's second one doesn't count."""
     return _decide(context, proposal_id, lambda now: _approve(now, proposal_id, message))
 
 
@@ -55,7 +55,7 @@ def reject(context: RequestContext, proposal_id: str, message: str | None) -> Pr
 
 
 def withdraw(context: RequestContext, proposal_id: str, message: str | None) -> ProposalView:
-    """For its author, or an admin."""
+    """Withdraw a proposal, as its author or an admin."""
     context.actor.require(Permission.WRITE)
 
     def step(now: RequestContext) -> None:
@@ -68,7 +68,7 @@ def withdraw(context: RequestContext, proposal_id: str, message: str | None) -> 
 
 
 def expire_proposal(service: Service, job: Job) -> datetime | None:
-    """It counts as expired from its time on. This records that, and tells the webhooks."""
+    """Record that a proposal has expired, and tell the webhooks. It counts as expired from its time on."""
     context = operator_context(service, ACTOR)
     proposal = stored_proposal(context, job.payload["id"])
     try:
@@ -127,7 +127,7 @@ def _approve(context: RequestContext, proposal_id: str, message: str | None) -> 
 
 
 def _apply_change(context: RequestContext, changes: ChangeSet, proposal: Proposal) -> None:
-    """It is the author's write, under the rights that the author has now."""
+    """Apply the change as its author's write, under the rights that the author has now."""
     author = author_now(context, proposal)
 
     def build(snapshot: Snapshot) -> ChangeSet:
@@ -149,8 +149,8 @@ def _apply_change(context: RequestContext, changes: ChangeSet, proposal: Proposa
 
 
 def _for_approver(context: RequestContext, proposal_id: str) -> Proposal:
-    found = stored_proposal(context, proposal_id)
-    if found and context.actor.is_same_person(found.author):
+    proposal = stored_proposal(context, proposal_id)
+    if proposal and context.actor.is_same_person(proposal.author):
         detail = "Nobody decides on their own proposal. Ask another approver, or withdraw it."
         raise RefusalError(Code.OWN_PROPOSAL, detail)
     context.actor.require(Permission.APPROVE)

@@ -65,7 +65,7 @@ def _succession(variable: ResolvedVariable | None) -> list[object]:
 
 
 def _using_every_module(write: PendingWrite, environments: Collection[str]) -> Draft:
-    """An environment with no `uses` may fetch any module, so it is judged as if it used them all."""
+    """The draft, in which an environment with no `uses` uses every module, since it may fetch any."""
     draft = write.draft
     sides = (draft.base, draft)
     if all(user.settings.uses for state in sides for user in state.environments(environments).values()):

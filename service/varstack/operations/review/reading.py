@@ -34,7 +34,7 @@ _LONGEST_ID = 18
 
 @dataclass(frozen=True, slots=True)
 class ProposalFilters:
-    """`waiting` keeps those for which the asker's approval would count."""
+    """Filters for proposals. `waiting` keeps those for which the asker's approval would count."""
 
     state: ProposalState | None = None
     environment: str | None = None
@@ -63,7 +63,7 @@ def list_proposals(
 
 
 def get_proposal(context: RequestContext, proposal_id: str, grouped: bool = False) -> ProposalView:
-    """With `grouped`, equal effects are told once."""
+    """One proposal. With `grouped`, equal effects are told once."""
     context.actor.require(Permission.READ)
     proposal = require_proposal(context, proposal_id)
     assessment, actor = assess(context, proposal), context.actor
@@ -71,7 +71,7 @@ def get_proposal(context: RequestContext, proposal_id: str, grouped: bool = Fals
     summary = _summary(context, replace(proposal, needs=assessment.needs), assessment.stale)
     changes = list(_changes(write, actor, assessment.needs)) if write else []
     partial = summary.partial or any(
-        not actor.may(Permission.READ, found.environment) for found in check.effects
+        not actor.may(Permission.READ, effect.environment) for effect in check.effects
     )
     warnings = [*_warnings(write, actor, changes)] if write else []
     warnings += [check.gap] if check.gap else []
@@ -95,9 +95,9 @@ def stored_proposal(context: RequestContext, proposal_id: str) -> Proposal | Non
 
 
 def require_proposal(context: RequestContext, proposal_id: str) -> Proposal:
-    found = stored_proposal(context, proposal_id)
-    if found and found.is_visible_to(context.actor):
-        return found
+    proposal = stored_proposal(context, proposal_id)
+    if proposal and proposal.is_visible_to(context.actor):
+        return proposal
     raise RefusalError(Code.NOT_FOUND, f'There is no proposal "{proposal_id}" within this token\'s grants.')
 
 
@@ -125,7 +125,7 @@ def _is_cut(effect: EffectView) -> bool:
 
 
 def missing_approvals(context: RequestContext, proposal: Proposal) -> Needs:
-    approvers = [rights_now(context.snapshot, found.actor, found.at) for found in proposal.approvals]
+    approvers = [rights_now(context.snapshot, decision.actor, decision.at) for decision in proposal.approvals]
     return still_needed(proposal.needs, approvers)
 
 
@@ -150,7 +150,7 @@ def _summary(context: RequestContext, proposal: Proposal, stale: str | None) -> 
         expires_at=proposal.expires_at,
         environments=environments,
         needs=visible_needs(missing, actor),
-        approvals=[decision_view(found) for found in proposal.approvals],
+        approvals=[decision_view(decision) for decision in proposal.approvals],
         closed=decision_view(closing) if closing else None,
         revision=proposal.revision if state is ProposalState.APPLIED else None,
         stale_reason=stale,
@@ -209,7 +209,9 @@ def _change(write: PendingWrite, event: Event, actor: Actor) -> ProposedChange:
     if event.environment and event.set:
         for state in (write.draft.before(), write.draft):
             hidden.update(
-                found.sensitive if (found := state.variable_set(event.environment, event.set)) else ()
+                variable_set.sensitive
+                if (variable_set := state.variable_set(event.environment, event.set))
+                else ()
             )
     return ProposedChange(
         event.action,

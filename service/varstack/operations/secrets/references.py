@@ -22,7 +22,7 @@ MOST_WAITING = 64
 def read_references(
     context: RequestContext, wanted: Mapping[StoredName, SecretRef]
 ) -> dict[StoredName, Secret]:
-    """All or none."""
+    """Read all of the references, or refuse."""
     secrets, failures = read_each(context, wanted)
     if failures:
         transient = all(failure.transient for failure in failures.values())
@@ -34,7 +34,7 @@ def read_references(
 def read_each(
     context: RequestContext, wanted: Mapping[StoredName, SecretRef]
 ) -> tuple[dict[StoredName, Secret], dict[StoredName, SecretError]]:
-    """By the present stores: a withdrawn allowance is gone for the past too."""
+    """Read each reference by the present stores: a withdrawn allowance is gone for the past too."""
     snapshot = context.snapshot
     stores = {holder: allowing_store(snapshot, holder, reference) for holder, reference in wanted.items()}
     secrets, failures = {}, {}

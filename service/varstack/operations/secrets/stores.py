@@ -26,7 +26,7 @@ def put_secret_store(
     auth: StoreAuth | None,
     options: WriteOptions,
 ) -> Written[SecretStoreView]:
-    """With no `auth` the stored credentials stay, but only for the same url: they must not go elsewhere."""
+    """Save a store. With no `auth` its credentials stay, but only if they go to the same place."""
 
     def settle(before: SecretStore | None) -> tuple[SecretStore, bool]:
         if remedy := missing_extra(settings["kind"]):

@@ -24,7 +24,7 @@ from varstack.store.state.snapshot import Snapshot
 
 @dataclass(frozen=True, slots=True)
 class Rollback:
-    """With `variables`, only those go back, and the settings stay.
+    """A request to roll back. With `variables`, only those go back, and the settings stay.
 
     `keep_secrets` leaves each secret as it is.
     """

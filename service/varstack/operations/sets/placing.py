@@ -65,7 +65,7 @@ def get_placement(
 def write_values(
     context: RequestContext, environment: str, wanted: ValuesWrite, options: WriteOptions
 ) -> Written[Changed]:
-    """The answer has each set that was chosen, changed or not. `If-Match` is about the whole store."""
+    """Write values, and give each chosen set, changed or not. `If-Match` is about the whole store."""
     context.actor.require(Permission.WRITE, environment)
 
     def view(write: PendingWrite) -> Changed:

@@ -26,13 +26,15 @@ def list_sets(
     inherited: bool = False,
     revision: int | None = None,
 ) -> Page[SetView]:
-    """By environment and name. `inherited` adds those that it sees through its ancestors."""
+    """The sets, by environment and name. `inherited` adds those that it sees through its ancestors."""
     context.actor.require(Permission.READ, environment)
     snapshot = context.snapshot_at(revision)
     snapshot.require_environment(environment)
     seen = layers(snapshot, environment) if inherited else snapshot.sets([environment])[environment]
     after = paging.after(Word, "")
-    return paging.page(sorted((found for found in seen if str(found) > after), key=str), str, set_view)
+    return paging.page(
+        sorted((variable_set for variable_set in seen if str(variable_set) > after), key=str), str, set_view
+    )
 
 
 def get_set(
@@ -44,24 +46,28 @@ def get_set(
         asked = snapshot.variable_set(environment, name)
         if not (asked and context.actor.may_reveal_set(environment, asked.settings.module_globs)):
             raise forbidden(Permission.REVEAL)
-    found = snapshot.require_set(environment, name)
+    variable_set = snapshot.require_set(environment, name)
     if reveal:
-        _log_reveal(context, found, snapshot.revision)
-    return set_view(found, reveal)
+        _log_reveal(context, variable_set, snapshot.revision)
+    return set_view(variable_set, reveal)
 
 
-def _log_reveal(context: RequestContext, found: VariableSet, revision: int) -> None:
-    origins = Origins(dict.fromkeys(found.entries, Origin(SourceKind.SET, found.environment, found.name)))
+def _log_reveal(context: RequestContext, variable_set: VariableSet, revision: int) -> None:
+    origins = Origins(
+        dict.fromkeys(
+            variable_set.entries, Origin(SourceKind.SET, variable_set.environment, variable_set.name)
+        )
+    )
     revealed = any(
-        name in found.sensitive and isinstance(entry.content, Literal)
-        for name, entry in found.entries.items()
+        name in variable_set.sensitive and isinstance(entry.content, Literal)
+        for name, entry in variable_set.entries.items()
     )
     now = datetime.now(UTC)
     read = Read(
         now,
         context.author,
         ReadAction.SET_REVEAL,
-        found.environment,
+        variable_set.environment,
         None,
         None,
         revision,
@@ -75,12 +81,16 @@ def _log_reveal(context: RequestContext, found: VariableSet, revision: int) -> N
 def sets_by_precedence(context: RequestContext, environment: str) -> list[SetView]:
     """Its own sets and those that it inherits, highest first."""
     context.actor.require(Permission.READ, environment)
-    return [set_view(found) for found in reversed(layers(context.snapshot, environment))]
+    return [set_view(variable_set) for variable_set in reversed(layers(context.snapshot, environment))]
 
 
 def own_sets(context: RequestContext, environment: str) -> list[SetView]:
-    """Highest first."""
-    return [found for found in sets_by_precedence(context, environment) if found.environment == environment]
+    """An environment's own sets, highest first."""
+    return [
+        variable_set
+        for variable_set in sets_by_precedence(context, environment)
+        if variable_set.environment == environment
+    ]
 
 
 def secret_names(
@@ -90,7 +100,11 @@ def secret_names(
     context.actor.require(Permission.READ, environment)
     marked = catalogue.already_sensitive(context.snapshot, [environment])
     declared = catalogue.declaring_secret(context.snapshot, variables)
-    own = {found.variable for found in marked if found.set == name and found.variable in variables}
+    own = {
+        stored_name.variable
+        for stored_name in marked
+        if stored_name.set == name and stored_name.variable in variables
+    }
     return own | declared_secret(declared, SetSettings(modules=tuple(globs)))
 
 

@@ -27,7 +27,7 @@ from varstack.store.state.snapshot import Snapshot
 
 @dataclass(frozen=True, slots=True)
 class Rename:
-    """With a `version`, every environment that uses the module moves to it."""
+    """A request to rename. With a `version`, every environment that uses the module moves to it."""
 
     module: str
     old: str
@@ -36,7 +36,7 @@ class Rename:
 
 
 def rename(context: RequestContext, wanted: Rename, options: WriteOptions) -> Written[Changed]:
-    """It needs the right to write in every environment that it touches."""
+    """Rename a variable. It needs the right to write in every environment that it touches."""
     context.actor.require(Permission.WRITE)
     if wanted.old == wanted.new:
         raise RefusalError(Code.INVALID_REQUEST, "The old name and the new one are the same.")
@@ -74,14 +74,16 @@ class _Renaming:
         stored = catalogue.stored_now(snapshot, [wanted.old, wanted.new])
         snapshot.sets({name.environment for name in stored})
         holders = dict.fromkeys(snapshot.require_set(name.environment, name.set) for name in stored)
-        applying = [found for found in holders if found.settings.applies_to(wanted.module)]
-        for found in applying:
-            self._actor.require(Permission.WRITE, found.environment)
-            self._refuse_if_in_use(found)
+        applying = [
+            variable_set for variable_set in holders if variable_set.settings.applies_to(wanted.module)
+        ]
+        for held in applying:
+            self._actor.require(Permission.WRITE, held.environment)
+            self._refuse_if_in_use(held)
         sets = {
-            (found.environment, found.name): self._renamed(found)
-            for found in applying
-            if wanted.old in found.entries
+            (variable_set.environment, variable_set.name): self._renamed(variable_set)
+            for variable_set in applying
+            if wanted.old in variable_set.entries
         }
         if not sets:
             detail = (
@@ -92,50 +94,58 @@ class _Renaming:
         environments = {name: EnvironmentWrite(given) for name, given in settings.items() if given}
         return ChangeSet(environments=environments, sets=sets, judged_together=True)
 
-    def _refuse_if_in_use(self, found: VariableSet) -> None:
+    def _refuse_if_in_use(self, variable_set: VariableSet) -> None:
         """An earlier rename, for another module, may have left both names with one value."""
         old, new = self._wanted.old, self._wanted.new
-        if new in found.entries:
+        if new in variable_set.entries:
             identities = {
-                entry.identity(found.stored_name(name))
-                for name, entry in found.entries.items()
+                entry.identity(variable_set.stored_name(name))
+                for name, entry in variable_set.entries.items()
                 if name in (old, new)
             }
-            if (old in found.entries and len(identities) == 1) or (
-                old not in found.entries and found.entries[new].renamed_from == old
+            if (old in variable_set.entries and len(identities) == 1) or (
+                old not in variable_set.entries and variable_set.entries[new].renamed_from == old
             ):
                 return
             raise RefusalError(
-                Code.IN_USE, f'{found} holds "{new}" already. Remove it there first, or choose another name.'
+                Code.IN_USE,
+                f'{variable_set} holds "{new}" already. Remove it there first, or choose another name.',
             )
-        if other := next((name for name in self._needing(found, new) if name != self._wanted.module), None):
-            detail = f'{other} declares "{new}" too, and would get the value in {found}. Narrow that set.'
+        if other := next(
+            (name for name in self._needing(variable_set, new) if name != self._wanted.module), None
+        ):
+            detail = (
+                f'{other} declares "{new}" too, and would get the value in {variable_set}. Narrow that set.'
+            )
             raise RefusalError(Code.IN_USE, detail)
 
-    def _renamed(self, found: VariableSet) -> SetWrite:
-        old, new, entry = self._wanted.old, self._wanted.new, found.entries[self._wanted.old]
+    def _renamed(self, variable_set: VariableSet) -> SetWrite:
+        old, new, entry = self._wanted.old, self._wanted.new, variable_set.entries[self._wanted.old]
         variables: dict[str, EntryWrite | None] = {}
-        if new not in found.entries:
+        if new not in variable_set.entries:
             variables[new] = EntryWrite(
-                copy_of=found.stored_name(old), expires_at=entry.expires_at, promote=entry.promote, moves=True
+                copy_of=variable_set.stored_name(old),
+                expires_at=entry.expires_at,
+                promote=entry.promote,
+                moves=True,
             )
-        if needing := self._needing(found, old):
-            summary = f'"{old}" stays in {found}, because {", ".join(needing)} still declares it'
+        if needing := self._needing(variable_set, old):
+            summary = f'"{old}" stays in {variable_set}, because {", ".join(needing)} still declares it'
             self.notes.append(Diagnostic(Severity.INFO, DiagnosticCode.OLD_NAME_KEPT, summary, variable=old))
         else:
             variables[old] = None
         return SetWrite(variables=variables)
 
-    def _needing(self, found: VariableSet, name: str) -> list[str]:
+    def _needing(self, variable_set: VariableSet, name: str) -> list[str]:
         """The modules that are used where the set is seen, and that will declare the name."""
         snapshot, wanted = self._snapshot, self._wanted
-        family = snapshot.with_descendants([found.environment])
+        family = snapshot.with_descendants([variable_set.environment])
         pins = {
             (module, wanted.version if module == wanted.module and wanted.version else pin)
             for member in family
-            if found.settings.inheritable or member.name == found.environment
+            if variable_set.settings.inheritable or member.name == variable_set.environment
             for module, pin in member.settings.uses.items()
-            if found.settings.applies_to(module)
+            if variable_set.settings.applies_to(module)
         }
         return sorted(
             {

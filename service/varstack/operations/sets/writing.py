@@ -25,7 +25,7 @@ from varstack.store.state.snapshot import Snapshot
 def write_set(
     context: RequestContext, environment: str, name: str, change: SetWrite, options: WriteOptions
 ) -> Written[SetView]:
-    """A whole write makes the set if need be. A partial one needs it to exist."""
+    """Write a set. A whole write makes it if need be, and a partial one needs it to exist."""
     resource = set_resource(environment, name, must_exist=not change.whole)
     return apply(context, ChangeSet(sets={(environment, name): change}), options, resource)
 
@@ -47,14 +47,14 @@ def import_file(
     context.actor.require(Permission.WRITE, environment)
     with refusing(Code.INVALID_FILE):
         imported = read_import(filename, data, context.limits)
-    for found in imported:
-        if not is_variable_name(found.name):
+    for variable in imported:
+        if not is_variable_name(variable.name):
             raise RefusalError(
-                Code.INVALID_FILE, f"{filename}:{found.line}: no Terraform variable can have this name."
+                Code.INVALID_FILE, f"{filename}:{variable.line}: no Terraform variable can have this name."
             )
     variables = {
-        found.name: EntryWrite(found.content, sensitive=sensitive, comment=found.comment or None)
-        for found in imported
+        item.name: EntryWrite(item.content, sensitive=sensitive, comment=item.comment or None)
+        for item in imported
     }
 
     def changes(snapshot: Snapshot) -> ChangeSet:
@@ -67,7 +67,7 @@ def import_file(
     try:
         written = apply(context, changes, options, set_resource(environment, name))
     except RefusalError as refusal:
-        raise _placed(refusal, filename, {found.name: found.line for found in imported}) from None
+        raise _placed(refusal, filename, {item.name: item.line for item in imported}) from None
     diagnostics = [*diagnostic_views(imported.warnings), *written.outcome.diagnostics]
     return replace(written, outcome=msgspec.structs.replace(written.outcome, diagnostics=diagnostics))
 
@@ -94,9 +94,9 @@ def _placed(refusal: RefusalError, filename: str, lines: Mapping[str, int]) -> R
     return refusal_of(
         refusal.code,
         (
-            replace(found, range=Range(filename, line, 1, line, 1))
-            if (line := lines.get(found.variable or ""))
-            else found
-            for found in refusal.diagnostics
+            replace(diagnostic, range=Range(filename, line, 1, line, 1))
+            if (line := lines.get(diagnostic.variable or ""))
+            else diagnostic
+            for diagnostic in refusal.diagnostics
         ),
     )

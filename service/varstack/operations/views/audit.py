@@ -1,4 +1,4 @@
-"""The audit trail and the read log."""
+"""Views of the audit trail and the read log."""
 
 from collections.abc import Mapping
 from datetime import datetime
@@ -154,8 +154,8 @@ def read_item(read: Read) -> ReadItem:
         read.valid,
         read.author.request_id,
         {
-            name: OriginView(found.kind, found.environment, found.set, found.secret_version)
-            for name, found in origins.items()
+            name: OriginView(origin.kind, origin.environment, origin.set, origin.secret_version)
+            for name, origin in origins.items()
         },
         read.with_tfvars,
     )

@@ -26,9 +26,9 @@ _fields = cache(msgspec.structs.fields)
 def fields_of(view: msgspec.Struct) -> dict[str, Any]:
     """The fields that its JSON has, by their names there."""
     omits = view.__struct_config__.omit_defaults
-    values = ((found, getattr(view, found.name)) for found in _fields(type(view)))
+    values = ((view_field, getattr(view, view_field.name)) for view_field in _fields(type(view)))
     return {
-        found.encode_name: value
-        for found, value in values
-        if value is not msgspec.UNSET and (found.required or not omits or value != found.default)
+        view_field.encode_name: value
+        for view_field, value in values
+        if value is not msgspec.UNSET and (view_field.required or not omits or value != view_field.default)
     }

@@ -1,4 +1,4 @@
-"""Diagnostics and sources."""
+"""Views of diagnostics, and of the sources of values."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -73,22 +73,22 @@ def diagnostic_views(
 ) -> list[DiagnosticView]:
     return [
         DiagnosticView(
-            found.severity,
-            found.code,
-            found.summary,
-            found.full_detail,
-            found.variable,
-            found.path,
-            source_view(found.source) if found.source else None,
-            found.range,
+            diagnostic.severity,
+            diagnostic.code,
+            diagnostic.summary,
+            diagnostic.full_detail,
+            diagnostic.variable,
+            diagnostic.path,
+            source_view(diagnostic.source) if diagnostic.source else None,
+            diagnostic.range,
             environment,
             module,
-            found.suggestion,
-            found.declaration,
-            found.detail if found.suggestion or found.declaration else None,
-            found.address,
-            found.inputs if found.address else None,
-            {name: source_view(source) for name, source in found.input_sources} or None,
+            diagnostic.suggestion,
+            diagnostic.declaration,
+            diagnostic.detail if diagnostic.suggestion or diagnostic.declaration else None,
+            diagnostic.address,
+            diagnostic.inputs if diagnostic.address else None,
+            {name: source_view(source) for name, source in diagnostic.input_sources} or None,
         )
-        for found in diagnostics
+        for diagnostic in diagnostics
     ]

@@ -1,4 +1,4 @@
-"""Environments."""
+"""The view of an environment."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""Module versions and their declarations."""
+"""Views of module versions and their declarations."""
 
 from collections.abc import Iterable
 from datetime import datetime

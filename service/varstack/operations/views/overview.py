@@ -1,4 +1,4 @@
-"""Views across environments: differences, status, and one variable's whereabouts."""
+"""Views across environments: differences, status, and where a variable is used."""
 
 from datetime import datetime
 
@@ -128,7 +128,9 @@ def _temporary(resolution: Resolution) -> dict[str, datetime]:
     for name in sorted(resolution.assigned):
         variable = resolution.variables[name]
         if times := [
-            end for each in variable.stack[: variable.contributors] if (end := each.source.expires_at)
+            end
+            for candidate in variable.stack[: variable.contributors]
+            if (end := candidate.source.expires_at)
         ]:
             ends[name] = min(times)
     return ends

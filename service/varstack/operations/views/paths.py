@@ -40,7 +40,7 @@ class PathChange(View, frozen=True):
 def changed_paths(
     name: str, before: EntryView | Shown | None, after: EntryView | Shown | None
 ) -> list[PathChange] | None:
-    """None unless both are lists or both maps, and one is large.
+    """The parts that differ, or None unless both sides are lists or both maps, and one is large.
 
     It works on views, so no secret is among them.
     """
@@ -67,7 +67,7 @@ def _text(side: EntryView | Shown) -> str | Raw:
 
 
 def collection_of(side: EntryView | Shown) -> Json:
-    """None unless it shows a list or a map."""
+    """The list or map that a view shows, or None."""
     text = _text(side)
     data = exact_json.loads(bytes(text).decode()) if isinstance(text, Raw) else None
     if isinstance(text, str) and len(text) <= _LONGEST_EXPRESSION and text.lstrip().startswith(("[", "{")):

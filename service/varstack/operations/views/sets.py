@@ -1,4 +1,4 @@
-"""Sets and their entries."""
+"""Views of sets and their entries."""
 
 from datetime import datetime
 from typing import Any
@@ -84,17 +84,20 @@ def entry_view(entry: Entry, sensitive: bool, reveal: bool = False) -> EntryView
     )
 
 
-def set_view(found: VariableSet, reveal: bool = False) -> SetView:
-    settings, stamp = found.settings, found.stamp
+def set_view(variable_set: VariableSet, reveal: bool = False) -> SetView:
+    settings, stamp = variable_set.settings, variable_set.stamp
     return SetView(
-        found.environment,
-        found.name,
+        variable_set.environment,
+        variable_set.name,
         settings.description,
         settings.tier,
         settings.rank,
         settings.modules,
         settings.inheritable,
-        {name: entry_view(entry, name in found.sensitive, reveal) for name, entry in found.entries.items()},
+        {
+            name: entry_view(entry, name in variable_set.sensitive, reveal)
+            for name, entry in variable_set.entries.items()
+        },
         stamp.revision,
         stamp.actor,
         stamp.at,

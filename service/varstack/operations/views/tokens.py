@@ -1,4 +1,4 @@
-"""Tokens."""
+"""Views of tokens and their holders."""
 
 from collections.abc import Mapping
 from datetime import datetime

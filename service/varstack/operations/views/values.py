@@ -1,4 +1,4 @@
-"""Values, and the one place that decides whether a value is shown."""
+"""Views of values, and the one place that decides whether a value is shown or redacted."""
 
 from dataclasses import dataclass, field
 from typing import TypedDict
@@ -47,14 +47,14 @@ _COPIES = 4
 
 @dataclass(slots=True)
 class AnswerSize:
-    """An answer may take as much memory as an evaluation. A value counts each time that it is shown."""
+    """Bounds an answer's size by an evaluation's memory. A value counts each time that it is shown."""
 
     limits: Limits
     _values: int = 0
     _text: int = 0
 
     def add_value(self, value: Value) -> None:
-        """Before it is written out. Raises LimitError."""
+        """Count a value before it is written out. Raises LimitError."""
         self._values += value.size
         self.check()
 

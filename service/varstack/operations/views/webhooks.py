@@ -1,4 +1,4 @@
-"""Webhooks."""
+"""The view of a webhook."""
 
 from datetime import datetime
 from urllib.parse import urlsplit

@@ -103,17 +103,18 @@ class Written(Generic[V]):
 def effect_views(
     effects: Iterable[Effect], actor: Actor, limits: Limits, *, summary: bool = False
 ) -> list[EffectView]:
-    """Those in environments that the actor may read, redacted."""
+    """The effects in environments that the actor may read, redacted."""
     sourced, may_read = Redactor(limits).sourced, cache(partial(actor.may, Permission.READ))
     # Effects that were worked out once share their tuples, which the caller keeps alive.
     shown: dict[tuple[int, int], tuple[list[ValueChangeView], list[DiagnosticView]]] = {}
     views = []
-    for effect in (each for each in effects if may_read(each.environment)):
+    for effect in (effect for effect in effects if may_read(effect.environment)):
         key = (id(effect.changes), id(effect.diagnostics))
         # Each copy of a large value counts towards the size of a whole answer.
         if key not in shown or not (summary or _is_small(shown[key][0])):
             changes = [
-                _change_view(it.variable, sourced(it.before), sourced(it.after)) for it in effect.changes
+                _change_view(value_change.variable, sourced(value_change.before), sourced(value_change.after))
+                for value_change in effect.changes
             ]
             shown[key] = (changes, diagnostic_views(effect.diagnostics))
         version = effect.version
@@ -129,7 +130,7 @@ def _is_small(changes: list[ValueChangeView]) -> bool:
 
 
 def _grouped(views: list[EffectView]) -> list[EffectView]:
-    """By what is shown, so that no group tells whether two secrets are equal. The broken ones come first."""
+    """Group effects by what is shown, so that no group tells if two secrets are equal. Broken ones first."""
     groups: dict[tuple[bool, bytes], list[EffectView]] = {}
     texts: dict[int, bytes] = {}
     for view in views:
@@ -142,8 +143,8 @@ def _grouped(views: list[EffectView]) -> list[EffectView]:
 
 
 def _group(members: list[EffectView]) -> EffectGroup:
-    environments = sorted({each.environment for each in members})
-    modules = sorted({each.module for each in members})
+    environments = sorted({effect.environment for effect in members})
+    modules = sorted({effect.module for effect in members})
     return EffectGroup(
         len(members), environments[:MOST_NAMED], len(environments), modules[:MOST_NAMED], len(modules)
     )
@@ -154,7 +155,7 @@ def _change_view(variable: str, before: SourcedValue | None, after: SourcedValue
 
 
 def entry_paths(events: Iterable[Event], draft: Draft) -> dict[str, dict[str, list[PathChange]]]:
-    found: dict[str, dict[str, list[PathChange]]] = {}
+    by_set: dict[str, dict[str, list[PathChange]]] = {}
     for event in events:
         for change in event.changes:
             if not (event.environment and event.set and change.before and change.after):
@@ -162,5 +163,5 @@ def entry_paths(events: Iterable[Event], draft: Draft) -> dict[str, dict[str, li
             name, holder = change.variable, draft.require_set(event.environment, event.set)
             sides = (entry_view(entry, name in holder.sensitive) for entry in (change.before, change.after))
             if paths := changed_paths(name, *sides):
-                found.setdefault(str(holder), {})[name] = paths
-    return found
+                by_set.setdefault(str(holder), {})[name] = paths
+    return by_set

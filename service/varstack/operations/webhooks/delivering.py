@@ -30,11 +30,11 @@ DELIVERY = "webhook_delivery"
 
 
 def fan_out(service: Service, job: Job) -> None:
-    """Each webhook has a queue of its own, so a slow receiver delays no other."""
+    """Queue an event for each webhook. Each has its own queue, so a slow receiver delays no other."""
     store, announcement = service.store, msgspec.convert(job.payload, Announcement)
     notice, snapshot = announcement.notice, Snapshot(store, store.head())
-    webhooks = [found for found in WEBHOOKS.after(snapshot) if found.name in announcement.webhooks]
-    watched = {name for found in webhooks for name in found.settings.watched(announcement.reach)}
+    webhooks = [record for record in WEBHOOKS.after(snapshot) if record.name in announcement.webhooks]
+    watched = {name for record in webhooks for name in record.settings.watched(announcement.reach)}
     data = notice.data
     affected: list[AffectedModule] | None = []
     if isinstance(data, ChangeData):
@@ -42,10 +42,10 @@ def fan_out(service: Service, job: Job) -> None:
         affected = (
             None if job.is_last_try else _affected(service, data.revision, announcement.previous, watched)
         )
-    for found in webhooks:
-        if told := _for_webhook(found.settings, notice, affected):
-            payload = {"id": job.id, "webhook": found.name, "notice": msgspec.to_builtins(told)}
-            queue = queue_of(found.name)
+    for webhook in webhooks:
+        if told := _for_webhook(webhook.settings, notice, affected):
+            payload = {"id": job.id, "webhook": webhook.name, "notice": msgspec.to_builtins(told)}
+            queue = queue_of(webhook.name)
             ensure_job(store.database, Job(f"{queue}/{job.id}", DELIVERY, queue, datetime.now(UTC), payload))
 
 
@@ -89,9 +89,9 @@ def _affected(service: Service, revision: int, previous: int, environments: set[
     uses = [(user, module) for user in users for module in sorted(user.settings.uses)]
     comparison = Comparison(context, uses, previous)
     return [
-        AffectedModule(found.environment, found.module, found.variables)
+        AffectedModule(affected.environment, affected.module, affected.variables)
         for use in uses
-        for found in comparison.of(*use)
+        for affected in comparison.of(*use)
     ]
 
 
@@ -105,7 +105,9 @@ def _for_webhook(webhook: Webhook, notice: Notice, affected: list[AffectedModule
     if isinstance(data, ChangeData) and affected is None:
         data = msgspec.structs.replace(data, truncated=True)
     elif isinstance(data, ChangeData) and affected is not None:
-        own = [found for found in affected if webhook.watched([found.environment])]
+        own = [
+            affected_module for affected_module in affected if webhook.watched([affected_module.environment])
+        ]
         if not (own or data.environments or "*" in webhook.environments):
             return None
         data = msgspec.structs.replace(data, affected=own[:MOST_AFFECTED], truncated=len(own) > MOST_AFFECTED)

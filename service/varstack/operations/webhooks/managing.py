@@ -32,7 +32,7 @@ webhooks = AdminRecords("webhook", WEBHOOKS, webhook_view, Action.WEBHOOK_PUT, A
 def put_webhook(
     context: RequestContext, name: str, given: Mapping[str, Any], console_url: str, options: WriteOptions
 ) -> Written[WebhookView]:
-    """A `url` that isn't given stays, since it can't be read back. So does the secret, by default."""
+    """Save a webhook. A `url` that isn't given stays, and by default so does the secret."""
     secret, is_new = new_signing_secret(), False
     settings = {field: value for field, value in given.items() if field != "new_secret"}
 
@@ -63,7 +63,7 @@ def try_webhook(context: RequestContext, name: str) -> Delivery:
 
 
 def list_deliveries(context: RequestContext, name: str, paging: Paging) -> Page[Delivery]:
-    """Newest first."""
+    """A webhook's deliveries, newest first."""
     webhooks.require(context, name)
-    found = deliveries_before(context.store.database, name, paging.after(Number), paging.needed)
-    return paging.page(found, lambda delivery: to_micros(delivery.at), lambda delivery: delivery)
+    deliveries = deliveries_before(context.store.database, name, paging.after(Number), paging.needed)
+    return paging.page(deliveries, lambda delivery: to_micros(delivery.at), lambda delivery: delivery)

@@ -93,8 +93,8 @@ def _get_secret(client: Any, name: str, version: int | str | None) -> Secret:
 
 
 def _get_parameter(client: Any, name: str, version: int | str | None) -> Secret:
-    found = client.get_parameter(Name=f"{name}:{version}" if version else name, WithDecryption=True)
-    return Secret(found["Parameter"]["Value"], found["Parameter"].get("Version"))
+    response = client.get_parameter(Name=f"{name}:{version}" if version else name, WithDecryption=True)
+    return Secret(response["Parameter"]["Value"], response["Parameter"].get("Version"))
 
 
 def _field(whole: Secret, key: str) -> Secret:

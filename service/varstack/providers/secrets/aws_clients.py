@@ -1,4 +1,4 @@
-"""boto3's clients for a store. They are kept, with a role's passing credentials. No secret is."""
+"""boto3's clients, cached for each store with a role's temporary credentials. No secret is cached."""
 
 import logging
 import threading
@@ -33,7 +33,7 @@ _making = threading.Lock()
 
 
 def client_of(store: SecretStore) -> Any:
-    """Raises botocore's errors."""
+    """The store's client. Raises botocore's errors."""
     kept = _kept.get(store)
     if not kept or (kept.until and kept.until < datetime.now(UTC)):
         kept = _kept.put(store, _connect(store))
@@ -41,7 +41,7 @@ def client_of(store: SecretStore) -> Any:
 
 
 def forget_client(store: SecretStore) -> None:
-    """After a failure, so that credentials which have been put right are looked up afresh."""
+    """Drop a client after a failure, so that corrected credentials are looked up afresh."""
     _kept.put(store, _CachedClient(None, datetime.now(UTC) - _RENEW_BEFORE))
 
 

@@ -19,7 +19,7 @@ def missing_extra(kind: StoreKind) -> str | None:
 
 
 def open_store(store: SecretStore, gate: LoginGate) -> AbstractContextManager[SecretReader]:
-    """Nothing is asked until the first read. Raises SecretError."""
+    """The reader for a store, which is not contacted until the first read. Raises SecretError."""
     if store.kind is StoreKind.VAULT:
         return open_vault(store, gate)
     if remedy := missing_extra(store.kind):

@@ -1,4 +1,4 @@
-"""What every kind of secret store gives a fetch."""
+"""The base class of the secret stores' readers, and their errors."""
 
 import time
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ class SecretError(Exception):
 
 
 class LoginRefusedError(SecretError):
-    """The store judged the credentials, and may count the failure against them."""
+    """The store refused the credentials, and may count the failure against them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +33,7 @@ class SecretReader(Protocol):
     """One fetch's access to a store. It asks for each secret once, so two keys of it agree."""
 
     def read(self, reference: SecretRef) -> Secret:
-        """Raises SecretError."""
+        """Read one secret. Raises SecretError."""
 
 
 def tries(deadline: float) -> Iterator[None]:

@@ -28,7 +28,7 @@ _FAILURES: dict[int, tuple[str, bool]] = {
 
 
 class Vault:
-    """It logs in once at most, whatever comes of it."""
+    """A reader of Vault's secrets. It logs in once at most, whatever comes of it."""
 
     def __init__(self, store: SecretStore, session: HttpSession, gate: LoginGate) -> None:
         self._store = store

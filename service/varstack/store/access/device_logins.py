@@ -11,7 +11,7 @@ from varstack.store.state.tables import pending_logins as logins
 
 
 class DeviceLogin(NamedTuple):
-    """`address` is where it was asked from. `confirmed_by` is the hash of a console's session."""
+    """A waiting login. `address` is where it was asked from, and `confirmed_by` a session's hash."""
 
     user_code: str
     address: str | None
@@ -36,14 +36,14 @@ def undecided_login(database: Database, user_code: str) -> DeviceLogin | None:
 
 
 def decide_login(database: Database, user_code: str, confirmed_by: str | None) -> bool:
-    """With no session it is denied. False if it was decided already, or has expired."""
+    """Confirm a login, or with no session deny it. False if it was decided already, or has expired."""
     decision = update(logins).values(confirmed_by=confirmed_by, denied=confirmed_by is None)
     with database.transaction() as connection:
         return bool(connection.execute(decision.where(*_undecided(user_code))).rowcount)
 
 
 def take_login(database: Database, hashed: str) -> bool:
-    """True for only one caller."""
+    """Use up a login. It is true for only one caller."""
     with database.transaction() as connection:
         return bool(connection.execute(delete(logins).where(logins.c.hash == hashed)).rowcount)
 

@@ -44,7 +44,7 @@ def session_with_hash(store: Store, hashed: str) -> Actor | None:
 
 
 def session_with_id(store: Store, actor_id: str) -> Actor | None:
-    """A person may have several. This is the one that lasts longest."""
+    """The session with this id that lasts longest. A person may have several."""
     return _actor(store.database.first(_BY_ID, {"id": actor_id}))
 
 

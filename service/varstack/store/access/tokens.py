@@ -27,7 +27,7 @@ def tokens_named(snapshot: Snapshot, name: str) -> list[Actor]:
 
 
 def tokens_after(snapshot: Snapshot, revision: int, limit: int | None) -> list[tuple[Actor, Stamp]]:
-    """Those not revoked, oldest first."""
+    """The tokens that are not revoked, oldest first."""
     return _tokens(snapshot, tokens.c.revision > revision, limit)
 
 
@@ -38,7 +38,7 @@ def ever_issued(snapshot: Snapshot, hashed: str | None = None) -> bool:
 
 
 def save_token(transaction: Transaction, token: Actor, hashed: str) -> None:
-    """It replaces any token with the same id."""
+    """Save a token, replacing any with the same id."""
     end_token(transaction, token.id)
     expires_at = to_micros(token.expires_at) if token.expires_at else None
     grants = msgspec.to_builtins(token.grants)

@@ -60,18 +60,18 @@ def find_rows(
     before: AuditPosition | None,
     limit: int,
 ) -> list[AnyRow]:
-    """Newest first. A module is told by globs and pins, which no index has, so rows are sifted for it."""
+    """Audit rows, newest first. No index has a module's globs and pins, so rows are sifted for it."""
     module = filters.module
     if module is None:
         return _rows(snapshot, filters, reach, before, limit)
-    found: list[AnyRow] = []
-    while len(found) < limit:
+    matches: list[AnyRow] = []
+    while len(matches) < limit:
         rows = _rows(snapshot, filters, reach, before, max(limit, _SIFTED_AT_ONCE))
-        found += [row for row in rows if bears_on(row, module)]
+        matches += [row for row in rows if bears_on(row, module)]
         if len(rows) < max(limit, _SIFTED_AT_ONCE):
             break
         before = rows[-1].revision, rows[-1].position
-    return found[:limit]
+    return matches[:limit]
 
 
 def bears_on(row: AnyRow, module: str) -> bool:

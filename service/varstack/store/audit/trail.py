@@ -31,14 +31,14 @@ def find_events(
     before: AuditPosition | None,
     limit: int,
 ) -> list[AuditRecord]:
-    """Newest first. With a `variable` filter, each event has only that variable's change."""
+    """Events, newest first. With a `variable` filter, each has only that variable's change."""
     return _records(snapshot, find_rows(snapshot, filters, reach, before, limit), filters.variable)
 
 
 def find_copies(
     snapshot: Snapshot, filters: AuditFilters, source: str, before: AuditPosition | None, limit: int
 ) -> list[AuditRecord]:
-    """Newest first. Each tells only of the copies from `source`, and nothing else of where they went."""
+    """The events that copied from `source`, newest first. Each shows only those copies."""
 
     def is_wanted(origin: StoredName | None) -> bool:
         return bool(
@@ -48,15 +48,15 @@ def find_copies(
             and filters.variable in (None, origin.variable)
         )
 
-    found = []
+    records = []
     for record in _records(snapshot, copy_rows(snapshot, filters, source, before, limit), None):
         copies = tuple(
             replace(change, before=None)
             for change in record.event.changes
             if change.after and is_wanted(change.after.copied_from)
         )
-        found.append(replace(record, event=replace(record.event, before=None, after=None, changes=copies)))
-    return found
+        records.append(replace(record, event=replace(record.event, before=None, after=None, changes=copies)))
+    return records
 
 
 def _records(snapshot: Snapshot, rows: list[AnyRow], variable: str | None) -> list[AuditRecord]:

@@ -16,25 +16,25 @@ REVISIONS_PER_BATCH = 500
 
 @dataclass(frozen=True, slots=True)
 class ChainCheck:
-    """`tampered` is the first revision that fails. `found` is the revision of the link looked for."""
+    """A verification. `tampered` is the first bad revision, and `found_at` that of the link sought."""
 
     revision: int
     link: str
     tampered: int | None
-    found: int | None
+    found_at: int | None
 
 
 def verify_chain(store: Store, looked_for: str | None = None) -> ChainCheck:
     head = store.database.rows(select(tables.head))[0]
     previous, link = 0, chain.GENESIS
-    found = 0 if looked_for == link else None
+    found_at = 0 if looked_for == link else None
     for row, digests in _revisions(store.database, head.revision):
         if row is None or row.link != store.signer.link(link, row.revision, row.at, row.actor, digests):
-            return ChainCheck(head.revision, head.link, previous + 1, found)
+            return ChainCheck(head.revision, head.link, previous + 1, found_at)
         previous, link = row.revision, row.link
-        found = row.revision if link == looked_for else found
+        found_at = row.revision if link == looked_for else found_at
     whole = (previous, link, store.signer.head(link)) == (head.revision, head.link, head.signature)
-    return ChainCheck(head.revision, head.link, None if whole else previous + 1, found)
+    return ChainCheck(head.revision, head.link, None if whole else previous + 1, found_at)
 
 
 def _revisions(database: Database, last: int) -> Iterator[tuple[AnyRow | None, list[bytes]]]:

@@ -21,7 +21,7 @@ _OPENING = b'{"line":"varstack-backup",'
 
 
 class Header(msgspec.Struct, frozen=True, tag_field="line", tag="varstack-backup"):
-    """`schemas` has the migration that each database was at. `key_ids` names keys; it holds none."""
+    """A backup's header. `schemas` has each database's migration. `key_ids` names keys; it holds none."""
 
     format: int
     taken_at: Annotated[datetime, msgspec.Meta(tz=True)]
@@ -65,7 +65,7 @@ def write_backup(file: IO[bytes], header: Header, body: Iterable[BackupSection |
 
 
 def is_backup(path: Path) -> bool:
-    """By its first bytes alone."""
+    """Whether a file is a backup, by its first bytes alone."""
     try:
         with gzip.open(path) as packed:
             return packed.read(len(_OPENING)) == _OPENING
@@ -78,15 +78,15 @@ def read_header(path: Path) -> Header:
         raise SetupError(f"{path} is not a file that `varstack backup` wrote, or its start is damaged.")
     line = next(_lines(path))
     try:
-        if (found := msgspec.json.decode(line, type=_Versioned).format) > FORMAT:
-            raise SetupError(f"The backup is in format {found}, of a newer varstack. Upgrade this one.")
+        if (version := msgspec.json.decode(line, type=_Versioned).format) > FORMAT:
+            raise SetupError(f"The backup is in format {version}, of a newer varstack. Upgrade this one.")
         return msgspec.json.decode(line, type=Header)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         raise DamagedBackupError("its header cannot be read") from None
 
 
 def read_body(path: Path) -> Iterator[BackupSection | list[Any]]:
-    """Nothing that it gives is known to be intact until it has ended without DamagedBackupError."""
+    """A backup's rows. None is known to be intact until it has ended without DamagedBackupError."""
     lines = _lines(path)
     digest = hashlib.sha256(next(lines))
     for number, line in enumerate(lines, start=2):

@@ -111,7 +111,7 @@ def _installation(connection: Connection) -> bytes | None:
 
 @contextmanager
 def restoring_into(settings: Settings) -> Iterator[RestoreTarget]:
-    """Takes effect when the block ends well.
+    """Lock the databases for a restore, which takes effect when the block ends well.
 
     With SQLite the read log's file commits first. If the state's then fails, it is as it was,
     and another try adds no read twice.

@@ -28,7 +28,7 @@ from varstack.store.store import Store
 
 @contextmanager
 def staged(path: Path, header: Header, settings: Settings) -> Iterator[Store]:
-    """Raises SetupError unless the keys fit, the file is whole and its audit chain is valid."""
+    """Open a backup. Raises SetupError unless the keys fit, the file is whole and its chain is valid."""
     if any(header.schemas.get(schema) not in known_versions(schema) for schema in SCHEMAS):
         raise SetupError("The backup has the tables of a newer varstack. Upgrade this one.")
     keyring = load_keyring(settings)

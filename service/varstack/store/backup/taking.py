@@ -23,7 +23,7 @@ SIGN_INS = (tables.sessions, tables.pending_logins)
 
 
 def take_backup(settings: Settings, path: Path) -> Header:
-    """It changes nothing in the databases, blocks no request, and decrypts nothing."""
+    """Write a backup. It changes nothing in the databases, blocks no request, and decrypts nothing."""
     require_data(settings)
     try:
         _refuse_to_overwrite(path)
@@ -46,7 +46,7 @@ def take_backup(settings: Settings, path: Path) -> Header:
 
 
 def lasting_tables(schema: str) -> list[Table]:
-    """Sign-ins are left out: they are short-lived, and no chain vouches for them."""
+    """The tables to back up. Sign-ins are left out: they are short-lived, and not in the chain."""
     return [table for table in SCHEMAS[schema].sorted_tables if table not in SIGN_INS]
 
 

@@ -38,7 +38,7 @@ def keys_in_use(connection: Connection) -> list[str]:
 
 
 def unlock(connection: Connection, keyring: Keyring) -> Signer:
-    """Raises MissingKeyError unless the keyring has every key in use."""
+    """Unseal the installation's secret. Raises MissingKeyError unless the keyring has every key in use."""
     for key_id in keys_in_use(connection):
         keyring.require(key_id)
     row = connection.execute(select(sealed).where(sealed.c.revision == 0)).first()

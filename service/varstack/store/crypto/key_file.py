@@ -50,7 +50,7 @@ def confirm_first_key(settings: Settings) -> None:
 
 
 def add_new_key(path: Path) -> None:
-    """It goes first, and the older keys stay."""
+    """Put a new key first in the file. The older keys stay."""
     _write(path, [new_key(), _read(path).strip()])
 
 

@@ -63,7 +63,7 @@ def parse_keys(text: str) -> dict[str, bytes]:
 
 
 class Keyring:
-    """`read` gives the keys' text. It is asked again for an unknown id, as after a rotation."""
+    """The operator's keys. `read` gives their text, and is called again for an unknown id."""
 
     def __init__(self, read: Callable[[], str]) -> None:
         self._read = read
@@ -75,7 +75,7 @@ class Keyring:
 
     @property
     def ids(self) -> list[str]:
-        """Newest first."""
+        """The keys' ids, newest first."""
         return list(self._keys)
 
     def refresh(self) -> None:
@@ -93,7 +93,7 @@ class Keyring:
         return self._keys[key_id]
 
     def seal(self, key_id: str, plain: bytes, place: str) -> Sealed:
-        """`place` is authenticated with it, so the ciphertext can't be moved to another row."""
+        """Encrypt a value. `place` is authenticated with it, so it can't be moved to another row."""
         data_key = os.urandom(KEY_BYTES)
         padded = plain + b"\x80" + bytes(-(len(plain) + 1) % _PADDING)
         ciphertext = AESGCM(data_key).encrypt(_NONCE, padded, place.encode())

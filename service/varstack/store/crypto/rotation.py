@@ -17,7 +17,7 @@ _REWRAP = update(sealed).where(sealed.c.revision == bindparam("born"), sealed.c.
 
 @dataclass(frozen=True, slots=True)
 class KeyUse:
-    """`wraps` is how many values and module versions need the key."""
+    """A key, and as `wraps` how many values and module versions need it."""
 
     id: str
     wraps: int
@@ -29,7 +29,7 @@ class KeyUse:
 
 
 def key_uses(store: Store) -> list[KeyUse]:
-    """For each of the operator's keys, in their order."""
+    """The use of each of the operator's keys, in their order."""
     counting = select(sealed.c.key_id, func.count().label("wraps")).group_by(sealed.c.key_id)
     with store.database.snapshot() as connection:
         current = connection.scalar(select(head.c.key_id))
@@ -38,7 +38,7 @@ def key_uses(store: Store) -> list[KeyUse]:
 
 
 def rewrap_all(store: Store) -> int:
-    """Gives how many it rewrapped. Each batch is a transaction, so it can be stopped at any point."""
+    """Rewrap all data keys, and give how many. Each batch is a transaction, so it can be stopped."""
     with store.database.snapshot() as connection:
         in_use = keys_in_use(connection)
     total = 0
@@ -51,7 +51,7 @@ def rewrap_all(store: Store) -> int:
 
 
 def rewrap_batch(store: Store, old_id: str) -> int:
-    """It holds the head lock, as a purge does, so it can't write back a key that was just destroyed."""
+    """Rewrap some keys under the head lock, so that none which a purge just destroyed is written back."""
     query = select(sealed.c.revision, sealed.c.slot, sealed.c.wrapped_key).where(sealed.c.key_id == old_id)
     with store.database.transaction() as connection:
         new_id = connection.execute(select(head.c.key_id).with_for_update()).scalar_one()

@@ -1,1 +1,1 @@
-"""SQLite and PostgreSQL: connections, migrations and the data folder."""
+"""Connections to SQLite and PostgreSQL. Nothing here knows varstack's tables."""

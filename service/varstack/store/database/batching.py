@@ -1,4 +1,4 @@
-"""Letting threads that want the same of the database share one round trip."""
+"""Batching: threads that need the same of the database at once share one round trip."""
 
 import threading
 from collections.abc import Callable

@@ -98,7 +98,7 @@ class Database:
         return next(iter(self.rows(query, parameters)), None)
 
     def transaction(self) -> AbstractContextManager[Connection]:
-        """Commits at the end of the block, and rolls back if it raises."""
+        """A transaction that commits at the end of the block, and rolls back if it raises."""
         return self._begun(self.begin_writing)
 
     @contextmanager
@@ -119,7 +119,7 @@ class Database:
         raise UnavailableError(f"Another write kept the database locked for {LOCK_WAIT_SECONDS} seconds.")
 
     def snapshot(self) -> AbstractContextManager[Connection]:
-        """For reading: every query sees what the first one saw, and no writer waits."""
+        """A reading transaction: every query sees what the first one saw, and no writer waits."""
         return self._begun("BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
     def erase_old_pages(self) -> None:
@@ -138,12 +138,12 @@ class Database:
         self.engine.dispose()
 
     def shorten_next_timeout(self, connection: PoolProxiedConnection) -> None:
-        """Its next statement is quick, so a wait is for a pooler's server, and is bounded like connecting."""
+        """Bound the next statement like connecting: it is quick, so any wait is for a pooler's server."""
         if self.is_pooled:
             connection.driver_connection.next_timeout = CONNECT_WAIT_SECONDS  # type: ignore[union-attr]
 
     def drop_idle(self, keep: int) -> None:
-        """If more than `keep` are idle. In session mode each of them holds one of a pooler's servers."""
+        """Drop idle connections if more than `keep` are. In session mode each holds a pooler's server."""
         pool = self.engine.pool
         if self.is_pooled and isinstance(pool, QueuePool) and pool.checkedin() > keep:
             pool.dispose()
@@ -172,7 +172,7 @@ class Database:
 
 
 def connect_sqlite(path: Path, *, synced: bool) -> Database:
-    """With `synced`, a commit survives a power cut; without, only the death of the process."""
+    """Open a SQLite file. With `synced` a commit survives a power cut; without, only the process's death."""
     url = URL.create("sqlite", database=str(path))
     engine = create_engine(url, connect_args={"timeout": LOCK_WAIT_SECONDS}, **_ENGINE_OPTIONS)
     pragmas = ["journal_mode = WAL", "temp_store = MEMORY"]
@@ -185,7 +185,7 @@ def connect_sqlite(path: Path, *, synced: bool) -> Database:
 
 
 def connect_postgresql(url: str, *, synced: bool) -> Database:
-    """`synced` is as for SQLite. A stricter `synchronous_commit` of the server's own is left alone."""
+    """Connect to PostgreSQL. `synced` is as for SQLite, and never weakens the server's own setting."""
     address = make_url(url).set(drivername="postgresql+psycopg")
     engine = create_engine(address.set(query={**_POSTGRESQL_DEFAULTS, **address.query}), **_ENGINE_OPTIONS)
     event.listen(engine, "handle_error", _leave_standby)
@@ -230,7 +230,7 @@ def in_batches(names: Collection[T]) -> Iterator[list[T]]:
 
 
 def first_line(failure: Exception) -> str:
-    """The driver's words. Later lines may quote a row."""
+    """The first line of the driver's message. Later lines may quote a row."""
     return str(getattr(failure, "orig", failure)).partition("\n")[0]
 
 

@@ -17,7 +17,7 @@ Parameters = Mapping[str, Any]
 
 
 class Statement:
-    """Compiled once. Its parameters reach the driver as they are, so JSON must already be text."""
+    """A statement compiled once. Its parameters reach the driver as they are, so JSON must be text."""
 
     def __init__(self, database: Database, statement: ClauseElement) -> None:
         compiled = statement.compile(dialect=database.engine.dialect)
@@ -45,7 +45,7 @@ class DirectConnection:
         database.before_closing.append(self.close)
 
     def rows(self, query: Statement, parameters: Parameters | None = None) -> list[Sequence[Any]]:
-        """A query changes nothing, so it is sent again if the kept connection turns out to be dead."""
+        """Run a query. It changes nothing, so it is sent again if the connection turns out to be dead."""
         arguments = (query.arguments(parameters),) if parameters else ()
         rows: list[Sequence[Any]] = self._attempt(
             lambda cursor: cursor.execute(query.text, *arguments).fetchall(), repeatable=True
@@ -53,7 +53,7 @@ class DirectConnection:
         return rows
 
     def write(self, calls: Sequence[tuple[Statement, Parameters]]) -> None:
-        """In one transaction. It is never sent twice: one that got no answer may have been committed."""
+        """Run statements in one transaction, never twice: one that got no answer may have been committed."""
 
         def run(cursor: Any) -> None:
             if len(calls) > 1:
@@ -73,7 +73,7 @@ class DirectConnection:
             connection.invalidate()
 
     def _was_hung_up_on(self) -> bool:
-        """A server has nothing to say to an idle connection but goodbye."""
+        """Whether the server has sent something, which on an idle connection means that it closed it."""
         if not (self._is_remote and self._cursor):
             return False
         waiting = select.poll()

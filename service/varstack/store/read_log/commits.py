@@ -12,8 +12,8 @@ from varstack.store.database.connections import Database
 from varstack.store.database.direct import DirectConnection, Parameters, Statement
 from varstack.store.read_log.read_tables import overrides, reads
 
-_READ_COLUMNS = [found for found in reads.c if found is not reads.c.id]
-_OVERRIDE_KEY = itemgetter(*(found.name for found in overrides.primary_key))
+_READ_COLUMNS = [column for column in reads.c if column is not reads.c.id]
+_OVERRIDE_KEY = itemgetter(*(column.name for column in overrides.primary_key))
 
 
 class Logged(NamedTuple):
@@ -24,7 +24,7 @@ class Logged(NamedTuple):
 
 
 class ReadCommits:
-    """For one thread at a time."""
+    """Commits batches of reads, for one thread at a time."""
 
     def __init__(self, database: Database) -> None:
         self._line = DirectConnection(database)
@@ -63,14 +63,17 @@ def _all_at_once() -> Insert:
 
 def _records(parameter: str, columns: Iterable[Column[Any]]) -> Select[Any]:
     # A document travels as a string: json_to_recordset would refuse a \u0000 inside it.
-    holds_json = {found: isinstance(found.type, JSON) for found in columns}
-    fields = [column(found.name, Text if is_json else found.type) for found, is_json in holds_json.items()]
+    holds_json = {column: isinstance(column.type, JSON) for column in columns}
+    fields = [
+        column(table_column.name, Text if is_json else table_column.type)
+        for table_column, is_json in holds_json.items()
+    ]
     array = func.json_to_recordset(cast(bindparam(parameter), JSON))
     records = array.table_valued(*fields).render_derived(with_types=True).c
     return select(
         *(
-            cast(records[found.name], JSON) if is_json else records[found.name]
-            for found, is_json in holds_json.items()
+            cast(records[column.name], JSON) if is_json else records[column.name]
+            for column, is_json in holds_json.items()
         )
     )
 
@@ -81,7 +84,7 @@ def _adding_up(counting: sqlite.Insert | postgresql.Insert) -> Insert:
 
 
 def _parameters(columns: Iterable[Column[Any]]) -> Parameters:
-    return {found.name: bindparam(found.name) for found in columns}
+    return {column.name: bindparam(column.name) for column in columns}
 
 
 def _text(rows: Sequence[Parameters]) -> str:

@@ -31,7 +31,7 @@ Conditions = list[ColumnElement[bool]]
 
 
 class _Window(NamedTuple):
-    """One bound at each end. Given two, SQLite may enter an index by the looser."""
+    """A range of the log, with one bound at each end. Given two, SQLite may enter an index by the looser."""
 
     since: int
     before: ReadPosition | None
@@ -63,7 +63,7 @@ class Alias(NamedTuple):
 
 
 class Fetch(NamedTuple):
-    """`version` is None for a module that came with the request."""
+    """The revision and version that a fetch got. `version` is None for an inline module."""
 
     revision: int
     version: str | None
@@ -90,7 +90,7 @@ def find_reads(
     heirs: Heirs | None = None,
     alias: Alias | None = None,
 ) -> list[tuple[ReadPosition, Read]]:
-    """Newest first, in `environments` or in all. With a `variable` filter, each has only that variable.
+    """Reads, newest first, in `environments` or in all. With a `variable` filter, each has only that.
 
     An `alias` takes the place of the filters `variable` and `set`.
     """
@@ -116,7 +116,7 @@ def find_reads(
 def find_overrides(
     database: Database, environment: str, after: Sequence[str] | None, limit: int
 ) -> list[Override]:
-    """By module, variable and actor."""
+    """The stored values that requests overrode, by module, variable and actor."""
     order = (overrides.c.module, overrides.c.variable, overrides.c.actor)
     query = select(overrides).where(overrides.c.environment == environment).order_by(*order).limit(limit)
     if after:
@@ -189,10 +189,10 @@ def _origins(database: Database, digests: set[str], variable: str | None) -> dic
     query = (
         select(origins).where(origins.c.digest.in_(digests)).order_by(origins.c.digest, origins.c.variable)
     )
-    found: defaultdict[str, dict[str, Origin]] = defaultdict(dict)
+    by_digest: defaultdict[str, dict[str, Origin]] = defaultdict(dict)
     for row in database.rows(query.where(origins.c.variable == variable) if variable else query):
-        found[row.digest][row.variable] = Origin(row.kind, row.environment, row.set_name)
-    return {digest: Origins(found[digest]) for digest in digests}
+        by_digest[row.digest][row.variable] = Origin(row.kind, row.environment, row.set_name)
+    return {digest: Origins(by_digest[digest]) for digest in digests}
 
 
 def _read(row: AnyRow, shared: Origins, variable: str | None) -> Read:

@@ -1,4 +1,4 @@
-"""What a process keeps between requests, as one request may use it."""
+"""The process's cache as one request sees it, with only the items that hold at that request's head."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -27,7 +27,10 @@ class _Item(NamedTuple):
 
 
 class CacheView:
-    """A purge, a restore or a rotation of keys empties it. Nothing that a request supplies may go in."""
+    """One request's view of the cache, which a purge, a restore or a rotation of keys empties.
+
+    Nothing that a request supplies may go in.
+    """
 
     __slots__ = ("_cache", "_generation", "_journal", "_revision", "_room")
 
@@ -42,7 +45,7 @@ class CacheView:
         return item.value if item and self.unchanged(item.dependencies, item.revision) else None
 
     def unchanged(self, dependencies: Sequence[DependencyKey], revision: int) -> bool:
-        """Between that revision and this head, whichever came first."""
+        """Whether no key changed between that revision and this head, whichever came first."""
         return self._journal.unchanged(dependencies, min(revision, self._revision), self._generation)
 
     def last(self, namespace: Namespace[V], name: Hashable) -> V | None:
@@ -59,7 +62,7 @@ class CacheView:
         dependencies: Sequence[DependencyKey] = (),
         needs: Sequence[Hashable] = (),
     ) -> V:
-        """`weight` is in bytes, without those of the items that it `needs`, which are given by their keys."""
+        """Cache an item. `weight` is in bytes, without the items that it `needs`, given by their keys."""
         newer: _Item | None = self._cache.get((namespace, name), self._generation) if dependencies else None
         if newer and newer.revision > self._revision:
             return value
@@ -70,7 +73,7 @@ class CacheView:
         return value
 
     def reserve(self, weight: int) -> bool:
-        """For a request that goes through many items. Past half the cache, it would push out all others."""
+        """Whether this request may cache so many more bytes. Past half the cache, it would evict all else."""
         self._room -= weight
         return self._room >= 0
 

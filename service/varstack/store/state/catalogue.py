@@ -56,19 +56,19 @@ def latest_versions(snapshot: Snapshot, after: str = "") -> list[ModuleVersion]:
 def latest_variables(snapshot: Snapshot) -> dict[str, set[str]]:
     """The names that each module's latest version declares."""
     latest = latest_versions(snapshot)
-    found: dict[str, set[str]] = {version.module: set() for version in latest}
+    by_module: dict[str, set[str]] = {version.module: set() for version in latest}
     versions = {(version.module, version.version) for version in latest}
     for batch in in_batches({version.stamp.revision for version in latest}):
         for row in snapshot.store.database.rows(
             select(declarations).where(declarations.c.revision.in_(batch))
         ):
             if (row.module, row.version) in versions:
-                found[row.module].add(row.variable)
-    return found
+                by_module[row.module].add(row.variable)
+    return by_module
 
 
 def versions_of(snapshot: Snapshot, module: str, before: int | None, limit: int) -> list[ModuleVersion]:
-    """Newest first."""
+    """A module's versions, newest first."""
     last = snapshot.revision if before is None else min(snapshot.revision, before - 1)
     versions = module_versions
     query = stamped(versions).where(versions.c.module == module, versions.c.revision <= last)
@@ -127,14 +127,14 @@ def already_sensitive(snapshot: Snapshot, environments: Collection[str]) -> set[
 
 def last_settings(snapshot: Snapshot, environments: Collection[str]) -> dict[tuple[str, str], SetSettings]:
     """The settings of each set that these environments have, or had when it was deleted."""
-    found = {}
+    by_place = {}
     for batch in in_batches(environments):
         place = (sets.c.environment, sets.c.name)
         last = select(*place, func.max(sets.c.revision)).where(sets.c.environment.in_(batch)).group_by(*place)
         query = select(sets).where(tuple_(*place, sets.c.revision).in_(last.correlate(None)))
         for row in snapshot.store.database.rows(query):
-            found[row.environment, row.name] = msgspec.convert(row.settings, SetSettings)
-    return found
+            by_place[row.environment, row.name] = msgspec.convert(row.settings, SetSettings)
+    return by_place
 
 
 def _declarations(snapshot: Snapshot, query: AnySelect, variables: Collection[str]) -> list[Declared]:
@@ -158,7 +158,7 @@ def _stored(
 
 
 def set_names(snapshot: Snapshot, owners: Collection[str]) -> list[str]:
-    """As `environment/name`, without loading their entries."""
+    """The sets' names, as `environment/name`, without loading their entries."""
     query = select(sets.c.environment, sets.c.name).where(alive(sets, snapshot.revision))
     return sorted(
         f"{row.environment}/{row.name}"

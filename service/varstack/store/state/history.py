@@ -36,7 +36,7 @@ def revision_served_at(store: Store, time: datetime) -> int | None:
 
 
 def revision_exists(store: Store, revision: int) -> bool:
-    """False for a number that a restore passed over."""
+    """Whether the revision exists. A restore passes over some numbers."""
     return bool(store.database.first(select(revisions.c.revision).where(revisions.c.revision == revision)))
 
 

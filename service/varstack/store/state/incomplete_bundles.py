@@ -23,7 +23,7 @@ from varstack.model.modules.versions import ModuleVersion
 
 
 def is_incomplete(version: ModuleVersion, bundle: Bundle) -> bool:
-    """The service of a80419d stored no dialect, and that of 8c56415 marked such an upload's manifest."""
+    """Whether a80419d uploaded it. Its service stored no dialect, and 8c56415 marked the manifest."""
     manifest = msgspec.json.decode(bundle.files.get(posixpath.join(bundle.path, MANIFEST), b"{}"))
     return version.dialect is None or bool(manifest.get("partial"))
 

@@ -1,4 +1,4 @@
-"""Reading the head, and with it what has changed since this process last did.
+"""The journal: it reads the head, and the dependency keys that have changed since this process last did.
 
 That is how a cache outlives a write: each item names the keys that it depends on, and is good as long as
 none of them has changed. No replica tells another anything.
@@ -47,7 +47,7 @@ _EVERYTHING, _KNOWN = "everything", "known"
 
 
 class Head(NamedTuple):
-    """`next_expiry` is in microseconds since the epoch."""
+    """The newest revision. `next_expiry` is in microseconds since the epoch."""
 
     revision: int
     last_purge: int
@@ -109,7 +109,7 @@ _CHANGES = _changes()
 
 
 class Journal:
-    """It knows every change after the revision at which its `generation` began, up to `revision`."""
+    """Tracks every change after the revision at which its `generation` began, up to `revision`."""
 
     def __init__(self, database: Database, cache: Cache[Hashable, Any]) -> None:
         self.revision = -1

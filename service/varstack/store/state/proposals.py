@@ -20,7 +20,7 @@ _BATCH = 200
 
 
 class ProposedChanges(NamedTuple):
-    """`changes` lacks the entries that were `purged`."""
+    """A proposal's change. `changes` lacks the entries that were `purged`."""
 
     changes: ChangeSet
     purged: list[StoredName]
@@ -33,7 +33,7 @@ def find_proposal(snapshot: AtRevision, number: int) -> Proposal | None:
 def proposals_before(
     snapshot: AtRevision, number: int = FOREVER, only_open: bool = False
 ) -> Iterator[Proposal]:
-    """Newest first."""
+    """Proposals, newest first."""
     wanted = [proposals.c.state == ProposalState.OPEN.value] if only_open else []
     while batch := _find(snapshot, proposals.c.number < number, *wanted):
         yield from batch
@@ -74,7 +74,7 @@ def save_proposal(transaction: Transaction, proposal: Proposal) -> None:
 
 
 def save_proposed_changes(transaction: Transaction, changes: ChangeSet) -> None:
-    """In the transaction that opens the proposal."""
+    """Save a proposal's change, in the transaction that opens it."""
     number = transaction.stamp.revision
     slot = transaction.seal(encode_outline(changes), _place(number))
     transaction.add(proposal_parts, slot=slot, entry=None, copied_from=None)

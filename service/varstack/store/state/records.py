@@ -24,7 +24,7 @@ _AFTER = _OF_KIND.where(records.c.name > bindparam("name")).order_by(records.c.n
 
 
 class AtRevision(Protocol):
-    """As a `Snapshot` is."""
+    """A store and a revision, such as a `Snapshot`."""
 
     store: Store
     revision: int
@@ -48,7 +48,7 @@ class Records(Generic[T]):
         return next(iter(self._find(snapshot, _NAMED, name)), None)
 
     def after(self, snapshot: AtRevision, name: str = "") -> list[StoredRecord[T]]:
-        """By name."""
+        """The records after this name, by name."""
         return self._find(snapshot, _AFTER, name)
 
     def decode(self, content: bytes) -> T:
@@ -72,7 +72,7 @@ ISSUERS = Records("issuer", Issuer)
 
 
 def save_record(transaction: Transaction, kind: str, name: str, content: bytes | None) -> None:
-    """None deletes it. The sign-ins that it granted end either way."""
+    """Save a record, or with None delete it. The sign-ins that it granted end either way."""
     place = record_place(kind, name)
     transaction.end(records, records.c.kind == kind, records.c.name == name)
     if content is not None:

@@ -1,4 +1,4 @@
-"""A draft's changes as rows."""
+"""Saving a draft's changes as rows."""
 
 import msgspec
 from sqlalchemy import ColumnElement, select, tuple_, update

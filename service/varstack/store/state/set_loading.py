@@ -37,7 +37,7 @@ _VERSIONS, _PRESENT = Namespace[VariableSet](), Namespace[dict[str, int]]()
 
 
 class SetSource(Protocol):
-    """As a `Snapshot` is."""
+    """What loading sets needs of a `Snapshot`."""
 
     store: Store
 
@@ -50,29 +50,33 @@ class SetSource(Protocol):
     def rows(self, query: AnySelect, names: Collection[str], **others: object) -> list[AnyRow]: ...
 
 
-def set_key(found: VariableSet) -> Hashable:
-    """In the store's cache."""
-    return _VERSIONS.key((found.environment, found.name, found.stamp.revision))
+def set_key(variable_set: VariableSet) -> Hashable:
+    """A set's key in the store's cache."""
+    return _VERSIONS.key((variable_set.environment, variable_set.name, variable_set.stamp.revision))
 
 
 def load_sets(source: SetSource, owners: Collection[str]) -> dict[str, Sequence[VariableSet]]:
-    """Each environment's own, by name."""
-    found: dict[str, Sequence[VariableSet]] = {}
+    """Each environment's own sets, by name."""
+    by_owner: dict[str, Sequence[VariableSet]] = {}
     for owner in owners if source.is_present else ():
         if (cached := _cached_sets(source.cache, owner)) is not None:
-            found[owner] = cached
-    missing = [owner for owner in owners if owner not in found]
+            by_owner[owner] = cached
+    missing = [owner for owner in owners if owner not in by_owner]
     for start in range(0, len(missing), _OWNERS_AT_ONCE):
-        found |= _load(source, missing[start : start + _OWNERS_AT_ONCE])
-    return found
+        by_owner |= _load(source, missing[start : start + _OWNERS_AT_ONCE])
+    return by_owner
 
 
 def _cached_sets(cache: CacheView, owner: str) -> list[VariableSet] | None:
     pause()
     if (revisions := cache.get(_PRESENT, owner)) is None:
         return None
-    cached = [found for name, at in revisions.items() if (found := cache.get(_VERSIONS, (owner, name, at)))]
-    cache.reserve(sum([_SET_BYTES + _ENTRY_BYTES * len(found.entries) for found in cached]))
+    cached = [
+        variable_set
+        for name, at in revisions.items()
+        if (variable_set := cache.get(_VERSIONS, (owner, name, at)))
+    ]
+    cache.reserve(sum([_SET_BYTES + _ENTRY_BYTES * len(held.entries) for held in cached]))
     return cached if len(cached) == len(revisions) else None
 
 
@@ -82,17 +86,17 @@ def _load(source: SetSource, owners: list[str]) -> dict[str, list[VariableSet]]:
     marked: defaultdict[SetPlace, set[str]] = defaultdict(set)
     for mark in source.rows(_SENSITIVE, owners):
         marked[mark.environment, mark.set_name].add(mark.variable)
-    found = {}
+    by_place = {}
     for place, row in rows.items():
         if (cached := cache.last(_VERSIONS, (*place, row.revision))) and cached.sensitive == marked[place]:
-            found[place] = cached
-    for place, held in _entry_rows(source, rows.keys() - found.keys()).items():
-        found[place] = _build(source, rows[place], held, frozenset(marked[place]))
+            by_place[place] = cached
+    for place, held in _entry_rows(source, rows.keys() - by_place.keys()).items():
+        by_place[place] = _build(source, rows[place], held, frozenset(marked[place]))
     by_owner: dict[str, list[VariableSet]] = {owner: [] for owner in owners}
     for place in rows:
-        by_owner[place[0]].append(found[place])
+        by_owner[place[0]].append(by_place[place])
     for owner, owned in by_owner.items() if source.is_present else ():
-        revisions = {each.name: each.stamp.revision for each in owned}
+        revisions = {variable_set.name: variable_set.stamp.revision for variable_set in owned}
         cache.put(_PRESENT, owner, revisions, 50 * len(owned), [SetListKey(owner)])
     return by_owner
 
@@ -106,26 +110,28 @@ def _entry_rows(source: SetSource, places: Collection[SetPlace]) -> dict[SetPlac
 
 
 def _build(source: SetSource, row: AnyRow, held: list[AnyRow], sensitive: frozenset[str]) -> VariableSet:
-    """It takes over the entries that it shares with the version last seen, which then weighs less."""
+    """Build and cache a set. It takes over the entries of the version last seen, which then weighs less."""
     cache, place = source.cache, (row.environment, row.name)
     last = (*place, (cache.last(_PRESENT, row.environment) or {}).get(row.name))
     earlier = cache.last(_VERSIONS, last)
     by_name: dict[str, Entry] = {}
     weight, shared = _SET_BYTES, 0
-    for each in sorted(held, key=lambda each: each.variable):
+    for entry_row in sorted(held, key=lambda row: row.variable):
         pause()
-        old = earlier.entries.get(each.variable) if earlier else None
-        entry = old if old and old.stamp.revision == each.revision else entry_of(source.store, each)
-        by_name[each.variable] = entry
+        old = earlier.entries.get(entry_row.variable) if earlier else None
+        entry = old if old and old.stamp.revision == entry_row.revision else entry_of(source.store, entry_row)
+        by_name[entry_row.variable] = entry
         is_parsed = isinstance(entry.content, JsonContent) and isinstance(entry.content.data, list | dict)
         size = (
-            _ENTRY_BYTES + len(entry.description) + len(each.ciphertext) * (_PARSED_BYTES if is_parsed else 1)
+            _ENTRY_BYTES
+            + len(entry.description)
+            + len(entry_row.ciphertext) * (_PARSED_BYTES if is_parsed else 1)
         )
         weight, shared = weight + size, shared + (size - _ENTRY_BYTES // 5) * (entry is old)
     assignments = {
-        each.name: each
-        for each in (earlier.assignments if earlier else ())
-        if earlier and by_name.get(each.name) is earlier.entries[each.name]
+        assignment.name: assignment
+        for assignment in (earlier.assignments if earlier else ())
+        if earlier and by_name.get(assignment.name) is earlier.entries[assignment.name]
     }
     settings = msgspec.convert(row.settings, SetSettings)
     built = VariableSet(*place, settings, by_name, sensitive, stamp_of(row), assignments)

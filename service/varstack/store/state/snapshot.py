@@ -93,7 +93,7 @@ _DECLARERS = (
 
 
 class Snapshot(StoredState):
-    """Loads what it is asked, once. Sensitivity and purges are as of now, whatever the revision.
+    """The stored state at one revision, loaded on demand. Sensitivity and purges are as of now.
 
     It belongs to one request, and isn't safe to share between threads. What it loads at the head is kept for
     later requests, until it changes.
@@ -132,7 +132,7 @@ class Snapshot(StoredState):
             self._environments_of(
                 self.rows(_WITH_ANCESTORS, [name for name in missing if not self._environments[name]])
             )
-        return {name: found for name in names if (found := self._environments[name])}
+        return {name: environment for name in names if (environment := self._environments[name])}
 
     def with_descendants(self, names: Collection[str]) -> list[Environment]:
         if (key := frozenset(names)) not in self._families:
@@ -140,13 +140,13 @@ class Snapshot(StoredState):
         return list(self._families[key])
 
     def all_environments(self, after: str = "") -> list[Environment]:
-        """By name."""
+        """The environments after this name, by name."""
         if (everyone := self._cached(_ALL_ENVIRONMENTS, None)) is None:
             query = stamped(environments).where(alive(environments, self.revision))
             everyone = self._environments_of(self.store.database.rows(query))
             self._put(_ALL_ENVIRONMENTS, None, everyone, sum(map(_weight, everyone)), EnvironmentListKey())
-        self._environments |= {found.name: found for found in everyone}
-        return [found for found in everyone if found.name > after]
+        self._environments |= {environment.name: environment for environment in everyone}
+        return [environment for environment in everyone if environment.name > after]
 
     def preload(self, family: Collection[Environment]) -> None:
         needed = {member.name for member in family}
@@ -176,7 +176,7 @@ class Snapshot(StoredState):
         )
 
     def module(self, version: ModuleVersion, dialect: Dialect | None = None) -> Module:
-        """`dialect` beats the version's own."""
+        """The loaded module. `dialect` beats the version's own."""
         dialect = Dialect(dialect or version.dialect or Dialect.TERRAFORM)
         cache, key = self.store.cache, module_key(version, dialect)
         module: Module | None = cache.get(key, None)
@@ -201,10 +201,10 @@ class Snapshot(StoredState):
 
     def modules_declaring(self, variables: Collection[str]) -> Mapping[str, frozenset[str]]:
         if missing := [name for name in variables if name not in self._declarers]:
-            found: dict[str, set[str]] = {name: set() for name in missing}
+            declarers: dict[str, set[str]] = {name: set() for name in missing}
             for row in self.rows(_DECLARERS, missing):
-                found[row.variable].add(row.module)
-            self._declarers |= {name: frozenset(modules) for name, modules in found.items()}
+                declarers[row.variable].add(row.module)
+            self._declarers |= {name: frozenset(modules) for name, modules in declarers.items()}
         return {name: self._declarers[name] for name in variables}
 
     def secret_store(self, name: str) -> SecretStore | None:
@@ -214,7 +214,7 @@ class Snapshot(StoredState):
         return self._secret_stores[name]
 
     def rows(self, query: AnySelect, names: Collection[str], **others: object) -> list[AnyRow]:
-        """For a query that takes `names` and `revision`."""
+        """The rows of a query that takes `names` and `revision`."""
         return [
             row
             for batch in in_batches(names)
@@ -228,16 +228,16 @@ class Snapshot(StoredState):
         return self.cache.put(namespace, name, value, weight, [key]) if self.is_present else value
 
     def _environments_of(self, rows: Sequence[AnyRow]) -> list[Environment]:
-        found = {row.name: self._environment(row) for row in rows}
-        self._environments |= found
-        return [found[name] for name in sorted(found)]
+        by_name = {row.name: self._environment(row) for row in rows}
+        self._environments |= by_name
+        return [by_name[name] for name in sorted(by_name)]
 
     def _environment(self, row: AnyRow) -> Environment:
         pause()
         if known := self._environments.get(row.name) or self._cached(_ENVIRONMENTS, row.name):
             return known
-        found = environment_of(row)
-        return self._put(_ENVIRONMENTS, row.name, found, _weight(found), EnvironmentKey(row.name))
+        environment = environment_of(row)
+        return self._put(_ENVIRONMENTS, row.name, environment, _weight(environment), EnvironmentKey(row.name))
 
     def _load_version(self, module: str, version: str) -> ModuleVersion | None:
         asked = {"module": module, "version": version, "revision": self.revision}
@@ -259,7 +259,7 @@ class Snapshot(StoredState):
 
 
 def module_key(version: ModuleVersion, dialect: Dialect) -> Hashable:
-    """In the store's cache. A version never changes, so it outlives every generation."""
+    """A module's key in the store's cache. A version never changes, so it outlives every generation."""
     return version, dialect
 
 

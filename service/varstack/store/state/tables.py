@@ -249,13 +249,13 @@ deliveries = Table(
     required("record", Document),
 )
 
-# Each repository's last sync. It takes no revision, and no chain vouches for it.
+# Each repository's last sync. It takes no revision, and is not in the audit chain.
 syncs = Table("syncs", metadata, key("managed_by"), required("record", Document))
 
-# The commit that a sync's revision was made from. No chain vouches for it.
+# The commit that a sync's revision was made from. It is not in the audit chain.
 revision_commits = Table("revision_commits", metadata, key("revision", BigInteger), required("commit_id"))
 
-# A run takes no revision, and no chain vouches for it. Its row changes until it has ended.
+# A run takes no revision, and is not in the audit chain. Its row changes until it has ended.
 # `outcome_at` orders the runs that bear on whether a pair needs an apply, and is null for the others.
 # `applied_at` is the end of a whole, successful apply or destroy.
 runs = Table(
