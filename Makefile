@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header pyproject.toml
-QUICK := tests/conformance/test_engine.py tests/api/test_spec.py $(addprefix tests/operations/, environments sets \
+QUICK := tests/model tests/conformance/test_engine.py tests/api/test_spec.py $(addprefix tests/operations/, environments sets \
 	access/test_roles.py changes/test_changes.py changes/test_checks.py resolution/test_precedence.py \
 	resolution/test_tfvars.py)
 

@@ -48,3 +48,12 @@ def test_a_policy_makes_it_an_error_everywhere(used):
     used.put("/environments/prod/sets/main", {"variables": {"sizee": {"value": 3}}}, force=True).ok()
     assert in_status(used) == [("sizee", "error", "size")]
     assert used.tfvars("prod", "app").refused(422, "invalid_variables").diagnostics("never_declared")
+
+
+def test_under_that_policy_a_set_may_not_lose_the_module_that_declares_its_name(used):
+    used.put_set("prod/main", {"zone": "a"}).ok()
+    used.patch("/environments/prod", {"policy": {"errors": ["never_declared"]}}).ok()
+
+    answer = used.patch("/environments/prod/sets/main", {"modules": ["app"]}).refused(422, "would_break")
+
+    assert strays(answer["diagnostics"]) == [("zone", "error", None)]

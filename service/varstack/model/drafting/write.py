@@ -1,6 +1,7 @@
 """A write while it is being drafted: who makes it, its draft, its events and its warnings."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import Diagnostic
@@ -18,6 +19,7 @@ from varstack.model.resolution.policy import under_policy
 from varstack.model.state import StoredState
 
 
+@dataclass(eq=False, repr=False)
 class DraftWrite:
     """A write that is drafted but not yet saved. If it has no events, no revision is made.
 
@@ -25,31 +27,19 @@ class DraftWrite:
     the change uploads, and is handed on when it is drafted again.
     """
 
-    def __init__(
-        self,
-        actor: Actor,
-        limits: Limits,
-        options: WriteOptions,
-        changes: ChangeSet,
-        snapshot: StoredState,
-        catalogue: Catalogue,
-        draft: Draft,
-        resource_revision: int | None = None,
-        loaded: dict[str, Module] | None = None,
-    ) -> None:
-        self.actor = actor
-        self.limits = limits
-        self.options = options
-        self.changes = changes
-        self.snapshot = snapshot
-        self.catalogue = catalogue
-        self.draft = draft
-        self.resource_revision = resource_revision
-        self.loaded = {} if loaded is None else loaded
-        self.events: list[Event] = []
-        self.warnings: list[Diagnostic] = []
-        self.copied_bytes = 0
-        self.force_is_spent = False
+    actor: Actor
+    limits: Limits
+    options: WriteOptions
+    changes: ChangeSet
+    snapshot: StoredState
+    catalogue: Catalogue
+    draft: Draft
+    resource_revision: int | None = None
+    loaded: dict[str, Module] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
+    copied_bytes: int = 0
+    force_is_spent: bool = False
 
     @cached_property
     def sensitivity(self) -> SensitivityIndex:

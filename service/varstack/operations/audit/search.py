@@ -18,7 +18,7 @@ from varstack.store.audit.search import Visibility
 from varstack.store.audit.trail import find_copies, find_events
 from varstack.store.audit.verification import verify_chain
 from varstack.store.read_log.search import Alias, Heirs, find_overrides, find_reads
-from varstack.store.state.catalogue import already_sensitive, stored_ever
+from varstack.store.state.catalogue import StoredCatalogue, already_sensitive
 from varstack.store.state.copy_links import links_around
 from varstack.store.state.history import ancestors_ever, environments_ever
 
@@ -124,7 +124,7 @@ def _other_names(
     snapshot = context.snapshot
     names = [
         name
-        for name in (stored_ever(snapshot, [filters.variable]) if filters.variable else ())
+        for name in (StoredCatalogue(snapshot).stored_ever([filters.variable]) if filters.variable else ())
         if (owners is None or name.environment in owners) and filters.set in (None, name.set)
     ]
     if not (links := links_around(snapshot, names)):

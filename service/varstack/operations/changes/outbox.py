@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import msgspec
 
 from varstack.model.audit.events import Event
+from varstack.model.dependencies import EnvironmentKey, dependent_environments
 from varstack.model.review.proposal import Proposal, ProposalState
 from varstack.model.runs.run import Run
 from varstack.model.webhooks.notices import ChangeData, Notice, ProposalData, RunData
@@ -54,7 +55,7 @@ def announce_expiry(transaction: Transaction, events: Sequence[Event]) -> None:
             approvers=(),
             environments=sorted({event.environment for event in events if event.environment}),
         )
-        reached = [environment.name for environment in snapshot.with_descendants(data.environments)]
+        reached = sorted(dependent_environments(snapshot, set(map(EnvironmentKey, data.environments))))
         _put_aside(transaction, webhooks, EventType.CHANGE_APPLIED, data, reached)
 
 

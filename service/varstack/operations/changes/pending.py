@@ -7,8 +7,8 @@ from varstack.model.changes.options import WriteOptions
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.review.proposal import Needs
 from varstack.operations.context import RequestContext
+from varstack.store.state.catalogue import StoredCatalogue
 from varstack.store.state.snapshot import Snapshot
-from varstack.store.state.write_catalogue import StoredCatalogue
 
 
 class PendingWrite(DraftWrite):
@@ -26,17 +26,9 @@ class PendingWrite(DraftWrite):
         resource_revision: int | None,
         loaded: dict[str, Module],
     ) -> None:
-        catalogue = StoredCatalogue(snapshot)
+        actor, limits, catalogue = context.actor, context.limits, StoredCatalogue(snapshot)
         super().__init__(
-            context.actor,
-            context.limits,
-            options,
-            changes,
-            snapshot,
-            catalogue,
-            draft,
-            resource_revision,
-            loaded,
+            actor, limits, options, changes, snapshot, catalogue, draft, resource_revision, loaded
         )
         self.context = context
         self.needs: Needs = {}

@@ -16,7 +16,7 @@ from varstack.operations.paging import Paging, Word
 from varstack.operations.views.base import Page
 from varstack.operations.views.sets import SetView, set_view
 from varstack.store.state import catalogue
-from varstack.store.state.write_catalogue import StoredCatalogue
+from varstack.store.state.catalogue import StoredCatalogue
 
 
 def list_sets(

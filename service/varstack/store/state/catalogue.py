@@ -5,10 +5,14 @@ from collections.abc import Collection
 import msgspec
 from sqlalchemy import BigInteger, ColumnElement, bindparam, func, or_, select, tuple_
 
+from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.modules.versions import Declared, ModuleVersion
+from varstack.model.repositories.records import Repositories
+from varstack.model.sets.copy_links import CopyLink, StoredVersion
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import SetSettings
 from varstack.store.database.connections import in_batches
+from varstack.store.state import copy_links, history, proposals
 from varstack.store.state.rows import (
     AnySelect,
     alive,
@@ -18,6 +22,7 @@ from varstack.store.state.rows import (
     stored_name_of,
 )
 from varstack.store.state.snapshot import Snapshot
+from varstack.store.state.syncs import all_repositories
 from varstack.store.state.tables import (
     declarations,
     entries,
@@ -53,20 +58,6 @@ def latest_versions(snapshot: Snapshot, after: str = "") -> list[ModuleVersion]:
     return [module_version_of(row) for row in snapshot.store.database.rows(query)]
 
 
-def latest_variables(snapshot: Snapshot) -> dict[str, set[str]]:
-    """The names that each module's latest version declares."""
-    latest = latest_versions(snapshot)
-    by_module: dict[str, set[str]] = {version.module: set() for version in latest}
-    versions = {(version.module, version.version) for version in latest}
-    for batch in in_batches({version.stamp.revision for version in latest}):
-        for row in snapshot.store.database.rows(
-            select(declarations).where(declarations.c.revision.in_(batch))
-        ):
-            if (row.module, row.version) in versions:
-                by_module[row.module].add(row.variable)
-    return by_module
-
-
 def versions_of(snapshot: Snapshot, module: str, before: int | None, limit: int) -> list[ModuleVersion]:
     """A module's versions, newest first."""
     last = snapshot.revision if before is None else min(snapshot.revision, before - 1)
@@ -100,21 +91,6 @@ def stored_now(snapshot: Snapshot, variables: Collection[str]) -> list[StoredNam
     return _stored(snapshot, entries.c.variable, variables, alive(entries, snapshot.revision))
 
 
-def stored_ever(snapshot: Snapshot, variables: Collection[str]) -> list[StoredName]:
-    return _stored(snapshot, entries.c.variable, variables)
-
-
-def copies_of(snapshot: Snapshot, names: Collection[StoredName]) -> list[StoredName]:
-    return _stored(snapshot, entries.c.copied_from, [entry_place(name) for name in names])
-
-
-def names_ever_in(snapshot: Snapshot, environment: str, set_name: str) -> set[str]:
-    query = select(entries.c.variable).where(
-        entries.c.environment == environment, entries.c.set_name == set_name
-    )
-    return {row.variable for row in snapshot.store.database.rows(query.distinct())}
-
-
 def already_sensitive(snapshot: Snapshot, environments: Collection[str]) -> set[StoredName]:
     return {
         stored_name_of(row)
@@ -123,18 +99,6 @@ def already_sensitive(snapshot: Snapshot, environments: Collection[str]) -> set[
             select(sensitive_names).where(sensitive_names.c.environment.in_(batch))
         )
     }
-
-
-def last_settings(snapshot: Snapshot, environments: Collection[str]) -> dict[tuple[str, str], SetSettings]:
-    """The settings of each set that these environments have, or had when it was deleted."""
-    by_place = {}
-    for batch in in_batches(environments):
-        place = (sets.c.environment, sets.c.name)
-        last = select(*place, func.max(sets.c.revision)).where(sets.c.environment.in_(batch)).group_by(*place)
-        query = select(sets).where(tuple_(*place, sets.c.revision).in_(last.correlate(None)))
-        for row in snapshot.store.database.rows(query):
-            by_place[row.environment, row.name] = msgspec.convert(row.settings, SetSettings)
-    return by_place
 
 
 def _declarations(snapshot: Snapshot, query: AnySelect, variables: Collection[str]) -> list[Declared]:
@@ -165,3 +129,90 @@ def set_names(snapshot: Snapshot, owners: Collection[str]) -> list[str]:
         for batch in in_batches(owners)
         for row in snapshot.store.database.rows(query.where(sets.c.environment.in_(batch)))
     )
+
+
+_FROM_FILES = (
+    select(entries.c.variable)
+    .where(entries.c.variable.in_(bindparam("names", expanding=True)), entries.c.file.is_not(None))
+    .where(alive(entries, bindparam("revision", type_=BigInteger)))
+    .distinct()
+)
+
+
+class StoredCatalogue(Catalogue):
+    """The look-ups that drafting makes, answered from the database."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def declaring(self, variables: Collection[str]) -> list[Declared]:
+        return declaring(self._snapshot, variables)
+
+    def declaring_secret(self, variables: Collection[str]) -> list[Declared]:
+        return declaring_secret(self._snapshot, variables)
+
+    def latest_variables(self) -> dict[str, set[str]]:
+        latest = latest_versions(self._snapshot)
+        by_module: dict[str, set[str]] = {version.module: set() for version in latest}
+        versions = {(version.module, version.version) for version in latest}
+        for batch in in_batches({version.stamp.revision for version in latest}):
+            for row in self._snapshot.store.database.rows(
+                select(declarations).where(declarations.c.revision.in_(batch))
+            ):
+                if (row.module, row.version) in versions:
+                    by_module[row.module].add(row.variable)
+        return by_module
+
+    def stored_ever(self, variables: Collection[str]) -> list[StoredName]:
+        return _stored(self._snapshot, entries.c.variable, variables)
+
+    def copies_of(self, names: Collection[StoredName]) -> list[StoredName]:
+        return _stored(self._snapshot, entries.c.copied_from, [entry_place(name) for name in names])
+
+    def sources_of(self, names: Collection[StoredName]) -> set[tuple[StoredName, bool]]:
+        return copy_links.sources_of(self._snapshot, names)
+
+    def links_around(self, names: Collection[StoredName]) -> list[CopyLink]:
+        return copy_links.links_around(self._snapshot, names)
+
+    def stored_versions(self, names: Collection[StoredName]) -> list[StoredVersion]:
+        return copy_links.stored_versions(self._snapshot, names)
+
+    def names_ever_in(self, environment: str, set_name: str) -> set[str]:
+        query = select(entries.c.variable).where(
+            entries.c.environment == environment, entries.c.set_name == set_name
+        )
+        return {row.variable for row in self._snapshot.store.database.rows(query.distinct())}
+
+    def names_proposed_for(self, environment: str, set_name: str) -> set[str]:
+        return proposals.names_proposed_for(self._snapshot.store, environment, set_name)
+
+    def sets_ever_in(self, environment: str) -> set[str]:
+        query = select(sets.c.name).where(sets.c.environment == environment).distinct()
+        return {row.name for row in self._snapshot.store.database.rows(query)}
+
+    def already_sensitive(self, environments: Collection[str]) -> set[StoredName]:
+        return already_sensitive(self._snapshot, environments)
+
+    def last_settings(self, environments: Collection[str]) -> dict[tuple[str, str], SetSettings]:
+        by_place = {}
+        for batch in in_batches(environments):
+            place = (sets.c.environment, sets.c.name)
+            last = (
+                select(*place, func.max(sets.c.revision))
+                .where(sets.c.environment.in_(batch))
+                .group_by(*place)
+            )
+            query = select(sets).where(tuple_(*place, sets.c.revision).in_(last.correlate(None)))
+            for row in self._snapshot.store.database.rows(query):
+                by_place[row.environment, row.name] = msgspec.convert(row.settings, SetSettings)
+        return by_place
+
+    def repositories(self) -> Repositories:
+        return all_repositories(self._snapshot.store)
+
+    def names_from_files(self, variables: Collection[str]) -> set[str]:
+        return {row.variable for row in self._snapshot.rows(_FROM_FILES, variables)}
+
+    def last_revision_with(self, environment: str) -> int | None:
+        return history.last_revision_with(self._snapshot.store, environment)
