@@ -17,12 +17,15 @@ MODULE = (
 )
 
 
-class Known(dict):
+class Known:
+    def __init__(self):
+        self.valid = {}
+
     def last_valid(self, name, module):
-        return self.get((name, module))
+        return self.valid.get((name, module))
 
     def put_valid(self, name, fingerprint):
-        self[name, fingerprint.version.module] = fingerprint
+        self.valid[name, fingerprint.version.module] = fingerprint
 
 
 def company(**values):
