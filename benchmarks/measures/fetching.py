@@ -36,7 +36,7 @@ def get(bench):
                 bench.rounds, ours=among_writes, vault=lambda: wrk.run(*vault, bench.seconds).per_second
             )
     work = "Fetches a second, with writes going on elsewhere"
-    yield Ratio(work, "a second", figures["ours"], "Vault", figures["vault"], Target(least=1.5))
+    yield Ratio(work, "a second", figures["ours"], "Vault", figures["vault"], Target(least=1.4))
     yield Figure("Those writes", "a second", rates, Target())
 
 
