@@ -100,7 +100,7 @@ def an_end(world):
     return (world.time + timedelta(hours=world.chance.choice([0.5, 1.5, 3.5]))).isoformat()
 
 
-@step(weight=10)
+@step(weight=9)
 def set_a_value(world):
     target = Target(world)
     entry = {"value": (value := world.new_value(target.stem))}
@@ -140,7 +140,7 @@ def unset_a_value(world):
     attempt(world, write)
 
 
-@step(weight=9)
+@step(weight=8)
 def set_for_a_time(world):
     target = Target(world)
     module, variable = target.fields.get("module"), target.variable
@@ -176,6 +176,14 @@ def set_a_part_for_a_time(world):
             ), "it has no effect"
 
     attempt(world, target.write(entry, check, only_module=target.fields.get("module")))
+
+
+@step(weight=2)
+def set_beneath_a_temporary_value(world):
+    """The lasting size may break the rule, which would show only once the temporary one has ended."""
+    target = Target(world, "size")
+    for entry in ({"value": 1, "expires_at": an_end(world)}, {"value": world.chance.randint(5, 30)}):
+        attempt(world, target.write(entry, lambda before, after: None))
 
 
 @step(weight=4)

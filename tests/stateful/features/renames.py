@@ -16,7 +16,7 @@ def by_stem(observation):
 @step(weight=2)
 def rename(world):
     module = world.chance.choice(HAND_MODULES)
-    stem, version = world.chance.choice([*DEFAULTS, "password", "note"]), str(world.number())
+    stem, version = world.chance.choice([*DEFAULTS, "password", "password", "note"]), str(world.number())
     old, new = world.now.name_of(("prod", module), stem), f"{stem}_{version}"
     declared = world.now.reports["prod", module]["variables"]
     was_hidden = any(variable["sensitive"] for name, variable in declared.items() if stem_of(name) == "note")

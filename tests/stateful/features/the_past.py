@@ -58,6 +58,11 @@ def roll_back(world):
             for name, (value, end) in then.contents.items()
             if is_rolled_back(name) and world.is_before(end)
         }
+        # A temporary value comes back above a lasting entry of its name, not in its place.
+        for name, content in before.contents.items():
+            if name in wanted and wanted[name][1] and not content[1]:
+                assert wanted[name] in after.contents.values()
+                wanted[name] = content
         assert {name: content for name, content in after.contents.items() if is_rolled_back(name)} == wanted
 
     write = Write(
@@ -65,7 +70,10 @@ def roll_back(world):
         "POST",
         f"{set_path('/'.join(place))}/rollback",
         {"revision": then.revision} | ({"variables": names} if names else {}),
-        is_rolled_back,
+        lambda stored: (
+            is_rolled_back(stored._replace(set=stored.set.partition(".temporary")[0]))
+            or is_rolled_back(stored)
+        ),
         lambda _environment, _module, variable: names is None or variable in names,
         check,
         ("purged",),
@@ -82,7 +90,8 @@ def rotate_and_purge(world):
     ]
     if not secrets:
         return
-    secret = world.chance.choice(sorted(secrets))
+    renamed = [name for name in secrets if name.variable not in SECRET_STEMS]
+    secret = world.chance.choice(sorted(renamed or secrets))
     leaked, rotated = world.now.entries[secret]["value"], world.new_value("password")
     world.audiences[rotated] = {"lead", "batch-job", "shop", "bank"}
     rotation = Write(
