@@ -10,10 +10,16 @@ import pytest
 
 from tests.support.api import ADMIN_TOKEN
 from tests.support.programs import ROOT, require
+from tests.support.running import QUIET_TERRAFORM
 from tests.support.server import Server
 from varstack.api.problems import STATUS
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+GIT_IDENTITY = {"GIT_CONFIG_GLOBAL": os.devnull} | {
+    f"GIT_{role}_{part}": text
+    for role in ("AUTHOR", "COMMITTER")
+    for part, text in (("NAME", "Test"), ("EMAIL", "test@example.com"))
+}
 
 
 def anchors(page):
@@ -21,31 +27,50 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", ["api.md", "platform.md", "auditing.md", "review.md"])
-def test_a_guides_commands_run_as_they_stand(page, tmp_path):
-    script = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
+def blocks(page, language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL))
+
+
+def run_page(page, tmp_path, *serve_options, programs=("curl", "openssl")):
+    """Runs the page's commands against a new service, and gives all that they print."""
+    script = blocks(page, "sh")
     assert script
-    for program in ("curl", "openssl"):
-        require(program)
+    folders = [Path(program).parent for program in (sys.executable, *map(require, programs))]
     settings = {"VARSTACK_DATA_DIR": str(tmp_path / "data"), "VARSTACK_ADMIN_TOKEN": ADMIN_TOKEN}
 
-    with Server(settings, tmp_path / "log", "--example") as server:
+    with Server(settings, tmp_path / "log", *serve_options) as server:
         environment = {
-            "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "PATH": os.pathsep.join([*map(str, folders), os.environ["PATH"]]),
             "TMPDIR": str(tmp_path),
             "VARSTACK_URL": server.url,
             "VARSTACK_TOKEN": ADMIN_TOKEN,
+            "TF_CLI_ARGS": "-no-color",
         }
         ran = subprocess.run(
             [require("bash"), "-euxo", "pipefail", "-c", script],
             cwd=ROOT,
-            env=environment,
+            env=environment | QUIET_TERRAFORM | GIT_IDENTITY,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             text=True,
         )
 
-    assert ran.returncode == 0, ran.stderr
+    assert ran.returncode == 0, ran.stdout
+    return ran.stdout
+
+
+@pytest.mark.parametrize("page", ["api.md", "platform.md", "auditing.md", "review.md"])
+def test_a_guides_commands_run_as_they_stand(page, tmp_path):
+    assert run_page(page, tmp_path, "--example")
+
+
+def test_the_tutorial_prints_what_it_shows(tmp_path):
+    printed = run_page("tutorial.md", tmp_path, programs=("git", "terraform")).splitlines()
+
+    remaining = (line.strip() for line in printed)
+    missing = [line for line in blocks("tutorial.md", "text").splitlines() if line not in remaining]
+    assert missing == [], "\n".join(printed)
 
 
 def test_every_link_leads_somewhere():
