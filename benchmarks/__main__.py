@@ -18,6 +18,7 @@ from benchmarks.measures import (
     fetching,
     growth,
     neighbours,
+    runs,
     sizing,
     worker,
 )
@@ -30,6 +31,7 @@ USUAL = (
     fetching.post,
     fetching.get,
     fetching.run,
+    runs.recording,
     children.children,
     worker.overrides,
     sizing.memory,
@@ -37,7 +39,7 @@ USUAL = (
     sizing.replicas,
     company.tenfold,
 )
-OTHERS = (growth.past, growth.size, auditing.audit, browsing.console, expiring.expiry)
+OTHERS = (growth.past, growth.size, auditing.audit, browsing.console, expiring.expiry, runs.runs)
 MEASURES = {measure.__name__: measure for measure in (*USUAL, *OTHERS)}
 DATABASES = {"SQLite": nullcontext, "PostgreSQL": lambda: PostgreSQL(durable=True)}
 

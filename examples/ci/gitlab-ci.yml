@@ -1,4 +1,5 @@
-# Copy this to .gitlab-ci.yml. docs/pipelines.md explains the sign-in.
+# For one module, whose values are kept in the service. Copy this to .gitlab-ci.yml.
+# docs/pipelines.md explains the sign-in.
 #
 # Put varstack's repository and a commit in place of HOST, PATH and COMMIT.
 # CI/CD variables: VARSTACK_URL; TERRAFORM_IMAGE, any image with Terraform, curl, git and
@@ -17,7 +18,9 @@ variables:
 
 .terraform:
   extends: .varstack
-  image: $TERRAFORM_IMAGE
+  image:
+    name: $TERRAFORM_IMAGE
+    entrypoint: [""] # Terraform's images start Terraform, and a job needs a shell
   before_script:
     - !reference [.varstack, before_script]
     - cd webapp
@@ -34,38 +37,43 @@ preview:
     - varstack run -e staging --local -- terraform init -input=false
     - varstack run -e staging --local -- terraform plan
 
-plan:
+.prod:
   extends: .terraform
-  stage: plan
   resource_group: prod
-  rules:
-    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   variables:
     # The whole of varstack, for `module push`.
     VARSTACK_SOURCE: git+https://HOST/PATH/varstack.git@COMMIT
     # An ephemeral variable. With a secret_ref stored for it, neither job needs to send it.
     TF_VAR_deploy_token: $DEPLOY_TOKEN
+
+# A plan file holds secrets, so none leaves its job. Only a digest of the text that the approver reads does.
+plan:
+  extends: .prod
+  stage: plan
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  script:
+    - varstack run -e prod --local -- terraform init -input=false
+    - varstack run -e prod --local -- terraform plan -out=saved
+    - varstack run -e prod --local -- terraform show -no-color saved >plan.txt
+    - sha256sum plan.txt >approved.sha256
+  artifacts:
+    paths: [webapp/approved.sha256]
+    expire_in: 31 days
+
+# The version is pushed only now, since an environment on `latest` gets it at once.
+apply:
+  extends: .prod
+  stage: apply
+  needs: [plan]
+  environment: prod
+  rules:
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      when: manual
   script:
     - varstack module push webapp "$CI_COMMIT_SHA"
     - varstack run -e prod --version "$CI_COMMIT_SHA" -- terraform init -input=false
     - varstack run -e prod --version "$CI_COMMIT_SHA" -- terraform plan -out=saved
-  artifacts:
-    paths: [webapp/saved]
-    expire_in: 1 day
-    # A plan holds sensitive values. The next job gets it, but nobody can download it.
-    access: none
-
-apply:
-  extends: .terraform
-  stage: apply
-  needs: [plan]
-  environment: prod
-  resource_group: prod
-  rules:
-    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
-      when: manual
-  variables:
-    TF_VAR_deploy_token: $DEPLOY_TOKEN
-  script:
-    - varstack run -e prod --version "$CI_COMMIT_SHA" -- terraform init -input=false
+    - varstack run -e prod --version "$CI_COMMIT_SHA" -- terraform show -no-color saved >plan.txt
+    - sha256sum -c approved.sha256 || { echo "The plan is no longer the one that was approved."; exit 1; }
     - varstack run -e prod -- terraform apply saved

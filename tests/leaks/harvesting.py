@@ -13,6 +13,7 @@ from varstack.console import cookies
 from varstack.settings import read_settings
 from varstack.store.opening import open_store
 from varstack.store.read_log import read_tables
+from varstack.store.runs.inputs import decrypt_input
 from varstack.store.state import tables
 
 READS = (
@@ -28,7 +29,7 @@ READS = (
     *(f"/variables/{name}" for name in ("session", "password", "ports", "flagged", "key")),
     *(
         f"/{log}?limit=1000&format={form}"
-        for log in ("audit", "audit/reads")
+        for log in ("audit", "audit/reads", "runs")
         for form in ("json", "csv", "ndjson")
     ),
     "/audit/verify",
@@ -39,6 +40,9 @@ READS = (
     "/webhooks",
     "/webhooks/all/deliveries",
     "/affected?since=1",
+    "/affected?since=apply",
+    "/applied",
+    "/diff?module=app&from=prod@applied&to=prod",
 )
 REVEALS = (
     "/environments/prod/sets/main?reveal=true",
@@ -104,7 +108,9 @@ def stored_rows(environ):
             for table in owner.metadata.tables.values()
         ]
         sealed = store.database.rows(select(tables.sealed).where(tables.sealed.c.key_id.is_not(None)))
-        return plain, [(f"decrypted row {row.revision}/{row.slot}", _opened(store, row)) for row in sealed]
+        opened = [(f"decrypted row {row.revision}/{row.slot}", _opened(store, row)) for row in sealed]
+        inputs = store.database.rows(select(tables.run_inputs))
+        return plain, opened + [(f"input of {row.run}", decrypt_input(store, row).encode()) for row in inputs]
 
 
 def _opened(store, row):

@@ -5,6 +5,7 @@ import secrets
 from base64 import b64encode
 from collections import defaultdict
 
+from tests.support import runs
 from tests.support.api import Api
 from tests.support.archives import tar_gz
 from tests.support.clock import eventually
@@ -336,3 +337,20 @@ def plant_review(planter, receiver):
     passing["device code"] = code["device_code"]
     eventually(lambda: sum(b"change.applied" in request.body for request in receiver.received) == 3)
     planter.answers += [("a webhook's body", request.body) for request in receiver.received]
+
+
+def plant_runs(planter):
+    """With `record_inputs` asking for everything, and a careless client that sends every value."""
+    api, secret = planter.api, planter.passing["run input"]
+    api.patch("/environments/prod", {"record_inputs": ["*"]}).ok()
+    inputs = {
+        name: {"kind": "env", "value": secret} for name in ("session", "password", "flagged", "misspelt")
+    }
+    revision = api.head_revision()
+    plan = runs.record(api, "plan", revision=revision, inputs=inputs)
+    for run in (runs.record(api, plan=plan["id"], inputs=inputs), runs.record(api, revision=revision)):
+        api.get(f"/runs/{run['id']}").ok()
+    local_module = {"files": {"main.tf": f'variable "session" {{ default = "{secret}" }}'}}
+    runs.record(api, "plan", revision=revision, local=True, local_module=local_module)
+    assert runs.start(api, revision=revision, inputs={"session": secret}).status == 422
+    assert runs.start(api, revision=revision + 1, inputs=inputs).status == 404

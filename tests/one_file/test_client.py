@@ -78,7 +78,7 @@ def test_the_everyday_commands_work(api, client):
             "proposal list",
             "webhook list",
         ),
-        *("issuer list", "secret-store list", "completion bash"),
+        *("runs list", "runs applied", "issuer list", "secret-store list", "completion bash"),
     )
 
     for line in lines:

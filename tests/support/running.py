@@ -1,4 +1,4 @@
-"""`varstack run` in a process of its own, which it needs: it ends by becoming Terraform."""
+"""`varstack run` in a process of its own, which it needs: it forks, or becomes Terraform."""
 
 import subprocess
 import sys

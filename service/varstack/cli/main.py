@@ -21,6 +21,7 @@ COMMANDS = {
     "check": "commands.check",
     "status": "commands.status",
     "affected": "commands.affected",
+    "runs": "commands.runs",
     "diff": "commands.diff",
     "set": "commands.entries",
     "unset": "commands.unset",

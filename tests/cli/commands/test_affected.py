@@ -4,5 +4,7 @@ def test_it_lists_what_needs_a_plan(cli, company):
     cli("set", "-e", "prod", "size=6").ok()
 
     assert cli("affected", "--since", since).ok().out.splitlines()[1].split() == ["prod", "app", "size"]
-    assert [item["environment"] for item in cli("affected", "--json").ok().json["items"]] == ["prod"]
-    assert cli("affected", "-e", "staging").ok().out == "Nothing is affected.\n"
+    assert [
+        item["environment"] for item in cli("affected", "--since", "fetch", "--json").ok().json["items"]
+    ] == ["prod"]
+    assert cli("affected", "--since", "fetch", "-e", "staging").ok().out == "Nothing is affected.\n"

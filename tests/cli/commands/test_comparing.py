@@ -64,11 +64,11 @@ def test_status_fails_if_any_environment_has_an_error(cli, company):
 
     ran = cli("status").failed("missing_required")
 
-    assert ran.words[1:] == ["prod app 1.0.0 1 error", "staging app 1.0.0 ok"]
+    assert ran.words[1:] == ["prod app 1.0.0 1 error never", "staging app 1.0.0 ok never"]
     assert "for app in prod" in ran.err
 
 
 def test_a_filter_from_the_environment_is_pointed_out(cli, company):
     ran = cli("status", VARSTACK_ENVIRONMENT="staging").ok()
 
-    assert (ran.words[1:], "VARSTACK_ENVIRONMENT" in ran.err) == (["staging app 1.0.0 ok"], True)
+    assert (ran.words[1:], "VARSTACK_ENVIRONMENT" in ran.err) == (["staging app 1.0.0 ok never"], True)

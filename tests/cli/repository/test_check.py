@@ -22,6 +22,8 @@ def test_it_gives_what_a_sync_and_then_the_status_give(cli, api, offline, shop):
     cli("sync", shop, "--yes").ok()
 
     local, stored = checked.json["items"], api.items("/status")
+    for item in stored:
+        assert [item.pop(field) for field in ("applied", "pending", "reason")] == [None, [], "never_applied"]
     for found in (found for item in (*local, *stored) for found in item["diagnostics"]):
         for field in ("line", "revision", "actor", "at"):
             found.get("source", {}).pop(field, None)

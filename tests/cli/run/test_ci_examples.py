@@ -1,114 +1,114 @@
-"""The example pipelines: their `varstack` lines run as written, and sign in as their platform would."""
+"""The example pipelines of one module: their scripts run as written, and sign in as their platform would."""
 
 import json
-import os
 import shutil
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support.command_line import clean_environment
 from tests.support.issuer import Issuer
+from tests.support.pipelines import EXAMPLES, Runner, github_script, gitlab_job, load_example
 from tests.support.programs import ROOT, require, require_terraform
-from tests.support.running import QUIET_TERRAFORM
+from tests.support.repositories import commit
 from tests.support.stub_server import StubServer, document
-from varstack.server.example import load_example
+from varstack.server import example
 
-GITHUB, GITLAB = (ROOT / "examples/ci" / name for name in ("github-actions.yml", "gitlab-ci.yml"))
-JOBS = ("preview", "plan", "apply")
-COMMIT = "c0ffee" * 6 + "0123"
+SESSION = {"TF_VAR_deploy_token": "from-the-job"}
 
 
 @pytest.fixture
-def jwt(service, api, cli):
-    """A job's OIDC token, which the service trusts. The service has the example's data."""
-    load_example(service)
+def runner(service, cli, tmp_path):
+    """The service has the example's data, and the repository its module."""
+    example.load_example(service)
+    shutil.copytree(ROOT / "examples/webapp", tmp_path / "repository/webapp")
+    sha = commit(tmp_path / "repository")
+    settings = {"VARSTACK_URL": cli.settings["VARSTACK_URL"], "GITHUB_SHA": sha, "CI_COMMIT_SHA": sha}
+    return Runner(tmp_path / "repository", tmp_path, settings | SESSION)
+
+
+@pytest.fixture
+def jwt(api, cli):
+    """A job's OIDC token, which the service trusts."""
     url = cli.settings["VARSTACK_URL"]
     with Issuer() as issuer:
-        api.put(
-            "/issuers/ci", issuer.settings({"role": "resolver"}, {"role": "publisher"}, audience=url)
-        ).ok()
+        grants = ({"role": "resolver"}, {"role": "publisher"})
+        api.put("/issuers/ci", issuer.settings(*grants, audience=url)).ok()
         yield issuer.jwt(aud=url)
 
 
-@pytest.fixture
-def carry_out(cli, tmp_path):
-    """Runs pairs of a shell line and its variables in a checkout, and gives the state's outputs."""
-    checkout = shutil.copytree(ROOT / "examples/webapp", tmp_path / "webapp")
-    folders = [Path(require_terraform()).parent, Path(sys.executable).parent, os.environ["PATH"]]
-    usual = {"PATH": os.pathsep.join(map(str, folders)), "VARSTACK_URL": cli.settings["VARSTACK_URL"]}
+def name_in_state(runner, path="terraform.tfstate"):
+    return json.loads((runner.folder / "webapp" / path).read_text())["outputs"]["name"]["value"]
 
-    def run_steps(steps, **platform):
-        for line, variables in steps:
-            environ = clean_environment(QUIET_TERRAFORM | variables | usual | platform)
-            done = subprocess.run(["sh", "-c", line], cwd=checkout, env=environ, capture_output=True)
-            assert done.returncode == 0, done.stderr
-        return json.loads((checkout / "terraform.tfstate").read_text())["outputs"]
 
-    return run_steps
+def is_pushed(api, runner):
+    return api.get(f"/modules/webapp/versions/{runner.settings['GITHUB_SHA']}").status == 200
 
 
 def test_actionlint_accepts_the_github_workflow():
-    done = subprocess.run([require("actionlint"), GITHUB], capture_output=True, text=True)
+    command = [require("actionlint"), EXAMPLES / "github-actions.yml"]
+    done = subprocess.run(command, capture_output=True, text=True)
 
     assert done.returncode == 0, done.stdout
 
 
-def test_the_github_workflow_plans_and_applies(jwt, carry_out):
-    workflow = yaml.safe_load(GITHUB.read_text())
-    steps = [
-        (step["run"], workflow["env"] | step.get("env", {}))
-        for job in JOBS
-        for step in workflow["jobs"][job]["steps"]
-        if step.get("run", "").startswith("varstack")
-    ]
-
+def test_the_github_workflow_pushes_and_applies_only_what_was_approved(api, jwt, runner):
+    workflow = load_example("github-actions.yml")
     with StubServer(document({"value": jwt})) as github:
-        outputs = carry_out(
-            steps,
-            GITHUB_ACTIONS="true",
-            GITHUB_SHA=COMMIT,
-            ACTIONS_ID_TOKEN_REQUEST_URL=github.url,
-            ACTIONS_ID_TOKEN_REQUEST_TOKEN="the-runners-token",
-        )
+        runner.settings |= {
+            "VARSTACK_MODULE": workflow["env"]["VARSTACK_MODULE"],
+            "GITHUB_ACTIONS": "true",
+            "ACTIONS_ID_TOKEN_REQUEST_URL": github.url,
+            "ACTIONS_ID_TOKEN_REQUEST_TOKEN": "the-runners-token",
+        }
+        for job in ("preview", "plan"):
+            runner.check_out().run(github_script(workflow, job), "webapp").ok()
+        assert not is_pushed(api, runner)
+        apply = github_script(workflow, "apply")
+        assert "no longer" in runner.check_out().run(apply, "webapp", APPROVED="another plan's").err
+        assert api.items("/runs", command="apply") == []
+        runner.run(apply, "webapp", APPROVED=runner.outputs["digest"]).ok()
 
-    assert outputs["name"]["value"] == "webapp-prod"
+    assert name_in_state(runner) == "webapp-prod"
+    assert [run["version"] for run in api.items("/applied")] == [runner.settings["GITHUB_SHA"]]
 
 
-def test_the_gitlab_pipeline_plans_and_applies(jwt, carry_out):
-    pipeline = yaml.load(GITLAB.read_text(), yaml.BaseLoader)
+def test_the_gitlab_pipeline_pushes_and_applies_after_the_approval(api, jwt, runner):
+    pipeline = load_example("gitlab-ci.yml")
     template = yaml.safe_load((ROOT / pipeline["include"][0]["file"]).read_text())
-    steps = [
-        (line, pipeline["variables"] | pipeline[job]["variables"])
-        for job in JOBS
-        for line in pipeline[job]["script"]
-    ]
+    runner.settings |= pipeline["variables"] | dict.fromkeys(template[".varstack"]["id_tokens"], jwt)
 
-    outputs = carry_out(
-        steps,
-        CI_COMMIT_SHA=COMMIT,
-        **dict.fromkeys(template[pipeline[".terraform"]["extends"]]["id_tokens"], jwt),
-    )
+    for job in ("preview", "plan"):
+        runner.check_out().run(pipeline[job]["script"], "webapp").ok()
+    assert not is_pushed(api, runner)
+    runner.check_out(artifacts=pipeline["plan"]["artifacts"]["paths"])
+    runner.run(pipeline["apply"]["script"], "webapp").ok()
 
-    assert outputs["name"]["value"] == "webapp-prod"
+    assert name_in_state(runner) == "webapp-prod"
+    assert gitlab_job(pipeline, "apply")["image"]["entrypoint"] == [""]
 
 
-def test_the_atlantis_workflow_of_the_docs_plans_and_applies(service, api, carry_out, tmp_path):
-    load_example(service)
-    (tmp_path / "webapp/varstack.toml").write_text('[modules.webapp]\npath = "."')
+def test_the_atlantis_workflow_uses_the_workspace_the_version_and_the_comments_arguments(api, runner):
     section = (ROOT / "docs/pipelines.md").read_text().partition("## Atlantis")[2]
-    workflow = yaml.safe_load(section.split("```")[1].removeprefix("yaml"))["workflows"]["prod"]
-    steps = [step for stage in ("plan", "apply") for step in workflow[stage]["steps"]]
-    lines = ["terraform init" if step == "init" else step["run"] for step in steps]
+    workflow = yaml.safe_load(section.split("```")[1].removeprefix("yaml"))["workflows"]["varstack"]
+    (runner.scratch / "bin").mkdir()
+    (runner.scratch / "bin/terraform9.9.9").symlink_to(require_terraform())
+    (runner.check_out().folder / "webapp/varstack.toml").write_text('[modules.webapp]\npath = "."')
+    runner.settings |= {
+        "VARSTACK_TOKEN": api.token,
+        "WORKSPACE": "staging",
+        "ATLANTIS_TERRAFORM_VERSION": "9.9.9",
+        "PLANFILE": str(runner.folder / "webapp/staging.tfplan"),
+    }
+    api.patch("/environments/staging", {"record_inputs": ["tags"]}).ok()
+    arguments = {"plan": ["-var", 'tags={a = "$(false)", b = "x y"}'], "apply": []}
 
-    outputs = carry_out(
-        [(line, {}) for line in lines],
-        PLANFILE=str(tmp_path / "webapp/default.tfplan"),
-        VARSTACK_TOKEN=api.token,
-        TF_VAR_deploy_token="from-the-server",
-    )
+    for stage, words in arguments.items():
+        escaped = ",".join("".join(f"\\{character}" for character in word) for word in words)
+        for step in workflow[stage]["steps"]:
+            line = "terraform init" if step == "init" else step["run"]
+            runner.run([line], "webapp", COMMENT_ARGS=escaped).ok()
 
-    assert outputs["name"]["value"] == "webapp-prod"
+    assert name_in_state(runner, "terraform.tfstate.d/staging/terraform.tfstate") == "webapp-staging"
+    (run,) = api.items("/applied")
+    assert (run["environment"], run["inputs"]["tags"]["value"]) == ("staging", {"a": "$(false)", "b": "x y"})

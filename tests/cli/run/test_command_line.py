@@ -4,14 +4,14 @@ from pathlib import Path
 import pytest
 
 from varstack.cli.failures import CommandError
-from varstack.cli.run.command_line import take_apart
+from varstack.cli.run.command_line import parse_command_line
 from varstack.cli.run.extra_arguments import split_words
 from varstack.cli.run.subcommands import Need, find_subcommand, find_terragrunt
 
 
 def apart(text, **environ):
     words = shlex.split(text)
-    return take_apart(words, find_subcommand(words), environ)
+    return parse_command_line(words, find_subcommand(words), environ)
 
 
 def refusal(action, *arguments, **keywords):

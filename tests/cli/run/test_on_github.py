@@ -27,3 +27,16 @@ def test_an_error_is_annotated_at_its_file_in_the_repository(adopt, job, stand_i
     ran = job(stand_in, "-chdir=root", "plan", GITHUB_ACTIONS="true", TF_VAR_session="s")
 
     assert "::error title=varstack%3A type_mismatch,file=root/terraform.tfvars,line=2," in ran.err
+
+
+def test_no_mask_goes_where_a_step_redirects_stderr(adopt, job):
+    adopt(APP, {"region": "eu", "password": "stored-secret"})
+    silent = job.program("terraform", "")
+    job.varstack = ["bash", "-c", '"$@" 2>&1 | tee piped.txt; "$@" &> plain.txt; true', "step", *job.varstack]
+
+    ran = job(silent, "plan", GITHUB_ACTIONS="true", TF_VAR_session="ephemeral-secret").ok()
+
+    assert masks(ran.err) == {"stored-secret", "ephemeral-secret"}
+    for name in ("piped.txt", "plain.txt"):
+        text = (job.folder / name).read_text()
+        assert ("app 1.0.0 in prod" in text, "secret" in text) == (True, False)

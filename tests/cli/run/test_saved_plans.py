@@ -103,7 +103,7 @@ def test_inputs_that_lost_at_the_plan_do_not_stop_the_apply(adopt, api, job, eng
     ran = job(engine, "apply", "-var-file=prod.tfvars", "saved", **sent).ok()
 
     assert saw(job, "3 hunter2 none")
-    assert "warning" not in (ran.out + ran.err).lower()
+    assert ((ran.out + ran.err).lower().count("warning"), "(plan_outdated)" in ran.err) == (1, True)
 
 
 def test_an_optional_ephemeral_that_is_set_only_now_is_withheld(adopt, job, engine):
@@ -156,11 +156,13 @@ def test_an_argument_cannot_change_a_planned_value_and_the_plans_secrets_are_mas
     assert "::add-mask::planned-secret\n" in ran.err
 
 
-def test_a_plan_that_needs_nothing_is_applied_without_the_service(adopt, job, engine):
+def test_a_plan_that_needs_nothing_fetches_nothing_but_is_not_applied_unrecorded(adopt, api, job, engine):
     adopt(variable("size") + 'output "size" { value = var.size }', {"size": 3})
     job(engine, *PLAN, TF_VAR_size="1").ok()
 
-    assert "size = 3" in job(engine, *APPLY, "-no-color", TF_VAR_size="1", VARSTACK_URL="").ok().out
+    job(engine, *APPLY, VARSTACK_URL="").failed("missing_setting")
+    assert "size = 3" in job(engine, *APPLY, "-no-color", TF_VAR_size="1").ok().out
+    assert len(api.items("/audit/reads")) == 1
 
 
 def test_an_encrypted_plan_gets_every_value_since_its_key_is_among_them(adopt, job):

@@ -43,7 +43,7 @@ def search_audit(
     client: Client, path: Route[Page[T], object], limit: int, environment: str | None, **filters: object
 ) -> list[T]:
     """The newest matching items. An environment that never existed raises ProblemError."""
-    items = _newest(client, path, limit, environment=environment, **filters)
+    items = newest(client, path, limit, environment=environment, **filters)
     # A deleted environment still has its history.
     if (
         not items
@@ -54,7 +54,7 @@ def search_audit(
     return items
 
 
-def _newest(client: Client, path: Route[Page[T], object], limit: int, **query: object) -> list[T]:
+def newest(client: Client, path: Route[Page[T], object], limit: int, **query: object) -> list[T]:
     """The first `limit` items, or all for 0. If there are more, a note says so."""
     if not limit:
         return list_all(client, path, **query)

@@ -9,49 +9,49 @@ from varstack.cli.client.service import connect, route
 from varstack.cli.options import filter_option, json_option
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import name_list, print_list
+from varstack.cli.output.statuses import describe_reason
 from varstack.cli.repository.toml_file import module_folders, require_file, service_name
-from varstack.model.exact_json import Document
 
 
 @click.command()
 @click.option(
     "--since",
-    metavar="REVISION|fetch",
-    default="fetch",
+    metavar="apply|fetch|REVISION",
+    default="apply",
     show_default=True,
-    help="A revision, or what each module's last fetch got.",
+    help="Each module's last apply, what its last fetch got, or a revision.",
 )
 @filter_option("environment")
 @filter_option("module")
 @click.option("--paths", is_flag=True, help="Only the modules of varstack.toml, each with its folder.")
 @json_option
 def affected(since: str, environment: str | None, module: str | None, paths: bool) -> None:
-    """List the modules whose final values or version have changed: those that need a plan.
+    """List the modules that need a plan and an apply.
+
+    A module is listed until a whole apply of its present values and code has succeeded, and again after a
+    later one has failed.
 
     \b
-    Example:
+    Examples:
+      varstack affected -e prod
       varstack affected --since 41 --json
     """
-    client, folders = (
-        connect(),
-        {
-            service_name("module", name): folder
-            for name, folder in module_folders(require_file(Path())).items()
-        }
-        if paths
-        else {},
-    )
+    folders = module_folders(require_file(Path())) if paths else {}
+    path_of = {service_name("module", name): str(folder) for name, folder in folders.items()}
     with progress("Comparing"):
-        items: list[Document] = [
-            dict(item)
-            for item in list_all(
-                client, route("affected"), since=since, environment=environment, module=module
-            )
-        ]
-    if paths:
-        items = [item | {"path": str(folders[item["module"]])} for item in items if item["module"] in folders]
+        items = list_all(connect(), route("affected"), since=since, environment=environment, module=module)
+    items = [item for item in items if not paths or item["module"] in path_of]
     rows = (
-        [item["environment"], item["module"], item.get("path", ""), name_list(item["variables"], 5)]
+        [
+            item["environment"],
+            item["module"],
+            path_of.get(item["module"], ""),
+            describe_reason(item.get("reason")),
+            name_list(item["variables"], 5),
+        ]
         for item in items
     )
-    print_list(items, ("environment", "module", "path", "variables"), rows, "Nothing is affected.")
+    documents = [{**item, "path": path_of[item["module"]]} if paths else item for item in items]
+    print_list(
+        documents, ("environment", "module", "path", "reason", "variables"), rows, "Nothing is affected."
+    )

@@ -1,8 +1,5 @@
 """`varstack audit`: list, export and verify the trail of changes and reads."""
 
-import codecs
-import sys
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +8,7 @@ import click
 from varstack.cli.api_types import ReadItem
 from varstack.cli.client.lookups import search_audit
 from varstack.cli.client.service import connect, route
-from varstack.cli.failures import file_error
+from varstack.cli.export_stream import write_export
 from varstack.cli.options import (
     F,
     GroupWithDefault,
@@ -23,11 +20,9 @@ from varstack.cli.options import (
 )
 from varstack.cli.output.diagnostics import make_diagnostic, show_diagnostics
 from varstack.cli.output.events import show_events
-from varstack.cli.output.github import on_github
 from varstack.cli.output.progress import progress
 from varstack.cli.output.results import Line, format_time, print_list, print_result, wants_json
-from varstack.cli.output.terminal import Styled, is_terminal, print_document
-from varstack.cli.private_files import open_private
+from varstack.cli.output.terminal import Styled
 from varstack.cli.times import PAST
 
 
@@ -140,27 +135,7 @@ def export(of_reads: bool, form: str | None, output: Path | None, **filters: Any
     query = {**filters, "format": form or ("ndjson" if wants_json() else "csv")}
     path = route("audit", "reads") if of_reads else route("audit")
     chunks = connect().send("GET", path, query, streamed=True).chunks()
-    if output:
-        try:
-            with open_private(output) as file, progress("Exporting"):
-                file.writelines(chunks)
-        except OSError as failure:
-            raise file_error(output, failure, "write") from None
-    elif is_terminal(sys.stdout) or on_github():
-        _print_harmlessly(chunks)
-    else:
-        sys.stdout.buffer.writelines(chunks)
-        sys.stdout.flush()
-
-
-def _print_harmlessly(chunks: Iterable[bytes]) -> None:
-    rest = ""
-    for text in codecs.iterdecode(chunks, "utf-8", "replace"):
-        whole, ending, rest = (rest + text).rpartition("\n")
-        if ending:
-            print_document((whole + ending).replace("\r\n", "\n"))
-    if rest:
-        print_document(rest)
+    write_export(chunks, output)
 
 
 def _read_row(item: ReadItem) -> Line:

@@ -6,8 +6,9 @@ import click
 
 from varstack.cli.client.lookups import list_all, used_modules
 from varstack.cli.client.service import Client, connect, route
-from varstack.cli.failures import CommandError
+from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.options import environment_option, json_option, module_option, names_in
+from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.results import Line, print_result, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.values import variable_rows
@@ -28,25 +29,36 @@ def diff(
 ) -> None:
     """Compare final values across environments or time.
 
-    Each side is NAME or NAME@REVISION. Two secrets are listed unless they are the same stored entry.
+    Each side is NAME, NAME@REVISION or NAME@applied. Two secrets are listed unless they are the
+    same stored entry.
 
     \b
     Examples:
       varstack diff staging prod -m network
       varstack diff prod@41 prod
+      varstack diff prod@applied prod
     """
     client, after = connect(), after or environment
     if not after:
         raise click.UsageError("Give two sides, as in `varstack diff staging prod`.")
     modules = [module] if module else _shared_modules(client, before, after)
     sides = {"from": before, "to": after}
-    items = [
-        {"module": name, **item}
-        for name in modules
-        for item in list_all(client, route("diff"), module=name, **sides)
-    ]
+    items: list[Document] = []
+    unknown: list[ProblemError] = []
+    for name in modules:
+        try:
+            items += (
+                {"module": name, **item} for item in list_all(client, route("diff"), module=name, **sides)
+            )
+        except ProblemError as refusal:
+            # One module that was never applied must not hide the differences of the others.
+            if refusal.code != "not_applied" or len(unknown) == len(modules) - 1:
+                raise
+            unknown.append(refusal)
+    for skipped in unknown:
+        warn(skipped.code, skipped.message, "That module is left out.")
     print_result({"items": items}, _lines(items, sides) if items else [["No differences."]])
-    if exit_code and items:
+    if exit_code and (items or unknown):
         raise click.exceptions.Exit(DIFFERENT)
 
 

@@ -19,9 +19,9 @@ _NOTHING_USED = "Nothing to check. Name an environment's modules with `varstack 
 @click.option("--read-secrets", is_flag=True, help="Also read each winning secret_ref. It needs a resolver.")
 @json_option
 def status(environment: str | None, module: str | None, read_secrets: bool) -> None:
-    """Check each environment against the modules that it uses.
+    """Show whether each used module is valid, what was applied, and what is pending.
 
-    It exits with 1 if any has an error.
+    It exits with 1 if any has an error. Being pending is not an error.
 
     \b
     Example:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from varstack.cli.output.job_log import find_job_log
+
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = {**_DATA, **str.maketrans({":": "%3A", ",": "%2C"})}
 _mask_target: str | None = None
@@ -18,8 +20,8 @@ def on_github() -> bool:
 def send_command(name: str, data: str, properties: Mapping[str, object] | None = None) -> None:
     listed = ",".join(f"{key}={str(value).translate(_PROPERTY)}" for key, value in (properties or {}).items())
     line = f"::{name}{listed and ' '}{listed}::{data.translate(_DATA)}"
-    if name == "add-mask" and _mask_target:
-        with Path(_mask_target).open("ab") as job_log:
+    if name == "add-mask" and (target := mask_target()):
+        with Path(target).open("ab") as job_log:
             job_log.write(f"{line}\n".encode(errors="replace"))
     else:
         click.echo(line.encode(errors="replace"), err=True)
@@ -32,7 +34,8 @@ def aim_masks(path: str) -> None:
 
 
 def mask_target() -> str | None:
-    return _mask_target
+    """The path to which masks are written, or None for stderr. A mask holds its secret."""
+    return _mask_target or find_job_log()
 
 
 def mask(secret: str) -> None:

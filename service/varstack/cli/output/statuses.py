@@ -9,14 +9,51 @@ from varstack.cli.output.terminal import Styled
 from varstack.model.exact_json import dumps
 
 _MOST_NAMED = 5
+_REASONS = {
+    "never_applied": "never applied",
+    "unfinished": "an apply has not finished",
+    "failed": "the last apply failed",
+    "partial": "the last apply was partial",
+    "plan_not_recorded": "the applied plan is not on record",
+    "overridden": "applied with an override",
+    "values": "new values",
+    "version": "a new version",
+    "code": "new code",
+}
 
 
 def status_table(items: Iterable[Status]) -> Iterator[Line]:
     rows: Iterator[Line] = (
-        [item["environment"], item["module"], item["version"], _verdict(item), _endings(item)]
+        [
+            item["environment"],
+            item["module"],
+            item["version"],
+            _verdict(item),
+            *_apply_cells(item),
+            _endings(item),
+        ]
         for item in items
     )
-    return table(rows, ("environment", "module", "version", "status", "notes"))
+    return table(rows, ("environment", "module", "version", "status", "applied", "pending", "notes"))
+
+
+def describe_reason(reason: str | None) -> str:
+    """Why a pair needs an apply, in words. Empty if it needs none."""
+    return _REASONS.get(reason, reason) if reason else ""
+
+
+def _apply_cells(item: Status) -> Line:
+    """What was applied and what is pending. Both are empty for a checkout's items, which have no runs."""
+    if "applied" not in item:
+        return ["", ""]
+    applied, names = item["applied"], name_list(item["pending"], _MOST_NAMED)
+    if not applied:
+        last = "none" if item.get("reason") == "destroyed" else "never"
+    else:
+        revision = "" if applied["revision"] is None else f"revision {applied['revision']}, "
+        last = revision + format_time(applied["at"])
+    reason = "" if item.get("reason") in ("values", "never_applied") else describe_reason(item.get("reason"))
+    return [last, Styled(": ".join(filter(None, [reason, names])), "changed")]
 
 
 def diagnostics_of(items: Iterable[Status | EffectView]) -> Iterator[DiagnosticView]:

@@ -13,8 +13,17 @@ from typing import NamedTuple
 from varstack.cli.failures import CommandError, file_error
 
 _REMOTE = re.compile(r"(?:(?P<scheme>\w+)://)?(?:[^/]*@)?(?P<host>[^/:]+)(?::\d+(?=/))?[:/]+(?P<path>.+)")
+_INDEX_ENTRY = re.compile(r"(\S) (\d+) (\w+) \d\t([^\0]*)\0")
 # With this status, each of the commands used here answers "no" or "none".
 _NO = 1
+
+
+class IndexEntry(NamedTuple):
+    """A file in git's index. It `is_edited` if the work tree's copy differs."""
+
+    object_id: str
+    is_link: bool
+    is_edited: bool
 
 
 class Commit(NamedTuple):
@@ -57,13 +66,34 @@ def tracked(folder: Path, paths: Collection[str]) -> set[str]:
     return {path for path in paths if real[path] in known}
 
 
+def index_entries(paths: Iterable[Path]) -> dict[Path, IndexEntry]:
+    """Each file that git has at or beneath these real paths."""
+    by_tree: dict[Path, list[str]] = {}
+    for path in paths:
+        if tree := _enclosing_tree(path):
+            by_tree.setdefault(tree, []).append(path.relative_to(tree).as_posix())
+    entries = {}
+    for tree, names in by_tree.items():
+        flags = ("-z", "-t", "--stage", "--cached", "--modified")
+        listed = _git(tree, "--literal-pathspecs", "ls-files", *flags, "--", *names) or ""
+        # An edited file is listed twice, the second time with the tag C.
+        for tag, mode, object_id, name in _INDEX_ENTRY.findall(listed):
+            entries[tree / name] = IndexEntry(object_id, is_link=mode == "120000", is_edited=tag == "C")
+    return entries
+
+
+def head_id(folder: Path) -> str | None:
+    """The commit that is checked out. None before the first commit."""
+    return (_git(folder, "rev-parse", "--quiet", "--verify", "HEAD") or "").strip() or None
+
+
 def head(folder: Path) -> Commit | None:
-    """The commit that is checked out, or None before the first commit."""
-    if not (name := _git(folder, "rev-parse", "--quiet", "--verify", "HEAD")):
+    """The commit that is checked out, with its parents. None before the first commit."""
+    if not (name := head_id(folder)):
         return None
     # A shallow clone hides a commit's parents from `git log`, but the object still names them.
     header = (_git(folder, "cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
-    return Commit(name.strip(), tuple(re.findall(r"^parent (\w+)$", header, re.MULTILINE)))
+    return Commit(name, tuple(re.findall(r"^parent (\w+)$", header, re.MULTILINE)))
 
 
 def is_ancestor(folder: Path, older: str, newer: str) -> bool:

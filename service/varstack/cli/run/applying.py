@@ -8,13 +8,16 @@ from varstack.cli.failures import CommandError
 from varstack.cli.output.diagnostics import warn
 from varstack.cli.output.masking import is_secret, mask_values
 from varstack.cli.run.checkout import CONFIGURATION_ALONE
-from varstack.cli.run.inquiry import Inquiry
 from varstack.cli.run.plan_file import SavedPlan
+from varstack.cli.run.resolve_client import ResolveClient
 from varstack.cli.run.var_file import is_given, write_var_file
+from varstack.model.exact_json import Document
 
 
-def tfvars_for_plan(plan: SavedPlan, inquiry: Inquiry) -> str:
-    variables = _as_planned(plan, inquiry).variables(plan.ephemerals, "only")
+def tfvars_for_plan(plan: SavedPlan, resolver: ResolveClient) -> str:
+    """The var file for the plan's apply. It changes the resolver's request to fit the plan."""
+    _use_planned_module(plan, resolver.body)
+    variables = resolver.variables(plan.ephemerals, "only")
     planned = {name: value for name, value in plan.values.items() if name in variables}
     mask_values(value for name, value in planned.items() if is_secret(variables[name]))
     _warn_of_ignored_arguments(plan, variables)
@@ -23,22 +26,21 @@ def tfvars_for_plan(plan: SavedPlan, inquiry: Inquiry) -> str:
     return write_var_file(values | dict(_ephemeral_values(plan, variables)))
 
 
-def _as_planned(plan: SavedPlan, inquiry: Inquiry) -> Inquiry:
-    """With the plan's own copy of the module, whatever is pinned by now, unless the caller chose one."""
-    chosen = "version" in inquiry.question or "module_files" in inquiry.question
+def _use_planned_module(plan: SavedPlan, body: Document) -> None:
+    """Send the plan's own copy of the module, whatever is pinned by now, unless the caller chose one."""
+    chosen = "version" in body or "module_files" in body
     # The children were judged when the plan was made.
-    question = {**inquiry.question, "children": "skip"}
+    body["children"] = "skip"
     if plan.module_files and not chosen:
-        question["module_files"] = {**plan.module_files, **CONFIGURATION_ALONE}
+        body["module_files"] = {**plan.module_files, **CONFIGURATION_ALONE}
         if any(name.endswith((".tofu", ".tofu.json")) for name in plan.module_files):
-            question["dialect"] = "opentofu"
-    return inquiry._replace(question=question)
+            body["dialect"] = "opentofu"
 
 
 def _ephemeral_values(plan: SavedPlan, variables: dict[str, VariableReport]) -> Iterator[tuple[str, Any]]:
     for name in sorted(plan.ephemerals):
         variable = variables.get(name)
-        if plan.insists and (variable is None or variable.get("value") is None):
+        if plan.requires_ephemerals and (variable is None or variable.get("value") is None):
             summary = f"{name} was set for the plan, so the apply needs it too, but nothing gives it a value"
             detail = f"Send it as the plan's job did, such as in TF_VAR_{name}, or store a secret_ref."
             raise CommandError("missing_required", summary, detail)
@@ -51,7 +53,7 @@ def _ephemeral_values(plan: SavedPlan, variables: dict[str, VariableReport]) -> 
 
 
 def _is_in_a_file(variable: VariableReport) -> bool:
-    sources = filter(None, (held["source"] for held in (variable, *variable["overridden"])))
+    sources = filter(None, (entry["source"] for entry in (variable, *variable["overridden"])))
     return any(source.get("kind") == "file" and "argument" not in source for source in sources)
 
 

@@ -10,7 +10,7 @@ from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_text
 from varstack.cli.output.diagnostics import make_diagnostic
 from varstack.cli.output.results import name_list
-from varstack.cli.run.skimming import Argument, skim
+from varstack.cli.run.light_parser import Argument, parse_arguments
 from varstack.engine.bundle.dialects import Dialect, configuration_files, is_override, spell_endings
 
 # A bundle's manifest, by which any other file that a rule reads is unknown, not absent.
@@ -20,7 +20,7 @@ _EARLY_ARGUMENTS = {("module", "source"), ("module", "version"), ("provider", "f
 
 
 def dialect_in(folder: Path) -> Dialect | None:
-    """OpenTofu's, if no other could run here."""
+    """OpenTofu's dialect if the folder has only files that Terraform would not read, else None."""
     only_tofu = _names(folder, Dialect.OPENTOFU) and not _names(folder, Dialect.TERRAFORM)
     return Dialect.OPENTOFU if only_tofu else None
 
@@ -44,33 +44,38 @@ def constants_in(folder: Path, dialect: Dialect) -> list[str]:
     if dialect is Dialect.OPENTOFU:
         return _read_early(folder, {})
     files = _configuration(folder, dialect)
-    found = _arguments(files) if any(b"const" in data for data in files.values()) else {}
-    settings = ((block, each.text) for (block, name), each in found.items() if name == "const")
+    arguments = _arguments(files) if any(b"const" in data for data in files.values()) else {}
+    settings = ((block, argument.text) for (block, name), argument in arguments.items() if name == "const")
     return [block[-1] for block, text in settings if block[:1] == ("variable",) and "true" in text]
 
 
 def _read_early(folder: Path, known: dict[Path, list[str]]) -> list[str]:
-    """By the module in the folder, or by a local child to which it passes them."""
+    """The variables that OpenTofu reads early, in this module or in a local child that it passes them to."""
     if (folder := Path(os.path.realpath(folder))) in known:
         return known[folder]
-    known[folder], found, early = [], _arguments(_configuration(folder, Dialect.OPENTOFU)), list[str]()
-    for (block, name), each in found.items():
+    known[folder], arguments, early = [], _arguments(_configuration(folder, Dialect.OPENTOFU)), list[str]()
+    for (block, name), argument in arguments.items():
         if block == ("terraform",) or (*block[:1], name) in _EARLY_ARGUMENTS:
-            early += each.references
-        if block[:1] == ("module",) and name == "source" and each.text.startswith(('"./', '"../')):
-            passed = (found.get((block, name)) for name in _read_early(folder / each.text.strip('"'), known))
-            early += [reference for argument in passed if argument for reference in argument.references]
+            early += argument.references
+        if block[:1] == ("module",) and name == "source" and argument.text.startswith(('"./', '"../')):
+            child = _read_early(folder / argument.text.strip('"'), known)
+            passed = (arguments.get((block, variable)) for variable in child)
+            early += [reference for given in passed if given for reference in given.references]
     for reference in early:
         if reference.startswith("local.") and (
-            local := found.get((("locals",), reference.partition(".")[2]))
+            local := arguments.get((("locals",), reference.partition(".")[2]))
         ):
-            early += [each for each in local.references if each not in early]
+            early += [name for name in local.references if name not in early]
     known[folder] = sorted({name.removeprefix("var.") for name in early if name.startswith("var.")})
     return known[folder]
 
 
 def _arguments(files: Mapping[str, bytes]) -> dict[tuple[tuple[str, ...], str], Argument]:
-    return {(each.block, each.name): each for name, data in files.items() for each in skim(name, data)}
+    return {
+        (argument.block, argument.name): argument
+        for name, data in files.items()
+        for argument in parse_arguments(name, data)
+    }
 
 
 def differences(
@@ -80,16 +85,16 @@ def differences(
 
     It is an error if an argument may have set one, since that value would never reach Terraform.
     """
-    strays = [each for each in report["diagnostics"] if each["code"] == "undeclared"]
+    undeclared = [problem for problem in report["diagnostics"] if problem["code"] == "undeclared"]
     files = _configuration(folder, dialect)
-    if not (strays or _may_declare_more(files, report["variables"])):
+    if not (undeclared or _may_declare_more(files, report["variables"])):
         return
     if not (names := sorted(_declared(files) - report["variables"].keys())):
         return
     # Past the first hundred, undeclared names are only counted.
     lost = has_arguments and any(
-        "variable" not in each or (each["variable"] in names and "argument" in each["source"])
-        for each in strays
+        "variable" not in problem or (problem["variable"] in names and "argument" in problem["source"])
+        for problem in undeclared
     )
     judged = f"{report['module']} {report['version'] or 'as Terraform reads it'}"
     summary = f"the module here declares {name_list(names)}, but {judged} does not"
@@ -106,7 +111,7 @@ def _may_declare_more(files: Mapping[str, bytes], known: Collection[str]) -> boo
 
 
 def _names(folder: Path, dialect: Dialect) -> list[str]:
-    """Overrides last. Empty if the folder can't be read: Terraform will say why."""
+    """The folder's configuration files, overrides last. Empty if the folder can't be read."""
     try:
         names = [path.name for path in folder.iterdir() if path.is_file()]
     except OSError:

@@ -1,11 +1,14 @@
 """The repository's files of values for one run, which the service compares with the last sync, or uses."""
 
 import base64
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.repository import git
+from varstack.cli.repository.code import code_digests
 from varstack.cli.repository.config import Config, config_of
 from varstack.cli.repository.toml_file import read_file
 from varstack.cli.repository.value_files import AUTOMATIC, ValueFile, find_value_files
@@ -13,35 +16,54 @@ from varstack.model.exact_json import Document
 from varstack.model.names import is_literal, with_prefix, without_prefix
 
 
-def checkout_of(path: Path, environment: str, module: str, use: str) -> Document:
-    """The `module` and `checkout` of `POST /resolve`. Empty if this varstack.toml lacks the module."""
+@dataclass(frozen=True)
+class RepositoryModule:
+    """A module of the checkout's varstack.toml. `local_name` is what the repository calls it."""
+
+    config: Config
+    local_name: str
+
+    @property
+    def name(self) -> str:
+        """Its name in the service."""
+        config, name = self.config, self.local_name
+        return with_prefix(config.prefix, name) if name in config.modules else name
+
+    @cached_property
+    def value_files(self) -> list[ValueFile]:
+        search = find_value_files(self.config)
+        if search.problems:
+            summary = "the repository's files of values cannot be read"
+            raise CommandError("invalid_file", summary, "", search.problems, str(self.config.top))
+        return search.files
+
+    def code_digest(self) -> str | None:
+        return code_digests(self.config, [self.local_name], self.value_files).get(self.local_name)
+
+    def document(self, environment: str, use: str) -> Document:
+        """The `checkout` of `POST /resolve`."""
+        config = self.config
+        files = [file for file in self.value_files if _may_apply(config, file, environment, self.local_name)]
+        automatic = [file.path for file in files if file.settings.get("tier") == AUTOMATIC]
+        untracked = set(automatic) - git.tracked(config.top, automatic)
+        return {
+            "managed_by": config.address(),
+            "prefix": config.prefix,
+            "use": use,
+            "modules": list(config.modules),
+            "environments": {
+                name: {key: table[key] for key in ("inherits", "uses", "workspace") if key in table}
+                for name, table in config.environments.items()
+            },
+            "files": [_document(config, file, file.path in untracked) for file in files],
+        }
+
+
+def find_repository_module(path: Path, module: str) -> RepositoryModule | None:
+    """The module in the varstack.toml at that path, or None if the file lacks it."""
     config = config_of(read_file(path))
-    local = module if module in config.module_names else without_prefix(config.prefix, module)
-    if local not in config.module_names:
-        return {}
-    found = find_value_files(config)
-    if found.problems:
-        summary = "the repository's files of values cannot be read"
-        raise CommandError("invalid_file", summary, "", found.problems, str(config.top))
-    files = [file for file in found.files if _may_apply(config, file, environment, local)]
-    automatic = [file.path for file in files if file.settings.get("tier") == AUTOMATIC]
-    untracked = set(automatic) - git.tracked(config.top, automatic)
-    environments = {
-        name: {key: table[key] for key in ("inherits", "uses", "workspace") if key in table}
-        for name, table in config.environments.items()
-    }
-    checkout = {
-        "managed_by": config.address(),
-        "prefix": config.prefix,
-        "use": use,
-        "modules": list(config.modules),
-        "environments": environments,
-        "files": [_document(config, file, file.path in untracked) for file in files],
-    }
-    return {
-        "module": with_prefix(config.prefix, local) if local in config.modules else local,
-        "checkout": checkout,
-    }
+    local_name = module if module in config.module_names else without_prefix(config.prefix, module)
+    return RepositoryModule(config, local_name) if local_name in config.module_names else None
 
 
 def _may_apply(config: Config, file: ValueFile, environment: str, module: str) -> bool:

@@ -6,8 +6,8 @@ import click
 
 from varstack.cli.failures import CommandError
 from varstack.cli.options import dialect_option, environment_option, module_option, root_option
-from varstack.cli.run.choices import Choices
-from varstack.cli.run.handover import become, find_program
+from varstack.cli.run.launching import find_program
+from varstack.cli.run.options import RunOptions
 from varstack.cli.run.preparing import prepare
 from varstack.cli.run.subcommands import is_subcommand
 
@@ -27,12 +27,13 @@ from varstack.cli.run.subcommands import is_subcommand
 @root_option
 @dialect_option
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
-def run(words: tuple[str, ...], synced: bool, **options: Any) -> None:
+def run(words: tuple[str, ...], synced: bool, **chosen: Any) -> None:
     """Run Terraform, OpenTofu or Terragrunt with a module's final values.
 
     What it would read here (TF_VAR_*, tfvars files, -var and -var-file) is resolved together with the
     stored values. No value goes on a disk or a command line. If any is missing or wrong, Terraform is
-    not started and the exit status is 1; otherwise the status is Terraform's.
+    not started and the exit status is 1; otherwise the status is Terraform's. A plan, apply, destroy,
+    refresh or import is recorded: see `varstack runs`.
 
     \b
     Examples:
@@ -41,19 +42,20 @@ def run(words: tuple[str, ...], synced: bool, **options: Any) -> None:
       varstack run -e staging -m network --local -- tofu -chdir=network plan
       varstack run -e prod -- terragrunt run --all apply
     """
-    choices = Choices(**options, checkout="synced" if synced else "local" if options["local"] else "compare")
-    if choices.local and choices.version:
+    checkout = "synced" if synced else "local" if chosen["local"] else "compare"
+    options = RunOptions(**chosen, checkout=checkout)
+    if options.local and options.version:
         raise click.UsageError("Give only one of --local and --version.")
-    if choices.root and not choices.local:
+    if options.root and not options.local:
         raise click.UsageError("--root goes with --local.")
     # Before any secret is read for it.
     if not find_program(words[0]):
         raise _no_program(words[0])
-    become(*prepare(words, choices))
+    prepare(words, options).execute()
 
 
 def _no_program(word: str) -> CommandError:
-    """What follows a "=" or a space is not quoted, since it may be a secret."""
+    """The error for a missing program. What follows a "=" or a space may be a secret, and is left out."""
     name, advice = word.partition("=")[0].partition(" ")[0], "Check its name, its mode and PATH."
     if word.startswith(f"{name}="):
         advice = "Set an environment variable before `varstack run`, not after it."

@@ -21,17 +21,19 @@ _VALUED_FLAGS = frozenset(
         *("state-out", "target", "target-file", "test-directory", "type"),
     }
 )
-_PARTIAL_FLAGS = ("target", "target-file", "exclude", "exclude-file", "invoke", "destroy")
+_TARGETING_FLAGS = ("target", "target-file", "exclude", "exclude-file", "invoke")
+# The spellings of false in Go's flag package.
+_FALSE = ("0", "f", "F", "false", "FALSE", "False")
 _END_OF_FLAGS = "--"
 # Terraform takes these out wherever they stand.
 _VIEW_FLAGS = ("-no-color", "-compact-warnings")
 
 
 class CommandLine(NamedTuple):
-    """`head` ends with the subcommand, and `tail` begins where the flags end.
+    """A parsed command. `head` ends with the subcommand, and `tail` begins where the flags end.
 
     `variables` are in the order that Terraform reads them. `settings` has TF_CLI_ARGS and the like as
-    they are without them. It `is_partial` if it may leave some of the configuration out.
+    they are without them. `flag_values` has the last value of every other flag, wherever it was given.
     """
 
     head: Sequence[str]
@@ -39,7 +41,15 @@ class CommandLine(NamedTuple):
     tail: Sequence[str]
     variables: Sequence[Argument]
     settings: Mapping[str, str]
-    is_partial: bool
+    flag_values: Mapping[str, str]
+
+    @property
+    def is_targeted(self) -> bool:
+        """Whether it leaves some of the configuration out."""
+        return any(name in self.flag_values for name in _TARGETING_FLAGS)
+
+    def is_on(self, flag: str) -> bool:
+        return flag in self.flag_values and self.flag_values[flag] not in _FALSE
 
     @property
     def operands(self) -> list[str]:
@@ -55,7 +65,9 @@ class CommandLine(NamedTuple):
         ]
 
 
-def take_apart(words: Sequence[str], subcommand: Subcommand, environ: Mapping[str, str]) -> CommandLine:
+def parse_command_line(
+    words: Sequence[str], subcommand: Subcommand, environ: Mapping[str, str]
+) -> CommandLine:
     reader, settings = _Reader(), {}
     for setting in settings_for(subcommand.name):
         given = split_words(environ.get(setting, ""), setting)
@@ -64,7 +76,7 @@ def take_apart(words: Sequence[str], subcommand: Subcommand, environ: Mapping[st
     flags = reader.read(words[subcommand.end :])
     _refuse_late_variables(reader.tail)
     return CommandLine(
-        words[: subcommand.end], flags, reader.tail, reader.variables, settings, reader.is_partial
+        words[: subcommand.end], flags, reader.tail, reader.variables, settings, reader.flag_values
     )
 
 
@@ -74,7 +86,7 @@ class _Reader:
     def __init__(self) -> None:
         self.variables: list[Argument] = []
         self.tail: list[str] = []
-        self.is_partial = False
+        self.flag_values: dict[str, str] = {}
 
     def read(self, words: Iterable[str]) -> list[str]:
         """The flags, less those that set variables."""
@@ -84,7 +96,6 @@ class _Reader:
             if self.tail or not name:
                 self.tail.append(word)
                 continue
-            self.is_partial |= name in _PARTIAL_FLAGS
             spelt, value = [word], word.partition("=")[2]
             if name in _VALUED_FLAGS and "=" not in word:
                 if (following := next(remaining, None)) is None:
@@ -94,16 +105,17 @@ class _Reader:
                 self.variables.append(Argument(_VARIABLE_FLAGS[name], value))
             else:
                 flags += spelt
+                self.flag_values[name] = value
         return flags
 
 
 def _flag_name(word: str) -> str:
-    """Empty if the word is no flag."""
+    """The flag's name, or an empty string if the word is no flag."""
     return word[1:].removeprefix("-").partition("=")[0] if word.startswith("-") else ""
 
 
 def _refuse_late_variables(tail: Sequence[str]) -> None:
-    """Should Terraform take one for a flag after all, it would beat the resolved values."""
+    """Refuse a -var after the flags. Should Terraform take it after all, it would beat the final values."""
     for name in map(_flag_name, tail):
         if name in _VARIABLE_FLAGS:
             summary = f"a -{name} comes after an argument that is not a flag"

@@ -17,7 +17,7 @@ def settings_for(subcommand: str) -> tuple[str, str]:
 
 
 def split_words(text: str, setting: str) -> list[str]:
-    """Raises CommandError, quoting nothing, where Terraform would fail or would drop the rest unsaid."""
+    """Split the text as Terraform does. Raises CommandError where Terraform would fail or drop the rest."""
     if _WORD.sub("", text).strip(" \t\r\n"):
         detail = "Close each quote, and put quotes around any of ` ; & | < > ( )."
         raise CommandError("invalid_setting", f"{setting} cannot be split into arguments", detail)

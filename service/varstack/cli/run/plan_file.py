@@ -24,20 +24,21 @@ _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError,
 
 @dataclass(frozen=True, slots=True, repr=False)
 class SavedPlan:
-    """`ephemerals` were set for the plan. If it `insists`, the apply needs each again, and not null.
+    """What a plan file holds of the variables and the module.
 
+    `ephemerals` were set for the plan. With `requires_ephemerals`, the apply needs each again, and not null.
     `values` are the other variables that were set, as the API would spell them.
     `module_files` are the root module as it was planned.
     """
 
     ephemerals: frozenset[str]
-    insists: bool
+    requires_ephemerals: bool
     values: Mapping[str, Any]
     module_files: Mapping[str, str]
 
 
 def read_plan(path: Path) -> SavedPlan | None:
-    """None for a file of another kind, such as an encrypted plan."""
+    """Read a plan file. Gives None for a file of another kind, such as an encrypted plan."""
     try:
         with path.open("rb") as file:
             if not zipfile.is_zipfile(file):
@@ -61,7 +62,7 @@ def is_encrypted(path: Path) -> bool:
 
 def _read(archive: zipfile.ZipFile) -> SavedPlan:
     fields = list(_fields(archive.read("tfplan")))
-    insisted = {data.decode() for number, data in fields if number == _TERRAFORM_EPHEMERALS}
+    required = {data.decode() for number, data in fields if number == _TERRAFORM_EPHEMERALS}
     # Terraform uses OpenTofu's number for messages, which begin with a control character as no name does.
     ephemerals = {data.decode() for number, data in fields if number == _TOFU_EPHEMERALS and data >= b" "}
     values = {}
@@ -75,7 +76,7 @@ def _read(archive: zipfile.ZipFile) -> SavedPlan:
         for name in archive.namelist()
         if name.startswith(_ROOT_MODULE) and not name.endswith("/")
     }
-    return SavedPlan(frozenset(insisted | ephemerals), bool(insisted), values, files)
+    return SavedPlan(frozenset(required | ephemerals), bool(required), values, files)
 
 
 def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:
@@ -105,7 +106,7 @@ def _varint(message: bytes, position: int) -> tuple[int, int]:
 
 
 def _plain(type_: Any, data: Any) -> Any:
-    """Only the type tells a string from a number that has too many digits for a float."""
+    """The value as plain data. Only the type tells a string from a number with too many digits."""
     if data is None:
         return None
     match type_:

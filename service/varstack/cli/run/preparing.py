@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from varstack.cli.client.service import connect
 from varstack.cli.failures import CommandError, ProblemError
@@ -12,11 +14,12 @@ from varstack.cli.output import github
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.repository.toml_file import find_file, module_at
 from varstack.cli.run.checkout import constants_in, dialect_in, root_alone
-from varstack.cli.run.choices import Choices
-from varstack.cli.run.command_line import CommandLine, take_apart
-from varstack.cli.run.handover import Launch
-from varstack.cli.run.holding import hold
-from varstack.cli.run.inquiry import Inquiry
+from varstack.cli.run.command_line import CommandLine, parse_command_line
+from varstack.cli.run.launching import Launch, exec_program
+from varstack.cli.run.memfile import create_memfile
+from varstack.cli.run.options import RunOptions
+from varstack.cli.run.recording import RECORDED, Recorder
+from varstack.cli.run.resolve_client import ResolveClient
 from varstack.cli.run.subcommands import (
     Need,
     Subcommand,
@@ -24,130 +27,175 @@ from varstack.cli.run.subcommands import (
     find_terragrunt,
     is_named_terraform,
 )
+from varstack.cli.run.supervising import supervise
 from varstack.cli.run.var_file import is_given, write_var_file
-from varstack.cli.run.wrappers import behind_wrapper, guard, may_hide_files, runs_what_it_is_given, with_flags
+from varstack.cli.run.wrappers import behind_wrapper, guard, is_wrapper, may_hide_files, with_flags
 from varstack.engine.bundle.dialects import Dialect
 from varstack.model.exact_json import Document
 
+if TYPE_CHECKING:
+    from varstack.cli.run.checkout_values import RepositoryModule
 
-def prepare(words: Sequence[str], choices: Choices) -> Launch:
-    """Fetches what the command needs. Some imports wait until here, since a plain plan can do without."""
+
+class PreparedCommand(NamedTuple):
+    """A command whose values have been fetched, with its recorder if it is a run.
+
+    `launch` creates the var file, which lasts as long as the process that calls it. So it is called in the
+    process that becomes Terraform.
+    """
+
+    launch: Callable[[], Launch]
+    recorder: Recorder | None = None
+
+    @classmethod
+    def of(cls, launch: Launch) -> "PreparedCommand":
+        return cls(lambda: launch)
+
+    def execute(self) -> NoReturn:
+        if self.recorder:
+            supervise(self.launch, self.recorder)
+        exec_program(*self.launch())
+
+
+def prepare(words: Sequence[str], options: RunOptions) -> PreparedCommand:
+    """Fetch what the command needs. Some imports wait until here, since a plain plan can do without."""
     if (program := find_terragrunt(words)) is not None:
         from varstack.cli.run import terragrunt
 
-        return terragrunt.launch(words, program, choices)
+        return PreparedCommand.of(terragrunt.launch(words, program, options))
     if not (subcommand := find_subcommand(words)):
-        return Launch(words, os.environ)
-    if subcommand.need is not Need.NOTHING and runs_what_it_is_given(words, subcommand.program):
-        return behind_wrapper(words, subcommand, choices)
-    return _with_values(words, subcommand, choices)
+        return PreparedCommand.of(Launch(words, os.environ))
+    if subcommand.need is not Need.NOTHING and is_wrapper(words, subcommand.program):
+        return PreparedCommand.of(behind_wrapper(words, subcommand, options))
+    return _with_values(words, subcommand, options)
 
 
-def _with_values(words: Sequence[str], subcommand: Subcommand, choices: Choices) -> Launch:
+def _with_values(words: Sequence[str], subcommand: Subcommand, options: RunOptions) -> PreparedCommand:
     need, folder = subcommand.need, subcommand.folder
-    choices = choices._replace(dialect=choices.dialect or subcommand.dialect or dialect_in(folder))
-    dialect = Dialect(choices.dialect or Dialect.TERRAFORM)
+    options = options._replace(dialect=options.dialect or subcommand.dialect or dialect_in(folder))
+    dialect = Dialect(options.dialect or Dialect.TERRAFORM)
     evaluates = need in (Need.EVERY_VALUE, Need.WHAT_THERE_IS)
     is_early = need is Need.CONSTANTS or (need is Need.STATE and dialect is Dialect.OPENTOFU)
-    constants = constants_in(folder, dialect) if is_early and not choices.always else []
-    if not (evaluates or choices.always or constants):
-        return Launch(words, os.environ)
-    line = take_apart(words, subcommand, os.environ)
-    if constants:
-        return _launch(line, _constant_values(constants, _inquiry(line, subcommand, choices)), os.environ)
+    constants = constants_in(folder, dialect) if is_early and not options.always else []
+    if not (evaluates or options.always or constants):
+        return PreparedCommand.of(Launch(words, os.environ))
+    line, options = parse_command_line(words, subcommand, os.environ), _with_pair(options, folder)
     if subcommand.name == "apply" and line.operands:
-        return _for_saved_plan(line, subcommand, choices)
+        return _for_saved_plan(line, subcommand, options)
+    checkout = _repository_module(folder, options)
+    resolver = _resolve_client(line, subcommand, options, checkout)
+    if constants:
+        return PreparedCommand(partial(_launch, line, _constant_values(constants, resolver), os.environ))
     # Unlike a prompt for a variable, the one for approval doesn't heed TF_INPUT. Those of `init` must stay.
-    quiet = {"TF_INPUT": "0"} if evaluates else {}
-    tfvars, variables = _inquiry(line, subcommand, choices).tfvars(allow_missing=need is Need.WHAT_THERE_IS)
+    environ = {**os.environ, "TF_INPUT": "0"} if evaluates else os.environ
+    tfvars, variables = resolver.tfvars(allow_missing=need is Need.WHAT_THERE_IS)
+    flags, recorder = [], None
     if tfvars and need is Need.EVERY_VALUE and not subcommand.dialect and may_hide_files(words[0]):
         tfvars, flag = guard(tfvars, variables)
-        return _launch(line, tfvars, {**os.environ, **quiet}, flag)
-    return _launch(line, tfvars, {**os.environ, **quiet})
+        flags.append(flag)
+    if subcommand.name in RECORDED:
+        code = checkout.code_digest() if checkout else None
+        recorder = Recorder.of_command(resolver, line, subcommand, options, code)
+        line = line._replace(flags=[*line.flags, *recorder.added_flags])
+    return PreparedCommand(partial(_launch, line, tfvars, environ, *flags), recorder)
 
 
-def _constant_values(names: list[str], inquiry: Inquiry) -> str:
+def _constant_values(names: list[str], resolver: ResolveClient) -> str:
     # OpenTofu's key for the state may be ephemeral.
-    variables = inquiry.variables(
-        names, "include" if inquiry.question.get("dialect") == "opentofu" else "omit"
-    )
+    variables = resolver.variables(names, "include" if resolver.body.get("dialect") == "opentofu" else "omit")
     return write_var_file(
         {name: variables[name]["value"] for name in names if name in variables and is_given(variables[name])}
     )
 
 
-def _for_saved_plan(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Launch:
+def _for_saved_plan(line: CommandLine, subcommand: Subcommand, options: RunOptions) -> PreparedCommand:
     from varstack.cli.run.applying import tfvars_for_plan
     from varstack.cli.run.plan_file import is_encrypted, read_plan
 
     # The plan holds its values, so it doesn't matter now whether the checkout's are the synced ones.
-    choices = choices._replace(checkout="local" if choices.checkout == "compare" else choices.checkout)
+    options = options._replace(checkout="local" if options.checkout == "compare" else options.checkout)
     folder = subcommand.folder
-    path, tfvars = folder / line.operands[0], ""
+    path, tfvars, resolver = folder / line.operands[0], "", None
+    checkout = _repository_module(folder, options)
     if plan := read_plan(path):
         if plan.ephemerals or line.variables or automatic_files(folder) or github.on_github():
-            tfvars = tfvars_for_plan(plan, _inquiry(line, subcommand, choices))
+            resolver = _resolve_client(line, subcommand, options, checkout)
+            tfvars = tfvars_for_plan(plan, resolver)
     elif is_encrypted(path):
         # Its key may come from any variable.
-        tfvars, _ = _inquiry(line, subcommand, choices).tfvars()
+        resolver = _resolve_client(line, subcommand, options, checkout)
+        tfvars, _ = resolver.tfvars()
+    module = checkout.name if checkout else options.module or ""
+    recorder = Recorder.of_saved_plan(resolver, options.environment or "", module, path)
     environ = {name: text for name, text in os.environ.items() if not name.startswith(ENV_PREFIX)}
-    return _launch(line, tfvars, {**environ, "TF_INPUT": "0"})
+    return PreparedCommand(partial(_launch, line, tfvars, {**environ, "TF_INPUT": "0"}), recorder)
 
 
-def _inquiry(line: CommandLine, subcommand: Subcommand, choices: Choices) -> Inquiry:
-    if not choices.module:
-        choices = choices._replace(module=module_at(subcommand.folder))
+def _with_pair(options: RunOptions, folder: Path) -> RunOptions:
+    """The options with both an environment and a module. Raises CommandError if one is not known."""
+    options = options._replace(module=options.module or module_at(folder))
     for option in ("environment", "module"):
-        if not getattr(choices, option):
+        if not getattr(options, option):
             detail = f"Name it with -{option[0]} before the command, or in VARSTACK_{option.upper()}."
             raise CommandError(f"missing_{option}", f"the values depend on the {option}", detail)
+    return options
+
+
+def _resolve_client(
+    line: CommandLine, subcommand: Subcommand, options: RunOptions, checkout: "RepositoryModule | None"
+) -> ResolveClient:
     client, folder = connect(), subcommand.folder
-    question: Document = {
+    body: Document = {
         field: given
         for field in ("environment", "module", "version", "revision", "dialect")
-        if (given := getattr(choices, field)) is not None
+        if (given := getattr(options, field)) is not None
     }
-    question["workspace"] = selected_workspace(folder, os.environ)
+    body["workspace"] = selected_workspace(folder, os.environ)
     # Terraform judges only the children that such a run touches, and a test may give them other values.
-    if line.is_partial or subcommand.name == "destroy" or subcommand.need is not Need.EVERY_VALUE:
-        question["children"] = "skip"
-    question |= _checkout(folder, choices)
-    explain = _add_module_files(question, folder, choices) if choices.local else None
+    destroys = line.is_on("destroy") or subcommand.name == "destroy"
+    if line.is_targeted or destroys or subcommand.need is not Need.EVERY_VALUE:
+        body["children"] = "skip"
+    if checkout:
+        body |= {
+            "module": checkout.name,
+            "checkout": checkout.document(body["environment"], options.checkout),
+        }
+    explain = _add_module_files(body, folder, options) if options.local else None
     inputs = read_inputs(folder, os.environ, line.variables)
     script = None if is_named_terraform(line.head[0]) else line.head[0]
-    return Inquiry(client, question | inputs, folder, explain, script, choices.dialect)
+    return ResolveClient(client, body | inputs, folder, explain, script, options.dialect)
 
 
-def _checkout(folder: Path, choices: Choices) -> Document:
+def _repository_module(folder: Path, options: RunOptions) -> "RepositoryModule | None":
     if not (path := find_file(folder)):
-        return {}
-    from varstack.cli.run.checkout_values import checkout_of
+        return None
+    from varstack.cli.run.checkout_values import find_repository_module
 
-    return checkout_of(path, choices.environment or "", choices.module or "", choices.checkout)
+    return find_repository_module(path, options.module or "")
 
 
 def _add_module_files(
-    question: Document, folder: Path, choices: Choices
+    body: Document, folder: Path, options: RunOptions
 ) -> Callable[[ProblemError], None] | None:
-    """Gives what adds to a refusal of them."""
+    """Add the folder's module to the request. Gives the function that explains a refusal of its files."""
     try:
         from varstack.cli.local_engine import local_limits
         from varstack.cli.local_module import read_module
     except ModuleNotFoundError:
         # The one-file client has no parser with which to find the rest.
-        question["module_files"], notes = root_alone(folder, Dialect(choices.dialect or Dialect.TERRAFORM))
+        body["module_files"], notes = root_alone(folder, Dialect(options.dialect or Dialect.TERRAFORM))
         explain = None
     else:
-        local = read_module(folder, choices.root, choices.dialect, local_limits())
-        question |= {"module_files": local.texts(), "module_path": local.bundle.path}
-        question["dialect"], notes, explain = local.bundle.dialect.value, local.notes, local.explain
-    if "children" not in question:
+        local = read_module(folder, options.root, options.dialect, local_limits())
+        body |= {"module_files": local.texts(), "module_path": local.bundle.path}
+        body["dialect"], notes, explain = local.bundle.dialect.value, local.notes, local.explain
+    if "children" not in body:
         show_diagnostics(notes)
     return explain
 
 
 def _launch(line: CommandLine, tfvars: str, environ: Mapping[str, str], *flags: str) -> Launch:
-    path, environ = hold(tfvars) if tfvars else None, {**environ, **line.settings}
+    path, environ = create_memfile(tfvars) if tfvars else None, {**environ, **line.settings}
     # Not for Terraform itself, whose provisioners would pass the file on to any Terraform that they start.
     if path and not is_named_terraform(line.head[0]):
         environ = with_flags(environ, [*flags, f"-var-file={path}"])

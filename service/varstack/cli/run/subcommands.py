@@ -41,13 +41,14 @@ _NEEDS = {name: need for need, names in _SUBCOMMANDS.items() for name in names}
 EVALUATING = (*_SUBCOMMANDS[Need.EVERY_VALUE], *_SUBCOMMANDS[Need.WHAT_THERE_IS])
 _PROGRAMS = ("terraform", "tofu")
 _OWN_NAME = re.compile(r"(?:terraform|tofu|opentofu)(?:[-_]?v?[\d.]+|-bin)?")
-_INQUIRIES = frozenset({"-h", "-help", "--help", "-v", "-version", "--version"})
+_HELP_FLAGS = frozenset({"-h", "-help", "--help", "-v", "-version", "--version"})
 _CHDIR = "-chdir="
 
 
 class Subcommand(NamedTuple):
-    """`program` is the index of the word that it follows, and `end` that of the first word after it.
+    """A subcommand such as `plan`, and where it stands among a command's words.
 
+    `program` is the index of the word that it follows, and `end` that of the first word after it.
     `folder` is where Terraform will work. `dialect` is None unless the program's name is OpenTofu's.
     """
 
@@ -69,10 +70,15 @@ def is_named_terraform(word: str) -> bool:
 
 
 def find_terragrunt(words: Sequence[str]) -> int | None:
-    """Its index, unless Terraform comes first. A wrapper's profile or folder may have either name."""
+    """The index of Terragrunt among the words, unless Terraform comes first.
+
+    A wrapper's profile or folder may have either name.
+    """
     for index, word in enumerate(words):
         is_other = word.startswith("-") or "=" in word or ("/" in word and Path(word).is_dir())
-        is_other |= any(each == "--" or is_named_terraform(each) for each in words[index + 1 : index + 2])
+        is_other |= any(
+            following == "--" or is_named_terraform(following) for following in words[index + 1 : index + 2]
+        )
         if Path(word).name == "terragrunt" and not is_other:
             return index
         if is_named_terraform(word) and _after(index, words):
@@ -81,15 +87,15 @@ def find_terragrunt(words: Sequence[str]) -> int | None:
 
 
 def find_subcommand(words: Sequence[str]) -> Subcommand | None:
-    """None if Terraform will only print its help, its version or a complaint.
+    """The command's subcommand, or None if Terraform will only print its help, its version or an error.
 
     Terraform may have any name, and a wrapper may come before it, as in `aws-vault exec prod -- tofu plan`.
     Raises CommandError if no word is a subcommand, since a script would then run without its values.
     """
     named = [index for index, word in enumerate(words) if Path(word).name.startswith(_PROGRAMS)]
     for program in named if named[:1] == [0] else [*named, *range(len(words))]:
-        if found := _after(program, words):
-            return found if _INQUIRIES.isdisjoint(words[program:]) else None
+        if subcommand := _after(program, words):
+            return subcommand if _HELP_FLAGS.isdisjoint(words[program:]) else None
     if named and Path(words[named[0]]).name in _PROGRAMS:
         return None
     detail = "Give it as separate words, such as `-- terraform plan`. In a script, put `varstack run` inside."

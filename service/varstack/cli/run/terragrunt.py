@@ -9,9 +9,9 @@ from pathlib import Path
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.repository.toml_file import module_at
-from varstack.cli.run.choices import Choices
-from varstack.cli.run.handover import Launch, find_program
-from varstack.cli.run.wrappers import TRIPWIRE, runs_what_it_is_given, stand_in, with_flags
+from varstack.cli.run.launching import Launch, find_program
+from varstack.cli.run.options import RunOptions
+from varstack.cli.run.wrappers import TRIPWIRE, create_shim, is_wrapper, with_flags
 
 _CACHE = ".terragrunt-cache"
 _SETTINGS = ("TG_TF_PATH", "TERRAGRUNT_TFPATH")
@@ -21,10 +21,10 @@ _BINARY = re.compile(
 )
 
 
-def launch(words: Sequence[str], program: int, choices: Choices) -> Launch:
-    """Terragrunt's words are its own affair. It is only told to start the stand-in."""
-    if runs_what_it_is_given(words, program):
-        words = [*words[:program], stand_in(words[program], choices), *words[program + 1 :]]
+def launch(words: Sequence[str], program: int, options: RunOptions) -> Launch:
+    """Terragrunt's command, with its arguments unchanged but told to start the shim as its Terraform."""
+    if is_wrapper(words, program):
+        words = [*words[:program], create_shim(words[program], options), *words[program + 1 :]]
         return Launch(words, with_flags(os.environ, [TRIPWIRE]))
     binary = next(filter(None, map(os.environ.get, _SETTINGS)), "")
     kept, remaining = list(words[: program + 1]), iter(words[program + 1 :])
@@ -34,41 +34,43 @@ def launch(words: Sequence[str], program: int, choices: Choices) -> Launch:
             binary = value if is_joined else next(remaining, "")
         else:
             kept += [word, *remaining] if word == "--" else [word]
-    path = stand_in(os.path.abspath(binary) if os.sep in binary else binary, choices, for_units=True)  # noqa: PTH100
+    path = create_shim(os.path.abspath(binary) if os.sep in binary else binary, options, for_units=True)  # noqa: PTH100
     others = {name: text for name, text in os.environ.items() if name not in _SETTINGS}
     return Launch(kept, with_flags({**others, _SETTINGS[0]: path}, [TRIPWIRE]))
 
 
-def for_unit(choices: Choices, folder: Path) -> Choices:
-    """The working folder's own files count, since Terragrunt generates some."""
+def for_unit(options: RunOptions, folder: Path) -> RunOptions:
+    """The options for one unit. The working folder's own files count, since Terragrunt generates some."""
     unit = _unit_of(folder)
-    if unit and not choices.module:
-        choices = choices._replace(module=module_at(unit) or unit.name)
+    if unit and not options.module:
+        options = options._replace(module=module_at(unit) or unit.name)
     if _CACHE in folder.parts:
         # Below the cache, two folders are named by hashes. Then comes all that `source` names before a "//".
-        choices = choices._replace(root=Path(*folder.parts[: folder.parts.index(_CACHE) + 3]))
-    return choices._replace(local=not choices.version)
+        options = options._replace(root=Path(*folder.parts[: folder.parts.index(_CACHE) + 3]))
+    return options._replace(local=not options.version, has_generated_files=True)
 
 
 def configured_program(folder: Path) -> str:
     """What Terragrunt would have started: the `terraform_binary` nearest to the unit, or else its default."""
     folders = list(_folders_around(_unit_of(folder) or folder))
-    above = [path for each in folders for path in sorted(each.glob("*.hcl"))]
+    above = [path for parent in folders for path in sorted(parent.glob("*.hcl"))]
     # The unit may or may not include one of these.
-    beside = (path for each in folders for path in each.glob("[!.]*/*.hcl") if path.name != "terragrunt.hcl")
+    beside = (
+        path for parent in folders for path in parent.glob("[!.]*/*.hcl") if path.name != "terragrunt.hcl"
+    )
     for path in chain(above, beside if (folders[-1] / ".git").exists() else ()):
-        if path.is_file() and (found := _BINARY.search(read_bytes(path))):
-            if not (found[1] and path in above):
+        if path.is_file() and (match := _BINARY.search(read_bytes(path))):
+            if not (match[1] and path in above):
                 summary = (
                     f"the terraform_binary in {path} is not a plain string in or above the unit's folder"
                 )
                 raise CommandError("invalid_setting", summary, "Name the program in TG_TF_PATH.")
-            return os.fsdecode(found[1])
+            return os.fsdecode(match[1])
     return "tofu" if find_program("tofu") else "terraform"
 
 
 def _unit_of(folder: Path) -> Path | None:
-    """None in a download folder of the caller's choice, whose names don't tell."""
+    """The unit's folder. None in a download folder of the caller's choice, whose names don't tell."""
     if _CACHE in folder.parts:
         return Path(*folder.parts[: folder.parts.index(_CACHE)])
     return None if (folder / ".terragrunt-source-version").exists() else folder

@@ -19,7 +19,7 @@ def write_var_file(values: Document) -> str:
 
 def _expression(value: Any) -> str:
     if isinstance(value, str):
-        return '"' + _SPECIAL.sub(lambda found: f"\\u{ord(found[0]):04x}", value) + '"'
+        return '"' + _SPECIAL.sub(lambda match: f"\\u{ord(match[0]):04x}", value) + '"'
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_expression(key)} = {_expression(value[key])}" for key in value) + "}"
     if isinstance(value, list):

@@ -1,6 +1,6 @@
 """Commands in which another program starts Terraform.
 
-Such a program may add TF_VAR_ variables or change the folder. So it is given a stand-in for Terraform,
+Such a program may add TF_VAR_ variables or change the folder. So it is given a shim for Terraform,
 which resumes the run at the moment when Terraform would start.
 """
 
@@ -16,34 +16,34 @@ from pathlib import Path
 from varstack.cli.api_types import VariableReport
 from varstack.cli.local_inputs import ENV_PREFIX, Argument
 from varstack.cli.output import github
-from varstack.cli.run.choices import Choices
-from varstack.cli.run.command_line import take_apart
+from varstack.cli.run.command_line import parse_command_line
 from varstack.cli.run.extra_arguments import settings_for
-from varstack.cli.run.handover import Launch, find_program
-from varstack.cli.run.holding import hold, hold_descriptor, hold_program
+from varstack.cli.run.launching import Launch, find_program
+from varstack.cli.run.memfile import create_memfile, create_program, share_descriptor
+from varstack.cli.run.options import RunOptions
 from varstack.cli.run.subcommands import EVALUATING, Subcommand, is_named_terraform
 from varstack.cli.run.var_file import is_given
 
-# No module declares it, so a Terraform that was started past the stand-in fails. The stand-in takes it out.
+# No module declares it, so a Terraform that was started past the shim fails. The shim takes it out.
 TRIPWIRE = "-var=the_wrapper_went_past_varstack=true"
 _GUARD = "varstack_values_arrived"
 _ISOLATING = "docker|podman|nerdctl|ssh|sudo|su|doas|runuser|setpriv|unshare|bwrap|chroot|nohup|setsid"
 # These take a tool's name, and not any command.
 _LAUNCHERS = ("asdf", "atmos", "just", "make", "npx", "pkgx", "task", "tenv")
 _SCRIPT_BYTES = 1 << 16
-# What the stand-in needs even if the wrapper empties the environment, as sudo does.
+# What the shim needs even if the wrapper empties the environment, as sudo does.
 _CARRIED = ("VARSTACK_", "ACTIONS_ID_TOKEN_", "GITHUB_ACTIONS", "GITHUB_WORKSPACE", "SSL_CERT_", ENV_PREFIX)
-_STAND_IN = """\
+_SHIM = """\
 #!{python} -IS
 import sys
 sys.path[:] = {path!a}
-from varstack.cli.run.resuming import resume
-resume({paused!a})
+from varstack.cli.run.shim import resume
+resume({state!a})
 """
 
 
-def runs_what_it_is_given(words: Sequence[str], program: int) -> bool:
-    """Whether the words before the program are a wrapper that would start a stand-in just as well."""
+def is_wrapper(words: Sequence[str], program: int) -> bool:
+    """Whether the words before the program are a wrapper that would start a shim just as well."""
     if program == 0 or any(Path(word).name in _LAUNCHERS for word in words[:program]):
         return False
     word = words[program]
@@ -56,53 +56,53 @@ def _script_has(program: str, words: str) -> bool:
     """Whether it is a script in which a word matches the pattern, outside comments."""
     with suppress(OSError), (find_program(program) or Path(program)).open("rb") as file:
         text = os.fsdecode(file.read(_SCRIPT_BYTES))
-        found = re.compile(rf"^(?![ \t]*#).*(?<![\w.-])(?:{words})(?![\w./-])", re.MULTILINE)
-        return text.startswith("#!") and bool(found.search(text))
+        pattern = re.compile(rf"^(?![ \t]*#).*(?<![\w.-])(?:{words})(?![\w./-])", re.MULTILINE)
+        return text.startswith("#!") and bool(pattern.search(text))
     return False
 
 
-def behind_wrapper(words: Sequence[str], subcommand: Subcommand, choices: Choices) -> Launch:
+def behind_wrapper(words: Sequence[str], subcommand: Subcommand, options: RunOptions) -> Launch:
     variables: Sequence[Argument] = ()
     environ, words = dict(os.environ), list(words)
     if subcommand.name in EVALUATING:
-        line = take_apart(words, subcommand, environ)
+        line = parse_command_line(words, subcommand, environ)
         words, variables = line.words(None, TRIPWIRE), line.variables
         environ = with_flags({**environ, **line.settings}, [TRIPWIRE])
-    words[subcommand.program] = stand_in(words[subcommand.program], choices, variables)
+    words[subcommand.program] = create_shim(words[subcommand.program], options, variables)
     return Launch(words, environ)
 
 
-def stand_in(
-    program: str, choices: Choices, variables: Sequence[Argument] = (), *, for_units: bool = False
+def create_shim(
+    program: str, options: RunOptions, variables: Sequence[Argument] = (), *, for_units: bool = False
 ) -> str:
-    """Its path. It has the program's own name."""
+    """Create the program that a wrapper starts in Terraform's place, under its name, and give its path."""
     carried = {
         name: os.path.realpath(text) if name == "VARSTACK_CA_CERT" and text else text
         for name, text in os.environ.items()
         if name.startswith(_CARRIED) or name.lower().endswith("_proxy")
     }
-    paused = {
+    state = {
         "program": program,
-        "choices": {**choices._asdict(), "root": choices.root and str(choices.root.absolute())},
+        "options": {**options._asdict(), "root": options.root and str(options.root.absolute())},
         "variables": variables,
         "environ": carried,
         "for_units": for_units,
         "job_log": _job_log(),
     }
     python, path = os.path.realpath(sys.executable), [os.path.realpath(entry) for entry in sys.path]
-    script = _STAND_IN.format(python=python, path=path, paused=hold(json.dumps(paused)))
-    return hold_program(Path(program).name or "terraform", script)
+    script = _SHIM.format(python=python, path=path, state=create_memfile(json.dumps(state)))
+    return create_program(Path(program).name or "terraform", script)
 
 
 def _job_log() -> str | None:
-    """A wrapper may put its own words before each line of stderr, and a mask would then show its secret."""
+    """Where the shim writes masks. A wrapper may prefix each line of stderr, which would show the secret."""
     with suppress(OSError):
-        return (github.mask_target() or hold_descriptor(2)) if github.on_github() else None
+        return (github.mask_target() or share_descriptor(2)) if github.on_github() else None
     return None
 
 
 def with_flags(environ: Mapping[str, str], flags: Sequence[str]) -> dict[str, str]:
-    """So that they reach Terraform through a wrapper that leaves the arguments out."""
+    """The environment with the flags in TF_CLI_ARGS_*, for a wrapper that leaves the arguments out."""
     names = (settings_for(name)[0] for name in EVALUATING)
     return {**environ, **{name: f"{environ.get(name, '')} {shlex.join(flags)}" for name in names}}
 

@@ -13,6 +13,7 @@ from sqlalchemy import delete, or_, select
 
 from varstack.model.runs.run import Run
 from varstack.model.sets.entries import StoredName
+from varstack.store.database.connections import AnyRow
 from varstack.store.state.history import ancestors_ever
 from varstack.store.state.tables import declarations, parents, run_inputs, sensitive_names
 from varstack.store.state.transaction import Transaction
@@ -45,9 +46,12 @@ def read_inputs(store: Store, runs: Collection[Run]) -> Mapping[str, Mapping[str
     values: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for row in rows:
         if row.variable not in secret_names(row.environment, by_id[row.run].module, names):
-            plain = _cipher(store, row.run, row.variable).decrypt(_NONCE, row.ciphertext, None)
-            values[row.run][row.variable] = plain.decode()
+            values[row.run][row.variable] = decrypt_input(store, row)
     return values
+
+
+def decrypt_input(store: Store, row: AnyRow) -> str:
+    return _cipher(store, row.run, row.variable).decrypt(_NONCE, row.ciphertext, None).decode()
 
 
 def purge_inputs(transaction: Transaction, name: StoredName) -> None:

@@ -8,7 +8,9 @@ from varstack.cli.client.service import Client, route
 from varstack.cli.failures import ProblemError
 from varstack.cli.output.progress import progress
 from varstack.cli.repository import git
+from varstack.cli.repository.code import code_digests
 from varstack.cli.repository.repository import Repository
+from varstack.cli.repository.value_files import find_value_files
 from varstack.model import exact_json
 from varstack.model.exact_json import Document
 
@@ -39,6 +41,8 @@ class SyncClient:
         }
         document: Document = repository.document() | {"commit": self._head and self._head.id}
         document["modules"] |= {name: root.upload() for name, root in repository.modules.items()}
+        config = repository.config
+        document["code"] = code_digests(config, repository.modules, find_value_files(config).files)
         text = exact_json.dumps(
             {"repository": document, "follows": self._synced if self._follows() else None}
         )

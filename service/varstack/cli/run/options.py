@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Choices(NamedTuple):
+class RunOptions(NamedTuple):
+    """What the caller chose. A shim gets them as JSON."""
+
     environment: str | None
     module: str | None
     version: str | None
@@ -15,3 +17,5 @@ class Choices(NamedTuple):
     dialect: str | None
     # Whose values count where the checkout's differ from the synced ones: "local", "synced", or neither.
     checkout: str = "compare"
+    # Under Terragrunt the working folder has files that no stored version has.
+    has_generated_files: bool = False

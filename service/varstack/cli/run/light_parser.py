@@ -29,14 +29,14 @@ class Argument(NamedTuple):
         return _REFERENCE.findall(self.text)
 
 
-def skim(name: str, data: bytes) -> list[Argument]:
+def parse_arguments(name: str, data: bytes) -> list[Argument]:
     """Of a file that is not valid it gives what it can: Terraform will say what is wrong."""
     text = data.decode(errors="replace")
     if not name.endswith(".json"):
         return list(_native(text))
     try:
         members = _members(json.loads(text, object_pairs_hook=_Object))
-        return [each for kind, part in members if kind in _LABELS for each in _json((kind,), part)]
+        return [item for kind, part in members if kind in _LABELS for item in _json((kind,), part)]
     except (ValueError, RecursionError):
         return []
 
@@ -48,7 +48,7 @@ def _native(text: str) -> Iterator[Argument]:
     depth = 0
     for word in (*_words(text), "\n"):
         if depth == 0 and word == "{" and line[1:2] != ["="]:
-            blocks.append(tuple(each.strip('"') for each in line))
+            blocks.append(tuple(item.strip('"') for item in line))
             yield Argument(blocks[0])
             line = []
         elif depth == 0 and word in "\n}":
@@ -62,7 +62,7 @@ def _native(text: str) -> Iterator[Argument]:
 
 
 def _words(text: str) -> Iterator[str]:
-    """Without comments. Of a template there are only its interpolations, each in parentheses."""
+    """Without comments. Of a template there are only its interpolations, item in parentheses."""
     position, in_template = 0, list[bool]()
     while token := _CODE.match(text, position):
         word, position = token[0], token.end()
@@ -87,12 +87,12 @@ class _Object(list[tuple[str, Any]]):
 def _members(value: Any) -> list[tuple[str, Any]]:
     if isinstance(value, _Object):
         return [(key, part) for key, part in value if key != "//"]
-    return [each for part in value for each in _members(part)] if isinstance(value, list) else []
+    return [item for part in value for item in _members(part)] if isinstance(value, list) else []
 
 
 def _json(block: tuple[str, ...], value: Any) -> Iterator[Argument]:
     if len(block) <= _LABELS[block[0]]:
-        yield from (each for label, part in _members(value) for each in _json((*block, label), part))
+        yield from (item for label, part in _members(value) for item in _json((*block, label), part))
     else:
         yield Argument(block)
         yield from (Argument(block, name, json.dumps(part)) for name, part in _members(value))

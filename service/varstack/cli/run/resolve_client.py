@@ -1,8 +1,8 @@
 """Asking the service for a run's values. What comes back is masked, and its warnings are shown."""
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from varstack.cli.api_types import DiagnosticView, Report, VariableReport
 from varstack.cli.client.service import Client, route
@@ -23,22 +23,22 @@ _WITHHELD = ("secret_unreadable", "secret_not_allowed", "secret_store_unavailabl
 _DIFFERS = "Add --local to use the checkout's values, or --synced to use the service's. Or sync first."
 
 
-class Inquiry(NamedTuple):
-    """`question` is a body for `POST /resolve`. `folder` has the files that diagnostics name.
+@dataclass(repr=False)
+class ResolveClient:
+    """Asks `POST /resolve` for one run's values. `report` is the answer that was last accepted.
 
+    `body` is the request's. `folder` has the files that diagnostics name.
     `explain` adds to a refusal what the sender of `module_files` knows.
     `script` is the program, if it is one that starts Terraform out of sight. `dialect` is set if known.
     """
 
     client: Client
-    question: Document
+    body: Document
     folder: Path
     explain: Callable[[ProblemError], None] | None = None
     script: str | None = None
     dialect: str | None = None
-
-    def __repr__(self) -> str:
-        return "<inquiry>"
+    report: Report = field(init=False)
 
     def tfvars(self, allow_missing: bool = False) -> tuple[str, dict[str, VariableReport]]:
         """Every value that isn't a default, and the report of each variable.
@@ -46,22 +46,24 @@ class Inquiry(NamedTuple):
         The values are HCL, since only a file named `.json` may hold JSON.
         """
         report = self._report(ephemeral="include", format="hcl", reveal=True)
-        found = [each for each in report["diagnostics"] if not (allow_missing and each["code"] == _MISSING)]
-        incomplete = len(found) < len(report["diagnostics"])
+        diagnostics = [
+            item for item in report["diagnostics"] if not (allow_missing and item["code"] == _MISSING)
+        ]
+        incomplete = len(diagnostics) < len(report["diagnostics"])
         # A script may start either.
         dialect = self.dialect or (Dialect.OPENTOFU if self.script else Dialect.TERRAFORM)
-        if "module_files" not in self.question or self.script:
-            found += differences(self.folder, Dialect(dialect), report, "args" in self.question)
-        found += self._unseen(report["variables"])
-        self._accept(report, found)
+        if "module_files" not in self.body or self.script:
+            diagnostics += differences(self.folder, Dialect(dialect), report, "args" in self.body)
+        diagnostics += self._script_warnings(report["variables"])
+        self._accept(report, diagnostics)
         if incomplete:
-            return self._what_there_is(report["variables"]), report["variables"]
+            return self._partial_tfvars(report["variables"]), report["variables"]
         if not isinstance(text := report.get("tfvars"), str):
             raise CommandError("unexpected_answer", f"{self.client.url} answered without the values")
         return text, report["variables"]
 
     def variables(self, wanted: Collection[str], ephemeral: str) -> dict[str, VariableReport]:
-        """The report of each variable. The wanted ones are valid; what is wrong with others is let be."""
+        """The report of each variable. Only errors in the wanted ones stop the run."""
         try:
             report = self._report(ephemeral=ephemeral, reveal=True)
         except ProblemError as refusal:
@@ -72,16 +74,16 @@ class Inquiry(NamedTuple):
             report = self._report(ephemeral=ephemeral, reveal=True, values=dict.fromkeys(others))
         variables = report["variables"]
         others = variables.keys() - wanted
-        self._accept(report, [each for each in report["diagnostics"] if each.get("variable") not in others])
+        self._accept(report, [item for item in report["diagnostics"] if item.get("variable") not in others])
         self._require_values(variables, variables.keys() - others)
         return variables
 
-    def _unseen(self, variables: dict[str, VariableReport]) -> Iterator[DiagnosticView]:
+    def _script_warnings(self, variables: dict[str, VariableReport]) -> Iterator[DiagnosticView]:
         """A warning if a TF_VAR_ that the script sets would lose where it should win."""
         weak = [
             name
-            for name, each in variables.items()
-            if each["source"] and each["source"].get("tier") == "fallback"
+            for name, item in variables.items()
+            if item["source"] and item["source"].get("tier") == "fallback"
         ]
         if self.script and weak:
             summary = f"the fallback value of {name_list(weak)} beats any TF_VAR_ that {self.script} may set"
@@ -89,11 +91,11 @@ class Inquiry(NamedTuple):
                 "warning", "script_unseen", summary, "Put `varstack run` inside the script."
             )
 
-    def _what_there_is(self, variables: dict[str, VariableReport]) -> str:
-        """A report that lacks a value has no tfvars of its own."""
+    def _partial_tfvars(self, variables: dict[str, VariableReport]) -> str:
+        """A var file of the values that there are. A report that lacks one has no tfvars of its own."""
         self._require_values(variables, variables.keys())
         # A default that beat a null must also beat the files that Terraform reads by itself.
-        given = (name for name, found in variables.items() if is_given(found) or found["overridden"])
+        given = (name for name, entry in variables.items() if is_given(entry) or entry["overridden"])
         return write_var_file(
             {name: variables[name]["value"] for name in given if "value" in variables[name]}
         )
@@ -103,10 +105,10 @@ class Inquiry(NamedTuple):
             if variables[name]["source"] and "value" not in variables[name]:
                 raise CommandError("unexpected_answer", f"{self.client.url} answered without {name}")
 
-    def _report(self, **choices: object) -> Report:
-        """Valid or not."""
+    def _report(self, **fields: object) -> Report:
+        """The service's report, whether or not it is valid."""
         try:
-            report = self.client.post(route("resolve"), {**self.question, **choices, "preview": False})
+            report = self.client.post(route("resolve"), {**self.body, **fields, "preview": False})
         except ProblemError as refusal:
             if refusal.code != _INVALID or not refusal.report:
                 refusal.folder = str(self.folder)
@@ -121,10 +123,10 @@ class Inquiry(NamedTuple):
         return report
 
     def _accept(self, report: Report, diagnostics: list[DiagnosticView]) -> None:
-        shown = [each for each in diagnostics if each["severity"] != "info"]
-        if any(each["severity"] == "error" for each in shown):
+        shown = [item for item in diagnostics if item["severity"] != "info"]
+        if any(item["severity"] == "error" for item in shown):
             summary = "Terraform was not started, because of these errors"
-            missing = next((each["variable"] for each in shown if each["code"] == _MISSING), None)
+            missing = next((item["variable"] for item in shown if item["code"] == _MISSING), None)
             detail = (
                 f"To send a value with this run, set an environment variable such as TF_VAR_{missing}."
                 if missing
@@ -133,6 +135,7 @@ class Inquiry(NamedTuple):
             if missing and self.script:
                 detail += f" If {self.script} sets it, put `varstack run` inside."
             raise CommandError(_INVALID, summary, detail, shown, str(self.folder))
+        self.report = report
         mask_report(report)
         show_diagnostics(shown, str(self.folder))
         module = " ".join(filter(None, [report["module"], report["version"]]))

@@ -1,4 +1,4 @@
-"""Becoming the program that was asked for."""
+"""Finding and starting the program that was asked for."""
 
 import os
 import signal
@@ -16,6 +16,8 @@ _IGNORED_BY_PYTHON = (signal.SIGPIPE, signal.SIGXFSZ)
 
 
 class Launch(NamedTuple):
+    """A command and its environment, ready to be started."""
+
     words: Sequence[str]
     environ: Mapping[str, str]
 
@@ -26,7 +28,7 @@ def find_program(word: str) -> Path | None:
     return next((path for path in paths if os.access(path, os.X_OK) and not path.is_dir()), None)
 
 
-def become(words: Sequence[str], environ: Mapping[str, str]) -> NoReturn:
+def exec_program(words: Sequence[str], environ: Mapping[str, str]) -> NoReturn:
     """Replace this process, so that the exit status, the signals and the terminal are the program's own."""
     kept = {name: text for name, text in environ.items() if name and name not in _CREDENTIALS}
     for stream in filter(None, (sys.stdout, sys.stderr)):

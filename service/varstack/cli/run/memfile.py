@@ -20,8 +20,8 @@ _HIGH_DESCRIPTOR = 211
 _NO_MEMORY_FILE = (AttributeError, ImportError, OSError)
 
 
-def hold(text: str) -> str:
-    """The path at which the text can be read, any number of times."""
+def create_memfile(text: str) -> str:
+    """Keep the text in memory, and give a path at which it can be read any number of times."""
     with suppress(*_NO_MEMORY_FILE):
         return _in_memory(text)
     try:
@@ -33,8 +33,8 @@ def hold(text: str) -> str:
     return str(pipe)
 
 
-def hold_program(name: str, script: str) -> str:
-    """The path of a program with that name. The script may be on a disk, so it must hold no secret."""
+def create_program(name: str, script: str) -> str:
+    """Create a program with that name, and give its path. It may be on a disk, so it must hold no secret."""
     try:
         path = _private_folder() / name
         try:
@@ -49,8 +49,8 @@ def hold_program(name: str, script: str) -> str:
     return str(path)
 
 
-def hold_descriptor(descriptor: int, folder: Path | None = None) -> str:
-    """The path by which others can open what it leads to. Raises OSError where there is no /proc."""
+def share_descriptor(descriptor: int, folder: Path | None = None) -> str:
+    """A path by which other processes can open the descriptor's file. Raises OSError without /proc."""
     Path("/proc/self").resolve(strict=True)
     copy = fcntl.fcntl(descriptor, fcntl.F_DUPFD, _HIGH_DESCRIPTOR)
     try:
@@ -70,7 +70,7 @@ def _in_memory(text: str, folder: Path | None = None) -> str:
     with open(_memfd(), "wb") as file:
         file.write(text.encode())
         file.flush()
-        return hold_descriptor(file.fileno(), folder)
+        return share_descriptor(file.fileno(), folder)
 
 
 def _memfd() -> int:
@@ -86,7 +86,7 @@ def _memfd() -> int:
 
 
 def _serve(pipe: Path, text: str, writing: "threading.Lock") -> None:
-    """Each reader gets a pipe of its own: a second one on the same pipe would find it empty."""
+    """Write the text for each reader, to a new pipe: a second reader of one pipe would find it empty."""
     while True:
         with suppress(BrokenPipeError), pipe.open("wb", buffering=0) as file, writing:
             os.mkfifo(following := pipe.with_name("next"), 0o600)
@@ -101,7 +101,7 @@ def _start_keeper(
     folder: Path | None = None,
     serve: Callable[["threading.Lock"], None] | None = None,
 ) -> str:
-    """Gives its folder under /proc. It has a session of its own, so no signal for Terraform ends it."""
+    """Start the keeper, and give its folder under /proc. Its own session keeps Terraform's signals away."""
     owner, (reading, writing) = os.getpid(), os.pipe()
     if not (child := os.fork()):
         try:
