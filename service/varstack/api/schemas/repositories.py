@@ -127,7 +127,7 @@ class CheckoutFileBody(Strict):
     settings = fields.nested(CheckoutSettingsBody, "Those of its set.")
     sensitive = fields.sequence(variable_glob(), "Globs of its secrets' names.", most=MOST_CHANGES)
     merge = fields.sequence(variable_glob(), "Globs of the names that merge.", most=MOST_CHANGES)
-    untracked = fields.boolean("Terraform loads it unasked, and git doesn't have it.")
+    untracked = fields.boolean("Terraform loads it automatically, and git doesn't have it.")
 
     @post_load
     def _file(self, data: dict[str, Any], **_: Any) -> CheckoutFile:

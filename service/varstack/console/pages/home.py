@@ -20,7 +20,7 @@ from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import list_environments
 from varstack.operations.modules.reading import list_modules
 from varstack.operations.paging import Paging
-from varstack.operations.resolution.since_fetch import changed_since_fetch
+from varstack.operations.resolution.affected import changed_since_fetch
 from varstack.operations.resolution.statuses import status
 from varstack.operations.views.base import Page
 from varstack.operations.views.environments import EnvironmentView

@@ -143,7 +143,7 @@ class ImpactCheck:
 
     def _unsure(self) -> Diagnostic:
         summary = "the write was checked, but not every module was searched for older errors"
-        detail = f"They are shown as valid. The status has them all. {self._limits.stated('check_steps')}"
+        detail = f"Those are shown as valid. /status lists every error. {self._limits.stated('check_steps')}"
         return Diagnostic(Severity.WARNING, DiagnosticCode.CHECK_INCOMPLETE, summary, detail)
 
     def _may_block(self, pair: _Pair) -> bool:

@@ -82,7 +82,7 @@ def _index(items: list[Json], text: str, place: str, adds: bool) -> int:
     if adds and text == "-":
         return len(items)
     if not _INDEX.fullmatch(text):
-        raise PatchError(place, "is a list, so its parts are told by an index from 0")
+        raise PatchError(place, "is a list, so it needs an index, starting at 0")
     if int(text) >= len(items) + adds:
         advice = f"Its last index is {len(items) - 1}." if items else "The list is empty."
         raise PatchError(f"{place}[{text}]", "is past the end of the list", advice)

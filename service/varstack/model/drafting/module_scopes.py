@@ -51,7 +51,7 @@ def _in_environment(write: DraftWrite, before: Environment | None, after: Enviro
     if changed := [field for field in new if field not in free and old[field] != new[field]]:
         yield f"change {listed(changed)} of {name}. Have an admin or an unscoped writer do that"
     if old["inherits"] != new["inherits"] and not _relinks_own_sets(write, name):
-        yield f"change inherits of {name}, which other modules' values rest on. Have an admin do that"
+        yield f"change inherits of {name}, which other modules' values depend on. Have an admin do that"
     yield from _changes_what_is_served(write, before, after)
 
 

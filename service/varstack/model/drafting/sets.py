@@ -1,10 +1,11 @@
 """Drafting a write to one set, under the rules that no `force` overrides."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
 from varstack.engine.budget import Budget
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError
 from varstack.engine.limits import Limits
 from varstack.engine.module.constants import too_large
@@ -13,13 +14,12 @@ from varstack.model.audit.events import Action, EntryChange, Event
 from varstack.model.changes.expiry import refuse_past
 from varstack.model.changes.set_write import EntryWrite, SetWrite, edited_entries
 from varstack.model.drafting.copies import with_content
-from varstack.model.drafting.ephemerals import refuse_ephemeral_literals
 from varstack.model.drafting.patching import with_patch
 from varstack.model.drafting.sensitivity import mark_for_set
 from varstack.model.drafting.temporary import refuse_lasting_overrides, secrets_covered, settings_after
 from varstack.model.drafting.warnings import raw_text_warnings, shadowed
 from varstack.model.drafting.write import DraftWrite
-from varstack.model.refusals import Code, over_limit, refusal_of
+from varstack.model.refusals import Code, error, over_limit, refusal_of
 from varstack.model.secrets.references import check_new_reference
 from varstack.model.sets.entries import Entry, Literal, SecretRef, StoredName, encode_content
 from varstack.model.sets.variable_set import VariableSet, changed_entries
@@ -88,7 +88,7 @@ def draft_set(write: DraftWrite, environment: str, name: str, change: SetWrite) 
         return before
     written = {change.variable: change.after.content for change in changes if change.after}
     refuse_lasting_overrides(before, after, set(written))
-    refuse_ephemeral_literals(write, before, after, written)
+    _refuse_ephemeral_literals(write, before, after, written)
     write.warnings += raw_text_warnings(write, after, written)
     for variable, content in written.items():
         if isinstance(content, SecretRef):
@@ -146,3 +146,30 @@ def warn_of_shadows(write: DraftWrite) -> None:
 def check_set_size(entries: int, limits: Limits) -> None:
     if entries > limits.set_entries:
         raise over_limit(limits, "set_entries", "the set would have too many entries")
+
+
+def _refuse_ephemeral_literals(
+    write: DraftWrite, before: VariableSet | None, after: VariableSet, written: Collection[str]
+) -> None:
+    """Refuse a literal for an ephemeral variable: one just written, or any for a newly reached module."""
+    environment = write.draft.require_environment(after.environment)
+    widened = before is not None and before.settings.modules != after.settings.modules
+    literals = [
+        name
+        for name in (after.entries if widened else written)
+        if isinstance(after.entries[name].content, Literal)
+    ]
+    errors = []
+    for declared in write.sensitivity.declarations(literals):
+        new = declared.variable in written or not (before and before.settings.applies_to(declared.module))
+        if not (declared.ephemeral and new and after.settings.applies_to(declared.module)):
+            continue
+        resolved = write.draft.module_version(declared.module, environment.version_of(declared.module))
+        if resolved and resolved.version == declared.version:
+            summary = (
+                f'"{declared.variable}" cannot be stored in {after}, because {resolved} declares it ephemeral'
+            )
+            detail = "Send it with each request, store a secret_ref instead, or narrow the set's modules."
+            errors.append(error(DiagnosticCode.EPHEMERAL_NOT_STORABLE, summary, detail, declared.variable))
+    if errors:
+        raise refusal_of(Code.EPHEMERAL_NOT_STORABLE, errors)

@@ -47,5 +47,5 @@ def _check(issuer: Issuer) -> None:
         detail = 'The field "audience" is required for jobs, or "client_id" for people. Give one or both.'
         raise RefusalError(Code.INVALID_REQUEST, detail)
     if bool(issuer.client_id) != bool(issuer.client_secret):
-        detail = '"client_id" and "client_secret" go together. A new issuer or client needs it anew.'
+        detail = '"client_id" and "client_secret" go together. A new issuer or client needs the secret again.'
         raise RefusalError(Code.INVALID_REQUEST, detail)

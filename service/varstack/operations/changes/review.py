@@ -1,6 +1,7 @@
 """Enforcing review: which approvals a write needs, and refusing it without them."""
 
 from varstack.model.access.grants import Actor, Permission
+from varstack.model.dependencies import EnvironmentKey, dependent_environments
 from varstack.model.drafting.review import review_of
 from varstack.model.environments.environment import Review
 from varstack.model.refusals import Code, Reason, RefusalError
@@ -58,16 +59,12 @@ def needs_of(write: PendingWrite) -> Needs:
 
 def is_reviewed(context: RequestContext, environment: str, with_descendants: bool) -> bool:
     """Whether the actor's write there would need a review, to tell before there is one."""
-    snapshot = context.snapshot
-    reached = (
-        snapshot.with_descendants([environment])
-        if with_descendants
-        else snapshot.environments([environment]).values()
+    snapshot, actor = context.snapshot, context.actor.name
+    names = (
+        dependent_environments(snapshot, {EnvironmentKey(environment)}) if with_descendants else {environment}
     )
-    return any(
-        environment.settings.review and not exempts(environment.settings.review, context.actor.name)
-        for environment in reached
-    )
+    reviews = [member.settings.review for member in snapshot.environments(names).values()]
+    return any(review and not exempts(review, actor) for review in reviews)
 
 
 def visible_needs(needs: Needs, actor: Actor) -> dict[str, int]:

@@ -104,7 +104,7 @@ def _not_added(kept: Bundle, given: Bundle) -> Iterator[Diagnostic]:
         summary = f"this version was first uploaded without {min(more)}" + (
             f" and {len(more) - 1:,} more" if len(more) > 1 else ""
         )
-        detail = "A version never changes. To have the rules that rest on them checked, upload a new one."
+        detail = "A version never changes. To have the rules that read them checked, upload a new one."
         yield Diagnostic(Severity.INFO, DiagnosticCode.FILES_NOT_ADDED, summary, detail)
 
 
@@ -124,7 +124,9 @@ def _stored_ephemerals(write: PendingWrite, upload: Upload) -> Iterator[Diagnost
                 else "a set outside this token's grants"
             )
             summary = f'"{name.variable}" is ephemeral in this version, but a value is stored in {place}'
-            detail = "This version is never served it. Have an admin purge it, and send it with each request."
+            detail = (
+                "This version never gets that value. Have an admin purge it, and send it with each request."
+            )
             yield Diagnostic(
                 Severity.WARNING, DiagnosticCode.EPHEMERAL_VALUE_STORED, summary, detail, name.variable
             )

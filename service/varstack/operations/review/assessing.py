@@ -9,7 +9,7 @@ from varstack.model.changes.collisions import collisions
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Impact
 from varstack.model.changes.options import WriteOptions
-from varstack.model.dependencies import global_keys, owners_of
+from varstack.model.dependencies import EnvironmentKey, dependent_environments, global_keys, owners_of
 from varstack.model.drafting.changes import authorise, draft_changes
 from varstack.model.environments.inheritance import lineage
 from varstack.model.refusals import Code, RefusalError
@@ -109,7 +109,7 @@ def may_be_stale(context: RequestContext, proposal: Proposal, changes: ChangeSet
         return bool(touched)
     settings = [change.settings for change in changes.environments.values() if change]
     parents = [parent for given in settings for parent in given.get("inherits") or ()]
-    family = {*parents, *(heir.name for heir in snapshot.with_descendants(proposal.environments))}
+    family = {*parents, *dependent_environments(snapshot, set(map(EnvironmentKey, proposal.environments)))}
     return not touched.isdisjoint(family) or any(
         not touched.isdisjoint(lineage(snapshot, name)) for name in snapshot.environments(family)
     )

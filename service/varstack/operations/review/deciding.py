@@ -89,7 +89,9 @@ def _decide(
             context = context.at_head(current_head(context.service))
         else:
             return get_proposal(context.at_head(current_head(context.service)), proposal_id)
-    raise RefusalError(Code.UNAVAILABLE, "Other writes kept coming between. Nothing was changed: try again.")
+    raise RefusalError(
+        Code.UNAVAILABLE, "Other writes kept getting in first. Nothing was changed: try again."
+    )
 
 
 def _approve(context: RequestContext, proposal_id: str, message: str | None) -> None:

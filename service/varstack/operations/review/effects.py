@@ -33,7 +33,7 @@ def differences(shown: Sequence[Effect], present: Sequence[Effect]) -> Iterator[
             environment, module, variable = place
             yield environment, f"its effect on {variable} of {module} in {environment} has changed"
     for environment, module, *_ in sorted(_errors(present) - _errors(shown)):
-        yield environment, f"it has come to bring an error to {module} in {environment}"
+        yield environment, f"it would now bring an error to {module} in {environment}"
 
 
 def _final_values(effects: Sequence[Effect]) -> dict[tuple[str, str, str], ResolvedVariable | None]:

@@ -138,7 +138,9 @@ def _summary(context: RequestContext, proposal: Proposal, stale: str | None) -> 
     if stored is ProposalState.STALE and closing:
         # The reason was worded for the one who found it stale.
         sees_all = actor.may_everywhere(Permission.READ) or actor.is_same_person(closing.actor)
-        stale = closing.message if sees_all else "What it rested on changed before it was approved."
+        stale = (
+            closing.message if sees_all else "Something that it depends on changed before it was approved."
+        )
         closing = replace(closing, message=None)
     return ProposalSummary(
         id=proposal.id,

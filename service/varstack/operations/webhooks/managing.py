@@ -42,7 +42,7 @@ def put_webhook(
             raise RefusalError(Code.INVALID_REQUEST, 'A new webhook needs a "url".')
         if before is None and len(WEBHOOKS.after(context.snapshot)) >= MOST_WEBHOOKS:
             raise RefusalError(
-                Code.LIMIT_EXCEEDED, f"There may be {MOST_WEBHOOKS} webhooks. Delete one first."
+                Code.LIMIT_EXCEEDED, f"At most {MOST_WEBHOOKS} webhooks are allowed. Delete one first."
             )
         is_new = before is None or given.get("new_secret", False)
         kept: dict[str, Any] = {"url": before.url, "secret": before.secret} if before else {}
