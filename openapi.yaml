@@ -8145,7 +8145,7 @@ components:
             pattern: ^[\w*?-]+$
         untracked:
           type: boolean
-          description: Terraform loads it unasked, and git doesn't have it.
+          description: Terraform loads it automatically, and git doesn't have it.
       required:
       - base64
       - path
