@@ -36,7 +36,7 @@ _ADD_RUNS = """
 
 
 def recording(bench):
-    """Beside the same client with recording switched off, which then becomes Terraform."""
+    """A plan, beside the same client with recording switched off, which then becomes Terraform."""
     with bench.service() as server:
         terraform = Terraform(bench.workload, server.api.tfvars("prod", MODULE).text, bench.folder())
         words = ("run", "-e", "prod", "-m", MODULE, "--", terraform.program, "plan")

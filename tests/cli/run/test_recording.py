@@ -9,6 +9,7 @@ from tests.support.operating import set_size
 from tests.support.programs import require_terraform
 from tests.support.repositories import commit, edit
 from tests.support.runs import applied_values, pending
+from varstack.model.refusals import Code, RefusalError
 
 MODULE = variable("size") + 'resource "terraform_data" "a" { input = var.size }\n'
 
@@ -79,6 +80,16 @@ def test_a_plan_that_wrote_no_file_does_not_claim_an_older_one(job, stand_in):
     job.write({"saved": "{}"})
     job(stand_in, "plan", "-out=saved").ok()
     assert (job.folder / "saved").read_text() == "{}"
+
+
+@pytest.mark.usefixtures("module")
+def test_only_a_plan_goes_on_if_its_start_cannot_be_recorded(job, stand_in, monkeypatch):
+    def refuse(*_):
+        raise RefusalError(Code.INVALID_REQUEST, "Refused.")
+
+    monkeypatch.setattr("varstack.operations.runs.starting.add_run", refuse)
+    assert job(stand_in, "plan").ok().err.count("(plan_not_recorded)") == 1
+    assert job(stand_in, "apply").failed("invalid_request").out == ""
 
 
 def test_any_file_of_a_modules_code_makes_it_pending_but_no_file_of_values(api, cli, job, stand_in):

@@ -130,6 +130,12 @@ def test_an_input_that_displaced_a_value_keeps_the_pair_listed(team, name, given
     assert [item["variable"] for item in differences] == [name] * overrides
 
 
+def test_a_tf_var_that_beats_only_a_fallback_is_no_override(team):
+    team.put_set("prod/weak", {"tags": {"a": "weak"}}, tier="fallback").ok()
+    record(team, inputs={"tags": {"kind": "env", "value": {"a": "b"}}})
+    assert pending(team) is None
+
+
 def test_an_input_that_the_environment_calls_supplied_is_no_override(team):
     team.patch("/environments/prod", {"supplied": {"app": ["size"]}}).ok()
     record(team, inputs={"size": {"kind": "var", "value": 7}})

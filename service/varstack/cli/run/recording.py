@@ -1,5 +1,6 @@
 """Telling the service that a run begins, that it goes on, and how it ended."""
 
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +11,6 @@ from varstack.cli.client.service import Client, connect, route
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output.diagnostics import show_diagnostics, warn
 from varstack.cli.output.masking import is_secret
-from varstack.cli.repository import git
 from varstack.cli.run.command_line import CommandLine
 from varstack.cli.run.launching import find_program
 from varstack.cli.run.options import RunOptions
@@ -30,11 +30,14 @@ class Recorder:
     `added_flags` go on Terraform's command line, and `exit_status_for_caller` hides their effect.
     """
 
-    def __init__(self, client: Client, body: Document) -> None:
+    def __init__(self, client: Client, body: Document, folder: Path) -> None:
         self.added_flags: list[str] = []
         self._client = client
         self._body = body
+        self._folder = folder
         self._id = ""
+        self._starting = threading.Lock()
+        self._has_tried = False
         # The exit statuses that tell whether the plan has changes.
         self._detailed_statuses: tuple[int, ...] = ()
         self._plan_path: Path | None = None
@@ -60,7 +63,6 @@ class Recorder:
             "partial": line.is_targeted or line.is_on("refresh-only"),
             "destroys": line.is_on("destroy"),
             "code": code,
-            "commit": _commit(subcommand.folder),
             "inputs": _inputs(report["variables"]),
             "local": options.local,
             "checkout": sent.get("checkout") if options.checkout == "local" else None,
@@ -68,7 +70,8 @@ class Recorder:
         if options.local and not options.has_generated_files:
             fields = {"files": "module_files", "path": "module_path", "dialect": "dialect"}
             body["local_module"] = {name: sent[field] for name, field in fields.items() if field in sent}
-        recorder = cls(resolver.client, {name: value for name, value in body.items() if value is not None})
+        body = {name: value for name, value in body.items() if value is not None}
+        recorder = cls(resolver.client, body, subcommand.folder)
         if subcommand.name == "plan":
             recorder._watch_plan(line, subcommand.folder)
         return recorder
@@ -84,16 +87,25 @@ class Recorder:
             "module": module,
             "command": "apply",
             "plan": read_stamp(path),
-            "commit": _commit(path.parent),
             "inputs": _inputs({name: entry for name, entry in variables.items() if entry["ephemeral"]}),
         }
-        return cls(resolver.client if resolver else connect(), body)
+        return cls(resolver.client if resolver else connect(), body, path.parent)
 
-    def start(self) -> None:
-        """Raises CommandError if the run can't be recorded. Terraform is then not started."""
-        run = self._client.post(route("runs"), self._body)
-        self._id = run["id"]
-        show_diagnostics(run["diagnostics"])
+    def before_terraform(self) -> None:
+        """Record the start of a run that can change the state. Raises CommandError if that fails."""
+        if self._body["command"] != "plan":
+            self._start()
+
+    def ensure_started(self) -> bool:
+        """Record the start of a plan, which Terraform needn't wait for. Gives whether it is on record."""
+        with self._starting:
+            try:
+                if not self._has_tried:
+                    self._start()
+            except CommandError as failure:
+                detail = "If it is saved and applied, the module stays pending."
+                warn("plan_not_recorded", f"this plan is not recorded: {failure.message}", detail)
+        return bool(self._id)
 
     def heartbeat(self) -> None:
         # Whatever becomes of the service, Terraform goes on undisturbed.
@@ -102,6 +114,8 @@ class Recorder:
 
     def finish(self, exit_status: int) -> None:
         """Stamp the saved plan and record the end. A failure is only a warning, since Terraform has run."""
+        if not self.ensure_started():
+            return
         if self._plan_path and _file_version(self._plan_path) not in (None, self._earlier_plan):
             try:
                 write_stamp(self._plan_path, self._id)
@@ -117,12 +131,20 @@ class Recorder:
                 self.warn_unfinished(exit_status, failure.message)
 
     def warn_unfinished(self, exit_status: int, cause: str) -> None:
+        if not self._id:
+            return
         flag = f" --{_DETAILED}" if exit_status in self._detailed_statuses else ""
         detail = f"To record it, run `varstack runs finish {self._id} --exit-status {exit_status}{flag}`."
         warn("run_not_recorded", f"the end of the run was not recorded: {cause}", detail)
 
     def exit_status_for_caller(self, exit_status: int) -> int:
         return 0 if self.added_flags and exit_status == _HAS_CHANGES else exit_status
+
+    def _start(self) -> None:
+        self._has_tried = True
+        run = self._client.post(route("runs"), {**self._body, "commit": _commit(self._folder)})
+        self._id = run["id"]
+        show_diagnostics(run["diagnostics"])
 
     def _watch_plan(self, line: CommandLine, folder: Path) -> None:
         """Arrange to learn whether the plan has changes, and to stamp its file."""
@@ -161,6 +183,9 @@ def _inputs(variables: Mapping[str, VariableReport]) -> Document:
 
 def _commit(folder: Path) -> str | None:
     """The commit that is checked out, if git can tell. A run needs no git."""
+    # Imported here, so that for a plan it happens while Terraform runs.
+    from varstack.cli.repository import git
+
     with suppress(CommandError):
         return git.head_id(folder)
     return None

@@ -41,7 +41,7 @@ _GRACE_SECONDS = 3
 
 def supervise(launch: Callable[[], Launch], recorder: Recorder) -> NoReturn:
     """Record the start, run the program, record its end, and end as it did."""
-    recorder.start()
+    recorder.before_terraform()
     sys.stdout.flush()
     sys.stderr.flush()
     # With SIGCHLD ignored there would be no exit status to collect.
@@ -132,7 +132,7 @@ def _wait(child: int, witness: _Witness) -> int:
 
 
 def _send_heartbeats(recorder: Recorder) -> None:
-    while True:
+    while recorder.ensure_started():
         time.sleep(HEARTBEAT_SECONDS)
         recorder.heartbeat()
 

@@ -51,13 +51,14 @@ def overriding_names(
 
 
 def _overrides(given: RunInput, stored: ResolvedVariable, limits: Limits) -> bool:
-    """Whether it beat a stored value, or is a -var that beat the default.
+    """Whether it beat a stored value, or is a -var that beat a default or a fallback.
 
-    A file or a TF_VAR_ that only beats a default is how a pipeline that keeps its own values gives them.
+    A file or a TF_VAR_ that only beats those is how a pipeline that keeps its own values gives them.
     """
     if stored.declaration.ephemeral or stored.source is None:
         return False
-    if not stored.is_assigned and given.kind is not SourceKind.VAR:
+    is_fallback = not stored.is_assigned or stored.source.tier is Tier.FALLBACK
+    if is_fallback and given.kind is not SourceKind.VAR:
         return False
     if given.value is None or stored.value.concealed or stored.declaration.concealed:
         # Secrets are never compared. Terraform loads a synced automatic file itself, which overrides nothing.
