@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 COMPILE := uv pip compile --quiet --universal --python-version 3.11 --no-annotate --no-header pyproject.toml
+EXTRAS := --extra aws --extra azure --extra gcp
 QUICK := tests/model tests/conformance/test_engine.py tests/api/test_spec.py $(addprefix tests/operations/, environments sets \
 	access/test_roles.py changes/test_changes.py changes/test_checks.py resolution/test_precedence.py \
 	resolution/test_tfvars.py)
@@ -37,8 +38,8 @@ codes: .venv/installed
 	$(BIN)/python -m varstack.api.code_table > docs/diagnostics.md
 
 pins:  ## After a change to pyproject.toml. Needs uv.
-	$(COMPILE) --extra aws --output-file requirements.txt
-	$(COMPILE) --extra aws --extra dev --constraint requirements.txt --output-file requirements-dev.txt
+	$(COMPILE) $(EXTRAS) --output-file requirements.txt
+	$(COMPILE) $(EXTRAS) --extra dev --constraint requirements.txt --output-file requirements-dev.txt
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("varstack needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -4,6 +4,10 @@ name: varstack
 services:
   varstack:
     build: .
+    # Any other setting in .env reaches the service too, such as VARSTACK_PUBLIC_URL or https_proxy.
+    env_file:
+      - path: .env
+        required: false
     environment:
       VARSTACK_DATABASE_URL: postgresql://varstack@postgres:5432/varstack
       # Apart from the URL, so that a password needs no escaping.
@@ -16,7 +20,7 @@ services:
       postgres:
         condition: service_healthy
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8080/readyz', timeout=4)"]
+      test: [CMD, python, -c, "from urllib.request import *; build_opener(ProxyHandler({})).open('http://127.0.0.1:8080/readyz', timeout=4)"]
       interval: 10s
       timeout: 5s
       start_period: 30s

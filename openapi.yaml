@@ -37,7 +37,7 @@ tags:
 - name: logins
   description: Short-lived tokens, for jobs and for people's command lines. None makes a revision.
 - name: secret-stores
-  description: Vault and AWS, where a `secret_ref` may point.
+  description: The outside stores where a `secret_ref` may point.
 - name: webhooks
   description: Telling chat and other systems of changes and proposals.
 paths:
@@ -6736,11 +6736,11 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Login'
+                $ref: '#/components/schemas/DeviceToken'
               example:
                 token: vss_example
                 id: 5f1d7c0a9b3e2d48
-                name: ci:acme/infra
+                name: okta:name
                 grants:
                 - role: resolver
                   environments:
@@ -6748,8 +6748,10 @@ paths:
                   modules:
                   - network
                 expires_at: '2026-12-01T09:30:00Z'
-                claims:
-                  repository: acme/infra
+                claims: {}
+                access_token: vss_example
+                token_type: Bearer
+                expires_in: 3600
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -6763,7 +6765,9 @@ paths:
             example:
               device_code: example
       summary: Get the token of a confirmed code
-      description: Until then it is 400 `authorization_pending`. `access_denied` and `expired_token` are final.
+      description: 'Until then it is 400 `authorization_pending`. `access_denied` and `expired_token` are final.
+
+        The body may be a form, as in RFC 8628.'
       tags:
       - logins
       operationId: finish_device_login
@@ -6817,12 +6821,12 @@ paths:
                 $ref: '#/components/schemas/Page_SecretStoreView_'
               example:
                 items:
-                - name: main
-                  kind: vault-kv2
-                  url: https://vault.example.com:8200
+                - url: https://vault.example.com:8200
                   mount: secret
                   namespace: null
                   ca_cert: null
+                  name: main
+                  kind: vault-kv2
                   timeout_seconds: 5
                   auth:
                     method: token
@@ -6855,12 +6859,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/SecretStoreView'
               example:
-                name: main
-                kind: vault-kv2
                 url: https://vault.example.com:8200
                 mount: secret
                 namespace: null
                 ca_cert: null
+                name: main
+                kind: vault-kv2
                 timeout_seconds: 5
                 auth:
                   method: token
@@ -6994,12 +6998,12 @@ paths:
                 - $ref: '#/components/schemas/SecretStoreView'
                 - $ref: '#/components/schemas/Outcome'
               example:
-                name: main
-                kind: vault-kv2
                 url: https://vault.example.com:8200
                 mount: secret
                 namespace: null
                 ca_cert: null
+                name: main
+                kind: vault-kv2
                 timeout_seconds: 5
                 auth:
                   method: token
@@ -7025,12 +7029,12 @@ paths:
                 - $ref: '#/components/schemas/SecretStoreView'
                 - $ref: '#/components/schemas/Outcome'
               example:
-                name: main
-                kind: vault-kv2
                 url: https://vault.example.com:8200
                 mount: secret
                 namespace: null
                 ca_cert: null
+                name: main
+                kind: vault-kv2
                 timeout_seconds: 5
                 auth:
                   method: token
@@ -7056,12 +7060,12 @@ paths:
                 - $ref: '#/components/schemas/SecretStoreView'
                 - $ref: '#/components/schemas/Outcome'
               example:
-                name: main
-                kind: vault-kv2
                 url: https://vault.example.com:8200
                 mount: secret
                 namespace: null
                 ca_cert: null
+                name: main
+                kind: vault-kv2
                 timeout_seconds: 5
                 auth:
                   method: token
@@ -8536,16 +8540,16 @@ components:
           pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
         path:
           type: string
-          description: In Vault, beneath the store's mount, without `data/`. In AWS, the name, never an ARN.
+          description: In Vault, beneath the store's mount, without `data/`. Elsewhere its name, never an ARN.
         key:
           type:
           - string
           - 'null'
           maxLength: 4096
-          description: A field of the secret. In AWS it may be left out, for the whole text.
+          description: A field of the secret. Except in Vault it may be left out, for the whole text.
           pattern: ^[^\x00]*$
         version:
-          description: A number, or in AWS a version's id or label. By default the current one.
+          description: A number, or a version's id or label. By default the current one.
           type:
           - integer
           - string
@@ -8596,7 +8600,6 @@ components:
       required:
       - op
       - path
-      additionalProperties: false
     EntryBody:
       type: object
       properties:
@@ -9576,43 +9579,62 @@ components:
           description: From `POST /auth/device`.
       required:
       - device_code
-      additionalProperties: false
     StoreAuthBody:
       type: object
       properties:
-        token:
-          type: string
-          maxLength: 4096
-          description: A Vault token.
-          pattern: ^[!-~]+$
         role_id:
           type: string
           maxLength: 4096
-          description: For AppRole, with `secret_id`.
+          description: A Vault AppRole.
           pattern: ^[!-~]+$
         secret_id:
           type: string
           maxLength: 4096
-          description: For AppRole, with `role_id`.
+          description: The AppRole's secret id.
           pattern: ^[!-~]+$
         mount:
           type: string
           description: Where AppRole is mounted; by default `approle`.
+        token:
+          type: string
+          maxLength: 4096
+          description: A Vault token. It is never renewed.
+          pattern: ^[!-~]+$
         role_arn:
           type: string
-          maxLength: 2048
+          maxLength: 4096
           description: An AWS role that the service assumes with its own credentials.
           pattern: ^arn:[a-z-]+:iam::[0-9]{12}:role/[!-~]+$
         access_key_id:
           type: string
-          maxLength: 128
-          description: For AWS, with `secret_access_key`.
+          maxLength: 4096
+          description: An AWS key's id.
           pattern: ^[A-Za-z0-9_-]+$
         secret_access_key:
           type: string
           maxLength: 4096
-          description: For AWS, with `access_key_id`.
+          description: The AWS key's secret.
           pattern: ^[!-~]+$
+        tenant_id:
+          type: string
+          maxLength: 4096
+          description: An Entra tenant.
+          pattern: ^[A-Za-z0-9.-]+$
+        client_id:
+          type: string
+          maxLength: 4096
+          description: An Entra application.
+          pattern: ^[A-Za-z0-9.-]+$
+        client_secret:
+          type: string
+          maxLength: 4096
+          description: The application's secret.
+          pattern: ^[!-~]+$
+        service_account_key:
+          type: string
+          maxLength: 16384
+          description: The JSON of a Google key file.
+          pattern: ^[\s\S]+$
         redacted:
           type: boolean
           description: 'With no credentials: keep the stored ones.'
@@ -9635,9 +9657,12 @@ components:
           type: array
           minItems: 1
           maxItems: 1000
-          description: 'Prefixes of whole names: `prod` allows `prod/db`. `*` allows all.'
+          description: 'Prefixes of whole names: `prod` allows `prod/db`, or in Azure and Google `prod-db`. `*`
+            allows all.'
           items:
             type: string
+            maxLength: 4096
+            pattern: ^[^\x00]*$
       required:
       - environments
       - paths
@@ -9653,40 +9678,60 @@ components:
           description: Ignored, so that an answer can be sent back.
         at:
           description: Ignored, so that an answer can be sent back.
-        kind:
-          type: string
-          enum:
-          - vault-kv2
-          - aws-secrets-manager
-          - aws-ssm
-        region:
-          type: string
-          maxLength: 63
-          description: Required for AWS.
-          pattern: ^[a-z0-9]+(-[a-z0-9]+)+$
-        endpoint_url:
-          type:
-          - string
-          - 'null'
-          description: For AWS, in place of the region's endpoint.
         url:
           type: string
-          description: Vault's address, which is required.
+          description: 'For Vault: that of the active node, or of a load balancer. For Azure: the vault''s, such
+            as `https://acme.vault.azure.net`.'
         mount:
           type: string
-          description: Where the KV engine is mounted; by default `secret`.
+          description: 'For Vault: where its KV version 2 engine is; by default `secret`.'
         namespace:
           type:
           - string
           - 'null'
           maxLength: 4096
-          description: A Vault Enterprise or OpenBao namespace.
+          description: 'For Vault: a namespace of Vault Enterprise or OpenBao.'
           pattern: ^[!-~]+$
         ca_cert:
           type:
           - string
           - 'null'
           description: PEM certificates to trust in place of the system's.
+        region:
+          type: string
+          maxLength: 4096
+          description: 'For AWS: where the secrets are, such as `eu-west-1`.'
+          pattern: ^[a-z0-9]+(-[a-z0-9]+)+$
+        endpoint_url:
+          type:
+          - string
+          - 'null'
+          description: 'For AWS: in place of the region''s. For Google: in place of the public one.'
+        authority_url:
+          type:
+          - string
+          - 'null'
+          description: 'For Azure: where to sign in, if it is a national cloud such as `https://login.microsoftonline.us`.'
+        project:
+          type: string
+          maxLength: 4096
+          description: 'For Google: the project''s id or number.'
+          pattern: ^[a-z0-9][a-z0-9.:-]*$
+        location:
+          type:
+          - string
+          - 'null'
+          maxLength: 4096
+          description: 'For Google: the region of regional secrets, such as `europe-west1`.'
+          pattern: ^[a-z0-9-]+$
+        kind:
+          type: string
+          enum:
+          - vault-kv2
+          - aws-secrets-manager
+          - aws-ssm
+          - azure-key-vault
+          - gcp-secret-manager
         timeout_seconds:
           type: integer
           minimum: 1
@@ -12835,6 +12880,43 @@ components:
       - verification_uri_complete
       - expires_in
       - interval
+    DeviceToken:
+      title: DeviceToken
+      description: A login, with the fields that a client of RFC 8628 reads. `access_token` is the same as `token`.
+      type: object
+      properties:
+        token:
+          type: string
+        id:
+          type: string
+        name:
+          type: string
+        grants:
+          type: array
+          items:
+            $ref: '#/components/schemas/Grant'
+        expires_at:
+          type: string
+        claims:
+          type: object
+          additionalProperties:
+            type: string
+        access_token:
+          type: string
+        token_type:
+          type: string
+        expires_in:
+          type: integer
+      required:
+      - token
+      - id
+      - name
+      - grants
+      - expires_at
+      - claims
+      - access_token
+      - token_type
+      - expires_in
     Page_SecretStoreView_:
       title: Page[SecretStoreView]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -12853,13 +12935,9 @@ components:
       - next
     SecretStoreView:
       title: SecretStoreView
-      description: A Vault has all from `url` to `ca_cert`. A store in AWS has `region` and `endpoint_url` instead.
+      description: A secret store. It has the settings of its own kind alone.
       type: object
       properties:
-        name:
-          type: string
-        kind:
-          type: string
         url:
           type: string
         mount:
@@ -12878,6 +12956,20 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        authority_url:
+          anyOf:
+          - type: string
+          - type: 'null'
+        project:
+          type: string
+        location:
+          anyOf:
+          - type: string
+          - type: 'null'
+        name:
+          type: string
+        kind:
+          type: string
         timeout_seconds:
           type: integer
         auth:
@@ -12911,8 +13003,10 @@ components:
           enum:
           - access_key
           - approle
+          - client_secret
           - role
           - service
+          - service_account
           - token
         redacted:
           type: boolean

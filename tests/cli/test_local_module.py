@@ -160,6 +160,14 @@ def test_remote_children_come_from_where_init_put_them(tmp_path, monkeypatch, da
         assert "another source or version" in advice(tmp_path)
 
 
+@pytest.mark.parametrize(("negation", "is_sent"), [("!data", False), ("!da**.json", False), ("!data/", True)])
+def test_a_negation_takes_back_only_what_it_does_for_terraform(repository, negation, is_sent):
+    files = {"main.tf": READS_ANYTHING, "data/private.json": "", ".terraformignore": f"*.json\n{negation}"}
+    write_files(repository / "app", files)
+
+    assert ("data/private.json" in read_module(repository / "app").bundle.view()) == is_sent
+
+
 def test_what_is_ignored_is_not_sent_and_not_known_to_be_absent(repository):
     files = dict.fromkeys(["lambda/a.js", "lambda/keep.js", "x/lambda/b.js", "a.pem", "x/top", "top"], "")
     files |= {"main.tf": READS_ANYTHING + "\n" + calling(old="./old"), "old/main.tf": "", "old/vars.tf": ""}

@@ -19,7 +19,7 @@ def test_a_vault_is_made_and_changed_without_its_credentials_being_shown(service
     assert "needs its credentials" in editor.submit({"url": "http://127.0.0.1:2"}).text
     editor.submit({"timeout_seconds": "9"}).followed()
     found = stored(service, "vault")
-    assert (found.timeout_seconds, found.auth.secret_id) == (9, "the-secret")
+    assert (found.timeout_seconds, found.auth["secret_id"]) == (9, "the-secret")
     assert "name is taken" in admin.get("/new-secret-store").submit(VAULT).text
 
 

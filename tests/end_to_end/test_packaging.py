@@ -8,8 +8,9 @@ import sys
 import zipfile
 
 from tests.support.api import ADMIN_TOKEN, KEY
-from tests.support.programs import ROOT, require
+from tests.support.programs import ROOT, free_port, require
 from tests.support.server import Server
+from tests.support.stub_server import StubServer, page
 
 
 def test_the_wheel_serves_the_example_with_a_curl_line_that_works(tmp_path):
@@ -48,6 +49,25 @@ def test_the_images_data_folder_is_a_volume():
     image = (ROOT / "Dockerfile").read_text()
 
     assert f"\nVOLUME {re.search(r'VARSTACK_DATA_DIR=(.+)', image)[1]}\n" in image
+
+
+def test_compose_passes_on_what_dot_env_has_and_checks_health_without_a_proxy(tmp_path):
+    (tmp_path / "docker-compose.yml").write_bytes((ROOT / "docker-compose.yml").read_bytes())
+    given = {
+        "VARSTACK_PUBLIC_URL": "https://varstack.example.com",
+        "http_proxy": f"http://127.0.0.1:{free_port()}",
+    }
+    secrets = {"POSTGRES_PASSWORD": "password", "VARSTACK_KEYS": KEY, "VARSTACK_ADMIN_TOKEN": ADMIN_TOKEN}
+    (tmp_path / ".env").write_text("".join(f"{name}={text}\n" for name, text in (given | secrets).items()))
+    command = [require("docker-compose"), "config", "--format", "json"]
+
+    config = json.loads(subprocess.run(command, cwd=tmp_path, env={}, capture_output=True, check=True).stdout)
+
+    service = config["services"]["varstack"]
+    assert given.items() <= service["environment"].items()
+    with StubServer(page(200)) as ready:
+        check = service["healthcheck"]["test"][-1].replace("http://127.0.0.1:8080", ready.url)
+        subprocess.run([sys.executable, "-c", check], env=given, check=True)
 
 
 def test_compose_has_no_built_in_secret():

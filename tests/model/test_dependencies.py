@@ -19,8 +19,9 @@ from varstack.model.dependencies import (
     reads_differently,
 )
 from varstack.model.environments.environment import Policy
-from varstack.model.secrets.stores import Allowance, SecretStore, StoreAuth, StoreKind
+from varstack.model.secrets.stores import Allowance, SecretStore
 from varstack.model.sets.entries import SecretRef
+from varstack.providers.secrets.kinds import KINDS
 
 STATE = MemoryState(
     {"app": variable("region") + variable("size") + variable("token"), "dns": variable("region")},
@@ -62,7 +63,10 @@ def uploading(module, text):
 def with_store(*paths):
     draft, allow = STATE.draft(), (Allowance(("dev",), paths),)
     draft.changed_stores["vault"] = SecretStore(
-        kind=StoreKind.VAULT, auth=StoreAuth(), url="https://vault.test", allow=allow
+        KINDS["vault-kv2"],
+        {"url": "https://vault.test", "mount": "secret", "namespace": None},
+        {"token": "a"},
+        allow=allow,
     )
     return draft
 

@@ -44,7 +44,8 @@ class PostgreSQL:
         shutil.rmtree(self.folder)
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -c max_connections=300 {'' if self._durable else _FAST}"
+        place = f"-p {self.port} -h 127.0.0.1 -k {self.folder}"
+        options = f"{place} -c max_connections=300 {'' if self._durable else _FAST}"
         self._run(self._pg_ctl, "start", "-w", "-D", self.data, "-l", self.folder / "log", "-o", options)
 
     def stop(self, mode="fast"):

@@ -15,7 +15,7 @@ from varstack.model.refusals import Code
 from varstack.model.repositories.records import SyncRecord
 from varstack.model.review.proposal import ProposalState
 from varstack.model.runs.run import Command, RunStatus
-from varstack.model.secrets.stores import Allowance
+from varstack.model.stamps import Stamp
 from varstack.model.webhooks.webhook import Delivery, EventType, Format
 from varstack.operations.changes.bulk import Changed
 from varstack.operations.promotion.promoting import Promoted
@@ -23,7 +23,7 @@ from varstack.operations.sets.placing import PlacementView
 from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
-from varstack.operations.views.issuers import DeviceCode, IssuerView, Login
+from varstack.operations.views.issuers import DeviceCode, DeviceToken, IssuerView, Login
 from varstack.operations.views.modules import DeclarationView, ModuleView, VersionSummary, VersionView
 from varstack.operations.views.overview import (
     Affected,
@@ -46,13 +46,14 @@ from varstack.operations.views.runs import (
     RunView,
     StartedRun,
 )
-from varstack.operations.views.secret_stores import SecretStoreView, StoreAuthView
+from varstack.operations.views.secret_stores import secret_store_view
 from varstack.operations.views.sets import EntryView, SetView
 from varstack.operations.views.syncs import LastSync, Synced
 from varstack.operations.views.tokens import Identity, TokenView
 from varstack.operations.views.values import Shown, SourcedValue
 from varstack.operations.views.webhooks import WebhookView
 from varstack.operations.views.writes import EffectView, Nothing, Outcome, ValueChangeView
+from varstack.providers.secrets.kinds import store_of
 
 PATH_NAMES = {
     "environment": "prod",
@@ -136,6 +137,13 @@ _PROPOSAL: dict[str, Any] = {
     "may_withdraw": False,
 }
 
+SECRET_STORE = {
+    "kind": "vault-kv2",
+    "url": "https://vault.example.com:8200",
+    "mount": "secret",
+    "auth": {"token": "example"},
+    "allow": [{"environments": ["prod"], "paths": ["prod/"]}],
+}
 ANSWERS = (
     Nothing(),
     Outcome(41, changed=True, dry_run=False, impact=[], diagnostics=[]),
@@ -288,19 +296,9 @@ ANSWERS = (
     WebhookView("main", "https://hooks.example.com", tuple(EventType), ("prod",), Format.JSON, None, *_STAMP),
     Delivery(f"msg_{_REQUEST}", EventType.CHANGE_APPLIED, 1, _AT, 42, True, 204, None, None),
     DeviceCode("example", "BCDF-GHJK", _DEVICE_PAGE, f"{_DEVICE_PAGE}?code=BCDF-GHJK", 600, 1),
-    Login("vss_example", PATH_NAMES["id"], "ci:acme/infra", _GRANTS, _AT, {"repository": "acme/infra"}),
-    SecretStoreView(
-        name="main",
-        kind="vault-kv2",
-        url="https://vault.example.com:8200",
-        mount="secret",
-        namespace=None,
-        ca_cert=None,
-        timeout_seconds=5,
-        auth=StoreAuthView("token", True),
-        allow=(Allowance(("prod",), ("prod/",)),),
-        revision=_STAMP[0],
-        actor=_STAMP[1],
-        at=_STAMP[2],
+    DeviceToken(
+        "vss_example", PATH_NAMES["id"], "okta:name", _GRANTS, _AT, {}, "vss_example", "Bearer", 3600
     ),
+    Login("vss_example", PATH_NAMES["id"], "ci:acme/infra", _GRANTS, _AT, {"repository": "acme/infra"}),
+    secret_store_view("main", store_of(SECRET_STORE), Stamp(*_STAMP)),
 )

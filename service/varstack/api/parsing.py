@@ -1,6 +1,7 @@
 """Loading a request's parts with marshmallow, and saying what is wrong with them."""
 
 from typing import Any
+from urllib.parse import parse_qsl
 
 from flask import request
 from marshmallow import Schema
@@ -12,6 +13,8 @@ from varstack.api.schemas.loading import load_within
 from varstack.model.access.grants import Permission
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import RequestContext
+
+_FORM = "application/x-www-form-urlencoded"
 
 
 def load_query(schema: Strict) -> Any:
@@ -27,6 +30,9 @@ def load_body(schema: Strict, context: RequestContext | None = None) -> Any:
     limits = current_service().store.limits
     if not (schema.may_be_compressed and context):
         body = read_body(limits, "request_bytes", schema.most_bytes)
+        # curl calls JSON a form too, unless it is told otherwise.
+        if schema.may_be_form and request.mimetype == _FORM and not body.lstrip().startswith(b"{"):
+            return load(schema, dict(parse_qsl(body.decode(errors="replace"))))
         return load(schema, parse_json(body, limits) if body or not schema.may_be_absent else {})
     # It may cost much more than other requests, so it isn't read for one who can't use it.
     context.actor.require(Permission.WRITE)

@@ -400,13 +400,17 @@ class DeviceCodeBody(TypedDict):
     device_code: str
 
 class StoreAuthBody(TypedDict):
-    token: NotRequired[str]
     role_id: NotRequired[str]
     secret_id: NotRequired[str]
     mount: NotRequired[str]
+    token: NotRequired[str]
     role_arn: NotRequired[str]
     access_key_id: NotRequired[str]
     secret_access_key: NotRequired[str]
+    tenant_id: NotRequired[str]
+    client_id: NotRequired[str]
+    client_secret: NotRequired[str]
+    service_account_key: NotRequired[str]
     redacted: NotRequired[bool]
     method: NotRequired[Any]
 
@@ -419,13 +423,16 @@ class SecretStoreBody(TypedDict):
     revision: NotRequired[Any]
     actor: NotRequired[Any]
     at: NotRequired[Any]
-    kind: Literal['vault-kv2', 'aws-secrets-manager', 'aws-ssm']
-    region: NotRequired[str]
-    endpoint_url: NotRequired[str | None]
     url: NotRequired[str]
     mount: NotRequired[str]
     namespace: NotRequired[str | None]
     ca_cert: NotRequired[str | None]
+    region: NotRequired[str]
+    endpoint_url: NotRequired[str | None]
+    authority_url: NotRequired[str | None]
+    project: NotRequired[str]
+    location: NotRequired[str | None]
+    kind: Literal['vault-kv2', 'aws-secrets-manager', 'aws-ssm', 'azure-key-vault', 'gcp-secret-manager']
     timeout_seconds: NotRequired[int]
     auth: StoreAuthBody
     allow: NotRequired[list[AllowanceBody]]
@@ -1133,15 +1140,29 @@ class DeviceCode(TypedDict):
     expires_in: int
     interval: int
 
-class SecretStoreView(TypedDict):
+class DeviceToken(TypedDict):
+    token: str
+    id: str
     name: str
-    kind: str
+    grants: list[Grant]
+    expires_at: str
+    claims: dict[str, str]
+    access_token: str
+    token_type: str
+    expires_in: int
+
+class SecretStoreView(TypedDict):
     url: NotRequired[str]
     mount: NotRequired[str]
     namespace: NotRequired[str | None]
     ca_cert: NotRequired[str | None]
     region: NotRequired[str]
     endpoint_url: NotRequired[str | None]
+    authority_url: NotRequired[str | None]
+    project: NotRequired[str]
+    location: NotRequired[str | None]
+    name: str
+    kind: str
     timeout_seconds: int
     auth: StoreAuthView
     allow: list[Allowance]
@@ -1150,7 +1171,7 @@ class SecretStoreView(TypedDict):
     at: str
 
 class StoreAuthView(TypedDict):
-    method: Literal['access_key', 'approle', 'role', 'service', 'token']
+    method: Literal['access_key', 'approle', 'client_secret', 'role', 'service', 'service_account', 'token']
     redacted: bool
     role_arn: NotRequired[str]
 
@@ -1376,14 +1397,17 @@ class SecretStoreOutcome(TypedDict):
     needs: NotRequired[dict[str, int]]
     id: NotRequired[str]
     state: NotRequired[ProposalState]
-    name: str
-    kind: str
     url: NotRequired[str]
     mount: NotRequired[str]
     namespace: NotRequired[str | None]
     ca_cert: NotRequired[str | None]
     region: NotRequired[str]
     endpoint_url: NotRequired[str | None]
+    authority_url: NotRequired[str | None]
+    project: NotRequired[str]
+    location: NotRequired[str | None]
+    name: str
+    kind: str
     timeout_seconds: int
     auth: StoreAuthView
     allow: list[Allowance]
@@ -1506,7 +1530,7 @@ class RouteBuilder(Protocol):
     @overload
     def __call__(self, _0: Literal['auth'], _1: Literal['device'], /) -> Route[None, DeviceCode]: ...
     @overload
-    def __call__(self, _0: Literal['auth'], _1: Literal['device'], _2: Literal['token'], /) -> Route[None, Login]: ...
+    def __call__(self, _0: Literal['auth'], _1: Literal['device'], _2: Literal['token'], /) -> Route[None, DeviceToken]: ...
     @overload
     def __call__(self, _0: Literal['auth'], _1: Literal['logout'], /) -> Route[None, Nothing]: ...
     @overload

@@ -57,13 +57,16 @@ def _read_rules(path: Path) -> Iterator[_Rule]:
             continue
         # Unlike git, Terraform anchors a rule only by a slash at its start.
         glob = glob[1:] if glob.startswith("/") else f"**/{glob}"
-        parts = "".join(_translate(token) for token in _TOKEN.findall(glob))
+        negated = line.startswith("!")
+        # As for Terraform, `!data` takes back the folder alone, and not its files.
+        glob = re.sub(r"\*\*(?=[^/])", "**/", glob) if negated else glob
+        beneath = ".*" if glob.endswith("/") else "" if negated else "(?:/.*)?"
         try:
-            pattern = re.compile(parts + (".*" if glob.endswith("/") else "(?:/.*)?"), re.DOTALL)
+            pattern = re.compile("".join(map(_translate, _TOKEN.findall(glob))) + beneath, re.DOTALL)
         except re.error:
             summary = f"line {number} of {path} is not a valid pattern"
             raise CommandError("invalid_ignore_file", summary, "Check what stands between [ and ].") from None
-        yield _Rule(pattern, line.startswith("!"))
+        yield _Rule(pattern, negated)
 
 
 def _translate(token: str) -> str:

@@ -7,6 +7,7 @@ from flask import request
 
 from varstack.console import cookies
 from varstack.console.forms import SAVED
+from varstack.operations.access.browser_logins import TOO_MANY_GROUPS
 
 
 class Flash(Enum):
@@ -23,10 +24,12 @@ class Flash(Enum):
     EXPIRED = "Proposal {} has just expired."
     REJECTED = "Proposal {} is rejected."
     WITHDRAWN = "Proposal {} is withdrawn."
+    GROUPS = f"You may lack some grants. {TOO_MANY_GROUPS}"
 
-    def parameters(self, subject: object) -> dict[str, str]:
+    def parameters(self, subject: object, session: str | None = None) -> dict[str, str]:
+        """The query that shows it. `session` is for one whose cookie is only now being set."""
         claim = f"{self.name.lower()}.{subject}"
-        return {SAVED: f"{claim}.{_signature(claim)}"}
+        return {SAVED: f"{claim}.{_signature(claim, session)}"}
 
 
 def current_notice() -> str | None:
@@ -37,5 +40,5 @@ def current_notice() -> str | None:
     return Flash[kind.upper()].value.format(subject)
 
 
-def _signature(claim: str) -> str:
-    return cookies.proof_of(f"{request.cookies.get(cookies.SESSION)} notice {claim}")[:16]
+def _signature(claim: str, session: str | None = None) -> str:
+    return cookies.proof_of(f"{session or request.cookies.get(cookies.SESSION)} notice {claim}")[:16]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from urllib.parse import quote_plus
 
 from authlib.oauth2.auth import ClientAuth
 from authlib.oauth2.rfc6749.parameters import prepare_grant_uri, prepare_token_request
@@ -18,6 +19,8 @@ from varstack.providers.oidc import CLOCK_SKEW_SECONDS, IssuerKeys, Jwt, endpoin
 
 _REFUSALS = {
     "invalid_client": "It doesn't know this client_id and client_secret. Tell an admin.",
+    # Keycloak answers so to a wrong secret.
+    "unauthorized_client": "It refused the client_secret, or this client's flow. Tell an admin.",
     "invalid_grant": "The code is too old, or was used already. Sign in again.",
 }
 
@@ -55,10 +58,21 @@ def redeem(issuer: Issuer, keys: IssuerKeys, flow: Flow, code: str) -> Claims:
     jwt = read_jwt(str(tokens["id_token"]))
     keys.verify(jwt)
     _check_id_token(issuer, jwt, flow)
-    wanted = {name for rule in issuer.rules for name in rule.claims} | {"email"}
-    if all(claim_texts(jwt.claims, name) for name in wanted):
+    wanted = {name for rule in issuer.rules for name in rule.claims}
+    wanted |= {"email_verified"} if "email" in wanted else set()
+    lacking = {name for name in (*wanted, "email") if not claim_texts(jwt.claims, name)}
+    if not (lacking and "userinfo_endpoint" in discovery):
         return jwt.claims
-    return {**_user_info(issuer, discovery, str(tokens.get("access_token")), jwt), **jwt.claims}
+    try:
+        more = _user_info(issuer, discovery, str(tokens.get("access_token")), jwt)
+    except RefusalError as refusal:
+        # A session with fewer grants than its person has would last for hours.
+        if lacking & wanted:
+            raise RefusalError(refusal.code, f"{refusal.detail} Try again.") from None
+        more = {}
+    if "email" in more and more["email"] != jwt.claims.get("email", more["email"]):
+        more = {**more, "email_verified": False}
+    return {**more, **jwt.claims}
 
 
 def _tokens(
@@ -66,7 +80,13 @@ def _tokens(
 ) -> Mapping[str, object]:
     methods = discovery.get("token_endpoint_auth_methods_supported")
     by_post = isinstance(methods, list) and "client_secret_basic" not in methods
-    client = ClientAuth(issuer.client_id, issuer.client_secret, "client_secret_post" if by_post else None)
+    credentials = (str(issuer.client_id), issuer.client_secret or "")
+    # RFC 6749, 2.3.1: they are form-encoded before they go in a Basic header, which Authlib leaves out.
+    client = (
+        ClientAuth(*credentials, "client_secret_post")
+        if by_post
+        else ClientAuth(*map(quote_plus, credentials))
+    )
     url, headers, body = client.prepare(
         "POST",
         endpoint(discovery, "token_endpoint"),
@@ -101,10 +121,15 @@ def _check_id_token(issuer: Issuer, jwt: Jwt, flow: Flow) -> None:
 
 
 def _user_info(issuer: Issuer, discovery: Mapping[str, object], access_token: str, jwt: Jwt) -> Claims:
-    """Some providers, such as Okta, keep groups out of the ID token. Without these, fewer rules match."""
-    with suppress(RefusalError, ValueError), talking_to(issuer) as session:
+    """The claims that some providers keep out of the ID token, as Okta does groups and `email_verified`.
+
+    It is empty if the provider won't ever give them, and raises RefusalError if it can't just now.
+    """
+    with suppress(ValueError), talking_to(issuer) as session:
         headers = {"Authorization": f"Bearer {access_token}"}
         reply = session.request("GET", endpoint(discovery, "userinfo_endpoint"), headers)
+        if reply.status == HTTPStatus.TOO_MANY_REQUESTS or reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            raise UnreachableError(f"answered {reply.status} when asked who you are")
         if reply.status == HTTPStatus.OK and reply.body.get("sub") == jwt.claims["sub"]:
             return reply.body
     return {}

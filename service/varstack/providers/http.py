@@ -1,6 +1,5 @@
 """JSON over HTTP to an outside system, bounded in time and size."""
 
-import re
 import ssl
 import time
 from collections.abc import Mapping
@@ -19,6 +18,7 @@ from varstack.outbound import (
     NotConnectedError,
     ProxySettingError,
     cause_of,
+    is_loopback,
     open_pool,
     proxy_for,
     tls_context,
@@ -26,7 +26,6 @@ from varstack.outbound import (
 
 MAX_REPLY_BYTES = 4 * MB
 _CHUNK_BYTES = 64 * 1024
-_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|::1")
 
 
 class UnreachableError(Exception):
@@ -39,6 +38,7 @@ class Reply:
 
     status: int
     body: Mapping[str, Json] = field(repr=False)
+    headers: Mapping[str, str] = field(repr=False)
 
 
 class HttpSession:
@@ -64,6 +64,7 @@ class HttpSession:
         headers: Mapping[str, str] | None = None,
         body: object = None,
         content: bytes | None = None,
+        read_body: bool = True,
     ) -> Reply:
         """Send a request. `body` is sent as JSON, and `content` as it is."""
         proxy = _proxy_for(url)
@@ -80,7 +81,8 @@ class HttpSession:
                 redirect=False,
                 preload_content=False,
             ) as response:
-                return Reply(response.status, _object(self._content(response)))
+                data = _object(self._content(response)) if read_body else {}
+                return Reply(response.status, data, response.headers)
         except urllib3.exceptions.HTTPError as failure:
             raise self._unreachable(cause_of(failure), proxy) from None
 
@@ -122,9 +124,8 @@ class HttpSession:
 
 
 def _proxy_for(url: str) -> Url | None:
-    parts = urlsplit(url)
     # What is sent in the clear to this machine, such as to a Vault agent, must not leave it.
-    if parts.scheme == "http" and _LOOPBACK.fullmatch(parts.hostname or ""):
+    if url.startswith("http:") and is_loopback(url):
         return None
     try:
         return proxy_for(url)

@@ -5,6 +5,8 @@ import secrets
 from datetime import datetime
 
 import standardwebhooks
+from urllib3 import Retry
+from urllib3.exceptions import InvalidHeader
 
 from varstack.model.webhooks.webhook import Webhook
 from varstack.providers.http import HttpSession
@@ -18,8 +20,8 @@ def new_signing_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
-def post(webhook: Webhook, event_id: str, at: datetime, body: bytes) -> int:
-    """Post an event, and give the response's status. Raises UnreachableError."""
+def post(webhook: Webhook, event_id: str, at: datetime, body: bytes) -> tuple[int, float]:
+    """Post an event. Gives the status, and the seconds of any Retry-After. Raises UnreachableError."""
     headers = {
         "Content-Type": "application/json",
         "webhook-id": event_id,
@@ -27,4 +29,8 @@ def post(webhook: Webhook, event_id: str, at: datetime, body: bytes) -> int:
         "webhook-signature": standardwebhooks.Webhook(webhook.secret).sign(event_id, at, body.decode()),
     }
     with blocking(), HttpSession(TIMEOUT_SECONDS, webhook.ca_cert) as session:
-        return session.request("POST", webhook.url, headers, content=body).status
+        reply = session.request("POST", webhook.url, headers, content=body, read_body=False)
+    try:
+        return reply.status, Retry().parse_retry_after(reply.headers.get("Retry-After", "0"))
+    except (InvalidHeader, ValueError, OverflowError):
+        return reply.status, 0

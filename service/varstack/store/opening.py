@@ -96,7 +96,7 @@ def _connect(settings: Settings) -> tuple[Database, Database]:
         return connect_sqlite(state, synced=True), connect_sqlite(reads, synced=False)
     try:
         return connect_postgresql(url, synced=True), connect_postgresql(url, synced=False)
-    except (exc.ArgumentError, ValueError):
+    except ValueError:
         raise SetupError(
             "VARSTACK_DATABASE_URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME."
         ) from None

@@ -12,7 +12,7 @@ from varstack.store.jobs import drop_queue
 from varstack.store.state.records import Records, record_place
 from varstack.store.state.tables import FOREVER, deliveries
 
-WEBHOOKS = Records("webhook", Webhook)
+WEBHOOKS = Records("webhook", msgspec.json.Decoder(Webhook).decode)
 KEPT_FOR = timedelta(days=30)
 
 

@@ -23,8 +23,9 @@ CLIENT = {"client_id": "console", "client_secret": "client-secret", "rules": RUL
 def arrive(app, api, issuer):
     """Goes to the issuer and back. Gives the answer to that, whose `visitor` may be signed in."""
     api.put("/issuers/sso", issuer.settings(**CLIENT)).ok()
+    issuer.documents["/userinfo"] = {}
 
-    def go(**claims):
+    def go(answer=None, **claims):
         visitor = Visitor(app)
         issuer.asked = asked = dict(
             parse_qsl(urlsplit(visitor.get("/sign-in/with/sso").headers["Location"]).query)
@@ -35,7 +36,10 @@ def arrive(app, api, issuer):
             "nonce": asked["nonce"],
             "groups": ["platform"],
         }
-        issuer.documents["/token"] = {"id_token": issuer.jwt(**usual | claims), "access_token": "access"}
+        issuer.documents["/token"] = answer or {
+            "id_token": issuer.jwt(**usual | claims),
+            "access_token": "access",
+        }
         return visitor.get("/sign-in/callback", code="the-code", state=asked["state"])
 
     return go
@@ -95,6 +99,49 @@ def test_groups_are_asked_for_where_the_id_token_lacks_them(arrive, issuer):
 
 def test_too_many_groups_is_told_as_such(arrive):
     assert "too many groups" in arrive(groups=None, _claim_names={"groups": "src1"}).text
+
+
+def test_userinfo_says_whether_an_address_is_verified_where_the_id_token_does_not(arrive, issuer):
+    def status(**userinfo):
+        issuer.documents["/userinfo"] = {"sub": "1", **userinfo}
+        return arrive(groups=["other"], email="lead@example.com").status
+
+    assert status(email="lead@example.com", email_verified=True) == 303
+    assert status(email="lead@example.com", email_verified=False) == 403
+    assert status(email="own@example.com", email_verified=True) == 403
+
+
+def test_a_sign_in_fails_rather_than_get_fewer_grants_while_userinfo_is_down(arrive, issuer):
+    issuer.documents["/userinfo"] = None
+
+    answer = arrive(groups=None, email="lead@example.com", email_verified=True)
+
+    assert (answer.status, "Try again" in answer.text) == (503, True)
+
+
+def test_too_many_groups_is_told_even_where_another_rule_gives_a_grant(arrive):
+    answer = arrive(groups=None, hasgroups=True, email="lead@example.com", email_verified=True)
+    assert "too many groups" in answer.followed().text
+
+
+def test_the_clients_secret_is_form_encoded_and_its_refusal_is_explained(arrive, api, issuer):
+    api.put("/issuers/sso", issuer.settings(**CLIENT | {"client_secret": "a+b:c"})).ok()
+    arrive()
+    assert issuer.posted[-1][1]["Authorization"] == f"Basic {base64.b64encode(b'console:a%2Bb%3Ac').decode()}"
+    assert "client_secret" in arrive(answer={"error": "unauthorized_client"}).text
+
+
+def test_a_client_of_rfc_8628_can_poll_with_a_form(arrive, app):
+    client, visitor = app.test_client(), arrive().visitor
+    code = client.post("/v1/auth/device", data={"client_id": "any"}).json
+    form = {"grant_type": "urn:ietf:params:oauth:grant-type:device_code", "device_code": code["device_code"]}
+    assert client.post("/v1/auth/device/token", data=form).json["error"] == "authorization_pending"
+    visitor.get("/device").submit({"code": code["user_code"]}, "confirm").ok()
+
+    granted = client.post("/v1/auth/device/token", data=form).json
+
+    bearer = {"Authorization": f"{granted['token_type']} {granted['access_token']}"}
+    assert client.get("/v1/whoami", headers=bearer).status_code == 200
 
 
 def test_the_clients_secret_is_never_shown_and_goes_to_no_other_issuer(arrive, api, issuer):

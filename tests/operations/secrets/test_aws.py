@@ -10,6 +10,7 @@ import pytest
 from tests.support.aws import AWS_ENVIRONMENT, KEYS, Aws, aws_store
 from tests.support.loopback import LoopbackServer, QuietHandler
 from tests.support.programs import free_port
+from varstack.providers.secrets.aws import _aws_domains
 
 MANAGER, PARAMETERS = "aws-secrets-manager", "aws-ssm"
 ROLE = "arn:aws:iam::210987654321:role/varstack"
@@ -192,7 +193,7 @@ def test_a_stores_fields_must_fit_its_kind(api, change, field):
 
 def test_without_the_extra_the_error_says_what_to_install(team, aws, refer, monkeypatch):
     refer("prod/plain").ok()
-    monkeypatch.setattr("varstack.providers.secrets.kinds.find_spec", lambda _: None)
+    monkeypatch.setattr("varstack.providers.secrets.reader.find_spec", lambda _: None)
 
     assert "[aws]" in cause(team)
     assert "[aws]" in team.put("/secret-stores/other", aws.store()).refused(422, "invalid_request")["detail"]
@@ -257,3 +258,73 @@ def test_an_absent_endpoint_is_a_reason_to_try_again(team, refer):
     team.put("/secret-stores/manager", aws_store(f"http://127.0.0.1:{free_port()}")).ok()
 
     assert "could not be reached" in cause(team, 503, "secret_store_unavailable")
+
+
+def test_a_secret_that_aws_manages_can_be_referred_to(team, aws, refer):
+    aws.secrets.create_secret(Name="rds!db-84df", SecretString="managed-secret")
+    allow = [{"environments": ["prod"], "paths": ["rds!db-84df"]}]
+    team.put("/secret-stores/manager", aws.store(allow=allow)).ok()
+    refer("rds!db-84df").ok()
+
+    assert team.tfvars("prod", "app")["password"] == "managed-secret"
+
+
+class Rotating(QuietHandler):
+    """It takes only its owner's `key`, and hangs up once for each of its `resets`."""
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        owner = self.server.owner
+        if owner.resets:
+            owner.resets -= 1
+            return
+        is_known = f"Credential={owner.key}/" in self.headers["Authorization"]
+        self.send_response(200 if is_known else 400)
+        self.end_headers()
+        secret = {"SecretString": "plain-secret", "VersionId": "1"}
+        self.wfile.write(json.dumps(secret if is_known else {"__type": "ExpiredTokenException"}).encode())
+
+
+def test_the_next_fetch_recovers_from_rotated_credentials_and_a_reset(team, refer, monkeypatch):
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("no_proxy", "")
+    with LoopbackServer(Rotating) as server:
+        server.key, server.resets = AWS_ENVIRONMENT["AWS_ACCESS_KEY_ID"], 0
+        team.put("/secret-stores/manager", aws_store(server.url, auth={})).ok()
+        refer("prod/plain").ok()
+        assert team.tfvars("prod", "app")["password"] == "plain-secret"
+
+        server.key = "AKIAROTATED"
+        monkeypatch.setenv("AWS_ACCESS_KEY_ID", server.key)
+        assert team.tfvars("prod", "app")["password"] == "plain-secret"
+        server.resets = 1
+        assert team.tfvars("prod", "app")["password"] == "plain-secret"
+
+
+class RefusingSts(QuietHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        self.send_response(403)
+        self.end_headers()
+        self.wfile.write(
+            f"<ErrorResponse><Error><Code>{self.server.owner.code}</Code></Error></ErrorResponse>".encode()
+        )
+
+
+def test_each_of_stss_refusals_has_its_own_words(team, refer):
+    words = {
+        "AccessDenied": "may not assume",
+        "ExpiredToken": "have expired",
+        "InvalidClientTokenId": "are wrong",
+        "RegionDisabledException": "not active",
+    }
+    with LoopbackServer(RefusingSts) as server:
+        team.put("/secret-stores/manager", aws_store(server.url, auth={"role_arn": ROLE})).ok()
+        refer("prod/plain").ok()
+        for server.code, expected in words.items():
+            assert expected in cause(team)
+
+
+@pytest.mark.parametrize("domain", ["amazonaws.com.cn", "amazonaws.eu", "c2s.ic.gov", "api.aws"])
+def test_every_partitions_hosts_are_known_as_those_of_aws(domain):
+    assert f".{domain}" in _aws_domains()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from varstack.api.examples import SECRET_STORE
 from varstack.api.routing import Routes
 from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.secret_stores import SecretStoreBody
@@ -14,16 +15,9 @@ from varstack.operations.views.base import Page
 from varstack.operations.views.secret_stores import SecretStoreView
 from varstack.operations.views.writes import Nothing, Written
 
-routes = Routes("secret-stores", "Vault and AWS, where a `secret_ref` may point.")
+routes = Routes("secret-stores", "The outside stores where a `secret_ref` may point.")
 
 ONE = "/secret-stores/<name>"
-_EXAMPLE = {
-    "kind": "vault-kv2",
-    "url": "https://vault.example.com:8200",
-    "mount": "secret",
-    "auth": {"token": "example"},
-    "allow": [{"environments": ["prod"], "paths": ["prod/"]}],
-}
 
 
 @routes.add("GET", "/secret-stores", Page[SecretStoreView], query=PageQuery)
@@ -44,15 +38,14 @@ def get_secret_store(context: RequestContext, name: str) -> SecretStoreView:
     Written[SecretStoreView],
     query=WriteQuery,
     body=SecretStoreBody,
-    example=_EXAMPLE,
+    example=SECRET_STORE,
     creates=True,
 )
 def put_secret_store(
     context: RequestContext, body: dict[str, Any], name: str, options: WriteOptions
 ) -> Written[SecretStoreView]:
     """Create or replace a secret store"""
-    auth = body.pop("auth")
-    return operations.put_secret_store(context, name, SecretStoreBody.own(body), auth, options)
+    return operations.put_secret_store(context, name, SecretStoreBody.own(body), options)
 
 
 @routes.add("DELETE", ONE, Written[Nothing], query=WriteQuery)

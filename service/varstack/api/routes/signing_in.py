@@ -7,7 +7,7 @@ from varstack.api.routing import Routes
 from varstack.api.schemas.issuers import DeviceCodeBody, LoginBody
 from varstack.operations.access import device_logins, job_logins
 from varstack.operations.context import RequestContext
-from varstack.operations.views.issuers import DeviceCode, Login
+from varstack.operations.views.issuers import DeviceCode, DeviceToken, Login
 from varstack.operations.views.writes import Nothing
 
 routes = Routes(
@@ -33,12 +33,18 @@ def start_device_login() -> DeviceCode:
 
 
 @routes.add(
-    "POST", "/auth/device/token", Login, body=DeviceCodeBody, example={"device_code": "example"}, public=True
+    "POST",
+    "/auth/device/token",
+    DeviceToken,
+    body=DeviceCodeBody,
+    example={"device_code": "example"},
+    public=True,
 )
-def finish_device_login(body: dict[str, str]) -> Login:
+def finish_device_login(body: dict[str, str]) -> DeviceToken:
     """Get the token of a confirmed code
 
     Until then it is 400 `authorization_pending`. `access_denied` and `expired_token` are final.
+    The body may be a form, as in RFC 8628.
     """
     return device_logins.finish_login(current_service(), body["device_code"])
 

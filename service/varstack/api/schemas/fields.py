@@ -26,6 +26,7 @@ class Strict(Schema):
     error_messages = {"type": "must be a JSON object", "unknown": "is not known"}  # noqa: RUF012
     may_be_absent: ClassVar[bool] = False
     may_be_compressed: ClassVar[bool] = False
+    may_be_form: ClassVar[bool] = False
     most_bytes: ClassVar[int | None] = None
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from marshmallow import ValidationError, post_load, validates, validates_schema
+from marshmallow import EXCLUDE, ValidationError, post_load, validates, validates_schema
 from marshmallow.fields import Field
 
 from varstack.api.schemas import fields
@@ -137,5 +137,10 @@ class LoginBody(Strict):
 
 class DeviceCodeBody(Strict):
     most_bytes = 1024
+    may_be_form = True
+
+    class Meta:
+        # A client of RFC 8628 also sends grant_type and client_id, which RFC 6749 lets a server ignore.
+        unknown = EXCLUDE
 
     device_code = fields.string("From `POST /auth/device`.", required=True)

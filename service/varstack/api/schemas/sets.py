@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from marshmallow import ValidationError, post_load, pre_load
+from marshmallow import EXCLUDE, ValidationError, post_load, pre_load
 from marshmallow.fields import Raw
 
 from varstack.api.schemas import fields
@@ -48,18 +48,18 @@ def _secret_version(version: object) -> None:
 class SecretRefBody(Strict):
     store = fields.name(required=True)
     path = fields.string(
-        "In Vault, beneath the store's mount, without `data/`. In AWS, the name, never an ARN.",
+        "In Vault, beneath the store's mount, without `data/`. Elsewhere its name, never an ARN.",
         required=True,
         validate=_secret_path,
     )
     key = fields.text(
-        "A field of the secret. In AWS it may be left out, for the whole text.", allow_none=True
+        "A field of the secret. Except in Vault it may be left out, for the whole text.", allow_none=True
     )
     version = Raw(
         allow_none=True,
         validate=_secret_version,
         metadata={
-            "description": "A number, or in AWS a version's id or label. By default the current one.",
+            "description": "A number, or a version's id or label. By default the current one.",
             "type": ["integer", "string"],
         },
     )
@@ -80,6 +80,10 @@ class CopyOfBody(Strict):
 
 
 class PatchStepBody(Strict):
+    class Meta:
+        # RFC 6902, 4: a member that the operation doesn't define must be ignored.
+        unknown = EXCLUDE
+
     op = fields.choice(PatchOperation, required=True)
     path = fields.patterned(
         "(/([^~/]|~[01])*)*", 'must be a JSON pointer, such as "/1/cidr"', fields.LONGEST_TEXT, required=True
@@ -90,9 +94,10 @@ class PatchStepBody(Strict):
 
     @post_load
     def _step(self, data: dict[str, Any], **_: Any) -> PatchStep:
-        given = [kind(data[form]) for form, kind in _LITERALS.items() if form in data]
-        if len(given) != (data["op"] is not PatchOperation.REMOVE):
-            raise ValidationError("must have one of value, hcl and raw, and for a removal none")
+        needs_value = data["op"] is not PatchOperation.REMOVE
+        given = [kind(data[form]) for form, kind in _LITERALS.items() if needs_value and form in data]
+        if len(given) != needs_value:
+            raise ValidationError("must have one of value, hcl and raw")
         if len(keys := keys_of(data["path"])) > current_limits().nesting:
             raise ValidationError("is deeper than a value may be", "path")
         return PatchStep(data["op"], keys, *given)

@@ -52,7 +52,7 @@ from varstack.engine.suggestions import did_you_mean
     "--sensitive", "--secret", is_flag=True, default=None, help="Mark the name sensitive, for good."
 )
 @click.option("--secret-ref", metavar="STORE:PATH[#KEY]", help="Store the address of a secret, not a value.")
-@click.option("--secret-version", metavar="VERSION", help="Its number, or in AWS its id or label.")
+@click.option("--secret-version", metavar="VERSION", help="The version's number, id or label.")
 @click.option("--keep", is_flag=True, help="Keep the stored value, and change only what the options say.")
 @click.option("--description", help="A note on the entry.")
 @click.option("--merge/--no-merge", default=None, help="Merge its map over the value beneath it.")

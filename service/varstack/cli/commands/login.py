@@ -13,6 +13,8 @@ from varstack.cli.options import json_option
 from varstack.cli.output.results import format_time, print_result
 from varstack.cli.output.terminal import Styled, note
 
+_SHOWN = ("id", "name", "grants", "expires_at", "claims")
+
 
 @click.command()
 @json_option
@@ -37,7 +39,7 @@ def login() -> None:
     granted = _wait(client, code)
     _end_saved_login(client)
     save_login(client.url, granted["token"])
-    shown = {field: value for field, value in granted.items() if field != "token"}
+    shown = {field: value for field, value in granted.items() if field in _SHOWN}
     print_result(shown, [[f"Signed in as {granted['name']}, until {format_time(granted['expires_at'])}."]])
     if os.environ.get("VARSTACK_TOKEN", "").strip():
         note("VARSTACK_TOKEN is set, and comes first. Unset it to act as yourself.")

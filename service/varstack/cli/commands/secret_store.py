@@ -11,22 +11,28 @@ from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.entry_input import read_content
 from varstack.cli.failures import CommandError, ProblemError, file_error
-from varstack.cli.options import GroupWithDefault, emergency_option, json_option, names_in, write_options
+from varstack.cli.options import (
+    F,
+    GroupWithDefault,
+    combine_options,
+    emergency_option,
+    json_option,
+    names_in,
+    write_options,
+)
 from varstack.cli.output.results import Line, format_time, print_list, print_result, table
 from varstack.cli.output.terminal import Styled
 from varstack.cli.output.writes import change_heading, section, show_write
-from varstack.model.exact_json import Document
+from varstack.model.secrets.stores import AuthMethod, Setting
+from varstack.providers.secrets.kinds import KINDS, SETTINGS, credential_name
 
-_VAULT = "vault-kv2"
-_KINDS = (_VAULT, "aws-secrets-manager", "aws-ssm")
-_PLACES = ("url", "mount", "namespace", "region", "endpoint_url")
-_CLEARABLE = ("namespace", "endpoint_url")
+_METHODS = list({method: None for kind in KINDS.values() for method in kind.auth_methods if method.settings})
 _name = click.argument("name", shell_complete=names_in("secret-stores"))
 
 
 @click.group("secret-store", cls=GroupWithDefault)
 def secret_store() -> None:
-    """Manage the stores that a secret_ref may point into: Vault and AWS.
+    """Manage the stores that a secret_ref may point into: Vault, AWS, Azure and Google Cloud.
 
     \b
     Example:
@@ -48,7 +54,7 @@ def list_stores() -> None:
         [
             item["name"],
             item["kind"],
-            item.get("url") or item["region"],
+            str(item.get(KINDS[item["kind"]].settings[0].name)),
             item["auth"]["method"],
             _allowed(item),
         ]
@@ -72,15 +78,44 @@ def show(name: str) -> None:
     print_result(store, [[Styled(name, "strong")], *table([*_settings(store), changed], indent="  ")])
 
 
+def _kind_options(function: F) -> F:
+    """An option for each kind's settings and credentials. A secret is read from stdin, so has no option."""
+    options = [
+        click.option(
+            _flag(name),
+            metavar="FILE" if setting.format == "certificates" else None,
+            help=setting.description,
+        )
+        for name, setting in SETTINGS.items()
+    ]
+    for method in _METHODS:
+        secret = next((setting for setting in method.settings if setting.secret), None)
+        for name, setting in _options_of(method).items():
+            is_first = setting is method.settings[0]
+            prompt = (
+                f" The {secret.name.replace('_', ' ')} comes from stdin or a prompt."
+                if secret and is_first
+                else ""
+            )
+            options.append(
+                click.option(_flag(name), is_flag=setting.secret, help=setting.description + prompt)
+            )
+    return combine_options(*options)(function)
+
+
+def _options_of(method: AuthMethod) -> dict[str, Setting]:
+    """A method's options by name. One that has only a secret gets a flag."""
+    settings = [setting for setting in method.settings if not setting.secret] or method.settings
+    return {credential_name(method, setting): setting for setting in settings}
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
 @secret_store.command("set")
 @_name
-@click.option("--kind", type=click.Choice(_KINDS), help="A new store needs it.")
-@click.option("--url", help="Vault's address.")
-@click.option("--mount", help="Where Vault's KV engine is: secret by default.")
-@click.option("--namespace", help="Vault's namespace. An empty one removes it.")
-@click.option("--ca-cert", metavar="FILE", help="Vault's CA, as PEM. An empty name removes it.")
-@click.option("--region", help="AWS's region.")
-@click.option("--endpoint-url", help="In place of the region's endpoint. An empty one removes it.")
+@click.option("--kind", type=click.Choice(list(KINDS)), help="A new store needs it.")
 @click.option("--timeout", "timeout_seconds", type=int, help="Seconds for all the secrets of one fetch.")
 @click.option(
     "--allow",
@@ -88,16 +123,14 @@ def show(name: str) -> None:
     multiple=True,
     help="Globs and prefixes, each split by commas. Together they replace those that it has.",
 )
-@click.option("--token", is_flag=True, help="Use a Vault token, from stdin or a prompt.")
-@click.option("--role-id", help="Use this AppRole. Its secret id comes from stdin or a prompt.")
-@click.option("--approle-mount", help="Where AppRole is: approle by default.")
-@click.option("--own-credentials", is_flag=True, help="Use the service's own in AWS, as a new store does.")
-@click.option("--role-arn", help="Assume this AWS role.")
-@click.option("--access-key-id", help="Use this AWS key. Its secret comes from stdin or a prompt.")
+@_kind_options
+@click.option(
+    "--own-credentials", is_flag=True, help="Use the service's own, as a new store in a cloud does."
+)
 @write_options
 @emergency_option
-def set_store(name: str, allow: Sequence[str], ca_cert: str | None, **options: Any) -> None:
-    """Create a store, or change what the options name.
+def set_store(name: str, allow: Sequence[str], **options: Any) -> None:
+    """Create a store, or change what the options name. An empty value removes a setting.
 
     A credential is never an argument, where other users could see it.
 
@@ -106,22 +139,23 @@ def set_store(name: str, allow: Sequence[str], ca_cert: str | None, **options: A
       varstack secret-store set aws --kind aws-secrets-manager --region eu-west-1 --allow prod=apps/prod
       varstack secret-store set vault --kind vault-kv2 --url "$VAULT_ADDR" --role-id "$ROLE_ID" < secret-id
     """
-    fields = {field: options.pop(field) for field in ("kind", *_PLACES, "timeout_seconds")}
-    given = {field: value for field, value in fields.items() if value is not None}
-    given |= {field: None for field in _CLEARABLE if given.get(field) == ""}
-    if ca_cert is not None:
-        given["ca_cert"] = _read_pem(Path(ca_cert)) if ca_cert else None
+    fields = {field: options.pop(field) for field in ("kind", *SETTINGS, "timeout_seconds")}
+    given = {field: None if value == "" else value for field, value in fields.items() if value is not None}
+    for field, setting in SETTINGS.items():
+        if setting.format == "certificates" and given.get(field):
+            given[field] = _read_pem(Path(str(given[field])))
     if allow:
         given["allow"] = list(map(_allowance, allow))
     client = connect()
     before = _find(client, name)
-    kind = given.get("kind") or (before and before["kind"])
+    kind = KINDS.get(given.get("kind") or (before["kind"] if before else ""))
     if not kind:
-        raise click.UsageError(f"There is no store {name} yet. Give its --kind: {', '.join(_KINDS)}.")
-    kept = dict(before) if before and (before["kind"] == _VAULT) == (kind == _VAULT) else {}
+        raise click.UsageError(f"There is no store {name} yet. Give its --kind: {', '.join(KINDS)}.")
+    kept = dict(before) if before and KINDS[before["kind"]].settings == kind.settings else {}
     auth = _take_auth(options)
-    if auth is None and not kept and kind == _VAULT:
-        raise click.UsageError("Vault needs --token or --role-id.")
+    if auth is None and not kept and not kind.auth_method({}):
+        flags = (_flag(next(iter(_options_of(method)))) for method in reversed(kind.auth_methods))
+        raise click.UsageError(f"{kind.title} needs {' or '.join(flags)}.")
     body = kept | given | {"auth": kept.get("auth", {}) if auth is None else auth}
     condition = {"If-Match": f'"{before["revision"]}"'} if before else {"If-None-Match": "*"}
     after = client.write("PUT", route("secret-stores", name), body, condition, **options)
@@ -152,23 +186,29 @@ def _find(client: Client, name: str) -> SecretStoreView | None:
         raise
 
 
-def _take_auth(options: dict[str, Any]) -> Document | None:
+def _take_auth(options: dict[str, Any]) -> dict[str, str] | None:
     """The credentials that the options give, which are taken out of `options`. None if there are none."""
-    ways = {
-        way: options.pop(way) for way in ("token", "role_id", "own_credentials", "role_arn", "access_key_id")
+    given = {
+        method: {
+            setting.name: value
+            for name, setting in _options_of(method).items()
+            if (value := options.pop(name))
+        }
+        for method in _METHODS
     }
-    chosen = {way: value for way, value in ways.items() if value not in (None, False)}
-    mount = options.pop("approle_mount")
-    if len(chosen) > 1:
-        raise click.UsageError(f"Give only one of {', '.join('--' + way.replace('_', '-') for way in ways)}.")
-    if mount is not None and "role_id" not in chosen:
-        raise click.UsageError("--approle-mount needs --role-id.")
+    chosen = [method for method in _METHODS if given[method]]
+    uses_own = options.pop("own_credentials")
+    if len(chosen) + uses_own > 1:
+        flags = (_flag(next(iter(_options_of(method)))) for method in _METHODS)
+        raise click.UsageError(f"Give only one of {', '.join(flags)}, --own-credentials.")
     if not chosen:
-        return None
-    secrets = {"token": "token", "role_id": "secret_id", "access_key_id": "secret_access_key"}
-    auth = {way: value for way, value in chosen.items() if value is not True}
-    auth |= {secrets[way]: _read_secret(secrets[way]) for way in chosen.keys() & secrets.keys()}
-    return auth | ({} if mount is None else {"mount": mount})
+        return {} if uses_own else None
+    method, auth = chosen[0], given[chosen[0]]
+    flags_of = {setting.name: _flag(name) for name, setting in _options_of(method).items()}
+    for setting in method.settings:
+        if setting.required and not setting.secret and setting.name not in auth:
+            raise click.UsageError(f"{flags_of[next(iter(auth))]} needs {flags_of[setting.name]}.")
+    return auth | {setting.name: _read_secret(setting.name) for setting in method.settings if setting.secret}
 
 
 def _read_secret(field: str) -> str:
@@ -201,9 +241,9 @@ def _allowed(store: SecretStoreView) -> str:
 
 def _settings(store: SecretStoreView) -> Iterator[Line]:
     yield ["kind", store["kind"]]
-    yield from ([field, str(place)] for field in _PLACES if (place := store.get(field)))
-    if store.get("ca_cert"):
-        yield ["ca_cert", "its own"]
+    for field, setting in SETTINGS.items():
+        if value := store.get(field):
+            yield [field, "its own" if setting.format == "certificates" else str(value)]
     yield ["timeout", f"{store['timeout_seconds']} s"]
-    yield ["auth", f"{store['auth']['method']} {store['auth'].get('role_arn', '')}".strip()]
+    yield ["auth", " ".join(str(value) for field, value in store["auth"].items() if field != "redacted")]
     yield ["allows", _allowed(store)]

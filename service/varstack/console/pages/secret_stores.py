@@ -9,7 +9,7 @@ from varstack.api.parsing import load
 from varstack.api.routing import PathNames
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
-from varstack.api.schemas.secret_stores import AWS_FIELDS, VAULT_FIELDS, SecretStoreBody
+from varstack.api.schemas.secret_stores import SecretStoreBody
 from varstack.console.attempts import attempt, creating, onward
 from varstack.console.confirming import Confirmation
 from varstack.console.flashes import Flash
@@ -24,37 +24,30 @@ from varstack.operations.context import RequestContext
 from varstack.operations.secrets.stores import put_secret_store, secret_stores
 from varstack.operations.views.secret_stores import SecretStoreView
 from varstack.operations.views.writes import Written
+from varstack.providers.secrets.kinds import KINDS, SETTINGS, credential_name
 
 pages = Pages()
-# The form's fields, and their names in `auth`.
-_CREDENTIALS = {
-    "approle_mount": "mount",
-    **{
-        name: name
-        for name in ("token", "role_id", "secret_id", "role_arn", "access_key_id", "secret_access_key")
-    },
-}
 
 
 class KindQuery(Strict):
-    kind = fields.choice(StoreKind, load_default=StoreKind.VAULT)
+    kind = fields.word(tuple(KINDS), load_default=next(iter(KINDS)))
 
 
 @pages.view("/secret-stores")
 def secret_store_list(context: RequestContext) -> Response:
-    return page("secret_stores", found=secret_stores.page(context, WHOLE).items)
+    return page("secret_stores", found=secret_stores.page(context, WHOLE).items, kinds=KINDS)
 
 
 @pages.form("/new-secret-store", KindQuery)
-def new_secret_store(context: RequestContext, form: Form | None, kind: StoreKind) -> Response:
+def new_secret_store(context: RequestContext, form: Form | None, kind: str) -> Response:
     context.actor.require(Permission.ADMINISTER)
-    return _editor(context, form, kind, None)
+    return _editor(context, form, KINDS[kind], None)
 
 
 @pages.form("/secret-stores/<name>/edit")
 def edit_secret_store(context: RequestContext, form: Form | None, name: str) -> Response:
     current = secret_stores.get(context, name)
-    return _editor(context, form, StoreKind(current.kind), current)
+    return _editor(context, form, KINDS[current.kind], current)
 
 
 @pages.form("/secret-stores/<name>/delete")
@@ -74,19 +67,27 @@ def _editor(
     def write(options: WriteOptions) -> Written[SecretStoreView]:
         load(PathNames(), {"name": name})
         settings = load(SecretStoreBody(), _body(typed, kind, current))
-        auth = settings.pop("auth")
-        return put_secret_store(context, name, settings, auth, options if current else creating(options))
+        return put_secret_store(context, name, settings, options if current else creating(options))
 
     tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "secret_store_list")
-    return page("secret_store_editor", tried.status, attempt=tried, form=typed, kind=kind, current=current)
+    return page(
+        "secret_store_editor",
+        tried.status,
+        attempt=tried,
+        form=typed,
+        kind=kind,
+        current=current,
+        kinds=KINDS,
+        input_name=credential_name,
+    )
 
 
 def _form_of(current: SecretStoreView | None) -> Form:
     if current is None:
         return Form()
-    texts = {field: getattr(current, field) or "" for field in (*VAULT_FIELDS, *AWS_FIELDS)}
+    texts = {field: getattr(current, field) or "" for field in SETTINGS}
     rules = (f"{' '.join(rule.environments)} = {' '.join(rule.paths)}" for rule in current.allow)
     return Form(texts | {"timeout_seconds": str(current.timeout_seconds), "allow": "\n".join(rules)})
 
@@ -94,15 +95,20 @@ def _form_of(current: SecretStoreView | None) -> Form:
 def _body(form: Form, kind: StoreKind, current: SecretStoreView | None) -> dict[str, Any]:
     """An empty field is reset. With no credentials typed, the stored ones stay."""
     shown = _form_of(current)
-    own = VAULT_FIELDS if kind is StoreKind.VAULT else AWS_FIELDS
-    body: dict[str, Any] = {"kind": kind.value} | {
+    own = [setting.name for setting in kind.settings]
+    body: dict[str, Any] = {"kind": kind.name} | {
         field: form[field] if form[field] == shown[field] else form[field].strip()
         for field in own
         if form[field].strip()
     }
     if form["timeout_seconds"].strip():
         body["timeout_seconds"] = whole_number(form["timeout_seconds"])
-    auth = {name: form[field].strip() for field, name in _CREDENTIALS.items() if form[field].strip()}
+    auth = {
+        setting.name: text
+        for method in kind.auth_methods
+        for setting in method.settings
+        if (text := form[credential_name(method, setting)].strip())
+    }
     if auth and form["own_credentials"]:
         raise RefusalError(Code.INVALID_REQUEST, "Either tick the service's own credentials, or type others.")
     body["auth"] = auth if auth or form["own_credentials"] or not current else {"redacted": True}

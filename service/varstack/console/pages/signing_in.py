@@ -3,6 +3,7 @@
 import re
 import secrets
 from http import HTTPStatus
+from urllib.parse import urlencode, urlsplit
 
 from flask import Response, request
 
@@ -11,6 +12,7 @@ from varstack.api.requests import current_service, public_url, request_id
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.console import cookies
+from varstack.console.flashes import Flash
 from varstack.console.forms import Form, read_form
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import Pages
@@ -71,7 +73,11 @@ def signed_in() -> Response:
     except RefusalError as refusal:
         response = _sign_in_page(refusal)
     else:
-        response = see_other(pending.destination)
+        destination = urlsplit(pending.destination)
+        if session.lacks_groups:
+            notice = urlencode(Flash.GROUPS.parameters("", session.secret))
+            destination = destination._replace(query="&".join(filter(None, [destination.query, notice])))
+        response = see_other(destination.geturl())
         cookies.set_cookie(response, cookies.SESSION, session.secret, session.expires_at)
     response.delete_cookie(cookies.DEPARTURE)
     return response

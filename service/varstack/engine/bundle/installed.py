@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from operator import eq, ge, gt, le, lt, ne
+from urllib.parse import unquote
 
 import msgspec
 
@@ -71,5 +72,5 @@ def _allows(operator: str, bound: list[int], version: list[int]) -> bool:
 
 
 def _words(source: str) -> list[str]:
-    words = (word.removesuffix(".git") for word in _WORD.findall(source.lower()))
+    words = (word.removesuffix(".git") for word in _WORD.findall(unquote(source).lower()))
     return sorted(word for word in words if word not in _IMPLIED and word != ".")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from varstack.model.access.grants import Actor
 from varstack.model.audit.events import Action, Event
@@ -33,12 +34,13 @@ class Purge:
 
 @dataclass(frozen=True, slots=True)
 class RecordWrite:
-    """An admin's named settings, such as an issuer's, as they are stored. No `content` deletes them."""
+    """An admin's named settings, such as an issuer's. `content` is their stored form, or None to delete."""
 
     kind: str
     name: str
     content: bytes | None = field(repr=False)
     event: Event
+    settings: Any = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import msgspec
-
 from varstack.engine.budget import Budget
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.change_set import ChangeSet
@@ -22,7 +20,7 @@ from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, RefusalError, over_limit
 from varstack.model.repositories.isolation import refuse_crossing
 from varstack.model.repositories.overrides import conflict_with_repositories
-from varstack.model.secrets.stores import SECRET_STORE_KIND, SecretStore
+from varstack.model.secrets.stores import SECRET_STORE_KIND
 
 
 def authorise(actor: Actor, changes: ChangeSet) -> None:
@@ -75,8 +73,7 @@ def draft_changes(write: DraftWrite) -> None:
     for record in changes.records:
         write.events.append(record.event)
         if record.kind == SECRET_STORE_KIND:
-            store = msgspec.json.decode(record.content, type=SecretStore) if record.content else None
-            write.draft.changed_stores[record.name] = store
+            write.draft.changed_stores[record.name] = record.settings
     write.events += [token.event for token in changes.tokens]
 
 

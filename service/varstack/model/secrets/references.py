@@ -16,12 +16,12 @@ from varstack.model.state import State
 
 def disallowed(store: SecretStore | None, holder: StoredName, reference: SecretRef) -> Diagnostic | None:
     """The error for a reference, unless the store allows its path to the set's environment."""
-    validation_error = store and store.validation_error(reference)
+    validation_error = store and store.kind.reference_error(reference.path, reference.key, reference.version)
     if store and not validation_error and store.allows(holder.environment, reference.path):
         return None
     if validation_error:
         cause, remedy = f"its secret_ref {validation_error}", "Store the reference again."
-    elif store and not store.is_name(reference.path):
+    elif store and not store.kind.is_name(reference.path):
         cause = f"that is not a name in the secret store {reference.store}"
         remedy = "Give the secret's own name. An ARN is never taken, and a version has its own field."
     elif store:
@@ -70,7 +70,9 @@ def stored_name_of(assignment: Assignment) -> StoredName:
 
 def check_new_reference(state: State, holder: StoredName, reference: SecretRef) -> None:
     store = state.secret_store(reference.store)
-    if validation_error := store and store.validation_error(reference):
+    if validation_error := store and store.kind.reference_error(
+        reference.path, reference.key, reference.version
+    ):
         raise RefusalError(Code.INVALID_REQUEST, f"The secret_ref of {holder} {validation_error}.")
     allowing_store(state, holder, reference)
 

@@ -1,30 +1,99 @@
-"""A secret store, and which of its paths each environment may refer to."""
+"""A secret store, what a kind of store must say of itself, and which paths each environment may refer to.
+
+The kinds are in `providers/secrets`, one to a file. The command line imports this, so it loads no engine.
+"""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from typing import ClassVar, Literal, NamedTuple
 
 from varstack.model.names import matches
-from varstack.model.sets.entries import SecretRef
 
 SECRET_STORE_KIND = "secret_store"
 PATH_RULE = (
     'A path is names joined by "/". No name may be empty, end in a dot, or hold a backslash, '
     '"%", "?", "#", "*" or an unprintable character.'
 )
+ANY_PATH = "*"
+
+Version = int | str | None
 
 
-class StoreKind(StrEnum):
-    VAULT = "vault-kv2"
-    SECRETS_MANAGER = "aws-secrets-manager"
-    PARAMETER_STORE = "aws-ssm"
+class Format(NamedTuple):
+    """A regular expression that a setting must match, and the words for it, as in "must be a region"."""
+
+    pattern: str
+    rule: str
 
 
-# With no ":", a name can be neither an ARN nor a parameter's name with a version.
-_AWS_NAMES = {
-    StoreKind.SECRETS_MANAGER: re.compile(r"[A-Za-z0-9/_+=.@-]{1,512}"),
-    StoreKind.PARAMETER_STORE: re.compile(r"[A-Za-z0-9/_.-]{1,2048}"),
-}
+class Setting(NamedTuple):
+    """One field of a store, or of its credentials. Kinds that share a field's name share its `format`.
+
+    A `secret` one is never shown. One that `is_destination` says where the credentials are sent.
+    """
+
+    name: str
+    label: str
+    description: str
+    format: Format | Literal["url", "path", "certificates", "text"]
+    required: bool = False
+    default: str | None = None
+    secret: bool = False
+    is_destination: bool = False
+
+
+class AuthMethod(NamedTuple):
+    """One way to sign in to a store. `title` completes "It uses ..."."""
+
+    name: str
+    title: str
+    settings: tuple[Setting, ...] = ()
+
+    @property
+    def has_secret(self) -> bool:
+        return any(setting.secret for setting in self.settings)
+
+
+class StoreKind:
+    """The rules of one kind of store: its settings, its ways to sign in, and the names that it takes."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    # The first says where the store is.
+    settings: ClassVar[tuple[Setting, ...]]
+    auth_methods: ClassVar[tuple[AuthMethod, ...]]
+    # A regular expression for a secret's name, and the words for it, which complete "Its paths ...".
+    names: ClassVar[Format]
+    # The characters that divide a name into the parts that `allow` compares.
+    separators: ClassVar[str] = "/"
+
+    def auth_method(self, auth: Mapping[str, str]) -> AuthMethod | None:
+        """The method that these credentials are complete for."""
+        for method in self.auth_methods:
+            required = {setting.name for setting in method.settings if setting.required}
+            if required <= auth.keys() <= {setting.name for setting in method.settings}:
+                return method
+        return None
+
+    def setting_errors(self, settings: Mapping[str, str | None], auth: Mapping[str, str]) -> dict[str, str]:
+        """What is wrong beyond each field's format, by field."""
+        return {}
+
+    def reference_error(self, path: str, key: str | None, version: Version) -> str | None:
+        """Why this kind can't take the reference, as the end of a sentence about it."""
+        return None
+
+    def is_name(self, path: str) -> bool:
+        return is_plain_path(path.removeprefix("/")) and bool(re.fullmatch(self.names.pattern, path))
+
+    def parts(self, path: str) -> list[str]:
+        """The parts of a name, spelt so that two names of one secret have the same."""
+        return re.split(f"[{re.escape(self.separators)}]", path)
+
+    def stem(self, prefix: str) -> str:
+        """A prefix of `allow`, without the separator or the separator and `*` that it may end in."""
+        return re.sub(rf"[{re.escape(self.separators)}]\*?\Z", "", prefix)
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,83 +105,54 @@ class Allowance:
 
 
 @dataclass(frozen=True, slots=True)
-class StoreAuth:
-    """A store's credentials: for Vault a token or an AppRole, for AWS a role, two keys or nothing."""
-
-    token: str | None = field(default=None, repr=False)
-    role_id: str | None = None
-    secret_id: str | None = field(default=None, repr=False)
-    mount: str = "approle"
-    role_arn: str | None = None
-    access_key_id: str | None = None
-    secret_access_key: str | None = field(default=None, repr=False)
-
-    @property
-    def is_for_vault(self) -> bool:
-        return bool(self.token or self.role_id)
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
 class SecretStore:
-    """A store's settings. From `url` to `ca_cert` are Vault's; `region` and `endpoint_url` are AWS's."""
+    """A store. `settings` has each of its kind's, and `auth` those of one way to sign in."""
 
     kind: StoreKind
-    auth: StoreAuth
-    url: str = ""
-    mount: str = "secret"
-    namespace: str | None = None
-    ca_cert: str | None = None
-    region: str = ""
-    endpoint_url: str | None = None
+    settings: Mapping[str, str | None]
+    auth: Mapping[str, str] = field(repr=False)
     timeout_seconds: int = 5
     allow: tuple[Allowance, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash((self.kind, *self.settings.values(), self.timeout_seconds))
+
+    def __getitem__(self, name: str) -> str:
+        """A setting, or empty text if it is unset."""
+        return self.settings[name] or ""
+
     @property
-    def destination(self) -> tuple[bool, str | None]:
+    def auth_method(self) -> AuthMethod:
+        method = self.kind.auth_method(self.auth)
+        assert method, "a store is saved only with whole credentials"
+        return method
+
+    @property
+    def shown_auth(self) -> Mapping[str, str]:
+        """The credentials that may be shown: those of a method with no secret."""
+        return {} if self.auth_method.has_secret else self.auth
+
+    @property
+    def destination(self) -> tuple[object, ...]:
         """Where its credentials are sent."""
-        return self.kind is StoreKind.VAULT, self.url or self.endpoint_url
+        places = (self[setting.name] for setting in self.kind.settings if setting.is_destination)
+        return self.kind.auth_methods, *places
 
     @property
-    def location(self) -> tuple[str | None, ...]:
+    def location(self) -> tuple[object, ...]:
         """The settings that decide which secret a path leads to."""
-        place = (self.url, self.mount, self.namespace, self.region, self.endpoint_url)
-        return self.kind, *place, self.auth.role_arn
-
-    def name_of(self, path: str) -> str:
-        """The path as the store spells it. A nested parameter starts with a slash, which may be left out."""
-        is_nested = self.kind is StoreKind.PARAMETER_STORE and "/" in path
-        return f"/{path.removeprefix('/')}" if is_nested else path
-
-    def is_name(self, path: str) -> bool:
-        if self.kind is StoreKind.VAULT:
-            return is_plain_path(path)
-        return is_secret_path(path) and bool(_AWS_NAMES[self.kind].fullmatch(path))
+        places = (self[setting.name] for setting in self.kind.settings if setting.format != "certificates")
+        return self.kind.name, *places, *self.shown_auth.values()
 
     def allows(self, environment: str, path: str) -> bool:
         prefixes = [
-            self._names(prefix)
+            [] if prefix == ANY_PATH else self.kind.parts(self.kind.stem(prefix))
             for rule in self.allow
             if matches(rule.environments, environment)
             for prefix in rule.paths
         ]
-        return self.is_name(path) and any(self._names(path)[: len(prefix)] == prefix for prefix in prefixes)
-
-    def validation_error(self, reference: SecretRef) -> str | None:
-        """Why this kind of store can't take the reference, as the end of a sentence about it."""
-        version = reference.version
-        if self.kind is StoreKind.SECRETS_MANAGER and isinstance(version, int):
-            return "has a number as its version, but Secrets Manager takes a version's id or staging label"
-        if self.kind is not StoreKind.VAULT:
-            return None
-        if reference.key is None:
-            return "needs a key, since a secret in Vault is a map; write it as STORE:PATH#KEY"
-        if reference.path.startswith("/"):
-            return "has a path that starts with a slash, but in Vault it is one beneath the mount"
-        return "has text as its version, but Vault numbers them" if isinstance(version, str) else None
-
-    def _names(self, prefix: str) -> list[str]:
-        """In Secrets Manager, `/prod` and `prod` are two names."""
-        return _names(prefix.removeprefix("/") if self.kind is StoreKind.PARAMETER_STORE else prefix)
+        parts = self.kind.parts(path)
+        return self.kind.is_name(path) and any(parts[: len(prefix)] == prefix for prefix in prefixes)
 
 
 def is_plain_path(path: str) -> bool:
@@ -122,21 +162,3 @@ def is_plain_path(path: str) -> bool:
         and not set(path) & set("\\%?#*")
         and all(name and name[-1] != "." for name in path.split("/"))
     )
-
-
-def is_secret_path(path: str) -> bool:
-    """A plain path, which as in AWS may start with a slash."""
-    return is_plain_path(path.removeprefix("/"))
-
-
-def is_prefix(prefix: str) -> bool:
-    """A secret's path, which may end in `/` or `/*`, or `*` for every path."""
-    return prefix == "*" or is_secret_path(stem_of(prefix))
-
-
-def stem_of(prefix: str) -> str:
-    return prefix.removesuffix("/*").removesuffix("/")
-
-
-def _names(prefix: str) -> list[str]:
-    return [] if prefix == "*" else stem_of(prefix).split("/")

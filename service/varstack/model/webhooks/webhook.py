@@ -57,8 +57,9 @@ class Delivery:
     next_at: datetime | None
 
 
-def next_try(happened_at: datetime, tries: int, now: datetime) -> datetime | None:
-    """When to try a delivery again. The pause doubles from a second to an hour."""
+def next_try(happened_at: datetime, tries: int, now: datetime, asked_seconds: float = 0) -> datetime | None:
+    """When to try a delivery again. The pause doubles from a second to an hour, or is as asked."""
     if now - happened_at >= RETRY_FOR:
         return None
-    return now + timedelta(seconds=min(2 ** (tries - 1), _LONGEST_PAUSE_SECONDS))
+    pause = min(2 ** (tries - 1), _LONGEST_PAUSE_SECONDS)
+    return now + timedelta(seconds=max(pause, min(asked_seconds, RETRY_FOR.total_seconds())))

@@ -19,6 +19,7 @@ from varstack.store.state.records import ISSUERS, StoredRecord
 from varstack.store.state.snapshot import Snapshot
 
 DEPARTURE_SECONDS = 10 * 60
+TOO_MANY_GROUPS = "You are in too many groups for the provider to list. An admin can have it send fewer."
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,20 +70,21 @@ def finish_login(service: Service, pending: PendingLogin, code: str, answered_by
         )
     claims = redeem(record.settings, keys_of(service, record), _flow(service, pending), code)
     actor, secret = actor_for_claims(service.store, record, claims), new_secret(SESSION_PREFIX)
+    lacks_groups = _has_too_many_groups(claims) and any(
+        "groups" in rule.claims for rule in record.settings.rules
+    )
     if not actor.grants:
-        raise RefusalError(
-            Code.FORBIDDEN, f"You are {actor.name}, but no rule gives you a grant. {_advice(claims)}"
-        )
+        advice = TOO_MANY_GROUPS if lacks_groups else "Ask an admin to add you to a group that has one."
+        raise RefusalError(Code.FORBIDDEN, f"You are {actor.name}, but no rule gives you a grant. {advice}")
     store_session(service.store, record, actor, hash_of(service, secret))
     assert actor.expires_at, "a sign-in always expires"
-    return Session(secret, actor.expires_at)
+    return Session(secret, actor.expires_at, lacks_groups)
 
 
-def _advice(claims: Claims) -> str:
+def _has_too_many_groups(claims: Claims) -> bool:
+    """Whether Entra left the groups out, as it does past 200."""
     elsewhere = claims.get("_claim_names")
-    if claims.get("hasgroups") or (isinstance(elsewhere, dict) and "groups" in elsewhere):
-        return "You are in too many groups for the provider to list. An admin can have it send fewer."
-    return "Ask an admin to add you to a group that has one."
+    return bool(claims.get("hasgroups")) or (isinstance(elsewhere, dict) and "groups" in elsewhere)
 
 
 def _issuer(service: Service, name: str) -> StoredRecord[Issuer]:

@@ -14,8 +14,11 @@ LIFETIME = timedelta(hours=12)
 
 @dataclass(frozen=True, slots=True)
 class Session:
+    """A console session. With `lacks_groups`, the provider left out the groups that some rule asks for."""
+
     secret: str = field(repr=False)
     expires_at: datetime
+    lacks_groups: bool = False
 
 
 def sign_in(service: Service, token: str, request_id: str, address: str | None) -> Session:

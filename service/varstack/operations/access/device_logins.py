@@ -4,11 +4,13 @@ import secrets
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+from msgspec.structs import asdict
+
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import SESSION_PREFIX, new_secret
 from varstack.operations.access.console_sessions import hash_of
 from varstack.operations.context import RequestContext, Service
-from varstack.operations.views.issuers import DeviceCode, Login, login_view
+from varstack.operations.views.issuers import DeviceCode, DeviceToken, login_view
 from varstack.store.access import device_logins
 from varstack.store.access.device_logins import DeviceLogin
 from varstack.store.access.sessions import Grantor, drop_session, save_session, session_with_hash
@@ -47,22 +49,33 @@ def decide_login(context: RequestContext, typed: str, session_secret: str | None
         raise _no_such_code()
 
 
-def finish_login(service: Service, device_code: str) -> Login:
+def finish_login(service: Service, device_code: str) -> DeviceToken:
     """Give a confirmed login's token, once. It lasts no longer than the confirming session would."""
     store, hashed = service.store, _hashed(service, device_code)
     store.check_ready()
     login = device_logins.login_with_hash(store.database, hashed)
     if login and not (login.confirmed_by or login.denied):
-        raise RefusalError(Code.AUTHORIZATION_PENDING, "Nobody has confirmed the code yet.")
+        raise _oauth_error(Code.AUTHORIZATION_PENDING, "Nobody has confirmed the code yet.")
     if not (login and device_logins.take_login(store.database, hashed)):
-        raise RefusalError(Code.EXPIRED_TOKEN, "The code has expired, or was used already. Log in again.")
+        raise _oauth_error(Code.EXPIRED_TOKEN, "The code has expired, or was used already. Log in again.")
     person = session_with_hash(store, login.confirmed_by) if login.confirmed_by else None
     if person and person.expires_at and login.confirmed_by:
         actor = replace(person, expires_at=min(person.expires_at, datetime.now(UTC) + LIFETIME))
         token = new_secret(SESSION_PREFIX)
         if save_session(store, actor, store.signer.token(token), Grantor.session(login.confirmed_by)):
-            return login_view(token, actor)
-    raise RefusalError(Code.ACCESS_DENIED, "The login was denied in the console, or that session has ended.")
+            seconds = round(((actor.expires_at or person.expires_at) - datetime.now(UTC)).total_seconds())
+            return DeviceToken(
+                **asdict(login_view(token, actor)),
+                access_token=token,
+                token_type="Bearer",
+                expires_in=seconds,
+            )
+    raise _oauth_error(Code.ACCESS_DENIED, "The login was denied in the console, or that session has ended.")
+
+
+def _oauth_error(code: Code, detail: str) -> RefusalError:
+    """A refusal that also has the `error` of RFC 8628."""
+    return RefusalError(code, detail, members={"error": code.value})
 
 
 def log_out(context: RequestContext, token: str) -> None:

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Generic, TypeVar
 
-import msgspec
-
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.change_set import ChangeSet, RecordWrite
@@ -98,9 +96,9 @@ class AdminRecords(Generic[T, V]):
         self, action: Action, name: str, before: StoredRecord[T] | None, after: T | None
     ) -> ChangeSet:
         old, new = self._audited(name, before.settings if before else None), self._audited(name, after)
-        content = None if after is None else msgspec.json.encode(after)
+        content = None if after is None else self.records.encode(after)
         event = Event(action, subject=name, before=old, after=new)
-        return ChangeSet(records=(RecordWrite(self.records.kind, name, content, event),))
+        return ChangeSet(records=(RecordWrite(self.records.kind, name, content, event, after),))
 
     def _audited(self, name: str, settings: T | None) -> object:
         if settings is None:

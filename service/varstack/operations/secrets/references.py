@@ -1,18 +1,19 @@
 """Checking a reference against its store's allowances, and reading what it refers to."""
 
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from functools import partial
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic
 from varstack.model.refusals import Code, error, refusal_of
 from varstack.model.secrets.references import allowing_store
+from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.entries import SecretRef, StoredName
 from varstack.operations.context import RequestContext
 from varstack.operations.secret_logins import Logins
-from varstack.providers.secrets.kinds import open_store
-from varstack.providers.secrets.reader import Secret, SecretError, SecretReader
+from varstack.providers.secrets.kinds import KINDS
+from varstack.providers.secrets.reader import LoginGate, Secret, SecretError, SecretReader
 from varstack.scheduler import blocking
 
 # Requests of one worker that may wait for the same stores at once.
@@ -46,11 +47,18 @@ def read_each(
             try:
                 if name not in readers:
                     gate = partial(context.service.logins.setdefault(name, Logins()).attempt, snapshot, name)
-                    readers[name] = stack.enter_context(open_store(stores[holder], gate))
-                secrets[holder] = readers[name].read(reference)
+                    readers[name] = stack.enter_context(_open(stores[holder], gate))
+                secrets[holder] = readers[name].read(reference.path, reference.key, reference.version)
             except SecretError as failure:
                 failures[holder] = failure
     return secrets, failures
+
+
+def _open(store: SecretStore, gate: LoginGate) -> AbstractContextManager[SecretReader]:
+    kind = KINDS[store.kind.name]
+    if remedy := kind.missing_extra():
+        raise SecretError(remedy)
+    return kind.open(store, gate)
 
 
 def unreadable(holder: StoredName, reference: SecretRef, failure: SecretError) -> Diagnostic:

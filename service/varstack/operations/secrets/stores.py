@@ -6,12 +6,12 @@ from typing import Any
 from varstack.model.audit.events import Action
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.secrets.stores import SecretStore, StoreAuth
+from varstack.model.secrets.stores import SecretStore
 from varstack.operations.changes.records import AdminRecords
 from varstack.operations.context import RequestContext
 from varstack.operations.views.secret_stores import SecretStoreView, secret_store_view
 from varstack.operations.views.writes import Written
-from varstack.providers.secrets.kinds import missing_extra
+from varstack.providers.secrets.kinds import KINDS, store_of
 from varstack.store.state.records import SECRET_STORES
 
 secret_stores = AdminRecords(
@@ -20,21 +20,18 @@ secret_stores = AdminRecords(
 
 
 def put_secret_store(
-    context: RequestContext,
-    name: str,
-    settings: Mapping[str, Any],
-    auth: StoreAuth | None,
-    options: WriteOptions,
+    context: RequestContext, name: str, fields: Mapping[str, Any], options: WriteOptions
 ) -> Written[SecretStoreView]:
-    """Save a store. With no `auth` its credentials stay, but only if they go to the same place."""
+    """Save a store. If its `auth` is None the credentials stay, but only if they go to the same place."""
 
     def settle(before: SecretStore | None) -> tuple[SecretStore, bool]:
-        if remedy := missing_extra(settings["kind"]):
+        if remedy := KINDS[fields["kind"]].missing_extra():
             raise RefusalError(Code.INVALID_REQUEST, f"kind: {remedy}.")
-        if auth:
+        if fields["auth"] is not None:
+            store = store_of(fields)
             # Equal secrets count as a change, or the answer would tell a right guess.
-            return SecretStore(**settings, auth=auth), auth.is_for_vault or bool(auth.access_key_id)
-        if before and (kept := SecretStore(**settings, auth=before.auth)).destination == before.destination:
+            return store, store.auth_method.has_secret
+        if before and (kept := store_of({**fields, "auth": before.auth})).destination == before.destination:
             return kept, False
         raise RefusalError(Code.INVALID_REQUEST, "auth: a new store, or a new url, needs its credentials.")
 

@@ -52,6 +52,14 @@ class Login(View, frozen=True):
     claims: Mapping[str, str]
 
 
+class DeviceToken(Login, frozen=True):
+    """A login, with the fields that a client of RFC 8628 reads. `access_token` is the same as `token`."""
+
+    access_token: str
+    token_type: str
+    expires_in: int
+
+
 def issuer_view(name: str, issuer: Issuer, stamp: Stamp) -> IssuerView:
     return IssuerView(
         name,

@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime
+from http import HTTPStatus
 
 import msgspec
 
@@ -24,9 +25,13 @@ from varstack.store.jobs import Job, ensure_job
 from varstack.store.state.records import StoredRecord
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Store
-from varstack.store.webhooks import WEBHOOKS, queue_of, record_delivery
+from varstack.store.webhooks import WEBHOOKS, deliveries_before, queue_of, record_delivery
 
 DELIVERY = "webhook_delivery"
+_BUSY = (HTTPStatus.TOO_MANY_REQUESTS, HTTPStatus.SERVICE_UNAVAILABLE)
+_GONE = (
+    "The receiver answered 410, so it gets no more events until a test succeeds or the webhook is changed."
+)
 
 
 def fan_out(service: Service, job: Job) -> None:
@@ -54,9 +59,22 @@ def deliver(service: Service, job: Job) -> datetime | None:
     webhook = WEBHOOKS.get(Snapshot(store, store.head()), job.payload["webhook"])
     if webhook is None:
         return None
-    return send(
-        store, webhook, job.payload["id"], msgspec.convert(job.payload["notice"], Notice), job.tries
-    ).next_at
+    event_id, notice, now = (
+        job.payload["id"],
+        msgspec.convert(job.payload["notice"], Notice),
+        datetime.now(UTC),
+    )
+    # What the receiver last said holds for its other events too, until the webhook is saved again.
+    for last in deliveries_before(store.database, webhook.name, None, 1):
+        if last.at > webhook.stamp.at and last.status == HTTPStatus.GONE:
+            unsent = Delivery(
+                event_id, notice.type, job.tries, now, 0, False, last.status, f"Not sent. {_GONE}", None
+            )
+            record_delivery(store.database, webhook.name, unsent)
+            return None
+        if last.at > webhook.stamp.at and last.status in _BUSY and last.next_at and last.next_at > now:
+            return last.next_at
+    return send(store, webhook, event_id, notice, job.tries).next_at
 
 
 def send(
@@ -67,13 +85,17 @@ def send(
     is_slack = webhook.format is Format.SLACK
     body = slack_message(notice, store.settings.public_url or webhook.console_url) if is_slack else notice
     try:
-        status = post(webhook, event_id, at, msgspec.json.encode(body))
+        status, pause = post(webhook, event_id, at, msgspec.json.encode(body))
         error = None if 200 <= status < 300 else f"The receiver answered {status}."
         if 300 <= status < 400:
             error = f"{error} No redirect is followed: give the final URL."
+        elif status == HTTPStatus.GONE:
+            error = _GONE
     except UnreachableError as failure:
-        status, error = None, f"The receiver {failure}."
-    next_at = next_try(notice.timestamp, attempt, datetime.now(UTC)) if error and attempt else None
+        status, pause, error = None, 0, f"The receiver {failure}."
+    next_at = None
+    if error and attempt and status != HTTPStatus.GONE:
+        next_at = next_try(notice.timestamp, attempt, datetime.now(UTC), pause)
     milliseconds = round((time.monotonic() - started) * 1000)
     delivery = Delivery(
         event_id, notice.type, attempt or 1, at, milliseconds, not error, status, error, next_at

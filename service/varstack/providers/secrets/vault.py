@@ -1,19 +1,29 @@
-"""Reading secrets from the KV version 2 engine of Vault or OpenBao."""
+"""The KV version 2 engine of Vault or OpenBao."""
+
+from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from varstack.engine.values.json import Json
-from varstack.model.secrets.stores import SecretStore
-from varstack.model.sets.entries import SecretRef
-from varstack.providers.http import HttpSession, Reply, UnreachableError
-from varstack.providers.secrets.reader import LoginRefusedError, Secret, SecretError, tries
+from varstack.model.secrets.stores import AuthMethod, Format, SecretStore, Setting, Version
+from varstack.providers.secrets.reader import (
+    HEADER_TEXT,
+    LoginGate,
+    LoginRefusedError,
+    ReadableKind,
+    Secret,
+    SecretError,
+    SecretReader,
+    tries,
+)
 
-# Given a login and a deadline, it gives the login's token, or raises SecretError without trying it.
-LoginGate = Callable[[Callable[[], str], float], str]
+if TYPE_CHECKING:
+    from varstack.engine.values.json import Json
+    from varstack.providers.http import HttpSession, Reply
 
 # Statuses that mean the same on every route: the reason, and whether trying again may help.
 _FAILURES: dict[int, tuple[str, bool]] = {
@@ -27,7 +37,89 @@ _FAILURES: dict[int, tuple[str, bool]] = {
 }
 
 
-class Vault:
+class Vault(ReadableKind):
+    name, title = "vault-kv2", "Vault"
+    names = Format("[^/].*", "start with no slash")
+    settings = (
+        Setting(
+            "url",
+            "Address",
+            "For Vault: that of the active node, or of a load balancer.",
+            "url",
+            required=True,
+            is_destination=True,
+        ),
+        Setting(
+            "mount",
+            "Mount",
+            "For Vault: where its KV version 2 engine is; by default `secret`.",
+            "path",
+            default="secret",
+        ),
+        Setting(
+            "namespace", "Namespace", "For Vault: a namespace of Vault Enterprise or OpenBao.", HEADER_TEXT
+        ),
+        Setting(
+            "ca_cert",
+            "CA certificates",
+            "For Vault: PEM certificates to trust in place of the system's.",
+            "certificates",
+        ),
+    )
+    auth_methods = (
+        AuthMethod(
+            "approle",
+            "an AppRole",
+            (
+                Setting("role_id", "AppRole's role id", "A Vault AppRole.", HEADER_TEXT, required=True),
+                Setting(
+                    "secret_id",
+                    "AppRole's secret id",
+                    "The AppRole's secret id.",
+                    HEADER_TEXT,
+                    True,
+                    secret=True,
+                ),
+                Setting(
+                    "mount",
+                    "AppRole's mount",
+                    "Where AppRole is mounted; by default `approle`.",
+                    "path",
+                    default="approle",
+                ),
+            ),
+        ),
+        AuthMethod(
+            "token",
+            "a token",
+            (
+                Setting(
+                    "token", "A token", "A Vault token. It is never renewed.", HEADER_TEXT, True, secret=True
+                ),
+            ),
+        ),
+    )
+
+    def reference_error(self, path: str, key: str | None, version: Version) -> str | None:
+        if key is None:
+            return "needs a key, since a secret in Vault is a map; write it as STORE:PATH#KEY"
+        if path.startswith("/"):
+            return "has a path that starts with a slash, but in Vault it is one beneath the mount"
+        return "has text as its version, but Vault numbers them" if isinstance(version, str) else None
+
+    @contextmanager
+    def open(self, store: SecretStore, gate: LoginGate) -> Iterator[SecretReader]:
+        from varstack.providers.http import HttpSession
+
+        with HttpSession(store.timeout_seconds, store["ca_cert"]) as session:
+            reader = _Reader(store, session, gate)
+            try:
+                yield reader
+            finally:
+                reader.log_out()
+
+
+class _Reader:
     """A reader of Vault's secrets. It logs in once at most, whatever comes of it."""
 
     def __init__(self, store: SecretStore, session: HttpSession, gate: LoginGate) -> None:
@@ -35,23 +127,23 @@ class Vault:
         self._session = session
         self._gate = gate
         self._deadline = time.monotonic() + store.timeout_seconds
-        self._token = store.auth.token
+        self._token = store.auth.get("token")
         self._login_failure: SecretError | None = None
-        self._replies: dict[tuple[str, int | str | None], Reply] = {}
+        self._replies: dict[tuple[str, Version], Reply] = {}
 
-    def read(self, reference: SecretRef) -> Secret:
-        asked = (reference.path, reference.version)
+    def read(self, path: str, key: str | None, version: Version) -> Secret:
+        asked = (path, version)
         if asked not in self._replies:
             self._token = self._token or self._log_in_once()
-            version = f"?version={reference.version}" if reference.version else ""
+            query = f"?version={version}" if version else ""
             self._replies[asked] = self._ask(
-                "GET", f"{quote(self._store.mount)}/data/{quote(reference.path)}{version}"
+                "GET", f"{quote(self._store['mount'])}/data/{quote(path)}{query}"
             )
-        return _secret(self._replies[asked], reference.key or "")
+        return _secret(self._replies[asked], key or "")
 
     def log_out(self) -> None:
         """Give back an AppRole's token. If that fails, the token's own lifetime ends it."""
-        if self._token and not self._store.auth.token:
+        if self._token and not self._store.auth.get("token"):
             with suppress(SecretError):
                 self._ask("POST", "auth/token/revoke-self")
 
@@ -66,7 +158,9 @@ class Vault:
     def _log_in(self) -> str:
         auth = self._store.auth
         reply = self._ask(
-            "POST", f"auth/{quote(auth.mount)}/login", {"role_id": auth.role_id, "secret_id": auth.secret_id}
+            "POST",
+            f"auth/{quote(auth['mount'])}/login",
+            {"role_id": auth["role_id"], "secret_id": auth["secret_id"]},
         )
         token = _member(reply.body, "auth").get("client_token")
         if not isinstance(token, str):
@@ -74,12 +168,14 @@ class Vault:
         return token
 
     def _ask(self, method: str, route: str, body: object = None) -> Reply:
+        from varstack.providers.http import UnreachableError
+
         headers = {
             "X-Vault-Request": "true",
             "X-Vault-Token": self._token,
-            "X-Vault-Namespace": self._store.namespace,
+            "X-Vault-Namespace": self._store["namespace"],
         }
-        url = f"{self._store.url.rstrip('/')}/v1/{route}"
+        url = f"{self._store['url'].rstrip('/')}/v1/{route}"
         given = {name: value for name, value in headers.items() if value}
         try:
             # A replica may not know a new token yet. A new login would only start that again.
@@ -94,16 +190,6 @@ class Vault:
         if reply.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
             raise SecretError(f"Vault failed with status {reply.status}", transient=True)
         return reply
-
-
-@contextmanager
-def open_vault(store: SecretStore, gate: LoginGate) -> Iterator[Vault]:
-    with HttpSession(store.timeout_seconds, store.ca_cert) as session:
-        vault = Vault(store, session, gate)
-        try:
-            yield vault
-        finally:
-            vault.log_out()
 
 
 def _secret(reply: Reply, key: str) -> Secret:

@@ -1,11 +1,13 @@
 """Connections to SQLite or PostgreSQL, and what becomes of their failures."""
 
 import logging
+import re
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
+from urllib.parse import quote, unquote
 
 from sqlalchemy import (
     URL,
@@ -20,7 +22,6 @@ from sqlalchemy import (
     create_engine,
     event,
     exc,
-    make_url,
     text,
 )
 from sqlalchemy.dialects import postgresql, sqlite
@@ -186,8 +187,8 @@ def connect_sqlite(path: Path, *, synced: bool) -> Database:
 
 def connect_postgresql(url: str, *, synced: bool) -> Database:
     """Connect to PostgreSQL. `synced` is as for SQLite, and never weakens the server's own setting."""
-    address = make_url(url).set(drivername="postgresql+psycopg")
-    engine = create_engine(address.set(query={**_POSTGRESQL_DEFAULTS, **address.query}), **_ENGINE_OPTIONS)
+    parameters = {**_POSTGRESQL_DEFAULTS, **_libpq_parameters(url), "client_encoding": "UTF8"}
+    engine = create_engine("postgresql+psycopg://", connect_args=parameters, **_ENGINE_OPTIONS)
     event.listen(engine, "handle_error", _leave_standby)
 
     @event.listens_for(engine, "do_connect")
@@ -197,6 +198,9 @@ def connect_postgresql(url: str, *, synced: bool) -> Database:
 
         connection = PostgreSQLConnection.connect(*arguments, **options)
         try:
+            if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+                advice = "Make one with `createdb --encoding UTF8 --template template0`."
+                raise UnavailableError(f"The database's encoding is {encoding}, and must be UTF8. {advice}")
             connection.set_up(_settings(synced, local=False), CONNECT_WAIT_SECONDS, LOCK_WAIT_SECONDS)
         except BaseException:
             connection.close()
@@ -207,6 +211,22 @@ def connect_postgresql(url: str, *, synced: bool) -> Database:
     return Database(
         engine, "; ".join(["BEGIN ISOLATION LEVEL READ COMMITTED", *_settings(synced, local=True)])
     )
+
+
+def _libpq_parameters(url: str) -> dict[str, Any]:
+    """The URL as libpq reads it, but that its password may have a bare "/" or "%". Raises ValueError."""
+    from psycopg import ProgrammingError
+    from psycopg.conninfo import conninfo_to_dict
+
+    rest = re.sub(
+        r"^([^:/@]*:)([^@?]*)@",
+        lambda part: f"{part[1]}{quote(unquote(part[2]), '')}@",
+        url.partition("://")[2],
+    )
+    try:
+        return conninfo_to_dict(f"postgresql://{rest}")
+    except ProgrammingError:
+        raise ValueError("libpq's message would quote the password") from None
 
 
 def _settings(synced: bool, local: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """An admin's named settings, such as issuers and secret stores, each encrypted whole."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
@@ -9,6 +10,7 @@ from sqlalchemy import BigInteger, bindparam
 from varstack.model.access.issuers import Issuer
 from varstack.model.secrets.stores import SECRET_STORE_KIND, SecretStore
 from varstack.model.stamps import Stamp
+from varstack.providers.secrets.kinds import flat_form, store_of
 from varstack.store.access.sessions import end_sessions
 from varstack.store.state.rows import AnySelect, alive, stamp_of, with_sealed
 from varstack.store.state.tables import records
@@ -39,10 +41,11 @@ class StoredRecord(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class Records(Generic[T]):
-    """All records of one kind, whose settings are the dataclass `shape`."""
+    """All records of one kind, and how their settings are written as bytes."""
 
     kind: str
-    shape: type[T]
+    decode: Callable[[bytes], T]
+    encode: Callable[[T], bytes] = msgspec.json.encode
 
     def get(self, snapshot: AtRevision, name: str) -> StoredRecord[T] | None:
         return next(iter(self._find(snapshot, _NAMED, name)), None)
@@ -50,9 +53,6 @@ class Records(Generic[T]):
     def after(self, snapshot: AtRevision, name: str = "") -> list[StoredRecord[T]]:
         """The records after this name, by name."""
         return self._find(snapshot, _AFTER, name)
-
-    def decode(self, content: bytes) -> T:
-        return msgspec.json.decode(content, type=self.shape)
 
     def _find(self, snapshot: AtRevision, query: AnySelect, name: str) -> list[StoredRecord[T]]:
         asked = {"kind": self.kind, "name": name, "revision": snapshot.revision}
@@ -67,8 +67,12 @@ class Records(Generic[T]):
         ]
 
 
-SECRET_STORES = Records(SECRET_STORE_KIND, SecretStore)
-ISSUERS = Records("issuer", Issuer)
+SECRET_STORES: Records[SecretStore] = Records(
+    SECRET_STORE_KIND,
+    lambda content: store_of(msgspec.json.decode(content)),
+    lambda store: msgspec.json.encode(flat_form(store)),
+)
+ISSUERS = Records("issuer", msgspec.json.Decoder(Issuer).decode)
 
 
 def save_record(transaction: Transaction, kind: str, name: str, content: bytes | None) -> None:
