@@ -110,11 +110,21 @@ def test_a_step_that_does_not_fit_is_named_and_changes_nothing(api, name, bad, s
     assert api.head_revision() == head
 
 
-@pytest.mark.parametrize(
-    "bad", [step("move", "/a"), step("add", "a", value=1), step("add", "/a"), step("remove", "/a", value=1)]
-)
+@pytest.mark.parametrize("bad", [step("move", "/a"), step("add", "a", value=1), step("add", "/a")])
 def test_a_malformed_step_is_refused(api, bad):
     patch(api, "loose", bad).refused(422, "invalid_request")
+
+
+def test_a_member_that_the_operation_does_not_define_is_ignored(api):
+    steps = (
+        step("add", "/new", value=1, note="why"),
+        step("add", "/other", value=2),
+        step("remove", "/other", value=3),
+    )
+
+    value = patch(api, "loose", *steps).ok()["variables"]["loose"]["value"]
+
+    assert (value["new"], "other" in value) == (1, False)
 
 
 def test_a_key_is_escaped_as_in_a_json_pointer(api):
