@@ -1,7 +1,6 @@
 """Connections to other programs, for the command line and the service alike: proxies, TLS and time-outs."""
 
 import os
-import re
 import ssl
 from contextlib import suppress
 from http.client import HTTPException
@@ -26,11 +25,6 @@ class NotConnectedError(NewConnectionError):
     def __init__(self, connection: HTTPConnection, cause: BaseException) -> None:
         super().__init__(connection, "no connection")
         self.cause = cause
-
-
-def is_loopback(url: str) -> bool:
-    """Whether the URL names this machine."""
-    return bool(re.fullmatch(r"localhost|127(?:\.\d+){3}|::1", urlsplit(url).hostname or ""))
 
 
 def proxy_for(url: str) -> Url | None:

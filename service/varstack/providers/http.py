@@ -18,11 +18,11 @@ from varstack.outbound import (
     NotConnectedError,
     ProxySettingError,
     cause_of,
-    is_loopback,
     open_pool,
     proxy_for,
     tls_context,
 )
+from varstack.providers.loopback import is_loopback
 
 MAX_REPLY_BYTES = 4 * MB
 _CHUNK_BYTES = 64 * 1024

@@ -9,7 +9,7 @@ from http import HTTPStatus
 from typing import Any
 
 from varstack.model.secrets.stores import AuthMethod, Format, SecretStore, Setting, Version
-from varstack.outbound import is_loopback
+from varstack.providers.loopback import is_loopback
 from varstack.providers.secrets.reader import (
     BINARY,
     OWN_CREDENTIALS,
