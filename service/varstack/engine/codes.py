@@ -44,6 +44,11 @@ class DiagnosticCode(StrEnum):
         "error, warning",
         "No function has that name. At an upload it is a warning.",
     )
+    FUNCTION_NOT_ALLOWED = (
+        "function_not_allowed",
+        "error",
+        "A stored expression calls a function that needs a file, the clock, chance or a provider.",
+    )
     UNKNOWN_NAMESPACE = "unknown_namespace", "error", "A function's prefix is not one that exists."
     VALIDATION_FAILED = (
         "validation_failed",

@@ -6,7 +6,7 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.evaluation.evaluation import Evaluation
 from varstack.engine.evaluation.faults import Fault
-from varstack.engine.functions.registry import advice_on_dialect, functions_of
+from varstack.engine.functions.registry import advice_on_dialect, functions_of, outside_need
 from varstack.engine.functions.signature import Function, FunctionError, LazyFunction, call_function
 from varstack.engine.limits import LimitError
 from varstack.engine.syntax import tree
@@ -22,7 +22,13 @@ def call(run: Evaluation, node: tree.Call) -> Value:
     if not run.scope.functions:
         advice = "Only constant values are allowed."
         return run.fail(Fault("a function cannot be called here", node.name_range, advice=advice))
-    function = functions_of(run.scope.dialect).get(node.name.removeprefix("core::"))
+    name = node.name.removeprefix("core::")
+    if run.scope.self_contained and (need := outside_need(name)):
+        code = DiagnosticCode.FUNCTION_NOT_ALLOWED
+        return run.fail(
+            Fault(f"a function that needs {need} cannot be called here", node.name_range, code=code)
+        )
+    function = functions_of(run.scope.dialect).get(name)
     if function is None:
         return _call_elsewhere(run, node)
     run.budget.charge_steps(_CALL_STEPS)

@@ -130,7 +130,7 @@ class Evaluation:
 
     def _diagnostics(self, faults: list[Fault], *, suggest: bool) -> tuple[Diagnostic, ...]:
         # Constants are the text of a tfvars file or a stored entry, and so may be secret though unmarked.
-        discreet = self.exposures > 0 or not self.scope.functions
+        discreet = self.exposures > 0 or not self.scope.functions or self.scope.is_secret
         # A loop repeats its errors, and how often may depend on a concealed value.
         first_at: dict[tuple[str, Range], Fault] = {}
         for fault in faults:

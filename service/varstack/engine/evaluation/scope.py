@@ -21,6 +21,8 @@ class Scope:
     `functions` the text is taken for a constant, as in a tfvars file, and no error quotes any of it.
     `files` is the module's bundle, and `may_reveal` lets `nonsensitive` lift concealment. `numbers`
     and `strings` keep literals by their text, so that a loop or a module's instances make each once.
+    If it is `self_contained`, no function may use a file, the clock or chance. With `is_secret`, no error
+    quotes the text.
     """
 
     budget: Budget
@@ -32,5 +34,7 @@ class Scope:
     patterns: PatternCache = field(default_factory=PatternCache)
     plan_time: datetime = field(default_factory=lambda: datetime.now(UTC))
     dialect: Dialect = Dialect.TERRAFORM
+    self_contained: bool = False
+    is_secret: bool = False
     numbers: dict[str, Value] = field(default_factory=dict, repr=False)
     strings: dict[str, Value] = field(default_factory=dict, repr=False)

@@ -62,9 +62,25 @@ _OPENTOFU_FUNCTIONS: FunctionTable = {
     **templates.OPENTOFU_FUNCTIONS,
 }
 
+_OUTSIDE_NEEDS = {
+    **{name: "a file" for name in files.FUNCTIONS if name.startswith("file")},
+    "templatefile": "a file",
+    "abspath": "the working folder",
+    "pathexpand": "the home folder",
+    "plantimestamp": "the clock",
+    "timestamp": "the clock",
+    "bcrypt": "a random salt",
+    "uuid": "random numbers",
+}
+
 
 def functions_of(dialect: Dialect) -> FunctionTable:
     return _OPENTOFU_FUNCTIONS if dialect is Dialect.OPENTOFU else FUNCTIONS
+
+
+def outside_need(name: str) -> str | None:
+    """What a function needs beyond its arguments, in words. None if it needs nothing."""
+    return "a provider" if name.startswith("provider::") else _OUTSIDE_NEEDS.get(name)
 
 
 def advice_on_dialect(name: str) -> str:
