@@ -51,7 +51,9 @@ def sync(world):
     if ("prod", f"{name}.dns") not in world.now.reports:
         # A first sync reports its errors and goes on, so a careful team mends them before.
         preview = world.callers[name].post("/syncs", body, dry_run=True, **query).ok()
-        if not all(effect["valid"] for effect in preview["impact"]):
+        # An error that comes only once a temporary value has ended leaves the pair valid for now.
+        severities = {item["severity"] for effect in preview["impact"] for item in effect["diagnostics"]}
+        if "error" in severities or not all(effect["valid"] for effect in preview["impact"]):
             return
 
     def check(before, after):

@@ -3,7 +3,7 @@
 from tests.stateful.modules import SECRET_STEMS, stem_of
 from tests.stateful.observation import differing
 from tests.stateful.registry import final_check, invariant, step
-from tests.support.runs import applied_values, pending, record
+from tests.support.runs import pending, record
 
 
 class Runs:
@@ -71,6 +71,10 @@ def a_pair_is_pending_just_if_an_apply_would_change_it(world):
 @final_check
 def what_was_applied_is_still_known(world):
     for pair, then in world.state(Runs).applied.items():
-        shown = applied_values(world.callers["reader"], *pair)
-        assert shown.items() <= then.values(pair).items()
-        assert all(stem_of(name) in SECRET_STEMS for name in then.values(pair).keys() - shown.keys())
+        reader, values = world.callers["reader"], then.values(pair)
+        (run,) = reader.items("/applied", environment=pair[0], module=pair[1])
+        variables = reader.get(f"/runs/{run['id']}").ok()["variables"]
+        assert variables.keys() == values.keys()
+        for name, variable in variables.items():
+            # A name may have become a secret since the apply.
+            assert variable.get("redacted") or variable["value"] == values[name], (pair, name, variable)
