@@ -74,3 +74,16 @@ def test_a_terragrunt_tree_applies_with_each_units_values(api, job):
     job(require("terragrunt"), *words, options=("-e", "prod")).ok()
 
     assert applied(job) == APPLIED
+    runs = api.items("/applied")
+    assert (len(runs), any(run["partial"] for run in runs)) == (len(APPLIED), False)
+
+
+def test_a_local_run_of_the_stored_module_is_whole(api, job):
+    job.write({"main.tf": MODULE})
+    api.upload("app", MODULE).ok()
+    api.environment("prod").ok()
+    given = {f"TF_VAR_{name}": "1" for name in ("size", "password", "api_key")}
+
+    job(job.program("terraform"), "apply", options=("-e", "prod", "-m", "app", "--local"), **given).ok()
+
+    assert [run["version"] for run in api.items("/applied")] == ["1.0.0"]

@@ -1,12 +1,16 @@
 """What `varstack run` records of each command."""
 
+import os
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
+from tests.support.command_line import clean_environment
 from tests.support.modules import variable
 from tests.support.operating import set_size
-from tests.support.programs import require_terraform
+from tests.support.programs import ROOT, require, require_terraform
 from tests.support.repositories import commit, edit
 from tests.support.runs import applied_values, pending
 from varstack.model.refusals import Code, RefusalError
@@ -130,3 +134,18 @@ def test_any_file_of_a_modules_code_makes_it_pending_but_no_file_of_values(api, 
     edit(job.folder / "app/prod.tfvars", "2", "3")
     job(stand_in, "-chdir=app", "apply", options=("-e", "prod", "--local")).ok()
     assert last_run(api)["partial"]
+
+
+def test_the_manuals_pipeline_with_curl_records_its_apply(api, job):
+    section = (ROOT / "docs/runs.md").read_text().partition("## With curl alone")[2]
+    job.write({"main.tf": MODULE})
+    api.upload("network", MODULE).ok()
+    api.environment("prod", uses={"network": "latest"}).ok()
+    api.put_set("prod/main", {"size": 2}).ok()
+    folders = [Path(program).parent for program in (require_terraform(), require("curl"), require("jq"))]
+    environ = clean_environment(job.settings | {"PATH": os.pathsep.join([*map(str, folders), os.defpath])})
+
+    script = section.split("```")[1].removeprefix("sh")
+    subprocess.run(["bash", "-ec", script], cwd=job.folder, env=environ, check=True, capture_output=True)
+
+    assert (applied_values(api, module="network"), pending(api, module="network")) == ({"size": 2}, None)
