@@ -8615,6 +8615,11 @@ components:
           $ref: '#/components/schemas/SecretRefBody'
         copy_of:
           $ref: '#/components/schemas/CopyOfBody'
+        placeholder:
+          type: boolean
+          enum:
+          - true
+          description: It stands for a secret that is still to be set. Until then a fetch that needs it fails.
         sensitive:
           type: boolean
           description: Once true for a name, true for good.
@@ -9905,6 +9910,7 @@ components:
       - run_finished
       - run_not_found
       - secret_not_allowed
+      - secret_not_set
       - secret_store_unavailable
       - secret_unreadable
       - set_not_found
@@ -10968,6 +10974,9 @@ components:
           type: boolean
           default: false
         purged:
+          type: boolean
+          default: false
+        placeholder:
           type: boolean
           default: false
         sensitive:

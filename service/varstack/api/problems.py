@@ -76,6 +76,7 @@ _CODES = {
         Code.NO_EFFECT,
         Code.LIMIT_EXCEEDED,
         Code.SECRET_NOT_ALLOWED,
+        Code.SECRET_NOT_SET,
     ),
     HTTPStatus.FAILED_DEPENDENCY: (Code.SECRET_UNREADABLE,),
     HTTPStatus.TOO_MANY_REQUESTS: (Code.TOO_MANY_ATTEMPTS, Code.BUSY),

@@ -177,6 +177,7 @@ class EntryBody(TypedDict):
     raw: NotRequired[str]
     secret_ref: NotRequired[SecretRefBody]
     copy_of: NotRequired[CopyOfBody]
+    placeholder: NotRequired[Literal[True]]
     sensitive: NotRequired[bool]
     description: NotRequired[str]
     comment: NotRequired[str]
@@ -463,7 +464,7 @@ class Problem(TypedDict):
     reason: NotRequired[Reason]
     set: NotRequired[str]
 
-Code: TypeAlias = Literal['access_denied', 'ambiguous_placement', 'authorization_pending', 'bad_request', 'busy', 'checkout_differs', 'client_outdated', 'environment_not_found', 'ephemeral_not_storable', 'etag_mismatch', 'expired_token', 'forbidden', 'in_use', 'inheritance_cycle', 'internal_error', 'invalid_archive', 'invalid_entry', 'invalid_file', 'invalid_json', 'invalid_module', 'invalid_request', 'invalid_variables', 'issuer_unavailable', 'limit_exceeded', 'managed_elsewhere', 'method_not_allowed', 'module_not_found', 'module_not_used', 'no_effect', 'not_adopted', 'not_applied', 'not_found', 'not_promotable', 'older_commit', 'own_proposal', 'pin_required', 'plan_mismatch', 'prefix_changed', 'proposal_closed', 'proposal_stale', 'purged', 'review_required', 'revision_not_found', 'run_finished', 'run_not_found', 'secret_not_allowed', 'secret_store_unavailable', 'secret_unreadable', 'set_not_found', 'too_large', 'too_many_attempts', 'unauthorized', 'unavailable', 'unknown_module', 'unknown_parent', 'unsupported_media_type', 'version_exists', 'would_break']
+Code: TypeAlias = Literal['access_denied', 'ambiguous_placement', 'authorization_pending', 'bad_request', 'busy', 'checkout_differs', 'client_outdated', 'environment_not_found', 'ephemeral_not_storable', 'etag_mismatch', 'expired_token', 'forbidden', 'in_use', 'inheritance_cycle', 'internal_error', 'invalid_archive', 'invalid_entry', 'invalid_file', 'invalid_json', 'invalid_module', 'invalid_request', 'invalid_variables', 'issuer_unavailable', 'limit_exceeded', 'managed_elsewhere', 'method_not_allowed', 'module_not_found', 'module_not_used', 'no_effect', 'not_adopted', 'not_applied', 'not_found', 'not_promotable', 'older_commit', 'own_proposal', 'pin_required', 'plan_mismatch', 'prefix_changed', 'proposal_closed', 'proposal_stale', 'purged', 'review_required', 'revision_not_found', 'run_finished', 'run_not_found', 'secret_not_allowed', 'secret_not_set', 'secret_store_unavailable', 'secret_unreadable', 'set_not_found', 'too_large', 'too_many_attempts', 'unauthorized', 'unavailable', 'unknown_module', 'unknown_parent', 'unsupported_media_type', 'version_exists', 'would_break']
 
 class DiagnosticView(TypedDict):
     severity: Severity
@@ -709,6 +710,7 @@ class EntryView(TypedDict):
     patch: NotRequired[list[EditView]]
     redacted: NotRequired[bool]
     purged: NotRequired[bool]
+    placeholder: NotRequired[bool]
     sensitive: bool
     description: str
     merge: bool

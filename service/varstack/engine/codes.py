@@ -180,6 +180,11 @@ class DiagnosticCode(StrEnum):
         "error",
         "A `secret_ref` names a store or a path that it may not.",
     )
+    SECRET_NOT_SET = (
+        "secret_not_set",
+        "error",
+        "An entry is a placeholder for a secret that nobody has given yet.",
+    )
     SECRET_UNREADABLE = "secret_unreadable", "error", "The secret behind a `secret_ref` cannot be read."
 
     # Writing

@@ -61,6 +61,7 @@ class Code(StrEnum):
     WOULD_BREAK = auto()
     LIMIT_EXCEEDED = auto()
     SECRET_NOT_ALLOWED = auto()
+    SECRET_NOT_SET = auto()
     SECRET_UNREADABLE = auto()
     TOO_MANY_ATTEMPTS = auto()
     BUSY = auto()

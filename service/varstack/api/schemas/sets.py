@@ -7,6 +7,7 @@ from typing import Any
 
 from marshmallow import EXCLUDE, ValidationError, post_load, pre_load
 from marshmallow.fields import Raw
+from marshmallow.validate import Equal
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.budget import current_limits
@@ -17,7 +18,7 @@ from varstack.model.changes.patches import PatchStep, keys_of
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.drafting.sets import check_set_size
 from varstack.model.secrets.stores import PATH_RULE, is_plain_path
-from varstack.model.sets.entries import SecretRef, StoredName, WholeValue
+from varstack.model.sets.entries import PLACEHOLDER, SecretRef, StoredName, WholeValue
 from varstack.model.sets.variable_set import HIGHEST_RANK
 
 _LITERALS: dict[str, Callable[[Any], WholeValue]] = {
@@ -25,7 +26,7 @@ _LITERALS: dict[str, Callable[[Any], WholeValue]] = {
     "hcl": HclContent,
     "raw": RawContent,
 }
-_FORMS = (*_LITERALS, "secret_ref", "copy_of")
+_FORMS = (*_LITERALS, "secret_ref", "copy_of", "placeholder")
 _WITHOUT_VALUE = {"patch", "redacted", "sensitive", "description", "merge", "expires_at", "promote"}
 _MOST_STEPS = 1000
 
@@ -109,6 +110,10 @@ class EntryBody(Strict):
     raw = fields.string("Text that is read by the declared type, as `TF_VAR_` is.")
     secret_ref = fields.nested(SecretRefBody)
     copy_of = fields.nested(CopyOfBody)
+    placeholder = fields.boolean(
+        "It stands for a secret that is still to be set. Until then a fetch that needs it fails.",
+        validate=Equal(True, error="must be true, or left out"),
+    )
     sensitive = fields.boolean("Once true for a name, true for good.")
     description = fields.text()
     comment = fields.text("A description from a file. It is left out if the name is sensitive.")
@@ -138,7 +143,7 @@ class EntryBody(Strict):
             raise ValidationError(f"has both {forms[0]} and patch. Give only one.")
         literal = next((kind(data[form]) for form, kind in _LITERALS.items() if form in data), None)
         return EntryWrite(
-            literal or data.get("secret_ref"),
+            literal or (PLACEHOLDER if "placeholder" in data else data.get("secret_ref")),
             data.get("copy_of"),
             data.get("sensitive", False),
             data.get("description"),

@@ -13,13 +13,17 @@ MAY_HAVE_APPLIED = (
 
 
 class Request(NamedTuple):
-    """An HTTP request. `repeatable` says that no harm is done if it arrives twice."""
+    """An HTTP request. `repeatable` says that no harm is done if it arrives twice.
+
+    With `waits_itself`, a 429 goes back to the caller, who knows how long to wait.
+    """
 
     method: str
     url: SplitResult
     headers: Mapping[str, str]
     body: bytes | None = None
     repeatable: bool = True
+    waits_itself: bool = False
 
     def __repr__(self) -> str:
         return f"<{self.method} request>"

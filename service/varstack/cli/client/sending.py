@@ -42,7 +42,7 @@ def send(
     retries = _Retries(
         most_retries,
         allowed_methods=None,
-        status_forcelist=(429, 502, 503, 504),
+        status_forcelist=(502, 503, 504) if request.waits_itself else (429, 502, 503, 504),
         respect_retry_after_header=False,
         raise_on_status=False,
         backoff_factor=FIRST_PAUSE,

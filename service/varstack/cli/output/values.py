@@ -83,6 +83,8 @@ def _entry_content(entry: EntryView) -> Displayed:
         version = f", version {reference['version']}" if reference.get("version") else ""
         key = "" if reference.get("key") is None else f"#{reference['key']}"
         return Label(f"(secret {reference['store']}:{reference['path']}{key}{version})")
+    if entry.get("placeholder"):
+        return Label("(a secret that is not set yet)")
     if entry.get("redacted"):
         return Label("(purged)") if entry.get("purged") else SENSITIVE
     return Label("(unknown)")

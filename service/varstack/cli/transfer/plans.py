@@ -21,12 +21,14 @@ class ImportPlan:
 
     `changes` is for `POST /changes`. The lists name secrets, as `variable in environment/set`.
 
-    `kept` are stored ones that the files would have removed or replaced. `lacking` are in neither.
+    `kept` are stored ones that the files would have removed or replaced. `lacking` are in neither, and
+    `unset` get a placeholder.
     """
 
     changes: Contents = field(default_factory=Contents)
     kept: list[str] = field(default_factory=list)
     lacking: list[str] = field(default_factory=list)
+    unset: list[str] = field(default_factory=list)
 
     def body(self) -> Document:
         return {"environments": self.changes.environments, "sets": self.changes.sets}
@@ -69,7 +71,7 @@ def plan_merge(wanted: Contents, stored: StoredContents, prune: bool = False) ->
             plan.changes.environments[owner_of(place)] = {}
         before, entries = stored.sets.get(place), dict(variable_set["variables"])
         for name, entry in before["variables"].items() if before and prune else ():
-            if name not in entries and entry["sensitive"]:
+            if name not in entries and entry["sensitive"] and "placeholder" not in entry:
                 plan.kept.append(f"{name} in {place}")
             else:
                 entries.setdefault(name, None)
@@ -118,7 +120,7 @@ def _restored_entries(
 def _is_secret(entry: Document | None) -> bool:
     return (
         entry is not None
-        and "secret_ref" not in entry
+        and not entry.keys() & {"secret_ref", "placeholder"}
         and (is_left_out(entry) or bool(entry.get("sensitive")))
     )
 

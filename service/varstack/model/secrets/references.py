@@ -10,12 +10,20 @@ from varstack.engine.resolution.report import ResolvedVariable
 from varstack.model.refusals import Code, RefusalError, error, refusal_of
 from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.secrets.stores import SecretStore
-from varstack.model.sets.entries import SecretRef, StoredName
+from varstack.model.sets.entries import PLACEHOLDER, SecretRef, StoredName
 from varstack.model.state import State
 
 
 def disallowed(store: SecretStore | None, holder: StoredName, reference: SecretRef) -> Diagnostic | None:
     """The error for a reference, unless the store allows its path to the set's environment."""
+    if reference == PLACEHOLDER:
+        remedy = f"Give it with `varstack set -e {holder.environment} --set {holder.set} {holder.variable}`."
+        return error(
+            DiagnosticCode.SECRET_NOT_SET,
+            f"{holder} is a secret that has not been set yet",
+            remedy,
+            holder.variable,
+        )
     validation_error = store and store.kind.reference_error(reference.path, reference.key, reference.version)
     if store and not validation_error and store.allows(holder.environment, reference.path):
         return None
@@ -69,6 +77,8 @@ def stored_name_of(assignment: Assignment) -> StoredName:
 
 
 def check_new_reference(state: State, holder: StoredName, reference: SecretRef) -> None:
+    if reference == PLACEHOLDER:
+        return
     store = state.secret_store(reference.store)
     if validation_error := store and store.kind.reference_error(
         reference.path, reference.key, reference.version
@@ -80,6 +90,6 @@ def check_new_reference(state: State, holder: StoredName, reference: SecretRef) 
 def allowing_store(state: State, holder: StoredName, reference: SecretRef) -> SecretStore:
     store = state.secret_store(reference.store)
     if problem := disallowed(store, holder, reference):
-        raise refusal_of(Code.SECRET_NOT_ALLOWED, [problem])
+        raise refusal_of(Code(problem.code), [problem])
     assert store, "a missing store allows nothing"
     return store

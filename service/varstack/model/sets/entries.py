@@ -28,6 +28,10 @@ class SecretRef:
     version: int | str | None = None
 
 
+# A secret that is known to exist, but that nobody has given yet. As a reference, it leads nowhere.
+PLACEHOLDER = SecretRef("", "")
+
+
 @dataclass(frozen=True, slots=True)
 class Purged:
     """What is left of a value whose key was destroyed."""

@@ -15,7 +15,7 @@ from varstack.engine.resolution.inputs import (
     RawContent,
 )
 from varstack.model.changes.patches import pointer_of
-from varstack.model.sets.entries import Entry, EntryContent, Purged, SecretRef
+from varstack.model.sets.entries import PLACEHOLDER, Entry, EntryContent, Purged, SecretRef
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.views.base import View, encode
 
@@ -41,6 +41,7 @@ class EntryView(View, frozen=True, kw_only=True):
     patch: list[EditView] | None = None
     redacted: bool = False
     purged: bool = False
+    placeholder: bool = False
     sensitive: bool
     description: str
     merge: bool
@@ -109,6 +110,8 @@ def _content(content: EntryContent | Purged, hidden: bool) -> dict[str, Any]:
     match content:
         case Purged():
             return {"redacted": True, "purged": True}
+        case SecretRef() if content == PLACEHOLDER:
+            return {"redacted": True, "placeholder": True}
         case SecretRef():
             return {"secret_ref": content}
         case _ if hidden:

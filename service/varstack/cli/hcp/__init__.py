@@ -1,0 +1,1 @@
+"""Importing an organisation's variables from HCP Terraform or Terraform Enterprise."""
