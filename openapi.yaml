@@ -62,6 +62,15 @@ paths:
           - skip
         required: false
       - in: query
+        name: validations
+        description: Whether the root's variables' rules are checked, as by default. `-target` needs skip.
+        schema:
+          type: string
+          enum:
+          - check
+          - skip
+        required: false
+      - in: query
         name: dialect
         description: The program that will read the module. By default the version's.
         schema:
@@ -192,6 +201,15 @@ paths:
           type: string
           enum:
           - follow
+          - skip
+        required: false
+      - in: query
+        name: validations
+        description: Whether the root's variables' rules are checked, as by default. `-target` needs skip.
+        schema:
+          type: string
+          enum:
+          - check
           - skip
         required: false
       - in: query
@@ -7892,6 +7910,12 @@ components:
           - follow
           - skip
           description: Whether child modules' rules are checked, as by default.
+        validations:
+          type: string
+          enum:
+          - check
+          - skip
+          description: Whether the root's variables' rules are checked, as by default. `-target` needs skip.
         dialect:
           description: The program that will read the module. By default the version's.
           type: string
@@ -8214,6 +8238,12 @@ components:
           - follow
           - skip
           description: Whether child modules' rules are checked, as by default.
+        validations:
+          type: string
+          enum:
+          - check
+          - skip
+          description: Whether the root's variables' rules are checked, as by default. `-target` needs skip.
         dialect:
           description: The program that will read the module. By default the version's.
           type: string

@@ -59,6 +59,12 @@ def require(name, path=None):
     return path
 
 
+def require_oldest(name):
+    """Gives the path of the oldest version that `varstack run` supports, which only `.ci/run` installs."""
+    path = ROOT / ".tools/oldest/bin" / name
+    return str(path) if path.exists() else missing(f"the oldest {name} is not installed")
+
+
 def require_terraform():
     """Gives the path of the Terraform whose answers varstack promises."""
     return require("terraform", os.environ.get("TERRAFORM"))

@@ -29,6 +29,7 @@ class ArgBody(TypedDict):
 class InputsBody(TypedDict):
     workspace: NotRequired[str]
     children: NotRequired[Literal['follow', 'skip']]
+    validations: NotRequired[Literal['check', 'skip']]
     dialect: NotRequired[Literal['terraform', 'opentofu']]
     env_vars: NotRequired[dict[str, str]]
     files: NotRequired[dict[str, str]]
@@ -91,6 +92,7 @@ class CheckoutBody(TypedDict):
 class ResolveBody(TypedDict):
     workspace: NotRequired[str]
     children: NotRequired[Literal['follow', 'skip']]
+    validations: NotRequired[Literal['check', 'skip']]
     dialect: NotRequired[Literal['terraform', 'opentofu']]
     env_vars: NotRequired[dict[str, str]]
     files: NotRequired[dict[str, str]]

@@ -228,6 +228,11 @@ class DiagnosticCode(StrEnum):
         "info",
         "A rename leaves the old name in a set, for a module that needs it.",
     )
+    NOT_PURGED = (
+        "not_purged",
+        "warning",
+        "Another set of the environment, such as a temporary one, has earlier values of a purged name.",
+    )
     COPY_REMAINS = (
         "copy_remains",
         "warning",

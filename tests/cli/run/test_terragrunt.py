@@ -2,11 +2,14 @@ import json
 
 import pytest
 
-from tests.support.programs import require
+from tests.support.programs import require, require_terraform
 from tests.support.terragrunt import APPLIED, applied, lay_out_units
 
 IN_PROD = {"options": ("-e", "prod")}
 APPLY_ALL = ("run", "--all", "apply", "--non-interactive", "--working-dir", "live")
+_INCLUDE = 'include "root" { path = find_in_parent_folders("root.hcl") }\n'
+_TOFU = 'terraform_binary = "tofu"'
+_OUTPUT = 'variable "region" {}\noutput "region" { value = var.region }'
 
 
 @pytest.fixture
@@ -20,9 +23,13 @@ def test_each_unit_gets_its_own_modules_values(job, terragrunt, binary):
     with (job.folder / "live/root.hcl").open("a") as root:
         root.write(f'terraform_binary = "{binary}"\n')
 
-    ran = job(terragrunt, *APPLY_ALL, **IN_PROD).ok()
+    ran = job(terragrunt, *APPLY_ALL, **IN_PROD)
+    if binary == "terraform":
+        # With --all, Terragrunt takes tofu whatever the setting says.
+        assert (ran.status, "TG_TF_PATH" in ran.err, "OpenTofu has" in ran.err) == (1, True, False)
+        ran = job(terragrunt, *APPLY_ALL, TG_TF_PATH=binary, **IN_PROD)
 
-    assert applied(job) == APPLIED
+    assert (ran.status, applied(job)) == (0, APPLIED)
     assert ("OpenTofu" in ran.err) == (binary == "tofu")
 
 
@@ -71,7 +78,9 @@ def test_a_wrapper_may_come_first_and_no_mask_gets_a_prefix(api, job, terragrunt
 def test_a_terraform_that_it_starts_past_varstack_fails(job, terragrunt):
     job.write({"modules/unit/terragrunt.hcl": ""})
 
-    ran = job(terragrunt, "exec", "--working-dir", "modules/unit", "--", "terraform", "plan", **IN_PROD)
+    ran = job(
+        terragrunt, "exec", "--working-dir", "modules/unit", "--", require_terraform(), "plan", **IN_PROD
+    )
 
     assert (ran.status, "went_past_varstack" in ran.err) == (1, True), ran.err
 
@@ -87,16 +96,27 @@ def test_the_program_may_have_any_name(job, terragrunt):
 @pytest.mark.parametrize(
     "files",
     [
-        {"live/root.hcl": 'terraform_binary = get_env("BINARY", "terraform")'},
-        {"common/unit.hcl": 'terraform_binary = "terraform"', ".git/HEAD": ""},
+        {"unit/terragrunt.hcl": _INCLUDE + 'terraform_binary = "terraform"', "root.hcl": _TOFU},
+        {"unit/terragrunt.hcl": _INCLUDE, "root.hcl": 'terraform_binary = get_env("BINARY", "terraform")'},
+        {"unit/terragrunt.hcl": f'/*\n{_TOFU}\n*/\nterraform_binary = "terraform"', "unit/other.hcl": _TOFU},
+        {"unit/terragrunt.hcl.json": '{"terraform_binary": "terraform"}'},
     ],
 )
-def test_a_binary_that_is_not_plain_to_see_is_not_guessed(job, terragrunt, files):
-    job.write(files)
+def test_the_program_is_the_one_that_terragrunt_chooses(job, terragrunt, files):
+    job.write(files | {"unit/main.tf": _OUTPUT})
 
-    ran = job(terragrunt, *APPLY_ALL, **IN_PROD)
+    ran = job(terragrunt, "plan", "--working-dir", "unit", **IN_PROD).ok()
 
-    assert (ran.status, "TG_TF_PATH" in ran.err) == (1, True)
+    assert ('"eu"' in ran.out, "Terraform" in ran.out, "OpenTofu" in ran.out + ran.err) == (True, True, False)
+
+
+def test_a_relative_program_is_taken_from_where_terragrunt_takes_it(job, terragrunt):
+    job.write({"unit/terragrunt.hcl": "", "unit/main.tf": _OUTPUT})
+    job.script("tf", "exit 9")
+    (job.folder / "unit/tf").write_text('#!/bin/sh\nexec terraform "$@"')
+    (job.folder / "unit/tf").chmod(0o700)
+
+    assert '"eu"' in job(terragrunt, "plan", "--working-dir", "unit", "--tf-path", "./tf", **IN_PROD).ok().out
 
 
 def _unit(job, name):

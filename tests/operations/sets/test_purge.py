@@ -84,3 +84,18 @@ def test_the_destroyed_keys_leave_the_files(team, revisions, service, tmp_path):
     assert on_disk() == [True, True]
     purge(team).ok()
     assert on_disk() == [False, False]
+
+
+def test_a_purge_names_the_other_sets_that_held_the_name(team):
+    for text in ("first", "second"):
+        team.patch_set("prod/main", {"password": {"value": text}}).ok()
+        override = {"password": {"value": text + "!", "expires_at": "2999-01-01"}}
+        team.patch("/environments/prod/values", {"variables": override}).ok()
+    body = {"variables": ["password"], "keep_current": True}
+
+    assert "main, temporary" in team.post("/environments/prod/sets/other/purge", body).refused(
+        422, "invalid_request"
+    )["detail"].replace(" and", ",")
+    warning = team.post("/environments/prod/sets/main/purge", body).ok()["diagnostics"][0]
+    assert (warning["code"], "prod/temporary" in warning["summary"]) == ("not_purged", True)
+    assert "not_purged" not in team.post("/environments/prod/sets/temporary/purge", body).ok().text

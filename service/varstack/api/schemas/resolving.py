@@ -38,6 +38,10 @@ class _Setting(Strict):
         "`terraform.workspace`. By default the environment's `workspace`, else it is unknown.",
     )
     children = fields.word(("follow", "skip"), "Whether child modules' rules are checked, as by default.")
+    validations = fields.word(
+        ("check", "skip"),
+        "Whether the root's variables' rules are checked, as by default. `-target` needs skip.",
+    )
     dialect = fields.choice(Dialect, "The program that will read the module. By default the version's.")
 
 
@@ -130,4 +134,5 @@ def resolve_request_of(given: Mapping[str, Any]) -> ResolveRequest:
         given.get("workspace"),
         given.get("children") != "skip",
         given.get("checkout"),
+        validations=given.get("validations") != "skip",
     )

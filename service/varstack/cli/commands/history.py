@@ -1,8 +1,10 @@
 """`varstack history`, `rollback` and `purge`: see, restore and destroy earlier values."""
 
+from functools import partial
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from varstack.cli.client.lookups import find_set, search_audit
 from varstack.cli.client.service import connect, route
@@ -39,9 +41,15 @@ def history(variable: str | None, environment: str, set_name: str, everywhere: b
       varstack history replicas -e prod
     """
     scope: dict[str, Any] = {"inherited": True} if everywhere else {"set": set_name}
-    items = search_audit(connect(), route("audit"), limit, environment, variable=variable, **scope)
+    search = partial(search_audit, connect(), route("audit"), limit, environment, variable=variable)
+    items = search(**scope)
+    is_named = click.get_current_context().get_parameter_source("set_name") is not ParameterSource.DEFAULT
+    if variable and not (items or everywhere or is_named):
+        # `set` chooses the set by itself, so the value may never have been in main.
+        items = search()
     if not (items or everywhere):
-        note(Styled(f"Only the set {set_name} was searched. --all adds the others.", "faint"))
+        searched = "its own sets were" if variable and not is_named else f"the set {set_name} was"
+        note(Styled(f"Only {searched} searched. --all adds the others.", "faint"))
     show_events(items)
 
 

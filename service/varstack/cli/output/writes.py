@@ -119,7 +119,8 @@ def section(heading: Line, rows: Sequence[Line], most: int | None = MOST_ROWS) -
 def changed_sets(before: Mapping[str, SetView | None], outcome: ChangedOutcome) -> Iterator[Line]:
     """The lines that show how each of the outcome's `sets` changed."""
     for place, after in outcome["sets"].items():
-        yield from set_lines(place, before.get(place), after, outcome.get("paths", {}).get(place))
+        if after != before.get(place):
+            yield from set_lines(place, before.get(place), after, outcome.get("paths", {}).get(place))
 
 
 def set_lines(

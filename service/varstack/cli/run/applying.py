@@ -21,6 +21,8 @@ def tfvars_for_plan(plan: SavedPlan, resolver: ResolveClient) -> str:
     planned = {name: value for name, value in plan.values.items() if name in variables}
     mask_values(value for name, value in planned.items() if is_secret(variables[name]))
     _warn_of_ignored_arguments(plan, variables)
+    if not plan.takes_variables:
+        return ""
     # An automatic tfvars file can't be hidden, and OpenTofu refuses a value there that isn't the plan's.
     values = {name: value for name, value in planned.items() if _is_in_a_file(variables[name])}
     return write_var_file(values | dict(_ephemeral_values(plan, variables)))

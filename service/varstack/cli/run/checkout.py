@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from varstack.cli.api_types import DiagnosticView, Report
@@ -42,18 +42,38 @@ def constants_in(folder: Path, dialect: Dialect) -> list[str]:
     For Terraform they are the `const` ones. OpenTofu takes any that such a setting reads.
     """
     if dialect is Dialect.OPENTOFU:
-        return _read_early(folder, {})
+        encryption = os.environ.get("TF_ENCRYPTION", "")
+        return _read_early(folder, {}, Argument((), text=encryption).references)
     files = _configuration(folder, dialect)
     arguments = _arguments(files) if any(b"const" in data for data in files.values()) else {}
     settings = ((block, argument.text) for (block, name), argument in arguments.items() if name == "const")
     return [block[-1] for block, text in settings if block[:1] == ("variable",) and "true" in text]
 
 
-def _read_early(folder: Path, known: dict[Path, list[str]]) -> list[str]:
-    """The variables that OpenTofu reads early, in this module or in a local child that it passes them to."""
+def uses_hcp(folder: Path, dialect: Dialect) -> bool:
+    """Whether the root has a `cloud` block or `backend "remote"`, and so may run elsewhere."""
+    files = _configuration(folder, dialect)
+    backends = [
+        (argument.name, argument.text)
+        for name, data in files.items()
+        if b"cloud" in data or b"backend" in data
+        for argument in parse_arguments(name, data)
+        if argument.block == ("terraform",) and re.fullmatch(r"cloud|backend(\.[^.]+)?", argument.name)
+    ]
+    # The last is an override's. In JSON the backend's type is the first key of its value.
+    return any(
+        name in ("cloud", "backend.remote") or re.match(r'\W*remote"', text) for name, text in backends[-1:]
+    )
+
+
+def _read_early(folder: Path, known: dict[Path, list[str]], also: Sequence[str] = ()) -> list[str]:
+    """The variables that OpenTofu reads early, in this module or in a local child that it passes them to.
+
+    `also` are references from outside the files.
+    """
     if (folder := Path(os.path.realpath(folder))) in known:
         return known[folder]
-    known[folder], arguments, early = [], _arguments(_configuration(folder, Dialect.OPENTOFU)), list[str]()
+    known[folder], arguments, early = [], _arguments(_configuration(folder, Dialect.OPENTOFU)), list(also)
     for (block, name), argument in arguments.items():
         if block == ("terraform",) or (*block[:1], name) in _EARLY_ARGUMENTS:
             early += argument.references

@@ -24,6 +24,13 @@ from varstack.cli.run.subcommands import is_subcommand
 @click.option(
     "--always", is_flag=True, help="Give every value to `init` and the like too, as OpenTofu may need."
 )
+@click.option(
+    "--execution",
+    type=click.Choice(["local", "remote"]),
+    envvar="VARSTACK_EXECUTION",
+    show_envvar=True,
+    help="The execution mode of a workspace in HCP Terraform. With remote, the command runs as typed.",
+)
 @root_option
 @dialect_option
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)

@@ -21,6 +21,8 @@ _VALUED_FLAGS = frozenset(
         *("state-out", "target", "target-file", "test-directory", "type"),
     }
 )
+# Those of them that take no value in these subcommands.
+_SWITCHES = {"console": {"plan"}, "show": {"config", "state"}}
 _TARGETING_FLAGS = ("target", "target-file", "exclude", "exclude-file", "invoke")
 # The spellings of false in Go's flag package.
 _FALSE = ("0", "f", "F", "false", "FALSE", "False")
@@ -68,7 +70,7 @@ class CommandLine(NamedTuple):
 def parse_command_line(
     words: Sequence[str], subcommand: Subcommand, environ: Mapping[str, str]
 ) -> CommandLine:
-    reader, settings = _Reader(), {}
+    reader, settings = _Reader(_VALUED_FLAGS - _SWITCHES.get(subcommand.name, set())), {}
     for setting in settings_for(subcommand.name):
         given = split_words(environ.get(setting, ""), setting)
         if (kept := reader.read(given)) != given:
@@ -83,7 +85,8 @@ def parse_command_line(
 class _Reader:
     """Reads as Go's flag package does: the flags end at `--` or at the first word that isn't one."""
 
-    def __init__(self) -> None:
+    def __init__(self, valued_flags: frozenset[str]) -> None:
+        self._valued_flags = valued_flags
         self.variables: list[Argument] = []
         self.tail: list[str] = []
         self.flag_values: dict[str, str] = {}
@@ -97,7 +100,7 @@ class _Reader:
                 self.tail.append(word)
                 continue
             spelt, value = [word], word.partition("=")[2]
-            if name in _VALUED_FLAGS and "=" not in word:
+            if name in self._valued_flags and "=" not in word:
                 if (following := next(remaining, None)) is None:
                     raise CommandError("invalid_arguments", f"{word} has no value", f"Write {word}=VALUE.")
                 spelt, value = [word, following], following

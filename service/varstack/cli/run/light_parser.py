@@ -17,7 +17,7 @@ _LABELS = {"variable": 1, "module": 1, "provider": 1, "locals": 0, "terraform": 
 
 
 class Argument(NamedTuple):
-    """`block` is the type and the labels of the top-level block. One with no `name` stands for the block."""
+    """`block` is the type and the labels of the top-level block. One with no `text` stands for a block."""
 
     block: tuple[str, ...]
     name: str = ""
@@ -49,7 +49,7 @@ def _native(text: str) -> Iterator[Argument]:
     for word in (*_words(text), "\n"):
         if depth == 0 and word == "{" and line[1:2] != ["="]:
             blocks.append(tuple(item.strip('"') for item in line))
-            yield Argument(blocks[0])
+            yield Argument(blocks[0], ".".join(part for block in blocks[1:] for part in block))
             line = []
         elif depth == 0 and word in "\n}":
             if blocks and line[1:2] == ["="]:

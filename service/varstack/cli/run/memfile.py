@@ -7,7 +7,7 @@ import fcntl
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -33,10 +33,10 @@ def create_memfile(text: str) -> str:
     return str(pipe)
 
 
-def create_program(name: str, script: str) -> str:
-    """Create a program with that name, and give its path. It may be on a disk, so it must hold no secret."""
+def create_program(names: Sequence[str], script: str) -> str:
+    """Create a program under these names, and give its first path. It may be on a disk: put in no secret."""
     try:
-        path = _private_folder() / name
+        path = _private_folder() / names[0]
         try:
             # Through a link it runs even where the temporary folder is mounted noexec.
             path.symlink_to(_in_memory(script, path.parent))
@@ -44,6 +44,8 @@ def create_program(name: str, script: str) -> str:
             path.write_bytes(script.encode())
             path.chmod(0o700)
             _start_keeper(folder=path.parent)
+        for name in names[1:]:
+            path.with_name(name).symlink_to(path)
     except OSError as failure:
         raise file_error("a temporary folder", failure, "make") from None
     return str(path)

@@ -15,6 +15,8 @@ class RunOptions(NamedTuple):
     always: bool
     root: Path | None
     dialect: str | None
+    # How a workspace of HCP Terraform runs: "local" or "remote".
+    execution: str | None = None
     # Whose values count where the checkout's differ from the synced ones: "local", "synced", or neither.
     checkout: str = "compare"
     # Under Terragrunt the working folder has files that no stored version has.

@@ -1,6 +1,7 @@
 """What a saved plan records of the variables. It is a zip file, and its member `tfplan` is protobuf."""
 
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -16,7 +17,7 @@ from varstack.model import exact_json
 
 _ROOT_MODULE = "tfconfig/m-/"
 # The numbers of the plan's fields, and of those of an entry in a protobuf map.
-_VARIABLES, _TERRAFORM_EPHEMERALS, _TOFU_EPHEMERALS = 2, 28, 22
+_VARIABLES, _TERRAFORM_EPHEMERALS, _TOFU_EPHEMERALS, _PROGRAM_VERSION = 2, 28, 22, 14
 _KEY, _VALUE = 1, 2
 _VARINT, _DELIMITED, _FIXED_WIDTHS = 0, 2, {1: 8, 5: 4}
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, ValueError, TypeError)
@@ -28,13 +29,15 @@ class SavedPlan:
 
     `ephemerals` were set for the plan. With `requires_ephemerals`, the apply needs each again, and not null.
     `values` are the other variables that were set, as the API would spell them.
-    `module_files` are the root module as it was planned.
+    `module_files` are the root module as it was planned. Without `takes_variables`, the program that made
+    it is too old to take a -var-file with a saved plan.
     """
 
     ephemerals: frozenset[str]
     requires_ephemerals: bool
     values: Mapping[str, Any]
     module_files: Mapping[str, str]
+    takes_variables: bool
 
 
 def read_plan(path: Path) -> SavedPlan | None:
@@ -76,7 +79,10 @@ def _read(archive: zipfile.ZipFile) -> SavedPlan:
         for name in archive.namelist()
         if name.startswith(_ROOT_MODULE) and not name.endswith("/")
     }
-    return SavedPlan(frozenset(required | ephemerals), bool(required), values, files)
+    version = [int(part) for part in re.findall(rb"\d+", dict(fields).get(_PROGRAM_VERSION, b""))[:2]]
+    # OpenTofu takes them from 1.11. Terraform does from 1.10, but needs them only for ephemeral values.
+    takes_variables = version >= [1, 11] or bool(required)
+    return SavedPlan(frozenset(required | ephemerals), bool(required), values, files, takes_variables)
 
 
 def _fields(message: bytes) -> Iterator[tuple[int, bytes]]:

@@ -12,8 +12,9 @@ from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
 from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.output import github
 from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.terminal import Styled, note
 from varstack.cli.repository.toml_file import find_file, module_at
-from varstack.cli.run.checkout import constants_in, dialect_in, root_alone
+from varstack.cli.run.checkout import constants_in, dialect_in, root_alone, uses_hcp
 from varstack.cli.run.command_line import CommandLine, parse_command_line
 from varstack.cli.run.launching import Launch, exec_program
 from varstack.cli.run.memfile import create_memfile
@@ -79,6 +80,14 @@ def _with_values(words: Sequence[str], subcommand: Subcommand, options: RunOptio
     constants = constants_in(folder, dialect) if is_early and not options.always else []
     if not (evaluates or options.always or constants):
         return PreparedCommand.of(Launch(words, os.environ))
+    if evaluates and uses_hcp(folder, dialect) and _runs_remotely(options):
+        note(
+            Styled(
+                "varstack: the workspace runs remotely, and gets no stored value",
+                "faint",
+            )
+        )
+        return PreparedCommand.of(Launch(words, os.environ))
     line, options = parse_command_line(words, subcommand, os.environ), _with_pair(options, folder)
     if subcommand.name == "apply" and line.operands:
         return _for_saved_plan(line, subcommand, options)
@@ -98,6 +107,20 @@ def _with_values(words: Sequence[str], subcommand: Subcommand, options: RunOptio
         recorder = Recorder.of_command(resolver, line, subcommand, options, code)
         line = line._replace(flags=[*line.flags, *recorder.added_flags])
     return PreparedCommand(partial(_launch, line, tfvars, environ, *flags), recorder)
+
+
+def _runs_remotely(options: RunOptions) -> bool:
+    """Whether HCP runs the workspace. A value sent there would beat its own, and be kept."""
+    if os.environ.get("TF_FORCE_LOCAL_BACKEND") or options.execution == "local":
+        return False
+    if options.execution is None:
+        summary = "this root uses HCP Terraform, and varstack can't tell where its workspace runs"
+        detail = (
+            "If its execution mode is Local, add --execution local, and it gets the stored values. "
+            "Otherwise add --execution remote, and the command runs as typed."
+        )
+        raise CommandError("execution_unknown", summary, detail)
+    return True
 
 
 def _constant_values(names: list[str], resolver: ResolveClient) -> str:
@@ -155,6 +178,9 @@ def _resolve_client(
     destroys = line.is_on("destroy") or subcommand.name == "destroy"
     if line.is_targeted or destroys or subcommand.need is not Need.EVERY_VALUE:
         body["children"] = "skip"
+    # Nor does it check the rules of a variable that no target reads.
+    if line.is_targeted:
+        body["validations"] = "skip"
     if checkout:
         body |= {
             "module": checkout.name,

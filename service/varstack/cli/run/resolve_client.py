@@ -140,4 +140,5 @@ class ResolveClient:
         show_diagnostics(shown, str(self.folder))
         module = " ".join(filter(None, [report["module"], report["version"]]))
         place = f"{module} in {report['environment']}"
-        note(Styled(f"varstack: {place}, at revision {report['revision']}", "faint"))
+        own = ", with the checkout's values" if self.body.get("checkout", {}).get("use") == "local" else ""
+        note(Styled(f"varstack: {place}, at revision {report['revision']}{own}", "faint"))

@@ -39,13 +39,15 @@ def _prepare(state: Document, arguments: Sequence[str]) -> PreparedCommand:
     _aim_masks(state["job_log"], state["for_units"])
     options, program = _options(state), state["program"]
     if state["for_units"]:
-        program = program or terragrunt.configured_program(Path.cwd())
+        program = program or terragrunt.shadowed_program(Path(sys.argv[0]))
         options = terragrunt.for_unit(options, Path.cwd())
     words = [program, *arguments]
     # Terragrunt asks for the version of a program that may have any name.
     if all(word.startswith("-") for word in arguments):
         command = PreparedCommand.of(Launch(words, os.environ))
     else:
+        if state["for_units"] and not state["program"]:
+            terragrunt.refuse_unwanted_opentofu(program, Path.cwd())
         command = prepare(_with_variables(words, state["variables"]), options)
 
     def launch() -> Launch:

@@ -26,10 +26,11 @@ _SUBCOMMANDS = {
         *("init", "get", "validate", "show", "graph", "modules", "taint"),
         *("providers", "providers lock", "providers mirror", "providers schema"),
         *("state mv", "state pull", "state push", "state replace-provider", "state rm"),
+        *("state move", "state remove"),
     ),
     # OpenTofu's backend and its key for the state may read variables.
     Need.STATE: (
-        *("output", "untaint", "force-unlock", "state list", "state show"),
+        *("output", "untaint", "force-unlock", "state list", "state ls", "state show"),
         *("workspace delete", "workspace list", "workspace new", "workspace select"),
     ),
     Need.NOTHING: (

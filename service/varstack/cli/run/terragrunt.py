@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 from pathlib import Path
 
 from varstack.cli.failures import CommandError
@@ -11,18 +10,20 @@ from varstack.cli.local_inputs import read_bytes
 from varstack.cli.repository.toml_file import module_at
 from varstack.cli.run.launching import Launch, find_program
 from varstack.cli.run.options import RunOptions
+from varstack.cli.run.subcommands import is_named_terraform
 from varstack.cli.run.wrappers import TRIPWIRE, create_shim, is_wrapper, with_flags
 
 _CACHE = ".terragrunt-cache"
 _SETTINGS = ("TG_TF_PATH", "TERRAGRUNT_TFPATH")
 _FLAGS = ("tf-path", "terragrunt-tfpath")
-_BINARY = re.compile(
-    rb'^[ \t]*terraform_binary[ \t]*=[ \t]*(?:"([^"$%\\]+)"[ \t]*(?:#|//|\r?$))?', re.MULTILINE
-)
+_BINARY = re.compile(rb'^[^#/\n]*\bterraform_binary"?\s*[=:].*', re.MULTILINE)
 
 
 def launch(words: Sequence[str], program: int, options: RunOptions) -> Launch:
-    """Terragrunt's command, with its arguments unchanged but told to start the shim as its Terraform."""
+    """Terragrunt's command, set up so that it starts the shim as its Terraform.
+
+    Which program a unit takes is left to Terragrunt: each that it could take by name has a shim on the PATH.
+    """
     if is_wrapper(words, program):
         words = [*words[:program], create_shim(words[program], options), *words[program + 1 :]]
         return Launch(words, with_flags(os.environ, [TRIPWIRE]))
@@ -34,9 +35,50 @@ def launch(words: Sequence[str], program: int, options: RunOptions) -> Launch:
             binary = value if is_joined else next(remaining, "")
         else:
             kept += [word, *remaining] if word == "--" else [word]
-    path = create_shim(os.path.abspath(binary) if os.sep in binary else binary, options, for_units=True)  # noqa: PTH100
-    others = {name: text for name, text in os.environ.items() if name not in _SETTINGS}
-    return Launch(kept, with_flags({**others, _SETTINGS[0]: path}, [TRIPWIRE]))
+    environ = {name: text for name, text in os.environ.items() if name not in _SETTINGS}
+    if binary:
+        # The shim starts in the folder where the program would have, so a relative path means the same.
+        environ[_SETTINGS[0]] = create_shim(binary, options, for_units=True)
+    else:
+        shim = create_shim("", options, for_units=True, names=_programs_on_path())
+        environ["PATH"] = os.pathsep.join([str(Path(shim).parent), *os.get_exec_path()])
+    return Launch(kept, with_flags(environ, [TRIPWIRE]))
+
+
+def shadowed_program(shim: Path) -> str:
+    """The name by which Terragrunt started the shim. The shim's folder is taken off the PATH."""
+    os.environ["PATH"] = os.pathsep.join(
+        folder for folder in os.get_exec_path() if Path(folder) != shim.parent
+    )
+    return shim.name
+
+
+def refuse_unwanted_opentofu(program: str, folder: Path) -> None:
+    """Terragrunt 1.0's `run --all` ignores `terraform_binary`, and OpenTofu would then rewrite the state."""
+    unit = _unit_of(folder) or folder
+    for parent in (unit, *unit.parents) if program == "tofu" else ():
+        for path in filter(
+            Path.is_file, sorted(parent.glob("*.hcl*"), key=lambda path: "terragrunt" not in path.name)
+        ):
+            if setting := _BINARY.search(read_bytes(path)):
+                if b"tofu" in setting[0]:
+                    return
+                summary = f"Terragrunt started tofu, but {path} names another terraform_binary"
+                raise CommandError("invalid_setting", summary, "Name the program in TG_TF_PATH.")
+        if (parent / ".git").exists():
+            return
+
+
+def _programs_on_path() -> list[str]:
+    """Every name under which Terraform or OpenTofu is installed, such as `tofu` or `terraform1.5`."""
+    folders = [Path(folder) for folder in os.get_exec_path() if os.access(folder, os.R_OK | os.X_OK)]
+    names = {
+        path.name for folder in folders for path in folder.glob("[ot]*") if is_named_terraform(path.name)
+    }
+    if not (programs := sorted(filter(find_program, names))):
+        detail = "Install one, or name the program in TG_TF_PATH."
+        raise CommandError("program_not_found", "neither terraform nor tofu is on the PATH", detail)
+    return programs
 
 
 def for_unit(options: RunOptions, folder: Path) -> RunOptions:
@@ -50,34 +92,8 @@ def for_unit(options: RunOptions, folder: Path) -> RunOptions:
     return options._replace(local=not options.version, has_generated_files=True)
 
 
-def configured_program(folder: Path) -> str:
-    """What Terragrunt would have started: the `terraform_binary` nearest to the unit, or else its default."""
-    folders = list(_folders_around(_unit_of(folder) or folder))
-    above = [path for parent in folders for path in sorted(parent.glob("*.hcl"))]
-    # The unit may or may not include one of these.
-    beside = (
-        path for parent in folders for path in parent.glob("[!.]*/*.hcl") if path.name != "terragrunt.hcl"
-    )
-    for path in chain(above, beside if (folders[-1] / ".git").exists() else ()):
-        if path.is_file() and (match := _BINARY.search(read_bytes(path))):
-            if not (match[1] and path in above):
-                summary = (
-                    f"the terraform_binary in {path} is not a plain string in or above the unit's folder"
-                )
-                raise CommandError("invalid_setting", summary, "Name the program in TG_TF_PATH.")
-            return os.fsdecode(match[1])
-    return "tofu" if find_program("tofu") else "terraform"
-
-
 def _unit_of(folder: Path) -> Path | None:
     """The unit's folder. None in a download folder of the caller's choice, whose names don't tell."""
     if _CACHE in folder.parts:
         return Path(*folder.parts[: folder.parts.index(_CACHE)])
     return None if (folder / ".terragrunt-source-version").exists() else folder
-
-
-def _folders_around(unit: Path) -> Iterator[Path]:
-    for folder in (unit, *unit.parents):
-        yield folder
-        if (folder / ".git").exists():
-            return

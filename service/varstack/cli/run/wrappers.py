@@ -73,9 +73,17 @@ def behind_wrapper(words: Sequence[str], subcommand: Subcommand, options: RunOpt
 
 
 def create_shim(
-    program: str, options: RunOptions, variables: Sequence[Argument] = (), *, for_units: bool = False
+    program: str,
+    options: RunOptions,
+    variables: Sequence[Argument] = (),
+    *,
+    for_units: bool = False,
+    names: Sequence[str] = (),
 ) -> str:
-    """Create the program that a wrapper starts in Terraform's place, under its name, and give its path."""
+    """Create the program that a wrapper starts in Terraform's place, and give its path.
+
+    It has the program's name, or else each of `names`, in one folder.
+    """
     carried = {
         name: os.path.realpath(text) if name == "VARSTACK_CA_CERT" and text else text
         for name, text in os.environ.items()
@@ -91,7 +99,7 @@ def create_shim(
     }
     python, path = os.path.realpath(sys.executable), [os.path.realpath(entry) for entry in sys.path]
     script = _SHIM.format(python=python, path=path, state=create_memfile(json.dumps(state)))
-    return create_program(Path(program).name or "terraform", script)
+    return create_program(names or [Path(program).name or "terraform"], script)
 
 
 def _job_log() -> str | None:

@@ -122,7 +122,7 @@ class Walker:
             awaited = undecided or (name in self.options.supplied and not variable.is_assigned)
             value, source = declaration.unknown() if awaited else variable.value, variable.source
         before = state.columns.get(position)
-        if declaration.validations and not diagnostics:
+        if declaration.validations and (self.options.validations or self.validating) and not diagnostics:
             passed = before is not None and before[ROOT].value is value and position not in state.findings
             if (part := self.options.part) and part.was_valid:
                 passed = passed or position in part.unreached

@@ -141,6 +141,7 @@ class Options:
     `preview` adds every local, output and check. `may_reveal` lets `nonsensitive()` lift concealment.
     `module_name` is how messages speak of the module. `steps_spent` are taken off the budget.
     `workspace` is None where it is not known. Without `children`, every module call is unknown.
+    Without `validations`, the rules of the root's variables are left to Terraform.
     `supplied` names variables that the pipeline gives: one that nothing here gives a value is not
     missing, and is unknown to every expression, default or not. With a `part`, nothing outside it is
     resolved, and nothing outside it may be assigned.
@@ -154,6 +155,7 @@ class Options:
     steps_spent: int = 0
     workspace: str | None = "default"
     children: bool = True
+    validations: bool = True
     supplied: frozenset[str] = frozenset()
     part: Part | None = None
 

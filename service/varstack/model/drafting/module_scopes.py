@@ -26,7 +26,7 @@ def refuse_beyond_scope(write: DraftWrite) -> None:
 def _problems(write: DraftWrite) -> Iterator[str]:
     for (environment, name), after in write.draft.changed_sets.items():
         if not _in_scope(write, filter(None, (write.snapshot.variable_set(environment, name), after))):
-            yield f"write {environment}/{name}, which is not narrowed to those modules"
+            yield f"write {environment}/{name}, which is not narrowed to those modules. Name the module"
     for name, after_write in write.draft.changed_environments.items():
         if write.actor.may_write_for(name, EVERYTHING):
             continue

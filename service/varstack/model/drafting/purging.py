@@ -11,6 +11,7 @@ from varstack.model.drafting.catalogue import Catalogue
 from varstack.model.drafting.sets import record_set
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.refusals import Code, RefusalError
+from varstack.model.repositories.context import listed
 from varstack.model.sets.copy_links import NO_END, NameSpan, StoredVersion, linked_spans
 from varstack.model.sets.entries import Purged, StoredName, encode_content
 from varstack.model.sets.variable_set import SetSettings
@@ -39,6 +40,23 @@ def draft_purge(write: DraftWrite, purge: Purge) -> None:
     purged = {StoredName(environment, name, variable) for variable in variables}
     (write.draft.purged_pasts if purge.keep_current else write.draft.purged).update(purged)
     _purge_elsewhere(write, purged, purge.keep_current)
+    write.warnings += map(_held_elsewhere, _namesakes(write, purged))
+
+
+def _namesakes(write: DraftWrite, purged: set[StoredName]) -> list[StoredName]:
+    """The same names in the environment's other sets whose past outlasts the purge."""
+    places = write.catalogue.last_settings({name.environment for name in purged})
+    others = {StoredName(*place, name.variable) for place in places for name in purged} - purged
+    destroyed = {(version.name, version.until) for version in write.draft.purged_versions}
+    return sorted(
+        {
+            version.name
+            for version in write.catalogue.stored_versions(others)
+            if version.until != NO_END
+            and (version.name, version.until) not in destroyed
+            and not isinstance(version.entry.content, Purged)
+        }
+    )
 
 
 def _purge_elsewhere(write: DraftWrite, names: set[StoredName], keep_current: bool) -> None:
@@ -110,18 +128,27 @@ def purgeable(catalogue: Catalogue, environment: str, name: str) -> set[str]:
 
 def _check_ever_held(write: DraftWrite, environment: str, name: str, variables: set[str]) -> None:
     held = purgeable(write.catalogue, environment, name)
-    if not held:
+    if not (unknown := variables - held):
+        return
+    places = write.catalogue.last_settings([environment])
+    holders = sorted(other for _, other in places if unknown & purgeable(write.catalogue, environment, other))
+    if not (held or holders):
         write.snapshot.require_set(environment, name)
-    if unknown := sorted(variables - held):
-        raise RefusalError(
-            Code.INVALID_REQUEST, f"{environment}/{name} never held {', '.join(unknown)}. Nothing was purged."
-        )
+    hint = f" Name the set that did: {listed(holders)}." if holders else ""
+    detail = f"{environment}/{name} never held {', '.join(sorted(unknown))}. Nothing was purged.{hint}"
+    raise RefusalError(Code.INVALID_REQUEST, detail)
 
 
 def _also_purged(name: StoredName) -> Diagnostic:
     summary = f"the purge also destroys earlier values of {name}"
     detail = "That name held the same secret, through a rename or a copy."
     return Diagnostic(Severity.WARNING, DiagnosticCode.ALSO_PURGED, summary, detail, name.variable)
+
+
+def _held_elsewhere(name: StoredName) -> Diagnostic:
+    summary = f"the earlier values of {name} are not purged"
+    detail = "If they leaked too, purge the name in that set as well."
+    return Diagnostic(Severity.WARNING, DiagnosticCode.NOT_PURGED, summary, detail, name.variable)
 
 
 def _copy_warning(copy: StoredName) -> Diagnostic:

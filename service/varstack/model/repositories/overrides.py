@@ -115,7 +115,9 @@ def conflict_with_repositories(write: DraftWrite) -> RefusalError | None:
 
 def _replaced(before: VariableSet, after: VariableSet | None) -> str | None:
     """Only a secret that no file gave, or a temporary value, may be written to a repository's set."""
-    start = f"{before} is kept in {before.settings.managed_by}, whose next sync would undo this."
+    start = (
+        f"{before} is kept in the repository {before.settings.managed_by}, whose next sync would undo this."
+    )
     secrets = before.sensitive | (after.sensitive if after else frozenset())
     changes = [
         change
@@ -128,9 +130,9 @@ def _replaced(before: VariableSet, after: VariableSet | None) -> str | None:
     ]
     if changes:
         files = sorted({change.before.file for change in changes if change.before and change.before.file})
-        return f"{start} Change {listed(change.variable for change in changes)} there" + (
-            f", in {listed(files)}." if files else "."
-        )
+        where = f", in {listed(files)}" if files else ""
+        names = listed(change.variable for change in changes)
+        return f"{start} Change {names} there{where}, or make the value temporary."
     if after and after.settings.managed_by == before.settings.managed_by:
         moved = [name for name in _PLACING if getattr(before.settings, name) != getattr(after.settings, name)]
         if moved:

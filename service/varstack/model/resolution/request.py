@@ -33,3 +33,4 @@ class ResolveRequest:
     workspace: str | None = None
     children: bool = True
     checkout: Checkout | None = None
+    validations: bool = True

@@ -38,7 +38,7 @@ def orphan_warnings(resolution: Resolution, orphans: frozenset[str]) -> Iterator
         assignment.name: assignment for assignment in resolution.unused if assignment.name in orphans
     }.items():
         unset = (other for other in resolution.variables if other not in resolution.assigned)
-        detail = "An earlier version declared it. If it was renamed, copy the value to the new name."
+        detail = "An earlier version declared it. If it was renamed, move the value with `varstack rename`."
         summary = f'"{name}" has a stored value, but this version of the module no longer declares it'
         diagnostic = _warning(DiagnosticCode.ORPHANED_VALUE, summary, detail, name, assignment.source)
         yield replace(diagnostic, suggestion=nearest(name, unset))

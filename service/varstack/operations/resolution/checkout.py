@@ -88,7 +88,8 @@ def _answer(context: RequestContext, state: State, request: ResolveRequest, opti
     snapshot = context.snapshot_at(request.revision, request.at)
     version, module = requested_module(context, state, snapshot, request)
     environment = state.require_environment(request.environment or "")
-    options = options if request.children else replace(options, children=False)
+    if not (request.children and request.validations):
+        options = replace(options, children=request.children, validations=request.validations)
     resolved = Resolver(state, options).resolve_for_fetch(environment, version, module, request.workspace)
     return answer_of(snapshot.revision, version.version or None, resolved)
 

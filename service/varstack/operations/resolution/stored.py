@@ -31,7 +31,8 @@ _ANSWERS = Namespace[StoredAnswer]()
 def load_stored_answer(context: RequestContext, request: ResolveRequest, options: Options) -> StoredAnswer:
     """The stored answer, from the cache if possible. A workspace that the request names isn't cached."""
     snapshot = context.snapshot_at(request.revision, request.at)
-    options = options if request.children else replace(options, children=False)
+    if not (request.children and request.validations):
+        options = replace(options, children=request.children, validations=request.validations)
     if request.module_files is not None:
         environment = _environment(context, snapshot, request)
         version, module = _inline_module(context, snapshot, request)
@@ -39,7 +40,14 @@ def load_stored_answer(context: RequestContext, request: ResolveRequest, options
             environment, version, module, request.workspace
         )
         return answer_of(snapshot.revision, None, inline)
-    asked = (request.environment, request.module, request.version, request.children, request.dialect)
+    asked = (
+        request.environment,
+        request.module,
+        request.version,
+        request.children,
+        request.validations,
+        request.dialect,
+    )
     key = (
         asked,
         snapshot.is_present or (snapshot.revision, snapshot.time),
