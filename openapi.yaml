@@ -3763,6 +3763,9 @@ paths:
                   modules: null
                   environments: {}
                   code: {}
+                  lint:
+                    ignore: []
+                    silenced: []
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -4776,6 +4779,76 @@ paths:
       tags:
       - overview
       operationId: status
+  /v1/lint:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 1000
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: environment
+        description: Only this environment.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: module
+        description: Only this module.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_ModuleLints_'
+              example:
+                items:
+                - module: network
+                  diagnostics:
+                  - severity: warning
+                    code: malformed_cidr
+                    summary: cidr is "10.0.0.0/42", which is no range of addresses
+                    detail: ''
+                    variable: cidr
+                    environment: prod
+                    module: network
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List likely mistakes in the values, comparing the environments that the caller may see
+      tags:
+      - overview
+      operationId: lint
   /v1/variables:
     get:
       parameters:
@@ -9249,6 +9322,60 @@ components:
           additionalProperties:
             $ref: '#/components/schemas/FileEntryBody'
       additionalProperties: false
+    SilenceBody:
+      type: object
+      properties:
+        code:
+          type: string
+          enum:
+          - malformed_cidr
+          - overlapping_subnets
+          - other_environment
+          - copied_value
+          - unset_here
+          - secret_in_file
+        path:
+          type: string
+          maxLength: 4096
+          description: A variable, or a part of its value.
+          pattern: ^[^\x00-\x1f\x7f]+$
+        file:
+          type: string
+          maxLength: 4096
+          description: The file of values that has the comment.
+          pattern: ^[^\x00-\x1f\x7f]+$
+        module:
+          type: string
+          maxLength: 128
+          description: The module, if the comment is at the variable's declaration.
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      required:
+      - code
+      - path
+      additionalProperties: false
+    LintBody:
+      type: object
+      properties:
+        ignore:
+          type: array
+          maxItems: 1000
+          description: The lints that are turned off.
+          items:
+            type: string
+            enum:
+            - malformed_cidr
+            - overlapping_subnets
+            - other_environment
+            - copied_value
+            - unset_here
+            - secret_in_file
+        silenced:
+          type: array
+          maxItems: 10000
+          description: The `varstack:ignore` comments.
+          items:
+            $ref: '#/components/schemas/SilenceBody'
+      additionalProperties: false
     RepositoryBody:
       type: object
       properties:
@@ -9296,6 +9423,9 @@ components:
             type: string
             maxLength: 64
             pattern: ^[0-9a-f]{64}$
+        lint:
+          description: What the repository silences, for this sync and for `GET /lint`.
+          $ref: '#/components/schemas/LintBody'
       additionalProperties: false
     SyncBody:
       type: object
@@ -11381,7 +11511,9 @@ components:
 
         It is None itself if varstack 0.1.0 made the sync, whose sets apply to all modules.
 
-        `code` has the digest of each module''s files in git, which a run reports too.'
+        `code` has the digest of each module''s files in git, which a run reports too. `lint` has what the
+
+        repository silences.'
       type: object
       properties:
         number:
@@ -11424,8 +11556,51 @@ components:
           additionalProperties:
             type: string
           default: {}
+        lint:
+          $ref: '#/components/schemas/LintSettings'
+          default:
+            ignore: []
+            silenced: []
       required:
       - number
+    LintSettings:
+      title: LintSettings
+      description: The codes that a repository ignores everywhere, and its comments that silence one place.
+      type: object
+      properties:
+        ignore:
+          type: array
+          items:
+            type: string
+          default: []
+        silenced:
+          type: array
+          items:
+            $ref: '#/components/schemas/Silence'
+          default: []
+      required: []
+    Silence:
+      title: Silence
+      description: A `varstack:ignore` comment. It covers a `path` in a `file` of values, or a `module`'s declaration.
+      type: object
+      properties:
+        code:
+          type: string
+        path:
+          type: string
+        file:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        module:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - code
+      - path
     Synced:
       title: Synced
       description: 'What a sync changes. `sets` are by `environment/name`, and null where one is deleted.
@@ -11437,7 +11612,9 @@ components:
 
         `secrets_not_compared` may or may not differ from the stored ones, which the caller may not see.
 
-        With `behind`, it is a dry run of a commit that doesn''t follow the one synced last.'
+        With `behind`, it is a dry run of a commit that doesn''t follow the one synced last.
+
+        A dry run has `lints`, the findings that the stored values don''t have yet.'
       type: object
       properties:
         environments:
@@ -11485,6 +11662,13 @@ components:
         behind:
           type: boolean
           default: false
+        lints:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/DiagnosticView'
+          - type: 'null'
+          default: null
       required:
       - environments
       - sets
@@ -11961,6 +12145,36 @@ components:
       - run
       - revision
       - at
+    Page_ModuleLints_:
+      title: Page[ModuleLints]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModuleLints'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    ModuleLints:
+      title: ModuleLints
+      description: The lints' warnings for one module. Each names its environment.
+      type: object
+      properties:
+        module:
+          type: string
+        diagnostics:
+          type: array
+          items:
+            $ref: '#/components/schemas/DiagnosticView'
+      required:
+      - module
+      - diagnostics
     Page_VariableName_:
       title: Page[VariableName]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.

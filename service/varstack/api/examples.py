@@ -24,6 +24,7 @@ from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginVi
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.issuers import DeviceCode, DeviceToken, IssuerView, Login
+from varstack.operations.views.lints import ModuleLints
 from varstack.operations.views.modules import DeclarationView, ModuleView, VersionSummary, VersionView
 from varstack.operations.views.overview import (
     Affected,
@@ -172,6 +173,20 @@ ANSWERS = (
     Promoted([], {"prod/main": _SET}, promoted=["size"]),
     PlacementView("prod", "main", True, Tier.NORMAL, 0, (), True),
     Affected("prod", "network", ["size"]),
+    ModuleLints(
+        "network",
+        [
+            DiagnosticView(
+                Severity.WARNING,
+                "malformed_cidr",
+                'cidr is "10.0.0.0/42", which is no range of addresses',
+                "",
+                "cidr",
+                environment="prod",
+                module="network",
+            )
+        ],
+    ),
     Changed([], {"prod/main": _SET}),
     Report(
         valid=True,

@@ -326,6 +326,16 @@ class FileSetBody(TypedDict):
     environment: NotRequired[Any]
     variables: NotRequired[dict[str, FileEntryBody]]
 
+class SilenceBody(TypedDict):
+    code: Literal['malformed_cidr', 'overlapping_subnets', 'other_environment', 'copied_value', 'unset_here', 'secret_in_file']
+    path: str
+    file: NotRequired[str]
+    module: NotRequired[str]
+
+class LintBody(TypedDict):
+    ignore: NotRequired[list[Literal['malformed_cidr', 'overlapping_subnets', 'other_environment', 'copied_value', 'unset_here', 'secret_in_file']]]
+    silenced: NotRequired[list[SilenceBody]]
+
 class RepositoryBody(TypedDict):
     prefix: NotRequired[str | None]
     commit: NotRequired[str | None]
@@ -333,6 +343,7 @@ class RepositoryBody(TypedDict):
     environments: NotRequired[dict[str, FileEnvironmentBody]]
     sets: NotRequired[dict[str, FileSetBody]]
     code: NotRequired[dict[str, str]]
+    lint: NotRequired[LintBody]
 
 class SyncBody(TypedDict):
     repository: RepositoryBody
@@ -805,6 +816,17 @@ class SyncRecord(TypedDict):
     modules: NotRequired[dict[str, str | None]]
     environments: NotRequired[dict[str, dict[str, list[str]]]]
     code: NotRequired[dict[str, str]]
+    lint: NotRequired[LintSettings]
+
+class LintSettings(TypedDict):
+    ignore: NotRequired[list[str]]
+    silenced: NotRequired[list[Silence]]
+
+class Silence(TypedDict):
+    code: str
+    path: str
+    file: NotRequired[str]
+    module: NotRequired[str]
 
 class Synced(TypedDict):
     environments: list[str]
@@ -818,6 +840,7 @@ class Synced(TypedDict):
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: NotRequired[bool]
+    lints: NotRequired[list[DiagnosticView]]
 
 class EnvironmentChangeView(TypedDict):
     before: EnvironmentView | None
@@ -919,6 +942,10 @@ class Applied(TypedDict):
     run: str
     revision: int | None
     at: str
+
+class ModuleLints(TypedDict):
+    module: str
+    diagnostics: list[DiagnosticView]
 
 class VariableName(TypedDict):
     name: str
@@ -1343,6 +1370,7 @@ class SyncedOutcome(TypedDict):
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: NotRequired[bool]
+    lints: NotRequired[list[DiagnosticView]]
 
 class TokenOutcome(TypedDict):
     revision: int
@@ -1497,6 +1525,8 @@ class RouteBuilder(Protocol):
     def __call__(self, _0: Literal['diff'], /) -> Route[Page[Difference], None]: ...
     @overload
     def __call__(self, _0: Literal['status'], /) -> Route[Page[Status], None]: ...
+    @overload
+    def __call__(self, _0: Literal['lint'], /) -> Route[Page[ModuleLints], None]: ...
     @overload
     def __call__(self, _0: Literal['variables'], /) -> Route[Page[VariableName], None]: ...
     @overload

@@ -20,6 +20,7 @@ COMMANDS = {
     "explain": "commands.explain",
     "check": "commands.check",
     "status": "commands.status",
+    "lint": "commands.lint",
     "affected": "commands.affected",
     "runs": "commands.runs",
     "diff": "commands.diff",

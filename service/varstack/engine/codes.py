@@ -280,6 +280,34 @@ class DiagnosticCode(StrEnum):
         "Two files give one name different values in the same set.",
     )
 
+    # Lints of values, which compare environments and never touch a fetch
+    MALFORMED_CIDR = (
+        "malformed_cidr",
+        "warning",
+        "A string has the shape of an address or a range, and is none.",
+    )
+    OVERLAPPING_SUBNETS = "overlapping_subnets", "warning", "Sibling subnets overlap."
+    OTHER_ENVIRONMENT = (
+        "other_environment",
+        "warning",
+        "A value names another environment, where its peers each name their own.",
+    )
+    COPIED_VALUE = (
+        "copied_value",
+        "warning",
+        "Two environments share a range, host, account or id that every other has its own of.",
+    )
+    UNSET_HERE = (
+        "unset_here",
+        "warning",
+        "Every other environment of the module sets a variable, and this one runs on its default.",
+    )
+    SECRET_IN_FILE = (
+        "secret_in_file",
+        "warning",
+        "A file in git has a value for a sensitive variable, or one with a known token's shape.",
+    )
+
     # Lints, which come with a module version and never with a resolution
     MISSING_TYPE = "missing_type", "info", "A variable has no `type`."
     MISSING_DESCRIPTION = "missing_description", "info", "A variable has no `description`."

@@ -130,6 +130,7 @@ EXPECTED = {
         Use(READERS | RESOLVERS, query={"module": "$module", "from": "$environment@4", "to": "ours"}),
     ],
     "GET /status": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT)],
+    "GET /lint": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT)],
     "GET /affected": [Use(READERS | RESOLVERS, query={"since": since, **ASKED}) for since in ("1", "apply")],
     "POST /runs": [Use(RESOLVERS, ASKED | {"command": "plan", "revision": 4}, status=201)],
     "POST /runs/{id}/heartbeat": [Use(RESOLVERS, status=404)],

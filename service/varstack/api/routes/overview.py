@@ -6,9 +6,10 @@ from varstack.api.schemas.common import LongPageQuery, PageQuery
 from varstack.operations.context import RequestContext
 from varstack.operations.modules import variables
 from varstack.operations.paging import Paging
-from varstack.operations.resolution import affected, statuses
+from varstack.operations.resolution import affected, lints, statuses
 from varstack.operations.runs import differences, pending
 from varstack.operations.views.base import Page
+from varstack.operations.views.lints import ModuleLints
 from varstack.operations.views.overview import Affected, Difference, Status, VariableName, VariableUsage
 
 routes = Routes("overview", "Looking across environments.")
@@ -69,6 +70,14 @@ def status(
     """Say whether each used module resolves in each environment, what was applied and what is pending"""
     page = statuses.status(context, paging, environment, module, read_secrets=bool(secrets))
     return pending.with_applies(context, page)
+
+
+@routes.add("GET", "/lint", Page[ModuleLints], query=PairQuery)
+def lint(
+    context: RequestContext, environment: str | None, module: str | None, paging: Paging
+) -> Page[ModuleLints]:
+    """List likely mistakes in the values, comparing the environments that the caller may see"""
+    return lints.lint(context, paging, environment, module)
 
 
 @routes.add("GET", "/variables", Page[VariableName], query=PageQuery)

@@ -13,6 +13,7 @@ from varstack.api.schemas.environments import EnvironmentBody, variable_glob
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import EntryBody, SetSettingsBody
 from varstack.model.changes.set_write import SetWrite
+from varstack.model.lints.settings import LINT_CODES, LintSettings, Silence
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.checkout import Checkout, CheckoutFile, CheckoutUse
 from varstack.model.repositories.files import RepositoryFiles
@@ -65,6 +66,32 @@ class FileEnvironmentBody(EnvironmentBody):
         return self.own(data)
 
 
+def lint_code(**options: Any) -> Field[Any]:
+    return fields.word(tuple(code.value for code in LINT_CODES), **options)
+
+
+class SilenceBody(Strict):
+    code = lint_code(required=True)
+    path = fields.line(fields.LONGEST_TEXT, "A variable, or a part of its value.", required=True)
+    file = fields.line(fields.LONGEST_TEXT, "The file of values that has the comment.")
+    module = fields.name("The module, if the comment is at the variable's declaration.")
+
+    @post_load
+    def _silence(self, data: dict[str, Any], **_: Any) -> Silence:
+        return Silence(**data)
+
+
+class LintBody(Strict):
+    ignore = fields.sequence(lint_code(), "The lints that are turned off.")
+    silenced = fields.sequence(
+        fields.nested(SilenceBody), "The `varstack:ignore` comments.", most=MOST_CHANGES
+    )
+
+    @post_load
+    def _settings(self, data: dict[str, Any], **_: Any) -> LintSettings:
+        return LintSettings(tuple(data.get("ignore", ())), tuple(data.get("silenced", ())))
+
+
 class RepositoryBody(Strict):
     prefix = fields.name("What goes, with a dot, before the name of each module and set.", allow_none=True)
     commit = commit_id("The commit that the files are from.")
@@ -92,6 +119,7 @@ class RepositoryBody(Strict):
         "A digest of each module's files in git. A pair is affected until a run with that digest applies it.",
         validate=fields.at_most(MOST_MODULES),
     )
+    lint = fields.nested(LintBody, "What the repository silences, for this sync and for `GET /lint`.")
 
     @post_load
     def _files(self, data: dict[str, Any], **_: Any) -> RepositoryFiles:

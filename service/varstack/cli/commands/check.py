@@ -1,20 +1,22 @@
 """`varstack check`: validate a local module, or a whole repository, with no server."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
 
-from varstack.cli.api_types import Report
+from varstack.cli.api_types import DiagnosticView, Report
+from varstack.cli.failures import CommandError
 from varstack.cli.input_options import TakesVariables
 from varstack.cli.local_inputs import Argument, read_inputs
 from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.options import dialect_option, json_option, root_option
 from varstack.cli.output.diagnostics import show_diagnostics
-from varstack.cli.output.results import Line, count_of, print_result
-from varstack.cli.output.statuses import diagnostics_of, status_table
-from varstack.cli.output.terminal import Styled
+from varstack.cli.output.results import Line, count_of, print_result, wants_json
+from varstack.cli.output.sarif import sarif_log
+from varstack.cli.output.statuses import status_table
+from varstack.cli.output.terminal import Styled, note, print_json
 from varstack.cli.output.values import variables_table
 
 
@@ -34,6 +36,14 @@ from varstack.cli.output.values import variables_table
     "-v", "--verbose", is_flag=True, help="List each value and its source, and what had to be deferred."
 )
 @click.option("--workspace", metavar="NAME", help="By default the one that Terraform would use in DIR.")
+@click.option("--strict", is_flag=True, help="Exit with 1 on a warning too.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "sarif"]),
+    default="text",
+    help="SARIF is for code scanning, with --all.",
+)
 @root_option
 @dialect_option
 @json_option
@@ -45,6 +55,8 @@ def check(
     ephemeral: str,
     verbose: bool,
     workspace: str | None,
+    strict: bool,
+    form: str,
     root: Path | None,
     dialect: str | None,
 ) -> None:
@@ -60,12 +72,15 @@ def check(
       varstack check ./network -var-file=prod.tfvars
       varstack check --all
     """
+    if form == "sarif" and (wants_json() or not everything):
+        raise click.UsageError("--format sarif needs --all, and no --json.")
     if everything:
         if arguments or allow_missing or ephemeral != "omit" or workspace or root or dialect:
             raise click.UsageError(
-                "With --all, varstack.toml says what to check. It takes only -v and --json."
+                "With --all, varstack.toml says what to check. "
+                "It takes only -v, --strict, --format and --json."
             )
-        _check_all(folder, verbose)
+        _check_all(folder, verbose, strict, form == "sarif")
         return
     # Imported here, so that `varstack --help` and completion don't load the engine.
     from varstack.cli.local_engine import local_limits
@@ -83,27 +98,47 @@ def check(
         str(folder),
     )
     print_result(report, _lines(folder, report, verbose))
-    if not report["valid"]:
+    if not report["valid"] or (strict and _count_warnings([*local.notes, *report["diagnostics"]])):
         raise click.exceptions.Exit(1)
 
 
-def _check_all(folder: Path, verbose: bool) -> None:
+def _check_all(folder: Path, verbose: bool, strict: bool, as_sarif: bool) -> None:
     from varstack.cli.repository.checking import check_repository
-    from varstack.cli.repository.locating import show_located
 
-    repository, items = check_repository(folder)
+    try:
+        checked = check_repository(folder)
+    except CommandError as failure:
+        if as_sarif:
+            _print_sarif(failure.diagnostics or failure.lines(), Path(failure.folder or folder))
+        raise
+    repository, items, diagnostics = checked.repository, checked.items, checked.diagnostics(verbose)
     repository.show_notes(verbose)
-    diagnostics = (
-        diagnostic for diagnostic in diagnostics_of(items) if verbose or diagnostic["severity"] != "info"
-    )
-    show_located(repository, diagnostics)
+    show_diagnostics(diagnostics, str(repository.config.top))
     invalid = sum(not item["valid"] for item in items)
     verdict = Styled(f"{invalid:,} not valid", "bad") if invalid else Styled("all valid", "good")
     summary: Line = [f"Checked {count_of(len(items), 'pair')} of environment and module: ", verdict, "."]
     shown = items if verbose else [item for item in items if not item["valid"]]
-    print_result({"items": items}, [*status_table(shown), summary])
-    if invalid:
+    warnings = _count_warnings([*repository.notes, *diagnostics])
+    if as_sarif:
+        _print_sarif([*repository.notes, *diagnostics], repository.config.top)
+    else:
+        print_result({"items": items, "lints": checked.lints}, [*status_table(shown), summary])
+    if strict and warnings and not invalid:
+        note(f"With --strict, the check fails for {count_of(warnings, 'warning')}.")
+    if invalid or (strict and warnings):
         raise click.exceptions.Exit(1)
+
+
+def _count_warnings(diagnostics: Iterable[DiagnosticView]) -> int:
+    return sum(diagnostic["severity"] == "warning" for diagnostic in diagnostics)
+
+
+def _print_sarif(diagnostics: Iterable[DiagnosticView], top: Path) -> None:
+    from varstack.cli.repository import git
+    from varstack.cli.repository.toml_file import FILENAME
+
+    folder = Path(os.path.relpath(top.resolve(), git.work_tree(top))).as_posix()
+    print_json(sarif_log(diagnostics, folder, FILENAME))
 
 
 def _located(folder: Path, argument: Argument) -> Argument:

@@ -1,6 +1,7 @@
 """`varstack init`: write a `varstack.toml` from a repository's layout."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import click
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.options import json_option
 from varstack.cli.output.progress import progress
-from varstack.cli.output.results import Line, count_of, print_result
+from varstack.cli.output.results import Line, count_of, name_list, print_result
 from varstack.cli.output.terminal import Styled
 from varstack.model.exact_json import Document
 
@@ -24,6 +25,7 @@ def init(top: Path) -> None:
 
     It finds the root modules and the tfvars files, and works out which file is for which module and
     environment. It lists what it guessed, and each file that it could not place. It never overwrites.
+    Then it checks the repository, and says what that found.
 
     \b
     Example:
@@ -56,8 +58,42 @@ def init(top: Path) -> None:
         "unplaced": layout.unplaced,
         "folders_left_out": layout.passed_folders,
         "guesses": guesses,
+        "check": _first_check(top),
     }
     print_result(summary, _lines(summary))
+
+
+def _first_check(top: Path) -> Document:
+    """What `check --all` finds: the number of pairs, and of errors and warnings by code."""
+    from varstack.cli.repository.checking import check_repository
+
+    try:
+        checked = check_repository(top)
+        pairs, diagnostics = len(checked.items), [*checked.repository.notes, *checked.diagnostics()]
+    except CommandError as failure:
+        pairs, diagnostics = 0, failure.diagnostics or failure.lines()
+    counts = {
+        f"{severity}s": dict(
+            Counter(item["code"] for item in diagnostics if item["severity"] == severity).most_common()
+        )
+        for severity in ("error", "warning")
+    }
+    return {"pairs": pairs, **counts}
+
+
+def _check_line(check: Document) -> Line:
+    def tally(codes: dict[str, int]) -> str:
+        return name_list([f"{count} {code}" for code, count in codes.items()], 5)
+
+    problems = [
+        f"{count_of(sum(codes.values()), severity)} ({tally(codes)})"
+        for severity in ("error", "warning")
+        if (codes := check[f"{severity}s"])
+    ]
+    scope = f" of {count_of(check['pairs'], 'pair')} of environment and module" if check["pairs"] else ""
+    if problems:
+        return [f"A first check{scope} found {' and '.join(problems)}. `varstack check --all` shows each."]
+    return [f"A first check{scope} found nothing wrong. Next: `varstack sync`."]
 
 
 def _lines(summary: Document) -> Iterator[Line]:
@@ -75,4 +111,4 @@ def _lines(summary: Document) -> Iterator[Line]:
     modules, environments = (count_of(len(summary[f"{kind}s"]), kind) for kind in ("module", "environment"))
     files = count_of(len(summary["placed"]), "file")
     yield [f"Wrote {summary['file']}: {modules}, {environments} and {files} of values."]
-    yield ["Next: `varstack check --all`, and then `varstack sync`."]
+    yield _check_line(summary["check"])

@@ -14,9 +14,10 @@ from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.output.diagnostics import make_diagnostic, sources_of
 from varstack.cli.output.results import name_list
+from varstack.cli.output.statuses import diagnostics_of
 from varstack.cli.repository.config_validation import read_config
 from varstack.cli.repository.loaders import loader_pool
-from varstack.cli.repository.locating import with_lines
+from varstack.cli.repository.locating import located, with_lines
 from varstack.cli.repository.repository import Repository, read_with
 from varstack.cli.repository.toml_file import invalid, line_range
 from varstack.engine.module.module import Module
@@ -24,14 +25,17 @@ from varstack.engine.resolution.inputs import Options
 from varstack.model import exact_json
 from varstack.model.changes.change_set import ModuleWrite
 from varstack.model.drafting.write import DraftWrite
+from varstack.model.lints.linting import lint_module
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import NAME_PATTERN, with_prefix
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.empty_service import EmptyService
 from varstack.model.repositories.modules import version_name
+from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.resolution.resolver import Resolver
 from varstack.model.stamps import Stamp
 from varstack.operations.views.base import encode
+from varstack.operations.views.lints import finding_views
 from varstack.operations.views.overview import status_view
 
 
@@ -41,10 +45,25 @@ class _Checked(NamedTuple):
     items: list[Status]
     unchecked: set[str]
     errors: list[DiagnosticView]
+    lints: list[DiagnosticView]
 
 
-def check_repository(folder: Path) -> tuple[Repository, list[Status]]:
-    """The repository and its `/status` items.
+class RepositoryCheck(NamedTuple):
+    """A repository, its `/status` items, and the lints' findings."""
+
+    repository: Repository
+    items: list[Status]
+    lints: list[DiagnosticView]
+
+    def diagnostics(self, verbose: bool = False) -> list[DiagnosticView]:
+        """What to show, deduplicated and with paths from the repository's top. Errors come last."""
+        everything = located(self.repository, [*self.lints, *diagnostics_of(self.items)])
+        shown = (diagnostic for diagnostic in everything if verbose or diagnostic["severity"] != "info")
+        return sorted(shown, key=lambda diagnostic: diagnostic["severity"] == "error")
+
+
+def check_repository(folder: Path) -> RepositoryCheck:
+    """Check every pair of the repository that holds the folder.
 
     A note names the versions from elsewhere, which can't be checked.
     """
@@ -66,7 +85,8 @@ def check_repository(folder: Path) -> tuple[Repository, list[Status]]:
         errors = [_unstamped(with_lines(repository, error)) for error in results[0].errors]
         summary = "a sync would be refused for these errors"
         raise CommandError("would_break", summary, "", errors, str(repository.config.top))
-    return repository, items
+    lints = [_unstamped(with_lines(repository, lint)) for result in results for lint in result.lints]
+    return RepositoryCheck(repository, items, sorted(lints, key=lambda lint: lint["module"]))
 
 
 def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
@@ -77,17 +97,26 @@ def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
     except RefusalError as refusal:
         raise _refused(repository, refusal) from None
     resolver = Resolver(write.draft, Options(limits=write.limits))
-    checked = _Checked([], set(), as_documents(error for error, _ in write.escalated_warnings()))
+    checked = _Checked([], set(), as_documents(error for error, _ in write.escalated_warnings()), [])
+    by_module: dict[str, dict[str, ResolvedModule]] = {}
     for environment in write.draft.environments(sorted(repository.environments)).values():
         for module in sorted(environment.settings.uses):
             version = resolver.version(environment, module)
             if version != service.versions.get(module):
                 checked.unchecked.add(module)
             elif module in modules:
-                result = resolver.status(resolver.resolve_pair(environment, module))
+                resolved = resolver.resolve_pair(environment, module)
+                by_module.setdefault(module, {})[environment.name] = resolved
+                result = resolver.status(resolved)
                 checked.items.append(
                     exact_json.read_document(encode(status_view(environment, version, result)))
                 )
+    assert write.changes.sync, "it is a sync's draft"
+    for module, by_environment in by_module.items():
+        findings = lint_module(module, by_environment, write.changes.sync.record.lint)
+        checked.lints.extend(
+            exact_json.read_document(encode(view)) for view in finding_views(module, findings)
+        )
     return checked
 
 

@@ -12,6 +12,7 @@ from varstack.api.schemas.budget import loading_within
 from varstack.api.schemas.environments import EnvironmentBody, variable_glob
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.loading import flatten
+from varstack.api.schemas.repositories import lint_code
 from varstack.api.schemas.sets import SetBody
 from varstack.cli.failures import CommandError
 from varstack.cli.repository.config import Config, as_body, config_of
@@ -60,6 +61,8 @@ _FILE = Strict.from_dict(
         "managed_by": fields.address(),
         "prefix": fields.name(),
         "ignore": fields.sequence(fields.string(validate=_relative), most=10_000),
+        "policy": _ENVIRONMENT["policy"],
+        "lint": fields.nested(Strict.from_dict({"ignore": fields.sequence(lint_code())})),
         "modules": fields.mapping(fields.name(), fields.nested(Strict.from_dict(_MODULE)), ""),
         "environments": fields.mapping(fields.name(), fields.nested(Strict.from_dict(_ENVIRONMENT)), ""),
         "values": fields.sequence(fields.nested(Strict.from_dict(_VALUES)), most=10_000),

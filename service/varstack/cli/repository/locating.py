@@ -8,7 +8,6 @@ from pathlib import Path
 
 from varstack.cli.api_types import DiagnosticView, SourceView
 from varstack.cli.local_engine import local_limits
-from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.statuses import deduplicate
 from varstack.cli.repository.modules import from_top
 from varstack.cli.repository.repository import Repository
@@ -18,10 +17,6 @@ from varstack.engine.resolution.tfvars import parse_tfvars
 from varstack.engine.syntax import tree
 
 _STEP = re.compile(r'\.(?P<name>[^.\[]+)|\[(?P<index>\d+)\]|\[(?P<key>"(?:[^"\\]|\\.)*")\]')
-
-
-def show_located(repository: Repository, diagnostics: Iterable[DiagnosticView]) -> None:
-    show_diagnostics(located(repository, diagnostics), str(repository.config.top))
 
 
 def located(repository: Repository, diagnostics: Iterable[DiagnosticView]) -> list[DiagnosticView]:

@@ -12,6 +12,7 @@ from varstack.cli.repository.config import Config
 from varstack.cli.repository.config_validation import read_config
 from varstack.cli.repository.loaders import LoaderPool, loader_pool
 from varstack.cli.repository.modules import RootModule
+from varstack.cli.repository.silences import read_silences
 from varstack.cli.repository.toml_file import line_range
 from varstack.cli.repository.value_files import find_value_files
 from varstack.cli.transfer.set_reader import SetReader
@@ -30,6 +31,7 @@ class Repository:
     sets: Mapping[str, Document] = field(repr=False)
     lines: Mapping[tuple[str, str], Range]
     notes: list[DiagnosticView]
+    lint: Document
 
     def document(self) -> Document:
         """The `repository` for `POST /syncs`, without the modules' files."""
@@ -39,6 +41,7 @@ class Repository:
             "modules": modules,
             "environments": self.environments,
             "sets": self.sets,
+            "lint": self.lint,
         }
 
     def module_named(self, in_service: str) -> RootModule | None:
@@ -80,8 +83,13 @@ def read_with(pool: LoaderPool) -> Repository:
         summary = f"the repository's files have {count_of(len(problems), 'problem')}"
         raise CommandError("invalid_file", summary, "", problems, str(config.top))
     notes = [*values.warnings, *_leave_out_ephemerals(values, modules)]
-    environments = {name: _environment(config, name) for name in config.environments}
-    return Repository(config, modules, environments, values.contents.sets, values.lines, notes)
+    filled = {place.partition("/")[0] for place in values.contents.sets}
+    environments = {name: _environment(config, name, name in filled) for name in config.environments}
+    silenced, unknown = read_silences(config, values, modules)
+    lint = config.file.data.get("lint", {}) | {"silenced": silenced}
+    return Repository(
+        config, modules, environments, values.contents.sets, values.lines, notes + unknown, lint
+    )
 
 
 def _read_values(config: Config) -> SetReader:
@@ -101,8 +109,11 @@ def _read_values(config: Config) -> SetReader:
     return reader
 
 
-def _environment(config: Config, name: str) -> Document:
+def _environment(config: Config, name: str, has_values: bool) -> Document:
     settings = dict(config.environments[name])
+    # One that is only named, to be inherited from, may be another team's.
+    if "policy" in config.file.data and (settings or has_values):
+        settings.setdefault("policy", config.file.data["policy"])
     supplied = {glob: list(names) for glob, names in settings.pop("supplied", {}).items()}
     for module in sorted(settings.get("uses", {}).keys() & config.modules.keys()):
         if names := config.modules[module].supplied:

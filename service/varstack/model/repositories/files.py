@@ -4,10 +4,14 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import msgspec
+
 from varstack.model.changes.change_set import ModuleWrite
 from varstack.model.changes.set_write import SetWrite
+from varstack.model.lints.settings import LintSettings
 from varstack.model.names import EVERYTHING, MAX_NAME_LENGTH, is_literal, matches, with_prefix
 from varstack.model.refusals import Code, RefusalError
+from varstack.model.secrets.token_shapes import token_kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +28,7 @@ class RepositoryFiles:
     environments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     sets: Mapping[tuple[str, str], SetWrite] = field(default_factory=dict)
     code: Mapping[str, str] = field(default_factory=dict)
+    lint: LintSettings = field(default_factory=LintSettings)
 
 
 def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
@@ -42,12 +47,17 @@ def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
     if undeclared := sorted({environment for environment, _ in sets} - files.environments.keys()):
         detail = f"A set is for the environment {undeclared[0]}, which the repository doesn't declare."
         raise RefusalError(Code.INVALID_REQUEST, detail)
+    silenced = (
+        msgspec.structs.replace(silence, module=silence.module and names.module(silence.module))
+        for silence in files.lint.silenced
+    )
     return replace(
         files,
         modules={names.module(module): files.modules.get(module) for module in local},
         environments={name: _environment(given, names, local) for name, given in files.environments.items()},
         sets=sets,
         code={names.module(module): digest for module, digest in files.code.items() if module in local},
+        lint=LintSettings(files.lint.ignore, tuple(silenced)),
     )
 
 
@@ -91,6 +101,13 @@ def _narrowed(place: str, change: SetWrite, names: _Names, own: tuple[str, ...])
             )
         )
         raise RefusalError(Code.INVALID_REQUEST, detail)
+    # Every file's value passes here, that of a checkout too, so a token in one is never shown.
+    tokens = {
+        name: replace(entry, sensitive=True)
+        for name, entry in change.variables.items()
+        if entry and token_kind(entry.content)
+    }
+    change = replace(change, variables={**change.variables, **tokens})
     return replace(change, settings={**change.settings, "modules": names.globs(given) if given else own})
 
 

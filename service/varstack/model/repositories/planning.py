@@ -49,6 +49,7 @@ def plan_sync(
         modules=versions,
         environments=environments.kept,
         code=dict(sync.files.code),
+        lint=sync.files.lint,
     )
     taken_from = tuple(sorted({*sync.taken_modules.values(), *sync.taken_settings.values()}))
     write = SyncWrite(managed_by, record, taken_from, tuple(sync.taken_settings))

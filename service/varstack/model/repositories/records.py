@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import msgspec
 
+from varstack.model.lints.settings import LintSettings
 from varstack.model.refusals import Code, Reason, RefusalError
 
 # The kinds of thing that a repository can keep in an environment: fields, pins, parents, keys of `supplied`.
@@ -17,7 +18,8 @@ class SyncRecord(msgspec.Struct, frozen=True, kw_only=True):
     `environments` has, for each, what the repository made there. The next sync changes and removes only that.
     `modules` has the version that each module was synced as, or None if it is pushed from elsewhere.
     It is None itself if varstack 0.1.0 made the sync, whose sets apply to all modules.
-    `code` has the digest of each module's files in git, which a run reports too.
+    `code` has the digest of each module's files in git, which a run reports too. `lint` has what the
+    repository silences.
     """
 
     number: int
@@ -27,6 +29,7 @@ class SyncRecord(msgspec.Struct, frozen=True, kw_only=True):
     modules: dict[str, str | None] | None = None
     environments: dict[str, dict[str, tuple[str, ...]]] = {}
     code: dict[str, str] = {}
+    lint: LintSettings = LintSettings()
 
     def kept(self, environment: str, kind: str) -> tuple[str, ...]:
         return self.environments.get(environment, {}).get(kind, ())
@@ -98,6 +101,12 @@ class Repositories:
         """The repository that syncs the module's files."""
         records = self.records.items()
         return next((address for address, record in records if (record.modules or {}).get(module)), None)
+
+    def lint_settings(self, module: str) -> LintSettings:
+        """Those of the repository that syncs the module, or else of one that uses it."""
+        users = (address for address, record in self.records.items() if module in record.module_names)
+        address = self.syncing(module) or next(users, None)
+        return self.records[address].lint if address else LintSettings()
 
     def code(self) -> dict[str, str]:
         """The digest of each synced module's code."""

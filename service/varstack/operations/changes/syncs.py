@@ -7,11 +7,13 @@ import msgspec
 from varstack.model.access.grants import Actor, Permission, forbidden
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.options import WriteOptions
+from varstack.model.lints.settings import LintSettings
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.files import RepositoryFiles
 from varstack.model.repositories.planning import SyncPlan, plan_sync
 from varstack.model.repositories.records import USES, SyncRecord
 from varstack.operations.changes.apply import WriteTarget, apply
+from varstack.operations.changes.new_lints import new_lints
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.context import RequestContext
 from varstack.operations.views.syncs import LastSync, Synced, synced_view, without_uncompared
@@ -43,7 +45,9 @@ def get_last_sync(context: RequestContext, managed_by: str) -> LastSync:
     actor.require(Permission.READ)
     if last := last_sync(context.store, managed_by):
         seen = {name: kept for name, kept in last.environments.items() if actor.may(Permission.READ, name)}
-        last = msgspec.structs.replace(last, environments=seen)
+        # A comment's place may tell of the values of any environment.
+        lint = last.lint if actor.may_everywhere(Permission.READ) else LintSettings(last.lint.ignore)
+        last = msgspec.structs.replace(last, environments=seen, lint=lint)
     return LastSync(context.head.revision, last)
 
 
@@ -84,7 +88,10 @@ def _sync(context: RequestContext, request: SyncRequest, options: WriteOptions) 
 
     def view(write: PendingWrite) -> Synced:
         is_behind = request.is_behind(write.catalogue.repositories().records.get(request.managed_by))
-        return synced_view(write, plans[-1], is_behind)
+        synced = synced_view(write, plans[-1], is_behind)
+        if options.dry_run and write.changes.sync:
+            return msgspec.structs.replace(synced, lints=new_lints(write, write.changes.sync.record))
+        return synced
 
     try:
         written = apply(context, build, options, WriteTarget(lambda snapshot: snapshot.revision, view))

@@ -11,6 +11,7 @@ from varstack.model.repositories.records import Repositories, SyncRecord
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import changed_entries
 from varstack.operations.views.base import View
+from varstack.operations.views.diagnostics import DiagnosticView
 from varstack.operations.views.environments import EnvironmentView, environment_view
 from varstack.operations.views.sets import SetView, set_view
 from varstack.operations.views.writes import ValueChangeView, Written
@@ -46,6 +47,7 @@ class Synced(View, frozen=True):
     were. The lists that end in `_kept` name what stays although the files don't have it.
     `secrets_not_compared` may or may not differ from the stored ones, which the caller may not see.
     With `behind`, it is a dry run of a commit that doesn't follow the one synced last.
+    A dry run has `lints`, the findings that the stored values don't have yet.
     """
 
     environments: list[str]
@@ -59,6 +61,7 @@ class Synced(View, frozen=True):
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: bool = False
+    lints: list[DiagnosticView] | None = None
 
 
 def synced_view(write: DraftWrite, plan: SyncPlan, is_behind: bool) -> Synced:

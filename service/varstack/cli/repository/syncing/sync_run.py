@@ -100,7 +100,11 @@ class _SyncRun:
         return bool(outcome["changed"] or outcome["overridden"]) or is_proposed(outcome)
 
     def _show(self, repository: Repository, outcome: SyncedOutcome, behind: str | None) -> None:
-        problems = [*outcome["diagnostics"], *diagnostics_of(outcome["impact"])]
+        problems = [
+            *outcome["diagnostics"],
+            *diagnostics_of(outcome["impact"]),
+            *(outcome.get("lints") or ()),
+        ]
         shown = [*located(repository, (problem for problem in problems if problem["severity"] != "info"))]
         shown += _notes(outcome, behind)
         self._diagnostics = [*shown, *repository.notes]

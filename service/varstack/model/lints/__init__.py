@@ -1,0 +1,1 @@
+"""Lints: likely mistakes in final values that no type or rule catches."""

@@ -1,0 +1,160 @@
+"""The lints that compare a module's environments: `other_environment`, `copied_value` and `unset_here`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from varstack.engine.codes import DiagnosticCode
+from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
+from varstack.engine.resolution.report import ResolvedVariable
+from varstack.engine.values.types import BOOL, NUMBER
+from varstack.model.address_ranges import parse_range
+from varstack.model.lints.environment_names import EnvironmentNames
+from varstack.model.lints.findings import Finding, PairValues, Place, finding_at, quoted
+from varstack.model.repositories.context import listed
+from varstack.model.resolution.leaves import Leaf
+
+# By environment, the strings that stand at the same place of a module's variables.
+Counterparts = Mapping[str, Sequence[Leaf]]
+_LONGEST_NAME = 300
+_IDENTIFIER = re.compile(
+    r"\d{12}|arn:\S+|/subscriptions/\S+|[a-z]+-[0-9a-f]{8,17}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|(?:[a-z]+://)?(?:[a-z0-9-]+\.){2,}[a-z]{2,}(?:[:/]\S*)?",
+    re.IGNORECASE,
+)
+_IDENTIFIER_KEY = re.compile(r"(?:^|_)(?:id|account|project|host|hostname|domain|bucket|name)$")
+_NOT_AN_IDENTIFIER_KEY = re.compile(r"sku|size|tier|type|class|family|version|image|ami|region|location|plan")
+_NOT_FOR_PRODUCTION = re.compile(r"mock|debug|shutdown|skip|destroy|clone|(?<![a-z])test")
+
+
+def counterparts(pairs: Sequence[PairValues], names: EnvironmentNames) -> list[Counterparts]:
+    """Group the strings by path, without the indexes of lists or the environment's name in a key."""
+    groups: defaultdict[tuple[str, ...], dict[str, list[Leaf]]] = defaultdict(dict)
+    for pair in pairs:
+        own = names.own.get(pair.environment, frozenset())
+        for leaf in pair.leaves:
+            if 0 < len(leaf.text) <= _LONGEST_NAME:
+                path = [leaf.variable]
+                for key in leaf.keys[1:]:
+                    words, template = names.mentions(key) if isinstance(key, str) else (frozenset(), "*")
+                    path.append(template if words <= own else str(key))
+                groups[tuple(path)].setdefault(pair.environment, []).append(leaf)
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def other_environments(group: Counterparts, names: EnvironmentNames) -> Iterator[Finding]:
+    own_templates: dict[str, set[str]] = {}
+    foreign: list[tuple[str, Leaf]] = []
+    for environment, leaves in group.items():
+        if not (own := names.own.get(environment)):
+            continue
+        templates = own_templates[environment] = set()
+        for leaf in leaves:
+            words, template = names.mentions(leaf.text)
+            if (words & names.known) - own:
+                foreign.append((environment, leaf))
+            elif words & own:
+                templates.add(template)
+    if len({environment for environment, _ in foreign}) != 1:
+        return
+    environment = foreign[0][0]
+    peers = [name for name in own_templates if name != environment]
+    is_single = all(len(leaves) == 1 for leaves in group.values())
+    for _, leaf in foreign:
+        words, template = names.mentions(leaf.text)
+        others = words - names.own[environment]
+        is_alike = template not in own_templates[environment] and all(
+            template in own_templates[peer] for peer in peers
+        )
+        is_only_foreign = is_single and others == words and all(own_templates[peer] for peer in peers)
+        # With one peer, this may as well be something of production's that both are meant to use.
+        has_evidence = len(peers) > 1 or (len(peers) == 1 and is_alike and names.is_production(environment))
+        named = [name for name, own in names.own.items() if own & others]
+        if has_evidence and named and (is_alike or is_only_foreign):
+            summary = f"{leaf.path} is {quoted(leaf.text)} in {environment}, which names {listed(named)}"
+            example = next(
+                other.text
+                for other in group[peers[0]]
+                if is_single or names.mentions(other.text).template == template
+            )
+            detail = f"Every other environment names itself here, as {peers[0]} does with {quoted(example)}."
+            yield finding_at(environment, DiagnosticCode.OTHER_ENVIRONMENT, summary, detail, leaf)
+
+
+def copied_values(group: Counterparts, names: EnvironmentNames) -> Iterator[Finding]:
+    if len(group) < 3:
+        return
+    holders: defaultdict[str, dict[str, Leaf]] = defaultdict(dict)
+    for environment, leaves in group.items():
+        for leaf in leaves:
+            holders[leaf.text].setdefault(environment, leaf)
+    shared = [by_environment for by_environment in holders.values() if len(by_environment) > 1]
+    if len({tuple(by_environment) for by_environment in shared}) != 1 or len(shared[0]) != 2:
+        return
+    with_own = {
+        name for by_environment in holders.values() if len(by_environment) == 1 for name in by_environment
+    }
+    if group.keys() - shared[0].keys() - with_own:
+        return
+    for by_environment in shared:
+        # Production's is the copy that matters most.
+        (other, twin), (environment, leaf) = sorted(
+            by_environment.items(), key=lambda item: names.is_production(item[0])
+        )
+        # Of three environments, the two that aren't production often share an account on purpose.
+        is_network = "/" in leaf.text and not leaf.text.endswith("/32") and parse_range(leaf.text)
+        has_evidence = len(group) > 3 or names.is_production(environment) or is_network
+        if has_evidence and leaf.source != twin.source and _is_identifier(leaf):
+            summary = f"{leaf.path} is {quoted(leaf.text)} in both {environment} and {other}"
+            where = f" That of {other} is in {twin.source.file}." if twin.source and twin.source.file else ""
+            detail = f"Every other environment has its own.{where}"
+            yield finding_at(environment, DiagnosticCode.COPIED_VALUE, summary, detail, leaf, twin)
+
+
+def unset_variables(pairs: Sequence[PairValues], names: EnvironmentNames) -> Iterator[Finding]:
+    if len(pairs) < 3:
+        return
+    for name in dict.fromkeys(name for pair in pairs for name in pair.variables):
+        unset = [pair for pair in pairs if name not in pair.variables or not _is_stored(pair.variables[name])]
+        if len(unset) != 1 or name in unset[0].supplied:
+            continue
+        [pair], here = unset, unset[0].variables.get(name)
+        peers = {peer.environment: peer.variables[name] for peer in pairs if peer is not pair}
+        # Those that people try things in leave features off on purpose.
+        if not (here and here.source) or names.is_for_trials(pair.environment):
+            continue
+        if names.is_production(pair.environment) and _is_production_default(here, list(peers.values())):
+            continue
+        summary = f"{name} runs on its default in {pair.environment}, but every other environment sets it"
+        detail = f"It is set in {listed(peers)}. If the default is meant, set it to that."
+        diagnostic = Diagnostic(
+            Severity.WARNING, DiagnosticCode.UNSET_HERE, summary, detail, name, range=here.declaration.range
+        )
+        files = [peer.source.file for peer in peers.values() if peer.source and peer.source.file]
+        yield Finding(pair.environment, diagnostic, None, [Place(file, name) for file in files])
+
+
+def _is_stored(variable: ResolvedVariable) -> bool:
+    return variable.source is not None and variable.source.kind is SourceKind.SET
+
+
+def _is_production_default(unset: ResolvedVariable, peers: Sequence[ResolvedVariable]) -> bool:
+    """Whether the default looks written for production, and the others only scale it down."""
+    default, values = unset.value, [peer.value for peer in peers]
+    is_for_trials = bool(_NOT_FOR_PRODUCTION.search(unset.declaration.name.lower()))
+    if is_for_trials and default.type is not BOOL:
+        return True
+    if any(value.concealed or not value.is_known or value.is_null for value in (default, *values)):
+        return False
+    if any(value.type != default.type for value in values):
+        return False
+    if default.type is BOOL:
+        return default.truth != is_for_trials and default not in values
+    return default.type is NUMBER and all(value.number < default.number for value in values)
+
+
+def _is_identifier(leaf: Leaf) -> bool:
+    key = next(key for key in reversed(leaf.keys) if isinstance(key, str)).lower()
+    if _NOT_AN_IDENTIFIER_KEY.search(key):
+        return False
+    return bool(parse_range(leaf.text) or _IDENTIFIER.fullmatch(leaf.text) or _IDENTIFIER_KEY.search(key))
