@@ -66,7 +66,7 @@ subnets = [
   },
 ]
 # It was hunter1.
-password = "hunter2"
+password = "hunter2" # varstack:ignore secret_in_file
 """,
 }
 
