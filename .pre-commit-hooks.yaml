@@ -4,4 +4,5 @@
   entry: varstack check --all
   language: python
   pass_filenames: false
-  files: (^|/)varstack\.toml$|\.(tf|tofu|tfvars)(\.json)?$
+  # pre-commit passes no deleted file, and any file may be one that a module or a unit reads.
+  always_run: true

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, cast
 
 from varstack.cli.api_types import InputsBody
 from varstack.cli.failures import CommandError, file_error
+from varstack.engine.syntax.raw_text import with_valid_comments
 
 ENV_PREFIX = "TF_VAR_"
 _FIRST_FILES = ("terraform.tfvars", "terraform.tfvars.json")
@@ -95,8 +96,8 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """The file as Terraform reads it: UTF-8, with its line endings as they are."""
-    return _decode(read_bytes(path), str(path))
+    """The file as Terraform reads it: UTF-8 outside its comments, with its line endings as they are."""
+    return _decode(with_valid_comments(path.name, read_bytes(path)), str(path))
 
 
 def _as_terraform_reads(text: str, origin: str) -> str:

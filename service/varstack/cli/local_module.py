@@ -56,9 +56,10 @@ class LocalModule(NamedTuple):
             try:
                 texts[name] = data.decode()
             except UnicodeDecodeError:
-                binary.append(from_root(name, view.path))
                 if is_configuration(name, view.dialect):
-                    read_text(self.folder / binary[-1])
+                    texts[name] = read_text(self.folder / from_root(name, view.path))
+                else:
+                    binary.append(from_root(name, view.path))
         manifest = msgspec.structs.replace(view.manifest, unread=(*view.manifest.unread, *binary))
         return texts | {
             name: data.decode()

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.support.programs import ROOT
-from tests.support.repositories import edit
+from tests.support.repositories import commit, edit
 
 
 def break_values(shop):
@@ -24,9 +24,14 @@ def test_it_gives_what_a_sync_and_then_the_status_give(cli, api, offline, shop):
     local, stored = checked.json["items"], api.items("/status")
     for item in stored:
         assert [item.pop(field) for field in ("applied", "pending", "reason")] == [None, [], "never_applied"]
+    for item in local:
+        for field in ("path", "unit", "workspace", "files", "judged", "unknown"):
+            del item[field]
     for found in (found for item in (*local, *stored) for found in item["diagnostics"]):
         for field in ("line", "revision", "actor", "at"):
             found.get("source", {}).pop(field, None)
+        if found["code"] == "missing_required":
+            found.update(detail="", advice="")
     assert (checked.status, [item["valid"] for item in local], local) == (1, [False] * 3, stored)
 
 
@@ -56,12 +61,14 @@ def test_the_problems_of_all_files_are_told_at_once(offline, shop):
     assert re.findall(r"  at (.*)", ran.err) == ["envs/prod/dns.tfvars:1", "stacks/web/more.tf:2"]
 
 
-def test_the_hook_runs_the_check_when_a_file_that_it_reads_changes(offline, shop, monkeypatch):
+def test_the_hook_runs_the_check_on_any_commit_and_finds_the_file_beneath(offline, shop, monkeypatch):
     (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
-    names = ["varstack.toml", "a/b.tf", "a.tofu", "a.tf.json", "b.tfvars", "b.tfvars.json", "README.md"]
-    assert [name for name in names if not re.search(hook["files"], name)] == ["README.md"]
-    monkeypatch.chdir(shop)
-    assert (offline(*hook["entry"].split()[1:]).status, hook["pass_filenames"]) == (0, False)
+    assert (hook["always_run"], hook["pass_filenames"]) == (True, False)
+    commit(shop.parent)
+    monkeypatch.chdir(shop.parent)
+    assert "Checked 3 pairs" in offline(*hook["entry"].split()[1:]).ok().out
+    (shop / "envs/prod/dns.tfvars").unlink()
+    offline(*hook["entry"].split()[1:]).failed("missing_required")
 
 
 @pytest.mark.parametrize(

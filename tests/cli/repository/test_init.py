@@ -98,6 +98,28 @@ LAYOUTS = {
         },
         {"prod": ["dns", "web"]},
     ),
+    "both names in a file inside the root": (
+        TWO_ROOTS,
+        {
+            f"stacks/{root}/varfiles/{name}-{root}.tfvars": (f"{name}/{root}", f"{own} region")
+            for name in ("dev", "prod")
+            for root, own in (("web", "size"), ("dns", "zone"))
+        },
+        {"dev": ["dns", "web"], "prod": ["dns", "web"]},
+    ),
+    "a root with an environment's word for a name": (
+        {f"stacks/{name}/main.tf": declaring("size") for name in ("web", "review")},
+        {"stacks/tfvars/prod.tfvars": ("prod/main", "size")},
+        {"prod": ["review", "web"]},
+    ),
+    "backend settings that a root requires": (
+        {"app/main.tf": declaring("size", "bucket")},
+        {
+            "app/tfvars/prod.tfvars": ("prod/app", "size"),
+            "app/backends/prod.tfvars": ("prod/backend", "bucket"),
+        },
+        {"prod": ["app"]},
+    ),
     "modules by other names": (
         TWO_ROOTS,
         {
@@ -236,7 +258,10 @@ def test_each_file_that_is_left_out_is_named_with_its_reason(offline, tmp_path):
     }
     assert list(found["folders_left_out"]) == ["broken", "examples/simple"]
     assert config["managed_by"] == "https://git.example.com/acme/infra"
-    assert offline("check", "--all", tmp_path).ok().err == ""
+    not_read = offline("check", "--all", tmp_path, "--json").ok().json["not_read"]
+    assert [item["path"] for item in not_read] == sorted(
+        {"broken", *found["unplaced"]} - {"web/backend.tfvars"}
+    )
 
 
 def test_the_files_of_a_module_that_is_gone_are_not_given_to_the_others(offline, tmp_path):

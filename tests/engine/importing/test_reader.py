@@ -30,12 +30,16 @@ def read(filename, data):
 
 @pytest.mark.parametrize("saving", SAVINGS)
 @pytest.mark.parametrize("filename", SAMPLES)
-def test_however_a_file_is_saved_it_gives_the_same(filename, saving):
+def test_however_a_file_is_saved_it_gives_the_same_but_a_heredoc_keeps_crlf(filename, saving):
+    text = "a\r\nb\r\n" if (filename, saving) == ("a.tfvars", "crlf") else "a\nb\n"
     found = read(filename.upper(), SAVINGS[saving](SAMPLES[filename]))
     assert [
         (entry.name, entry.line, entry.content.data if "tfvars" in filename else entry.content.text)
         for entry in found
-    ] == [("city", 2, "Zürich"), ("text", 3, "a\nb\n")]
+    ] == [
+        ("city", 2, "Zürich"),
+        ("text", 3, text),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -80,8 +80,11 @@ def check(
                 "With --all, varstack.toml says what to check. "
                 "It takes only -v, --strict, --format and --json."
             )
-        _check_all(folder, verbose, strict, form == "sarif")
-        return
+        folders = _repositories_in(folder)
+        if len(folders) > 1 and (wants_json() or form == "sarif"):
+            raise click.UsageError(f"Name one repository's folder: {', '.join(map(str, folders))}.")
+        passed = [_check_all(top, verbose, strict, form == "sarif") for top in folders]
+        raise click.exceptions.Exit(0 if all(passed) else 1)
     # Imported here, so that `varstack --help` and completion don't load the engine.
     from varstack.cli.local_engine import local_limits
     from varstack.cli.local_module import read_module
@@ -102,8 +105,19 @@ def check(
         raise click.exceptions.Exit(1)
 
 
-def _check_all(folder: Path, verbose: bool, strict: bool, as_sarif: bool) -> None:
+def _repositories_in(folder: Path) -> list[Path]:
+    """The folder, unless git has a varstack.toml only beneath it, as a hook at the top may find."""
+    from varstack.cli.repository import git
+    from varstack.cli.repository.toml_file import FILENAME, find_file
+
+    beneath = git.tracked_named(folder, FILENAME) if folder.is_dir() and not find_file(folder) else []
+    return [(folder / path).parent for path in beneath if (folder / path).is_file()] or [folder]
+
+
+def _check_all(folder: Path, verbose: bool, strict: bool, as_sarif: bool) -> bool:
+    """Check one repository, and say whether it passes."""
     from varstack.cli.repository.checking import check_repository
+    from varstack.cli.repository.coverage import not_read_notes, summary_line
 
     try:
         checked = check_repository(folder)
@@ -113,20 +127,18 @@ def _check_all(folder: Path, verbose: bool, strict: bool, as_sarif: bool) -> Non
         raise
     repository, items, diagnostics = checked.repository, checked.items, checked.diagnostics(verbose)
     repository.show_notes(verbose)
-    show_diagnostics(diagnostics, str(repository.config.top))
+    show_diagnostics([*not_read_notes(checked.not_read, verbose), *diagnostics], str(repository.config.top))
     invalid = sum(not item["valid"] for item in items)
-    verdict = Styled(f"{invalid:,} not valid", "bad") if invalid else Styled("all valid", "good")
-    summary: Line = [f"Checked {count_of(len(items), 'pair')} of environment and module: ", verdict, "."]
     shown = items if verbose else [item for item in items if not item["valid"]]
     warnings = _count_warnings([*repository.notes, *diagnostics])
     if as_sarif:
         _print_sarif([*repository.notes, *diagnostics], repository.config.top)
     else:
-        print_result({"items": items, "lints": checked.lints}, [*status_table(shown), summary])
+        document = {"items": items, "lints": checked.lints, "not_read": checked.not_read}
+        print_result(document, [*status_table(shown), summary_line(items, checked.not_read)])
     if strict and warnings and not invalid:
         note(f"With --strict, the check fails for {count_of(warnings, 'warning')}.")
-    if invalid or (strict and warnings):
-        raise click.exceptions.Exit(1)
+    return not (invalid or (strict and warnings))
 
 
 def _count_warnings(diagnostics: Iterable[DiagnosticView]) -> int:

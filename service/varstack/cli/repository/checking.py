@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from varstack.api.schemas.loading import load_within
 from varstack.api.schemas.repositories import RepositoryBody
-from varstack.cli.api_types import DiagnosticView, Status
+from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
 from varstack.cli.output.diagnostics import make_diagnostic, sources_of
 from varstack.cli.output.results import name_list
 from varstack.cli.output.statuses import diagnostics_of
 from varstack.cli.repository.config_validation import read_config
+from varstack.cli.repository.coverage import CheckedPair, NotRead, coverage_of, find_not_read
 from varstack.cli.repository.loaders import loader_pool
-from varstack.cli.repository.locating import located, with_lines
+from varstack.cli.repository.locating import located, with_file_to_edit, with_lines
 from varstack.cli.repository.repository import Repository, read_with
 from varstack.cli.repository.toml_file import invalid, line_range
 from varstack.engine.module.module import Module
@@ -42,18 +43,19 @@ from varstack.operations.views.overview import status_view
 class _Checked(NamedTuple):
     """One process's results. `unchecked` are modules, and `errors` are warnings that a policy escalates."""
 
-    items: list[Status]
+    items: list[CheckedPair]
     unchecked: set[str]
     errors: list[DiagnosticView]
     lints: list[DiagnosticView]
 
 
 class RepositoryCheck(NamedTuple):
-    """A repository, its `/status` items, and the lints' findings."""
+    """A repository, its `/status` items, the lints' findings, and what was passed over."""
 
     repository: Repository
-    items: list[Status]
+    items: list[CheckedPair]
     lints: list[DiagnosticView]
+    not_read: list[NotRead]
 
     def diagnostics(self, verbose: bool = False) -> list[DiagnosticView]:
         """What to show, deduplicated and with paths from the repository's top. Errors come last."""
@@ -79,14 +81,20 @@ def check_repository(folder: Path) -> RepositoryCheck:
         )
     for item in items:
         item["diagnostics"] = [
-            _unstamped(with_lines(repository, diagnostic)) for diagnostic in item["diagnostics"]
+            _unstamped(
+                with_lines(
+                    repository, with_file_to_edit(repository, diagnostic, item["environment"], item["module"])
+                )
+            )
+            for diagnostic in item["diagnostics"]
         ]
     if results[0].errors and all(item["valid"] for item in items):
         errors = [_unstamped(with_lines(repository, error)) for error in results[0].errors]
         summary = "a sync would be refused for these errors"
         raise CommandError("would_break", summary, "", errors, str(repository.config.top))
     lints = [_unstamped(with_lines(repository, lint)) for result in results for lint in result.lints]
-    return RepositoryCheck(repository, items, sorted(lints, key=lambda lint: lint["module"]))
+    lints.sort(key=lambda lint: lint["module"])
+    return RepositoryCheck(repository, items, lints, find_not_read(repository))
 
 
 def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
@@ -108,9 +116,8 @@ def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
                 resolved = resolver.resolve_pair(environment, module)
                 by_module.setdefault(module, {})[environment.name] = resolved
                 result = resolver.status(resolved)
-                checked.items.append(
-                    exact_json.read_document(encode(status_view(environment, version, result)))
-                )
+                status = exact_json.read_document(encode(status_view(environment, version, result)))
+                checked.items.append(status | coverage_of(repository, environment.name, module, resolved))
     assert write.changes.sync, "it is a sync's draft"
     for module, by_environment in by_module.items():
         findings = lint_module(module, by_environment, write.changes.sync.record.lint)

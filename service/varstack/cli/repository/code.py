@@ -25,14 +25,14 @@ _LOCK_FILE = ".terraform.lock.hcl"
 
 def code_digests(config: Config, modules: Iterable[str], value_files: Iterable[ValueFile]) -> dict[str, str]:
     """The digest of each of these modules that has a folder with files in git."""
-    top, local_sources = config.top.resolve(), cache(lambda folder: set(_local_sources(folder)))
+    top, sources_of = config.top.resolve(), cache(lambda folder: set(local_sources(folder)))
     parts: dict[str, set[Path]] = {}
     for name in modules:
         if name in config.modules and (path := config.modules[name].path):
             parts[name], unread = set(), {(top / path).resolve()}
             while unread:
                 parts[name] |= unread
-                unread = set().union(*map(local_sources, unread)) - parts[name]
+                unread = set().union(*map(sources_of, unread)) - parts[name]
     entries = git.index_entries(set().union(*parts.values()))
     not_code = {top / config.file.path.name, *(top / file.path for file in value_files)}
     lines: dict[Path, list[str]] = {part: [] for own in parts.values() for part in own}
@@ -44,7 +44,8 @@ def code_digests(config: Config, modules: Iterable[str], value_files: Iterable[V
     return {name: digest for name, own in parts.items() if (digest := _digest(own, lines))}
 
 
-def _local_sources(folder: Path) -> Iterator[Path]:
+def local_sources(folder: Path) -> Iterator[Path]:
+    """The real paths that the folder's configuration names as a `source`."""
     with suppress(OSError):
         for file in folder.iterdir():
             if file.name.endswith(_CONFIGURATION) and file.is_file():

@@ -66,6 +66,11 @@ def tracked(folder: Path, paths: Collection[str]) -> set[str]:
     return {path for path in paths if real[path] in known}
 
 
+def tracked_named(folder: Path, name: str) -> list[str]:
+    """The files of this name that git has beneath the folder, by their paths from it."""
+    return list(filter(None, (_git(folder, "ls-files", "-z", "--", f":(glob)**/{name}") or "").split("\0")))
+
+
 def index_entries(paths: Iterable[Path]) -> dict[Path, IndexEntry]:
     """Each file that git has at or beneath these real paths."""
     by_tree: dict[Path, list[str]] = {}

@@ -21,13 +21,28 @@ _STEP = re.compile(r'\.(?P<name>[^.\[]+)|\[(?P<index>\d+)\]|\[(?P<key>"(?:[^"\\]
 
 def located(repository: Repository, diagnostics: Iterable[DiagnosticView]) -> list[DiagnosticView]:
     """The diagnostics, deduplicated, with their lines and with paths from the repository's top."""
-    with_line_numbers = (with_lines(repository, diagnostic) for diagnostic in diagnostics)
+    advised = (
+        with_file_to_edit(repository, problem, problem.get("environment", ""), problem.get("module", ""))
+        for problem in diagnostics
+    )
+    with_line_numbers = (with_lines(repository, diagnostic) for diagnostic in advised)
     return deduplicate(
         from_top(root.folder, diagnostic)
         if (root := repository.module_named(diagnostic.get("module") or ""))
         else diagnostic
         for diagnostic in with_line_numbers
     )
+
+
+def with_file_to_edit(
+    repository: Repository, problem: DiagnosticView, environment: str, module: str
+) -> DiagnosticView:
+    """The diagnostic, with advice for a repository in place of the service's if a value is missing."""
+    if problem["code"] != "missing_required" or problem.get("address") or not repository.module_named(module):
+        return problem
+    where = repository.file_for(environment, module) or f"a file of values for {environment}"
+    advice = f"Set it in {where}. If the pipeline gives it, add it to the module's `supplied`."
+    return problem | {"detail": advice, "advice": advice}
 
 
 def with_lines(repository: Repository, diagnostic: DiagnosticView) -> DiagnosticView:

@@ -14,7 +14,7 @@ from varstack.cli.repository.loaders import LoaderPool, loader_pool
 from varstack.cli.repository.modules import RootModule
 from varstack.cli.repository.silences import read_silences
 from varstack.cli.repository.toml_file import line_range
-from varstack.cli.repository.value_files import find_value_files
+from varstack.cli.repository.value_files import AUTOMATIC, find_value_files
 from varstack.cli.transfer.set_reader import SetReader
 from varstack.engine.diagnostics import Range
 from varstack.model.exact_json import Document
@@ -23,7 +23,10 @@ from varstack.model.names import EVERYTHING, matches, without_prefix
 
 @dataclass(frozen=True, slots=True)
 class Repository:
-    """A repository as read from disk. `lines` has each stored variable's place, and `notes` are warnings."""
+    """A repository as read from disk. `lines` has each stored variable's place, and `notes` are warnings.
+
+    `files` has the paths that fill each set.
+    """
 
     config: Config
     modules: Mapping[str, RootModule]
@@ -32,6 +35,7 @@ class Repository:
     lines: Mapping[tuple[str, str], Range]
     notes: list[DiagnosticView]
     lint: Document
+    files: Mapping[str, list[str]]
 
     def document(self) -> Document:
         """The `repository` for `POST /syncs`, without the modules' files."""
@@ -51,6 +55,19 @@ class Repository:
         return self.lines.get(
             (f"{environment}/{without_prefix(self.config.prefix, set_in_service)}", variable)
         )
+
+    def file_for(self, environment: str, in_service: str) -> str | None:
+        """The file in which a value for the pair belongs: of the nearest environment's, the highest."""
+        module = without_prefix(self.config.prefix, in_service)
+        for owner in self.config.lineage(environment):
+            ranked = [
+                (content.get("tier", "normal") == "normal", content.get("rank", 0), self.files[place][-1])
+                for place, content in self.sets.items()
+                if place.startswith(f"{owner}/") and matches(content.get("modules") or EVERYTHING, module)
+            ]
+            if ranked:
+                return max(ranked)[-1]
+        return None
 
     def show_notes(self, verbose: bool = False) -> None:
         show_diagnostics(self.notes, str(self.config.top))
@@ -88,7 +105,7 @@ def read_with(pool: LoaderPool) -> Repository:
     silenced, unknown = read_silences(config, values, modules)
     lint = config.file.data.get("lint", {}) | {"silenced": silenced}
     return Repository(
-        config, modules, environments, values.contents.sets, values.lines, notes + unknown, lint
+        config, modules, environments, values.contents.sets, values.lines, notes + unknown, lint, values.paths
     )
 
 
@@ -98,6 +115,8 @@ def _read_values(config: Config) -> SetReader:
     reader.warnings += value_files.warnings
     for file in value_files.files:
         try:
+            if file.settings.get("tier") == AUTOMATIC:
+                reader.require_loadable(Path(file.path))
             names = reader.add(Path(file.path), file.place, file.settings)
         except CommandError as failure:
             reader.problems += failure.lines()

@@ -14,6 +14,7 @@ from varstack.cli.api_types import DiagnosticView, Range
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.output.diagnostics import make_diagnostic
+from varstack.engine.syntax.raw_text import CONFLICT, CONFLICT_ADVICE, conflict_line
 from varstack.model.exact_json import Document
 from varstack.model.names import with_prefix
 
@@ -77,6 +78,8 @@ def read_file(path: Path) -> TomlFile:
         line = data.count(b"\n", 0, failure.start) + 1
         problem = _problem(path, line, "the file is not valid UTF-8", "Save it as UTF-8.")
     except tomllib.TOMLDecodeError as failure:
+        if marked := conflict_line(text):
+            raise invalid(path, [_problem(path, marked, CONFLICT, CONFLICT_ADVICE)]) from None
         lines, place = text.split("\n"), _PLACE.search(str(failure))
         line = int(place[1]) if place and place[1] else len(lines)
         hint = next((hint for sign, hint in _HINTS if re.search(sign, lines[line - 1])), "")

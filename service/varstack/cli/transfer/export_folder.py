@@ -6,16 +6,20 @@ environments/prod/sets/main.json
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from json import JSONDecodeError
 from pathlib import Path
 
 from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_inputs import read_bytes
+from varstack.cli.output.diagnostics import make_diagnostic
 from varstack.cli.output.results import count_of
 from varstack.cli.private_files import PRIVATE
 from varstack.cli.transfer.contents import Contents
+from varstack.engine.syntax.raw_text import CONFLICT, CONFLICT_ADVICE, conflict_line
 from varstack.model import exact_json
 from varstack.model.exact_json import Document
 
@@ -103,6 +107,7 @@ def read_export(folder: Path, only: str | None) -> Contents:
     try:
         for home in _homes(folder, only):
             paths = _set_files(home)
+            problems += _misnamed(home)
             if paths or os.path.lexists(home / _SETTINGS):
                 contents.environments[home.name] = read(home / _SETTINGS)
             contents.sets.update(
@@ -126,9 +131,9 @@ def _check_manifest(folder: Path, manifest: Document) -> None:
 
 def _read_document(path: Path) -> Document:
     try:
-        document = exact_json.read_document(read_bytes(path))
+        document = exact_json.read_document(data := read_bytes(path))
     except ValueError as failure:
-        raise CommandError("invalid_file", f"{path} is not valid JSON", str(failure)) from None
+        raise CommandError("invalid_file", f"{path} is not valid JSON", _cause(failure, data)) from None
     if not isinstance(document, dict):
         raise CommandError("invalid_file", f"{path} must hold a JSON object")
     entries = document.get("variables", {})
@@ -136,6 +141,34 @@ def _read_document(path: Path) -> Document:
         detail = 'Write it as {"variables": {"size": {"value": 3}}}.'
         raise CommandError("invalid_file", f'"variables" in {path} must give each name an entry', detail)
     return document
+
+
+def _cause(failure: ValueError, data: bytes) -> str:
+    if line := conflict_line(data.decode(errors="replace")):
+        return f"At line {line}, {CONFLICT}. {CONFLICT_ADVICE}"
+    if not isinstance(failure, JSONDecodeError):
+        return str(failure)
+    before, after = failure.doc[: failure.pos].rstrip(), failure.doc[failure.pos :]
+    # Python points at the comma or at the bracket after it, by its version.
+    if (before.endswith(",") and after.startswith(("}", "]"))) or re.match(r",\s*[}\]]", after):
+        line = failure.lineno if after.startswith(",") else before.count("\n") + 1
+        return f"At line {line}, a comma follows the last item. JSON allows none there, so remove it."
+    return str(failure)
+
+
+def _misnamed(home: Path) -> Iterator[DiagnosticView]:
+    """An error for each file that looks like a set's or an environment's, but would not be read."""
+    for path in [*_children(home), *_children(home / _SETS)]:
+        is_set = path.parent != home
+        name, ending, rest = path.name.lower().partition(".json")
+        wanted = path.with_name(f"{path.name[: len(name)]}.json" if is_set else _SETTINGS)
+        is_meant = ending and (is_set or f"{name}{ending}" == _SETTINGS)
+        # Beside the file itself, it is an editor's or a merge's copy.
+        if is_meant and path.suffix != ".json" and not (rest and wanted.exists()):
+            summary = f"{path} is not read, because its name doesn't end in .json"
+            yield make_diagnostic(
+                "error", "invalid_file", summary, f"Rename it to {wanted.name}, or remove it."
+            )
 
 
 def _homes(folder: Path, only: str | None) -> Iterator[Path]:

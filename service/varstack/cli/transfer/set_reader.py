@@ -7,13 +7,15 @@ from pathlib import Path
 from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError
 from varstack.cli.local_engine import as_documents, local_limits
-from varstack.cli.local_inputs import read_bytes
+from varstack.cli.local_inputs import read_bytes, read_text
 from varstack.cli.transfer.contents import Contents
 from varstack.cli.transfer.export_folder import export_holding
+from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.importing.reader import Imported, ImportedFile, read_import
 from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.engine.resolution.tfvars import parse_tfvars
 from varstack.model.exact_json import Document, dumps
 from varstack.model.names import is_variable_name
 
@@ -21,7 +23,7 @@ from varstack.model.names import is_variable_name
 class SetReader:
     """Reads files of values into sets.
 
-    Paths are from `top`. `lines` has where each set's variable was read.
+    Paths are from `top`. `lines` has where each set's variable was read, and `paths` each set's files.
     """
 
     def __init__(self, top: Path = Path()) -> None:
@@ -29,6 +31,7 @@ class SetReader:
         self.problems: list[DiagnosticView] = []
         self.warnings: list[DiagnosticView] = []
         self.lines: dict[tuple[str, str], Range] = {}
+        self.paths: dict[str, list[str]] = {}
         self._top = top
         self._limits = local_limits()
         self._files: dict[Path, ImportedFile] = {}
@@ -52,12 +55,22 @@ class SetReader:
             raise CommandError("ambiguous_path", summary, "Rename one of them, or give it a set of its own.")
         name = path.as_posix().encode(errors="replace").decode()
         variables = self._read(path, name)
+        self.paths.setdefault(place, []).append(name)
         errors = (
             self._store(place, variable, Range(name, variable.line, 1, variable.line, 1))
             for variable in variables
         )
         self.problems += as_documents(filter(None, errors))
         return [variable.name for variable in variables if variable.name in variable_set["variables"]]
+
+    def require_loadable(self, path: Path) -> None:
+        """Note a problem if Terraform, which loads this file by itself, would refuse it as it is saved."""
+        name = path.as_posix().encode(errors="replace").decode()
+        if path not in self._files and self._read(path, name).variables:
+            try:
+                parse_tfvars(name, read_text(self._top / path), Budget(self._limits))
+            except DiagnosticError as failure:
+                self.problems += as_documents(_named(name, failure.diagnostics))
 
     def _read(self, path: Path, name: str) -> ImportedFile:
         if path not in self._files:

@@ -4,6 +4,7 @@ import codecs
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+from varstack.engine.syntax.raw_text import with_valid_comments
 from varstack.engine.syntax.source import BYTE_ORDER_MARK, SourceText
 
 _REMEDY = "Save the file as UTF-8."
@@ -14,6 +15,10 @@ _REFUSED_STARTS = (
 )
 
 
+def is_utf16(data: bytes) -> bool:
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+
+
 def decode_text(filename: str, data: bytes) -> str:
     """The text of UTF-8, or of UTF-16 with a byte order mark, less the mark. Line endings stay as they are.
 
@@ -22,7 +27,8 @@ def decode_text(filename: str, data: bytes) -> str:
     for starts, summary in _REFUSED_STARTS:
         if data.startswith(starts):
             raise _invalid(filename, "", summary, _REMEDY)
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    encoding = "utf-16" if is_utf16(data) else "utf-8"
+    data = data if is_utf16(data) else with_valid_comments(filename, data)
     if encoding == "utf-8" and 0 in data[:2]:
         raise _invalid(filename, "", "the file looks like UTF-16 without a byte order mark", _REMEDY)
     try:

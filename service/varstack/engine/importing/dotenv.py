@@ -22,7 +22,7 @@ from varstack.engine.importing.words import (
 from varstack.engine.syntax.source import SourceText, syntax_error
 
 _LINE = re.compile(
-    r"[ \t]*(?:(?P<export>export[ \t]+)?(?P<name>[\w.-]+)[ \t]*=(?P<gap>[ \t]*)|(?P<other>.*))"
+    r"[ \t]*(?:(?P<export>export[ \t]+)?(?P<name>[\w.:-]+)[ \t]*=(?P<gap>[ \t]*)|(?P<other>.*))"
 )
 _HARMLESS = re.compile(r"#.*|set [-+][a-z]+[ \t]*(?:#.*)?|(?:export[ \t]+(?!TF_VAR_)\w+[ \t]*)?")
 _COMMENT = re.compile(r"[ \t]#")

@@ -11,7 +11,7 @@ from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.importing.comments import describe
-from varstack.engine.importing.decoding import decode_text
+from varstack.engine.importing.decoding import decode_text, is_utf16
 from varstack.engine.importing.dotenv import read_dotenv
 from varstack.engine.importing.shell import read_shell
 from varstack.engine.importing.skipped import skipped_lines
@@ -21,7 +21,7 @@ from varstack.engine.resolution.inputs import HclContent, JsonContent, RawConten
 from varstack.engine.resolution.tfvars import read_tfvars
 from varstack.engine.syntax.cost import charge_source
 from varstack.engine.syntax.names import is_name
-from varstack.engine.syntax.scan_errors import stray_character
+from varstack.engine.syntax.scan_errors import naming_conflicts, stray_character
 from varstack.engine.syntax.source import SourceText, duplicate_attribute, syntax_error
 from varstack.engine.syntax.writer import write_expression
 from varstack.engine.values import numbers
@@ -57,7 +57,8 @@ class ImportedFile:
 def read_import(filename: str, data: bytes, limits: Limits) -> ImportedFile:
     """The file, read as its name's ending says.
 
-    CRLF counts as LF, inside a value too. Raises DiagnosticError, quoting no value.
+    CRLF counts as LF, but a heredoc of a file that Terraform could read keeps it, as it does there.
+    Raises DiagnosticError, quoting no value.
     """
     read = next((read for pattern, read in _FORMATS if re.search(pattern, filename.lower())), None)
     if read is None:
@@ -66,14 +67,17 @@ def read_import(filename: str, data: bytes, limits: Limits) -> ImportedFile:
         raise DiagnosticError(Diagnostic(Severity.ERROR, DiagnosticCode.UNSUPPORTED_FORMAT, summary, detail))
     if len(data) > limits.request_bytes:
         raise limits.exceeded("request_bytes", "the file is too large")
-    text = decode_text(filename, data).replace("\r\n", "\n")
+    text = decode_text(filename, data)
+    if not filename.lower().endswith((".tfvars", ".hcl")) or is_utf16(data):
+        text = text.replace("\r\n", "\n")
     charge_source(text, Budget(limits))
     # A heredoc's closing marker needs the final line break that an editor may have left off.
     source = SourceText(text if text[-1:] in ("", "\n") else f"{text}\n", filename)
     # With CR alone for line endings, one comment would swallow the rest of the file.
-    if "\r" in source.text:
-        raise stray_character(source, source.text.index("\r"))
-    return read(source, limits)
+    if lone := re.search(r"\r(?!\n)", source.text):
+        raise stray_character(source, lone.start())
+    with naming_conflicts(source):
+        return read(source, limits)
 
 
 def _read_tfvars(source: SourceText, limits: Limits) -> ImportedFile:
@@ -95,7 +99,7 @@ def _comments(source: SourceText, spans: Sequence[tuple[int, int]]) -> list[str]
     """The comment of each assignment, given where each starts and ends."""
     text = source.text
     edges = [0, *(edge for span in spans for edge in span), len(text)]
-    pieces = [text[start:end] for start, end in pairwise(edges)]
+    pieces = [text[start:end].replace("\r\n", "\n") for start, end in pairwise(edges)]
     return [
         describe(pieces[at], pieces[at + 1], pieces[at + 2], not at) for at in range(0, 2 * len(spans), 2)
     ]

@@ -9,7 +9,7 @@ from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.syntax import tree
 from varstack.engine.syntax.cost import JSON_TOKEN_STEPS, charge_source, repeated, too_many_tokens
 from varstack.engine.syntax.literals import check_number
-from varstack.engine.syntax.scan_errors import SMART_QUOTES, stray_character, too_deep
+from varstack.engine.syntax.scan_errors import SMART_QUOTES, naming_conflicts, stray_character, too_deep
 from varstack.engine.syntax.source import BYTE_ORDER_MARK, SourceText, syntax_error
 from varstack.engine.values.json import PREPENDED
 
@@ -38,7 +38,8 @@ def read_json(text: str, filename: str, budget: Budget, levels: int) -> tree.Exp
             source.range(0, 0),
         )
     try:
-        return _Reader(source, budget).document(levels)
+        with naming_conflicts(source):
+            return _Reader(source, budget).document(levels)
     except RecursionError:
         raise too_deep(budget.limits, source.range(0, 0)) from None
 

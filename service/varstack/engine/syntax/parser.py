@@ -14,7 +14,7 @@ from varstack.engine.budget import Budget
 from varstack.engine.syntax.cost import charge_source
 from varstack.engine.syntax.grammar import build_tables, parse
 from varstack.engine.syntax.lowering import Lowering
-from varstack.engine.syntax.scan_errors import too_deep
+from varstack.engine.syntax.scan_errors import naming_conflicts, too_deep
 from varstack.engine.syntax.source import SourceText
 from varstack.engine.syntax.tokens import Kind
 from varstack.engine.syntax.tree import Body, Expression
@@ -56,7 +56,8 @@ def _parse_body(text: str, filename: str, budget: Budget) -> Body:
     charge_source(text, budget)
     source = SourceText(text, filename)
     try:
-        return Lowering(source, budget.limits).file(parse(source, Kind.FILE, budget))
+        with naming_conflicts(source):
+            return Lowering(source, budget.limits).file(parse(source, Kind.FILE, budget))
     except RecursionError:
         raise too_deep(budget.limits, source.range(0, 0)) from None
 

@@ -1,7 +1,11 @@
 """Errors for text that cannot be scanned. It may hold a secret, so none of it is quoted."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from varstack.engine.diagnostics import DiagnosticError, Range
 from varstack.engine.limits import LimitError, Limits
+from varstack.engine.syntax.raw_text import CONFLICT, CONFLICT_ADVICE, conflict_line
 from varstack.engine.syntax.source import SourceText, syntax_error
 from varstack.engine.syntax.tokens import Kind, ScanScope
 
@@ -53,6 +57,19 @@ _HOW_TO_CLOSE = {
     Kind.INTERPOLATION: 'Add the "}". For the characters "${" themselves, write "$${".',
     Kind.DIRECTIVE: 'Add the "}". For the characters "%{" themselves, write "%%{".',
 }
+
+
+@contextmanager
+def naming_conflicts(source: SourceText) -> Iterator[None]:
+    """If the text can't be read and has git's conflict markers, report those as the cause."""
+    try:
+        yield
+    except LimitError:
+        raise
+    except DiagnosticError:
+        if line := conflict_line(source.text):
+            raise syntax_error(CONFLICT, CONFLICT_ADVICE, Range(source.filename, line, 1, line, 8)) from None
+        raise
 
 
 def stray_character(source: SourceText, position: int) -> DiagnosticError:

@@ -11,6 +11,9 @@ from varstack.model.sets.variable_set import VariableSet
 from varstack.model.state import State
 
 _MOST_SUGGESTIONS = 20
+_ADVICE = "It has no effect. Rename it, or remove it."
+# Only the repository knows what else reads its files.
+_ADVICE_FOR_A_FILE = "Check its spelling. A module that varstack hasn't read may still use that file."
 
 
 def undeclared_in(state: State, layer: VariableSet, names: Collection[str]) -> set[str]:
@@ -34,7 +37,7 @@ def never_declared(
                 Severity.WARNING,
                 DiagnosticCode.NEVER_DECLARED,
                 f'"{name}" is stored in {layer}, but no module that the set applies to has ever declared it',
-                "It has no effect. Rename it, or remove it.",
+                _ADVICE_FOR_A_FILE if assignment.source.file else _ADVICE,
                 name,
                 source=assignment.source,
                 suggestion=nearest(name, declared) if next(told) < _MOST_SUGGESTIONS else None,

@@ -7,11 +7,13 @@ from pathlib import Path
 from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_engine import local_limits
 from varstack.cli.output.results import name_list
-from varstack.cli.repository.discovery import words
+from varstack.cli.repository.discovery import corrections, words
 from varstack.cli.repository.discovery.matching import is_left_over, match_file
+from varstack.cli.repository.discovery.pipelines import Evidence, read_evidence
 from varstack.cli.repository.discovery.roots import Root, find_roots, name_roots
 from varstack.cli.repository.discovery.scopes import Scope, Scoped, own_scope, scope_files
 from varstack.cli.repository.discovery.var_files import find_var_files, list_files
+from varstack.cli.repository.discovery.workspaces import DEFAULT_WORKSPACE
 from varstack.cli.repository.modules import reading_many_modules
 
 GLOBAL, DEFAULT = "global", "default"
@@ -40,6 +42,8 @@ class GuessedModule:
 class GuessedEnvironment:
     inherits: list[str] = field(default_factory=list)
     uses: list[str] = field(default_factory=list)
+    workspace: str | None = None
+    guesses: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +63,8 @@ def find_layout(top: Path) -> Layout:
         files = list(list_files(top))
         with reading_many_modules():
             roots, passed = find_roots(top, files, limits)
-        var_files, unplaced = find_var_files(top, files, roots, limits)
+        var_files, backends, unplaced = find_var_files(top, files, roots, limits)
+        evidence = read_evidence(top, files, {root.path for root in roots})
     except OSError as failure:
         raise file_error(failure.filename or top, failure) from None
     if not roots:
@@ -69,7 +74,7 @@ def find_layout(top: Path) -> Layout:
     broken = [Path(path).parts for path in passed if path != "."]
     matches = []
     for file in var_files:
-        match = match_file(file, roots)
+        match = corrections.as_passed(file, match_file(file, roots), roots, evidence)
         depth = len(match.roots[0].parts) if match and match.is_own else 0
         if any(file.folders[: len(parts)] == parts and len(parts) >= depth for parts in broken):
             unplaced[file.path] = "its module is left out"
@@ -84,7 +89,11 @@ def find_layout(top: Path) -> Layout:
     wanted = {root for file in scoped for root in file.match.roots}
     kept = [root for root in roots if root in wanted or not root.is_doubtful] or roots
     passed |= {root.path: "it looks like a child module" for root in roots if root not in kept}
-    return _lay_out(name_roots(kept, top), scoped, unplaced, passed)
+    for file_of_both in list(corrections.backend_values(backends, scoped, kept, evidence)):
+        scoped.append(file_of_both)
+        del unplaced[file_of_both.match.file.path]
+    scoped = list(corrections.copied_down(corrections.without_unpassed(scoped, evidence), evidence))
+    return _lay_out(name_roots(kept, top), scoped, unplaced, passed, evidence)
 
 
 def _without_link_targets(files: list[Scoped], unplaced: dict[str, str]) -> list[Scoped]:
@@ -102,12 +111,16 @@ def _without_link_targets(files: list[Scoped], unplaced: dict[str, str]) -> list
 
 
 def _lay_out(
-    names: Mapping[Root, str], files: list[Scoped], unplaced: dict[str, str], passed: dict[str, str]
+    names: Mapping[Root, str],
+    files: list[Scoped],
+    unplaced: dict[str, str],
+    passed: dict[str, str],
+    evidence: Evidence,
 ) -> Layout:
     modules, uses = {}, {}
     for root, name in sorted(names.items(), key=lambda pair: pair[1]):
         modules[name] = module = GuessedModule(root, [])
-        uses[name] = scopes = _scopes_using(module, files)
+        uses[name] = scopes = _scopes_using(module, files) or _scopes_without_files(module, evidence)
         if not any(scoped_file.scope for scoped_file in files if _owner(scoped_file) == root):
             files = [
                 replace(scoped_file, scope=scopes[0])
@@ -126,7 +139,10 @@ def _lay_out(
         environment.uses = sorted({*environment.uses, *users.get(scope, ())})
         parents = [_name(scope[:at]) for at in range(len(scope)) if scope[:at] in filled]
         environment.inherits = [name for name in parents[-1:] if name != _name(scope)] or environment.inherits
-    placements = list(_placements(files, names, uses))
+        _guess_environment(
+            environment, scope, [modules[name].root for name in users.get(scope, ())], evidence
+        )
+    placements = list(_placements(files, names, uses, evidence))
     return Layout(
         modules, environments, placements, dict(sorted(unplaced.items())), dict(sorted(passed.items()))
     )
@@ -162,17 +178,49 @@ def _scopes_using(module: GuessedModule, files: Sequence[Scoped]) -> list[Scope]
         module.guesses.append(
             f"Used in {_listed(implied)}, since it declares names that shared files set there."
         )
-    if scopes or base:
-        return scopes or [base]
-    word = next(filter(None, map(words.environment_in, reversed(root.parts))), None)
+    return scopes or ([base] if base else [])
+
+
+def _workspaces(root: Root, evidence: Evidence) -> list[str]:
+    """The workspaces that the root or a pipeline names for it, if it reads its workspace."""
+    if root.workspaces is None:
+        return []
+    named = root.workspaces | evidence.workspaces.get(root.path, set())
+    return sorted(named if named - {DEFAULT_WORKSPACE} else named | evidence.workspaces.get(None, set()))
+
+
+def _guess_environment(
+    environment: GuessedEnvironment, scope: Scope, roots: Sequence[Root], evidence: Evidence
+) -> None:
+    spellings = ["-".join(scope), *scope[-1:]]
+    if named := [name for name in spellings for root in roots if name in _workspaces(root, evidence)]:
+        environment.workspace = named[0]
+    elif (
+        evidence.selects_by_variable
+        and len(scope) == 1
+        and any(root.workspaces is not None for root in roots)
+        and scope != (DEFAULT,)
+    ):
+        environment.workspace = scope[0]
+        environment.guesses.append("A pipeline selects a workspace, which is taken to have this name.")
+    elif scope and scope != (DEFAULT,) and not any(map(words.environment_in, scope)):
+        environment.guesses.append("A file's path names it, so it is taken for an environment.")
+
+
+def _scopes_without_files(module: GuessedModule, evidence: Evidence) -> list[Scope]:
+    root = module.root
+    if workspaces := _workspaces(root, evidence):
+        module.guesses.append(f"It reads its workspace, and is taken to run in {name_list(workspaces)}.")
+        return [(name,) for name in workspaces]
+    word = next(filter(None, map(words.environment_in, reversed(root.telling_parts))), None)
     module.guesses.append(f"No file names an environment for it, so it is used in {word or DEFAULT}.")
     return [(word or DEFAULT,)]
 
 
 def _placements(
-    files: Sequence[Scoped], names: Mapping[Root, str], uses: Mapping[str, list[Scope]]
+    files: Sequence[Scoped], names: Mapping[Root, str], uses: Mapping[str, list[Scope]], evidence: Evidence
 ) -> Iterator[FilePlacement]:
-    orders = {file: _order(file, files) for file in files}
+    orders = corrections.in_passed_order({file: _order(file, files) for file in files}, evidence)
     ranks = {order: -at for at, order in enumerate(sorted(set(orders.values()), reverse=True))}
     taken: dict[str, set[str]] = {}
     # A module's main file comes first, so that its set has the module's name.

@@ -34,7 +34,9 @@ class Match:
 def match_file(file: TfvarsFile, roots: Sequence[Root]) -> Match | None:
     around = [root for root in roots if file.folders[: len(root.parts)] == root.parts]
     home = max(around, key=lambda root: len(root.parts), default=None)
-    inside = Match(file, (home,), True, file.folders[len(home.parts) :], file.stem) if home else None
+    inside = (
+        Match(file, (home,), True, file.folders[len(home.parts) :], _stem_in(file, home)) if home else None
+    )
     if inside and inside.is_automatic:
         return inside
     named = _named(file, [root for root in roots if root not in around])
@@ -72,7 +74,7 @@ def _named(file: TfvarsFile, roots: Sequence[Root]) -> Match | None:
     """The root whose folder's name is a folder of the file's path, or is in the file's own name."""
     candidates = []
     for root in roots:
-        shared = _shared_length(file.folders, root.parts)
+        shared = shared_length(file.folders, root.parts)
         own = [part for part in root.parts[shared:] if not words.is_generic(part)] or root.parts[-1:]
         label = next((part for part in reversed(own) if words.environment_in(part) != part.lower()), "")
         folders, share = file.folders[shared:], root.share_of(file.names)
@@ -103,6 +105,13 @@ def _of_environments_root(file: TfvarsFile, roots: Sequence[Root]) -> Match | No
     if len(namesakes) != 1 or not words.environment_in(file.stem):
         return None
     return Match(file, (namesakes[0],), True, (), "")
+
+
+def _stem_in(file: TfvarsFile, root: Root) -> str:
+    """The stem of a file inside a root, without the root's name beside an environment's."""
+    label = root.parts[-1] if root.parts else ""
+    stem = _without(file.stem, label) if label and not words.environment_in(label) else file.stem
+    return stem if words.environment_in(stem) else file.stem
 
 
 def _without(stem: str, label: str) -> str:
@@ -146,6 +155,6 @@ def _is_unexplained(part: str) -> bool:
     return part != "shared" and not any(tells(part) for tells in known)
 
 
-def _shared_length(one: Sequence[str], other: Sequence[str]) -> int:
+def shared_length(one: Sequence[str], other: Sequence[str]) -> int:
     pairs = list(zip(one, other, strict=False))
     return next((at for at, (ours, theirs) in enumerate(pairs) if ours != theirs), len(pairs))

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import automatic_files, read_bytes
+from varstack.cli.repository.code import local_sources
 from varstack.cli.repository.discovery import words
+from varstack.cli.repository.discovery.workspaces import find_workspaces
 from varstack.cli.repository.modules import read_root
 from varstack.engine.budget import Budget
 from varstack.engine.bundle.dialects import Dialect, is_configuration
@@ -18,10 +20,12 @@ from varstack.engine.bundle.installed import is_local
 from varstack.engine.bundle.outline import Outline
 from varstack.engine.limits import LimitError, Limits
 
+EXAMPLE = "an example or a test"
 _BACKEND = re.compile(
     rb'(?m)(?:^|\{)[ \t]*(?:backend[ \t]+"?\w+"?|cloud)[ \t]*\{|"(?:backend|cloud)"\s*:\s*[\[{]'
 )
 _SUBSTANCE = re.compile(rb'(?m)^[ \t]*"?(?:variable|resource|data|module|output|import)\b')
+_RESOURCES = re.compile(rb"(?m)^[ \t]*(?:resource|module|import)\b")
 _PROVIDER = re.compile(rb'(?m)^[ \t]*provider[ \t]+"?\w')
 
 
@@ -29,7 +33,9 @@ _PROVIDER = re.compile(rb'(?m)^[ \t]*provider[ \t]+"?\w')
 class Root:
     """A root module's folder.
 
-    `parts` are its path from the top. One that `is_doubtful` counts only if a file is for it.
+    `parts` are its path from the top. One that `is_doubtful` counts only if a file is for it. One that
+    `is_component` has an environment's word for a name, but is no environment. `workspaces` are those that
+    it names, or None if it doesn't read its workspace.
     """
 
     parts: tuple[str, ...]
@@ -37,6 +43,13 @@ class Root:
     required: frozenset[str]
     dialect: Dialect
     is_doubtful: bool
+    is_component: bool = False
+    workspaces: frozenset[str] | None = None
+
+    @property
+    def telling_parts(self) -> tuple[str, ...]:
+        """The parts of its path that may name its environment."""
+        return self.parts[:-1] if self.is_component else self.parts
 
     @property
     def path(self) -> str:
@@ -61,6 +74,7 @@ class _Folder:
     has_backend: bool
     has_provider: bool
     has_substance: bool
+    has_resources: bool
 
 
 def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Root], dict[str, str]]:
@@ -76,13 +90,15 @@ def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Ro
     linked = {target for folder in folders.values() for target in folder.links}
     roots, passed = (
         [],
-        {path: "an example or a test" for path in listed if is_aside(top, path) and path not in folders},
+        {path: EXAMPLE for path in listed if is_aside(top, path) and path not in folders},
     )
     for path, folder in folders.items():
         has_values = bool(automatic_files(folder.path))
         if folder.path in called and not (folder.has_backend or (folder.has_provider and has_values)):
             continue
-        if folder.files <= linked and not (has_values or words.environment_in(folder.path.name)):
+        if folder.files <= linked and not has_values and _is_only_linked_to(folder, folders.values()):
+            continue
+        if len(folder.links) == len(folder.files) == 1 and not (has_values or folder.has_resources):
             continue
         # A pipeline copies such a folder, with its values, over a root.
         if has_values and not folder.has_substance:
@@ -94,6 +110,42 @@ def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Ro
             where = f"{place['file']}:{place['line']}: " if (place := first.get("range")) else ""
             passed[path] = f"it cannot be loaded: {where}{first['summary']}"
     return roots, passed
+
+
+def unlisted_roots(top: Path, files: Iterable[str], read: Collection[str]) -> list[str]:
+    """The folders that seem to be root modules, apart from those whose real paths are in `read`.
+
+    It parses nothing, so that a check can afford it.
+    """
+    listed: dict[str, list[Path]] = {}
+    for file in files:
+        if is_configuration(file, Dialect.OPENTOFU):
+            listed.setdefault(posixpath.dirname(file) or ".", []).append(top / file)
+    linked = {os.path.realpath(file) for own in listed.values() for file in own if file.is_symlink()}
+    unread = {
+        path: b"\n".join(
+            read_bytes(file) for file in own if file.is_file() and os.path.realpath(file) not in linked
+        )
+        for path, own in listed.items()
+        if os.path.realpath(top / path) not in read and not is_aside(top, path)
+    }
+    called = {child for path in unread for child in local_sources(top / path)}
+    return [
+        path
+        for path, text in unread.items()
+        if _SUBSTANCE.search(text)
+        and (_BACKEND.search(text) or not ((top / path).resolve() in called or _is_among_modules(path)))
+    ]
+
+
+def _is_among_modules(path: str) -> bool:
+    return any(words.tokens(part)[-1:] in (["modules"], ["module"]) for part in Path(path).parts[:-1])
+
+
+def _is_only_linked_to(folder: _Folder, folders: Iterable[_Folder]) -> bool:
+    """Whether a folder, whose files others link to, is there for that. An environment's may be a root too."""
+    beneath = (other for other in folders if folder.path in other.path.parents)
+    return not words.environment_in(folder.path.name) or any(other.links & folder.files for other in beneath)
 
 
 def is_aside(top: Path, folder: str) -> bool:
@@ -149,6 +201,7 @@ def _read_folder(path: Path, names: list[str], limits: Limits) -> _Folder:
         any(map(_BACKEND.search, texts.values())),
         any(map(_PROVIDER.search, texts.values())),
         any(name.endswith(".json") or _SUBSTANCE.search(text) for name, text in texts.items()),
+        any(name.endswith(".json") or _RESOURCES.search(text) for name, text in texts.items()),
     )
 
 
@@ -157,7 +210,15 @@ def _root(top: Path, path: str, folders: Mapping[str, _Folder], has_values: bool
     dialect = "opentofu" if any(".tofu" in file.suffixes for file in folder.files) else None
     module, loaded = read_root(top, path, dialect, limits)
     is_nested = any(str(above) in folders for above in Path(path).parents[:-1]) and not folder.has_provider
-    among_children = any(words.tokens(part)[-1:] in (["modules"], ["module"]) for part in parts[:-1])
+    beside = [
+        Path(other).name for other in folders if other != path and Path(other).parent == Path(path).parent
+    ]
+    is_component = (
+        words.is_ambiguous(Path(path).name)
+        and not words.holds_environments(Path(path).parent.name)
+        and bool(beside)
+        and not any(map(words.environment_in, beside))
+    )
     variables = loaded.variables
     return Root(
         parts,
@@ -168,5 +229,7 @@ def _root(top: Path, path: str, folders: Mapping[str, _Folder], has_values: bool
             if declaration.required and not declaration.ephemeral
         ),
         module.bundle.dialect,
-        (is_nested or among_children) and not (folder.has_backend or has_values),
+        (is_nested or _is_among_modules(path)) and not (folder.has_backend or has_values),
+        is_component,
+        find_workspaces(folder.path, module.bundle.view(), limits),
     )

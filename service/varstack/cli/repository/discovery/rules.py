@@ -20,7 +20,9 @@ class GuessedRule:
 
 
 def find_rules(layout: Layout) -> list[GuessedRule]:
-    by_file = {placement.file: placement for placement in layout.placements}
+    by_file: dict[str, list[FilePlacement]] = {}
+    for placement in layout.placements:
+        by_file.setdefault(placement.file, []).append(placement)
     rules: list[GuessedRule] = []
     placed: set[FilePlacement] = set()
     for placement in sorted(layout.placements, key=lambda placement: (placement.rank, placement.file)):
@@ -52,16 +54,19 @@ def _tables(placement: FilePlacement) -> Iterator[Document]:
         yield {"pattern": pattern} | {key: value for key, value in (given | settings).items() if value}
 
 
-def _covered(table: Document, layout: Layout, by_file: dict[str, FilePlacement]) -> list[FilePlacement]:
+def _covered(table: Document, layout: Layout, by_file: dict[str, list[FilePlacement]]) -> list[FilePlacement]:
     """The placements that a table gives. Empty if it would put any file elsewhere than the layout does."""
     pattern = PathPattern(table["pattern"], {"module": layout.modules, "environment": layout.environments})
     chosen, covered = TargetOptions(*map(table.get, TargetOptions._fields)), []
-    for file, wanted in by_file.items():
+    for file, placements in by_file.items():
         try:
             target = target_for(pattern, file, chosen)
         except CommandError:
             return []
         if target:
+            wanted = max(
+                placements, key=lambda placement: target.place.startswith(f"{placement.environment}/")
+            )
             settings = (tuple(table.get("modules", ())), table.get("rank", 0))
             place = SetTarget(f"{wanted.environment}/{wanted.set}", wanted.module)
             if (target, settings) != (place, (wanted.modules, wanted.rank)):

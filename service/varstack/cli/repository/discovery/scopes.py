@@ -35,7 +35,7 @@ class Scoped:
 
 def own_scope(root: Root) -> Scope:
     """The environment of a root that is for one alone, as `envs/prod` is."""
-    for above, part in reversed(list(pairwise(("", *root.parts)))):
+    for above, part in reversed(list(pairwise(("", *root.telling_parts)))):
         if words.environment_in(part) == part.lower() or words.holds_environments(above):
             return (part,)
     return ()

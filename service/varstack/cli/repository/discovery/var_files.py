@@ -6,17 +6,19 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from varstack.cli.local_inputs import read_bytes
 from varstack.cli.repository import git
 from varstack.cli.repository.discovery import words
-from varstack.cli.repository.discovery.roots import Root, is_aside
+from varstack.cli.repository.discovery.roots import EXAMPLE, Root, is_aside
 from varstack.cli.transfer.patterns import SKIPPED_FOLDERS
 from varstack.engine.bundle.paths import is_metadata
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.importing.reader import read_import
 from varstack.engine.limits import Limits
 
+BACKEND = "backend settings"
 _ENDING = re.compile(r"(?:\.auto)?\.tfvars(?:\.json)?\Z")
 _SKIPPED = {*SKIPPED_FOLDERS, "node_modules", ".venv", "venv", ".external_modules"}
 _UNNAMEABLE = re.compile(r"[*?{}\\\x00-\x1f\x7f\ud800-\udfff]")
@@ -54,6 +56,14 @@ class TfvarsFile:
         return _ENDING.sub("", posixpath.basename(self.path))
 
 
+class VarFiles(NamedTuple):
+    """The files of values, those of backend settings, and by path the reason for each that is no values."""
+
+    values: list[TfvarsFile]
+    backends: list[TfvarsFile]
+    passed: dict[str, str]
+
+
 def list_files(top: Path, prefix: str = "", above: frozenset[Path] = frozenset()) -> Iterator[str]:
     """Every file of the repository.
 
@@ -69,14 +79,12 @@ def list_files(top: Path, prefix: str = "", above: frozenset[Path] = frozenset()
             yield from list_files(top, f"{prefix}{entry.name}/", above | {real})
 
 
-def find_var_files(
-    top: Path, files: Collection[str], roots: Collection[Root], limits: Limits
-) -> tuple[list[TfvarsFile], dict[str, str]]:
-    """The files of values, and by path the reason for each other tfvars file."""
+def find_var_files(top: Path, files: Collection[str], roots: Collection[Root], limits: Limits) -> VarFiles:
+    """Sort the repository's tfvars files."""
     paths = [path for path in files if _ENDING.search(path) and not is_metadata(path)]
     ignored, tree = git.ignored(top, paths), git.work_tree(top)
     keeps_examples = any(is_aside(top, root.path) for root in roots)
-    var_files, passed = [], {}
+    var_files, backends, passed = [], [], {}
     for path in paths:
         folder, name = posixpath.split(path)
         real = Path(os.path.realpath(top / path))
@@ -87,7 +95,7 @@ def find_var_files(
         elif not (real.is_file() and real.is_relative_to(tree)):
             passed[path] = "a link that leads nowhere, or out of the repository"
         elif _is_example(name, roots) or (is_aside(top, folder) and not keeps_examples):
-            passed[path] = "an example or a test"
+            passed[path] = EXAMPLE
         else:
             target = os.path.relpath(real, top.resolve())
             try:
@@ -101,10 +109,11 @@ def find_var_files(
                 )
                 continue
             if _is_backend(file := TfvarsFile(path, names, target if target != path else None), roots):
-                passed[path] = "backend settings"
+                passed[path] = BACKEND
+                backends.append(file)
             else:
                 var_files.append(file)
-    return var_files, passed
+    return VarFiles(var_files, backends, passed)
 
 
 def _is_example(name: str, roots: Collection[Root]) -> bool:

@@ -14,11 +14,13 @@ _ENVIRONMENTS = listed(
     " preprod preproduction nonprod nonproduction prod prd production sandbox sbox sbx demo perf perftest"
     " preview review training acc acceptance dr aat ithc nft"
 )
+# These name a thing that is deployed as often as they name an environment.
+_AMBIGUOUS = listed("review preview demo training integration sandbox perf dr acceptance")
 _ENVIRONMENT_FOLDERS = listed("env envs environment environments stages workspaces")
 _GENERIC = _ENVIRONMENT_FOLDERS | listed(
     "terraform tf tofu opentofu iac infra infrastructure src etc config configs conf configuration var vars"
     " variable variables tfvars values params parameters inputs settings workspace auto main live deploy"
-    " deployments stacks components roots layers modules"
+    " deployments stacks components roots layers modules varfiles varfile"
 )
 _COMMON = listed("common global globals base default defaults all")
 _EXAMPLES = listed("example examples sample samples template templates dist fixture fixtures testdata")
@@ -32,6 +34,10 @@ def tokens(name: str) -> list[str]:
 def environment_in(name: str) -> str | None:
     """The last word of the name that is an environment's, such as `dev01`."""
     return next((word for word in reversed(tokens(name)) if word.rstrip("0123456789") in _ENVIRONMENTS), None)
+
+
+def is_ambiguous(name: str) -> bool:
+    return name.lower() in _AMBIGUOUS
 
 
 def holds_environments(folder: str) -> bool:

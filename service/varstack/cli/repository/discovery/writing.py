@@ -39,7 +39,12 @@ def write_layout(top: Path, layout: Layout, rules: list[GuessedRule]) -> tuple[s
         table = {"path": root.path, "dialect": dialect, "supplied": module.supplied}
         writer.table("modules", name, table, guessed(name, _module_guesses(module)))
     for name, environment in layout.environments.items():
-        writer.table("environments", name, {"inherits": environment.inherits, "uses": environment.uses})
+        settings = {
+            "inherits": environment.inherits,
+            "uses": environment.uses,
+            "workspace": environment.workspace,
+        }
+        writer.table("environments", name, settings, guessed(name, environment.guesses))
     for rule in rules:
         writer.values(rule.table, guessed(rule.table["pattern"], _rule_guesses(rule, layout)))
     for title, reasons in (
