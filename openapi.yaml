@@ -28,6 +28,8 @@ tags:
   description: Looking across environments.
 - name: runs
   description: What Terraform planned and applied.
+- name: outputs
+  description: What a module publishes for others to read.
 - name: audit
   description: Who changed, and who read, what.
 - name: tokens
@@ -5442,6 +5444,594 @@ paths:
       tags:
       - runs
       operationId: list_applied
+  /v1/environments/{environment}/modules/{module}/outputs:
+    get:
+      parameters:
+      - in: query
+        name: revision
+        description: As it was at this revision.
+        schema:
+          type: integer
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OutputsView'
+              example:
+                environment: prod
+                module: network
+                outputs:
+                  vpc_id:
+                    value: vpc-0a1b
+                    sensitive: false
+                    revision: 42
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Show what a module has published in an environment, redacted
+      tags:
+      - outputs
+      operationId: get_outputs
+    parameters:
+    - in: path
+      name: environment
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: prod
+    - in: path
+      name: module
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: network
+    put:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: run
+        description: The apply or destroy that left them so.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - in: query
+        name: succeeded
+        description: The `run` has succeeded, so a declared output that is missing is null.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/OutputsView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                module: network
+                outputs:
+                  vpc_id:
+                    value: vpc-0a1b
+                    sensitive: false
+                    revision: 42
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/OutputsView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                module: network
+                outputs:
+                  vpc_id:
+                    value: vpc-0a1b
+                    sensitive: false
+                    revision: 42
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Publish a module's outputs
+      description: 'A change is a revision. It needs no review, and a reader that it breaks is only a warning
+
+        (`breaks_consumer`). It is refused if outputs were published since the `run` began (`outputs_outdated`).'
+      tags:
+      - outputs
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              description: What `terraform output -json` prints.
+              additionalProperties:
+                type: object
+                additionalProperties: false
+                properties:
+                  value:
+                    description: A sensitive output may leave it out, and is then not published.
+                  type:
+                    description: As Terraform writes it, such as `["list", "string"]`.
+                  sensitive:
+                    type: boolean
+                  unknown:
+                    type: boolean
+                    description: 'In a dry run: the plan doesn''t know it yet.'
+                  deprecated:
+                    description: It is ignored.
+            example:
+              vpc_id:
+                sensitive: false
+                type: string
+                value: vpc-0a1b
+      operationId: publish_outputs
+    delete:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: run
+        description: The apply or destroy that left them so.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 128
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/OutputsView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                module: network
+                outputs:
+                  vpc_id:
+                    value: vpc-0a1b
+                    sensitive: false
+                    revision: 42
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/OutputsView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                module: network
+                outputs:
+                  vpc_id:
+                    value: vpc-0a1b
+                    sensitive: false
+                    revision: 42
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Withdraw a module's outputs, as after a destroy
+      tags:
+      - outputs
+      operationId: withdraw_outputs
+  /v1/environments/{environment}/modules/{module}/outputs/purge:
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/OutputsView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                module: network
+                outputs:
+                  vpc_id:
+                    value: vpc-0a1b
+                    sensitive: false
+                    revision: 42
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/OutputsView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environment: prod
+                module: network
+                outputs:
+                  vpc_id:
+                    value: vpc-0a1b
+                    sensitive: false
+                    revision: 42
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/OutputsPurgeBody'
+            example:
+              outputs:
+              - vpc_id
+              keep_current: true
+      summary: Destroy the values that some outputs have had
+      description: It can't be undone. Without `keep_current`, their readers wait until they are published again.
+      tags:
+      - outputs
+      operationId: purge_outputs
+    parameters:
+    - in: path
+      name: environment
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: prod
+    - in: path
+      name: module
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: network
   /v1/audit:
     get:
       parameters:
@@ -5546,6 +6136,9 @@ paths:
           - set.import
           - set.rollback
           - set.purge
+          - outputs.publish
+          - outputs.withdraw
+          - outputs.purge
           - token.create
           - token.revoke
           - issuer.put
@@ -8714,6 +9307,9 @@ components:
         raw:
           type: string
           description: Text that is read by the declared type, as `TF_VAR_` is.
+        expr:
+          type: string
+          description: An expression over `var.NAME`, `environment.name` and `output.MODULE.NAME`.
         secret_ref:
           $ref: '#/components/schemas/SecretRefBody'
         copy_of:
@@ -9257,6 +9853,9 @@ components:
         raw:
           type: string
           description: Text that is read by the declared type, as `TF_VAR_` is.
+        expr:
+          type: string
+          description: An expression over `var.NAME`, `environment.name` and `output.MODULE.NAME`.
         sensitive:
           type: boolean
           description: Once true for a name, true for good.
@@ -9559,6 +10158,23 @@ components:
       required:
       - exit_status
       additionalProperties: false
+    OutputsPurgeBody:
+      type: object
+      properties:
+        outputs:
+          type: array
+          minItems: 1
+          maxItems: 1000
+          description: The outputs whose every version is destroyed.
+          items:
+            type: string
+        keep_current:
+          type: boolean
+          default: false
+          description: Destroy only the earlier versions, so that fetches go on.
+      required:
+      - outputs
+      additionalProperties: false
     GrantBody:
       type: object
       properties:
@@ -9568,6 +10184,7 @@ components:
           - reader
           - writer
           - resolver
+          - deployer
           - publisher
           - approver
           - admin
@@ -10031,6 +10648,7 @@ components:
       - busy
       - checkout_differs
       - client_outdated
+      - cycle
       - environment_not_found
       - ephemeral_not_storable
       - etag_mismatch
@@ -10058,6 +10676,9 @@ components:
       - not_found
       - not_promotable
       - older_commit
+      - output_not_published
+      - output_stale
+      - outputs_outdated
       - own_proposal
       - pin_required
       - plan_mismatch
@@ -10184,7 +10805,11 @@ components:
         from 1.
 
 
-        `file` is where a repository keeps a set''s entry.'
+        `file` is where a repository keeps a set''s entry. An entry that is an expression has the names that it
+
+        `reads`, and its text as `expr` unless that is sensitive. For an output, `name` is the module, and `run`
+
+        the apply that published it.'
       type: object
       properties:
         kind:
@@ -10239,6 +10864,23 @@ components:
           - type: string
           - type: 'null'
           default: null
+        expr:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        reads:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          default: null
+        run:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
       required:
       - kind
     SourceKind:
@@ -10247,6 +10889,7 @@ components:
       - default
       - env
       - file
+      - output
       - set
       - values
       - var
@@ -10520,7 +11163,10 @@ components:
       - withdrawn
     Report:
       title: Report
-      description: Every variable, local and output. `tfvars` is there with `reveal`, if the answer is valid.
+      description: 'Every variable, local and output. `tfvars` is there with `reveal`, if the answer is valid.
+
+
+        `references` has the outputs and the undeclared stored names that expressions read, as those spell them.'
       type: object
       properties:
         valid:
@@ -10562,6 +11208,13 @@ components:
           items:
             $ref: '#/components/schemas/DiagnosticView'
         tfvars: {}
+        references:
+          anyOf:
+          - type: object
+            additionalProperties:
+              $ref: '#/components/schemas/SourcedValue'
+          - type: 'null'
+          default: null
       required:
       - valid
       - revision
@@ -11101,7 +11754,7 @@ components:
       - at
     EntryView:
       title: EntryView
-      description: 'It has one of `value`, `hcl`, `raw`, `patch` and `secret_ref`, unless it is `redacted`.
+      description: 'It has one of `value`, `hcl`, `raw`, `expr`, `patch` and `secret_ref`, unless it is `redacted`.
 
 
         Only a temporary entry has a `patch`, which is laid over the value beneath it.'
@@ -11114,6 +11767,11 @@ components:
           - type: 'null'
           default: null
         raw:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        expr:
           anyOf:
           - type: string
           - type: 'null'
@@ -11326,6 +11984,9 @@ components:
       - issuer.put
       - keys.rotate
       - module.upload
+      - outputs.publish
+      - outputs.purge
+      - outputs.withdraw
       - proposal.approve
       - proposal.expire
       - proposal.open
@@ -11977,7 +12638,9 @@ components:
         empty.
 
 
-        With `since=apply`, `reason` says why it needs an apply.'
+        With `since=apply`, `reason` says why it needs an apply. `/affected` adds `wave`, from 0, and `after`:
+
+        the listed modules whose outputs it reads, which are to be applied first.'
       type: object
       properties:
         environment:
@@ -11993,22 +12656,35 @@ components:
           - $ref: '#/components/schemas/PendingReason'
           - type: 'null'
           default: null
+        wave:
+          type: integer
+        after:
+          type: array
+          items:
+            type: string
       required:
       - environment
       - module
       - variables
     PendingReason:
       title: PendingReason
-      description: Why a pair needs an apply. Where several hold, it is the first.
+      description: 'Why a pair needs an apply. Where several hold, it is the first.
+
+
+        `OUTPUTS` is for one whose readers wait for it to publish. `UPSTREAM` is for one that only reads the
+
+        outputs of another that needs an apply.'
       enum:
       - code
       - destroyed
       - failed
       - never_applied
+      - outputs
       - overridden
       - partial
       - plan_not_recorded
       - unfinished
+      - upstream
       - values
       - version
     Page_Difference_:
@@ -12079,7 +12755,9 @@ components:
 
         environment''s. `/status` adds `applied`, and `pending`, the variables that have changed since.
 
-        It adds `reason` if the pair needs an apply.'
+        It adds `reason` if the pair needs an apply. `producers` has the modules whose outputs it reads, each with
+
+        its environment. It is `waiting_for` those that have not published them yet.'
       type: object
       properties:
         environment:
@@ -12120,6 +12798,20 @@ components:
         reason:
           anyOf:
           - $ref: '#/components/schemas/PendingReason'
+          - type: 'null'
+          default: null
+        producers:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: string
+          - type: 'null'
+          default: null
+        waiting_for:
+          anyOf:
+          - type: array
+            items:
+              type: string
           - type: 'null'
           default: null
       required:
@@ -12278,7 +12970,12 @@ components:
       - module
     StartedRun:
       title: StartedRun
-      description: A run that has just begun, with any warnings about its saved plan.
+      description: 'A run that has just begun, with any warnings about its saved plan.
+
+
+        With `publishes`, the pair''s outputs are to be published after Terraform has ended.
+
+        `has_readers` says that other modules read them.'
       type: object
       properties:
         id:
@@ -12341,6 +13038,12 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/DiagnosticView'
+        publishes:
+          type: boolean
+          default: false
+        has_readers:
+          type: boolean
+          default: false
       required:
       - id
       - environment
@@ -12687,6 +13390,64 @@ components:
       - approvers
       - commit
       - variables
+    OutputsView:
+      title: OutputsView
+      description: What a module has published in an environment.
+      type: object
+      properties:
+        environment:
+          type: string
+        module:
+          type: string
+        outputs:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/OutputView'
+      required:
+      - environment
+      - module
+      - outputs
+    OutputView:
+      title: OutputView
+      description: 'One output. A sensitive one is `redacted`, or has `published: false` if its value was not sent.
+
+
+        `run` is the apply that published this value.'
+      type: object
+      properties:
+        value: {}
+        redacted:
+          type: boolean
+          default: false
+        known:
+          type: boolean
+        too_large:
+          type: boolean
+          default: false
+        sensitive:
+          type: boolean
+        published:
+          type: boolean
+          default: true
+        purged:
+          type: boolean
+          default: false
+        revision:
+          type: integer
+        actor:
+          type: string
+        at:
+          type: string
+        run:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+      required:
+      - sensitive
+      - revision
+      - actor
+      - at
     Page_ReadItem_:
       title: Page[ReadItem]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -12921,6 +13682,7 @@ components:
       enum:
       - admin
       - approver
+      - deployer
       - publisher
       - reader
       - resolver

@@ -12,7 +12,7 @@ on:
     branches: [main]
   push:
     branches: [main]
-  workflow_dispatch: # for values that were changed in the service
+  workflow_dispatch: # for the next wave, and for values that were changed in the service
 
 permissions:
   contents: read
@@ -76,6 +76,7 @@ jobs:
     concurrency: varstack-sync
     outputs:
       shards: ${{ steps.pending.outputs.shards }}
+      waiting: ${{ steps.pending.outputs.waiting }}
     steps:
       - uses: OWNER/varstack@COMMIT
         with:
@@ -87,7 +88,8 @@ jobs:
       - id: pending
         run: |
           shards=$(bash ci/pending.sh shards)
-          echo "shards=$shards" >>"$GITHUB_OUTPUT"
+          waiting=$(bash ci/pending.sh waiting)
+          printf 'shards=%s\nwaiting=%s\n' "$shards" "$waiting" >>"$GITHUB_OUTPUT"
 
   plan:
     needs: sync
@@ -142,3 +144,22 @@ jobs:
         env:
           SHARD: ${{ matrix.shard }}
           PLAN_KEY: ${{ secrets.PLAN_KEY }}
+
+  # The modules that read what was just applied get their plans, and their approval, in a run of their own.
+  next-wave:
+    needs: [sync, apply]
+    if: ${{ !cancelled() && needs.sync.result == 'success' && needs.sync.outputs.waiting != '0' }}
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      id-token: write
+      actions: write
+    steps:
+      - uses: OWNER/varstack@COMMIT
+      - uses: actions/checkout@v4
+      - env:
+          GH_TOKEN: ${{ github.token }}
+          WAITING: ${{ needs.sync.outputs.waiting }}
+        run: |
+          is_due=$(bash ci/pending.sh next "$WAITING")
+          if [[ $is_due == true ]]; then gh workflow run "$GITHUB_WORKFLOW" --ref "$GITHUB_REF_NAME"; fi

@@ -12,7 +12,7 @@ include:
     ref: COMMIT
     file: templates/varstack.yml
 
-stages: [preview, sync, plan, approve, apply]
+stages: [preview, sync, plan, approve, apply, next-wave]
 
 .job:
   extends: .varstack
@@ -51,6 +51,10 @@ sync:
   resource_group: varstack
   script:
     - varstack sync --yes
+    - bash ci/pending.sh waiting >waiting.txt
+  artifacts:
+    paths: [waiting.txt]
+    expire_in: 31 days
 
 plan:
   extends: .job
@@ -86,3 +90,15 @@ apply:
   dependencies: [plan]
   script:
     - bash ci/pending.sh apply "$CI_NODE_INDEX"
+
+# The modules that read what was just applied get their plans, and their approval, in a pipeline of their own.
+next-wave:
+  extends: .job
+  stage: next-wave
+  dependencies: [sync]
+  script:
+    - is_due=$(bash ci/pending.sh next "$(cat waiting.txt)")
+    - >-
+      if [ "$is_due" = true ]; then
+      curl -sS --fail-with-body --form-string "token=$CI_JOB_TOKEN" --form-string "ref=$CI_DEFAULT_BRANCH"
+      "$CI_API_V4_URL/projects/$CI_PROJECT_ID/trigger/pipeline"; fi

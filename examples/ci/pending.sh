@@ -4,7 +4,10 @@
 #   pending.sh shards        prints, as JSON, the numbers of the shards that have a pending pair
 #   pending.sh plan SHARD    plans that shard's pending pairs, into plans/SHARD.tar.enc
 #   pending.sh apply SHARD   applies those of the plans whose pairs are still pending
+#   pending.sh waiting       prints how many pairs wait for the outputs of a pending one
+#   pending.sh next COUNT    prints true if fewer than COUNT wait now, and some are ready to be planned
 #
+# A pair that waits is left out. So one run of the pipeline applies one wave, and then starts the next run.
 # A job takes a shard of the pairs, because a platform limits how many jobs a pipeline may have.
 # A plan holds secrets and others can download an artifact, so plans are encrypted with PLAN_KEY.
 set -euo pipefail
@@ -25,23 +28,18 @@ terraform_for_pair() {
     varstack run -e "$environment" -m "$module" -- terraform -chdir="$folder" "$@" </dev/null
 }
 
-# One line for each pending pair. A pair's shard depends on its names alone, so it is the same in every job.
+# One line for each pair of the first wave. A pair's shard depends on its names alone, so all jobs agree on it.
 pending_pairs() {
-  varstack affected --paths --json | jq -r --argjson shards "$SHARDS" '.items[]
+  varstack affected --paths --json | jq -r --argjson shards "$SHARDS" '.items[] | select(.wave == 0)
     | ("\(.environment)/\(.module)" | explode | reduce .[] as $code (0; (. * 31 + $code) % 65521)) as $hash
     | [$hash % $shards + 1, .environment, .module, .path] | @tsv'
 }
 
 plan_pair() {
   select_state || return
-  local status=0
-  terraform_for_pair plan -detailed-exitcode -out="$work/new.tfplan" || status=$?
-  # A plan with no changes has settled its pair already.
-  case $status in
-    0) ;;
-    2) mkdir -p "$work/plans/$environment" && mv "$work/new.tfplan" "$work/plans/$environment/$module" ;;
-    *) return "$status" ;;
-  esac
+  # A plan with no changes settles its pair, and is applied only if others still wait for the pair's outputs.
+  terraform_for_pair plan -detailed-exitcode -out="$work/new.tfplan" || [[ $? == 2 ]] || return
+  mkdir -p "$work/plans/$environment" && mv "$work/new.tfplan" "$work/plans/$environment/$module"
 }
 
 apply_pair() {
@@ -63,12 +61,24 @@ cipher() {
   openssl enc -aes-256-cbc -pbkdf2 -pass env:PLAN_KEY "$@"
 }
 
-if [[ ${1:-} == shards ]]; then
-  pending_pairs | cut -f1 | jq -cs unique
-  exit
-fi
+case ${1:-} in
+  shards)
+    pending_pairs | cut -f1 | jq -cs unique
+    exit
+    ;;
+  waiting)
+    varstack affected --paths --json | jq '.items | map(select(.wave > 0)) | length'
+    exit
+    ;;
+  next)
+    varstack affected --paths --json |
+      jq --argjson before "${2:?needs the count from before the apply}" '
+        .items | (map(select(.wave > 0)) | length) < $before and any(.wave == 0)'
+    exit
+    ;;
+esac
 if [[ ! ${1:-} =~ ^(plan|apply)$ || ! ${2:-} =~ ^[0-9]+$ ]]; then
-  echo "Usage: pending.sh shards | plan SHARD | apply SHARD" >&2
+  echo "Usage: pending.sh shards | plan SHARD | apply SHARD | waiting | next COUNT" >&2
   exit 1
 fi
 : "${PLAN_KEY:?is not set. Make one with: openssl rand -base64 32}"

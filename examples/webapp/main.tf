@@ -21,8 +21,10 @@ resource "terraform_data" "server" {
     region    = var.region
     type      = var.instance_type
     image     = module.sizing.image
+    vpc       = var.vpc_id
     subnet    = element(var.subnets, count.index).cidr
     encrypted = var.encrypt_disks
+    logs      = var.log_bucket
     tags      = local.tags
   }
 }

@@ -71,3 +71,15 @@ variable "deploy_token" {
   type        = string
   ephemeral   = true
 }
+
+variable "vpc_id" {
+  description = "The network that the servers are in."
+  type        = string
+  default     = null
+}
+
+variable "log_bucket" {
+  description = "Where the servers send their logs."
+  type        = string
+  default     = null
+}

@@ -60,7 +60,7 @@ def run_page(page, tmp_path, *serve_options, programs=("curl", "openssl")):
     return ran.stdout
 
 
-@pytest.mark.parametrize("page", ["api.md", "platform.md", "auditing.md", "review.md"])
+@pytest.mark.parametrize("page", ["api.md", "platform.md", "auditing.md", "review.md", "expressions.md"])
 def test_a_guides_commands_run_as_they_stand(page, tmp_path):
     assert run_page(page, tmp_path, "--example")
 

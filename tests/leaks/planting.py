@@ -354,3 +354,57 @@ def plant_runs(planter):
     runs.record(api, "plan", revision=revision, local=True, local_module=local_module)
     assert runs.start(api, revision=revision, inputs={"session": secret}).status == 422
     assert runs.start(api, revision=revision + 1, inputs=inputs).status == 404
+
+
+def plant_expressions(planter):
+    """In an environment of its own, whose `app` reads a secret, a sensitive output and an ephemeral input."""
+    api, stored, passing = planter.api, planter.stored, planter.passing
+    api.upload(
+        "vault", 'output "key" {\n  value = 1\n  sensitive = true\n}\noutput "other" { value = 1 }'
+    ).ok()
+    api.environment("derived", uses={"app": "1", "vault": "latest"}).ok()
+    path = "/environments/derived/modules/vault/outputs"
+
+    def store(**options):
+        return lambda **texts: api.patch_set(
+            "derived/main", {name: {"expr": text} for name, text in texts.items()}, **options
+        )
+
+    api.put_set(
+        "derived/main", entries={"pin": {"value": stored["read by an expression"], "sensitive": True}}
+    ).ok()
+    store()(
+        plain="[var.pin, upper(var.pin), base64encode(output.vault.key), { (output.vault.other) = 1 }]",
+        password=f'"{stored["in an expression"]}${{var.pin}}"',
+        session='"${var.flagged}-${var.pin}"',
+    ).ok()
+    for secret in (passing["purged output"], stored["output"]):
+        api.put(path, {"key": {"value": secret}, "other": {"value": secret, "sensitive": True}}).ok()
+    api.post(f"{path}/purge", {"outputs": ["key", "other"], "keep_current": True}).ok()
+    given = {"values": {"flagged": passing["input to an expression"]}}
+    served = planter.entitled.tfvars("derived", "app", given, ephemeral="include").ok()
+    assert (stored["output"] in served["plain"][3], served["session"][:25]) == (
+        True,
+        given["values"]["flagged"],
+    )
+
+    for text in ("tonumber(var.pin)", "{ a = 1 }[output.vault.key]", "jsondecode(nonsensitive(var.pin))"):
+        assert store()(plain=text).status == 422, text
+    secret = passing["refused expression"]
+    for text in (
+        "%s",
+        "%s()",
+        "var[%s]",
+        '"%s',
+        'tonumber("%s${var.pin}")',
+        'tonumber("%s")',
+        '"%s${var.pin}!"',
+    ):
+        assert store()(password=text % secret).status == 422, text
+    assert store()(session=f'"{secret}"').status == 422
+    api.put(path, {"key": {"value": passing["planned output"]}}, dry_run=True).ok()
+    for output in ({"value": secret, "type": "number"}, {"value": 1, "type": secret}, secret):
+        assert api.put(path, {"key": output}).status == 422
+    for reading in (path, "/environments/derived/sets/main", "/status?environment=derived"):
+        api.get(reading).ok()
+    api.resolve("derived", "app", ephemeral="include").ok()

@@ -68,6 +68,7 @@ def plant(planter, vault, issuer):
     planting.plant_inputs(planter)
     planting.plant_entries(planter)
     planting.plant_runs(planter)
+    planting.plant_expressions(planter)
     planting.plant_refused_writes(planter)
     planting.plant_refused_inputs(planter)
     planting.plant_vault(planter, vault)

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from tests.stateful.modules import DEFAULTS, stem_of
 from tests.support.api import set_path
 
+# The environment whose values are expressions. `features/expressions.py` follows it, with a model of its own.
+DERIVED = "edge"
+
 
 class StoredName(NamedTuple):
     environment: str
@@ -29,7 +32,9 @@ class Observation:
 
     @classmethod
     def take(cls, admin, revision, previous):
-        environments = {item["name"]: item for item in admin.items("/environments")}
+        environments = {
+            item["name"]: item for item in admin.items("/environments") if item["name"] != DERIVED
+        }
         sets = {}
         for environment in environments:
             for listed in admin.items(f"/environments/{environment}/sets"):

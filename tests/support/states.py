@@ -11,6 +11,7 @@ from varstack.model.environments.environment import Environment, EnvironmentSett
 from varstack.model.environments.inheritance import lineage
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.sets.entries import Entry, SecretRef
+from varstack.model.sets.expression_reads import ExpressionReads
 from varstack.model.sets.variable_set import SetSettings, VariableSet
 from varstack.model.stamps import Stamp
 from varstack.model.state import StoredState
@@ -85,6 +86,12 @@ class MemoryState(StoredState):
 
     def declared_earlier(self, _version, _variables):
         return frozenset()
+
+    def outputs(self, _environment, _module):
+        return {}
+
+    def expression_reads(self):
+        return ExpressionReads().with_sets(self._sets)
 
     def secret_store(self, _name):
         return None

@@ -26,6 +26,7 @@ from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.issuers import DeviceCode, DeviceToken, IssuerView, Login
 from varstack.operations.views.lints import ModuleLints
 from varstack.operations.views.modules import DeclarationView, ModuleView, VersionSummary, VersionView
+from varstack.operations.views.outputs import OutputsView, OutputView
 from varstack.operations.views.overview import (
     Affected,
     Applied,
@@ -238,6 +239,15 @@ ANSWERS = (
                 variables=["size"],
             )
         ],
+    ),
+    OutputsView(
+        "prod",
+        "network",
+        {
+            "vpc_id": OutputView(
+                value=Raw(b'"vpc-0a1b"'), sensitive=False, revision=42, actor="deploy", at=_AT
+            )
+        },
     ),
     VariableName("size"),
     VariableUsage(

@@ -67,6 +67,8 @@ def _content(entry: EntryView | None) -> object:
         return entry and ("(purged)" if entry.purged else "(redacted)")
     if isinstance(entry.value, msgspec.Raw):
         return entry.value
+    if entry.expr is not None:
+        return {"expr": entry.expr}
     if entry.patch:
         return {"patch": entry.patch}
     return (

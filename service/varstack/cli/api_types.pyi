@@ -177,6 +177,7 @@ class EntryBody(TypedDict):
     value: NotRequired[Any]
     hcl: NotRequired[str]
     raw: NotRequired[str]
+    expr: NotRequired[str]
     secret_ref: NotRequired[SecretRefBody]
     copy_of: NotRequired[CopyOfBody]
     placeholder: NotRequired[Literal[True]]
@@ -308,6 +309,7 @@ class FileEntryBody(TypedDict):
     value: NotRequired[Any]
     hcl: NotRequired[str]
     raw: NotRequired[str]
+    expr: NotRequired[str]
     sensitive: NotRequired[bool]
     comment: NotRequired[str]
     merge: NotRequired[bool]
@@ -376,8 +378,12 @@ class FinishBody(TypedDict):
     exit_status: int
     detailed_exitcode: NotRequired[bool]
 
+class OutputsPurgeBody(TypedDict):
+    outputs: list[str]
+    keep_current: NotRequired[bool]
+
 class GrantBody(TypedDict):
-    role: Literal['reader', 'writer', 'resolver', 'publisher', 'approver', 'admin']
+    role: Literal['reader', 'writer', 'resolver', 'deployer', 'publisher', 'approver', 'admin']
     environments: NotRequired[list[str]]
     modules: NotRequired[list[str]]
 
@@ -477,7 +483,7 @@ class Problem(TypedDict):
     reason: NotRequired[Reason]
     set: NotRequired[str]
 
-Code: TypeAlias = Literal['access_denied', 'ambiguous_placement', 'authorization_pending', 'bad_request', 'busy', 'checkout_differs', 'client_outdated', 'environment_not_found', 'ephemeral_not_storable', 'etag_mismatch', 'expired_token', 'forbidden', 'in_use', 'inheritance_cycle', 'internal_error', 'invalid_archive', 'invalid_entry', 'invalid_file', 'invalid_json', 'invalid_module', 'invalid_request', 'invalid_variables', 'issuer_unavailable', 'limit_exceeded', 'managed_elsewhere', 'method_not_allowed', 'module_not_found', 'module_not_used', 'no_effect', 'not_adopted', 'not_applied', 'not_found', 'not_promotable', 'older_commit', 'own_proposal', 'pin_required', 'plan_mismatch', 'prefix_changed', 'proposal_closed', 'proposal_stale', 'purged', 'review_required', 'revision_not_found', 'run_finished', 'run_not_found', 'secret_not_allowed', 'secret_not_set', 'secret_store_unavailable', 'secret_unreadable', 'set_not_found', 'too_large', 'too_many_attempts', 'unauthorized', 'unavailable', 'unknown_module', 'unknown_parent', 'unsupported_media_type', 'version_exists', 'would_break']
+Code: TypeAlias = Literal['access_denied', 'ambiguous_placement', 'authorization_pending', 'bad_request', 'busy', 'checkout_differs', 'client_outdated', 'cycle', 'environment_not_found', 'ephemeral_not_storable', 'etag_mismatch', 'expired_token', 'forbidden', 'in_use', 'inheritance_cycle', 'internal_error', 'invalid_archive', 'invalid_entry', 'invalid_file', 'invalid_json', 'invalid_module', 'invalid_request', 'invalid_variables', 'issuer_unavailable', 'limit_exceeded', 'managed_elsewhere', 'method_not_allowed', 'module_not_found', 'module_not_used', 'no_effect', 'not_adopted', 'not_applied', 'not_found', 'not_promotable', 'older_commit', 'output_not_published', 'output_stale', 'outputs_outdated', 'own_proposal', 'pin_required', 'plan_mismatch', 'prefix_changed', 'proposal_closed', 'proposal_stale', 'purged', 'review_required', 'revision_not_found', 'run_finished', 'run_not_found', 'secret_not_allowed', 'secret_not_set', 'secret_store_unavailable', 'secret_unreadable', 'set_not_found', 'too_large', 'too_many_attempts', 'unauthorized', 'unavailable', 'unknown_module', 'unknown_parent', 'unsupported_media_type', 'version_exists', 'would_break']
 
 class DiagnosticView(TypedDict):
     severity: Severity
@@ -511,8 +517,11 @@ class SourceView(TypedDict):
     at: NotRequired[str]
     file: NotRequired[str]
     expires_at: NotRequired[str]
+    expr: NotRequired[str]
+    reads: NotRequired[list[str]]
+    run: NotRequired[str]
 
-SourceKind: TypeAlias = Literal['default', 'env', 'file', 'set', 'values', 'var']
+SourceKind: TypeAlias = Literal['default', 'env', 'file', 'output', 'set', 'values', 'var']
 
 Tier: TypeAlias = Literal['automatic', 'enforced', 'fallback', 'normal']
 
@@ -591,6 +600,7 @@ class Report(TypedDict):
     unused: list[str]
     diagnostics: list[DiagnosticView]
     tfvars: NotRequired[Any]
+    references: NotRequired[dict[str, SourcedValue]]
 
 class VariableReport(TypedDict):
     value: NotRequired[Any]
@@ -719,6 +729,7 @@ class EntryView(TypedDict):
     value: NotRequired[Any]
     hcl: NotRequired[str]
     raw: NotRequired[str]
+    expr: NotRequired[str]
     secret_ref: NotRequired[SecretRef]
     patch: NotRequired[list[EditView]]
     redacted: NotRequired[bool]
@@ -768,7 +779,7 @@ class AuditItem(TypedDict):
     approvers: list[str]
     emergency: bool
 
-Action: TypeAlias = Literal['database.restore', 'environment.create', 'environment.delete', 'environment.update', 'issuer.delete', 'issuer.put', 'keys.rotate', 'module.upload', 'proposal.approve', 'proposal.expire', 'proposal.open', 'proposal.reject', 'proposal.stale', 'proposal.withdraw', 'secret_store.delete', 'secret_store.put', 'set.create', 'set.delete', 'set.import', 'set.purge', 'set.rollback', 'set.update', 'token.create', 'token.revoke', 'webhook.delete', 'webhook.put']
+Action: TypeAlias = Literal['database.restore', 'environment.create', 'environment.delete', 'environment.update', 'issuer.delete', 'issuer.put', 'keys.rotate', 'module.upload', 'outputs.publish', 'outputs.purge', 'outputs.withdraw', 'proposal.approve', 'proposal.expire', 'proposal.open', 'proposal.reject', 'proposal.stale', 'proposal.withdraw', 'secret_store.delete', 'secret_store.put', 'set.create', 'set.delete', 'set.import', 'set.purge', 'set.rollback', 'set.update', 'token.create', 'token.revoke', 'webhook.delete', 'webhook.put']
 
 class EntryChangeView(TypedDict):
     variable: str
@@ -915,8 +926,10 @@ class Affected(TypedDict):
     module: str
     variables: list[str]
     reason: NotRequired[PendingReason]
+    wave: NotRequired[int]
+    after: NotRequired[list[str]]
 
-PendingReason: TypeAlias = Literal['code', 'destroyed', 'failed', 'never_applied', 'overridden', 'partial', 'plan_not_recorded', 'unfinished', 'values', 'version']
+PendingReason: TypeAlias = Literal['code', 'destroyed', 'failed', 'never_applied', 'outputs', 'overridden', 'partial', 'plan_not_recorded', 'unfinished', 'upstream', 'values', 'version']
 
 Difference = TypedDict("Difference", {
     "variable": str,
@@ -937,6 +950,8 @@ class Status(TypedDict):
     applied: NotRequired[Applied | None]
     pending: NotRequired[list[str]]
     reason: NotRequired[PendingReason]
+    producers: NotRequired[dict[str, str]]
+    waiting_for: NotRequired[list[str]]
 
 class Applied(TypedDict):
     run: str
@@ -993,6 +1008,8 @@ class StartedRun(TypedDict):
     ended_at: str | None
     inputs: dict[str, InputView]
     diagnostics: list[DiagnosticView]
+    publishes: NotRequired[bool]
+    has_readers: NotRequired[bool]
 
 Command: TypeAlias = Literal['apply', 'destroy', 'import', 'plan', 'refresh']
 
@@ -1071,6 +1088,24 @@ class RunChange(TypedDict):
     commit: str | None
     variables: list[str]
 
+class OutputsView(TypedDict):
+    environment: str
+    module: str
+    outputs: dict[str, OutputView]
+
+class OutputView(TypedDict):
+    value: NotRequired[Any]
+    redacted: NotRequired[bool]
+    known: NotRequired[bool]
+    too_large: NotRequired[bool]
+    sensitive: bool
+    published: NotRequired[bool]
+    purged: NotRequired[bool]
+    revision: int
+    actor: str
+    at: str
+    run: NotRequired[str]
+
 class ReadItem(TypedDict):
     at: str
     actor: str
@@ -1123,7 +1158,7 @@ class Grant(TypedDict):
     environments: NotRequired[list[str]]
     modules: NotRequired[list[str]]
 
-Role: TypeAlias = Literal['admin', 'approver', 'publisher', 'reader', 'resolver', 'writer']
+Role: TypeAlias = Literal['admin', 'approver', 'deployer', 'publisher', 'reader', 'resolver', 'writer']
 
 class TokenView(TypedDict):
     id: str
@@ -1372,6 +1407,22 @@ class SyncedOutcome(TypedDict):
     behind: NotRequired[bool]
     lints: NotRequired[list[DiagnosticView]]
 
+class OutputsOutcome(TypedDict):
+    revision: int
+    changed: bool
+    dry_run: bool
+    impact: list[EffectView]
+    diagnostics: list[DiagnosticView]
+    broken_elsewhere: NotRequired[int]
+    impact_if_unpinned: NotRequired[list[EffectView]]
+    paths: NotRequired[dict[str, dict[str, list[PathChange]]]]
+    needs: NotRequired[dict[str, int]]
+    id: NotRequired[str]
+    state: NotRequired[ProposalState]
+    environment: str
+    module: str
+    outputs: dict[str, OutputView]
+
 class TokenOutcome(TypedDict):
     revision: int
     changed: bool
@@ -1541,6 +1592,10 @@ class RouteBuilder(Protocol):
     def __call__(self, _0: Literal['runs'], _1: object, /) -> Route[RunDetail, None]: ...
     @overload
     def __call__(self, _0: Literal['applied'], /) -> Route[Page[RunView], None]: ...
+    @overload
+    def __call__(self, _0: Literal['environments'], _1: object, _2: Literal['modules'], _3: object, _4: Literal['outputs'], /) -> Route[OutputsView, OutputsOutcome]: ...
+    @overload
+    def __call__(self, _0: Literal['environments'], _1: object, _2: Literal['modules'], _3: object, _4: Literal['outputs'], _5: Literal['purge'], /) -> Route[None, OutputsOutcome]: ...
     @overload
     def __call__(self, _0: Literal['audit'], /) -> Route[Page[AuditItem], None]: ...
     @overload

@@ -14,7 +14,7 @@ from varstack.cli.value_paths import ValuePath, split_target
 from varstack.model import exact_json
 from varstack.model.exact_json import Document
 
-FORMS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl"}
+FORMS = {"raw": "raw", "string": "value", "json": "value", "hcl": "hcl", "expr": "expr"}
 
 
 def assignments(words: Sequence[str]) -> list[tuple[ValuePath, str]]:
@@ -42,6 +42,8 @@ def entries_of(contents: Sequence[tuple[ValuePath, Mapping[str, object]]]) -> di
         if not target.pointer:
             entries[target.name] = dict(content)
             continue
+        if "expr" in content:
+            raise click.UsageError("An expression gives a whole value, not a path into one.")
         entry = entries.setdefault(target.name, {"patch": []})
         entry["patch"].append(
             target.setting({form: text for form, text in content.items() if form in FORMS.values()})

@@ -23,6 +23,7 @@ COMMANDS = {
     "lint": "commands.lint",
     "affected": "commands.affected",
     "runs": "commands.runs",
+    "outputs": "commands.outputs",
     "diff": "commands.diff",
     "set": "commands.entries",
     "unset": "commands.unset",

@@ -187,6 +187,22 @@ class DiagnosticCode(StrEnum):
     )
     SECRET_UNREADABLE = "secret_unreadable", "error", "The secret behind a `secret_ref` cannot be read."
 
+    OUTPUT_NOT_PUBLISHED = (
+        "output_not_published",
+        "error, info",
+        "An expression reads an output that is not published. It fails a fetch, and is unknown to a check.",
+    )
+    OUTPUT_STALE = (
+        "output_stale",
+        "error",
+        "An expression reads an output whose module has had an apply that published nothing.",
+    )
+    BREAKS_CONSUMER = (
+        "breaks_consumer",
+        "warning",
+        "Outputs that are planned or published bring an error to a module that reads them.",
+    )
+
     # Writing
     INVALID_REQUEST = "invalid_request", "error", "A field of the request is wrong. `path` names it."
     INVALID_ENTRY = "invalid_entry", "error", "An entry cannot be stored as it is given."

@@ -34,6 +34,7 @@ class SourceKind(StrEnum):
     FILE = "file"
     VAR = "var"
     VALUES = "values"
+    OUTPUT = "output"
 
 
 class Tier(StrEnum):
@@ -51,7 +52,8 @@ class Source:
 
     `name` is the set, the file or the environment variable. `argument` counts a request's `args`
     from 1. The fields from `environment` on are for sets alone: `file` is where a repository keeps the entry,
-    and `identity` is the same for an entry and its copies.
+    and `identity` is the same for an entry and its copies. An entry that is an expression has the names that
+    it `reads`, and unless it is sensitive its text as `expr`. For an output, `name` is the module.
     """
 
     kind: SourceKind
@@ -67,6 +69,9 @@ class Source:
     file: str | None = None
     expires_at: datetime | None = None
     identity: str | None = None
+    expr: str | None = None
+    reads: tuple[str, ...] | None = None
+    run: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,5 +1,6 @@
 """Bounds on what one piece of input may cost. Past one, the error's code is `limit_exceeded`."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 
@@ -57,4 +58,6 @@ class LimitError(DiagnosticError):
 
 
 DEFAULT_LIMITS = Limits()
+# For reading again what was held to the limits when it was stored.
+NO_LIMITS = Limits(nesting=sys.maxsize, evaluation_steps=sys.maxsize, evaluation_bytes=sys.maxsize)
 LIMIT_NAMES = tuple(limit.name for limit in fields(Limits) if limit.type is int)

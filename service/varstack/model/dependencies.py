@@ -5,7 +5,7 @@ tell which cached answers a write makes stale, and which pairs a check, a race o
 A *fingerprint* says exactly what the answer does depend on. Two of them tell which variables can differ.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from functools import cache, partial
 from typing import NamedTuple
@@ -13,13 +13,17 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from varstack.engine.codes import DiagnosticCode
+from varstack.engine.expressions import OutputName
+from varstack.engine.resolution.inputs import ExpressionScope, OutputValue
 from varstack.model.audit.events import Event
 from varstack.model.changes.draft import Draft
 from varstack.model.environments.environment import Environment, EnvironmentSettings, Policy
 from varstack.model.environments.inheritance import lineage, supplied_globs
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import is_literal
+from varstack.model.outputs.lookup import produced_output, producer_of, unproduced_output
 from varstack.model.resolution.never_declared import undeclared_in
+from varstack.model.sets.entries import StoredName
 from varstack.model.sets.layering import Layers, layers
 from varstack.model.sets.variable_set import SetOutline, SetSettings, VariableSet
 from varstack.model.state import State, StoredState
@@ -49,6 +53,10 @@ class SetsKey(OwnedKey, frozen=True):
     module: str | None
 
 
+class OutputsKey(OwnedKey, frozen=True):
+    """The outputs published in an environment, and the versions of the modules whose outputs it reads."""
+
+
 class ModuleKey(DependencyKey, frozen=True):
     """A module's versions."""
 
@@ -56,7 +64,7 @@ class ModuleKey(DependencyKey, frozen=True):
 
 
 class DeclarationsKey(DependencyKey, frozen=True):
-    """Which modules have ever declared which names."""
+    """Which modules have ever declared which names, and which names an expression has ever read."""
 
 
 class SecretStoresKey(DependencyKey, frozen=True):
@@ -74,6 +82,7 @@ def dependency_keys(members: Sequence[Environment], module: str | None) -> Itera
     for member in members:
         yield SetsKey(member.name, None)
         yield EnvironmentKey(member.name)
+        yield OutputsKey(member.name)
         if module is not None:
             yield SetsKey(member.name, module)
     if module is not None:
@@ -93,7 +102,11 @@ def changed_keys(draft: Draft) -> set[DependencyKey]:
     keys: set[DependencyKey] = {
         *map(EnvironmentKey, draft.changed_environments),
         *map(ModuleKey, draft.uploads),
+        *(OutputsKey(owner) for owner, _ in draft.changed_outputs),
     }
+    keys |= reader_keys(draft, keys)
+    if draft.expression_reads().variables != draft.base.expression_reads().variables:
+        keys.add(DECLARATIONS)
     for (owner, _), versions in draft.set_versions().items():
         keys |= set_keys(owner, [glob for side in versions if side for glob in side.settings.module_globs])
     for module, upload in draft.uploads.items():
@@ -104,6 +117,12 @@ def changed_keys(draft: Draft) -> set[DependencyKey]:
     if draft.changed_stores:
         keys.add(SECRET_STORES)
     return keys
+
+
+def reader_keys(state: State, keys: Iterable[DependencyKey]) -> set[DependencyKey]:
+    """The keys that change with these modules' versions, since a version says which outputs there are."""
+    modules = [key.module for key in keys if isinstance(key, ModuleKey)]
+    return set(map(OutputsKey, state.expression_reads().readers_of(modules))) if modules else set()
 
 
 def inherited_keys(events: Iterable[Event]) -> set[DependencyKey]:
@@ -169,7 +188,7 @@ class DraftReach:
         return sorted(name for name in modules if not self._keys.isdisjoint(dependency_keys(members, name)))
 
     def _modules_reading_changed_names(self) -> frozenset[str] | None:
-        """None if the draft changes more than sets."""
+        """None if the draft changes more than sets, or a name that an expression may read."""
         if not all(isinstance(key, SetsKey) for key in self._keys):
             return None
         names = set[str]()
@@ -178,6 +197,8 @@ class DraftReach:
                 names |= _changed_in_set(before.outline, after.outline)
             else:
                 names.update(before.entries if before else (), after.entries if after else ())
+        if not names.isdisjoint(self._draft.expression_reads().variables):
+            return None
         return _EMPTY.union(*self._draft.modules_declaring(names).values())
 
 
@@ -217,16 +238,28 @@ class Fingerprint(NamedTuple):
 
 
 class PairInputs(NamedTuple):
-    """What a pair is resolved from: its fingerprint, and the sets that apply, lowest first."""
+    """What a pair is resolved from: its fingerprint, and the sets that apply, lowest first.
+
+    It has a `scope` if any of those sets has an expression.
+    """
 
     fingerprint: Fingerprint
     sets: Sequence[VariableSet]
+    scope: ExpressionScope | None = None
+
+    def with_reads(self, variables: Collection[str]) -> Collection[str]:
+        """These variables, and every name that their expressions may read."""
+        if self.scope is None:
+            return variables
+        return _closure(variables, (read for layer in self.sets for read in layer.outline.reads.items()))
 
     def key_for(self, variables: Collection[str]) -> Hashable:
         """Pairs of one state and version that have equal keys get equal results for these variables."""
         _, policy, values, _ = self.fingerprint
-        sets = [layer for layer in self.sets if not layer.entries.keys().isdisjoint(variables)]
-        return policy, values.workspace, values.supplied, *sets
+        names = self.with_reads(variables)
+        sets = [layer for layer in self.sets if not layer.entries.keys().isdisjoint(names)]
+        external = frozenset(item for item in values.external if item[0] in names) if self.scope else None
+        return policy, values.workspace, values.supplied, external, *sets
 
 
 class InputReader:
@@ -236,6 +269,8 @@ class InputReader:
         self._state = state
         self._members = cache(partial(_members, state))
         self._layers = cache(partial(Layers, state))
+        self._produced: dict[tuple[str, OutputName], OutputValue] = {}
+        self._outputs = cache(self._output)
 
     def keys(self, environment: Environment | None, module: str) -> list[DependencyKey]:
         return list(dependency_keys(self._members(environment.name) if environment else (), module))
@@ -248,14 +283,114 @@ class InputReader:
             )
         state, settings = self._state, environment.settings
         sets = self._layers(environment.name).applying_to(version.module)
+        scope = self.scope(environment.name, sets)
         values = Values(
             tuple([layer.outline for layer in sets]),
-            _external_inputs(state, sets),
+            _external_inputs(state, sets, scope),
             settings.workspace,
             supplied_globs(self._members(environment.name), version.module) or _EMPTY,
         )
         undeclared = undeclared_names(state, sets) if _reads_every_name(settings.policy) else _EMPTY
-        return PairInputs(Fingerprint(version, settings.policy, values, undeclared), sets)
+        return PairInputs(Fingerprint(version, settings.policy, values, undeclared), sets, scope)
+
+    def scope(self, environment: str, sets: Sequence[VariableSet]) -> ExpressionScope | None:
+        """What the expressions of these sets get in the environment, or None if they have none."""
+        expressions = [expression for layer in sets for expression in layer.expressions.values()]
+        if not expressions:
+            return None
+        names = {name for expression in expressions for name in expression.outputs}
+        return ExpressionScope(environment, {name: self._outputs(environment, name) for name in names})
+
+    def _output(self, environment: str, name: OutputName) -> OutputValue:
+        members = self._members(environment)
+        if (producer := producer_of(self._state, members, name.module)) is None:
+            return unproduced_output(self._state, members, name)
+        if (key := (producer.name, name)) not in self._produced:
+            self._produced[key] = produced_output(self._state, producer, name)
+        return self._produced[key]
+
+
+Pair = tuple[str, str]
+
+
+class OutputGraph:
+    """Tells which pairs read which others' outputs, without evaluating anything."""
+
+    def __init__(self, state: State) -> None:
+        self._state = state
+        reads = state.expression_reads()
+        self._owners = reads.readers_of(reads.modules)
+        self._members = cache(partial(_members, state))
+        self._layers = cache(partial(Layers, state))
+        self.producers = cache(self._producers)
+
+    def may_read(self, environment: str) -> bool:
+        """Whether any of the environment's modules may read an output. It reads no set."""
+        return bool(self._owners) and any(
+            member.name in self._owners for member in self._members(environment)
+        )
+
+    def _producers(self, environment: str, module: str) -> Mapping[Pair, StoredName]:
+        """The pairs whose outputs this one reads, now or once a temporary value ends, each with an entry."""
+        sets = self._layers(environment).applying_to(module) if self.may_read(environment) else ()
+        if not any(expression.outputs for layer in sets for expression in layer.expressions.values()):
+            return {}
+        state, members = self._state, self._members(environment)
+        version = state.module_version(module, members[-1].version_of(module))
+        loaded = state.known_module(version) if version else None
+        counting = list(_counting_expressions(sets))
+        reads = ((name, layer.expressions[name].variables) for layer, name in counting)
+        needed = _closure(loaded.variables if loaded else (), reads)
+        return {
+            (producer.name, output.module): layer.stored_name(name)
+            for layer, name in counting
+            if name in needed
+            for output in layer.expressions[name].outputs
+            if (producer := producer_of(state, members, output.module))
+        }
+
+
+def has_readers(state: StoredState, environment: str, module: str) -> bool:
+    """Whether a module that is used there, or in a descendant, reads one of the pair's outputs."""
+    if module not in state.expression_reads().modules:
+        return False
+    graph = OutputGraph(state)
+    return any(
+        (environment, module) in graph.producers(heir.name, reader)
+        for heir in state.with_descendants([environment])
+        for reader in heir.settings.uses
+    )
+
+
+def _counting_expressions(sets: Sequence[VariableSet]) -> Iterator[tuple[VariableSet, str]]:
+    """The expressions that no lasting entry hides."""
+    names = {name for layer in sets for name in layer.expressions}
+    for layer in reversed(sets):
+        for name in sorted(names & layer.entries.keys()):
+            if name in layer.expressions:
+                yield layer, name
+            if not (layer.entries[name].builds_on_lower or name in layer.ends):
+                names.remove(name)
+
+
+def with_readers(names: set[str], sets: Iterable[SetOutline]) -> set[str]:
+    """These names, and every name whose expression in one of the sets may read them."""
+    readers = [(read, (name,)) for outline in sets for name, reads in outline.reads.items() for read in reads]
+    return _closure(names, readers) if readers else names
+
+
+def _closure(start: Iterable[str], steps: Iterable[tuple[str, Iterable[str]]]) -> set[str]:
+    """The names, and all that the steps lead to from them."""
+    onward: dict[str, list[str]] = {}
+    for name, targets in steps:
+        onward.setdefault(name, []).extend(targets)
+    reached = set(start)
+    pending = list(reached & onward.keys())
+    while pending:
+        fresh = set(onward.get(pending.pop(), ())) - reached
+        reached |= fresh
+        pending += fresh
+    return reached
 
 
 class ChangedNames:
@@ -281,7 +416,7 @@ class ChangedNames:
                 names.update(outline.entries)
             elif before[place] is not outline:
                 names |= self._in_set(before[place], outline)
-        return frozenset(names)
+        return frozenset(with_readers(names, (*old.sets, *new.sets)))
 
     def _in_set(self, before: SetOutline, after: SetOutline) -> frozenset[str]:
         if (names := self._in_sets.get((before, after))) is None:
@@ -292,7 +427,11 @@ class ChangedNames:
 def reads_differently(before: State, after: State, environment: Environment) -> bool:
     """Whether the sets that the environment had `before` get something else from outside them `after`."""
     sets = layers(before, environment.name)
-    return _external_inputs(before, sets) != _external_inputs(after, sets) or (
+    old, new = (
+        _external_inputs(state, sets, InputReader(state).scope(environment.name, sets))
+        for state in (before, after)
+    )
+    return old != new or (
         _reads_every_name(environment.settings.policy)
         and undeclared_names(before, sets) != undeclared_names(after, sets)
     )
@@ -308,10 +447,17 @@ def undeclared_names(state: State, sets: Sequence[VariableSet]) -> frozenset[str
 _NO_EXTERNAL_INPUTS: frozenset[tuple[str, Hashable]] = frozenset()
 
 
-def _external_inputs(state: State, sets: Iterable[VariableSet]) -> frozenset[tuple[str, Hashable]]:
-    """For each secret reference: where it leads, and whether its store allows it."""
-    inputs = []
+def _external_inputs(
+    state: State, sets: Iterable[VariableSet], scope: ExpressionScope | None
+) -> frozenset[tuple[str, Hashable]]:
+    """Where each secret reference leads and whether it may, and what each expression gets from the scope."""
+    inputs: list[tuple[str, Hashable]] = []
     for layer in sets:
+        for name, expression in layer.expressions.items():
+            assert scope, "sets with expressions have a scope"
+            inputs += [(name, scope.outputs[output].identity) for output in expression.outputs]
+            if expression.reads_environment:
+                inputs.append((name, scope.environment))
         for name, reference in layer.references.items():
             store = state.secret_store(reference.store)
             target = store and (store.location, store.allows(layer.environment, reference.path))

@@ -8,8 +8,10 @@ from varstack.engine.module.module import Module
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
+from varstack.model.outputs.outputs import StoredOutput
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.secrets.stores import SecretStore
+from varstack.model.sets.expression_reads import ExpressionReads
 from varstack.model.sets.variable_set import VariableSet
 
 
@@ -41,6 +43,21 @@ class State(ABC):
     @abstractmethod
     def modules_declaring(self, variables: Collection[str]) -> Mapping[str, frozenset[str]]:
         """For each name, the modules of which some version declares it."""
+
+    @abstractmethod
+    def outputs(self, environment: str, module: str) -> Mapping[str, StoredOutput]:
+        """What the module has published in this very environment, by name."""
+
+    @abstractmethod
+    def expression_reads(self) -> ExpressionReads: ...
+
+    def known_module(self, version: ModuleVersion) -> Module | None:
+        """The module, or None in a check of a repository that doesn't have its files."""
+        return self.module(version)
+
+    def may_be_elsewhere(self, module: str) -> bool:
+        """Whether the real service might have this module in use, though this state doesn't."""
+        return False
 
     def environment(self, name: str) -> Environment | None:
         return self.environments([name]).get(name)

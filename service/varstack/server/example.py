@@ -1,5 +1,6 @@
 """Loading `examples/` into an empty database, for a first look."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from varstack.api.schemas.changes import ChangesBody
@@ -8,6 +9,7 @@ from varstack.model import exact_json
 from varstack.model.access.grants import Grant, Role
 from varstack.model.changes.change_set import ChangeSet, ModuleWrite
 from varstack.model.changes.options import WriteOptions
+from varstack.model.outputs.outputs import OutputWrite, Publication, encode_output
 from varstack.operations.access.authentication import authenticate
 from varstack.operations.access.tokens import create_token
 from varstack.operations.changes.bulk import apply_changes
@@ -20,6 +22,7 @@ from varstack.resources import shipped
 ACTOR = "example"
 MODULE = "webapp"
 REVIEWED_MODULE, REVIEWED_ENVIRONMENT, AUTHOR = "dns", "shared", "example-author"
+NETWORK, NETWORK_ENVIRONMENT = "network", "global"
 VERSION = "1.0.0"
 ENVIRONMENTS = ("staging", "prod")
 TOKEN_LIFETIME = timedelta(hours=24)
@@ -32,9 +35,10 @@ def load_example(service: Service) -> bool:
         loaded = context.snapshot.module_version(MODULE, VERSION)
         return loaded is not None and loaded.stamp.actor == ACTOR
     options = WriteOptions("Load the example")
-    uploads = {name: ModuleWrite(VERSION, _files(name)) for name in (MODULE, REVIEWED_MODULE)}
+    uploads = {name: ModuleWrite(VERSION, _files(name)) for name in (MODULE, NETWORK, REVIEWED_MODULE)}
     apply_changes(context, ChangeSet(modules=uploads), options)
-    apply_changes(operator_context(service, ACTOR), _changes(service, "values.json"), options)
+    values = replace(_changes(service, "values.json"), publication=_network_outputs())
+    apply_changes(operator_context(service, ACTOR), values, options)
     _propose(service)
     return True
 
@@ -49,6 +53,13 @@ def _changes(service: Service, name: str) -> ChangeSet:
     document = exact_json.loads((shipped("examples") / name).read_text(encoding="utf-8"))
     changes: ChangeSet = load_within(service.store.limits, ChangesBody(), document)
     return changes
+
+
+def _network_outputs() -> Publication:
+    """What an apply of the network publishes, so that the web app can be fetched with no Terraform."""
+    printed = exact_json.read_document((shipped("examples") / NETWORK / "outputs.json").read_text("utf-8"))
+    outputs = {name: OutputWrite(encode_output(one["value"], one["type"])) for name, one in printed.items()}
+    return Publication(NETWORK_ENVIRONMENT, NETWORK, outputs, datetime.now(UTC))
 
 
 def _propose(service: Service) -> None:

@@ -147,6 +147,45 @@ def test_the_gitlab_pipeline_applies_what_is_pending(api, runner, roles):
     assert plan["image"]["entrypoint"] == [""]
 
 
+def test_a_reader_is_planned_in_a_later_run_which_each_pipeline_starts_by_itself(api, runner, roles):
+    edit(
+        runner.repository / "varstack.toml",
+        '[environments.staging]\nuses = ["web"]',
+        "[environments.staging]",
+    )
+    edit(runner.repository / "varstack.toml", '["web"]', '["web", "hub"]\n[modules.hub]\npath = "hub"')
+    with (runner.repository / "varstack.toml").open("a") as file:
+        file.write('[[values]]\npattern = "envs/{environment}.varstack.hcl"\n')
+    files = {
+        "hub/main.tf": 'terraform {\n  backend "local" {}\n}\noutput "size" { value = 7 }\n',
+        "hub/prod.tfbackend": f'path = "{runner.scratch}/hub.tfstate"',
+        "envs/prod.tfvars": 'password = "hunter2"\n',
+        "envs/prod.varstack.hcl": "size = output.hub.size\n",
+    }
+    commit(write_files(runner.repository, files))
+    job = roles("writer", "publisher", "deployer") | {
+        "GITHUB_WORKFLOW": "varstack",
+        "GITHUB_REF_NAME": "main",
+    }
+
+    def play():
+        """Gives what the last job of each platform asks for."""
+        runner.check_out().run([*github_script(GITHUB, "sync"), *GITLAB["sync"]["script"][1:]], **job).ok()
+        (shard,) = json.loads(runner.outputs["shards"])
+        runner.run(
+            [*github_script(GITHUB, "plan"), *github_script(GITHUB, "apply")], SHARD=str(shard), **job
+        ).ok()
+        github = runner.run(github_script(GITHUB, "next-wave"), WAITING=runner.outputs["waiting"], **job).ok()
+        with StubServer(document({})) as gitlab:
+            runner.run(GITLAB["next-wave"]["script"], CI_API_V4_URL=gitlab.url, **job).ok()
+        return github.out.strip(), len(gitlab.received)
+
+    assert play() == ("workflow run varstack --ref main", 1)
+    assert api.items("/runs", module="web") == []
+    assert play() == ("", 0)
+    assert applied_values(api, "prod", "web") == {"size": 7}
+
+
 def test_any_number_of_pairs_fits_the_jobs_that_both_platforms_start(cli, runner):
     more = "".join(f'[environments.team-{number}]\nuses = ["web"]\n' for number in range(300))
     edit(runner.repository / "varstack.toml", 'path = "web"\n', f'path = "web"\nsupplied = ["*"]\n{more}')

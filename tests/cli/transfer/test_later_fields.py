@@ -53,7 +53,18 @@ def exported(api, cli, tmp_path):
 
 def test_these_tests_know_every_field():
     assert SETTINGS.keys() == {found.name for found in msgspec.structs.fields(EnvironmentSettings)}
-    others = {"hcl", "raw", "patch", "secret_ref", "redacted", "purged", "placeholder", "sensitive", *STAMP}
+    others = {
+        "hcl",
+        "expr",
+        "raw",
+        "patch",
+        "secret_ref",
+        "redacted",
+        "purged",
+        "placeholder",
+        "sensitive",
+        *STAMP,
+    }
     assert ENTRY.keys() == {found.name for found in msgspec.structs.fields(EntryView)} - others
 
 

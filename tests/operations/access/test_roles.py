@@ -14,13 +14,15 @@ ADMIN = {"admin"}
 WRITERS = ADMIN | {"writer"}
 APPROVERS = ADMIN | {"approver"}
 READERS = WRITERS | APPROVERS | {"reader"}
-RESOLVERS = ADMIN | {"resolver"}
+DEPLOYERS = ADMIN | {"deployer"}
+RESOLVERS = DEPLOYERS | {"resolver"}
 PUBLISHERS = ADMIN | {"publisher"}
 ANYONE = READERS | RESOLVERS | PUBLISHERS
 SCOPES = {
     "reader": ["environment"],
     "writer": ["environment"],
     "resolver": ["environment", "module"],
+    "deployer": ["environment", "module"],
     "publisher": ["module"],
     "approver": ["environment"],
     "admin": [],
@@ -61,6 +63,7 @@ class Use(NamedTuple):
 
 SET = "/environments/{environment}/sets/{set}"
 TFVARS = "/environments/{environment}/modules/{module}/tfvars"
+OUTPUTS = "/environments/{environment}/modules/{module}/outputs"
 ONE_ENVIRONMENT = {"environment": "$environment"}
 EXPECTED = {
     "GET /environments/{environment}/placement": [Use(READERS, query={"variable": "size"})],
@@ -138,6 +141,10 @@ EXPECTED = {
     "GET /runs": [Use(READERS | RESOLVERS), Use(READERS | RESOLVERS, query=ASKED | {"format": "csv"})],
     "GET /runs/{id}": [Use(READERS | RESOLVERS, status=404)],
     "GET /applied": [Use(READERS | RESOLVERS), Use(READERS | RESOLVERS, query=ASKED)],
+    f"GET {OUTPUTS}": [Use(READERS | RESOLVERS)],
+    f"PUT {OUTPUTS}": [Use(DEPLOYERS, {"id": {"value": 1}})],
+    f"DELETE {OUTPUTS}": [Use(DEPLOYERS)],
+    f"POST {OUTPUTS}/purge": [Use(ADMIN, {"outputs": ["id"]})],
     "GET /variables": [Use(READERS)],
     "GET /variables/{variable}": [Use(READERS)],
     "GET /audit": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT | {"format": "csv"})],
@@ -193,6 +200,7 @@ def _two_teams(api):
     sets = {f"{owner}/main": {"variables": {"size": {"value": 1}}} for owner in ("ours", "theirs")}
     sets["ours/own"] = {"modules": ["ours"], "variables": {"old": {"value": 1}}}
     assert api.post("/changes", {"environments": environments, "sets": sets}).ok()["revision"] == 4
+    api.put("/environments/ours/modules/ours/outputs", {"id": {"value": 0}}).ok()
     api.put("/issuers/main", ISSUER).ok()
     api.put("/webhooks/main", {"url": NOWHERE}).ok()
     api.put("/secret-stores/main", STORE).ok()

@@ -1,6 +1,6 @@
 """What must hold after every step, whichever feature made it."""
 
-from tests.stateful.observation import StoredName
+from tests.stateful.observation import DERIVED, StoredName
 from tests.stateful.registry import final_check, invariant
 
 
@@ -25,7 +25,8 @@ def green_means_that_the_fetch_works(world):
     """No step forces a write, so no pair is ever broken."""
     statuses = {(item["environment"], item["module"]): item["valid"] for item in world.admin.items("/status")}
     reports = {pair: report["valid"] for pair, report in world.now.reports.items()}
-    assert statuses == reports == dict.fromkeys(reports, True), "a module is broken"
+    assert all(statuses.values()), "a module is broken"
+    assert reports == {pair: valid for pair, valid in statuses.items() if pair[0] != DERIVED}
     pair = world.chance.choice(sorted(reports))
     assert world.admin.tfvars(*pair, defaults="include").ok().json == world.now.values(pair)
 

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.api import KEY
 from tests.support.operating import operate, set_size, stock, succeeded
+from tests.support.outputs import outputs_path, publish, served, stacks, store
 from tests.support.runs import applied_values, pending, record
 from varstack.store.crypto.keyring import new_key
 
@@ -49,3 +50,23 @@ def test_a_recorded_input_is_read_with_only_the_new_key_after_a_rotation(environ
     key = new_key()
     succeeded(operate(environ | {"VARSTACK_KEYS": f"{key},{KEY}"}, "keys", "rotate"))
     assert applied_values(api_on(environ | {"VARSTACK_KEYS": key})) == {"size": 7}
+
+
+def test_outputs_survive_a_rotation_and_a_restore_but_are_stale_after_a_later_apply(
+    api, environ, tmp_path, api_on
+):
+    store(stacks(api), vpc_id="output.network.vpc_id").ok()
+    publish(api, vpc_id="vpc-1").ok()
+    key = new_key()
+    succeeded(operate(environ | {"VARSTACK_KEYS": f"{key},{KEY}"}, "keys", "rotate"))
+    rotated = environ | {"VARSTACK_KEYS": key}
+    succeeded(operate(rotated, "backup", tmp_path / "backup"))
+    api = api_on(rotated)
+    assert served(api) == {"vpc_id": "vpc-1"}
+    record(api, module="network")
+    publish(api, vpc_id="vpc-2").ok()
+
+    succeeded(operate(rotated, "restore", "--replace", tmp_path / "backup"))
+
+    assert api.get(outputs_path())["outputs"]["vpc_id"]["value"] == "vpc-1"
+    api.tfvars("prod", "web").refused(409, "output_stale")

@@ -18,7 +18,7 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.checkout import Checkout, CheckoutFile, CheckoutUse
 from varstack.model.repositories.files import RepositoryFiles
 
-_ENTRY_FIELDS = ("value", "hcl", "raw", "sensitive", "comment", "merge", "file")
+_ENTRY_FIELDS = ("value", "hcl", "raw", "expr", "sensitive", "comment", "merge", "file")
 
 
 def code_digest(description: str | None = None) -> Field[Any]:
@@ -37,8 +37,8 @@ class FileEntryBody(EntryBody):
 
     @pre_load
     def _has_value(self, data: Any, **_: Any) -> Any:
-        if isinstance(data, dict) and not data.keys() & {"value", "hcl", "raw"}:
-            raise ValidationError("has no value. Give one of value, hcl and raw.")
+        if isinstance(data, dict) and not data.keys() & {"value", "hcl", "raw", "expr"}:
+            raise ValidationError("has no value. Give one of value, hcl, raw and expr.")
         return data
 
 

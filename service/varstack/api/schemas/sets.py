@@ -13,7 +13,7 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.budget import current_limits
 from varstack.api.schemas.fields import Echoing, Strict
 from varstack.engine.diagnostics import Tier
-from varstack.engine.resolution.inputs import HclContent, JsonContent, PatchOperation, RawContent
+from varstack.engine.resolution.inputs import ExprContent, HclContent, JsonContent, PatchOperation, RawContent
 from varstack.model.changes.patches import PatchStep, keys_of
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.drafting.sets import check_set_size
@@ -26,7 +26,7 @@ _LITERALS: dict[str, Callable[[Any], WholeValue]] = {
     "hcl": HclContent,
     "raw": RawContent,
 }
-_FORMS = (*_LITERALS, "secret_ref", "copy_of", "placeholder")
+_FORMS = (*_LITERALS, "expr", "secret_ref", "copy_of", "placeholder")
 _WITHOUT_VALUE = {"patch", "redacted", "sensitive", "description", "merge", "expires_at", "promote"}
 _MOST_STEPS = 1000
 
@@ -108,6 +108,7 @@ class EntryBody(Strict):
     value = fields.anything("Any JSON.")
     hcl = fields.string("An expression, as in a tfvars file.")
     raw = fields.string("Text that is read by the declared type, as `TF_VAR_` is.")
+    expr = fields.string("An expression over `var.NAME`, `environment.name` and `output.MODULE.NAME`.")
     secret_ref = fields.nested(SecretRefBody)
     copy_of = fields.nested(CopyOfBody)
     placeholder = fields.boolean(
@@ -142,8 +143,9 @@ class EntryBody(Strict):
         if "patch" in data and forms and forms != ["copy_of"]:
             raise ValidationError(f"has both {forms[0]} and patch. Give only one.")
         literal = next((kind(data[form]) for form, kind in _LITERALS.items() if form in data), None)
+        expression = ExprContent(data["expr"]) if "expr" in data else None
         return EntryWrite(
-            literal or (PLACEHOLDER if "placeholder" in data else data.get("secret_ref")),
+            literal or expression or (PLACEHOLDER if "placeholder" in data else data.get("secret_ref")),
             data.get("copy_of"),
             data.get("sensitive", False),
             data.get("description"),

@@ -20,7 +20,17 @@ TIMEOUT_SECONDS = 60
 RETRIES = 4
 _JSON = "application/json"
 # Each of varstack's documents has one of these.
-_KNOWN_FIELDS = {"revision", "items", "grants", "token", "declared", "tfvars", "device_code", "attempt"}
+_KNOWN_FIELDS = {
+    "revision",
+    "items",
+    "grants",
+    "token",
+    "declared",
+    "tfvars",
+    "device_code",
+    "attempt",
+    "outputs",
+}
 _CHECK_URL = "Check VARSTACK_URL, and any proxy or gateway in front of the service."
 
 Query = Mapping[str, object]

@@ -29,7 +29,7 @@ def affected(since: str, environment: str | None, module: str | None, paths: boo
     """List the modules that need a plan and an apply.
 
     A module is listed until a whole apply of its present values and code has succeeded, and again after a
-    later one has failed.
+    later one has failed. So are those that read its outputs, each in a later wave.
 
     \b
     Examples:
@@ -48,10 +48,14 @@ def affected(since: str, environment: str | None, module: str | None, paths: boo
             path_of.get(item["module"], ""),
             describe_reason(item.get("reason")),
             name_list(item["variables"], 5),
+            f"wave {item['wave']}, after {name_list(item['after'], 5)}" if item.get("after") else "",
         ]
         for item in items
     )
     documents = [{**item, "path": path_of[item["module"]]} if paths else item for item in items]
     print_list(
-        documents, ("environment", "module", "path", "reason", "variables"), rows, "Nothing is affected."
+        documents,
+        ("environment", "module", "path", "reason", "variables", "order"),
+        rows,
+        "Nothing is affected.",
     )

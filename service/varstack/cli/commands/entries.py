@@ -82,6 +82,7 @@ def set_variable(
       varstack set -e prod replicas=3 'zones=["a", "b"]'
       varstack set -e prod 'subnets[1].cidr=10.0.2.0/24'
       varstack set -e prod replicas=9 --for 4h
+      varstack set -e prod vpc_id=output.network.vpc_id --as expr
       varstack set -e prod db_password --sensitive < password.txt
       varstack set -e prod api_key --secret-ref 'vault:apps/prod#key'
     """
@@ -158,7 +159,12 @@ def _on_command_line(name: str) -> CommandError:
 
 def _warn_if_undeclared(client: Client, outcome: Outcome, names: Sequence[str], module: str | None) -> None:
     effects = (effect for effect in outcome["impact"] if module in (None, effect["module"]))
-    effective = {change["variable"] for effect in effects for change in effect["changes"]}
+    changes = [change for effect in effects for change in effect["changes"]]
+    sources = (change["after"]["source"] for change in changes if change["after"])
+    # An expression may read a name that no module declares.
+    if any(source and source.get("reads") for source in sources):
+        return
+    effective = {change["variable"] for change in changes}
     for name in (name for name in names if name not in effective):
         declared = client.get(route("variables", name))["declared"]
         if not any(module in (None, place["module"]) for place in declared):

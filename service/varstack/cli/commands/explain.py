@@ -1,11 +1,11 @@
 """`varstack explain`: show where a value comes from, and what it overrides."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import click
 
-from varstack.cli.api_types import Report, VariableReport, Whereabouts
+from varstack.cli.api_types import Report, SourcedValue, SourceView, VariableReport, Whereabouts
 from varstack.cli.client.lookups import used_modules
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.commands.resolve_options import resolve_body, resolve_options
@@ -17,7 +17,15 @@ from varstack.cli.output.masking import mask_report
 from varstack.cli.output.results import Line, format_time, name_list, print_result, table
 from varstack.cli.output.sources import name_source
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.values import NARROW, Label, abbreviate, content_of, format_value, variables_table
+from varstack.cli.output.values import (
+    NARROW,
+    SENSITIVE,
+    Label,
+    abbreviate,
+    content_of,
+    format_value,
+    variables_table,
+)
 from varstack.engine.suggestions import did_you_mean
 from varstack.model.exact_json import Document, dumps
 
@@ -66,6 +74,8 @@ def explain(variable: str | None, environment: str | None, module: str | None, *
         variable_report = _declared(report, variable)
         scope = {field: report.get(field) for field in _SCOPE}
         document = {"variable": variable, **scope, **variable_report, "diagnostics": diagnostics}
+        if chain := dict(_read_by(variable_report, report)):
+            document["references"] = chain
         print_result(document, _explanation(variable, variable_report, report))
     show_diagnostics(diagnostics)
     if any(diagnostic["severity"] == "error" for diagnostic in diagnostics):
@@ -129,6 +139,60 @@ def _explanation(name: str, variable: VariableReport, report: Report) -> Iterato
         yield []
         rows = ([".".join([name, *key["path"]]), f"from {name_source(key['source'])}"] for key in keys)
         yield from table(rows, indent="  ")
+    if "reads" in variable["source"] or any(_read_by(variable, report)):
+        yield []
+        yield from table(_chain(variable, report, 0, set()), indent="  ")
+
+
+def _reads(value: SourcedValue | VariableReport) -> list[str]:
+    """The names that its expression reads, with those of the expressions that it is merged over."""
+    keys = cast(VariableReport, value).get("keys") or ()
+    sources = [value["source"], *(key["source"] for key in keys)]
+    return list(dict.fromkeys(name for source in sources if source for name in source.get("reads", ())))
+
+
+def _reference(name: str, report: Report) -> SourcedValue | VariableReport | None:
+    return report.get("references", {}).get(name) or report["variables"].get(name.removeprefix("var."))
+
+
+def _read_by(variable: VariableReport, report: Report) -> Iterator[tuple[str, SourcedValue | VariableReport]]:
+    """Each variable and output that the value is computed from, directly or not."""
+    names = _reads(variable)
+    for name in names:
+        if read := _reference(name, report):
+            yield name, read
+            names += [further for further in _reads(read) if further not in names]
+
+
+def _chain(
+    value: SourcedValue | VariableReport, report: Report, depth: int, told: set[str]
+) -> Iterator[Line]:
+    """The value's expression, and beneath it each name that it reads, with where that comes from."""
+    indent, source = "  " * depth, value["source"]
+    if source and "reads" in source:
+        text = Label(" ".join(source["expr"].split())) if "expr" in source else SENSITIVE
+        yield [Styled(f"{indent}expr", "faint"), abbreviate(text), ""]
+    for name in _reads(value):
+        if name == "environment.name":
+            yield [f"{indent}{name}", abbreviate(report["environment"]), ""]
+        elif read := _reference(name, report):
+            yield [
+                f"{indent}{name}",
+                abbreviate(content_of(read), NARROW),
+                Styled(_origin(name, read["source"]), "faint"),
+            ]
+            if name not in told:
+                told.add(name)
+                yield from _chain(read, report, depth + 1, told)
+
+
+def _origin(name: str, source: SourceView | None) -> str:
+    if source is None:
+        return "" if name.startswith("var.") else "not published"
+    if source["kind"] != "output":
+        return f"from {name_source(source)}"
+    by = f"the run {source['run']} of {source['actor']}" if "run" in source else source["actor"]
+    return f"from {name_source(source)}, published by {by}, revision {source['revision']}"
 
 
 def _stack(variable: VariableReport) -> Iterator[Line]:

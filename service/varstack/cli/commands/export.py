@@ -20,7 +20,7 @@ from varstack.cli.transfer.export_folder import check_destination, write_export
 from varstack.model.exact_json import Document
 
 _LISTING_ATTEMPTS = 20
-_CONTENT_FIELDS = ("value", "hcl", "raw", "patch", "secret_ref", "placeholder")
+_CONTENT_FIELDS = ("value", "hcl", "raw", "expr", "patch", "secret_ref", "placeholder")
 _OTHER_FIELDS = ("redacted", "sensitive", "description", "merge", "expires_at", "file")
 # A PUT keeps these unless it names them, so an export names each.
 _LATER_SETTINGS: Document = {

@@ -20,7 +20,7 @@ from varstack.cli.times import FUTURE
 from varstack.model import exact_json
 from varstack.model.exact_json import Document
 
-_ROLES = ("reader", "writer", "resolver", "publisher", "approver", "admin")
+_ROLES = ("reader", "writer", "resolver", "deployer", "publisher", "approver", "admin")
 _SCOPES = ("environments", "modules")
 
 

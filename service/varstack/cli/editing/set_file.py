@@ -23,9 +23,11 @@ def set_text(place: str, entries: Mapping[str, EntryView], expressions: Collecti
         head.append(f"# These secrets are not shown, and stay as they are: {', '.join(secrets)}")
     if patches := [name for name, entry in entries.items() if "patch" in entry]:
         head.append(f"# These cover only parts of a value, and stay as they are: {', '.join(patches)}")
+    if computed := [name for name, entry in entries.items() if "expr" in entry and name not in secrets]:
+        head.append(f"# These are expressions, and stay as they are: {', '.join(computed)}")
     blocks = ["\n".join(head)]
     for name, entry in entries.items():
-        if name not in secrets and name not in patches:
+        if name not in secrets and name not in patches and name not in computed:
             comment = "".join(f"# {line}".rstrip() + "\n" for line in entry["description"].splitlines())
             blocks.append(f"{comment}{name} = {_expression(entry, name in expressions).strip()}")
     return "\n\n".join(blocks) + "\n"

@@ -26,6 +26,7 @@ def name_source(source: SourceView) -> str:
     return {
         "default": f"the default at {place}" if place else "the default",
         "set": f"{'' if tier == 'normal' else f'{tier} '}set {source.get('environment')}/{name}{kept}",
+        "output": f"{name} in {source.get('environment')}",
         "var": "-var",
         "values": "the request's values",
     }.get(source["kind"], place or source["kind"])

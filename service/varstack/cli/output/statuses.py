@@ -19,6 +19,8 @@ _REASONS = {
     "values": "new values",
     "version": "a new version",
     "code": "new code",
+    "outputs": "its outputs are read, but not published",
+    "upstream": "it reads a module that needs an apply",
 }
 
 
@@ -97,6 +99,7 @@ def _endings(item: Status) -> str:
         f"{name} is temporary until {format_time(end)}" for name, end in item.get("temporary", {}).items()
     ]
     own = [
+        f"waiting for {name_list(item['waiting_for'], _MOST_NAMED)}" if "waiting_for" in item else "",
         "advisory" if item.get("advisory") else "",
         f"ends {format_time(item['expires_at'])}" if "expires_at" in item else "",
     ]

@@ -71,6 +71,8 @@ def _entry_content(entry: EntryView) -> Displayed:
     if "raw" in entry:
         text = entry["raw"]
         return Label(text) if text and text == text.strip() and text.isprintable() else text
+    if "expr" in entry:
+        return Label(f"(expr) {entry['expr'].strip()}")
     if "hcl" in entry:
         return Label(entry["hcl"].strip())
     if "patch" in entry:
@@ -147,7 +149,7 @@ def variable_rows(
     """The rows for two entries, or two resolved variables, that the service says differ."""
     old, new = content_of(before), content_of(after)
     # A name that becomes sensitive is so for its past values too.
-    if new is SENSITIVE and before and before.keys() & {"value", "hcl", "raw"}:
+    if new is SENSITIVE and before and before.keys() & {"value", "hcl", "raw", "expr"}:
         old = SENSITIVE
     rows = [
         _row(

@@ -19,11 +19,15 @@ _RULE_KEYS = ("pattern", "sensitive", "merge", *TargetOptions._fields)
 
 @dataclass(frozen=True, slots=True)
 class ModuleConfig:
-    """One `[modules.NAME]`. With no `path`, its versions are pushed from elsewhere."""
+    """One `[modules.NAME]`. With no `path`, its versions are pushed from elsewhere.
+
+    `publish` has globs of the sensitive outputs whose values are sent.
+    """
 
     path: str | None = None
     supplied: tuple[str, ...] = ()
     dialect: str | None = None
+    publish: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +106,7 @@ def _config(file: TomlFile) -> Config:
             posixpath.normpath(table["path"]) if "path" in table else None,
             tuple(table.get("supplied", ())),
             table.get("dialect"),
+            tuple(table.get("publish", ())),
         )
         for name, table in data.get("modules", {}).items()
     }

@@ -46,6 +46,7 @@ _MODULE = {
     "path": fields.string(validate=_relative),
     "supplied": _variable_globs(),
     "dialect": fields.choice(Dialect),
+    "publish": _variable_globs(),
 }
 _VALUES = _SET_FIELDS | {
     "pattern": fields.string(required=True, validate=_relative),

@@ -16,14 +16,15 @@ from varstack.cli.private_files import PRIVATE
 from varstack.cli.repository.toml_file import FILENAME
 from varstack.cli.repository.toml_writing import TomlWriter
 from varstack.cli.transfer.contents import Contents, owner_of
+from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
-from varstack.engine.resolution.tfvars import read_tfvars
+from varstack.engine.resolution.tfvars import parse_tfvars, read_tfvars
 from varstack.engine.syntax.writer import write_expression
 from varstack.engine.values.json import from_json
 from varstack.model.exact_json import Document
 from varstack.model.names import EVERYTHING, LATEST, matches
 
-_FOLDER = "envs"
+_FOLDER, _EXPRESSIONS = "envs", ".varstack.hcl"
 _BARE = {"number": re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?"), "bool": re.compile("true|false")}
 
 
@@ -49,6 +50,11 @@ def write_tfvars_export(
     files = {
         Path(_FOLDER, f"{place}.tfvars"): _tfvars(place, variable_set, types)
         for place, variable_set in sets.items()
+    }
+    files |= {
+        Path(_FOLDER, f"{place}{_EXPRESSIONS}"): text
+        for place, variable_set in sets.items()
+        if (text := _expressions(variable_set))
     }
     files[Path(FILENAME)] = _config(Contents(contents.environments, sets), managed_by)
     try:
@@ -98,14 +104,27 @@ def _tfvars(place: str, variable_set: Document, types: _DeclaredTypes) -> str:
         if not _is_written(entry):
             what = "a temporary value" if "expires_at" in entry else "a secret"
             parts.append(_comment(f"Left out: {name}, which is {what}."))
-            continue
-        text = _raw(place, name, entry["raw"], types) if "raw" in entry else _expression(entry)
-        parts.append(f"{_comment(entry.get('description', ''))}{name} = {text}\n")
+        elif "expr" not in entry:
+            text = _raw(place, name, entry["raw"], types) if "raw" in entry else _expression(entry)
+            parts.append(_assignment(name, text, entry))
     return "\n".join(parts)
 
 
+def _expressions(variable_set: Document) -> str:
+    """The text of the set's file of expressions. Empty if it has none."""
+    return "\n".join(
+        _assignment(name, _after_equals(entry["expr"]), entry)
+        for name, entry in variable_set["variables"].items()
+        if "expr" in entry and _is_written(entry)
+    )
+
+
+def _assignment(name: str, text: str, entry: Document) -> str:
+    return f"{_comment(entry.get('description', ''))}{name} = {text}\n"
+
+
 def _is_written(entry: Document) -> bool:
-    return bool(entry.keys() & {"value", "hcl", "raw"}) and "expires_at" not in entry
+    return bool(entry.keys() & {"value", "hcl", "raw", "expr"}) and "expires_at" not in entry
 
 
 def _comment(text: str) -> str:
@@ -116,10 +135,14 @@ def _expression(entry: Document) -> str:
     limits = local_limits()
     if "value" in entry:
         return write_expression(from_json(entry["value"], limits), limits)
-    # As it was written, unless it has line breaks that only a -var allows.
-    text: str = entry["hcl"].strip()
+    return _after_equals(entry["hcl"])
+
+
+def _after_equals(expression: str) -> str:
+    """The expression as it was written, unless it has line breaks that only a -var allows."""
+    text = expression.strip()
     with suppress(DiagnosticError):
-        if list(read_tfvars("a.tfvars", f"a = {text}\n", limits)) == ["a"]:
+        if list(parse_tfvars("a.tfvars", f"a = {text}\n", Budget(local_limits()))) == ["a"]:
             return text
     return f"(\n{text}\n)"
 
@@ -155,19 +178,18 @@ def _config(contents: Contents, managed_by: str) -> str:
     by_name: dict[str, dict[str, Document]] = {}
     for place, variable_set in contents.sets.items():
         environment, _, name = place.partition("/")
-        by_name.setdefault(name, {})[environment] = {
-            "set": None if name == "main" else name,
-            **_rule(variable_set),
-        }
+        for ending in (".tfvars", _EXPRESSIONS) if _expressions(variable_set) else (".tfvars",):
+            by_name.setdefault(f"{name}{ending}", {})[environment] = {
+                "set": None if name == "main" else name,
+                **_rule(variable_set),
+            }
     for name, rules in sorted(by_name.items()):
         first, *others = rules.values()
         if all(other == first for other in others):
-            writer.values({"pattern": f"{_FOLDER}/{{environment}}/{name}.tfvars", **first})
+            writer.values({"pattern": f"{_FOLDER}/{{environment}}/{name}", **first})
             continue
         for environment, rule in rules.items():
-            writer.values(
-                {"pattern": f"{_FOLDER}/{environment}/{name}.tfvars", "environment": environment, **rule}
-            )
+            writer.values({"pattern": f"{_FOLDER}/{environment}/{name}", "environment": environment, **rule})
     return writer.text()
 
 

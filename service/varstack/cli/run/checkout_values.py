@@ -29,6 +29,12 @@ class RepositoryModule:
         config, name = self.config, self.local_name
         return with_prefix(config.prefix, name) if name in config.modules else name
 
+    @property
+    def publish(self) -> tuple[str, ...]:
+        """Globs of the sensitive outputs that it sends."""
+        module = self.config.modules.get(self.local_name)
+        return module.publish if module else ()
+
     @cached_property
     def value_files(self) -> list[ValueFile]:
         search = find_value_files(self.config)

@@ -31,6 +31,7 @@ from varstack.cli.run.subcommands import is_subcommand
     show_envvar=True,
     help="The execution mode of a workspace in HCP Terraform. With remote, the command runs as typed.",
 )
+@click.option("--publish", metavar="NAME", multiple=True, help="Publish this output though it is sensitive.")
 @root_option
 @dialect_option
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
@@ -40,7 +41,8 @@ def run(words: tuple[str, ...], synced: bool, **chosen: Any) -> None:
     What it would read here (TF_VAR_*, tfvars files, -var and -var-file) is resolved together with the
     stored values. No value goes on a disk or a command line. If any is missing or wrong, Terraform is
     not started and the exit status is 1; otherwise the status is Terraform's. A plan, apply, destroy,
-    refresh or import is recorded: see `varstack runs`.
+    refresh or import is recorded: see `varstack runs`. With the role deployer, an apply publishes the
+    module's outputs.
 
     \b
     Examples:

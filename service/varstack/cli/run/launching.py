@@ -28,14 +28,17 @@ def find_program(word: str) -> Path | None:
     return next((path for path in paths if os.access(path, os.X_OK) and not path.is_dir()), None)
 
 
+def without_credentials(environ: Mapping[str, str]) -> dict[str, str]:
+    return {name: text for name, text in environ.items() if name and name not in _CREDENTIALS}
+
+
 def exec_program(words: Sequence[str], environ: Mapping[str, str]) -> NoReturn:
     """Replace this process, so that the exit status, the signals and the terminal are the program's own."""
-    kept = {name: text for name, text in environ.items() if name and name not in _CREDENTIALS}
     for stream in filter(None, (sys.stdout, sys.stderr)):
         stream.flush()
     for number in _IGNORED_BY_PYTHON:
         signal.signal(number, signal.SIG_DFL)
     try:
-        os.execvpe(words[0], list(words), kept)
+        os.execvpe(words[0], list(words), without_credentials(environ))
     except OSError as failure:
         raise file_error(words[0], failure, "run") from None

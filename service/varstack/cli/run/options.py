@@ -1,5 +1,6 @@
 """The options of `varstack run`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,3 +22,5 @@ class RunOptions(NamedTuple):
     checkout: str = "compare"
     # Under Terragrunt the working folder has files that no stored version has.
     has_generated_files: bool = False
+    # Globs of the sensitive outputs whose values are sent.
+    publish: Sequence[str] = ()

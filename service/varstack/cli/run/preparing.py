@@ -36,6 +36,7 @@ from varstack.model.exact_json import Document
 
 if TYPE_CHECKING:
     from varstack.cli.run.checkout_values import RepositoryModule
+    from varstack.cli.run.publishing import Publisher
 
 
 class PreparedCommand(NamedTuple):
@@ -105,6 +106,7 @@ def _with_values(words: Sequence[str], subcommand: Subcommand, options: RunOptio
     if subcommand.name in RECORDED:
         code = checkout.code_digest() if checkout else None
         recorder = Recorder.of_command(resolver, line, subcommand, options, code)
+        recorder.publisher = partial(_publisher, line, options, checkout)
         line = line._replace(flags=[*line.flags, *recorder.added_flags])
     return PreparedCommand(partial(_launch, line, tfvars, environ, *flags), recorder)
 
@@ -150,8 +152,19 @@ def _for_saved_plan(line: CommandLine, subcommand: Subcommand, options: RunOptio
         tfvars, _ = resolver.tfvars()
     module = checkout.name if checkout else options.module or ""
     recorder = Recorder.of_saved_plan(resolver, options.environment or "", module, path)
+    recorder.publisher = partial(_publisher, line, options, checkout)
     environ = {name: text for name, text in os.environ.items() if not name.startswith(ENV_PREFIX)}
     return PreparedCommand(partial(_launch, line, tfvars, {**environ, "TF_INPUT": "0"}), recorder)
+
+
+def _publisher(line: CommandLine, options: RunOptions, checkout: "RepositoryModule | None") -> "Publisher":
+    from varstack.cli.run.publishing import Publisher
+
+    def launch(words: Sequence[str]) -> Launch:
+        subcommand = find_subcommand(words)
+        return _with_values(words, subcommand, options).launch() if subcommand else Launch(words, os.environ)
+
+    return Publisher(line, launch, [*options.publish, *(checkout.publish if checkout else ())])
 
 
 def _with_pair(options: RunOptions, folder: Path) -> RunOptions:

@@ -1,12 +1,12 @@
 """Telling the service that a run begins, that it goes on, and how it ended."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from varstack.cli.api_types import VariableReport
+from varstack.cli.api_types import StartedRun, VariableReport
 from varstack.cli.client.service import Client, connect, route
 from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.output.diagnostics import show_diagnostics, warn
@@ -19,6 +19,9 @@ from varstack.cli.run.resolve_client import ResolveClient
 from varstack.cli.run.subcommands import Subcommand, is_named_terraform
 from varstack.model.exact_json import Document
 
+if TYPE_CHECKING:
+    from varstack.cli.run.publishing import Publisher
+
 RECORDED = ("plan", "apply", "destroy", "refresh", "import")
 _DETAILED = "detailed-exitcode"
 _HAS_CHANGES = 2
@@ -28,10 +31,14 @@ class Recorder:
     """The client's side of one run's record.
 
     `added_flags` go on Terraform's command line, and `exit_status_for_caller` hides their effect.
+    `publisher` makes what sends the outputs, which most plans can do without.
     """
 
     def __init__(self, client: Client, body: Document, folder: Path) -> None:
         self.added_flags: list[str] = []
+        self.publisher: Callable[[], Publisher] | None = None
+        self._run: StartedRun | None = None
+        self._applied_plan: Path | None = None
         self._client = client
         self._body = body
         self._folder = folder
@@ -89,12 +96,16 @@ class Recorder:
             "plan": read_stamp(path),
             "inputs": _inputs({name: entry for name, entry in variables.items() if entry["ephemeral"]}),
         }
-        return cls(resolver.client if resolver else connect(), body, path.parent)
+        recorder = cls(resolver.client if resolver else connect(), body, path.parent)
+        recorder._applied_plan = path
+        return recorder
 
     def before_terraform(self) -> None:
         """Record the start of a run that can change the state. Raises CommandError if that fails."""
         if self._body["command"] != "plan":
             self._start()
+        if self._applied_plan:
+            self._try_outputs(self._applied_plan)
 
     def ensure_started(self) -> bool:
         """Record the start of a plan, which Terraform needn't wait for. Gives whether it is on record."""
@@ -113,7 +124,10 @@ class Recorder:
             self._report("heartbeat", {})
 
     def finish(self, exit_status: int) -> None:
-        """Stamp the saved plan and record the end. A failure is only a warning, since Terraform has run."""
+        """Stamp the saved plan, publish the outputs and record the end.
+
+        A failure is only a warning, since Terraform has run.
+        """
         if not self.ensure_started():
             return
         if self._plan_path and _file_version(self._plan_path) not in (None, self._earlier_plan):
@@ -122,6 +136,10 @@ class Recorder:
             except (OSError, ValueError):
                 summary = f"the run's id could not be written into {self._plan_path}"
                 warn("plan_not_recorded", summary, "An apply of that plan will leave the module pending.")
+            if exit_status in (0, _HAS_CHANGES):
+                self._try_outputs(self._plan_path)
+        # Before the end is recorded, since an apply that has ended without publishing stops its readers.
+        self._publish_outputs(exit_status == 0)
         try:
             is_detailed = exit_status in self._detailed_statuses
             self._report("finish", {"exit_status": exit_status, "detailed_exitcode": is_detailed})
@@ -143,8 +161,28 @@ class Recorder:
     def _start(self) -> None:
         self._has_tried = True
         run = self._client.post(route("runs"), {**self._body, "commit": _commit(self._folder)})
-        self._id = run["id"]
+        self._run, self._id = run, run["id"]
         show_diagnostics(run["diagnostics"])
+
+    def _try_outputs(self, plan: Path) -> None:
+        if (run := self._run) and run.get("has_readers") and self.publisher:
+            try:
+                self.publisher().try_plan(self._client, run, plan)
+            except CommandError as failure:
+                warn(
+                    "readers_not_checked",
+                    f"the plan's outputs were not tried on their readers: {failure.message}",
+                )
+
+    def _publish_outputs(self, succeeded: bool) -> None:
+        if not ((run := self._run) and run.get("publishes") and (publisher := self.publisher)):
+            return
+        try:
+            self._signed_in(lambda client: publisher().publish(client, run, succeeded))
+        except CommandError as failure:
+            command = f"varstack outputs publish -e {run['environment']} -m {run['module']}"
+            detail = f"To publish what the state has now, run `terraform output -json | {command}`."
+            warn("outputs_not_published", f"the outputs were not published: {failure.message}", detail)
 
     def _watch_plan(self, line: CommandLine, folder: Path) -> None:
         """Arrange to learn whether the plan has changes, and to stamp its file."""
@@ -161,14 +199,17 @@ class Recorder:
         path = (
             route("runs", self._id, "finish") if event == "finish" else route("runs", self._id, "heartbeat")
         )
+        self._signed_in(lambda client: client.post(path, body))
+
+    def _signed_in(self, send: Callable[[Client], object]) -> None:
         try:
-            self._client.post(path, body)
+            send(self._client)
         except ProblemError as refusal:
             if refusal.code != "unauthorized":
                 raise
             # A long apply can outlast the job's session.
             self._client = connect()
-            self._client.post(path, body)
+            send(self._client)
 
 
 def _inputs(variables: Mapping[str, VariableReport]) -> Document:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from varstack.cli.api_types import DiagnosticView, Report, VariableReport
 from varstack.cli.client.service import Client, route
@@ -17,6 +18,7 @@ from varstack.engine.bundle.dialects import Dialect
 from varstack.model.exact_json import Document
 
 _INVALID, _MISSING = "invalid_variables", "missing_required"
+_WITH_REPORT = (_INVALID, "output_not_published", "output_stale")
 # One variable's secret or purged value refuses the whole answer, with no report.
 _WITHHELD = ("secret_unreadable", "secret_not_allowed", "secret_store_unavailable", "purged")
 
@@ -110,7 +112,7 @@ class ResolveClient:
         try:
             report = self.client.post(route("resolve"), {**self.body, **fields, "preview": False})
         except ProblemError as refusal:
-            if refusal.code != _INVALID or not refusal.report:
+            if refusal.code not in _WITH_REPORT or not refusal.report:
                 refusal.folder = str(self.folder)
                 if refusal.code == "checkout_differs":
                     refusal.add_advice(_DIFFERS)
@@ -134,7 +136,8 @@ class ResolveClient:
             )
             if missing and self.script:
                 detail += f" If {self.script} sets it, put `varstack run` inside."
-            raise CommandError(_INVALID, summary, detail, shown, str(self.folder))
+            code = cast(Document, report).get("code", _INVALID)
+            raise CommandError(code, summary, detail, shown, str(self.folder))
         self.report = report
         mask_report(report)
         show_diagnostics(shown, str(self.folder))

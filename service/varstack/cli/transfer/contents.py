@@ -48,6 +48,12 @@ def owner_of(place: str) -> str:
 
 def is_left_out(entry: Mapping[str, object]) -> bool:
     """Whether the entry stands for a secret whose value isn't in it."""
-    return not entry.keys() & {"value", "hcl", "raw", "secret_ref", "copy_of", "placeholder"} and bool(
-        entry.get("redacted")
-    )
+    return not entry.keys() & {
+        "value",
+        "hcl",
+        "raw",
+        "expr",
+        "secret_ref",
+        "copy_of",
+        "placeholder",
+    } and bool(entry.get("redacted"))

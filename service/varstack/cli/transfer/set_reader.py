@@ -14,7 +14,7 @@ from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
 from varstack.engine.importing.reader import Imported, ImportedFile, read_import
-from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.engine.resolution.inputs import ExprContent, HclContent, JsonContent, RawContent
 from varstack.engine.resolution.tfvars import parse_tfvars
 from varstack.model.exact_json import Document, dumps
 from varstack.model.names import is_variable_name
@@ -118,6 +118,8 @@ def _content(imported: Imported) -> Document:
             return {"value": data}
         case HclContent(text):
             return {"hcl": text}
+        case ExprContent(text):
+            return {"expr": text}
         case content:
             assert isinstance(content, RawContent), "a file withholds nothing"
             return {"raw": content.text}

@@ -12,7 +12,7 @@ from varstack.cli.transfer.set_reader import SetReader
 from varstack.cli.transfer.targets import TargetOptions, target_for, target_of
 from varstack.engine.bundle.paths import is_metadata
 
-TFVARS = (".tfvars", ".tfvars.json")
+TFVARS = (".tfvars", ".tfvars.json", ".varstack.hcl")
 
 
 def read_tree(top: Path, pattern: PathPattern | None, chosen: TargetOptions) -> Contents:

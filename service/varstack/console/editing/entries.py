@@ -26,6 +26,7 @@ class Syntax(StrEnum):
     JSON = "json"
     HCL = "hcl"
     RAW = "raw"
+    EXPR = "expr"
     SECRET_REF = "secret_ref"
 
 
@@ -100,6 +101,8 @@ def _content(entry: EntryView) -> tuple[Syntax, str]:
             part: given for part, given in asdict(entry.secret_ref).items() if given is not None
         }
         return Syntax.SECRET_REF, short if is_exact else json_block(entry.secret_ref)
+    if entry.expr is not None:
+        return Syntax.EXPR, entry.expr
     if entry.hcl is not None:
         return Syntax.HCL, entry.hcl
     return (Syntax.DECLARED, "") if entry.raw is None else (Syntax.RAW, entry.raw)
@@ -124,7 +127,7 @@ def _syntax(name: str, chosen: str, declared: DeclarationView | None) -> Syntax:
 def content_of(name: str, syntax: Syntax, text: str, secret: bool, limits: Limits) -> dict[str, object]:
     if syntax is Syntax.TEXT:
         return {"value": text}
-    if syntax in (Syntax.HCL, Syntax.RAW):
+    if syntax in (Syntax.HCL, Syntax.RAW, Syntax.EXPR):
         return {syntax.value: text}
     if syntax is Syntax.SECRET_REF and not text.lstrip().startswith("{"):
         if reference := _reference(text.strip()):

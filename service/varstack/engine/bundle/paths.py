@@ -13,7 +13,7 @@ LONGEST_PATH = 1024
 
 _DROPPED_FOLDER = re.compile(r"(?:^|/)(?:\.git|\.terraform|terraform\.tfstate\.d)(?:/|\Z)", re.IGNORECASE)
 # The endings count also before a further one, as in `terraform.tfstate.backup` and `.env.local`.
-_DROPPED_NAME = re.compile(r"\.(?:tfvars|tfstate|env|envrc)(?:[.~#]|\Z)", re.IGNORECASE)
+_DROPPED_NAME = re.compile(r"\.(?:tfvars|tfstate|env|envrc|varstack\.hcl)(?:[.~#]|\Z)", re.IGNORECASE)
 _SOURCE_ENDINGS = (".tf", ".tf.json", ".tftpl", ".tpl", ".tmpl")
 
 _BAD_PATHS = (

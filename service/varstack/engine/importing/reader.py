@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 from itertools import pairwise
@@ -10,6 +10,7 @@ from itertools import pairwise
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Range, Severity
+from varstack.engine.expressions import expression_of, is_constant
 from varstack.engine.importing.comments import describe
 from varstack.engine.importing.decoding import decode_text, is_utf16
 from varstack.engine.importing.dotenv import read_dotenv
@@ -17,8 +18,9 @@ from varstack.engine.importing.shell import read_shell
 from varstack.engine.importing.skipped import skipped_lines
 from varstack.engine.importing.words import PREFIX, Found, OtherSetting, Setting
 from varstack.engine.limits import Limits
-from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
-from varstack.engine.resolution.tfvars import read_tfvars
+from varstack.engine.module.constants import evaluate_constant
+from varstack.engine.resolution.inputs import ExprContent, HclContent, JsonContent, RawContent
+from varstack.engine.resolution.tfvars import parse_tfvars, read_tfvars
 from varstack.engine.syntax.cost import charge_source
 from varstack.engine.syntax.names import is_name
 from varstack.engine.syntax.scan_errors import naming_conflicts, stray_character
@@ -38,7 +40,7 @@ class Imported:
     """One variable of an imported file. `comment` is what the file says above and beside the assignment."""
 
     name: str
-    content: JsonContent | HclContent | RawContent
+    content: JsonContent | HclContent | RawContent | ExprContent
     line: int
     comment: str = field(default="", repr=False)
 
@@ -62,7 +64,7 @@ def read_import(filename: str, data: bytes, limits: Limits) -> ImportedFile:
     """
     read = next((read for pattern, read in _FORMATS if re.search(pattern, filename.lower())), None)
     if read is None:
-        detail = "Give a name that ends in .tfvars, .tfvars.json, .env or .sh."
+        detail = "Give a name that ends in .tfvars, .tfvars.json, .hcl, .env or .sh."
         summary = "the file's name doesn't tell its format"
         raise DiagnosticError(Diagnostic(Severity.ERROR, DiagnosticCode.UNSUPPORTED_FORMAT, summary, detail))
     if len(data) > limits.request_bytes:
@@ -92,6 +94,30 @@ def _read_tfvars(source: SourceText, limits: Limits) -> ImportedFile:
             write_expression(entry.value, limits) if is_json else _source_of(entry.value_range, source)
         )
         variables.append(Imported(name, content, entry.range.line, comment))
+    return ImportedFile(tuple(variables))
+
+
+def _read_expressions(source: SourceText, limits: Limits) -> ImportedFile:
+    """As a tfvars file, but a value that reads a name or calls a function is kept as an expression."""
+    budget = Budget(limits)
+    attributes = parse_tfvars(source.filename, source.text, budget)
+    comments = _comments(source, [source.offsets(attribute.range) for attribute in attributes.values()])
+    variables, errors = [], list[Diagnostic]()
+    for (name, attribute), comment in zip(attributes.items(), comments, strict=True):
+        syntax, text = attribute.expression, _source_of(attribute.expression.range, source)
+        try:
+            content: JsonContent | HclContent | ExprContent = ExprContent(text)
+            if is_constant(syntax):
+                content = _as_json(evaluate_constant(syntax, budget), limits) or HclContent(text)
+            else:
+                expression_of(syntax).check(budget)
+        except DiagnosticError as error:
+            errors += (replace(problem, variable=name) for problem in error.diagnostics)
+            if budget.is_spent:
+                break
+        variables.append(Imported(name, content, attribute.range.line, comment))
+    if errors:
+        raise DiagnosticError(*errors)
     return ImportedFile(tuple(variables))
 
 
@@ -182,6 +208,7 @@ def _until_failure(items: Iterator[Found]) -> Iterator[Found]:
 
 _FORMATS: tuple[tuple[str, Callable[[SourceText, Limits], ImportedFile]], ...] = (
     (r"\.(?:tfvars|json)\Z", _read_tfvars),
+    (r"\.hcl\Z", _read_expressions),
     (r"\.(?:sh|bash|zsh|envrc)\Z", partial(_read_environment, read_shell)),
     (r"\.env(?:\.[^/\\]*)?\Z", partial(_read_environment, read_dotenv)),
 )

@@ -52,6 +52,7 @@ def load_module(
         rules_read_clock=_reads_clock(by_rules, graph, files),
         preview_reads_clock=_reads_clock(called, graph, files),
         loading_steps=root.folder.steps,
+        outputs=root.folder.outputs,
     )
 
 

@@ -7,6 +7,7 @@ from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.bundle.view import BundleView
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.module.declarations import Declaration
+from varstack.engine.module.definitions import Output
 from varstack.engine.module.graph import Graph
 from varstack.engine.module.static_module import CallPath
 
@@ -35,6 +36,7 @@ class Module:
     rules_read_clock: bool
     preview_reads_clock: bool
     loading_steps: int
+    outputs: Mapping[str, Output]
 
     def reads_clock(self, *, preview: bool) -> bool:
         """Whether a resolution may call `plantimestamp()`, and so must not be kept as a later answer."""

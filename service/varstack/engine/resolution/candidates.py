@@ -15,6 +15,7 @@ from varstack.engine.values.conversion import Conversion, convert_and_report
 from varstack.engine.values.defaults import apply_defaults
 from varstack.engine.values.marks import Marks
 from varstack.engine.values.mismatch import DroppedAttribute, Mismatch
+from varstack.engine.values.types import DYNAMIC
 from varstack.engine.values.value import Value
 from varstack.lazy import cached_property
 
@@ -52,7 +53,7 @@ class Target:
 
     def convert(self, given: Value, assignment: Assignment) -> Candidate:
         """Convert the given value to the variable's type. Raises LimitError."""
-        if not given.is_known:
+        if not given.is_known and given.type is DYNAMIC:
             return Candidate(assignment.source, self.unknown(), assignment)
         declaration, value = self.declaration, given.with_marks(self.marks)
         filled = (
@@ -62,7 +63,10 @@ class Target:
         )
         conversion = convert_and_report(filled, declaration.type, self.budget)
         value = (conversion.value or value).with_marks(self.marks)
-        if problem := find_unservable(value, self.budget):
+        if not given.is_wholly_known:
+            # What is known of it has been held to the type. Its rules wait for the rest.
+            value = self.unknown()
+        elif problem := find_unservable(value, self.budget):
             return self.unreadable([problem], assignment)
         return Candidate(assignment.source, value, assignment, self._problems(conversion, assignment))
 

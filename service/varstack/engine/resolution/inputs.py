@@ -4,11 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from varstack.engine.diagnostics import Source
-from varstack.engine.limits import DEFAULT_LIMITS, Limits
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import Diagnostic, Source
+from varstack.engine.expressions import OutputName, ValueExpression, read_expression
+from varstack.engine.limits import DEFAULT_LIMITS, NO_LIMITS, Limits
 from varstack.engine.module.parts import Part
 from varstack.engine.syntax.tree import Expression
 from varstack.engine.values.json import Json
+from varstack.engine.values.value import Value
+from varstack.lazy import cached_property
+
+# The file that a range names when the place is inside a value's own text.
+VALUE_TEXT = "<value>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +37,27 @@ class RawContent:
     """Text that is read by the declared type, as `TF_VAR_` is."""
 
     text: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ExprContent:
+    """An expression over other final values, the environment's name and other modules' outputs."""
+
+    text: str = field(repr=False)
+
+    @cached_property
+    def expression(self) -> ValueExpression:
+        """The parsed text, which must have passed `check_content`. It holds even if a limit is lowered."""
+        return read_expression(self.text, VALUE_TEXT, Budget(NO_LIMITS))
+
+
+@dataclass(frozen=True, slots=True)
+class ComputedContent:
+    """What an expression gave in one resolution: a value with no marks, or errors."""
+
+    text: str = field(repr=False)
+    value: Value = field(repr=False)
+    errors: tuple[Diagnostic, ...] = ()
 
 
 class PatchOperation(StrEnum):
@@ -59,7 +87,7 @@ class Withheld:
     """A value that exists but isn't at hand, such as an unread secret: unknown and concealed."""
 
 
-Content = JsonContent | HclContent | RawContent | PatchContent | Withheld
+Content = JsonContent | HclContent | RawContent | ExprContent | PatchContent | Withheld
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +105,7 @@ class Assignment:
     """
 
     name: str
-    content: Content | FileContent
+    content: Content | FileContent | ComputedContent
     source: Source
     sensitive: bool = False
     merge: bool = False
@@ -89,16 +117,48 @@ class Assignment:
 
 
 @dataclass(frozen=True, slots=True)
+class OutputValue:
+    """Another module's output, as an expression gets it. Two with one `identity` have one value.
+
+    Where it is not published or not declared, `problem` says so and the value is unknown. `environment` is
+    the one whose module is meant, if any has it.
+    """
+
+    name: OutputName
+    identity: str
+    value: Value = field(compare=False, repr=False)
+    environment: str | None = field(default=None, compare=False)
+    source: Source | None = field(default=None, compare=False)
+    problem: Diagnostic | None = field(default=None, compare=False)
+    is_purged: bool = field(default=False, compare=False)
+
+    @property
+    def is_awaited(self) -> bool:
+        """Whether it is only not published yet."""
+        return self.problem is not None and not self.problem.is_error
+
+
+@dataclass(frozen=True, slots=True)
+class ExpressionScope:
+    """What the stored expressions read, apart from variables."""
+
+    environment: str
+    outputs: Mapping[OutputName, OutputValue] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class Stored:
     """The assignments of the sets that apply, by tier, each lowest first.
 
     `automatic` came from files that Terraform loads unasked, so they rank among the request's by name.
+    `scope` is needed if any of them is an expression.
     """
 
     fallback: tuple[Assignment, ...] = ()
     normal: tuple[Assignment, ...] = ()
     enforced: tuple[Assignment, ...] = ()
     automatic: tuple[Assignment, ...] = ()
+    scope: ExpressionScope | None = None
 
 
 @dataclass(frozen=True, slots=True)

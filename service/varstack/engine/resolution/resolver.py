@@ -8,10 +8,11 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, SourceKind
 from varstack.engine.module.module import Module
 from varstack.engine.resolution.addressing import with_sources
+from varstack.engine.resolution.derivation import Deriver
 from varstack.engine.resolution.graph_walk import Walker
 from varstack.engine.resolution.inputs import Assignment, Inputs, Options, Stored
 from varstack.engine.resolution.precedence import sort_by_variable
-from varstack.engine.resolution.report import Resolution, ResolvedVariable, ReusableWork
+from varstack.engine.resolution.report import Derivation, Resolution, ResolvedVariable, ReusableWork
 from varstack.engine.resolution.request import read_request
 from varstack.engine.resolution.sources import walk_tree
 from varstack.engine.resolution.undeclared import report_undeclared
@@ -20,6 +21,7 @@ from varstack.engine.resolution.variables import resolve_unassigned, resolve_var
 
 Variables = Mapping[str, ResolvedVariable]
 Assignments = Mapping[str, list[Assignment]]
+Derivations = Mapping[str, Derivation]
 
 
 def resolve(
@@ -35,14 +37,26 @@ def resolve(
     request = read_request(inputs, budget)
     assignments, undeclared = sort_by_variable(stored, request, module.variables)
     earlier = baseline and baseline.reusable
-    if baseline and earlier and earlier.module is module and _alike(earlier.options, options):
-        walker, work = _update(baseline.variables, earlier, options, assignments, budget)
+    if earlier and not (earlier.module is module and _alike(earlier.options, options)):
+        earlier = None
+    derived: Derivations = {}
+    intermediates: Variables = {}
+    if stored.scope:
+        deriver = Deriver(module, assignments, undeclared, stored.scope, options, budget)
+        derived = deriver.derive(earlier.derivations if earlier else {})
+        intermediates = {name: derived[name].variable for name in derived if name not in module.variables}
+        if part := options.part:
+            assignments = {name: given for name, given in assignments.items() if name in part.variables}
+    if baseline and earlier:
+        walker, work = _update(baseline.variables, earlier, options, assignments, derived, budget)
     else:
-        walker, work = _begin(module, options, assignments, budget)
+        walker, work = _begin(module, options, assignments, derived, budget)
     variables, state, graph = walker.variables, work.walked, work.walked.graph
     diagnostics = request.problems
     if undeclared:
         diagnostics += report_undeclared(undeclared, module.variables, options.module_name, budget)
+    for variable in intermediates.values():
+        diagnostics += variable.diagnostics
     for name in sorted(work.troubled, key=graph.positions.__getitem__):
         diagnostics += variables[name].diagnostics
     problems: list[Diagnostic] = []
@@ -59,12 +73,19 @@ def resolve(
     return Resolution(
         variables,
         work.assigned,
-        tuple([assignment for assignment in undeclared if assignment.source.kind is SourceKind.SET]),
+        tuple(
+            [
+                unused
+                for unused in undeclared
+                if unused.source.kind is SourceKind.SET and unused.name not in derived
+            ]
+        ),
         tuple(_with_one_limit(diagnostics) if spent else diagnostics),
         state.locals,
         state.outputs,
         None if spent else work,
         budget.effort + walker.children_budget.effort,
+        intermediates,
     )
 
 
@@ -77,10 +98,12 @@ def _alike(one: Options, other: Options) -> bool:
 
 
 def _begin(
-    module: Module, options: Options, assignments: Assignments, budget: Budget
+    module: Module, options: Options, assignments: Assignments, derived: Derivations, budget: Budget
 ) -> tuple[Walker, ReusableWork]:
     variables = {
-        name: resolve_variable(declaration, assignments[name], None, options, budget)
+        name: derived[name].variable
+        if name in derived
+        else resolve_variable(declaration, assignments[name], None, options, budget)
         if name in assignments
         else resolve_unassigned(declaration, options)
         for name, declaration in module.variables.items()
@@ -89,29 +112,42 @@ def _begin(
     assigned = frozenset([name for name in assignments if variables[name].is_assigned])
     troubled = frozenset([name for name, variable in variables.items() if variable.diagnostics])
     walker = Walker(module, variables, options, budget)
-    return walker, ReusableWork(module, options, assignments, assigned, troubled, walk_tree(walker))
+    return walker, ReusableWork(module, options, assignments, assigned, troubled, walk_tree(walker), derived)
 
 
 def _update(
-    before: Variables, earlier: ReusableWork, options: Options, assignments: Assignments, budget: Budget
+    before: Variables,
+    earlier: ReusableWork,
+    options: Options,
+    assignments: Assignments,
+    derived: Derivations,
+    budget: Budget,
 ) -> tuple[Walker, ReusableWork]:
     module, had = earlier.module, earlier.assignments
     changed = [name for name, now in assignments.items() if now != had.get(name)]
     changed += [name for name in had if name not in assignments]
+    if derived:
+        renewed = [name for name in derived if name in before and derived[name].variable is not before[name]]
+        changed = list(dict.fromkeys([*changed, *renewed]))
     walks_all = module.reads_clock(preview=options.preview) or options.workspace != earlier.options.workspace
     if not changed and not walks_all:
-        return Walker(module, before, options, budget), earlier
+        work = replace(earlier, derivations=derived) if derived else earlier
+        return Walker(module, before, options, budget), work
     variables = dict(before)
     for name in changed:
         given = assignments.get(name, ())
-        variables[name] = resolve_variable(module.variables[name], given, before[name], options, budget)
+        variables[name] = (
+            derived[name].variable
+            if name in derived
+            else resolve_variable(module.variables[name], given, before[name], options, budget)
+        )
     assigned = earlier.assigned.difference(changed).union(
         [name for name in changed if variables[name].is_assigned]
     )
     troubled = frozenset([name for name in (*earlier.troubled, *changed) if variables[name].diagnostics])
     walker = Walker(module, variables, options, budget)
     walked = walk_tree(walker) if walks_all else walk_tree(walker, earlier.walked, changed)
-    return walker, ReusableWork(module, options, assignments, assigned, troubled, walked)
+    return walker, ReusableWork(module, options, assignments, assigned, troubled, walked, derived)
 
 
 def _with_standing_faults(diagnostics: list[Diagnostic], standing: Iterable[Diagnostic]) -> list[Diagnostic]:

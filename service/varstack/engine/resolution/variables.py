@@ -8,7 +8,15 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
 from varstack.engine.module.declarations import Declaration, declared_as
 from varstack.engine.resolution.candidates import Target
-from varstack.engine.resolution.inputs import Assignment, EphemeralMode, Options, PatchContent, Withheld
+from varstack.engine.resolution.inputs import (
+    Assignment,
+    ComputedContent,
+    EphemeralMode,
+    ExprContent,
+    Options,
+    PatchContent,
+    Withheld,
+)
 from varstack.engine.resolution.merging import Merged, merge
 from varstack.engine.resolution.patching import patch
 from varstack.engine.resolution.report import Candidate, ResolvedVariable
@@ -70,11 +78,17 @@ def _without_stored_ephemerals(
         return assignments, []
     usable, problems = [], []
     for assignment in assignments:
-        if assignment.source.kind is SourceKind.SET and not assignment.by_reference:
+        if assignment.source.kind is SourceKind.SET and not _is_indirect(assignment):
             problems.append(_stored_ephemeral(declaration, assignment, wins=assignment is assignments[-1]))
         else:
             usable.append(assignment)
     return usable, problems[::-1]
+
+
+def _is_indirect(assignment: Assignment) -> bool:
+    """Whether the set holds only the way to a value: an address, or an expression that reads one."""
+    is_expression = isinstance(assignment.content, ExprContent | ComputedContent)
+    return assignment.by_reference or (is_expression and bool(assignment.source.reads))
 
 
 def _stack(

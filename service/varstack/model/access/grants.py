@@ -14,6 +14,7 @@ class Role(StrEnum):
     READER = auto()
     WRITER = auto()
     RESOLVER = auto()
+    DEPLOYER = auto()
     PUBLISHER = auto()
     APPROVER = auto()
     ADMIN = auto()
@@ -27,6 +28,7 @@ class Permission(Enum):
     REPORT = "resolve"
     REVEAL = "fetch values, reveal secrets or send inputs"
     WRITE = "change environments or sets"
+    DEPLOY = "publish outputs"
     PUBLISH = "upload modules"
     APPROVE = "approve or reject proposals"
     ADMINISTER = "administer the service"
@@ -44,6 +46,11 @@ ROLES = {
     Role.WRITER: Powers(_READING | {Permission.WRITE}, by_environment=True, by_module=True),
     Role.RESOLVER: Powers(
         frozenset({Permission.REPORT, Permission.REVEAL}), by_environment=True, by_module=True
+    ),
+    Role.DEPLOYER: Powers(
+        frozenset({Permission.REPORT, Permission.REVEAL, Permission.DEPLOY}),
+        by_environment=True,
+        by_module=True,
     ),
     Role.PUBLISHER: Powers(
         frozenset({Permission.PUBLISH, Permission.READ_MODULES}), by_environment=False, by_module=True

@@ -19,6 +19,9 @@ class Action(StrEnum):
     SET_IMPORT = "set.import"
     SET_ROLLBACK = "set.rollback"
     SET_PURGE = "set.purge"
+    OUTPUTS_PUBLISH = "outputs.publish"
+    OUTPUTS_WITHDRAW = "outputs.withdraw"
+    OUTPUTS_PURGE = "outputs.purge"
     TOKEN_CREATE = "token.create"
     TOKEN_REVOKE = "token.revoke"
     ISSUER_PUT = "issuer.put"
@@ -48,8 +51,8 @@ class EntryChange:
 class Event:
     """One thing that a write did.
 
-    `subject` names a version, token, issuer, secret store, webhook or proposal. `before` and `after` are its
-    settings, which are kept in the clear and so hold no secret. `inheritable`: descendants may see it.
+    `subject` names a version, run, token, issuer, secret store, webhook or proposal. `before` and `after` are
+    its settings, which are kept in the clear and so hold no secret. `inheritable`: descendants may see it.
     """
 
     action: Action

@@ -8,6 +8,7 @@ from varstack.model.access.grants import Actor
 from varstack.model.audit.events import Action, Event
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.set_write import SetWrite
+from varstack.model.outputs.outputs import OutputsPurge, Publication
 from varstack.model.repositories.records import SyncWrite
 from varstack.model.review.proposal import Decision, Proposal
 
@@ -69,6 +70,7 @@ class ChangeSet:
 
     An error that only a new version or policy brings is reported and refuses nothing, since a module
     is often released before its values. With `judged_together` it refuses the write like any other.
+    A `publication` states a fact, so it needs no review and no error refuses it.
     """
 
     modules: Mapping[str, ModuleWrite] = field(default_factory=dict)
@@ -80,6 +82,8 @@ class ChangeSet:
     judged_together: bool = False
     sync: SyncWrite | None = None
     proposal: ProposalWrite | None = None
+    publication: Publication | None = None
+    outputs_purge: OutputsPurge | None = None
 
     @property
     def owners(self) -> set[str]:

@@ -7,9 +7,11 @@ from varstack.engine.module.module import Module
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import LATEST
+from varstack.model.outputs.outputs import StoredOutput
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.copy_links import StoredVersion
 from varstack.model.sets.entries import StoredName
+from varstack.model.sets.expression_reads import ExpressionReads
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.stamps import Stamp
 from varstack.model.state import State
@@ -31,7 +33,10 @@ class Upload:
 
 
 class Draft(State):
-    """Changes laid over `base`. In the `changed_` mappings, None is a deletion."""
+    """Changes laid over `base`. In the `changed_` mappings, None is a deletion.
+
+    `hidden_outputs` are environments whose outputs count as not published.
+    """
 
     def __init__(self, base: State, stamp: Stamp) -> None:
         self.base = base
@@ -39,16 +44,20 @@ class Draft(State):
         self.changed_environments: dict[str, Environment | None] = {}
         self.changed_sets: dict[tuple[str, str], VariableSet | None] = {}
         self.changed_stores: dict[str, SecretStore | None] = {}
+        self.changed_outputs: dict[tuple[str, str], Mapping[str, StoredOutput]] = {}
+        self.hidden_outputs: set[str] = set()
         self.uploads: dict[str, Upload] = {}
         self.newly_sensitive: set[StoredName] = set()
         self.purged: set[StoredName] = set()
         self.purged_pasts: set[StoredName] = set()
         self.purged_versions: list[StoredVersion] = []
         self._sets: dict[str, Sequence[VariableSet]] = {}
+        self._reads: ExpressionReads | None = None
 
     def change_set(self, environment: str, name: str, after: VariableSet | None) -> None:
         self.changed_sets[environment, name] = after
         self._sets.pop(environment, None)
+        self._reads = None
 
     def set_versions(self) -> dict[tuple[str, str], tuple[VariableSet | None, VariableSet | None]]:
         """Each changed set before and after, by environment and name."""
@@ -89,6 +98,24 @@ class Draft(State):
         upload = self.uploads.get(version.module)
         return upload.module if upload and upload.version == version else self.base.module(version)
 
+    def known_module(self, version: ModuleVersion) -> Module | None:
+        upload = self.uploads.get(version.module)
+        return upload.module if upload and upload.version == version else self.base.known_module(version)
+
+    def may_be_elsewhere(self, module: str) -> bool:
+        return self.base.may_be_elsewhere(module)
+
+    def outputs(self, environment: str, module: str) -> Mapping[str, StoredOutput]:
+        changed = (
+            {} if environment in self.hidden_outputs else self.changed_outputs.get((environment, module))
+        )
+        return self.base.outputs(environment, module) if changed is None else changed
+
+    def expression_reads(self) -> ExpressionReads:
+        if self._reads is None:
+            self._reads = self.base.expression_reads().with_sets(filter(None, self.changed_sets.values()))
+        return self._reads
+
     def secret_store(self, name: str) -> SecretStore | None:
         return self.changed_stores[name] if name in self.changed_stores else self.base.secret_store(name)
 
@@ -107,6 +134,11 @@ class Draft(State):
         """The state without the changes, but hiding what they mark or purge: both hold for the past too."""
         unchanged = Draft(self.base, self.stamp)
         unchanged.mark_sensitive(self.newly_sensitive | self.purged)
+        for pair, after in self.changed_outputs.items():
+            unchanged.changed_outputs[pair] = {
+                name: replace(output, sensitive=True) if name in after and after[name].sensitive else output
+                for name, output in self.base.outputs(*pair).items()
+            }
         return unchanged
 
     def fork(self) -> "Draft":

@@ -165,8 +165,9 @@ class ImpactCheck:
             return ()
         part = self._differ.part_between(old.fingerprint, new.fingerprint) if old else None
         names = part.variables if part else self._after.module(new.fingerprint.version).variables.keys()
+        needed = {*new.with_reads(names), *(old.with_reads(names) if old else ())}
         ends = {
-            variable_set.ends[name] for variable_set in sets for name in names if name in variable_set.ends
+            variable_set.ends[name] for variable_set in sets for name in needed if name in variable_set.ends
         }
         errors: tuple[Diagnostic, ...] = ()
         for end in sorted(ends):
@@ -185,8 +186,8 @@ class ImpactCheck:
         return errors
 
     def _inputs_after(self, inputs: PairInputs, time: datetime) -> PairInputs:
-        """The inputs as they will be at that time. A set that loses an entry keeps only declared names."""
-        sets, declared = [], self._after.module(inputs.fingerprint.version).variables.keys()
+        """The inputs as they will be at that time. A set that loses an entry keeps only names in use."""
+        sets, declared = [], set(inputs.with_reads(self._after.module(inputs.fingerprint.version).variables))
         for variable_set in inputs.sets:
             entries, ends = variable_set.entries, variable_set.ends
             if ended := {name for name in declared & ends.keys() if ends[name] <= time}:

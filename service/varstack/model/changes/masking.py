@@ -6,8 +6,9 @@ A rule tells something of each value that it reads, and whoever previews a modul
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
-from varstack.model.access.grants import Actor
+from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.draft import Draft
+from varstack.model.outputs.outputs import NoValue, StoredOutput
 from varstack.model.sets.entries import Entry, Literal, Purged
 from varstack.model.sets.variable_set import VariableSet
 
@@ -22,6 +23,17 @@ class MaskedDraft(Draft):
 
     def sets(self, environments: Collection[str]) -> Mapping[str, Sequence[VariableSet]]:
         return {name: list(map(self._mask, owned)) for name, owned in self._draft.sets(environments).items()}
+
+    def outputs(self, environment: str, module: str) -> Mapping[str, StoredOutput]:
+        stored = self._draft.outputs(environment, module)
+        if self._actor.may(Permission.REVEAL, environment):
+            return stored
+        return {
+            name: replace(output, content=NoValue.UNKNOWN)
+            if output.sensitive and isinstance(output.content, bytes)
+            else output
+            for name, output in stored.items()
+        }
 
     def before(self) -> Draft:
         return MaskedDraft(self._draft.before(), self._actor)

@@ -25,7 +25,8 @@ class EntryWrite:
 
     `comment` is the description unless the name is sensitive. `patch` changes parts of the stored or
     copied value. `lasts` takes an expiry away. `via` is an environment through which the writer sees the
-    source of the copy. With `moves`, the copy is a rename.
+    source of the copy. With `moves`, the copy is a rename. With `mends`, the content is the stored
+    expression with a variable renamed.
     """
 
     content: EntryContent | None = None
@@ -43,6 +44,7 @@ class EntryWrite:
     via: str | None = None
     moves: bool = False
     original: str | None = None
+    mends: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +81,7 @@ def edited_entries(
     old = before.entries if before else {}
     written = {name: entry for name, entry in write.variables.items() if entry}
     if empty := [name for name, entry in written.items() if entry.content is None and name not in old]:
-        remedy = "Give one of value, hcl, raw, secret_ref or copy_of. There is no stored value to keep."
+        remedy = "Give one of value, hcl, raw, expr, secret_ref or copy_of. There is no stored value to keep."
         raise refusal_of(
             Code.INVALID_ENTRY,
             (error(DiagnosticCode.INVALID_ENTRY, f'"{name}" has no value', remedy, name) for name in empty),

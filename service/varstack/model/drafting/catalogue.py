@@ -68,6 +68,10 @@ class Catalogue:
         """Those of the names that some set has from a repository's file."""
         return set()
 
+    def outputs_ever(self, environment: str, module: str) -> dict[str, bool]:
+        """Each output that the pair ever published, and whether it is sensitive."""
+        return {}
+
     def last_revision_with(self, environment: str) -> int | None:
         """The last revision at which a deleted environment still stood."""
         return None

@@ -9,8 +9,10 @@ from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.collisions import collisions
 from varstack.model.changes.options import check_revision, collided
 from varstack.model.drafting.environments import draft_environment_deletions, draft_environments
+from varstack.model.drafting.expressions import refuse_module_cycles, refuse_reading_secrets
 from varstack.model.drafting.module_scopes import refuse_beyond_scope
 from varstack.model.drafting.modules import draft_uploads
+from varstack.model.drafting.outputs import draft_outputs_purge, draft_publication
 from varstack.model.drafting.purging import draft_purge
 from varstack.model.drafting.sensitivity import mark_new_copies
 from varstack.model.drafting.sets import check_entries, draft_set, draft_set_deletion, warn_of_shadows
@@ -29,7 +31,7 @@ def authorise(actor: Actor, changes: ChangeSet) -> None:
         actor.require(Permission.PUBLISH, module=module)
     for environment in changes.owners:
         actor.require(Permission.WRITE, environment)
-    if changes.purges or changes.records or changes.tokens:
+    if changes.purges or changes.outputs_purge or changes.records or changes.tokens:
         actor.require(Permission.ADMINISTER)
 
 
@@ -64,10 +66,16 @@ def draft_changes(write: DraftWrite) -> None:
     draft_environment_deletions(write, [name for name, change in changes.environments.items() if not change])
     for purge in changes.purges:
         draft_purge(write, purge)
+    if changes.publication:
+        draft_publication(write, changes.publication)
+    if changes.outputs_purge:
+        draft_outputs_purge(write, changes.outputs_purge)
     refuse_beyond_scope(write)
     _protect_repositories(write)
     mark_overrides_of_new_secrets(write)
     mark_new_copies(write)
+    refuse_reading_secrets(write)
+    refuse_module_cycles(write)
     warn_of_shadows(write)
     warn_of_never_declared(write)
     for record in changes.records:

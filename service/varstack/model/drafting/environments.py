@@ -12,8 +12,9 @@ from varstack.model.drafting.review import require_pins, with_review
 from varstack.model.drafting.sets import draft_set_deletion
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.environments.environment import Environment, EnvironmentSettings
-from varstack.model.environments.inheritance import check_inheritance
+from varstack.model.environments.inheritance import check_inheritance, lineage
 from varstack.model.environments.parents import check_enforced_kept, check_new_parents
+from varstack.model.outputs.lookup import has_secret_outputs
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.layering import layers
 
@@ -58,7 +59,8 @@ def _check_wider_heirs(write: DraftWrite, name: str) -> None:
     actor, snapshot = write.actor, write.snapshot
     if not actor.may(Permission.REVEAL) or actor.may_reveal_all(name):
         return
-    if any(held.settings.inheritable and held.sensitive for held in layers(snapshot, name)):
+    has_secrets = any(held.settings.inheritable and held.sensitive for held in layers(snapshot, name))
+    if has_secrets or any(has_secret_outputs(snapshot, member) for member in lineage(snapshot, name)):
         raise RefusalError(
             Code.FORBIDDEN,
             f"This token may not add to the heirs of {name}. Heirs read its secrets, so a token that "

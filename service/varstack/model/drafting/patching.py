@@ -9,7 +9,14 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.content import parses_raw_text
-from varstack.engine.resolution.inputs import Edit, JsonContent, Options, PatchContent, RawContent
+from varstack.engine.resolution.inputs import (
+    Edit,
+    ExprContent,
+    JsonContent,
+    Options,
+    PatchContent,
+    RawContent,
+)
 from varstack.engine.resolution.variables import resolve_variable
 from varstack.engine.suggestions import did_you_mean
 from varstack.engine.values.json import Json, plain_json
@@ -67,7 +74,7 @@ def with_patch(write: DraftWrite, target: StoredName, settings: SetSettings, ent
                 data, _ = _apply(name, data, entry.patch, declarations, write.budget)
                 return replace(entry, content=JsonContent(data), original=None)
             if beneath is None:
-                edits = [_unchecked_edit(step, write.budget) for step in entry.patch]
+                edits = [_unchecked_edit(name, step, declarations, write.budget) for step in entry.patch]
             else:
                 _, edits = _apply(name, _plain(write, name, beneath), entry.patch, declarations, write.budget)
     except PatchError as failure:
@@ -90,9 +97,10 @@ def _apply(
     return data, edits
 
 
-def _unchecked_edit(step: PatchStep, budget: Budget) -> Edit:
-    """For a name that no module declares yet, as when an export is imported before its modules."""
-    return Edit(step.operation, step.path, _new_part(step, DYNAMIC, budget, None) if step.content else None)
+def _unchecked_edit(name: str, step: PatchStep, declared: Sequence[Declaration], budget: Budget) -> Edit:
+    """For a value that an expression gives, or whose module is not uploaded yet, as during an import."""
+    part = _new_part(step, _type_at(name, step, declared), budget, None) if step.content else None
+    return Edit(step.operation, step.path, part)
 
 
 def _value_beneath(
@@ -101,8 +109,11 @@ def _value_beneath(
     settings: SetSettings,
     declared: tuple[str, Declaration],
     kept: tuple[Edit, ...],
-) -> Value:
-    """What the module gets from the sets up to the target, once that holds only the `kept` edits."""
+) -> Value | None:
+    """What the module gets from the sets up to the target, once that holds only the `kept` edits.
+
+    None if an expression gives it, since that may differ in each descendant.
+    """
     (module, declaration), trial = declared, write.draft.fork()
     entries = {target.variable: Entry(PatchContent(kept), trial.stamp)}
     holder = VariableSet(target.environment, target.set, settings, entries, frozenset(), trial.stamp)
@@ -115,7 +126,9 @@ def _value_beneath(
         for assignment in layer.assignments
         if assignment.name == target.variable
     ]
-    return resolve_variable(declaration, assignments, None, Options(limits=write.limits), write.budget).value
+    variable = resolve_variable(declaration, assignments, None, Options(limits=write.limits), write.budget)
+    is_computed = any(part.source.reads is not None for part in variable.stack[: variable.contributors])
+    return None if is_computed else variable.value
 
 
 def _plain(write: DraftWrite, name: str, value: Value) -> Json:
@@ -131,6 +144,10 @@ def _stored_data(target: StoredName, stored: object, declared: Sequence[Declarat
         advice = "Name the set that holds it, or store a whole value first."
         raise PatchError(
             name, f"has no value in {target.environment}/{target.set} to change a part of", advice
+        )
+    if isinstance(stored, ExprContent):
+        raise PatchError(
+            name, "is an expression", "Store the whole expression, or cover the part for a time."
         )
     if not isinstance(stored, WholeValue):
         raise PatchError(name, "is a reference", "Change the secret in its own store.")

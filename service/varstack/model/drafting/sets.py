@@ -158,6 +158,7 @@ def _refuse_ephemeral_literals(
         name
         for name in (after.entries if widened else written)
         if isinstance(after.entries[name].content, Literal)
+        and not (name in after.expressions and after.expressions[name].reads)
     ]
     errors = []
     for declared in write.sensitivity.declarations(literals):

@@ -141,7 +141,7 @@ class CheckoutPair:
     def environments_of(self, checkout: Checkout) -> Draft:
         """The environment and its ancestors with the checkout's parents, pin and workspace added.
 
-        A new parent's stored sets stay out of reach, unless the caller could fetch there.
+        A new parent's stored sets and outputs stay out of reach, unless the caller could fetch there.
         """
         draft, state = Draft(self.state, self.stamp), self.state
         if self.environment not in checkout.environments:
@@ -161,13 +161,16 @@ class CheckoutPair:
             changes |= {"workspace": given[name]["workspace"]} if "workspace" in given[name] else {}
             if self.module in given[name]["uses"]:
                 version = given[name]["uses"][self.module] or settings.uses.get(self.module, LATEST)
-                changes["uses"] = {**settings.uses, self.module: version}
+                # The others decide whose outputs its expressions read.
+                others = {module: pin or LATEST for module, pin in given[name]["uses"].items()}
+                changes["uses"] = {**others, **settings.uses, self.module: version}
             settings = msgspec.structs.replace(settings, **changes)
             draft.changed_environments[name] = Environment(name, settings, self.stamp)
         check_inheritance(draft, [self.environment], [], self.limits)
         had = lineage(state, self.environment) if state.environment(self.environment) else []
         for name in lineage(draft, self.environment):
             if name not in had and not self.actor.may(Permission.REVEAL, name, self.module):
+                draft.hidden_outputs.add(name)
                 for hidden in state.sets([name])[name]:
                     draft.change_set(name, hidden.name, None)
         return draft

@@ -18,8 +18,10 @@ from varstack.model.drafting.write import DraftWrite
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import LATEST
+from varstack.model.outputs.outputs import StoredOutput
 from varstack.model.repositories.files import RepositoryFiles
 from varstack.model.repositories.planning import plan_sync
+from varstack.model.sets.expression_reads import ExpressionReads
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.stamps import Stamp
 from varstack.model.state import StoredState
@@ -83,6 +85,18 @@ class EmptyService(StoredState, Catalogue):
 
     def sets(self, environments: Collection[str]) -> Mapping[str, Sequence[VariableSet]]:
         return dict.fromkeys(environments, ())
+
+    def outputs(self, environment: str, module: str) -> Mapping[str, StoredOutput]:
+        return {}
+
+    def expression_reads(self) -> ExpressionReads:
+        return ExpressionReads()
+
+    def known_module(self, version: ModuleVersion) -> Module | None:
+        return self.module(version) if version == self.versions.get(version.module) else None
+
+    def may_be_elsewhere(self, module: str) -> bool:
+        return module not in self.versions
 
     def secret_store(self, name: str) -> None:
         return None

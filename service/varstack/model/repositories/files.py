@@ -6,11 +6,16 @@ from typing import Any
 
 import msgspec
 
+from varstack.engine.budget import Budget
+from varstack.engine.diagnostics import DiagnosticError
+from varstack.engine.expressions import with_modules_renamed
+from varstack.engine.limits import DEFAULT_LIMITS
+from varstack.engine.resolution.inputs import ExprContent
 from varstack.model.changes.change_set import ModuleWrite
-from varstack.model.changes.set_write import SetWrite
+from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.lints.settings import LintSettings
 from varstack.model.names import EVERYTHING, MAX_NAME_LENGTH, is_literal, matches, with_prefix
-from varstack.model.refusals import Code, RefusalError
+from varstack.model.refusals import Code, RefusalError, over_limit
 from varstack.model.secrets.token_shapes import token_kind
 
 
@@ -36,7 +41,7 @@ def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
 
     A module that is only named in a `uses` keeps its name, and counts as one that is pushed from elsewhere.
     """
-    names = _Names(files.prefix, files.modules)
+    names = _Names(files.prefix, files.modules, Budget(DEFAULT_LIMITS.for_sync()))
     used = {module for settings in files.environments.values() for module in settings.get("uses", ())}
     local = sorted({*files.modules, *used})
     own = tuple(sorted(map(names.module, local)))
@@ -65,6 +70,7 @@ def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
 class _Names:
     prefix: str | None
     declared: Collection[str]
+    budget: Budget
 
     def prefixed(self, name: str) -> str:
         if len(whole := with_prefix(self.prefix, name)) > MAX_NAME_LENGTH:
@@ -82,6 +88,23 @@ class _Names:
         if "*" in globs:
             return ()
         return tuple(self.prefixed(glob) if self._is_own(glob) else glob for glob in globs)
+
+    def entry(self, entry: EntryWrite | None) -> EntryWrite | None:
+        """The entry, with the prefix on each of the repository's modules whose output it reads."""
+        if not (self.prefix and entry and isinstance(entry.content, ExprContent)):
+            return entry
+        if "output" not in entry.content.text:
+            return entry
+        try:
+            text = with_modules_renamed(entry.content.text, self.module, self.budget)
+        except DiagnosticError:
+            if self.budget.is_spent:
+                raise over_limit(
+                    self.budget.limits, "check_steps", "the expressions take too many steps to read"
+                ) from None
+            # The check of the entries refuses it, with its set and its name.
+            return entry
+        return replace(entry, content=ExprContent(text))
 
     def _is_own(self, glob: str) -> bool:
         return (
@@ -108,7 +131,9 @@ def _narrowed(place: str, change: SetWrite, names: _Names, own: tuple[str, ...])
         if entry and token_kind(entry.content)
     }
     change = replace(change, variables={**change.variables, **tokens})
-    return replace(change, settings={**change.settings, "modules": names.globs(given) if given else own})
+    settings = {**change.settings, "modules": names.globs(given) if given else own}
+    variables = {name: names.entry(entry) for name, entry in change.variables.items()}
+    return replace(change, settings=settings, variables=variables)
 
 
 def _environment(given: Mapping[str, Any], names: _Names, local: Collection[str]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Comparing two final values, without revealing whether two secrets are equal."""
 
 from varstack.engine.resolution.report import ResolvedVariable
+from varstack.engine.values.value import Value
 
 
 def same_value(one: ResolvedVariable | None, other: ResolvedVariable | None) -> bool:
@@ -10,11 +11,28 @@ def same_value(one: ResolvedVariable | None, other: ResolvedVariable | None) -> 
     """
     if one is None or other is None or one is other:
         return one is other
-    if (one.value.concealed or other.value.concealed or not one.value.is_wholly_known) and _entries(
-        one
-    ) != _entries(other):
+    if (_is_opaque(one.value) or _is_opaque(other.value)) and (
+        _entries(one) != _entries(other) or _inputs(one) != _inputs(other)
+    ):
         return False
     return one.value == other.value
+
+
+def _is_opaque(value: Value) -> bool:
+    return value.concealed or not value.is_wholly_known
+
+
+def _inputs(variable: ResolvedVariable) -> object:
+    """What its expressions read: each value, or where that can't be compared, where it is stored."""
+    upstream = variable.upstream
+    return (
+        upstream.environment,
+        {
+            read.declaration.name: _entries(read) if _is_opaque(read.value) else read.value
+            for read in upstream.variables
+        },
+        {read.name: read.identity if _is_opaque(read.value) else read.value for read in upstream.outputs},
+    )
 
 
 def _entries(variable: ResolvedVariable) -> list[str]:

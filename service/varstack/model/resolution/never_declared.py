@@ -17,9 +17,13 @@ _ADVICE_FOR_A_FILE = "Check its spelling. A module that varstack hasn't read may
 
 
 def undeclared_in(state: State, layer: VariableSet, names: Collection[str]) -> set[str]:
-    """Those of the names that no version of any module to which the set applies declares."""
+    """Those of the names that no version of any module to which the set applies declares.
+
+    A name that an expression has ever read counts as declared.
+    """
     declarers = state.modules_declaring(names)
-    return {name for name in names if not layer.settings.applies_to_any(declarers[name])}
+    undeclared = {name for name in names if not layer.settings.applies_to_any(declarers[name])}
+    return undeclared and undeclared - state.expression_reads().variables
 
 
 def never_declared(

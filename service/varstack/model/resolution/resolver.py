@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from varstack.engine.module.module import Module
 from varstack.engine.module.parts import Part
@@ -64,27 +65,29 @@ class Resolver:
 
         `workspace` beats the environment's. The work of an `earlier` resolution of this module is reused.
         """
-        fingerprint, sets = self.reader.read(environment, version)
+        fingerprint, sets, scope = self.reader.read(environment, version)
         # Files that come with no environment stand for a fresh working folder.
         usual = fingerprint.values.workspace if environment or version.version else "default"
         values = fingerprint.values._replace(workspace=workspace or usual, supplied=frozenset())
         self._modules[version] = module
         if earlier and earlier.module is module:
             self._last[version, None] = earlier
-        return self.resolve(PairInputs(fingerprint._replace(values=values), sets))
+        return self.resolve(PairInputs(fingerprint._replace(values=values), sets, scope))
 
     def resolve(
         self, inputs: PairInputs, part: Part | None = None, *, declared_only: bool = False
     ) -> ResolvedModule:
         """Resolve a pair. With a `part`, or `declared_only`, it is as if no other name were stored."""
-        fingerprint, sets = inputs
+        fingerprint, sets, scope = inputs
         version, state = fingerprint.version, self.state
         module = self.module(version)
         variables = part.variables if part else module.variables
-        if part or declared_only:
-            stored = stored_values(sets, lambda layer: self._assignments(layer, variables))
+        if not (part or declared_only):
+            stored = stored_values(sets, scope)
+        elif scope:
+            stored = stored_values(sets, scope, partial(_assignments_of, inputs.with_reads(variables)))
         else:
-            stored = stored_values(sets)
+            stored = stored_values(sets, None, lambda layer: self._assignments(layer, variables))
         options, last = self._options_for(fingerprint, module, part), self._last.get((version, part))
         baseline = resolve(module, stored, NO_INPUTS, options, last.baseline if last else None)
         steps = baseline.effort + (last.steps if last else 0)
@@ -139,7 +142,11 @@ class Resolver:
         # The names are those of a module or a part that this resolver keeps alive.
         key = (layer, id(names))
         if (narrowed := self._narrowed.get(key)) is None:
-            narrowed = [assignment for assignment in layer.assignments if assignment.name in names]
+            narrowed = _assignments_of(names, layer)
             if len(narrowed) < len(layer.entries):
                 self._narrowed[key] = narrowed
         return narrowed
+
+
+def _assignments_of(names: Collection[str], layer: VariableSet) -> list[Assignment]:
+    return [assignment for assignment in layer.assignments if assignment.name in names]

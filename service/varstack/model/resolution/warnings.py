@@ -54,6 +54,8 @@ def _ambiguity(variable: ResolvedVariable) -> Iterator[Diagnostic]:
             source.rank,
         ):
             return
+        if source.expr is not None and source.expr == rival.source.expr:
+            continue
         # Two secrets count as different: the warning's absence would confirm a writer's guess.
         if winner.value.concealed or rival.value.concealed or _conflicts(winner, rival.value):
             name = variable.declaration.name

@@ -100,7 +100,11 @@ class Outcome(StrEnum):
 
 
 class PendingReason(StrEnum):
-    """Why a pair needs an apply. Where several hold, it is the first."""
+    """Why a pair needs an apply. Where several hold, it is the first.
+
+    `OUTPUTS` is for one whose readers wait for it to publish. `UPSTREAM` is for one that only reads the
+    outputs of another that needs an apply.
+    """
 
     NEVER_APPLIED = auto()
     UNFINISHED = auto()
@@ -112,6 +116,8 @@ class PendingReason(StrEnum):
     VALUES = auto()
     VERSION = auto()
     CODE = auto()
+    OUTPUTS = auto()
+    UPSTREAM = auto()
 
 
 def outcome_of(run: Run) -> Outcome | None:

@@ -55,8 +55,9 @@ def winning_references(resolved: ResolvedModule) -> Iterator[tuple[Assignment, S
     """The references that the stored values need, of ephemeral variables too."""
     if not any(layer.references for layer in resolved.sets):
         return
-    for name in sorted(resolved.baseline.assigned):
-        for assignment in needed_withheld(resolved.baseline.variables[name]):
+    baseline = resolved.baseline
+    for name in sorted([*baseline.assigned, *baseline.intermediates]):
+        for assignment in needed_withheld(baseline.intermediates.get(name) or baseline.variables[name]):
             content = resolved.entry(name, assignment.source).content
             if isinstance(content, SecretRef):
                 yield assignment, content

@@ -8,6 +8,7 @@ import msgspec
 
 from varstack.engine.resolution.inputs import (
     Edit,
+    ExprContent,
     HclContent,
     JsonContent,
     PatchContent,
@@ -38,7 +39,7 @@ class Purged:
 
 
 WholeValue = JsonContent | HclContent | RawContent
-Literal = WholeValue | PatchContent
+Literal = WholeValue | ExprContent | PatchContent
 EntryContent = Literal | SecretRef
 
 
@@ -93,6 +94,8 @@ def encode_content(content: EntryContent) -> bytes:
             return b"h" + text.encode()
         case RawContent(text):
             return b"r" + text.encode()
+        case ExprContent(text):
+            return b"e" + text.encode()
         case PatchContent(edits):
             return b"p" + _encoder.encode([[edit.operation, edit.path, edit.data] for edit in edits])
         case SecretRef():
@@ -108,6 +111,8 @@ def decode_content(encoded: bytes) -> EntryContent:
         return PatchContent(
             tuple(Edit(PatchOperation(name), tuple(path), data) for name, path, data in edits)
         )
+    if kind == b"e":
+        return ExprContent(body.decode())
     if kind == b"s":
         return msgspec.json.decode(body, type=SecretRef)
     return HclContent(body.decode()) if kind == b"h" else RawContent(body.decode())

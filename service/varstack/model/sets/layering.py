@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 
 from varstack.engine.diagnostics import Tier
-from varstack.engine.resolution.inputs import Assignment, Stored
+from varstack.engine.resolution.inputs import Assignment, ExpressionScope, Stored
 from varstack.model.environments.inheritance import lineage
 from varstack.model.names import is_literal
 from varstack.model.sets.variable_set import SetSettings, VariableSet
@@ -70,10 +70,11 @@ class Layers:
 
 def stored_values(
     sets: Sequence[VariableSet],
+    scope: ExpressionScope | None = None,
     assignments: Callable[[VariableSet], Iterable[Assignment]] = attrgetter("assignments"),
 ) -> Stored:
     """Layers as the engine takes them."""
     tiers: dict[Tier, list[Assignment]] = {tier: [] for tier in Tier}
     for layer in sets:
         tiers[layer.settings.tier].extend(assignments(layer))
-    return Stored(**{tier.value: tuple(held) for tier, held in tiers.items()})
+    return Stored(**{tier.value: tuple(held) for tier, held in tiers.items()}, scope=scope)

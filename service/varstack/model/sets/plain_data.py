@@ -2,8 +2,7 @@
 
 from varstack.engine.budget import Budget
 from varstack.engine.module.constants import evaluate_constant, too_deep
-from varstack.engine.resolution.content import VALUE_TEXT
-from varstack.engine.resolution.inputs import JsonContent
+from varstack.engine.resolution.inputs import VALUE_TEXT, JsonContent
 from varstack.engine.syntax.parser import parse_expression
 from varstack.engine.values.json import Json, plain_json
 from varstack.model import exact_json

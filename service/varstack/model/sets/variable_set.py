@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from varstack.engine.diagnostics import Source, SourceKind, Tier
-from varstack.engine.resolution.inputs import Assignment, Withheld
+from varstack.engine.expressions import ValueExpression
+from varstack.engine.resolution.inputs import Assignment, ExprContent, Withheld
 from varstack.lazy import cached_property
 from varstack.model.audit.events import EntryChange
 from varstack.model.names import EVERYTHING, is_literal, matches
@@ -47,6 +48,7 @@ class SetOutline:
     """One version of a set, without its values. An upload can make a name sensitive in the same revision.
 
     `entries` has each name's revision, and whether it is sensitive. `standing` is the tier and the rank.
+    `reads` has the variables that each of its expressions reads.
     """
 
     place: tuple[str, str]
@@ -54,6 +56,7 @@ class SetOutline:
     sensitive: frozenset[str]
     standing: tuple[Tier, int] = field(compare=False)
     entries: Mapping[str, tuple[int, bool]] = field(compare=False)
+    reads: Mapping[str, tuple[str, ...]] = field(compare=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,8 @@ class VariableSet:
             name: (entry.stamp.revision, name in self.sensitive) for name, entry in self.entries.items()
         }
         place, standing = (self.environment, self.name), (self.settings.tier, self.settings.rank)
-        return SetOutline(place, self.stamp.revision, self.sensitive, standing, entries)
+        reads = {name: expression.variables for name, expression in self.expressions.items()}
+        return SetOutline(place, self.stamp.revision, self.sensitive, standing, entries, reads)
 
     @cached_property
     def ends(self) -> Mapping[str, datetime]:
@@ -101,7 +105,14 @@ class VariableSet:
         entries = self.entries.items()
         return {name: entry.content for name, entry in entries if isinstance(entry.content, SecretRef)}
 
+    @cached_property
+    def expressions(self) -> Mapping[str, ValueExpression]:
+        """Its expressions, by variable."""
+        contents = ((name, entry.content) for name, entry in self.entries.items())
+        return {name: content.expression for name, content in contents if isinstance(content, ExprContent)}
+
     def _assignment(self, name: str, entry: Entry) -> Assignment:
+        expr = entry.content if isinstance(entry.content, ExprContent) else None
         source = Source(
             SourceKind.SET,
             self.name,
@@ -114,6 +125,8 @@ class VariableSet:
             file=entry.file,
             expires_at=entry.expires_at,
             identity=entry.identity(self.stored_name(name)),
+            expr=expr.text if expr and name not in self.sensitive else None,
+            reads=expr.expression.reads if expr else None,
         )
         by_reference = isinstance(entry.content, SecretRef)
         content = entry.content if isinstance(entry.content, Literal) else Withheld()

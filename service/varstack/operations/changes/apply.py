@@ -54,7 +54,8 @@ def apply(
     stamp = Stamp(context.head.revision + 1, context.actor.name, datetime.now(UTC))
     write = drafter.draft(context.snapshot, stamp)
     check = check_write(write)
-    if not (write.events or write.changes.sync or write.changes.proposal) or options.dry_run:
+    is_recorded = write.changes.sync or write.changes.proposal or write.changes.publication
+    if not (write.events or is_recorded) or options.dry_run:
         return _answer(write, check, resource.view(write))
     tries = 0
     while True:

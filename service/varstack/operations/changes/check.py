@@ -6,7 +6,7 @@ from functools import cache, partial
 
 import msgspec
 
-from varstack.engine.diagnostics import Diagnostic
+from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
 from varstack.model.changes.draft import Draft
@@ -15,6 +15,7 @@ from varstack.model.changes.masking import MaskedDraft
 from varstack.model.dependencies import Fingerprint, changed_keys, dependent_environments
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, Reason, RefusalError, refusal_of
+from varstack.operations.changes.consumers import consumer_warnings
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import MOST_NAMED, EffectView, effect_views
@@ -159,6 +160,9 @@ def _decide(write: PendingWrite, impact: Impact, unpinned: Impact | None = None)
         gap=impact.gap or (unpinned.gap if unpinned else None),
         valid=impact.valid,
     )
+    if write.changes.publication:
+        gap = check.gap and replace(check.gap, severity=Severity.WARNING)
+        return replace(check, errors=consumer_warnings(effects, actor), gap=gap)
     if write.force_is_spent or not write.options.force:
         check.refuse_unless_passed(Reason.NEEDS_BOTH if write.force_is_spent else Reason.NEEDS_FORCE)
     return check

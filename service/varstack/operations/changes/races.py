@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from varstack.model.dependencies import EnvironmentKey, depends_on
+from varstack.model.dependencies import EnvironmentKey, depends_on, reader_keys
 from varstack.model.sets.entries import Purged, encode_content
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.changes.check import reach
@@ -19,6 +19,7 @@ def stale_environments(checked: PendingWrite, write: PendingWrite) -> set[str]:
     keys = write.context.store.journal.changed_since(checked.snapshot.revision, write.snapshot.head)
     if keys is None or checked.draft.uploads.keys() != draft.uploads.keys():
         return set(reached)
+    keys |= reader_keys(draft, keys)
     keys.update(map(EnvironmentKey, _drafted_differently(checked, write)))
     return {name for name, environment in reached.items() if depends_on(draft, environment, keys)}
 

@@ -5,6 +5,10 @@ Each of them that has `review` must approve the write.
 
 from varstack.model.audit.events import Event
 from varstack.model.dependencies import (
+    DependencyKey,
+    EnvironmentKey,
+    OutputGraph,
+    OutputsKey,
     changed_keys,
     dependent_environments,
     depends_on,
@@ -14,6 +18,7 @@ from varstack.model.dependencies import (
 )
 from varstack.model.environments.environment import EnvironmentSettings
 from varstack.model.environments.inheritance import lineage
+from varstack.model.outputs.lookup import has_secret_outputs
 from varstack.operations.changes.pending import PendingWrite
 
 
@@ -23,7 +28,9 @@ def environments_in_scope(write: PendingWrite) -> set[str]:
     names |= dependent_environments(snapshot, inherited_keys(write.events))
     for event in write.events:
         names |= exposed_by(write, event)
-    keys = global_keys(changed_keys(draft))
+    changed = changed_keys(draft)
+    names |= _reading_other_outputs(write, changed)
+    keys = global_keys(changed)
     for environment in snapshot.all_environments() if keys else ():
         # One with no `uses` is served any upload. Under review, all others pin their versions.
         if environment.settings.review and (
@@ -32,6 +39,20 @@ def environments_in_scope(write: PendingWrite) -> set[str]:
         ):
             names.add(environment.name)
     return names
+
+
+def _reading_other_outputs(write: PendingWrite, changed: set[DependencyKey]) -> set[str]:
+    """The reviewed environments whose expressions get other outputs, as when an ancestor's pin moves."""
+    snapshot, keys = write.snapshot, {key for key in changed if isinstance(key, EnvironmentKey | OutputsKey)}
+    if not (keys and snapshot.expression_reads().modules):
+        return set()
+    graph, reached = OutputGraph(snapshot), snapshot.environments(dependent_environments(snapshot, keys))
+    return {
+        name
+        for name, environment in reached.items()
+        if environment.settings.review and graph.may_read(name) and write.draft.environment(name)
+        if reads_differently(snapshot, write.draft, environment)
+    }
 
 
 def exposed_by(write: PendingWrite, event: Event) -> set[str]:
@@ -54,5 +75,6 @@ def exposed_by(write: PendingWrite, event: Event) -> set[str]:
         owner
         for owner, sets in write.draft.sets(opened).items()
         if any(held.settings.inheritable and held.sensitive for held in sets)
+        or has_secret_outputs(write.draft, owner)
     }
     return opened | {heir.name for heir in snapshot.with_descendants(holders)}

@@ -4,12 +4,14 @@ from collections import defaultdict
 
 from varstack.engine.diagnostics import SourceKind
 from varstack.model.audit.reads import Origin, Origins, Read, ReadAction
+from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.entries import StoredName
 from varstack.operations.changes.check import CheckResult
 from varstack.operations.changes.outbox import announce
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.proposals import open_proposal, oversight_of, save_decision
 from varstack.store.access.tokens import end_token, save_token
+from varstack.store.state.outputs import destroy_output_keys, save_publication
 from varstack.store.state.records import save_record
 from varstack.store.state.saving import save_draft
 from varstack.store.state.syncs import save_sync
@@ -24,11 +26,16 @@ def save(transaction: Transaction, write: PendingWrite, check: CheckResult) -> N
         return
     if changes.sync:
         save_sync(transaction, changes.sync, makes_revision=bool(write.events))
+    if changes.publication and not save_publication(transaction, changes.publication):
+        detail = "Newer outputs were published since this run began, and they stay as they are."
+        raise RefusalError(Code.OUTPUTS_OUTDATED, detail)
     if not (write.events or changes.proposal):
         return
     decided = save_decision(transaction, write, check, changes.proposal) if changes.proposal else None
     _log_copies(write)
     save_draft(transaction, write.draft)
+    if changes.outputs_purge:
+        destroy_output_keys(transaction, changes.outputs_purge)
     for record in changes.records:
         save_record(transaction, record.kind, record.name, record.content)
         if record.kind == WEBHOOKS.kind and record.content is None:

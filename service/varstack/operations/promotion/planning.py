@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind, Tier
 from varstack.engine.resolution.inputs import JsonContent, Options, PatchContent
-from varstack.engine.resolution.report import ResolvedVariable
+from varstack.engine.resolution.report import Candidate, ResolvedVariable
 from varstack.engine.suggestions import did_you_mean
 from varstack.engine.values.json import plain_json
 from varstack.model import exact_json
@@ -153,9 +153,10 @@ class Planner:
             diagnostic.code is DiagnosticCode.DEFAULT_USED and diagnostic.variable == name
             for diagnostic in result.result.diagnostics
         )
-        return not forbidden and same_value(
-            self._source.baseline.variables.get(name), result.baseline.variables.get(name)
-        )
+        source, target = (side.baseline.variables.get(name) for side in (self._source, result))
+        if source and target and _is_computed(source):
+            return _definition(source) == _definition(target)
+        return not forbidden and same_value(source, target)
 
     def _ways(self, name: str) -> list[Way]:
         variable, holders = (
@@ -177,7 +178,7 @@ class Planner:
                 copy_of=stored_name_of(winner), copy_at=self._revision, via=self._wanted.source, lasts=True
             )
             ways += [copy, replace(copy, merge=False)] if winner.merge else [copy]
-        if variable.value.is_wholly_known and not variable.value.concealed:
+        if variable.value.is_wholly_known and not (variable.value.concealed or _is_computed(variable)):
             ways.append(replace(copy, content=self._literal(variable), merge=False))
         return ways
 
@@ -196,6 +197,9 @@ class Planner:
         if not source.is_assigned and target.source:
             cause = f"{wanted.source} stores no value for it, and that of {wanted.target} can't be taken away"
             return _not_promotable(name, cause, f"It is in {target.source.environment}/{target.source.name}.")
+        if _is_computed(source):
+            cause = "it is built from an expression and other entries, which differ there"
+            return _not_promotable(name, cause, f"Set it in {wanted.target}.")
         if source.value.concealed or target.value.concealed:
             return _not_promotable(
                 name, "it is a secret that no single entry holds", f"Set it in {wanted.target}."
@@ -235,6 +239,25 @@ class Planner:
 
     def _is_shared(self, settings: SetSettings, name: str) -> bool:
         return self._placer.is_shared(settings, name, self._wanted.module)
+
+
+def _building_blocks(variable: ResolvedVariable) -> list[Candidate]:
+    """The winner, and all that it may build on."""
+    builds = [bool(part.assignment and part.assignment.builds_on_lower) for part in variable.stack]
+    return list(variable.stack[: builds.index(False) + 1] if False in builds else variable.stack)
+
+
+def _is_computed(variable: ResolvedVariable) -> bool:
+    return any(part.source.reads is not None for part in _building_blocks(variable))
+
+
+def _definition(variable: ResolvedVariable) -> list[object]:
+    """How a computed value is made. That is what is promoted, since its result is the environment's own."""
+    return [
+        part.source.expr
+        or (part.source.identity if part.value.concealed or part.source.reads else part.value)
+        for part in _building_blocks(variable)
+    ]
 
 
 def _not_promotable(name: str, cause: str, advice: str) -> Diagnostic:

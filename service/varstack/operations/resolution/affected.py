@@ -14,11 +14,10 @@ from varstack.model.resolution.diffs import Differ
 from varstack.model.resolution.resolver import Resolver
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word, cursor_of
+from varstack.operations.resolution.waves import Compare, Use, Waves
 from varstack.operations.views.base import Page
 from varstack.operations.views.overview import Affected
 from varstack.store.read_log.search import Fetch, last_fetches
-
-Use = tuple[Environment, str]
 
 
 def affected(
@@ -32,8 +31,9 @@ def affected(
     uses = requested_uses(context, paging, environment, module)
     # A mistyped revision must not pass for "nothing to plan".
     context.snapshot_at(since)
-    comparison = Comparison(context, uses, since)
-    return page_of_affected(uses, comparison.of, comparison.is_spent, paging)
+    waves = Waves(context.snapshot, uses)
+    comparison = Comparison(context, waves.uses, since)
+    return page_of_affected(uses, waves.ordered(comparison.of), comparison.is_spent, paging)
 
 
 def requested_uses(
@@ -58,7 +58,7 @@ def requested_uses(
 
 def page_of_affected(
     uses: Sequence[Use],
-    compare: Callable[[Environment, str], Iterable[Affected]],
+    compare: Compare,
     is_spent: Callable[[], bool],
     paging: Paging,
 ) -> Page[Affected]:

@@ -17,6 +17,7 @@ from varstack.model.resolution.stored_answer import StoredAnswer, origin_of
 from varstack.model.resolution.tfvars import Tfvars, TfvarsFormat
 from varstack.operations.context import RequestContext
 from varstack.operations.resolution.checkout import load_answer
+from varstack.operations.resolution.outputs import refusal_code
 from varstack.operations.resolution.secrets import CompletedAnswer, complete_answer
 from varstack.operations.views.base import encode, fields_of
 from varstack.operations.views.reports import Report, report_view
@@ -44,7 +45,7 @@ def fetch_tfvars(context: RequestContext, request: ResolveRequest) -> TfvarsAnsw
     _log(context, request, stored_answer, answered, ReadAction.TFVARS, revealed, delivered=tfvars is not None)
     if tfvars is None:
         members = {"valid": False, "revision": stored_answer.revision, "version": stored_answer.version}
-        raise refusal_of(Code.INVALID_VARIABLES, result.diagnostics, members)
+        raise refusal_of(refusal_code(result), result.diagnostics, members)
     warnings = sum(diagnostic.severity is Severity.WARNING for diagnostic in result.diagnostics)
     return TfvarsAnswer(tfvars.text, stored_answer.revision, stored_answer.version, warnings)
 
@@ -62,7 +63,7 @@ def valid_report(
     """Like `report`, but one that isn't valid is a refusal, which carries the report's fields."""
     view, result = _report(context, request, reveal, preview)
     if not view.valid:
-        raise refusal_of(Code.INVALID_VARIABLES, result.diagnostics, fields_of(view))
+        raise refusal_of(refusal_code(result), result.diagnostics, fields_of(view))
     return view
 
 

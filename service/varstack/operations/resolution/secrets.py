@@ -12,7 +12,7 @@ from varstack.engine.resolution.inputs import (
     RawContent,
     Stored,
 )
-from varstack.engine.resolution.report import Resolution
+from varstack.engine.resolution.report import Resolution, ResolvedVariable
 from varstack.engine.values.types import BOOL, DYNAMIC, NUMBER, STRING
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.resolution.resolved_module import ResolvedModule, ValidationResult
@@ -21,6 +21,7 @@ from varstack.model.resolution.tfvars import is_delivered
 from varstack.model.secrets.references import needed_withheld, stored_name_of
 from varstack.model.sets.entries import Purged, SecretRef
 from varstack.operations.context import RequestContext
+from varstack.operations.resolution.outputs import require_outputs
 from varstack.operations.secrets.references import read_references
 from varstack.providers.secrets.reader import Secret
 
@@ -39,15 +40,14 @@ def complete_answer(
     result = resolved_module.validate_with(inputs)
     wanted = dict(_references(stored_answer, result.resolution))
     if not (wanted and read_secrets):
-        return CompletedAnswer(result)
+        return CompletedAnswer(require_outputs(context, stored_answer, result))
     secrets = read_references(
         context, {stored_name_of(assignment): reference for assignment, reference in wanted.items()}
     )
     read = {assignment: secrets[stored_name_of(assignment)] for assignment in wanted}
     versions = {assignment.name: secret.version for assignment, secret in reversed(read.items())}
-    return CompletedAnswer(
-        resolved_module.validate_with(inputs, with_secrets(resolved_module, read)), versions
-    )
+    result = resolved_module.validate_with(inputs, with_secrets(resolved_module, read))
+    return CompletedAnswer(require_outputs(context, stored_answer, result), versions)
 
 
 def with_secrets(resolved_module: ResolvedModule, read: Mapping[Assignment, Secret]) -> Stored:
@@ -56,7 +56,7 @@ def with_secrets(resolved_module: ResolvedModule, read: Mapping[Assignment, Secr
     def filled(tier: tuple[Assignment, ...]) -> tuple[Assignment, ...]:
         declared = resolved_module.module.variables
         return tuple(
-            replace(assignment, content=_content(read[assignment], declared[assignment.name]))
+            replace(assignment, content=_content(read[assignment], declared.get(assignment.name)))
             if assignment in read
             else assignment
             for assignment in tier
@@ -67,6 +67,7 @@ def with_secrets(resolved_module: ResolvedModule, read: Mapping[Assignment, Secr
         filled(resolved_module.stored.normal),
         filled(resolved_module.stored.enforced),
         filled(resolved_module.stored.automatic),
+        resolved_module.stored.scope,
     )
 
 
@@ -75,10 +76,7 @@ def _references(
 ) -> Iterator[tuple[Assignment, SecretRef]]:
     """The references that the delivered values need, highest first. Refuses if they need a purged value."""
     resolved_module = stored_answer.resolved_module
-    for name in sorted(stored_answer.withheld):
-        variable = resolution.variables[name]
-        if not is_delivered(variable.declaration, resolved_module.options.ephemeral):
-            continue
+    for name, variable in sorted(_needed(stored_answer, resolution).items()):
         for assignment in needed_withheld(variable):
             content = resolved_module.entry(name, assignment.source).content
             if isinstance(content, Purged):
@@ -88,9 +86,22 @@ def _references(
                 yield assignment, content
 
 
-def _content(secret: Secret, declared: Declaration) -> Content:
+def _needed(stored_answer: StoredAnswer, resolution: Resolution) -> dict[str, ResolvedVariable]:
+    """Those of the withheld names that are delivered, or that a delivered value is computed from."""
+    resolved, withheld = stored_answer.resolved_module, stored_answer.withheld
+    names = resolution.assigned if withheld and resolved.stored.scope else withheld
+    return {
+        read.declaration.name: read
+        for name in names
+        if is_delivered(resolution.variables[name].declaration, resolved.options.ephemeral)
+        for read in resolution.variables[name].with_upstream
+        if read.declaration.name in withheld
+    }
+
+
+def _content(secret: Secret, declared: Declaration | None) -> Content:
     """Stores mostly hold strings, so a string for a list, map or object is read as `TF_VAR_` is."""
-    structured = declared.type not in (STRING, NUMBER, BOOL, DYNAMIC)
+    structured = declared and declared.type not in (STRING, NUMBER, BOOL, DYNAMIC)
     return (
         RawContent(secret.data) if structured and isinstance(secret.data, str) else JsonContent(secret.data)
     )

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import msgspec
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Severity, SourceKind
 from varstack.engine.resolution.inputs import Options
 from varstack.model.names import matches
@@ -39,8 +40,11 @@ def status_report(
         # The report took them for missing, or validated their defaults.
         previewer = Resolver(snapshot, Options(preview=True, limits=context.limits))
         previewed = diagnostic_views(previewer.resolve(use).result.diagnostics)
-    diagnostics = _with_preview(diagnostic_views(result.diagnostics), previewed)
-    return msgspec.structs.replace(report, diagnostics=diagnostics, valid=result.valid), supplied
+    stale = [error for error in report.diagnostics if error.code == DiagnosticCode.OUTPUT_STALE]
+    diagnostics = _with_preview([*diagnostic_views(result.diagnostics), *stale], previewed)
+    return msgspec.structs.replace(
+        report, diagnostics=diagnostics, valid=result.valid and not stale
+    ), supplied
 
 
 def _with_preview(

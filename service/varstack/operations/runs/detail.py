@@ -39,7 +39,7 @@ def get_run_detail(context: RequestContext, run_id: str) -> RunDetail:
             raise
         return RunDetail(**fields, variables=None, changes=[], unavailable=refusal.detail)
     variables = _with_provenance(context, variable_reports(context, run, result, input_values))
-    changes, truncated = _changes(context, run, list(variables))
+    changes, truncated = _changes(context, run, [*variables, *result.resolution.intermediates])
     return RunDetail(**fields, variables=variables, changes=changes, changes_truncated=truncated)
 
 
@@ -75,6 +75,15 @@ def variable_reports(
             overridden=[beaten, *stored.overridden] if stored.source else [],
             keys=None,
         )
+    for name, variable in result.resolution.variables.items():
+        read = {other.declaration.name for other in variable.upstream.variables}
+        if name not in run.values.inputs and not (
+            reports[name].redacted or read.isdisjoint(run.values.inputs)
+        ):
+            # It was computed from the pipeline's input, which is not kept.
+            reports[name] = msgspec.structs.replace(
+                reports[name], value=msgspec.UNSET, known=False, keys=None
+            )
     return reports
 
 

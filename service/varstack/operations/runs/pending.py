@@ -1,17 +1,21 @@
 """What is pending: which pairs need an apply, why, and which of their variables have changed."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
 
-from varstack.model.dependencies import DependencyKey, InputReader
+from varstack.model.dependencies import DependencyKey, InputReader, has_readers
 from varstack.model.environments.environment import Environment
 from varstack.model.runs.run import Outcome, PendingReason, RunValues, fingerprint_digest
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, cursor_of
 from varstack.operations.resolution.affected import Comparison, page_of_affected, requested_uses
+from varstack.operations.resolution.outputs import stale_errors, stale_in
+from varstack.operations.resolution.waves import Waves
 from varstack.operations.views.base import Page
+from varstack.operations.views.diagnostics import diagnostic_views
 from varstack.operations.views.overview import Affected, Applied, Status
 from varstack.scheduler import pause
 from varstack.store.database.times import from_micros
@@ -98,6 +102,8 @@ class PendingCheck:
     def __init__(self, context: RequestContext, pairs: Sequence[Pair]) -> None:
         database = context.store.database
         self.changes = ValueChanges(context)
+        self._snapshot = context.snapshot
+        self._stale = cache(lambda environment: stale_in(context, [environment]))
         self._last = last_outcomes(database, pairs)
         others = [
             pair for pair in pairs if (last := self._last.get(pair)) and last.outcome != Outcome.APPLIED
@@ -119,7 +125,15 @@ class PendingCheck:
         change = self.changes.since(environment, module, baseline)
         overrides = baseline.overrides if baseline else []
         variables = sorted({*(change or ()), *overrides}) if overrides else change or []
-        return Pending(self._reason(last, module, change), variables)
+        reason = self._reason(last, module, change)
+        return Pending(reason or (PendingReason.OUTPUTS if self._owes_outputs(pair) else None), variables)
+
+    def _owes_outputs(self, pair: Pair) -> bool:
+        """Whether other modules wait for its outputs. A plan with no changes publishes none."""
+        if pair[1] not in self._snapshot.expression_reads().modules:
+            return False
+        is_published = self._snapshot.outputs(*pair) and pair not in self._stale(pair[0])
+        return not is_published and has_readers(self._snapshot, *pair)
 
     def _reason(self, last: LastOutcome | None, module: str, change: Change) -> PendingReason | None:
         if last is None:
@@ -140,15 +154,18 @@ def affected_since_apply(
 ) -> Page[Affected]:
     """The pairs that need an apply. A costly page ends early."""
     uses = requested_uses(context, paging, environment, module)
-    check = PendingCheck(context, [(user.name, used) for user, used in uses])
-    check.changes.expect({user.name: user for user, _ in uses}.values())
+    waves = Waves(context.snapshot, uses)
+    check = PendingCheck(context, [(user.name, used) for user, used in waves.uses])
+    check.changes.expect({user.name: user for user, _ in waves.uses}.values())
 
     def compare(user: Environment, used: str) -> Iterator[Affected]:
         reason, variables = check.of(user, used)
         if reason:
             yield Affected(user.name, used, variables, reason)
 
-    return page_of_affected(uses, compare, check.changes.is_spent, paging)
+    return page_of_affected(
+        uses, waves.ordered(compare, PendingReason.UPSTREAM), check.changes.is_spent, paging
+    )
 
 
 def with_applies(context: RequestContext, page: Page[Status]) -> Page[Status]:
@@ -157,7 +174,7 @@ def with_applies(context: RequestContext, page: Page[Status]) -> Page[Status]:
     check, items = PendingCheck(context, pairs), []
     environments = context.snapshot.environments({pair[0] for pair in pairs if check.has_runs(pair)})
     check.changes.expect(environments.values())
-    for status, pair in zip(page.items, pairs, strict=True):
+    for status, pair in zip(_with_stale_outputs(context, page.items), pairs, strict=True):
         pending = Pending(PendingReason.NEVER_APPLIED, [])
         if check.has_runs(pair):
             pending = check.of(environments[status.environment], status.module)
@@ -169,3 +186,14 @@ def with_applies(context: RequestContext, page: Page[Status]) -> Page[Status]:
         if check.has_runs(pair) and check.changes.is_spent() and len(items) < len(pairs):
             return Page(items, cursor_of(pair))
     return Page(items, page.next)
+
+
+def _with_stale_outputs(context: RequestContext, statuses: Sequence[Status]) -> Iterator[Status]:
+    stale = stale_in(context, {owner for status in statuses for owner in (status.producers or {}).values()})
+    for status in statuses:
+        producers = status.producers.items() if status.producers and stale else ()
+        published = {module: owner for module, owner in producers if module not in (status.waiting_for or ())}
+        if errors := diagnostic_views(stale_errors(stale, published)):
+            yield msgspec.structs.replace(status, valid=False, diagnostics=[*status.diagnostics, *errors])
+        else:
+            yield status

@@ -12,9 +12,9 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
-from varstack.model.dependencies import InputReader
+from varstack.model.dependencies import InputReader, has_readers
 from varstack.model.modules.versions import ModuleVersion
-from varstack.model.refusals import Code, RefusalError
+from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.repositories.checkout import Checkout
 from varstack.model.repositories.context import listed
 from varstack.model.resolution.request import ResolveRequest
@@ -92,9 +92,31 @@ def start_run(context: RequestContext, request: RunRequest) -> StartedRun:
         warnings.append(_not_recorded_warning())
     if run.destroys and run.command is Command.APPLY:
         run = replace(run, command=Command.DESTROY)
+    is_read = has_readers(context.snapshot, run.environment, run.module)
+    publishes = run.changes_resources and _will_publish(context, run, is_read)
     add_run(context.store, run, input_values)
     fields = msgspec.structs.asdict(run_view(run, {}, now))
-    return StartedRun(**fields, diagnostics=diagnostic_views(warnings))
+    return StartedRun(
+        **fields, diagnostics=diagnostic_views(warnings), publishes=publishes, has_readers=is_read
+    )
+
+
+def _will_publish(context: RequestContext, run: Run, is_read: bool) -> bool:
+    """Whether an apply has outputs to publish. One that may not publish what others read is refused."""
+    snapshot, pair = context.snapshot, (run.environment, run.module)
+    if not context.actor.may(Permission.DEPLOY, *pair):
+        if not is_read:
+            return False
+        detail = (
+            f"Other modules read the outputs of {run.module} in {run.environment}, so an apply must publish "
+            "them. That needs a grant of deployer."
+        )
+        raise RefusalError(Code.FORBIDDEN, detail, reason=Reason.MISSING_GRANT)
+    environment = snapshot.environment(run.environment)
+    if not (environment and environment.may_fetch(run.module)):
+        return False
+    version = snapshot.module_version(run.module, run.values.version or environment.version_of(run.module))
+    return bool(version and (is_read or snapshot.module(version).outputs or snapshot.outputs(*pair)))
 
 
 def _with_stored_values(

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
+from varstack.engine.expressions import with_variable_renamed
+from varstack.engine.resolution.inputs import ExprContent
 from varstack.engine.suggestions import did_you_mean
 from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet
@@ -13,8 +16,8 @@ from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.options import WriteOptions
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.environments.environment import Environment
-from varstack.model.names import LATEST, matches
-from varstack.model.refusals import Code, RefusalError
+from varstack.model.names import LATEST, matches, overlap
+from varstack.model.refusals import Code, RefusalError, refusing
 from varstack.model.sets.variable_set import VariableSet
 from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.changes.bulk import Changed, changed_view
@@ -61,6 +64,8 @@ class _Renaming:
     def __init__(self, context: RequestContext, wanted: Rename, snapshot: Snapshot) -> None:
         self._actor, self._wanted, self._snapshot = context.actor, wanted, snapshot
         self._version = snapshot.require_module_version(wanted.module, wanted.version or LATEST)
+        self._budget = Budget(context.limits)
+        self._readers = self._sets_reading(wanted.old)
         self.notes: list[Diagnostic] = []
 
     def changes(self) -> ChangeSet:
@@ -85,6 +90,10 @@ class _Renaming:
             for variable_set in applying
             if wanted.old in variable_set.entries
         }
+        for reader in self._readers:
+            if reader.settings.applies_to(wanted.module):
+                place = (reader.environment, reader.name)
+                sets[place] = self._mended(reader, sets.get(place, SetWrite()))
         if not sets:
             detail = (
                 f'No set that applies to {wanted.module} holds "{wanted.old}", so there is nothing to rename.'
@@ -132,8 +141,49 @@ class _Renaming:
         if needing := self._needing(variable_set, old):
             summary = f'"{old}" stays in {variable_set}, because {", ".join(needing)} still declares it'
             self.notes.append(Diagnostic(Severity.INFO, DiagnosticCode.OLD_NAME_KEPT, summary, variable=old))
+        elif self._other_reader(variable_set):
+            summary = f'"{old}" stays in {variable_set}, because an expression for another module reads it'
+            self.notes.append(Diagnostic(Severity.INFO, DiagnosticCode.OLD_NAME_KEPT, summary, variable=old))
         else:
             variables[old] = None
+        return SetWrite(variables=variables)
+
+    def _sets_reading(self, name: str) -> list[VariableSet]:
+        snapshot = self._snapshot
+        if name not in snapshot.expression_reads().variables:
+            return []
+        owned = snapshot.sets([environment.name for environment in snapshot.all_environments()])
+        return [
+            variable_set
+            for sets in owned.values()
+            for variable_set in sets
+            if any(name in expression.variables for expression in variable_set.expressions.values())
+        ]
+
+    def _other_reader(self, holder: VariableSet) -> bool:
+        """Whether an expression that is not mended may get the old name from this set."""
+        return any(
+            not reader.settings.applies_to(self._wanted.module)
+            and overlap(reader.settings.module_globs, holder.settings.module_globs)
+            for reader in self._readers
+        )
+
+    def _mended(self, reader: VariableSet, change: SetWrite) -> SetWrite:
+        """The change, with the new name in each of the set's expressions that reads the old one."""
+        wanted, variables = self._wanted, dict(change.variables)
+        self._actor.require(Permission.WRITE, reader.environment)
+        still_old = set(self._needing(reader, wanted.old))
+        for name, entry in reader.entries.items():
+            if isinstance(entry.content, ExprContent) and wanted.old in entry.content.expression.variables:
+                if others := sorted(still_old.intersection(self._needing(reader, name)) - {wanted.module}):
+                    detail = (
+                        f"The expression of {name} in {reader} is for {others[0]} too, which still declares "
+                        f'"{wanted.old}". Give each module its own expression first.'
+                    )
+                    raise RefusalError(Code.IN_USE, detail)
+                with refusing(Code.INVALID_ENTRY):
+                    text = with_variable_renamed(entry.content.text, wanted.old, wanted.new, self._budget)
+                variables.setdefault(name, EntryWrite(ExprContent(text), mends=True))
         return SetWrite(variables=variables)
 
     def _needing(self, variable_set: VariableSet, name: str) -> list[str]:

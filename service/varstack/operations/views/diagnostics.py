@@ -10,7 +10,9 @@ from varstack.operations.views.base import View
 class SourceView(View, frozen=True):
     """Where a value came from. `name` is the set, file or environment variable; `argument` counts from 1.
 
-    `file` is where a repository keeps a set's entry.
+    `file` is where a repository keeps a set's entry. An entry that is an expression has the names that it
+    `reads`, and its text as `expr` unless that is sensitive. For an output, `name` is the module, and `run`
+    the apply that published it.
     """
 
     kind: SourceKind
@@ -24,6 +26,9 @@ class SourceView(View, frozen=True):
     at: datetime | None = None
     file: str | None = None
     expires_at: datetime | None = None
+    expr: str | None = None
+    reads: tuple[str, ...] | None = None
+    run: str | None = None
 
 
 class DiagnosticView(View, frozen=True):
@@ -65,6 +70,9 @@ def source_view(source: Source) -> SourceView:
         source.at,
         source.file,
         source.expires_at,
+        source.expr,
+        source.reads,
+        source.run,
     )
 
 

@@ -47,7 +47,8 @@ class Status(View, frozen=True):
 
     `temporary` has the variables whose values end, and when. `expires_at` and `advisory` are the
     environment's. `/status` adds `applied`, and `pending`, the variables that have changed since.
-    It adds `reason` if the pair needs an apply.
+    It adds `reason` if the pair needs an apply. `producers` has the modules whose outputs it reads, each with
+    its environment. It is `waiting_for` those that have not published them yet.
     """
 
     environment: str
@@ -61,18 +62,23 @@ class Status(View, frozen=True):
     applied: Applied | msgspec.UnsetType | None = msgspec.UNSET
     pending: list[str] | msgspec.UnsetType = msgspec.UNSET
     reason: PendingReason | None = None
+    producers: dict[str, str] | None = None
+    waiting_for: list[str] | None = None
 
 
 class Affected(View, frozen=True):
     """A used module whose final values or version differ. With only a new version, `variables` is empty.
 
-    With `since=apply`, `reason` says why it needs an apply.
+    With `since=apply`, `reason` says why it needs an apply. `/affected` adds `wave`, from 0, and `after`:
+    the listed modules whose outputs it reads, which are to be applied first.
     """
 
     environment: str
     module: str
     variables: list[str]
     reason: PendingReason | None = None
+    wave: int | msgspec.UnsetType = msgspec.UNSET
+    after: list[str] | msgspec.UnsetType = msgspec.UNSET
 
 
 class DeclaredIn(View, frozen=True):
@@ -111,6 +117,11 @@ class VariableUsage(View, frozen=True):
 
 
 def status_view(environment: Environment, version: ModuleVersion, result: ValidationResult) -> Status:
+    resolution = result.resolution
+    outputs = {
+        output for name in resolution.assigned for output in resolution.variables[name].upstream.outputs
+    }
+    producers = {output.name.module: output.environment for output in outputs if output.environment}
     return Status(
         environment.name,
         version.module,
@@ -120,6 +131,8 @@ def status_view(environment: Environment, version: ModuleVersion, result: Valida
         _temporary(result.resolution) or None,
         environment.settings.expires_at,
         environment.settings.advisory,
+        producers=dict(sorted(producers.items())) or None,
+        waiting_for=sorted({output.name.module for output in outputs if output.is_awaited}) or None,
     )
 
 
@@ -129,7 +142,8 @@ def _temporary(resolution: Resolution) -> dict[str, datetime]:
         variable = resolution.variables[name]
         if times := [
             end
-            for candidate in variable.stack[: variable.contributors]
+            for read in variable.with_upstream
+            for candidate in read.stack[: read.contributors]
             if (end := candidate.source.expires_at)
         ]:
             ends[name] = min(times)

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from copy import copy
+from operator import itemgetter
 
 from msgspec import UNSET, Raw, UnsetType
 
-from varstack.engine.resolution.inputs import EphemeralMode
+from varstack.engine.resolution.inputs import EphemeralMode, OutputValue
 from varstack.engine.resolution.report import Resolution, ResolvedVariable
 from varstack.engine.values.marks import Mark
 from varstack.engine.values.value import Value
@@ -35,7 +36,10 @@ class VariableReport(SourcedValue, frozen=True, kw_only=True):
 
 
 class Report(View, frozen=True, kw_only=True):
-    """Every variable, local and output. `tfvars` is there with `reveal`, if the answer is valid."""
+    """Every variable, local and output. `tfvars` is there with `reveal`, if the answer is valid.
+
+    `references` has the outputs and the undeclared stored names that expressions read, as those spell them.
+    """
 
     valid: bool
     revision: int | None
@@ -48,6 +52,7 @@ class Report(View, frozen=True, kw_only=True):
     unused: list[str]
     diagnostics: list[DiagnosticView]
     tfvars: Raw | UnsetType = UNSET
+    references: dict[str, SourcedValue] | None = None
 
 
 def report_view(result: ValidationResult, redactor: Redactor, mode: EphemeralMode) -> Report:
@@ -64,6 +69,7 @@ def report_view(result: ValidationResult, redactor: Redactor, mode: EphemeralMod
         outputs=_previews(resolution.outputs, redactor),
         unused=sorted({assignment.name for assignment in resolution.unused}),
         diagnostics=diagnostic_views(result.diagnostics),
+        references=_references(resolution, redactor) or None,
     )
 
 
@@ -73,6 +79,25 @@ def _variables(resolution: Resolution, redactor: Redactor, mode: EphemeralMode) 
     return {
         name: _variable(variable, redactor if is_delivered(variable.declaration, mode) else discreet)
         for name, variable in resolution.variables.items()
+    }
+
+
+def _references(resolution: Resolution, redactor: Redactor) -> dict[str, SourcedValue]:
+    """A secret among them is never shown. Only what is computed from it is delivered."""
+    discreet = copy(redactor)
+    discreet.secrets = False
+    outputs = {
+        output for name in resolution.assigned for output in resolution.variables[name].upstream.outputs
+    }
+    read: dict[str, ResolvedVariable | OutputValue] = {
+        **{f"var.{name}": variable for name, variable in resolution.intermediates.items()},
+        **{str(output.name): output for output in outputs},
+    }
+    return {
+        name: SourcedValue(
+            **discreet.fields(one.value), source=source_view(one.source) if one.source else None
+        )
+        for name, one in sorted(read.items(), key=itemgetter(0))
     }
 
 

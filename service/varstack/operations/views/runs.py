@@ -50,9 +50,15 @@ class RunView(View, frozen=True, kw_only=True):
 
 
 class StartedRun(RunView, frozen=True, kw_only=True):
-    """A run that has just begun, with any warnings about its saved plan."""
+    """A run that has just begun, with any warnings about its saved plan.
+
+    With `publishes`, the pair's outputs are to be published after Terraform has ended.
+    `has_readers` says that other modules read them.
+    """
 
     diagnostics: list[DiagnosticView]
+    publishes: bool = False
+    has_readers: bool = False
 
 
 class RunVariable(VariableReport, frozen=True, kw_only=True):

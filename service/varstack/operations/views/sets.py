@@ -8,6 +8,7 @@ from msgspec import UNSET, Raw, UnsetType
 from varstack.engine.diagnostics import Tier
 from varstack.engine.resolution.inputs import (
     Edit,
+    ExprContent,
     HclContent,
     JsonContent,
     PatchContent,
@@ -29,7 +30,7 @@ class EditView(View, frozen=True):
 
 
 class EntryView(View, frozen=True, kw_only=True):
-    """It has one of `value`, `hcl`, `raw`, `patch` and `secret_ref`, unless it is `redacted`.
+    """It has one of `value`, `hcl`, `raw`, `expr`, `patch` and `secret_ref`, unless it is `redacted`.
 
     Only a temporary entry has a `patch`, which is laid over the value beneath it.
     """
@@ -37,6 +38,7 @@ class EntryView(View, frozen=True, kw_only=True):
     value: Raw | UnsetType = UNSET
     hcl: str | None = None
     raw: str | None = None
+    expr: str | None = None
     secret_ref: SecretRef | None = None
     patch: list[EditView] | None = None
     redacted: bool = False
@@ -122,6 +124,8 @@ def _content(content: EntryContent | Purged, hidden: bool) -> dict[str, Any]:
             return {"hcl": text}
         case RawContent(text):
             return {"raw": text}
+        case ExprContent(text):
+            return {"expr": text}
         case PatchContent(edits):
             return {"patch": list(map(_edit_view, edits))}
 

@@ -13,6 +13,7 @@ from varstack.model.sets.entries import StoredName
 from varstack.model.sets.variable_set import SetSettings
 from varstack.store.database.connections import in_batches
 from varstack.store.state import copy_links, history, proposals
+from varstack.store.state.outputs import outputs_ever
 from varstack.store.state.rows import (
     AnySelect,
     alive,
@@ -213,6 +214,9 @@ class StoredCatalogue(Catalogue):
 
     def names_from_files(self, variables: Collection[str]) -> set[str]:
         return {row.variable for row in self._snapshot.rows(_FROM_FILES, variables)}
+
+    def outputs_ever(self, environment: str, module: str) -> dict[str, bool]:
+        return outputs_ever(self._snapshot.store, environment, module)
 
     def last_revision_with(self, environment: str) -> int | None:
         return history.last_revision_with(self._snapshot.store, environment)

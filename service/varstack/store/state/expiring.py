@@ -14,6 +14,7 @@ from varstack.model.sets.temporary import has_temporary_name
 from varstack.model.sets.variable_set import SetPlace, VariableSet
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.database.times import from_micros, to_micros
+from varstack.store.state.outputs import end_outputs
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.tables import FOREVER, audit_changes, entries, environments, parents, sets
 from varstack.store.state.transaction import Transaction
@@ -44,6 +45,7 @@ def end_overdue(transaction: Transaction, now: datetime) -> list[Event]:
         owned = _current(transaction, sets, sets.c.environment.in_(batch))
         set_rows |= {(row.environment, row.name): row for row in owned}
         transaction.end(sets, sets.c.environment.in_(batch))
+        end_outputs(transaction, batch)
         ended_entries += transaction.end(entries, entries.c.environment.in_(batch))
     return [
         *_set_events(transaction, set_rows, ended_entries, doomed_names),

@@ -30,6 +30,7 @@ from varstack.model.dependencies import (
     DependencyKey,
     EnvironmentKey,
     ModuleKey,
+    OutputsKey,
     set_keys,
 )
 from varstack.model.names import EVERYTHING
@@ -70,6 +71,10 @@ class EnvironmentListKey(DependencyKey, frozen=True):
     """Any environment's settings."""
 
 
+class ExpressionReadsKey(DependencyKey, frozen=True):
+    """What the expressions have ever read."""
+
+
 def _changes() -> CompoundSelect[Any]:
     """Rows of a kind, a revision, a name and a set's settings."""
     after, until = bindparam("after", type_=BigInteger), bindparam("until", type_=BigInteger)
@@ -80,6 +85,7 @@ def _changes() -> CompoundSelect[Any]:
 
     environments, sets, marks = tables.environments.c, tables.sets.c, tables.sensitive_names.c
     audit, revisions, records = tables.audit.c, tables.revisions.c, tables.records.c
+    outputs, versions, readers = tables.outputs.c, tables.module_versions.c, tables.read_modules.c
     is_store = records.kind == literal_column(f"'{SECRET_STORE_KIND}'")
     sweeping = (Action.DATABASE_RESTORE, Action.KEYS_ROTATE)
     is_sweeping = or_(*(audit.action == literal_column(f"'{action.value}'") for action in sweeping))
@@ -93,7 +99,11 @@ def _changes() -> CompoundSelect[Any]:
             for when in (sets.revision, sets.until)
         ),
         rows("sets", marks.revision, marks.environment),
-        rows("module", tables.module_versions.c.revision, tables.module_versions.c.module),
+        rows("module", versions.revision, versions.module),
+        *(rows("outputs", when, outputs.environment) for when in (outputs.revision, outputs.until)),
+        rows("outputs", versions.revision, readers.environment, readers.module == versions.module),
+        rows("read_variable", tables.read_variables.c.revision, null()),
+        rows("read_module", readers.revision, null()),
         rows("token", tables.tokens.c.until, tables.tokens.c.hash),
         *(rows("secret_store", when, null(), is_store) for when in (records.revision, records.until)),
         rows(_EVERYTHING, audit.revision, null(), is_sweeping),
@@ -185,6 +195,10 @@ def _answer_keys(kind: str, name: str, settings: str | None) -> Iterator[Depende
         yield EnvironmentKey(name)
     elif kind == "module":
         yield from (ModuleKey(name), DECLARATIONS)
+    elif kind == "outputs":
+        yield OutputsKey(name)
+    elif kind == "read_variable":
+        yield DECLARATIONS
     elif kind == "secret_store":
         yield SECRET_STORES
 
@@ -195,5 +209,7 @@ def _cache_keys(kind: str, name: str) -> Iterator[DependencyKey]:
         yield SetListKey(name)
     elif kind == "environment":
         yield EnvironmentListKey()
+    elif kind in ("read_variable", "read_module"):
+        yield ExpressionReadsKey()
     elif kind == "token":
         yield TokenKey(name)

@@ -9,6 +9,7 @@ from varstack.model.sets.entries import Entry, Purged, StoredName, encode_conten
 from varstack.model.sets.variable_set import VariableSet, changed_entries
 from varstack.store.database.connections import in_batches
 from varstack.store.runs.inputs import purge_inputs
+from varstack.store.state.outputs import end_outputs, save_expression_reads, save_outputs
 from varstack.store.state.proposals import slots_holding
 from varstack.store.state.rows import entry_place, module_place
 from varstack.store.state.tables import (
@@ -32,6 +33,9 @@ def save_draft(transaction: Transaction, draft: Draft) -> None:
         _save_environment(transaction, name, environment)
     for (owner, name), after in draft.changed_sets.items():
         _save_set(transaction, owner, name, draft.base.variable_set(owner, name), after)
+    save_expression_reads(transaction, draft)
+    for pair, published in draft.changed_outputs.items():
+        save_outputs(transaction, pair, draft.base.outputs(*pair), published)
     for marked in draft.newly_sensitive:
         transaction.add(
             sensitive_names, environment=marked.environment, set_name=marked.set, variable=marked.variable
@@ -89,6 +93,8 @@ def _save_environment(transaction: Transaction, name: str, after: Environment | 
         )
         for parent in after.settings.inherits:
             transaction.add(parents, child=name, parent=parent)
+    else:
+        end_outputs(transaction, [name])
 
 
 def _save_set(

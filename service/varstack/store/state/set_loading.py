@@ -7,7 +7,7 @@ from typing import Protocol
 import msgspec
 from sqlalchemy import BigInteger, ColumnElement, bindparam, select
 
-from varstack.engine.resolution.inputs import JsonContent
+from varstack.engine.resolution.inputs import ExprContent, JsonContent
 from varstack.model.sets.entries import Entry
 from varstack.model.sets.variable_set import SetPlace, SetSettings, VariableSet
 from varstack.scheduler import pause
@@ -32,6 +32,8 @@ _OWNERS_AT_ONCE = 20
 _SET_BYTES, _ENTRY_BYTES = 1200, 1100
 # For each byte of a list's or an object's JSON.
 _PARSED_BYTES = 14
+# For each byte of an expression, once it is parsed.
+_SYNTAX_BYTES = 50
 # Each set by its environment, name and revision, and each environment's present sets by name and revision.
 _VERSIONS, _PRESENT = Namespace[VariableSet](), Namespace[dict[str, int]]()
 
@@ -122,11 +124,10 @@ def _build(source: SetSource, row: AnyRow, held: list[AnyRow], sensitive: frozen
         entry = old if old and old.stamp.revision == entry_row.revision else entry_of(source.store, entry_row)
         by_name[entry_row.variable] = entry
         is_parsed = isinstance(entry.content, JsonContent) and isinstance(entry.content.data, list | dict)
-        size = (
-            _ENTRY_BYTES
-            + len(entry.description)
-            + len(entry_row.ciphertext) * (_PARSED_BYTES if is_parsed else 1)
+        per_byte = (
+            _SYNTAX_BYTES if isinstance(entry.content, ExprContent) else _PARSED_BYTES if is_parsed else 1
         )
+        size = _ENTRY_BYTES + len(entry.description) + len(entry_row.ciphertext) * per_byte
         weight, shared = weight + size, shared + (size - _ENTRY_BYTES // 5) * (entry is old)
     assignments = {
         assignment.name: assignment

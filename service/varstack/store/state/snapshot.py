@@ -13,19 +13,22 @@ from varstack.engine.bundle.files import Bundle
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
 from varstack.lazy import cached_property
-from varstack.model.dependencies import DependencyKey, EnvironmentKey, ModuleKey
+from varstack.model.dependencies import DependencyKey, EnvironmentKey, ModuleKey, OutputsKey
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
+from varstack.model.outputs.outputs import StoredOutput
 from varstack.model.refusals import Code, refusing
 from varstack.model.secrets.stores import SecretStore
+from varstack.model.sets.expression_reads import ExpressionReads
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.state import StoredState
 from varstack.scheduler import pause
 from varstack.store.database.connections import AnyRow, in_batches
 from varstack.store.state.cache_view import CacheView, Namespace
 from varstack.store.state.incomplete_bundles import is_incomplete, load_incomplete
-from varstack.store.state.journal import EnvironmentListKey
+from varstack.store.state.journal import EnvironmentListKey, ExpressionReadsKey
+from varstack.store.state.outputs import load_expression_reads, load_outputs
 from varstack.store.state.records import SECRET_STORES
 from varstack.store.state.rows import (
     AnySelect,
@@ -51,8 +54,11 @@ _NAMES: ColumnElement[str] = bindparam("names", expanding=True)
 # Each name of a module that an environment uses, or that an earlier version declared.
 _NAME_BYTES = 160
 _RECORD_BYTES = 1500
+# For each byte of an output's JSON, once it is read as a value.
+_OUTPUT_BYTES = 20
 _ENVIRONMENTS, _ALL_ENVIRONMENTS = Namespace[Environment](), Namespace[list[Environment]]()
 _MODULE_VERSIONS, _EARLIER_NAMES = Namespace[ModuleVersion](), Namespace[frozenset[str]]()
+_OUTPUTS, _EXPRESSION_READS = Namespace[dict[str, StoredOutput]](), Namespace[ExpressionReads]()
 
 
 def _relatives(near: str, far: str) -> AnySelect:
@@ -113,6 +119,8 @@ class Snapshot(StoredState):
         self._declared_earlier: dict[ModuleVersion, frozenset[str]] = {}
         self._declarers: dict[str, frozenset[str]] = {}
         self._secret_stores: dict[str, SecretStore | None] = {}
+        self._outputs: dict[tuple[str, str], dict[str, StoredOutput]] = {}
+        self._expression_reads: ExpressionReads | None = None
 
     @cached_property
     def cache(self) -> CacheView:
@@ -206,6 +214,24 @@ class Snapshot(StoredState):
                 declarers[row.variable].add(row.module)
             self._declarers |= {name: frozenset(modules) for name, modules in declarers.items()}
         return {name: self._declarers[name] for name in variables}
+
+    def outputs(self, environment: str, module: str) -> Mapping[str, StoredOutput]:
+        if (pair := (environment, module)) not in self._outputs:
+            if (outputs := self._cached(_OUTPUTS, pair)) is None:
+                outputs = load_outputs(self.store, environment, module, self.revision)
+                texts = (output.content for output in outputs.values() if isinstance(output.content, bytes))
+                weight = _RECORD_BYTES * len(outputs) + _OUTPUT_BYTES * sum(map(len, texts))
+                self._put(_OUTPUTS, pair, outputs, weight, OutputsKey(environment))
+            self._outputs[pair] = outputs
+        return self._outputs[pair]
+
+    def expression_reads(self) -> ExpressionReads:
+        if (reads := self._expression_reads or self._cached(_EXPRESSION_READS, None)) is None:
+            reads = load_expression_reads(self.store, self.revision)
+            weight = _NAME_BYTES * (len(reads.variables) + sum(map(len, reads.modules.values())))
+            self._put(_EXPRESSION_READS, None, reads, weight, ExpressionReadsKey())
+        self._expression_reads = reads
+        return reads
 
     def secret_store(self, name: str) -> SecretStore | None:
         if name not in self._secret_stores:

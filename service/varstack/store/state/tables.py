@@ -170,6 +170,38 @@ sensitive_names = Table(
     index("revision"),
 )
 
+# What a module has published in an environment. A name is sensitive if any of its rows is.
+outputs = Table(
+    "outputs",
+    metadata,
+    key("environment"),
+    key("module"),
+    key("name"),
+    *_lifetime(),
+    required("slot", Integer),
+    required("sensitive", Boolean),
+    Column("run", Name),
+    index("environment", "module", "until"),
+)
+
+# Each pair's last publication, even one that changed nothing. It takes no revision, and is not in the chain.
+publications = Table(
+    "publications", metadata, key("environment"), key("module"), required("as_of", BigInteger)
+)
+
+# The first time that an expression read a variable, or that one in an environment read a module's outputs.
+read_variables = Table(
+    "read_variables", metadata, key("variable"), required("revision", BigInteger), index("revision")
+)
+read_modules = Table(
+    "read_modules",
+    metadata,
+    key("module"),
+    key("environment"),
+    required("revision", BigInteger),
+    index("revision"),
+)
+
 tokens = Table(
     "tokens",
     metadata,
@@ -377,6 +409,9 @@ CHAINED = (
     sets,
     entries,
     sensitive_names,
+    outputs,
+    read_variables,
+    read_modules,
     tokens,
     records,
     proposals,

@@ -46,7 +46,7 @@ def _tables(placement: FilePlacement) -> Iterator[Document]:
         pattern = placement.file
         for kind in kinds:
             if name := names[kind]:
-                bounded = rf"(?<![A-Za-z0-9{{]){re.escape(name)}(?=[-_./].*tfvars|\.tfvars)"
+                bounded = rf"(?<![A-Za-z0-9{{]){re.escape(name)}(?=[-_./].*(?:tfvars|hcl))"
                 pattern = re.sub(bounded, f"{{{kind}}}", pattern)
         given = {kind: names[kind] for kind in ("environment", "module") if f"{{{kind}}}" not in pattern}
         label = placement.set.removeprefix(f"{placement.module}-") if "{module}" in pattern else placement.set

@@ -19,7 +19,7 @@ from varstack.engine.importing.reader import read_import
 from varstack.engine.limits import Limits
 
 BACKEND = "backend settings"
-_ENDING = re.compile(r"(?:\.auto)?\.tfvars(?:\.json)?\Z")
+_ENDING = re.compile(r"(?:(?:\.auto)?\.tfvars(?:\.json)?|\.varstack\.hcl)\Z")
 _SKIPPED = {*SKIPPED_FOLDERS, "node_modules", ".venv", "venv", ".external_modules"}
 _UNNAMEABLE = re.compile(r"[*?{}\\\x00-\x1f\x7f\ud800-\udfff]")
 _STATE_PLACES = words.listed(

@@ -1,0 +1,1 @@
+"""The outputs that modules publish, and that other modules' expressions read."""
