@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.modules import APP, variable
 from tests.support.review import at_once, propose, proposed, served
+from tests.support.syncing import sync, values
 
 NOW = {"emergency": True, "message": "now"}
 MAIN = "/environments/prod/sets/main"
@@ -137,3 +138,13 @@ def test_a_name_that_only_a_proposal_holds_can_be_purged(people):
     people.author.post(f"{path}/withdraw").ok()
     people.admin.post("/environments/prod/sets/new/purge", {"variables": ["leaked"]}, **NOW).ok()
     assert "pasted-by-mistake" not in people.admin.get(path).ok().text
+
+
+def test_it_is_stale_once_it_would_beat_a_value_that_a_repository_has_come_to_keep(people):
+    path = propose(people.author, region="us")
+    files = {
+        "environments": {"prod": {}},
+        "sets": values("prod/git", {"modules": ["*"], "rank": -1}, region="ap"),
+    }
+    sync(people.admin, files, **NOW).ok()
+    is_stale(people, path, "would beat it for good")

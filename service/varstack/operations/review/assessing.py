@@ -31,6 +31,7 @@ from varstack.store.state.snapshot import Snapshot
 from varstack.store.state.syncs import last_sync
 
 _MOST_TOLD = 5
+_FORCED = WriteOptions(force=True)
 _ELSEWHERE = "Something that it changes outside your grants has changed since it was proposed."
 _LOST_RIGHT = "Its author may no longer make this change."
 # By proposal and asker: the revision at which it was last assessed, and why it was stale then.
@@ -63,7 +64,9 @@ def assess(context: RequestContext, proposal: Proposal) -> Assessment:
         return _as_it_was(context, proposal, proposed, stale)
     try:
         authorise(author, proposed.changes)
-        write = _drafted(replace(context, actor=author), context.snapshot, proposed.changes, now)
+        # As when it is applied, it may beat a repository's value only if its author consented to that.
+        options = replace(_FORCED, override=proposal.forced, managed_by=proposal.managed_by)
+        write = _drafted(replace(context, actor=author), context.snapshot, proposed.changes, now, options)
         check = check_write(write)
         # If review has been turned off since, it still needs what it did.
         needs = needs_of(write) or proposal.needs
@@ -210,9 +213,15 @@ def _with_later_marks(context: RequestContext, past: Snapshot, changes: ChangeSe
     return replace(changes, sets=sets)
 
 
-def _drafted(context: RequestContext, snapshot: Snapshot, changes: ChangeSet, at: datetime) -> PendingWrite:
+def _drafted(
+    context: RequestContext,
+    snapshot: Snapshot,
+    changes: ChangeSet,
+    at: datetime,
+    options: WriteOptions = _FORCED,
+) -> PendingWrite:
     # Drafts over the past and the present have one revision, so that a proposed secret has one identity.
     draft = Draft(snapshot, Stamp(context.head.revision + 1, context.actor.name, at))
-    write = PendingWrite(context, WriteOptions(force=True), changes, snapshot, draft, None, {})
+    write = PendingWrite(context, options, changes, snapshot, draft, None, {})
     draft_changes(write)
     return write
