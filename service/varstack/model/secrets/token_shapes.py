@@ -2,7 +2,7 @@
 
 import re
 
-from varstack.engine.resolution.inputs import HclContent, JsonContent, RawContent
+from varstack.engine.resolution.inputs import ExprContent, HclContent, JsonContent, RawContent
 from varstack.model.exact_json import dumps
 
 _SHAPES = {
@@ -31,7 +31,7 @@ def token_kind(content: object) -> str | None:
     """What kind of token an entry's content holds anywhere in it, such as "a GitHub token"."""
     if isinstance(content, JsonContent):
         text = dumps(content.data)
-    elif isinstance(content, HclContent | RawContent):
+    elif isinstance(content, HclContent | RawContent | ExprContent):
         text = content.text
     else:
         return None
