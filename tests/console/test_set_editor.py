@@ -18,6 +18,7 @@ AWKWARD = {
     "nothing": {"value": None},
     "heredoc": {"hcl": "<<EOT\r\n  x\r\nEOT\n"},
     "verbatim": {"raw": "a\rb\0 "},
+    "derived": {"expr": '"${var.size}\\n"\r\n'},
     "flagged": {"value": "hush", "sensitive": True},
 }
 TYPED_SECRET = "a-secret-that-was-typed"

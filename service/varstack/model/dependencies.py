@@ -249,9 +249,7 @@ class PairInputs(NamedTuple):
 
     def with_reads(self, variables: Collection[str]) -> Collection[str]:
         """These variables, and every name that their expressions may read."""
-        if self.scope is None:
-            return variables
-        return _closure(variables, (read for layer in self.sets for read in layer.outline.reads.items()))
+        return with_reads(variables, self.sets) if self.scope else variables
 
     def key_for(self, variables: Collection[str]) -> Hashable:
         """Pairs of one state and version that have equal keys get equal results for these variables."""
@@ -371,6 +369,11 @@ def _counting_expressions(sets: Sequence[VariableSet]) -> Iterator[tuple[Variabl
                 yield layer, name
             if not (layer.entries[name].builds_on_lower or name in layer.ends):
                 names.remove(name)
+
+
+def with_reads(names: Iterable[str], sets: Iterable[VariableSet]) -> set[str]:
+    """These names, and every name that their expressions in the sets may read."""
+    return _closure(names, (read for layer in sets for read in layer.outline.reads.items()))
 
 
 def with_readers(names: set[str], sets: Iterable[SetOutline]) -> set[str]:

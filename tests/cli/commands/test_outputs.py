@@ -63,7 +63,8 @@ def test_a_sensitive_output_is_sent_only_if_it_is_named(cli, api, tmp_path):
     cli("outputs", "purge", "key", *PAIR, "--yes").ok()
     cli("outputs", "withdraw", *PAIR).ok()
     assert cli("outputs", "list", *PAIR, "--json").ok().json["items"] == []
-    assert "outputs.publish" in cli("audit", "writes", "-e", "prod").ok().out
+    audit = cli("audit", "writes", "-e", "prod", "--action", "outputs.publish").ok().words
+    assert [line for line in audit if line[:1] in ("+", "~")] == ["~ key", "+ key", "+ vpc_id"]
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import pytest
 
 from tests.support.command_line import write_files
 from tests.support.outputs import NETWORK, WEB, publish, served
+from tests.support.repositories import edit
+from tests.support.running import Job, assignments
 
 FILES = {
     "stacks/network/main.tf": NETWORK,
@@ -59,3 +61,18 @@ def test_another_repositorys_output_is_left_to_the_service(offline, repository):
 def test_a_tfvars_file_stays_constant(offline, repository):
     write_files(repository, {"envs/prod/web.tfvars": "size = var.other\n"})
     offline("check", "--all", repository).failed("invalid_reference")
+
+
+def test_a_run_takes_expressions_and_the_names_that_they_read_from_the_checkout(cli, api, repository):
+    path = repository / "envs/prod/web.varstack.hcl"
+    path.write_text(path.read_text() + 'header = "Bearer ${var.session}"\n')
+    cli("sync", repository, "--yes").ok()
+    assert served(api, ephemeral="only") == {"header": "Bearer "}
+    publish(api, vpc_id="vpc-1").ok()
+    edit(path, '"pay"', '"bank"')
+    job = Job(repository / "stacks/web", cli.settings)
+    terraform = job.program("terraform")
+
+    assert "for team" in job(terraform, "plan", options=("-e", "prod")).failed("checkout_differs").err
+    tfvars = job(terraform, "plan", options=("-e", "prod", "--local")).ok().json["tfvars"]
+    assert {'name = "bank-2"', 'vpc_id = "vpc-1"'} <= assignments(tfvars)

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.outputs import WEB, outputs_path, served, store
-from tests.support.programs import require_terraform
+from tests.support.programs import require, require_terraform
 
 NETWORK = """
 variable "id" { default = "vpc-1" }
@@ -66,3 +66,32 @@ def test_a_script_is_not_run_again_with_other_arguments(job):
     script = job.script("deploy", 'echo "$1"')
     ran = job(script, "apply", options=OPTIONS).ok()
     assert (ran.out, "varstack outputs publish -e prod -m network" in ran.err) == ("apply\n", True)
+
+
+@pytest.mark.parametrize("starter", ["env", "terragrunt"])
+def test_outputs_are_published_behind_a_wrapper(api, job, starter):
+    job.write({"terragrunt.hcl": ""})
+    words = ["env", require_terraform()] if starter == "env" else [require("terragrunt")]
+    job(*words, "apply", "-auto-approve", options=OPTIONS, TG_TF_PATH=require_terraform()).ok()
+    assert served(api)["vpc_id"] == "vpc-1"
+
+
+def test_outputs_are_read_from_a_state_whose_key_is_a_stored_value(api, job):
+    encrypted = """
+    variable "phrase" {}
+    terraform {
+      encryption {
+        key_provider "pbkdf2" "key" {
+          passphrase = var.phrase
+          iterations = 200000
+        }
+        method "aes_gcm" "cipher" { keys = key_provider.pbkdf2.key }
+        state { method = method.aes_gcm.cipher }
+      }
+    }
+    """
+    job.write({"main.tf": NETWORK + encrypted})
+    api.upload("network", NETWORK + encrypted, "2.0.0").ok()
+    store(api, phrase={"value": "sixteen-characters"}).ok()
+    job(require("tofu"), "apply", "-auto-approve", options=OPTIONS).ok()
+    assert served(api)["vpc_id"] == "vpc-1"

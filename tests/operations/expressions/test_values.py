@@ -95,6 +95,7 @@ def test_a_supplied_variable_is_unknown_to_a_check_and_known_to_a_fetch(api):
 @pytest.mark.parametrize(
     ("entries", "refusal", "code", "words"),
     [
+        ({"name": "var.taem", "team": {"value": 1}}, "would_break", "undeclared_reference", 'mean "team"?'),
         ({"name": "var.siez"}, "would_break", "undeclared_reference", 'Did you mean "size"?'),
         (
             {"name": "var.a", "a": "var.b", "b": "var.name"},

@@ -9,6 +9,12 @@ from varstack.cli.output.values import ENVIRONMENT_DEFAULTS, SET_DEFAULTS, setti
 from varstack.cli.output.writes import MOST_ROWS, section
 
 _SETTINGS = {"environment": ENVIRONMENT_DEFAULTS, "set": SET_DEFAULTS}
+_OUTPUT_MARKS = {
+    "added": Styled("+", "good"),
+    "changed": Styled("~", "changed"),
+    "removed": Styled("-", "bad"),
+    "purged": Styled("-", "bad"),
+}
 
 
 def show_events(items: Sequence[AuditItem]) -> None:
@@ -40,6 +46,10 @@ def event_section(heading: Line, item: AuditItem | ProposedChange, whole: bool =
     rows: list[Line] = []
     if item["after"] and (defaults := _SETTINGS.get(item["action"].partition(".")[0])):
         rows += settings_rows(item["before"], item["after"], defaults, whole)
+    if item["action"].startswith("outputs."):
+        rows += (
+            [mark, name, ""] for kind, mark in _OUTPUT_MARKS.items() for name in item["after"].get(kind, ())
+        )
     for change in item["changes"]:
         rows += variable_rows(
             change["variable"], change["before"], change["after"], change.get("paths"), whole

@@ -17,6 +17,7 @@ from varstack.cli.repository.toml_file import line_range
 from varstack.cli.repository.value_files import AUTOMATIC, find_value_files
 from varstack.cli.transfer.set_reader import SetReader
 from varstack.engine.diagnostics import Range
+from varstack.engine.resolution.inputs import ExprContent
 from varstack.model.exact_json import Document
 from varstack.model.names import EVERYTHING, matches, without_prefix
 
@@ -143,7 +144,7 @@ def _environment(config: Config, name: str, has_values: bool) -> Document:
 def _leave_out_ephemerals(values: SetReader, modules: Mapping[str, RootModule]) -> Iterator[DiagnosticView]:
     """Remove the values of ephemeral variables, with a warning for each.
 
-    They are never stored, so never sent.
+    They are never stored, so never sent. An expression that reads a value holds none, and stays.
     """
     ephemerals = [
         (module, name)
@@ -153,6 +154,9 @@ def _leave_out_ephemerals(values: SetReader, modules: Mapping[str, RootModule]) 
     ]
     for place, content in values.contents.sets.items():
         for module, name in ephemerals:
+            text = content["variables"].get(name, {}).get("expr")
+            if text and ExprContent(text).expression.reads:
+                continue
             if matches(content.get("modules") or EVERYTHING, module) and content["variables"].pop(name, None):
                 where = values.lines[place, name]
                 summary = f'"{name}" is left out, because {module} declares it ephemeral'

@@ -15,6 +15,7 @@ from varstack.engine.resolution.inputs import Assignment
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.set_write import EntryWrite, SetWrite
+from varstack.model.dependencies import with_reads
 from varstack.model.environments.environment import Environment, EnvironmentSettings
 from varstack.model.environments.inheritance import check_inheritance, lineage, lineage_by
 from varstack.model.names import LATEST, matches
@@ -178,7 +179,8 @@ class CheckoutPair:
     def differences(self, one: State, other: State, declared: Collection[str]) -> list[str]:
         """The variables to which the repository's files give other values in one state than in the other."""
         old, new = self._file_values(one), self._file_values(other)
-        return sorted(name for name in declared if old.get(name) != new.get(name))
+        names = with_reads(declared, [*self._sets(one), *self._sets(other)])
+        return sorted(name for name in names if old.get(name) != new.get(name))
 
     def with_ephemerals(self, checked_out: State, ephemerals: Collection[str]) -> Draft | None:
         """The stored state, with the checkout's values for ephemeral variables that no set has."""

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic
 from varstack.engine.module.parts import Part, part_reached_by
 from varstack.engine.resolution.report import ResolvedVariable
@@ -115,11 +116,14 @@ class Differ:
     def _partial(
         self, before: PairInputs, after: PairInputs, changed: Part, rules: Part
     ) -> ResolutionDiff | None:
-        """The diff of one part, or None if a side costs so much that only the whole can tell."""
+        """The diff of one part, or None if only the whole can tell, as when a side costs too much."""
         new = self.after.resolve(after, rules)
         if is_costly(new):
             return None
         result = self.after.validate(new)
+        # Only the whole has all the names from which to suggest the one that was meant.
+        if any(problem.code is DiagnosticCode.UNDECLARED_REFERENCE for problem in result.diagnostics):
+            return None
         if result.diagnostics:
             old = self.before.resolve(before, rules)
             return None if is_costly(old) else _diff(self.before.validate(old), result, True, is_whole=False)

@@ -29,7 +29,7 @@ def revisions_touching(
     span: range,
     limit: int,
 ) -> list[int]:
-    """Newest first: those that uploaded the module, or changed these environments' settings or variables."""
+    """Newest first: those that uploaded the module, or changed these environments' settings or values."""
     changes_variable = exists().where(
         audit_changes.c.revision == audit.c.revision,
         audit_changes.c.position == audit.c.position,
@@ -38,7 +38,7 @@ def revisions_touching(
     changes_settings = cast(audit.c.before, Text).is_distinct_from(cast(audit.c.after, Text))
     in_span = select(audit.c.revision).where(audit.c.revision >= span.start, audit.c.revision < span.stop)
     query = in_span.where(audit.c.environment.in_(environments), or_(changes_variable, changes_settings))
-    either = query.union(in_span.where(audit.c.module == module))
+    either = query.union(in_span.where(audit.c.module == module, audit.c.environment.is_(None)))
     return [row.revision for row in database.rows(either.order_by(audit.c.revision.desc()).limit(limit))]
 
 
