@@ -26,6 +26,8 @@ tags:
   description: Changes that wait for a second person.
 - name: overview
   description: Looking across environments.
+- name: rules
+  description: A company's own rules over final values.
 - name: runs
   description: What Terraform planned and applied.
 - name: outputs
@@ -4955,6 +4957,462 @@ paths:
       schema:
         type: string
       example: size
+  /v1/rules:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: The most items to give.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the previous page.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_RuleView_'
+              example:
+                items:
+                - name: buckets
+                  managed_by: null
+                  kind: unique
+                  severity: error
+                  environments:
+                  - '*'
+                  modules:
+                  - '*'
+                  text: "rule \"buckets\" {\n  unique        = [var.bucket]\n  error_message = \"Each has its own.\"\
+                    \n}\n"
+                  range:
+                    file: <rule buckets>
+                    line: 2
+                    column: 19
+                    end_line: 2
+                    end_column: 31
+                  revision: 42
+                  actor: admin
+                  at: '2026-12-01T09:30:00Z'
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List the rules, an admin's and the repositories'
+      tags:
+      - rules
+      operationId: list_rules
+  /v1/rules/{name}:
+    get:
+      parameters:
+      - in: query
+        name: managed_by
+        description: The repository that keeps it. Without this, it is an admin's.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RuleView'
+              example:
+                name: buckets
+                managed_by: null
+                kind: unique
+                severity: error
+                environments:
+                - '*'
+                modules:
+                - '*'
+                text: "rule \"buckets\" {\n  unique        = [var.bucket]\n  error_message = \"Each has its own.\"\
+                  \n}\n"
+                range:
+                  file: <rule buckets>
+                  line: 2
+                  column: 19
+                  end_line: 2
+                  end_column: 31
+                revision: 42
+                actor: admin
+                at: '2026-12-01T09:30:00Z'
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Read a rule
+      tags:
+      - rules
+      operationId: get_rule
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: main
+    put:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/RuleView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: buckets
+                managed_by: null
+                kind: unique
+                severity: error
+                environments:
+                - '*'
+                modules:
+                - '*'
+                text: "rule \"buckets\" {\n  unique        = [var.bucket]\n  error_message = \"Each has its own.\"\
+                  \n}\n"
+                range:
+                  file: <rule buckets>
+                  line: 2
+                  column: 19
+                  end_line: 2
+                  end_column: 31
+                revision: 41
+                actor: admin
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '201':
+          description: Created.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/RuleView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: buckets
+                managed_by: null
+                kind: unique
+                severity: error
+                environments:
+                - '*'
+                modules:
+                - '*'
+                text: "rule \"buckets\" {\n  unique        = [var.bucket]\n  error_message = \"Each has its own.\"\
+                  \n}\n"
+                range:
+                  file: <rule buckets>
+                  line: 2
+                  column: 19
+                  end_line: 2
+                  end_column: 31
+                revision: 41
+                actor: admin
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/RuleView'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                name: buckets
+                managed_by: null
+                kind: unique
+                severity: error
+                environments:
+                - '*'
+                modules:
+                - '*'
+                text: "rule \"buckets\" {\n  unique        = [var.bucket]\n  error_message = \"Each has its own.\"\
+                  \n}\n"
+                range:
+                  file: <rule buckets>
+                  line: 2
+                  column: 19
+                  end_line: 2
+                  end_column: 31
+                revision: 41
+                actor: admin
+                at: '2026-12-01T09:30:00Z'
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RuleTextBody'
+            example:
+              text: "rule \"buckets\" {\n  unique        = [var.bucket]\n  error_message = \"Each has its own.\"\
+                \n}\n"
+      summary: Create or replace a rule that holds for all modules
+      description: It needs `force` if stored values fail it, and the review of each environment that it covers.
+      tags:
+      - rules
+      operationId: put_rule
+    delete:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Nothing'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Delete an admin's rule
+      tags:
+      - rules
+      operationId: delete_rule
   /v1/runs:
     post:
       parameters: []
@@ -6139,6 +6597,8 @@ paths:
           - outputs.publish
           - outputs.withdraw
           - outputs.purge
+          - rules.put
+          - rules.delete
           - token.create
           - token.revoke
           - issuer.put
@@ -10022,6 +10482,14 @@ components:
             type: string
             maxLength: 64
             pattern: ^[0-9a-f]{64}$
+        rules:
+          type: object
+          maxLength: 500
+          description: The text of each file of rules, by its path.
+          additionalProperties:
+            type: string
+            maxLength: 500000
+            pattern: ^[^\x00]*$
         lint:
           description: What the repository silences, for this sync and for `GET /lint`.
           $ref: '#/components/schemas/LintBody'
@@ -10052,6 +10520,37 @@ components:
           maxLength: 4096
           description: Why, for the author and the audit trail.
           pattern: ^[^\x00]*$
+      additionalProperties: false
+    RuleTextBody:
+      type: object
+      properties:
+        name:
+          description: Ignored, so that an answer can be sent back.
+        revision:
+          description: Ignored, so that an answer can be sent back.
+        actor:
+          description: Ignored, so that an answer can be sent back.
+        at:
+          description: Ignored, so that an answer can be sent back.
+        text:
+          type: string
+          maxLength: 500000
+          description: One `rule` block, whose label is the name in the path.
+          pattern: ^[^\x00]*$
+        managed_by:
+          description: Ignored, so that an answer can be sent back.
+        kind:
+          description: Ignored, so that an answer can be sent back.
+        severity:
+          description: Ignored, so that an answer can be sent back.
+        environments:
+          description: Ignored, so that an answer can be sent back.
+        modules:
+          description: Ignored, so that an answer can be sent back.
+        range:
+          description: Ignored, so that an answer can be sent back.
+      required:
+      - text
       additionalProperties: false
     RunInputBody:
       type: object
@@ -10713,7 +11212,9 @@ components:
 
         `address` is for what lies in a child module or feeds one. `inputs` are then the root variables that
 
-        feed it, and for an error or a warning `input_sources` says where each of them got its value.'
+        feed it, and for an error or a warning `input_sources` says where each of them got its value.
+
+        `rule` names one of a company''s own rules, and `range` is then in that rule''s file.'
       type: object
       properties:
         severity:
@@ -10786,6 +11287,11 @@ components:
           - type: object
             additionalProperties:
               $ref: '#/components/schemas/SourceView'
+          - type: 'null'
+          default: null
+        rule:
+          anyOf:
+          - type: string
           - type: 'null'
           default: null
       required:
@@ -11993,6 +12499,8 @@ components:
       - proposal.reject
       - proposal.stale
       - proposal.withdraw
+      - rules.delete
+      - rules.put
       - secret_store.delete
       - secret_store.put
       - set.create
@@ -12275,6 +12783,8 @@ components:
 
         With `behind`, it is a dry run of a commit that doesn''t follow the one synced last.
 
+        `rules` is there if the repository''s files of rules, or the pairs that they cover, change.
+
         A dry run has `lints`, the findings that the stored values don''t have yet.'
       type: object
       properties:
@@ -12323,6 +12833,16 @@ components:
         behind:
           type: boolean
           default: false
+        rules:
+          anyOf:
+          - type: object
+            additionalProperties:
+              enum:
+              - added
+              - changed
+              - removed
+          - type: 'null'
+          default: null
         lints:
           anyOf:
           - type: array
@@ -12968,6 +13488,74 @@ components:
       - actor
       - environment
       - module
+    Page_RuleView_:
+      title: Page[RuleView]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/RuleView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    RuleView:
+      title: RuleView
+      description: One rule. `managed_by` is its repository, or null for an admin's. `range` is that of its expression.
+      type: object
+      properties:
+        name:
+          type: string
+        managed_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+        kind:
+          $ref: '#/components/schemas/RuleKind'
+        severity:
+          $ref: '#/components/schemas/Severity'
+        environments:
+          type: array
+          items:
+            type: string
+        modules:
+          type: array
+          items:
+            type: string
+        text:
+          type: string
+        range:
+          $ref: '#/components/schemas/Range'
+        revision:
+          type: integer
+        actor:
+          type: string
+        at:
+          type: string
+      required:
+      - name
+      - managed_by
+      - kind
+      - severity
+      - environments
+      - modules
+      - text
+      - range
+      - revision
+      - actor
+      - at
+    RuleKind:
+      title: RuleKind
+      description: The argument that holds a rule's expression. All but a condition compare pairs with each other.
+      enum:
+      - condition
+      - disjoint
+      - unique
     StartedRun:
       title: StartedRun
       description: 'A run that has just begun, with any warnings about its saved plan.

@@ -19,6 +19,7 @@ from benchmarks.measures import (
     growth,
     neighbours,
     outputs,
+    rules,
     runs,
     sizing,
     worker,
@@ -43,7 +44,16 @@ USUAL = (
     sizing.replicas,
     company.tenfold,
 )
-OTHERS = (growth.past, growth.size, auditing.audit, browsing.console, expiring.expiry, runs.runs)
+OTHERS = (
+    growth.past,
+    growth.size,
+    auditing.audit,
+    browsing.console,
+    expiring.expiry,
+    runs.runs,
+    rules.rules,
+    rules.clashes,
+)
 MEASURES = {measure.__name__: measure for measure in (*USUAL, *OTHERS)}
 DATABASES = {"SQLite": nullcontext, "PostgreSQL": lambda: PostgreSQL(durable=True)}
 

@@ -29,7 +29,7 @@ def main(checkouts: tuple[Path, ...], rounds: int, cpu: bool) -> None:
     click.echo(HEADING)
     for checkout in checkouts:
         with tempfile.TemporaryDirectory() as scratch:
-            for result in measure(checkout, Path(scratch), rounds, _children_cpu if cpu else time.monotonic):
+            for result in measure(checkout, Path(scratch), rounds, children_cpu if cpu else time.monotonic):
                 click.echo(f"| {' | '.join([result.work, *result.cells()])} |")
 
 
@@ -59,7 +59,7 @@ def measure(checkout: Path, scratch: Path, rounds: int, clock: Callable[[], floa
     yield Figure(f"{top.name}: for 100 pairs", "s", scaled, Target(most=SECONDS_FOR_100_PAIRS))
 
 
-def _children_cpu() -> float:
+def children_cpu() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
 

@@ -91,6 +91,12 @@ class Company:
             "global/main", {SHARED_VARIABLE: {"value": f"eu-north-{next(_numbers)}"}}, **query
         ).ok()
 
+    def final_values(self):
+        """The values that the sets give each pair."""
+        for number in range(self.environments):
+            for _, body in self._sets(number):
+                yield SHARED | {name: entry["value"] for name, entry in body["variables"].items()}
+
     def _environment(self, number, actor):
         review = {"review": {"exempt": [actor]}} if number % _REVIEWED_EVERY == 0 else {}
         return {"inherits": ["global"], "uses": dict.fromkeys(self.uses(number), "1"), **review}

@@ -14,6 +14,7 @@ from varstack.model.audit.reads import Override, ReadAction
 from varstack.model.refusals import Code
 from varstack.model.repositories.records import SyncRecord
 from varstack.model.review.proposal import ProposalState
+from varstack.model.rules.rule import RuleKind
 from varstack.model.runs.run import Command, RunStatus
 from varstack.model.stamps import Stamp
 from varstack.model.webhooks.webhook import Delivery, EventType, Format
@@ -40,6 +41,7 @@ from varstack.operations.views.overview import (
 )
 from varstack.operations.views.proposals import ProposalSummary, ProposalView, ProposedChange
 from varstack.operations.views.reports import Report, VariableReport
+from varstack.operations.views.rules import RuleView
 from varstack.operations.views.runs import (
     InputView,
     RunChange,
@@ -93,6 +95,9 @@ _DECLARATION = DeclarationView(
     validations=[],
     range=_PLACE,
 )
+RULE = {
+    "text": 'rule "buckets" {\n  unique        = [var.bucket]\n  error_message = "Each has its own."\n}\n'
+}
 _MISSING = DiagnosticView(
     Severity.ERROR, "missing_required", '"region" is required, but has no value', "", "region", range=_PLACE
 )
@@ -174,6 +179,19 @@ ANSWERS = (
     Promoted([], {"prod/main": _SET}, promoted=["size"]),
     PlacementView("prod", "main", True, Tier.NORMAL, 0, (), True),
     Affected("prod", "network", ["size"]),
+    RuleView(
+        "buckets",
+        None,
+        RuleKind.UNIQUE,
+        Severity.ERROR,
+        ("*",),
+        ("*",),
+        RULE["text"],
+        Range("<rule buckets>", 2, 19, 2, 31),
+        42,
+        "admin",
+        _AT,
+    ),
     ModuleLints(
         "network",
         [

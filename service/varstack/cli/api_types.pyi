@@ -345,6 +345,7 @@ class RepositoryBody(TypedDict):
     environments: NotRequired[dict[str, FileEnvironmentBody]]
     sets: NotRequired[dict[str, FileSetBody]]
     code: NotRequired[dict[str, str]]
+    rules: NotRequired[dict[str, str]]
     lint: NotRequired[LintBody]
 
 class SyncBody(TypedDict):
@@ -353,6 +354,19 @@ class SyncBody(TypedDict):
 
 class DecisionBody(TypedDict):
     message: NotRequired[str | None]
+
+class RuleTextBody(TypedDict):
+    name: NotRequired[Any]
+    revision: NotRequired[Any]
+    actor: NotRequired[Any]
+    at: NotRequired[Any]
+    text: str
+    managed_by: NotRequired[Any]
+    kind: NotRequired[Any]
+    severity: NotRequired[Any]
+    environments: NotRequired[Any]
+    modules: NotRequired[Any]
+    range: NotRequired[Any]
 
 class RunInputBody(TypedDict):
     kind: Literal['env', 'file', 'var', 'values']
@@ -502,6 +516,7 @@ class DiagnosticView(TypedDict):
     address: NotRequired[str]
     inputs: NotRequired[list[str]]
     input_sources: NotRequired[dict[str, SourceView]]
+    rule: NotRequired[str]
 
 Severity: TypeAlias = Literal['error', 'info', 'warning']
 
@@ -779,7 +794,7 @@ class AuditItem(TypedDict):
     approvers: list[str]
     emergency: bool
 
-Action: TypeAlias = Literal['database.restore', 'environment.create', 'environment.delete', 'environment.update', 'issuer.delete', 'issuer.put', 'keys.rotate', 'module.upload', 'outputs.publish', 'outputs.purge', 'outputs.withdraw', 'proposal.approve', 'proposal.expire', 'proposal.open', 'proposal.reject', 'proposal.stale', 'proposal.withdraw', 'secret_store.delete', 'secret_store.put', 'set.create', 'set.delete', 'set.import', 'set.purge', 'set.rollback', 'set.update', 'token.create', 'token.revoke', 'webhook.delete', 'webhook.put']
+Action: TypeAlias = Literal['database.restore', 'environment.create', 'environment.delete', 'environment.update', 'issuer.delete', 'issuer.put', 'keys.rotate', 'module.upload', 'outputs.publish', 'outputs.purge', 'outputs.withdraw', 'proposal.approve', 'proposal.expire', 'proposal.open', 'proposal.reject', 'proposal.stale', 'proposal.withdraw', 'rules.delete', 'rules.put', 'secret_store.delete', 'secret_store.put', 'set.create', 'set.delete', 'set.import', 'set.purge', 'set.rollback', 'set.update', 'token.create', 'token.revoke', 'webhook.delete', 'webhook.put']
 
 class EntryChangeView(TypedDict):
     variable: str
@@ -851,6 +866,7 @@ class Synced(TypedDict):
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: NotRequired[bool]
+    rules: NotRequired[dict[str, Literal['added', 'changed', 'removed']]]
     lints: NotRequired[list[DiagnosticView]]
 
 class EnvironmentChangeView(TypedDict):
@@ -987,6 +1003,21 @@ class LastRead(TypedDict):
     actor: str
     environment: str | None
     module: str | None
+
+class RuleView(TypedDict):
+    name: str
+    managed_by: str | None
+    kind: RuleKind
+    severity: Severity
+    environments: list[str]
+    modules: list[str]
+    text: str
+    range: Range
+    revision: int
+    actor: str
+    at: str
+
+RuleKind: TypeAlias = Literal['condition', 'disjoint', 'unique']
 
 class StartedRun(TypedDict):
     id: str
@@ -1405,7 +1436,31 @@ class SyncedOutcome(TypedDict):
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: NotRequired[bool]
+    rules: NotRequired[dict[str, Literal['added', 'changed', 'removed']]]
     lints: NotRequired[list[DiagnosticView]]
+
+class RuleOutcome(TypedDict):
+    revision: int
+    changed: bool
+    dry_run: bool
+    impact: list[EffectView]
+    diagnostics: list[DiagnosticView]
+    broken_elsewhere: NotRequired[int]
+    impact_if_unpinned: NotRequired[list[EffectView]]
+    paths: NotRequired[dict[str, dict[str, list[PathChange]]]]
+    needs: NotRequired[dict[str, int]]
+    id: NotRequired[str]
+    state: NotRequired[ProposalState]
+    name: str
+    managed_by: str | None
+    kind: RuleKind
+    severity: Severity
+    environments: list[str]
+    modules: list[str]
+    text: str
+    range: Range
+    actor: str
+    at: str
 
 class OutputsOutcome(TypedDict):
     revision: int
@@ -1582,6 +1637,10 @@ class RouteBuilder(Protocol):
     def __call__(self, _0: Literal['variables'], /) -> Route[Page[VariableName], None]: ...
     @overload
     def __call__(self, _0: Literal['variables'], _1: object, /) -> Route[Whereabouts, None]: ...
+    @overload
+    def __call__(self, _0: Literal['rules'], /) -> Route[Page[RuleView], None]: ...
+    @overload
+    def __call__(self, _0: Literal['rules'], _1: object, /) -> Route[RuleView, RuleOutcome]: ...
     @overload
     def __call__(self, _0: Literal['runs'], /) -> Route[Page[RunView], StartedRun]: ...
     @overload

@@ -34,6 +34,7 @@ COMMANDS = {
     "rollback": "commands.history",
     "purge": "commands.history",
     "proposal": "commands.proposal",
+    "rules": "commands.rules",
     "import": "commands.import_tree",
     "export": "commands.export",
     "module": "commands.module",

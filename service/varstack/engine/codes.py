@@ -296,6 +296,15 @@ class DiagnosticCode(StrEnum):
         "Two files give one name different values in the same set.",
     )
 
+    # A company's own rules
+    RULE_FAILED = "rule_failed", "error, warning", "Final values fail a rule, which `rule` names."
+    RULE_UNUSED = "rule_unused", "warning", "A rule applies to no pair."
+    INVALID_RULE = (
+        "invalid_rule",
+        "error, warning",
+        "A `unique` or `disjoint` rule reads a secret, gives no list, or has an element that is no range.",
+    )
+
     # Lints of values, which compare environments and never touch a fetch
     MALFORMED_CIDR = (
         "malformed_cidr",

@@ -91,7 +91,8 @@ class Diagnostic:
 
     `suggestion` is the name that was probably meant. `address` is for what lies in a child module or
     feeds one, such as `module.db["eu"].var.size`. `inputs` are then the root variables that feed it, and
-    `input_sources` say where each that has a value got it.
+    `input_sources` say where each that has a value got it. `rule` names one of a company's own rules, and
+    `range` is then in that rule's file.
     """
 
     severity: Severity
@@ -107,6 +108,7 @@ class Diagnostic:
     address: str | None = None
     inputs: tuple[str, ...] = ()
     input_sources: tuple[tuple[str, Source], ...] = ()
+    rule: str | None = None
 
     @property
     def full_detail(self) -> str:

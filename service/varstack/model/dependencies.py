@@ -7,6 +7,8 @@ A *fingerprint* says exactly what the answer does depend on. Two of them tell wh
 
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AbstractSet
+from dataclasses import replace
+from datetime import datetime
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -23,6 +25,8 @@ from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import is_literal
 from varstack.model.outputs.lookup import produced_output, producer_of, unproduced_output
 from varstack.model.resolution.never_declared import undeclared_in
+from varstack.model.rules.book import Coverage
+from varstack.model.rules.rule import NO_RULES, PairRules, RuleKind
 from varstack.model.sets.entries import StoredName
 from varstack.model.sets.layering import Layers, layers
 from varstack.model.sets.variable_set import SetOutline, SetSettings, VariableSet
@@ -71,7 +75,11 @@ class SecretStoresKey(DependencyKey, frozen=True):
     """The settings of the secret stores."""
 
 
-DECLARATIONS, SECRET_STORES = DeclarationsKey(), SecretStoresKey()
+class RulesKey(DependencyKey, frozen=True):
+    """The rules, an admin's and the repositories'."""
+
+
+DECLARATIONS, SECRET_STORES, RULES = DeclarationsKey(), SecretStoresKey(), RulesKey()
 
 
 def dependency_keys(members: Sequence[Environment], module: str | None) -> Iterator[DependencyKey]:
@@ -90,6 +98,7 @@ def dependency_keys(members: Sequence[Environment], module: str | None) -> Itera
     if members and _reads_every_name(members[-1].settings.policy):
         yield DECLARATIONS
     yield SECRET_STORES
+    yield RULES
 
 
 def set_keys(environment: str, module_globs: Iterable[str]) -> set[DependencyKey]:
@@ -116,13 +125,21 @@ def changed_keys(draft: Draft) -> set[DependencyKey]:
             keys.add(DECLARATIONS)
     if draft.changed_stores:
         keys.add(SECRET_STORES)
+    if draft.changed_rules:
+        keys.add(RULES)
     return keys
 
 
 def reader_keys(state: State, keys: Iterable[DependencyKey]) -> set[DependencyKey]:
     """The keys that change with these modules' versions, since a version says which outputs there are."""
     modules = [key.module for key in keys if isinstance(key, ModuleKey)]
-    return set(map(OutputsKey, state.expression_reads().readers_of(modules))) if modules else set()
+    if not modules:
+        return set()
+    is_read_by_rule = any(name.module in modules for rule in state.rules() for name in rule.outputs.values())
+    return {
+        *map(OutputsKey, state.expression_reads().readers_of(modules)),
+        *([RULES] if is_read_by_rule else []),
+    }
 
 
 def inherited_keys(events: Iterable[Event]) -> set[DependencyKey]:
@@ -172,12 +189,18 @@ def dependent_environments(state: StoredState, keys: AbstractSet[DependencyKey])
 
 
 class DraftReach:
-    """Finds the pairs that a draft may change, without reading any set that the draft leaves alone."""
+    """Finds the pairs that a draft may change, without reading any set that the draft leaves alone.
+
+    `names` are the only variables that can differ, or None if any can.
+    """
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._keys = changed_keys(draft)
-        self._readers = self._modules_reading_changed_names()
+        self.names = self._changed_names()
+        self._readers = (
+            None if self.names is None else _EMPTY.union(*draft.modules_declaring(self.names).values())
+        )
 
     def modules(self, environment: Environment) -> list[str]:
         """Those of the environment's modules whose answers may change, by name."""
@@ -187,7 +210,7 @@ class DraftReach:
         members = _members(self._draft, environment.name) if modules else ()
         return sorted(name for name in modules if not self._keys.isdisjoint(dependency_keys(members, name)))
 
-    def _modules_reading_changed_names(self) -> frozenset[str] | None:
+    def _changed_names(self) -> set[str] | None:
         """None if the draft changes more than sets, or a name that an expression may read."""
         if not all(isinstance(key, SetsKey) for key in self._keys):
             return None
@@ -199,7 +222,7 @@ class DraftReach:
                 names.update(before.entries if before else (), after.entries if after else ())
         if not names.isdisjoint(self._draft.expression_reads().variables):
             return None
-        return _EMPTY.union(*self._draft.modules_declaring(names).values())
+        return names
 
 
 class Values(NamedTuple):
@@ -219,22 +242,30 @@ class Fingerprint(NamedTuple):
 
     Equal fingerprints of stored pairs give equal answers. Two drafts that differ may have equal ones.
     `undeclared` are the stored names that the policy refuses because no module has ever declared them.
+    `conditions` are the company's rules of that kind which cover the pair.
     """
 
     version: ModuleVersion
     policy: Policy
     values: Values
     undeclared: frozenset[str]
+    conditions: PairRules = NO_RULES
 
     def has_same_rules(self, other: "Fingerprint") -> bool:
-        """Whether the values are held to the same declarations and the same policy."""
-        return (self.version is other.version or self.version == other.version) and (
-            self.policy is other.policy or self.policy == other.policy
+        """Whether the values are held to the same declarations, policy and conditions."""
+        return (
+            (self.version is other.version or self.version == other.version)
+            and (self.policy is other.policy or self.policy == other.policy)
+            and self.conditions == other.conditions
         )
 
     def weight(self) -> int:
         """About its size in bytes. Fingerprints share their sets' outlines, so it counts a part of each."""
-        return 250 + sum([20 + 4 * len(outline.entries) for outline in self.values.sets])
+        return (
+            250
+            + 8 * len(self.conditions.rules)
+            + sum([20 + 4 * len(outline.entries) for outline in self.values.sets])
+        )
 
 
 class PairInputs(NamedTuple):
@@ -251,13 +282,25 @@ class PairInputs(NamedTuple):
         """These variables, and every name that their expressions may read."""
         return with_reads(variables, self.sets) if self.scope else variables
 
+    def after(self, time: datetime, variables: Collection[str]) -> "PairInputs":
+        """The inputs as they will be at that time. A set that loses an entry keeps only what these need."""
+        sets, needed = [], set(self.with_reads(variables))
+        for layer in self.sets:
+            entries, ends = layer.entries, layer.ends
+            if ended := {name for name in needed & ends.keys() if ends[name] <= time}:
+                left = sorted((needed & entries.keys()) - ended)
+                sets.append(replace(layer, entries={name: entries[name] for name in left}))
+            else:
+                sets.append(layer)
+        return self._replace(sets=sets)
+
     def key_for(self, variables: Collection[str]) -> Hashable:
         """Pairs of one state and version that have equal keys get equal results for these variables."""
-        _, policy, values, _ = self.fingerprint
+        _, policy, values, _, conditions = self.fingerprint
         names = self.with_reads(variables)
         sets = [layer for layer in self.sets if not layer.entries.keys().isdisjoint(names)]
         external = frozenset(item for item in values.external if item[0] in names) if self.scope else None
-        return policy, values.workspace, values.supplied, external, *sets
+        return policy, values.workspace, values.supplied, external, conditions.narrowed_to(variables), *sets
 
 
 class InputReader:
@@ -269,9 +312,14 @@ class InputReader:
         self._layers = cache(partial(Layers, state))
         self._produced: dict[tuple[str, OutputName], OutputValue] = {}
         self._outputs = cache(self._output)
+        self._coverage: Coverage | None = None
 
-    def keys(self, environment: Environment | None, module: str) -> list[DependencyKey]:
-        return list(dependency_keys(self._members(environment.name) if environment else (), module))
+    def keys(self, environment: Environment | None, module: str | None) -> list[DependencyKey]:
+        keys = list(dependency_keys(self._members(environment.name) if environment else (), module))
+        # A version says which outputs there are, and so whether a rule that reads one applies.
+        return keys + [
+            ModuleKey(name.module) for rule in self._state.rules() for name in rule.outputs.values()
+        ]
 
     def read(self, environment: Environment | None, version: ModuleVersion) -> PairInputs:
         """With no environment, nothing is stored."""
@@ -289,7 +337,23 @@ class InputReader:
             supplied_globs(self._members(environment.name), version.module) or _EMPTY,
         )
         undeclared = undeclared_names(state, sets) if _reads_every_name(settings.policy) else _EMPTY
-        return PairInputs(Fingerprint(version, settings.policy, values, undeclared), sets, scope)
+        conditions = self.rules(environment.name, version.module)
+        return PairInputs(Fingerprint(version, settings.policy, values, undeclared, conditions), sets, scope)
+
+    def rules(self, environment: str, module: str, across_pairs: bool = False) -> PairRules:
+        """The conditions that cover a pair, or with `across_pairs` the `unique` and `disjoint` rules."""
+        book = self._state.rules()
+        if not book.groups:
+            return NO_RULES
+        self._coverage = self._coverage or Coverage(book)
+        covering = self._coverage.rules([member.name for member in self._members(environment)], module)
+        rules = tuple([rule for rule in covering if (rule.id.kind is not RuleKind.CONDITION) is across_pairs])
+        outputs = sorted({name for rule in rules for name in rule.outputs.values()})
+        return PairRules(
+            rules,
+            environment if any(rule.reads_environment for rule in rules) else None,
+            tuple([self._outputs(environment, name) for name in outputs]),
+        )
 
     def scope(self, environment: str, sets: Sequence[VariableSet]) -> ExpressionScope | None:
         """What the expressions of these sets get in the environment, or None if they have none."""
@@ -438,6 +502,17 @@ def reads_differently(before: State, after: State, environment: Environment) -> 
         _reads_every_name(environment.settings.policy)
         and undeclared_names(before, sets) != undeclared_names(after, sets)
     )
+
+
+def has_other_rules(before: State, after: State, environment: Environment) -> bool:
+    """Whether a rule that covers the environment, or some module that it uses, comes, goes or changes."""
+    names = lineage(before, environment.name)
+    modules: Collection[str | None] = environment.settings.uses.keys() or {None}
+    old, new = (
+        {(module, rule.id, rule.text) for module in modules for rule in coverage.rules(names, module)}
+        for coverage in (Coverage(before.rules()), Coverage(after.rules()))
+    )
+    return old != new
 
 
 def undeclared_names(state: State, sets: Sequence[VariableSet]) -> frozenset[str]:

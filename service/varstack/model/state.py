@@ -10,6 +10,7 @@ from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.outputs.outputs import StoredOutput
 from varstack.model.refusals import Code, RefusalError
+from varstack.model.rules.book import EMPTY_BOOK, RuleBook
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.expression_reads import ExpressionReads
 from varstack.model.sets.variable_set import VariableSet
@@ -58,6 +59,9 @@ class State(ABC):
     def may_be_elsewhere(self, module: str) -> bool:
         """Whether the real service might have this module in use, though this state doesn't."""
         return False
+
+    def rules(self) -> RuleBook:
+        return EMPTY_BOOK
 
     def environment(self, name: str) -> Environment | None:
         return self.environments([name]).get(name)

@@ -46,6 +46,7 @@ COPY = {"copy_of": {"environment": "$environment", "set": "main", "variable": "s
 SYNC = {"managed_by": "infra"}
 NOWHERE = "http://127.0.0.1:1"
 STORE = {"kind": "vault-kv2", "url": NOWHERE, "auth": {"token": "unused"}}
+RULE = {"text": 'rule "main" {\ncondition = var.size < 9\nerror_message = "Too large."\n}'}
 ISSUER = {"issuer": NOWHERE, "audience": "varstack", "rules": []}
 
 
@@ -145,6 +146,10 @@ EXPECTED = {
     f"PUT {OUTPUTS}": [Use(DEPLOYERS, {"id": {"value": 1}})],
     f"DELETE {OUTPUTS}": [Use(DEPLOYERS)],
     f"POST {OUTPUTS}/purge": [Use(ADMIN, {"outputs": ["id"]})],
+    "GET /rules": [Use(READERS)],
+    "GET /rules/{name}": [Use(READERS)],
+    "PUT /rules/{name}": [Use(ADMIN, RULE)],
+    "DELETE /rules/{name}": [Use(ADMIN)],
     "GET /variables": [Use(READERS)],
     "GET /variables/{variable}": [Use(READERS)],
     "GET /audit": [Use(READERS), Use(READERS, query=ONE_ENVIRONMENT | {"format": "csv"})],
@@ -204,6 +209,7 @@ def _two_teams(api):
     api.put("/issuers/main", ISSUER).ok()
     api.put("/webhooks/main", {"url": NOWHERE}).ok()
     api.put("/secret-stores/main", STORE).ok()
+    api.put("/rules/main", RULE).ok()
 
 
 def caller(api, role):

@@ -58,7 +58,8 @@ REVIEWED = {
     "POST /promotions": [({"from": "staging", "to": "prod", "module": "app", "variables": ["size"]},)],
     "POST /renames": [({"module": "app", "from": "tags", "to": "labels", "version": "2.0.0"},)],
 }
-# These write to no environment. test_scope.py has the uploads and secret stores that bear on one.
+# These write to no environment. test_scope.py has the uploads and secret stores that bear on one, and
+# tests/operations/rules the rules.
 TOUCH_NO_ENVIRONMENT = {
     "POST /resolve",
     "POST /environments/{environment}/modules/{module}/tfvars",
@@ -75,7 +76,7 @@ TOUCH_NO_ENVIRONMENT = {
     *(
         f"{method} /{kind}/{{name}}"
         for method in ("PUT", "DELETE")
-        for kind in ("issuers", "secret-stores", "webhooks")
+        for kind in ("issuers", "rules", "secret-stores", "webhooks")
     ),
 }
 WRITES = [

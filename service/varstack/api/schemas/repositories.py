@@ -11,12 +11,14 @@ from varstack.api.schemas import fields
 from varstack.api.schemas.changes import MOST_CHANGES, MOST_MODULES, ModuleFiles, set_places, split_places
 from varstack.api.schemas.environments import EnvironmentBody, variable_glob
 from varstack.api.schemas.fields import Strict
+from varstack.api.schemas.rules import rules_text
 from varstack.api.schemas.sets import EntryBody, SetSettingsBody
 from varstack.model.changes.set_write import SetWrite
 from varstack.model.lints.settings import LINT_CODES, LintSettings, Silence
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.checkout import Checkout, CheckoutFile, CheckoutUse
 from varstack.model.repositories.files import RepositoryFiles
+from varstack.model.rules.parsing import MOST_RULES
 
 _ENTRY_FIELDS = ("value", "hcl", "raw", "expr", "sensitive", "comment", "merge", "file")
 
@@ -118,6 +120,12 @@ class RepositoryBody(Strict):
         code_digest(),
         "A digest of each module's files in git. A pair is affected until a run with that digest applies it.",
         validate=fields.at_most(MOST_MODULES),
+    )
+    rules = fields.mapping(
+        fields.line(fields.LONGEST_TEXT),
+        rules_text(),
+        "The text of each file of rules, by its path.",
+        validate=fields.at_most(MOST_RULES),
     )
     lint = fields.nested(LintBody, "What the repository silences, for this sync and for `GET /lint`.")
 

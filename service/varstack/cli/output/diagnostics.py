@@ -102,7 +102,7 @@ def _annotate(diagnostic: DiagnosticView, lines: list[str], folder: str) -> None
     ):
         file = github.workspace_path(printable(posixpath.join(folder, source["file"])))
         properties |= {"file": file, "line": source["line"]}
-    elif (where := diagnostic.get("range")) and where["file"] != _VALUE_TEXT:
+    elif (where := diagnostic.get("range")) and not where["file"].startswith("<"):
         file = github.workspace_path(printable(posixpath.join(folder, where["file"]) or "."))
         properties |= {"file": file, "line": where["line"], "endLine": where["end_line"]}
         # GitHub drops the columns of a span of several lines.

@@ -1,7 +1,7 @@
 """`check --all`: a repository is synced into an empty service in memory, which gives its statuses."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -26,6 +26,7 @@ from varstack.engine.resolution.inputs import Options
 from varstack.model import exact_json
 from varstack.model.changes.change_set import ModuleWrite
 from varstack.model.drafting.write import DraftWrite
+from varstack.model.environments.environment import Environment
 from varstack.model.lints.linting import lint_module
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import NAME_PATTERN, with_prefix
@@ -34,6 +35,9 @@ from varstack.model.repositories.empty_service import EmptyService
 from varstack.model.repositories.modules import version_name
 from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.resolution.resolver import Resolver
+from varstack.model.rules.claims import ClaimReader, PairClaims
+from varstack.model.rules.clashes import violations_among
+from varstack.model.rules.unused import unused_rules
 from varstack.model.stamps import Stamp
 from varstack.operations.views.base import encode
 from varstack.operations.views.lints import finding_views
@@ -47,6 +51,8 @@ class _Checked(NamedTuple):
     unchecked: set[str]
     errors: list[DiagnosticView]
     lints: list[DiagnosticView]
+    claims: dict[tuple[str, str], PairClaims]
+    unused_rules: list[DiagnosticView]
 
 
 class RepositoryCheck(NamedTuple):
@@ -74,6 +80,12 @@ def check_repository(folder: Path) -> RepositoryCheck:
         results = pool.map(_check, repository)
     items = [item for result in results for item in result.items]
     items.sort(key=lambda item: (item["environment"], item["module"]))
+    by_pair = {(item["environment"], item["module"]): item for item in items}
+    claims = {pair: own for result in results for pair, own in result.claims.items()}
+    for environment, module, diagnostic in violations_among(claims).visible():
+        by_pair[environment, module]["diagnostics"] += as_documents([diagnostic])
+        by_pair[environment, module]["valid"] &= not diagnostic.is_error
+    repository.notes.extend(results[0].unused_rules)
     if unchecked := sorted(results[0].unchecked):
         summary = f"{name_list(unchecked)} can't be checked here: the version in use is pushed from elsewhere"
         repository.notes.append(
@@ -105,9 +117,18 @@ def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
     except RefusalError as refusal:
         raise _refused(repository, refusal) from None
     resolver = Resolver(write.draft, Options(limits=write.limits))
-    checked = _Checked([], set(), as_documents(error for error, _ in write.escalated_warnings()), [])
+    environments = write.draft.environments(sorted(repository.environments)).values()
+
+    def variables_of(_: Environment, module: str) -> Collection[str] | None:
+        return root.variables if (root := repository.module_named(module)) else None
+
+    unused = as_documents(unused_rules(write.draft.rules(), resolver.reader, environments, variables_of))
+    checked = _Checked(
+        [], set(), as_documents(error for error, _ in write.escalated_warnings()), [], {}, unused
+    )
+    claims = ClaimReader(resolver)
     by_module: dict[str, dict[str, ResolvedModule]] = {}
-    for environment in write.draft.environments(sorted(repository.environments)).values():
+    for environment in environments:
         for module in sorted(environment.settings.uses):
             version = resolver.version(environment, module)
             if version != service.versions.get(module):
@@ -115,6 +136,7 @@ def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
             elif module in modules:
                 resolved = resolver.resolve_pair(environment, module)
                 by_module.setdefault(module, {})[environment.name] = resolved
+                checked.claims[environment.name, module] = claims.of(environment, module)
                 result = resolver.status(resolved)
                 status = exact_json.read_document(encode(status_view(environment, version, result)))
                 checked.items.append(status | coverage_of(repository, environment.name, module, resolved))

@@ -53,6 +53,7 @@ class Config:
     environments: Mapping[str, Document]
     values: tuple[ValuesRule, ...]
     ignore: tuple[PathPattern, ...]
+    rules: tuple[PathPattern, ...]
 
     @property
     def top(self) -> Path:
@@ -124,7 +125,10 @@ def _config(file: TomlFile) -> Config:
         for index, table in enumerate(data.get("values", ()))
     )
     ignore = tuple(PathPattern(text, declared) for text in data.get("ignore", ()))
-    return Config(file, data.get("managed_by"), data.get("prefix"), modules, environments, values, ignore)
+    rules = tuple(PathPattern(text, declared) for text in data.get("rules", ()))
+    return Config(
+        file, data.get("managed_by"), data.get("prefix"), modules, environments, values, ignore, rules
+    )
 
 
 def as_body(table: Any, version: str | None) -> Any:

@@ -62,6 +62,7 @@ _FILE = Strict.from_dict(
         "managed_by": fields.address(),
         "prefix": fields.name(),
         "ignore": fields.sequence(fields.string(validate=_relative), most=10_000),
+        "rules": fields.sequence(fields.string(validate=_relative), most=100),
         "policy": _ENVIRONMENT["policy"],
         "lint": fields.nested(Strict.from_dict({"ignore": fields.sequence(lint_code())})),
         "modules": fields.mapping(fields.name(), fields.nested(Strict.from_dict(_MODULE)), ""),
@@ -127,8 +128,9 @@ def _dangling(data: Document) -> Iterator[tuple[Keys, str]]:
                 yield ("environments", name, field), "names a parent twice"
             for other in listed if isinstance(listed, list) else ():
                 yield from check(("environments", name, field), kind, other)
-    for index, text in enumerate(data.get("ignore", ())):
-        yield from _pattern_problems(("ignore", index), text, {"environment": ""})
+    for key in ("ignore", "rules"):
+        for index, text in enumerate(data.get(key, ())):
+            yield from _pattern_problems((key, index), text, {"environment": ""})
     for index, table in enumerate(data.get("values", ())):
         yield from _pattern_problems(("values", index, "pattern"), table["pattern"], table)
         for kind in declared.keys() & table.keys():

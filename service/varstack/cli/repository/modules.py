@@ -98,7 +98,7 @@ def from_top(folder: str, diagnostic: DiagnosticView) -> DiagnosticView:
         return {**where, "file": posixpath.normpath(posixpath.join(folder, where["file"]))}
 
     result = diagnostic.copy()
-    if "range" in result:
+    if "range" in result and "rule" not in result:
         result["range"] = moved(result["range"])
     if declaration := result.get("declaration"):
         result["declaration"] = {**declaration, "range": moved(declaration["range"])}

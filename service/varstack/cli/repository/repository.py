@@ -12,6 +12,7 @@ from varstack.cli.repository.config import Config
 from varstack.cli.repository.config_validation import read_config
 from varstack.cli.repository.loaders import LoaderPool, loader_pool
 from varstack.cli.repository.modules import RootModule
+from varstack.cli.repository.rule_files import read_rule_files
 from varstack.cli.repository.silences import read_silences
 from varstack.cli.repository.toml_file import line_range
 from varstack.cli.repository.value_files import AUTOMATIC, find_value_files
@@ -37,6 +38,7 @@ class Repository:
     notes: list[DiagnosticView]
     lint: Document
     files: Mapping[str, list[str]]
+    rules: Mapping[str, str]
 
     def document(self) -> Document:
         """The `repository` for `POST /syncs`, without the modules' files."""
@@ -47,6 +49,7 @@ class Repository:
             "environments": self.environments,
             "sets": self.sets,
             "lint": self.lint,
+            "rules": self.rules,
         }
 
     def module_named(self, in_service: str) -> RootModule | None:
@@ -93,8 +96,10 @@ def read_with(pool: LoaderPool) -> Repository:
     config = pool.config
     values, outcomes = _read_values(config), pool.read()
     modules = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, RootModule)}
+    rules, rule_problems = read_rule_files(config)
     problems = [
         *values.problems,
+        *rule_problems,
         *(problem for outcome in outcomes.values() if isinstance(outcome, list) for problem in outcome),
     ]
     if problems:
@@ -106,7 +111,15 @@ def read_with(pool: LoaderPool) -> Repository:
     silenced, unknown = read_silences(config, values, modules)
     lint = config.file.data.get("lint", {}) | {"silenced": silenced}
     return Repository(
-        config, modules, environments, values.contents.sets, values.lines, notes + unknown, lint, values.paths
+        config,
+        modules,
+        environments,
+        values.contents.sets,
+        values.lines,
+        notes + unknown,
+        lint,
+        values.paths,
+        rules,
     )
 
 

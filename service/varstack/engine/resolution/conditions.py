@@ -49,7 +49,9 @@ def evaluate_rules(
         if fails:
             summary = f"{subject} fails {kind.noun}"
             diagnostics.append(
-                Diagnostic(kind.severity, kind.code, summary, _shown(message), range=rule.condition.range)
+                Diagnostic(
+                    kind.severity, kind.code, summary, shown_message(message), range=rule.condition.range
+                )
             )
         elif condition and not condition.is_known:
             diagnostics.append(_defer(rule, kind, subject))
@@ -116,7 +118,8 @@ def _message(
     )
 
 
-def _shown(message: Value | None) -> str:
+def shown_message(message: Value | None) -> str:
+    """A failed rule's message, or why it isn't shown."""
     if message is None:
         return "Its error_message could not be evaluated."
     if message.concealed:

@@ -148,8 +148,12 @@ class Actor:
     def may_reveal_all(self, environment: str) -> bool:
         return any("*" in grant.module_scope for grant in self._grants(Permission.REVEAL, environment))
 
-    def may_everywhere(self, permission: Permission) -> bool:
-        return any("*" in grant.environment_scope for grant in self._grants(permission, None))
+    def may_everywhere(self, permission: Permission, module: str | None = None) -> bool:
+        return any(
+            "*" in grant.environment_scope
+            and (module is None or matches(grant.modules_for(permission), module))
+            for grant in self._grants(permission, None)
+        )
 
     def _previews(self, permission: Permission, environment: str | None) -> bool:
         is_change = permission in (Permission.WRITE, Permission.PUBLISH)

@@ -22,6 +22,8 @@ class Action(StrEnum):
     OUTPUTS_PUBLISH = "outputs.publish"
     OUTPUTS_WITHDRAW = "outputs.withdraw"
     OUTPUTS_PURGE = "outputs.purge"
+    RULES_PUT = "rules.put"
+    RULES_DELETE = "rules.delete"
     TOKEN_CREATE = "token.create"
     TOKEN_REVOKE = "token.revoke"
     ISSUER_PUT = "issuer.put"

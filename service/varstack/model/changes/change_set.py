@@ -11,6 +11,7 @@ from varstack.model.changes.set_write import SetWrite
 from varstack.model.outputs.outputs import OutputsPurge, Publication
 from varstack.model.repositories.records import SyncWrite
 from varstack.model.review.proposal import Decision, Proposal
+from varstack.model.rules.book import RulesWrite
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +85,7 @@ class ChangeSet:
     proposal: ProposalWrite | None = None
     publication: Publication | None = None
     outputs_purge: OutputsPurge | None = None
+    rules: Mapping[str, RulesWrite] = field(default_factory=dict)
 
     @property
     def owners(self) -> set[str]:

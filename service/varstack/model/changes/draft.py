@@ -8,6 +8,7 @@ from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import Declared, ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.outputs.outputs import StoredOutput
+from varstack.model.rules.book import RuleBook, RuleGroup
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.copy_links import StoredVersion
 from varstack.model.sets.entries import StoredName
@@ -46,6 +47,8 @@ class Draft(State):
         self.changed_stores: dict[str, SecretStore | None] = {}
         self.changed_outputs: dict[tuple[str, str], Mapping[str, StoredOutput]] = {}
         self.hidden_outputs: set[str] = set()
+        self.changed_rules: dict[str, RuleGroup | None] = {}
+        self._rules: RuleBook | None = None
         self.uploads: dict[str, Upload] = {}
         self.newly_sensitive: set[StoredName] = set()
         self.purged: set[StoredName] = set()
@@ -58,6 +61,10 @@ class Draft(State):
         self.changed_sets[environment, name] = after
         self._sets.pop(environment, None)
         self._reads = None
+
+    def change_rules(self, key: str, after: RuleGroup | None) -> None:
+        self.changed_rules[key] = after
+        self._rules = self.base.rules().with_changes(self.changed_rules)
 
     def set_versions(self) -> dict[tuple[str, str], tuple[VariableSet | None, VariableSet | None]]:
         """Each changed set before and after, by environment and name."""
@@ -115,6 +122,9 @@ class Draft(State):
         if self._reads is None:
             self._reads = self.base.expression_reads().with_sets(filter(None, self.changed_sets.values()))
         return self._reads
+
+    def rules(self) -> RuleBook:
+        return self._rules or self.base.rules()
 
     def secret_store(self, name: str) -> SecretStore | None:
         return self.changed_stores[name] if name in self.changed_stores else self.base.secret_store(name)

@@ -186,16 +186,7 @@ class ImpactCheck:
         return errors
 
     def _inputs_after(self, inputs: PairInputs, time: datetime) -> PairInputs:
-        """The inputs as they will be at that time. A set that loses an entry keeps only names in use."""
-        sets, declared = [], set(inputs.with_reads(self._after.module(inputs.fingerprint.version).variables))
-        for variable_set in inputs.sets:
-            entries, ends = variable_set.entries, variable_set.ends
-            if ended := {name for name in declared & ends.keys() if ends[name] <= time}:
-                left = sorted((declared & entries.keys()) - ended)
-                sets.append(replace(variable_set, entries={name: entries[name] for name in left}))
-            else:
-                sets.append(variable_set)
-        return inputs._replace(sets=sets)
+        return inputs.after(time, self._after.module(inputs.fingerprint.version).variables)
 
     def _effect(
         self, pair: _Pair, diff: ResolutionDiff, later: tuple[Diagnostic, ...], valid: bool

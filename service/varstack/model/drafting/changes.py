@@ -14,6 +14,7 @@ from varstack.model.drafting.module_scopes import refuse_beyond_scope
 from varstack.model.drafting.modules import draft_uploads
 from varstack.model.drafting.outputs import draft_outputs_purge, draft_publication
 from varstack.model.drafting.purging import draft_purge
+from varstack.model.drafting.rules import authorise_rules, draft_rules
 from varstack.model.drafting.sensitivity import mark_new_copies
 from varstack.model.drafting.sets import check_entries, draft_set, draft_set_deletion, warn_of_shadows
 from varstack.model.drafting.temporary import mark_overrides_of_new_secrets, set_temporary_values_apart
@@ -31,6 +32,8 @@ def authorise(actor: Actor, changes: ChangeSet) -> None:
         actor.require(Permission.PUBLISH, module=module)
     for environment in changes.owners:
         actor.require(Permission.WRITE, environment)
+    for rules in changes.rules.values():
+        authorise_rules(actor, rules)
     if changes.purges or changes.outputs_purge or changes.records or changes.tokens:
         actor.require(Permission.ADMINISTER)
 
@@ -78,6 +81,7 @@ def draft_changes(write: DraftWrite) -> None:
     refuse_module_cycles(write)
     warn_of_shadows(write)
     warn_of_never_declared(write)
+    draft_rules(write)
     for record in changes.records:
         write.events.append(record.event)
         if record.kind == SECRET_STORE_KIND:

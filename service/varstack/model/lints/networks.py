@@ -25,7 +25,7 @@ _NOT_A_SUBNET = re.compile(
 
 
 def malformed_cidrs(pair: PairValues) -> Iterator[Finding]:
-    for leaf in pair.leaves:
+    for leaf in [leaf for leaf in pair.leaves if leaf.text[:1].isdigit() or ":" in leaf.text[:5]]:
         if _RANGE_SHAPE.fullmatch(leaf.text):
             noun = "range of addresses"
         elif _ADDRESS_SHAPE.fullmatch(leaf.text) and _is_named_as_address(leaf):

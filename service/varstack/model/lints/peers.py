@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, partial
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity, SourceKind
 from varstack.engine.resolution.report import ResolvedVariable
-from varstack.engine.values.types import BOOL, NUMBER
+from varstack.engine.values.types import BOOL, NUMBER, STRING
 from varstack.model.address_ranges import parse_range
 from varstack.model.lints.environment_names import EnvironmentNames
 from varstack.model.lints.findings import Finding, PairValues, Place, finding_at, quoted
@@ -29,16 +30,21 @@ _NOT_FOR_PRODUCTION = re.compile(r"mock|debug|shutdown|skip|destroy|clone|(?<![a
 
 def counterparts(pairs: Sequence[PairValues], names: EnvironmentNames) -> list[Counterparts]:
     """Group the strings by path, without the indexes of lists or the environment's name in a key."""
-    groups: defaultdict[tuple[str, ...], dict[str, list[Leaf]]] = defaultdict(dict)
+
+    def step(own: frozenset[str], key: str | int) -> str:
+        if isinstance(key, int):
+            return "*"
+        words, template = names.mentions(key)
+        return template if words and words <= own else key
+
+    groups: defaultdict[tuple[object, ...], defaultdict[str, list[Leaf]]] = defaultdict(
+        partial(defaultdict, list)
+    )
     for pair in pairs:
-        own = names.own.get(pair.environment, frozenset())
+        own_step = cache(partial(step, names.own.get(pair.environment, frozenset())))
         for leaf in pair.leaves:
             if 0 < len(leaf.text) <= _LONGEST_NAME:
-                path = [leaf.variable]
-                for key in leaf.keys[1:]:
-                    words, template = names.mentions(key) if isinstance(key, str) else (frozenset(), "*")
-                    path.append(template if words <= own else str(key))
-                groups[tuple(path)].setdefault(pair.environment, []).append(leaf)
+                groups[leaf.keys[0], *map(own_step, leaf.keys[1:])][pair.environment].append(leaf)
     return [group for group in groups.values() if len(group) > 1]
 
 
@@ -51,6 +57,8 @@ def other_environments(group: Counterparts, names: EnvironmentNames) -> Iterator
         templates = own_templates[environment] = set()
         for leaf in leaves:
             words, template = names.mentions(leaf.text)
+            if not words:
+                continue
             if (words & names.known) - own:
                 foreign.append((environment, leaf))
             elif words & own:
@@ -120,8 +128,11 @@ def unset_variables(pairs: Sequence[PairValues], names: EnvironmentNames) -> Ite
             continue
         [pair], here = unset, unset[0].variables.get(name)
         peers = {peer.environment: peer.variables[name] for peer in pairs if peer is not pair}
-        # Those that people try things in leave features off on purpose.
-        if not (here and here.source) or names.is_for_trials(pair.environment):
+        if not (here and here.source):
+            continue
+        # Those that people try things in leave features off on purpose, but still need their own names.
+        is_text = here.value.type is STRING and not here.value.concealed and bool(here.value.data)
+        if names.is_for_trials(pair.environment) and not is_text:
             continue
         if names.is_production(pair.environment) and _is_production_default(here, list(peers.values())):
             continue

@@ -33,6 +33,7 @@ class RepositoryFiles:
     environments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     sets: Mapping[tuple[str, str], SetWrite] = field(default_factory=dict)
     code: Mapping[str, str] = field(default_factory=dict)
+    rules: Mapping[str, str] = field(default_factory=dict)
     lint: LintSettings = field(default_factory=LintSettings)
 
 

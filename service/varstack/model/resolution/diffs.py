@@ -13,6 +13,7 @@ from varstack.model.modules.versions import ModuleVersion
 from varstack.model.resolution.equality import same_value
 from varstack.model.resolution.resolved_module import ResolvedModule, ValidationResult
 from varstack.model.resolution.resolver import Resolver
+from varstack.model.rules.rule import Rule
 
 # A part that takes more than this share of a budget may put the whole past it.
 _COSTLY_SHARE = 0.02
@@ -62,7 +63,7 @@ class Differ:
         self.before, self.after = before, after
         before.share_work_with(after)
         self._names = ChangedNames()
-        self._reaches: dict[tuple[ModuleVersion, frozenset[str]], _Reach | None] = {}
+        self._reaches: dict[Hashable, _Reach | None] = {}
         self._diffs: dict[Hashable, ResolutionDiff | None] = {}
         self._clean_diffs: dict[Hashable, ResolutionDiff | None] = {}
 
@@ -98,12 +99,14 @@ class Differ:
         names = self._names.between(one, other)
         if not names:
             return None if names is None else _NO_REACH
-        key = (other.version, names)
+        key = (other.version, names, other.conditions.rules)
         if key not in self._reaches:
             self._reaches[key] = self._reach_of(*key)
         return self._reaches[key]
 
-    def _reach_of(self, version: ModuleVersion, names: frozenset[str]) -> _Reach | None:
+    def _reach_of(
+        self, version: ModuleVersion, names: frozenset[str], conditions: tuple[Rule, ...]
+    ) -> _Reach | None:
         declarers = self.after.state.modules_declaring(names)
         own = frozenset(name for name in names if version.module in declarers[name])
         if not own:
@@ -111,7 +114,12 @@ class Differ:
         module = self.after.module(version)
         # The warning of a name that only an earlier version declares looks at every variable.
         rules = part_reached_by(module, own) if own <= module.variables.keys() else None
-        return _Reach(Part(own, frozenset()), rules, replace(rules, was_valid=True)) if rules else None
+        if rules is None:
+            return None
+        reached = (rule.variables for rule in conditions if own & rule.variables)
+        read = rules.variables.union(*(names for names in reached if names <= module.variables.keys()))
+        rules = replace(rules, variables=read)
+        return _Reach(Part(own, frozenset()), rules, replace(rules, was_valid=True))
 
     def _partial(
         self, before: PairInputs, after: PairInputs, changed: Part, rules: Part
@@ -170,6 +178,13 @@ def added_diagnostics(
     old: tuple[Diagnostic, ...], new: tuple[Diagnostic, ...], same_version: bool
 ) -> tuple[Diagnostic, ...]:
     def identity(diagnostic: Diagnostic) -> tuple[object, ...]:
+        if diagnostic.rule:
+            return (
+                diagnostic.severity,
+                diagnostic.code,
+                diagnostic.rule,
+                diagnostic.range and diagnostic.range.file,
+            )
         # Within a version, the place tells one rule of a variable from another. Between versions, lines move.
         rule = diagnostic.range if same_version else diagnostic.detail
         subject = diagnostic.address or diagnostic.variable

@@ -1,11 +1,10 @@
 """The strings inside a final value, each with its path and its source."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from varstack.engine.diagnostics import Source
 from varstack.engine.resolution.report import ResolvedVariable
-from varstack.engine.values.types import STRING, SetType
+from varstack.engine.values.types import SetType
 from varstack.engine.values.value import Value
 from varstack.model.sets.paths import spell_path
 
@@ -33,20 +32,25 @@ class Leaf:
         return spell_path(self.variable, self.keys[1 : self.stable])
 
 
-def leaves_of(variable: ResolvedVariable) -> Iterator[Leaf]:
-    pending: list[tuple[Keys, Value, Source | None, int | None]] = [
-        ((variable.declaration.name,), variable.value, variable.source, None)
-    ]
-    while pending:
-        keys, value, source, stable = pending.pop()
-        if value.marks or not value.is_known or value.is_null:
-            continue
-        if variable.key_sources:
-            source = variable.key_sources.get(tuple(map(str, keys[1:])), source)
-        if value.type is STRING:
-            yield Leaf(keys, value.text, source, stable or len(keys))
-        elif isinstance(value.data, dict):
-            pending += [((*keys, key), part, source, stable) for key, part in reversed(value.data.items())]
-        elif isinstance(value.data, tuple):
-            stable = stable or (len(keys) if isinstance(value.type, SetType) else None)
-            pending += [((*keys, at), part, source, stable) for at, part in enumerate(value.data)][::-1]
+def leaves_of(variable: ResolvedVariable) -> list[Leaf]:
+    leaves: list[Leaf] = []
+    key_sources = variable.key_sources
+
+    def visit(keys: Keys, value: Value, source: Source | None, stable: int) -> None:
+        data = value.data
+        if value.marks or not value.is_known:
+            return
+        if key_sources:
+            source = key_sources.get(tuple(map(str, keys[1:])), source)
+        if isinstance(data, str):
+            leaves.append(Leaf(keys, data, source, stable or len(keys)))
+        elif isinstance(data, dict):
+            for key, part in data.items():
+                visit((*keys, key), part, source, stable)
+        elif isinstance(data, tuple):
+            stable = stable or (len(keys) if isinstance(value.type, SetType) else 0)
+            for index, part in enumerate(data):
+                visit((*keys, index), part, source, stable)
+
+    visit((variable.declaration.name,), variable.value, variable.source, 0)
+    return leaves

@@ -13,6 +13,8 @@ from varstack.lazy import cached_property
 from varstack.model.environments.environment import Policy
 from varstack.model.resolution.policy import default_errors, under_policy
 from varstack.model.resolution.warnings import orphan_warnings, precedence_warnings
+from varstack.model.rules.evaluation import ConditionResults, check_conditions
+from varstack.model.rules.rule import PairRules
 from varstack.model.sets.entries import Entry
 from varstack.model.sets.variable_set import VariableSet
 
@@ -46,6 +48,11 @@ class ResolvedModule:
     orphans: frozenset[str]
     never_declared: tuple[Diagnostic, ...]
     steps: int
+    conditions: PairRules
+
+    @cached_property
+    def condition_results(self) -> ConditionResults:
+        return check_conditions(self.conditions, self.module, self.baseline, self.options)
 
     @cached_property
     def result(self) -> ValidationResult:
@@ -82,8 +89,12 @@ class ResolvedModule:
         ).entries[variable]
 
     def _validate(self, resolution: Resolution) -> ValidationResult:
+        conditions = self.condition_results
+        if resolution is not self.baseline:
+            conditions = check_conditions(self.conditions, self.module, resolution, self.options, conditions)
         diagnostics = (
             *resolution.diagnostics,
+            *conditions.diagnostics,
             *default_errors(resolution, self.policy, self.options),
             *precedence_warnings(resolution, self.baseline),
             *orphan_warnings(resolution, self.orphans),

@@ -99,7 +99,16 @@ class Resolver:
         orphans = state.declared_earlier(version, {item.name for item in unused}) if unused else frozenset()
         refused = tuple(never_declared(state, sets, unused, variables)) if fingerprint.undeclared else ()
         resolved = self._last[version, part] = ResolvedModule(
-            module, sets, stored, fingerprint.policy, options, baseline, orphans, refused, steps
+            module,
+            sets,
+            stored,
+            fingerprint.policy,
+            options,
+            baseline,
+            orphans,
+            refused,
+            steps,
+            fingerprint.conditions,
         )
         entries = len(stored.fallback) + len(stored.automatic) + len(stored.normal) + len(stored.enforced)
         self.effort += baseline.effort + _STEPS_PER_RESOLUTION + len(variables) + entries
@@ -108,6 +117,7 @@ class Resolver:
     def validate(self, resolved: ResolvedModule) -> ValidationResult:
         """Its own result, with an error for each secret reference that a fetch would be refused for."""
         result, errors = resolved.result, tuple(reference_errors(self.state, resolved))
+        self.effort += resolved.condition_results.effort
         return ValidationResult(result.resolution, result.diagnostics + errors) if errors else result
 
     def status(self, resolved: ResolvedModule) -> ValidationResult:
@@ -122,7 +132,7 @@ class Resolver:
         self._pair_options, self._narrowed = other._pair_options, other._narrowed
 
     def _options_for(self, fingerprint: Fingerprint, module: Module, part: Part | None) -> Options:
-        version, _, (_, _, workspace, globs), _ = fingerprint
+        version, _, (_, _, workspace, globs), _, _ = fingerprint
         key = (version, workspace, globs, part)
         if (options := self._pair_options.get(key)) is None:
             options = self._pair_options[key] = replace(

@@ -11,6 +11,7 @@ from varstack.model.changes.change_set import ChangeSet, ModuleWrite, Purge
 from varstack.model.changes.environment_write import EnvironmentWrite
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.repositories.records import SyncWrite
+from varstack.model.rules.book import RulesWrite
 from varstack.model.sets.entries import StoredName, decode_content, encode_content
 from varstack.model.sets.variable_set import SetSettings
 
@@ -28,6 +29,7 @@ class _Outline(msgspec.Struct):
     purges: tuple[Purge, ...]
     judged_together: bool
     sync: SyncWrite | None
+    rules: Mapping[str, RulesWrite] = {}
 
 
 def written_entries(changes: ChangeSet) -> dict[StoredName, EntryWrite]:
@@ -45,7 +47,13 @@ def encode_outline(changes: ChangeSet) -> bytes:
     sets = [(*place, _set_outline(change) if change else None) for place, change in changes.sets.items()]
     return msgspec.msgpack.encode(
         _Outline(
-            changes.modules, changes.environments, sets, changes.purges, changes.judged_together, changes.sync
+            changes.modules,
+            changes.environments,
+            sets,
+            changes.purges,
+            changes.judged_together,
+            changes.sync,
+            changes.rules,
         )
     )
 
@@ -84,6 +92,7 @@ def decode_changes(outline: bytes, entries: Mapping[StoredName, bytes]) -> Chang
         kept.purges,
         judged_together=kept.judged_together,
         sync=kept.sync,
+        rules=kept.rules,
     )
 
 

@@ -6,20 +6,25 @@ from functools import cache, partial
 
 import msgspec
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
-from varstack.model.access.grants import Permission
+from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect, Impact, ImpactCheck
 from varstack.model.changes.masking import MaskedDraft
 from varstack.model.dependencies import Fingerprint, changed_keys, dependent_environments
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, Reason, RefusalError, refusal_of
+from varstack.model.rules.clashes import Violations
 from varstack.operations.changes.consumers import consumer_warnings
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.changes.rule_check import new_violations, unused_rule_warnings
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import MOST_NAMED, EffectView, effect_views
 from varstack.store.state.results import ResultCache
+
+_MOST_VIOLATIONS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +32,7 @@ class CheckResult:
     """The result of checking a write, limited to the environments that the caller may see.
 
     `errors` and `blocked_elsewhere` refuse a write that isn't forced.
-    So does a `gap` that is an error. `effects` are whole, so they are not for the caller.
+    So does a `gap` that is an error. `effects` and `violations` are whole, so they are not for the caller.
     """
 
     effects: list[Effect] = field(default_factory=list)
@@ -38,10 +43,12 @@ class CheckResult:
     impact_if_unpinned: list[EffectView] | None = None
     gap: Diagnostic | None = None
     valid: Sequence[tuple[str, Fingerprint]] = ()
+    violations: Violations = field(default_factory=Violations)
+    warnings: list[DiagnosticView] = field(default_factory=list)
 
     @property
     def diagnostics(self) -> list[DiagnosticView]:
-        return [*self.errors, *diagnostic_views([self.gap] if self.gap else [])]
+        return [*self.errors, *self.warnings, *diagnostic_views([self.gap] if self.gap else [])]
 
     def refuse_unless_passed(self, reason: Reason) -> None:
         if self.errors or self.blocked_elsewhere:
@@ -86,7 +93,7 @@ def check_write(write: PendingWrite) -> CheckResult:
     try:
         return _decide(write, _assess(write, write.draft, reach(write)))
     except RefusalError as refusal:
-        if masked is write.draft or not write.draft.uploads:
+        if masked is write.draft or not (write.draft.uploads or write.draft.changed_rules):
             raise
         _decide(write, _assess(write, masked, reach(write)))
         detail = "The write would break a module, by a rule that reads a secret which this token may not see."
@@ -163,9 +170,42 @@ def _decide(write: PendingWrite, impact: Impact, unpinned: Impact | None = None)
     if write.changes.publication:
         gap = check.gap and replace(check.gap, severity=Severity.WARNING)
         return replace(check, errors=consumer_warnings(effects, actor), gap=gap)
+    check = _with_violations(write, check)
     if write.force_is_spent or not write.options.force:
         check.refuse_unless_passed(Reason.NEEDS_BOTH if write.force_is_spent else Reason.NEEDS_FORCE)
     return check
+
+
+def violation_views(violations: Violations, actor: Actor) -> list[DiagnosticView]:
+    """The sides that the actor may see. Of a very great many, only the first, and errors before warnings."""
+    visible = violations.visible(cache(partial(actor.may, Permission.READ)))
+    first = sorted(visible, key=lambda item: not item.diagnostic.is_error)[:_MOST_VIOLATIONS]
+    return [
+        view
+        for environment, module, diagnostic in first
+        for view in diagnostic_views([diagnostic], environment, module)
+    ]
+
+
+def _with_violations(write: PendingWrite, check: CheckResult) -> CheckResult:
+    """Add what the rules across pairs find. After a race this is done anew, since any write may clash."""
+    if not write.draft.rules().groups:
+        return check
+    try:
+        violations = new_violations(write, reach(write))
+    except RefusalError as refusal:
+        if refusal.code is not Code.LIMIT_EXCEEDED:
+            raise
+        return replace(check, gap=replace(refusal.diagnostics[0], code=DiagnosticCode.CHECK_INCOMPLETE))
+    views = violation_views(violations, write.actor)
+    errors = [view for view in views if view.severity is Severity.ERROR]
+    return replace(
+        check,
+        violations=violations,
+        errors=check.errors + errors,
+        warnings=views[len(errors) :] + diagnostic_views(unused_rule_warnings(write)),
+        blocked_elsewhere=check.blocked_elsewhere or (violations.has_error and not errors),
+    )
 
 
 def _held_to_sync(write: PendingWrite, effects: list[Effect]) -> list[Effect]:

@@ -39,6 +39,11 @@ def error_keys(check: CheckResult, owners: Collection[str]) -> frozenset[str]:
     keys += [
         f"{error.environment} {error.code} {error.variable}" for error in check.errors if not error.module
     ]
+    keys += [
+        f"{environment} {module} {error.code} {error.rule}"
+        for environment, module, error in check.violations.visible()
+        if error.is_error
+    ]
     return frozenset([*keys, check.gap.code] if check.gap and check.gap.is_error else keys)
 
 

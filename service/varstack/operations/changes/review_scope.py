@@ -13,6 +13,7 @@ from varstack.model.dependencies import (
     dependent_environments,
     depends_on,
     global_keys,
+    has_other_rules,
     inherited_keys,
     reads_differently,
 )
@@ -35,6 +36,7 @@ def environments_in_scope(write: PendingWrite) -> set[str]:
         # One with no `uses` is served any upload. Under review, all others pin their versions.
         if environment.settings.review and (
             (draft.uploads and not environment.settings.uses)
+            or (draft.changed_rules and has_other_rules(snapshot, draft, environment))
             or (depends_on(snapshot, environment, keys) and reads_differently(snapshot, draft, environment))
         ):
             names.add(environment.name)

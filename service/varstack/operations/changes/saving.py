@@ -12,7 +12,7 @@ from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.proposals import open_proposal, oversight_of, save_decision
 from varstack.store.access.tokens import end_token, save_token
 from varstack.store.state.outputs import destroy_output_keys, save_publication
-from varstack.store.state.records import save_record
+from varstack.store.state.records import RULE_FILES, save_record
 from varstack.store.state.saving import save_draft
 from varstack.store.state.syncs import save_sync
 from varstack.store.state.transaction import Transaction
@@ -40,6 +40,10 @@ def save(transaction: Transaction, write: PendingWrite, check: CheckResult) -> N
         save_record(transaction, record.kind, record.name, record.content)
         if record.kind == WEBHOOKS.kind and record.content is None:
             forget_webhook(transaction.connection, record.name)
+    for key, rules in changes.rules.items():
+        save_record(
+            transaction, RULE_FILES.kind, key, RULE_FILES.encode(rules.after) if rules.after else None
+        )
     for token in changes.tokens:
         if token.hashed:
             save_token(transaction, token.holder, token.hashed)

@@ -1,6 +1,7 @@
 """Syncing a repository: the client says what its files hold, and the service plans and saves the change."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
 
@@ -80,6 +81,7 @@ def _sync(context: RequestContext, request: SyncRequest, options: WriteOptions) 
             request.files,
             adopt=request.adopt,
             force=options.force,
+            may_reveal=partial(context.actor.may_everywhere, Permission.REVEAL),
         )
         for module in plan.newly_synced:
             context.actor.require(Permission.PUBLISH, module=module)

@@ -11,6 +11,7 @@ from varstack.model.environments.environment import Environment
 from varstack.model.resolution.resolver import Resolver
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
+from varstack.operations.resolution.clash_warnings import with_clash_warnings
 from varstack.operations.resolution.secret_statuses import SecretReading
 from varstack.operations.views.base import Page
 from varstack.operations.views.overview import Status, status_view
@@ -97,6 +98,7 @@ def status(
     wanted = list(islice(cells, paging.needed))
     statuses = _StatusesWithSecrets(context) if read_secrets else Statuses(context)
     snapshot.preload([user for user, used in wanted if not statuses.cached(user, used)])
-    return paging.page(
+    page = paging.page(
         wanted, lambda cell: (cell[0].name, cell[1]), lambda cell: statuses.of(*cell), statuses.is_spent
     )
+    return Page(with_clash_warnings(context, page.items), page.next)

@@ -105,7 +105,8 @@ def may_be_stale(context: RequestContext, proposal: Proposal, changes: ChangeSet
     if since >= snapshot.revision:
         return since > snapshot.revision
     keys = context.store.journal.changed_since(since, snapshot.head)
-    if keys is None or global_keys(keys):
+    # A rule across pairs lets a write to any environment clash with it.
+    if keys is None or global_keys(keys) or (keys and snapshot.rules().across_pairs):
         return True
     touched = owners_of(keys)
     if not touched or not touched.isdisjoint(proposal.environments):

@@ -46,7 +46,12 @@ def _final_values(effects: Sequence[Effect]) -> dict[tuple[str, str, str], Resol
 
 def _errors(effects: Sequence[Effect]) -> set[tuple[str, ...]]:
     return {
-        (effect.environment, effect.version.module, error.code, error.address or error.variable or "")
+        (
+            effect.environment,
+            effect.version.module,
+            error.code,
+            error.rule or error.address or error.variable or "",
+        )
         for effect in effects
         for error in effect.diagnostics
         if error.is_error
@@ -76,6 +81,8 @@ def _using_every_module(write: PendingWrite, environments: Collection[str]) -> D
     after.changed_environments |= draft.changed_environments
     after.changed_sets, after.uploads = draft.changed_sets, draft.uploads
     after.newly_sensitive, after.purged = draft.newly_sensitive, draft.purged
+    for key, group in draft.changed_rules.items():
+        after.change_rules(key, group)
     for state, target, modules in ((draft.base, before, stored), (draft, after, [*stored, *draft.uploads])):
         for name, environment in state.environments(environments).items():
             uses = environment.settings.uses or dict.fromkeys(modules, LATEST)

@@ -15,6 +15,7 @@ from varstack.model.environments.inheritance import lineage
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.review.proposal import Needs, Proposal, ProposalState, still_needed
 from varstack.operations.access.rights import rights_now
+from varstack.operations.changes.check import violation_views
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.review import visible_needs
 from varstack.operations.changes.review_scope import exposed_by
@@ -82,7 +83,7 @@ def get_proposal(context: RequestContext, proposal_id: str, grouped: bool = Fals
         too_large=not is_whole,
         changes=changes,
         impact=impact,
-        diagnostics=diagnostic_views(warnings),
+        diagnostics=[*diagnostic_views(warnings), *violation_views(check.violations, actor)],
         purged=[
             str(name) for name in assessment.proposed.purged if actor.may(Permission.READ, name.environment)
         ],

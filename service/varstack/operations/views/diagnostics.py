@@ -37,6 +37,7 @@ class DiagnosticView(View, frozen=True):
     `detail` is whole. Where it tells a `suggestion` or a `declaration`, `advice` is the rest of it.
     `address` is for what lies in a child module or feeds one. `inputs` are then the root variables that
     feed it, and for an error or a warning `input_sources` says where each of them got its value.
+    `rule` names one of a company's own rules, and `range` is then in that rule's file.
     """
 
     severity: Severity
@@ -55,6 +56,7 @@ class DiagnosticView(View, frozen=True):
     address: str | None = None
     inputs: tuple[str, ...] | None = None
     input_sources: dict[str, SourceView] | None = None
+    rule: str | None = None
 
 
 def source_view(source: Source) -> SourceView:
@@ -97,6 +99,7 @@ def diagnostic_views(
             diagnostic.address,
             diagnostic.inputs if diagnostic.address else None,
             {name: source_view(source) for name, source in diagnostic.input_sources} or None,
+            diagnostic.rule,
         )
         for diagnostic in diagnostics
     ]

@@ -1,6 +1,7 @@
 """A repository's last sync, and the answer to a new one."""
 
 from dataclasses import replace
+from typing import Literal
 
 from msgspec import structs
 
@@ -47,6 +48,7 @@ class Synced(View, frozen=True):
     were. The lists that end in `_kept` name what stays although the files don't have it.
     `secrets_not_compared` may or may not differ from the stored ones, which the caller may not see.
     With `behind`, it is a dry run of a commit that doesn't follow the one synced last.
+    `rules` is there if the repository's files of rules, or the pairs that they cover, change.
     A dry run has `lints`, the findings that the stored values don't have yet.
     """
 
@@ -61,6 +63,7 @@ class Synced(View, frozen=True):
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: bool = False
+    rules: dict[str, Literal["added", "changed", "removed"]] | None = None
     lints: list[DiagnosticView] | None = None
 
 
@@ -93,6 +96,7 @@ def synced_view(write: DraftWrite, plan: SyncPlan, is_behind: bool) -> Synced:
         _overridden(write),
         sorted(map(str, uncompared)),
         is_behind,
+        _changed_rules(write),
     )
 
 
@@ -113,10 +117,24 @@ def without_uncompared(written: Written[Synced]) -> Written[Synced]:
     ]
     outcome = structs.replace(
         written.outcome,
-        changed=bool(synced.environments or synced.sets or synced.modules),
+        changed=bool(synced.environments or synced.sets or synced.modules or synced.rules is not None),
         impact=[effect for effect in effects if effect.changes or effect.diagnostics],
     )
     return replace(written, outcome=outcome)
+
+
+def _changed_rules(write: DraftWrite) -> dict[str, Literal["added", "changed", "removed"]] | None:
+    if not (keys := write.draft.changed_rules):
+        return None
+    old, new = (
+        {rule.name: rule.text for key in keys if key in groups for rule in groups[key].rules}
+        for groups in (write.snapshot.rules().groups, write.draft.rules().groups)
+    )
+    return {
+        name: "added" if name not in old else "changed" if name in new else "removed"
+        for name in sorted({*old, *new})
+        if old.get(name) != new.get(name)
+    }
 
 
 def _uncompared(write: DraftWrite) -> set[StoredName]:

@@ -26,6 +26,7 @@ from varstack.caching import Cache
 from varstack.model.audit.events import Action
 from varstack.model.dependencies import (
     DECLARATIONS,
+    RULES,
     SECRET_STORES,
     DependencyKey,
     EnvironmentKey,
@@ -34,6 +35,7 @@ from varstack.model.dependencies import (
     set_keys,
 )
 from varstack.model.names import EVERYTHING
+from varstack.model.rules.book import RULES_KIND
 from varstack.model.secrets.stores import SECRET_STORE_KIND
 from varstack.store.database.batching import Batcher
 from varstack.store.database.connections import Database
@@ -87,6 +89,7 @@ def _changes() -> CompoundSelect[Any]:
     audit, revisions, records = tables.audit.c, tables.revisions.c, tables.records.c
     outputs, versions, readers = tables.outputs.c, tables.module_versions.c, tables.read_modules.c
     is_store = records.kind == literal_column(f"'{SECRET_STORE_KIND}'")
+    is_rules = records.kind == literal_column(f"'{RULES_KIND}'")
     sweeping = (Action.DATABASE_RESTORE, Action.KEYS_ROTATE)
     is_sweeping = or_(*(audit.action == literal_column(f"'{action.value}'") for action in sweeping))
     return union_all(
@@ -106,6 +109,7 @@ def _changes() -> CompoundSelect[Any]:
         rows("read_module", readers.revision, null()),
         rows("token", tables.tokens.c.until, tables.tokens.c.hash),
         *(rows("secret_store", when, null(), is_store) for when in (records.revision, records.until)),
+        *(rows("rules", when, null(), is_rules) for when in (records.revision, records.until)),
         rows(_EVERYTHING, audit.revision, null(), is_sweeping),
         select(literal_column(f"'{_KNOWN}'"), revisions.at, null(), null()).where(
             revisions.revision == after
@@ -201,6 +205,8 @@ def _answer_keys(kind: str, name: str, settings: str | None) -> Iterator[Depende
         yield DECLARATIONS
     elif kind == "secret_store":
         yield SECRET_STORES
+    elif kind == "rules":
+        yield RULES
 
 
 def _cache_keys(kind: str, name: str) -> Iterator[DependencyKey]:

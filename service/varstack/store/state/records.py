@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import BigInteger, bindparam
 
 from varstack.model.access.issuers import Issuer
+from varstack.model.rules.book import RULES_KIND, RuleFiles
 from varstack.model.secrets.stores import SECRET_STORE_KIND, SecretStore
 from varstack.model.stamps import Stamp
 from varstack.providers.secrets.kinds import flat_form, store_of
@@ -72,6 +73,7 @@ SECRET_STORES: Records[SecretStore] = Records(
     lambda content: store_of(msgspec.json.decode(content)),
     lambda store: msgspec.json.encode(flat_form(store)),
 )
+RULE_FILES = Records(RULES_KIND, msgspec.json.Decoder(RuleFiles).decode)
 ISSUERS = Records("issuer", msgspec.json.Decoder(Issuer).decode)
 
 

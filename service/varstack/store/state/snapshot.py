@@ -1,6 +1,8 @@
 """The stored state at one revision."""
 
+import sys
 from collections.abc import Collection, Hashable, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
 
@@ -10,15 +12,17 @@ from sqlalchemy import BigInteger, ColumnElement, bindparam, select
 from varstack.caching import footprint
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.bundle.files import Bundle
+from varstack.engine.limits import DEFAULT_LIMITS
 from varstack.engine.module.loading import load_module
 from varstack.engine.module.module import Module
 from varstack.lazy import cached_property
-from varstack.model.dependencies import DependencyKey, EnvironmentKey, ModuleKey, OutputsKey
+from varstack.model.dependencies import RULES, DependencyKey, EnvironmentKey, ModuleKey, OutputsKey
 from varstack.model.environments.environment import Environment
 from varstack.model.modules.versions import ModuleVersion
 from varstack.model.names import LATEST
 from varstack.model.outputs.outputs import StoredOutput
 from varstack.model.refusals import Code, refusing
+from varstack.model.rules.book import RuleBook, RuleGroup
 from varstack.model.secrets.stores import SecretStore
 from varstack.model.sets.expression_reads import ExpressionReads
 from varstack.model.sets.variable_set import VariableSet
@@ -29,7 +33,7 @@ from varstack.store.state.cache_view import CacheView, Namespace
 from varstack.store.state.incomplete_bundles import is_incomplete, load_incomplete
 from varstack.store.state.journal import EnvironmentListKey, ExpressionReadsKey
 from varstack.store.state.outputs import load_expression_reads, load_outputs
-from varstack.store.state.records import SECRET_STORES
+from varstack.store.state.records import RULE_FILES, SECRET_STORES
 from varstack.store.state.rows import (
     AnySelect,
     alive,
@@ -59,6 +63,7 @@ _OUTPUT_BYTES = 20
 _ENVIRONMENTS, _ALL_ENVIRONMENTS = Namespace[Environment](), Namespace[list[Environment]]()
 _MODULE_VERSIONS, _EARLIER_NAMES = Namespace[ModuleVersion](), Namespace[frozenset[str]]()
 _OUTPUTS, _EXPRESSION_READS = Namespace[dict[str, StoredOutput]](), Namespace[ExpressionReads]()
+_RULES = Namespace[RuleBook]()
 
 
 def _relatives(near: str, far: str) -> AnySelect:
@@ -232,6 +237,30 @@ class Snapshot(StoredState):
             self._put(_EXPRESSION_READS, None, reads, weight, ExpressionReadsKey())
         self._expression_reads = reads
         return reads
+
+    def rules(self) -> RuleBook:
+        return self._rules
+
+    @cached_property
+    def _rules(self) -> RuleBook:
+        if (book := self._cached(_RULES, None)) is None:
+            # They passed the limits when they were saved. If a lower one stopped them here, no write could
+            # mend them.
+            limits = replace(
+                self.store.limits,
+                evaluation_steps=sys.maxsize,
+                evaluation_bytes=sys.maxsize,
+                nesting=max(self.store.limits.nesting, DEFAULT_LIMITS.nesting),
+            )
+            earlier = self.cache.last(_RULES, None) or RuleBook()
+            groups = {
+                record.name: earlier.groups[record.name]
+                if record.name in earlier.groups and earlier.groups[record.name].stamp == record.stamp
+                else RuleGroup.parse(record.settings, record.stamp, limits)
+                for record in RULE_FILES.after(self)
+            }
+            book = self._put(_RULES, None, RuleBook(groups), footprint(groups), RULES)
+        return book
 
     def secret_store(self, name: str) -> SecretStore | None:
         if name not in self._secret_stores:

@@ -39,6 +39,7 @@ def sections(outcome: SyncedOutcome) -> list[PreviewSection]:
     sections = [
         *_effects(outcome),
         PreviewSection("Module versions", modules),
+        PreviewSection("Rules", _rule_rows(outcome)),
         PreviewSection(
             "Environments",
             [row for change in outcome["environment_changes"].values() for row in _environment(change)],
@@ -95,6 +96,14 @@ def _effects(outcome: SyncedOutcome) -> Iterator[PreviewSection]:
         modules = ", ".join(effect["module"] for effect in group)
         yield PreviewSection(f"{modules} {place}", effect_rows(group[0]))
     yield PreviewSection("Newly used", counts)
+
+
+def _rule_rows(outcome: SyncedOutcome) -> list[Line]:
+    if (rules := outcome.get("rules")) is None:
+        return []
+    marks = {"added": Styled("+", "good"), "changed": Styled("~", "changed"), "removed": Styled("-", "bad")}
+    rows: list[Line] = [[marks[change], name] for name, change in rules.items()]
+    return rows or [[marks["changed"], "their comments, or the pairs that they cover"]]
 
 
 def _environment(both: EnvironmentChangeView) -> Iterator[Line]:

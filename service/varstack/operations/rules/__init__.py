@@ -1,0 +1,1 @@
+"""Listing, saving and deleting rules."""
