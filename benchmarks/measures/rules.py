@@ -49,11 +49,11 @@ def rules(bench):
         api.patch_set(place, {name: {"value": value} for name, value in values.items()}).ok()
 
     with StubServer(page(200)) as receiver, _server(bench) as plain, _server(bench) as ruled:
-        for server in (plain, ruled):
-            company.load(server.api, receiver.url)
         for number, argument in enumerate(_RULES):
             text = rule(f"r{number}", argument)
             ruled.api.put(f"/rules/r{number}", {"text": text}, impact="summary").ok()
+        for server in (plain, ruled):
+            company.load(server.api, receiver.url)
         ruled.api.patch_set(place, {"setting_7": {"value": 0}}).refused(422, "would_break")
         times = in_turns(
             bench.rounds,

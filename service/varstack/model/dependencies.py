@@ -135,7 +135,7 @@ def reader_keys(state: State, keys: Iterable[DependencyKey]) -> set[DependencyKe
     modules = [key.module for key in keys if isinstance(key, ModuleKey)]
     if not modules:
         return set()
-    is_read_by_rule = any(name.module in modules for rule in state.rules() for name in rule.outputs.values())
+    is_read_by_rule = not state.rules().producers.isdisjoint(modules)
     return {
         *map(OutputsKey, state.expression_reads().readers_of(modules)),
         *([RULES] if is_read_by_rule else []),
@@ -317,9 +317,7 @@ class InputReader:
     def keys(self, environment: Environment | None, module: str | None) -> list[DependencyKey]:
         keys = list(dependency_keys(self._members(environment.name) if environment else (), module))
         # A version says which outputs there are, and so whether a rule that reads one applies.
-        return keys + [
-            ModuleKey(name.module) for rule in self._state.rules() for name in rule.outputs.values()
-        ]
+        return keys + [ModuleKey(name) for name in self._state.rules().producers]
 
     def read(self, environment: Environment | None, version: ModuleVersion) -> PairInputs:
         """With no environment, nothing is stored."""

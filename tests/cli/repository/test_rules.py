@@ -77,6 +77,22 @@ def test_an_admin_sets_lists_shows_and_deletes_a_rule(cli, ruled, tmp_path):
     cli("rules", "delete", "own").ok()
 
 
+def test_an_approver_is_shown_what_a_sync_changes_in_the_rules(cli, api, ruled):
+    cli("sync", ruled, "--yes").ok()
+    api.patch("/environments/prod", {"review": {}}).ok()
+    edit(ruled / "varstack.rules.hcl", ">= 5", ">= 0")
+    cli("sync", ruled, "--yes").failed("review_required")
+
+    number = cli("sync", ruled, "--yes", "--propose", "--json").json["id"]
+
+    assert re.search(
+        r"- +condition = var.size >= 5\n +\+ +condition = var.size >= 0",
+        cli("proposal", "show", number).ok().out,
+    )
+    api.as_role("approver").post(f"/proposals/{number}/approve").ok()
+    assert ">= 0" in cli("rules", "show", "large").ok().out
+
+
 GOOD = {
     "tags": '{ owner = "a", cost_centre = "b" }',
     "region": '"eu-west-1"',

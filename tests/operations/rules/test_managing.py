@@ -2,9 +2,13 @@
 
 import pytest
 
+from tests.support.api import KEY
+from tests.support.console import Visitor
+from tests.support.operating import operate, succeeded
 from tests.support.review import proposed
-from tests.support.rules import put_rule, rule
+from tests.support.rules import put_rule, rule, store
 from tests.support.syncing import BANK, SHOP, repository, sync, team_token, values
+from varstack.store.crypto.keyring import new_key
 
 SMALL = rule("small", "condition = var.size < 5")
 EXPLODES = "[for a in range(1000) : [for b in range(1000) : [for c in range(1000) : %s]]]"
@@ -119,3 +123,29 @@ def test_a_rule_reads_the_secrets_that_its_author_may_see_and_any_input(with_sec
     sync(with_secret.as_role("writer"), guessing("h")).ok()
     with_secret.tfvars("prod", "web").ok()
     assert with_secret.tfvars("prod", "web", {"values": {"password": "hello"}}).diagnostics("rule_failed")
+
+
+def test_rules_hold_after_a_rotation_of_keys_and_a_restore(acme, environ, fresh, api_on, tmp_path):
+    put_rule(acme, "unique = [var.bucket]").ok()
+    rules, key = acme.items("/rules"), new_key()
+    succeeded(operate(environ | {"VARSTACK_KEYS": f"{key},{KEY}"}, "keys", "rotate"))
+    succeeded(operate(environ | {"VARSTACK_KEYS": key}, "backup", tmp_path / "backup"))
+    succeeded(operate(fresh | {"VARSTACK_KEYS": key}, "restore", tmp_path / "backup"))
+
+    restored = api_on(fresh | {"VARSTACK_KEYS": key})
+
+    assert restored.items("/rules") == rules
+    store(restored, "dev", bucket="acme-prod").refused(422, "would_break")
+
+
+def test_the_console_shows_a_failure_a_proposed_rule_and_its_audit(acme, app):
+    put_rule(acme, "unique = [var.most]", name="apart", force=True).ok()
+    put_rule(acme, "condition = var.replicas > 1", message="<b>Too few</b>", force=True).ok()
+    acme.patch("/environments/prod", {"review": {}}).ok()
+    path = proposed(put_rule(acme, "condition = var.most > 1", name="next", propose=True))
+    console = Visitor(app).sign_in()
+
+    assert "<b>Too few</b>" in console.get("/environments/dev/modules/app").text
+    assert "var.most > 1" in console.get(path).text
+    assert "rules.put" in console.get("/audit").text
+    assert console.get("/").status == 200

@@ -1,6 +1,9 @@
 """The items of the audit trail, as `history` and `audit` show them."""
 
 from collections.abc import Iterator, Sequence
+from difflib import unified_diff
+from itertools import islice
+from typing import Any
 
 from varstack.cli.api_types import AuditItem, ProposedChange
 from varstack.cli.output.results import Line, format_time, print_result
@@ -50,6 +53,8 @@ def event_section(heading: Line, item: AuditItem | ProposedChange, whole: bool =
         rows += (
             [mark, name, ""] for kind, mark in _OUTPUT_MARKS.items() for name in item["after"].get(kind, ())
         )
+    if item["action"].startswith("rules."):
+        rows += _rule_rows(item["before"], item["after"])
     for change in item["changes"]:
         rows += variable_rows(
             change["variable"], change["before"], change["after"], change.get("paths"), whole
@@ -61,3 +66,16 @@ def event_section(heading: Line, item: AuditItem | ProposedChange, whole: bool =
                 ["", "", Styled("copy of {variable} in {environment}/{set}".format_map(origin), "faint")]
             )
     return section(heading, rows, None if whole else MOST_ROWS)
+
+
+def _rule_rows(before: Any, after: Any) -> Iterator[Line]:
+    """The lines that differ in each file of rules, with a few around them."""
+    old: dict[str, str] = before["files"] if before else {}
+    new: dict[str, str] = after["files"] if after else {}
+    for file in sorted({*old, *new}):
+        lines = unified_diff(old.get(file, "").splitlines(), new.get(file, "").splitlines(), lineterm="")
+        for line in islice(lines, 2, None):
+            if line.startswith("@@"):
+                yield ["", Styled(f"{file} {line}", "faint"), ""]
+            else:
+                yield [Styled(line[0], "good" if line[0] == "+" else "bad"), line[1:], ""]

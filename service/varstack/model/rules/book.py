@@ -77,6 +77,11 @@ class RuleBook:
         """The `unique` and `disjoint` rules."""
         return [rule for rule in self if rule.id.kind is not RuleKind.CONDITION]
 
+    @cached_property
+    def producers(self) -> frozenset[str]:
+        """The modules whose outputs some rule reads."""
+        return frozenset(name.module for rule in self for name in rule.outputs.values())
+
     def source(self, key: str) -> RuleFiles | None:
         return self.groups[key].source if key in self.groups else None
 
