@@ -15,6 +15,7 @@ from varstack.store.crypto.keyring import Keyring, Sealed
 from varstack.store.database.connections import AnyRow, Database, UnavailableError
 from varstack.store.database.fence import require_own_tables
 from varstack.store.read_log.recording import ReadLog
+from varstack.store.runs.stale_outputs import StaleOutputs
 from varstack.store.state.journal import HEAD_ROW, Head, Journal
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,10 @@ class Store:
     @cached_property
     def journal(self) -> Journal:
         return Journal(self.database, self.cache)
+
+    @cached_property
+    def stale_outputs(self) -> StaleOutputs:
+        return StaleOutputs(self.database)
 
     @cached_property
     def limits(self) -> Limits:

@@ -1,8 +1,7 @@
 """What a fetch needs of the outputs that it reads: each must be published, and not out of date."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
@@ -11,7 +10,6 @@ from varstack.model.resolution.resolved_module import ValidationResult
 from varstack.model.resolution.stored_answer import StoredAnswer, needed_outputs
 from varstack.model.resolution.tfvars import is_delivered
 from varstack.operations.context import RequestContext
-from varstack.store.runs.stale_outputs import stale_outputs
 
 _REFUSALS = {
     DiagnosticCode.OUTPUT_STALE: Code.OUTPUT_STALE,
@@ -36,13 +34,9 @@ def require_outputs(
         is_waiting |= output.is_awaited
     diagnostics = _with_awaited_as_errors(answer, result) if is_waiting else result.diagnostics
     if answer.revision == context.head.revision:
-        diagnostics += tuple(stale_errors(stale_in(context, set(producers.values())), producers))
+        stale = context.store.stale_outputs.for_a_fetch(set(producers.values()))
+        diagnostics += tuple(stale_errors(stale, producers))
     return result if diagnostics is result.diagnostics else ValidationResult(resolution, diagnostics)
-
-
-def stale_in(context: RequestContext, environments: Collection[str]) -> dict[tuple[str, str], str]:
-    """Runs make no revision, so this is asked anew each time."""
-    return stale_outputs(context.store.database, environments, datetime.now(UTC))
 
 
 def stale_errors(stale: Mapping[tuple[str, str], str], producers: Mapping[str, str]) -> Iterator[Diagnostic]:

@@ -12,7 +12,7 @@ from varstack.model.runs.run import Outcome, PendingReason, RunValues, fingerpri
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, cursor_of
 from varstack.operations.resolution.affected import Comparison, page_of_affected, requested_uses
-from varstack.operations.resolution.outputs import stale_errors, stale_in
+from varstack.operations.resolution.outputs import stale_errors
 from varstack.operations.resolution.waves import Waves
 from varstack.operations.views.base import Page
 from varstack.operations.views.diagnostics import diagnostic_views
@@ -103,7 +103,7 @@ class PendingCheck:
         database = context.store.database
         self.changes = ValueChanges(context)
         self._snapshot = context.snapshot
-        self._stale = cache(lambda environment: stale_in(context, [environment]))
+        self._stale = cache(lambda environment: context.store.stale_outputs.in_environments([environment]))
         self._last = last_outcomes(database, pairs)
         others = [
             pair for pair in pairs if (last := self._last.get(pair)) and last.outcome != Outcome.APPLIED
@@ -189,7 +189,8 @@ def with_applies(context: RequestContext, page: Page[Status]) -> Page[Status]:
 
 
 def _with_stale_outputs(context: RequestContext, statuses: Sequence[Status]) -> Iterator[Status]:
-    stale = stale_in(context, {owner for status in statuses for owner in (status.producers or {}).values()})
+    owners = {owner for status in statuses for owner in (status.producers or {}).values()}
+    stale = context.store.stale_outputs.in_environments(owners)
     for status in statuses:
         producers = status.producers.items() if status.producers and stale else ()
         published = {module: owner for module, owner in producers if module not in (status.waiting_for or ())}

@@ -1,12 +1,16 @@
 """Finding the pairs whose outputs may be out of date, because an apply has not published them."""
 
-from collections.abc import Collection
-from datetime import datetime
+from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
 
 from sqlalchemy import BigInteger, bindparam, literal_column, or_, select
 
 from varstack.model.runs.run import SILENT_AFTER, Command
+from varstack.store.database.batching import Batcher
 from varstack.store.database.connections import Database
+from varstack.store.database.direct import DirectConnection, Parameters, Statement
 from varstack.store.database.times import to_micros
 from varstack.store.state.tables import publications, runs
 
@@ -20,14 +24,32 @@ _STALE = select(publications.c.module, runs.c.id).where(
     or_(runs.c.ended_at.is_not(None), runs.c.heartbeat_at <= bindparam("silent", type_=BigInteger)),
 )
 
+# By pair, an apply that began after the last publication, and has ended or gone silent without one.
+Stale = dict[tuple[str, str], str]
 
-def stale_outputs(
-    database: Database, environments: Collection[str], now: datetime
-) -> dict[tuple[str, str], str]:
-    """By pair, an apply that began after the last publication, and has ended or gone silent without one."""
-    silent = to_micros(now - SILENT_AFTER)
+
+class StaleOutputs:
+    """Runs make no revision, so this asks the database anew each time."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        direct = partial(DirectConnection(database).rows, Statement(database, _STALE))
+        self._fetches: Batcher[Collection[str], Stale] = Batcher(
+            lambda asked: _stale(direct, set().union(*asked))
+        )
+
+    def in_environments(self, environments: Collection[str]) -> Stale:
+        return _stale(partial(self._database.rows, _STALE), environments)
+
+    def for_a_fetch(self, environments: Collection[str]) -> Stale:
+        """Faster, for a few environments. The answer may cover those of other fetches too."""
+        return self._fetches.submit(environments) if environments else {}
+
+
+def _stale(rows: Callable[[Parameters], Iterable[Sequence[Any]]], environments: Collection[str]) -> Stale:
+    silent = to_micros(datetime.now(UTC) - SILENT_AFTER)
     return {
         (environment, module): run
         for environment in environments
-        for module, run in database.rows(_STALE, {"environment": environment, "silent": silent})
+        for module, run in rows({"environment": environment, "silent": silent})
     }
