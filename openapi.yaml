@@ -3770,6 +3770,7 @@ paths:
                   lint:
                     ignore: []
                     silenced: []
+                  after: {}
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -9341,6 +9342,9 @@ components:
           description: As for a sync. Only `inherits`, `uses` and `workspace` count.
           additionalProperties:
             $ref: '#/components/schemas/FileEnvironmentBody'
+        unit:
+          type: boolean
+          description: The pair is a Terragrunt unit, whose own values are among the request's inputs.
         files:
           type: array
           maxItems: 1000
@@ -10490,6 +10494,18 @@ components:
             type: string
             maxLength: 500000
             pattern: ^[^\x00]*$
+        after:
+          type: object
+          maxLength: 10000
+          description: By `environment/module`, the pairs that are applied before it, as Terragrunt's dependencies
+            say.
+          additionalProperties:
+            type: array
+            maxItems: 1000
+            items:
+              type: string
+              maxLength: 257
+              pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*/[A-Za-z0-9][A-Za-z0-9._-]*$
         lint:
           description: What the repository silences, for this sync and for `GET /lint`.
           $ref: '#/components/schemas/LintBody'
@@ -12682,7 +12698,7 @@ components:
 
         `code` has the digest of each module''s files in git, which a run reports too. `lint` has what the
 
-        repository silences.'
+        repository silences. `after` has, by `environment/module`, the pairs that are applied first.'
       type: object
       properties:
         number:
@@ -12730,6 +12746,13 @@ components:
           default:
             ignore: []
             silenced: []
+        after:
+          type: object
+          additionalProperties:
+            type: array
+            items:
+              type: string
+          default: {}
       required:
       - number
     LintSettings:

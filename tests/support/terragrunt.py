@@ -68,3 +68,44 @@ def applied(job):
     """The output of each unit that has a state."""
     states = (job.folder / "live").glob("*/.terragrunt-cache/*/*/unit/terraform.tfstate")
     return {path.parts[-6]: json.loads(path.read_text())["outputs"]["id"]["value"] for path in states}
+
+
+def unit(source, inputs="", more=""):
+    """A unit's file, two folders beneath `live`."""
+    return (
+        'include "root" { path = find_in_parent_folders("root.hcl") }\n'
+        f'terraform {{ source = "{source}" }}\n{more}\ninputs = {{\n{inputs}\n}}\n'
+    )
+
+
+_ON_VPC = 'dependency "vpc" {\n config_path = "../vpc"\n mock_outputs = { id = "mock" }\n}'
+# Two environments of two units. `region` is declared by a generated file.
+LIVE = {
+    ".gitignore": ".terragrunt-cache\n.terragrunt-stack\n.terraform*\nsecret*\n",
+    "modules/vpc/main.tf": 'variable "cidr" { type = string }\n'
+    'output "id" { value = "${var.region}:${var.cidr}" }',
+    "modules/app/main.tf": """variable "vpc_id" { type = string }
+variable "size" {
+  type    = number
+  default = 1
+}
+variable "tags" { default = "" }
+variable "note" { default = "unset" }
+output "all" { value = jsonencode([var.region, var.size, var.tags, var.note]) }
+output "tags" { value = md5(var.tags) }
+""",
+    "live/root.hcl": _ROOT
+    + """locals { env = read_terragrunt_config(find_in_parent_folders("env.hcl")) }
+inputs = merge(local.env.locals, { cidr = "10.0.0.0/8" })
+""",
+    **{f"live/{name}/env.hcl": f'locals {{ region = "{name}-1" }}' for name in ("dev", "prod")},
+    **{f"live/{name}/vpc/terragrunt.hcl": unit("../../../modules//vpc") for name in ("dev", "prod")},
+    **{
+        f"live/{name}/web/terragrunt.hcl": unit(
+            "../../../modules//app",
+            f'vpc_id = dependency.vpc.outputs.id\nsize = {size}\ntags = {{ a = "<$${{b}}>" }}\nnote = null',
+            _ON_VPC,
+        )
+        for name, size in (("dev", 2), ("prod", 5))
+    },
+}

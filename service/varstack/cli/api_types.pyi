@@ -87,6 +87,7 @@ class CheckoutBody(TypedDict):
     prefix: NotRequired[str | None]
     modules: NotRequired[list[str]]
     environments: NotRequired[dict[str, FileEnvironmentBody]]
+    unit: NotRequired[bool]
     files: NotRequired[list[CheckoutFileBody]]
 
 class ResolveBody(TypedDict):
@@ -346,6 +347,7 @@ class RepositoryBody(TypedDict):
     sets: NotRequired[dict[str, FileSetBody]]
     code: NotRequired[dict[str, str]]
     rules: NotRequired[dict[str, str]]
+    after: NotRequired[dict[str, list[str]]]
     lint: NotRequired[LintBody]
 
 class SyncBody(TypedDict):
@@ -843,6 +845,7 @@ class SyncRecord(TypedDict):
     environments: NotRequired[dict[str, dict[str, list[str]]]]
     code: NotRequired[dict[str, str]]
     lint: NotRequired[LintSettings]
+    after: NotRequired[dict[str, list[str]]]
 
 class LintSettings(TypedDict):
     ignore: NotRequired[list[str]]

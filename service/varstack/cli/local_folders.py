@@ -37,9 +37,11 @@ class LocalFolders:
     """The files that a local root module can reach.
 
     Paths are from the root module's folder. `.terraform` stands for TF_DATA_DIR, if that is set.
+    `overlay` has files of configuration that are laid over the root's own.
     """
 
-    def __init__(self, folder: Path, top: Path, dialect: Dialect) -> None:
+    def __init__(self, folder: Path, top: Path, dialect: Dialect, overlay: Mapping[str, bytes]) -> None:
+        self._overlay = overlay
         self.folder, self.top, self.dialect = folder.resolve(), top, dialect
         self.path = "/".join(self.folder.relative_to(top).parts)
         self._data = self.folder / (os.environ.get("TF_DATA_DIR") or _DATA)
@@ -87,6 +89,7 @@ class LocalFolders:
             names = self.own_names(folder)
             wanted = folder == "." or all(may_be_kept(name) and not self.ignores(name) for name in names)
             self._configurations[folder] = {name: read_bytes(self.place(name)) for name in names if wanted}
+            self._configurations[folder] |= self._overlay if folder == "." else {}
         return self._configurations[folder]
 
     def own_names(self, folder: str) -> list[str]:

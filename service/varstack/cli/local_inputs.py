@@ -97,7 +97,11 @@ def read_bytes(path: Path) -> bytes:
 
 def read_text(path: Path) -> str:
     """The file as Terraform reads it: UTF-8 outside its comments, with its line endings as they are."""
-    return _decode(with_valid_comments(path.name, read_bytes(path)), str(path))
+    return decode_file(path, read_bytes(path))
+
+
+def decode_file(path: Path, data: bytes) -> str:
+    return _decode(with_valid_comments(path.name, data), str(path))
 
 
 def _as_terraform_reads(text: str, origin: str) -> str:

@@ -12,7 +12,7 @@ from varstack.cli.api_types import DiagnosticView
 from varstack.cli.failures import CommandError, ProblemError, file_error
 from varstack.cli.local_folders import LocalFolders, find_top, is_plan
 from varstack.cli.local_ignore import IGNORE_FILE
-from varstack.cli.local_inputs import read_bytes, read_text
+from varstack.cli.local_inputs import decode_file, read_bytes
 from varstack.cli.output.diagnostics import make_diagnostic
 from varstack.cli.output.results import name_list
 from varstack.engine.bundle.dialects import Dialect, is_configuration, spell_endings
@@ -57,7 +57,7 @@ class LocalModule(NamedTuple):
                 texts[name] = data.decode()
             except UnicodeDecodeError:
                 if is_configuration(name, view.dialect):
-                    texts[name] = read_text(self.folder / from_root(name, view.path))
+                    texts[name] = decode_file(self.folder / from_root(name, view.path), data)
                 else:
                     binary.append(from_root(name, view.path))
         manifest = msgspec.structs.replace(view.manifest, unread=(*view.manifest.unread, *binary))
@@ -75,15 +75,23 @@ class LocalModule(NamedTuple):
 
 
 def read_module(
-    folder: Path, root: Path | None = None, dialect: str | None = None, limits: Limits = DEFAULT_LIMITS
+    folder: Path,
+    root: Path | None = None,
+    dialect: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    overlay: Mapping[str, bytes] | None = None,
 ) -> LocalModule:
     """The root module in `folder`, with what it reaches inside `root`, by default its git work tree.
 
-    With no dialect it is Terraform's, unless the folder has only OpenTofu's files.
+    With no dialect it is Terraform's, unless the folder has only OpenTofu's files. With an `overlay`, as of
+    Terragrunt, those files are laid over its own, and any file that it lacks is unknown, since more may come.
     """
     try:
         disk = LocalFolders(
-            folder, find_top(folder, root), _dialect_of(folder, Dialect(dialect) if dialect else None)
+            folder,
+            find_top(folder, root),
+            _dialect_of(folder, Dialect(dialect) if dialect else None, overlay or {}),
+            overlay or {},
         )
         reach = find_reach(disk, limits)
         files, manifest = _gather(disk, reach, limits)
@@ -94,12 +102,15 @@ def read_module(
         raise CommandError(
             "limit_exceeded", failure.diagnostics[0].summary, failure.diagnostics[0].detail
         ) from None
-    bundle = assemble(files, manifest, reach, dropped, disk.path, disk.dialect).with_manifest(manifest)
+    bundle = assemble(files, manifest, reach, dropped, disk.path, disk.dialect)
+    bundle = bundle.with_manifest(
+        manifest if overlay is None else msgspec.structs.replace(manifest, searched=())
+    )
     return LocalModule(folder, bundle, list(_notes(folder, disk, reach.unread)))
 
 
-def _dialect_of(folder: Path, asked: Dialect | None) -> Dialect:
-    names = [path.name for path in folder.iterdir()]
+def _dialect_of(folder: Path, asked: Dialect | None, overlay: Mapping[str, bytes]) -> Dialect:
+    names = [*(path.name for path in folder.iterdir()), *(name for name, data in overlay.items() if data)]
     for dialect in [asked] if asked else Dialect:
         if any(is_configuration(name, dialect) for name in names):
             return dialect

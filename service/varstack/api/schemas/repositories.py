@@ -127,6 +127,12 @@ class RepositoryBody(Strict):
         "The text of each file of rules, by its path.",
         validate=fields.at_most(MOST_RULES),
     )
+    after = fields.mapping(
+        set_places(),
+        fields.sequence(set_places(), most=MOST_MODULES),
+        "By `environment/module`, the pairs that are applied before it, as Terragrunt's dependencies say.",
+        validate=fields.at_most(MOST_CHANGES),
+    )
     lint = fields.nested(LintBody, "What the repository silences, for this sync and for `GET /lint`.")
 
     @post_load
@@ -191,6 +197,7 @@ class CheckoutBody(Strict):
         "As for a sync. Only `inherits`, `uses` and `workspace` count.",
         validate=fields.at_most(MOST_CHANGES),
     )
+    unit = fields.boolean("The pair is a Terragrunt unit, whose own values are among the request's inputs.")
     files = fields.sequence(fields.nested(CheckoutFileBody), "The files that may give the pair a value.")
 
     @post_load

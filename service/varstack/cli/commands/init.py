@@ -23,8 +23,8 @@ from varstack.model.exact_json import Document
 def init(top: Path) -> None:
     """Write a varstack.toml for the repository in DIR.
 
-    It finds the root modules and the tfvars files, and works out which file is for which module and
-    environment. It lists what it guessed, and each file that it could not place. It never overwrites.
+    It finds the root modules, Terragrunt's units and the tfvars files, and works out the module and the
+    environment of each. It lists what it guessed, and each file that it could not place. It never overwrites.
     Then it checks the repository, and says what that found.
 
     \b
@@ -52,6 +52,7 @@ def init(top: Path) -> None:
         "file": str(path),
         "modules": {name: module.root.path for name, module in layout.modules.items()},
         "environments": {name: environment.uses for name, environment in layout.environments.items()},
+        "units": {path: f"{unit.environment}/{unit.module}" for path, unit in layout.units.items()},
         "placed": {
             placement.file: f"{placement.environment}/{placement.set}" for placement in layout.placements
         },
@@ -67,8 +68,10 @@ def _first_check(top: Path) -> Document:
     """What `check --all` finds: the number of pairs, and of errors and warnings by code."""
     from varstack.cli.repository.checking import check_repository
 
+    not_read = 0
     try:
         checked = check_repository(top)
+        not_read = len(checked.not_read)
         pairs, diagnostics = len(checked.items), [*checked.repository.notes, *checked.diagnostics()]
     except CommandError as failure:
         pairs, diagnostics = 0, failure.diagnostics or failure.lines()
@@ -78,7 +81,7 @@ def _first_check(top: Path) -> Document:
         )
         for severity in ("error", "warning")
     }
-    return {"pairs": pairs, **counts}
+    return {"pairs": pairs, "not_read": not_read, **counts}
 
 
 def _check_line(check: Document) -> Line:
@@ -91,6 +94,7 @@ def _check_line(check: Document) -> Line:
         if (codes := check[f"{severity}s"])
     ]
     scope = f" of {count_of(check['pairs'], 'pair')} of environment and module" if check["pairs"] else ""
+    scope += f", with {count_of(check['not_read'], 'thing')} not read," if check["not_read"] else ""
     if problems:
         return [f"A first check{scope} found {' and '.join(problems)}. `varstack check --all` shows each."]
     return [f"A first check{scope} found nothing wrong. Next: `varstack sync`."]
@@ -110,5 +114,7 @@ def _lines(summary: Document) -> Iterator[Line]:
             yield []
     modules, environments = (count_of(len(summary[f"{kind}s"]), kind) for kind in ("module", "environment"))
     files = count_of(len(summary["placed"]), "file")
-    yield [f"Wrote {summary['file']}: {modules}, {environments} and {files} of values."]
+    parts = [count_of(len(summary["units"]), "Terragrunt unit")] if summary["units"] else []
+    parts += [f"{modules}, {environments} and {files} of values"] if summary["modules"] else []
+    yield [f"Wrote {summary['file']}: {'; '.join(parts)}."]
     yield _check_line(summary["check"])

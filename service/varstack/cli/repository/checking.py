@@ -29,7 +29,7 @@ from varstack.model.drafting.write import DraftWrite
 from varstack.model.environments.environment import Environment
 from varstack.model.lints.linting import lint_module
 from varstack.model.modules.versions import Declared, ModuleVersion
-from varstack.model.names import NAME_PATTERN, with_prefix
+from varstack.model.names import NAME_PATTERN, with_prefix, without_prefix
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.repositories.empty_service import EmptyService
 from varstack.model.repositories.modules import version_name
@@ -92,6 +92,11 @@ def check_repository(folder: Path) -> RepositoryCheck:
             make_diagnostic("warning", "not_checked", summary, "`varstack sync --dry-run` checks it.")
         )
     for item in items:
+        if unit := repository.units.get(
+            (item["environment"], without_prefix(repository.config.prefix, item["module"]))
+        ):
+            item["diagnostics"] += unit.diagnostics
+            item["valid"] &= all(problem["severity"] != "error" for problem in unit.diagnostics)
         item["diagnostics"] = [
             _unstamped(
                 with_lines(
@@ -106,7 +111,7 @@ def check_repository(folder: Path) -> RepositoryCheck:
         raise CommandError("would_break", summary, "", errors, str(repository.config.top))
     lints = [_unstamped(with_lines(repository, lint)) for result in results for lint in result.lints]
     lints.sort(key=lambda lint: lint["module"])
-    return RepositoryCheck(repository, items, lints, find_not_read(repository))
+    return RepositoryCheck(repository, items, lints, find_not_read(repository, pool.units))
 
 
 def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:

@@ -19,7 +19,7 @@ _RULE_KEYS = ("pattern", "sensitive", "merge", *TargetOptions._fields)
 
 @dataclass(frozen=True, slots=True)
 class ModuleConfig:
-    """One `[modules.NAME]`. With no `path`, its versions are pushed from elsewhere.
+    """One `[modules.NAME]`. With no `path`, it is that of units, or is pushed from elsewhere.
 
     `publish` has globs of the sensitive outputs whose values are sent.
     """
@@ -28,6 +28,15 @@ class ModuleConfig:
     supplied: tuple[str, ...] = ()
     dialect: str | None = None
     publish: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class UnitConfig:
+    """One line of `[units]`. `source` is the folder that stands in for one that can't be read."""
+
+    environment: str
+    module: str
+    source: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +63,7 @@ class Config:
     values: tuple[ValuesRule, ...]
     ignore: tuple[PathPattern, ...]
     rules: tuple[PathPattern, ...]
+    units: Mapping[str, UnitConfig]
 
     @property
     def top(self) -> Path:
@@ -112,6 +122,11 @@ def _config(file: TomlFile) -> Config:
         for name, table in data.get("modules", {}).items()
     }
     environments = {name: as_body(table, None) for name, table in data.get("environments", {}).items()}
+    units = {posixpath.normpath(path): UnitConfig(**table) for path, table in data.get("units", {}).items()}
+    for unit in units.values():
+        modules.setdefault(unit.module, ModuleConfig())
+        table = environments.get(unit.environment, {})
+        environments[unit.environment] = table | {"uses": {**table.get("uses", {}), unit.module: None}}
     declared = {"module": modules.keys(), "environment": environments.keys()}
     values = tuple(
         ValuesRule(
@@ -127,7 +142,7 @@ def _config(file: TomlFile) -> Config:
     ignore = tuple(PathPattern(text, declared) for text in data.get("ignore", ()))
     rules = tuple(PathPattern(text, declared) for text in data.get("rules", ()))
     return Config(
-        file, data.get("managed_by"), data.get("prefix"), modules, environments, values, ignore, rules
+        file, data.get("managed_by"), data.get("prefix"), modules, environments, values, ignore, rules, units
     )
 
 

@@ -48,6 +48,11 @@ _MODULE = {
     "dialect": fields.choice(Dialect),
     "publish": _variable_globs(),
 }
+_UNIT: Document = {
+    "environment": fields.name(required=True),
+    "module": fields.name(required=True),
+    "source": fields.string(validate=_relative),
+}
 _VALUES = _SET_FIELDS | {
     "pattern": fields.string(required=True, validate=_relative),
     "environment": fields.name(),
@@ -67,6 +72,9 @@ _FILE = Strict.from_dict(
         "lint": fields.nested(Strict.from_dict({"ignore": fields.sequence(lint_code())})),
         "modules": fields.mapping(fields.name(), fields.nested(Strict.from_dict(_MODULE)), ""),
         "environments": fields.mapping(fields.name(), fields.nested(Strict.from_dict(_ENVIRONMENT)), ""),
+        "units": fields.mapping(
+            fields.string(validate=_relative), fields.nested(Strict.from_dict(_UNIT)), ""
+        ),
         "values": fields.sequence(fields.nested(Strict.from_dict(_VALUES)), most=10_000),
     }
 )
@@ -115,6 +123,9 @@ def _misfits(data: Document) -> Iterator[tuple[Keys, str]]:
 def _dangling(data: Document) -> Iterator[tuple[Keys, str]]:
     """The names that the file uses, but doesn't declare."""
     declared = {"module": data.get("modules", {}), "environment": data.get("environments", {})}
+    units = data.get("units", {})
+    declared = {kind: {unit[kind]: {} for unit in units.values()} | own for kind, own in declared.items()}
+    yield from _unit_problems(units, declared["module"])
 
     def check(keys: Keys, kind: str, name: str) -> Iterator[tuple[Keys, str]]:
         if name not in declared[kind]:
@@ -137,6 +148,18 @@ def _dangling(data: Document) -> Iterator[tuple[Keys, str]]:
             yield from check(("values", index, kind), kind, table[kind])
         if "modules" in table and ("module" in table or "{module}" in table["pattern"]):
             yield ("values", index, "modules"), "cannot be given for the files of one module. Remove it."
+
+
+def _unit_problems(units: Document, modules: Document) -> Iterator[tuple[Keys, str]]:
+    pairs: dict[tuple[str, str], str] = {}
+    for path, unit in units.items():
+        if (other := pairs.setdefault((unit["environment"], unit["module"]), path)) != path:
+            yield ("units", path), f"has the same environment and module as {other}. Rename one of the two."
+        if "path" in modules[unit["module"]]:
+            yield (
+                ("units", path, "module"),
+                "names a module that has a path. A unit's is found by its source.",
+            )
 
 
 def _pattern_problems(keys: Keys, text: str, table: Document) -> Iterator[tuple[Keys, str]]:

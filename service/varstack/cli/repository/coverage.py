@@ -12,8 +12,10 @@ from varstack.cli.output.diagnostics import make_diagnostic
 from varstack.cli.output.results import Line, count_of, name_list
 from varstack.cli.output.terminal import Styled
 from varstack.cli.repository.discovery.roots import EXAMPLE, Root, unlisted_roots
+from varstack.cli.repository.discovery.units import real_units, terragrunts_files, terragrunts_folders
 from varstack.cli.repository.discovery.var_files import BACKEND, find_var_files, list_files
 from varstack.cli.repository.repository import Repository
+from varstack.cli.repository.terragrunt.pairs import Units
 from varstack.cli.repository.toml_file import FILENAME
 from varstack.model.names import without_prefix
 from varstack.model.resolution.resolved_module import ResolvedModule
@@ -54,44 +56,82 @@ def coverage_of(repository: Repository, environment: str, module: str, resolved:
     prefix, resolution = repository.config.prefix, resolved.baseline
     places = (f"{layer.environment}/{without_prefix(prefix, layer.name)}" for layer in resolved.sets)
     files = [path for place in places for path in repository.files.get(place, ())]
+    unit = repository.units.get((environment, without_prefix(prefix, module)))
     return {
         "path": repository.modules[without_prefix(prefix, module)].folder,
-        "unit": None,
-        "workspace": repository.environments[environment].get("workspace"),
-        "files": list(dict.fromkeys(files)),
+        "unit": unit.read.path if unit else None,
+        "workspace": repository.environments[environment].get("workspace")
+        or (unit.read.workspace if unit else None),
+        "files": list(dict.fromkeys([*(unit.read.values.files if unit else ()), *files])),
         "judged": len(resolution.assigned),
         "unknown": sorted(resolved.options.supplied - resolution.assigned),
     }
 
 
-def find_not_read(repository: Repository) -> list[NotRead]:
-    """Each root module and file of values that the repository has, and that no pair was checked with."""
+def find_not_read(repository: Repository, units: Units) -> list[NotRead]:
+    """Each of the repository's root modules, units and files of values that no pair was checked with."""
     top = repository.config.top
     try:
         files = list(list_files(top))
-        passed = [*_roots(repository, files), *_files(repository, files)]
+        # Before the units that varstack.toml lacks are read too.
+        in_use = {*terragrunts_files(units.tree)}
+        in_use -= {
+            file
+            for path in units.tree.obstacles
+            if (read := units.tree.units.get(path))
+            for file in read.values.files
+        }
+        in_use |= {file for pair in units.pairs.values() for file in pair.read.values.files}
+        passed = [
+            *_units(repository, units, files),
+            *_roots(repository, units, files),
+            *_files(repository, in_use, files),
+        ]
     except OSError as failure:
         raise file_error(failure.filename or top, failure) from None
     return sorted(passed, key=lambda item: (item["path"], item["kind"], item["reason"]))
 
 
-def _roots(repository: Repository, files: list[str]) -> Iterator[NotRead]:
+def _units(repository: Repository, units: Units, files: list[str]) -> Iterator[NotRead]:
+    listed, tree = repository.config.units, units.tree
+    for path in {*listed, *real_units(repository.config.top, tree, files)[0]}:
+        if path not in listed or path in tree.obstacles:
+            yield {
+                "kind": "unit",
+                "path": path,
+                "reason": tree.obstacles.get(path, f"[units] in {FILENAME} lacks it"),
+            }
+    for file, reason in {
+        (where.file, f"at line {where.line}, {reason}") for where, reason in units.passed_over()
+    }:
+        yield {"kind": "file", "path": file, "reason": reason}
+
+
+def _roots(repository: Repository, units: Units, files: list[str]) -> Iterator[NotRead]:
     top, modules = repository.config.top, repository.modules
     used = {name for settings in repository.environments.values() for name in settings.get("uses", ())}
-    for name in modules.keys() - used:
+    for name in modules.keys() - used - units.sources.keys():
         yield {"kind": "root", "path": modules[name].folder, "reason": "no environment uses it"}
     read = {
         os.path.realpath(top / module.folder / folder)
         for module in modules.values()
         for folder in {posixpath.dirname(name) for name in module.bundle.view()}
     }
+    read |= {
+        os.path.realpath(top / path)
+        for path in (*units.tree.units, *units.tree.obstacles, *terragrunts_folders(units.tree))
+    }
     for path in unlisted_roots(top, files, read):
         yield {"kind": "root", "path": path, "reason": f"{FILENAME} has no module with this path"}
 
 
-def _files(repository: Repository, files: list[str]) -> Iterator[NotRead]:
+def _files(repository: Repository, in_use: set[str], files: list[str]) -> Iterator[NotRead]:
     config = repository.config
-    read = {os.path.realpath(config.top / path) for paths in repository.files.values() for path in paths}
+    read = {
+        os.path.realpath(config.top / path)
+        for paths in (in_use, *repository.files.values())
+        for path in paths
+    }
     others = [path for path in files if ".tfvars" in path and os.path.realpath(config.top / path) not in read]
     roots = [
         Root(
@@ -136,7 +176,7 @@ def summary_line(items: Sequence[CheckedPair], not_read: Sequence[NotRead]) -> L
         if count
     ]
     judged, unknown = sum(item["judged"] for item in items), sum(len(item["unknown"]) for item in items)
-    kinds = [item["kind"] for item in not_read]
+    kinds = [kind for kind, _ in {(item["kind"], item["path"]) for item in not_read}]
     passed = [count_of(kinds.count(kind), kind) for kind in ("root", "unit", "file") if kind in kinds]
     return [
         f"Checked {count_of(len(items), 'pair')} of environment and module",

@@ -56,6 +56,12 @@ def ignored(folder: Path, paths: Collection[str]) -> set[str]:
     return {path for path, reals in spellings.items() if not kept_out.isdisjoint(reals)}
 
 
+def ignored_beneath(folder: Path) -> list[str]:
+    """The files and the whole folders that git keeps out, by their paths from the folder."""
+    listed = _git(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return [name.rstrip("/") for name in (listed or "").split("\0") if name]
+
+
 def tracked(folder: Path, paths: Collection[str]) -> set[str]:
     """Those of the paths that git has."""
     real = {path: (folder / path).parent.resolve() / Path(path).name for path in paths}

@@ -20,6 +20,8 @@ from varstack.cli.local_engine import local_limits
 from varstack.cli.output.progress import progress
 from varstack.cli.repository.config import Config
 from varstack.cli.repository.modules import RootModule, read_root, reading_many_modules
+from varstack.cli.repository.terragrunt.pairs import Units
+from varstack.cli.repository.terragrunt.sources import load_module
 from varstack.cli.repository.toml_file import FILENAME, line_range
 from varstack.engine.module.module import Module
 from varstack.engine.syntax.parser import load_grammar
@@ -37,7 +39,10 @@ class LoaderPool:
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.names = [name for name, module in config.modules.items() if module.path]
+        self.units = Units(config)
+        self.names = [
+            name for name, module in config.modules.items() if module.path or name in self.units.sources
+        ]
         self.workers: list[Connection] = []
         self.claim: Callable[[], int] = iter(range(len(self.names) + 1)).__next__
         self._loaded: dict[str, Module] = {}
@@ -72,11 +77,15 @@ class LoaderPool:
         while (index := self.claim()) < len(self.names):
             module = config.modules[name := self.names[index]]
             try:
-                results[name], self._loaded[name] = read_root(
-                    config.top, module.path or "", module.dialect, limits
+                results[name], self._loaded[name] = (
+                    read_root(config.top, module.path, module.dialect, limits)
+                    if module.path
+                    else load_module(config.top, self.units.sources[name], module.dialect, limits)
                 )
             except CommandError as failure:
-                place = line_range(FILENAME, config.file.line_of(("modules", name, "path")))
+                place = line_range(
+                    FILENAME, config.file.line_of(("modules", name, "path") if module.path else ("units",))
+                )
                 results[name] = failure.diagnostics or [
                     {**diagnostic, "range": place} for diagnostic in failure.lines()
                 ]
@@ -86,10 +95,11 @@ class LoaderPool:
 @contextmanager
 def loader_pool(config: Config) -> Iterator[LoaderPool]:
     """Start the workers, which begin to load modules at once."""
-    pool, processes = LoaderPool(config), []
+    processes = []
     # Else the collector walks all that was loaded once more, only to exit.
     atexit.register(gc.freeze)
     with reading_many_modules():
+        pool = LoaderPool(config)
         try:
             if count := _workers_for(len(pool.names)):
                 processes = _start(pool, count)

@@ -2,7 +2,7 @@
 
 import gc
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,15 +66,28 @@ def reading_many_modules() -> Iterator[None]:
         gc.set_threshold(*thresholds)
 
 
-def read_root(top: Path, folder: str, dialect: str | None, limits: Limits) -> tuple[RootModule, Module]:
-    """Read and load one root module. Raises CommandError, whose diagnostics name files from `top`."""
+def read_root(
+    top: Path,
+    folder: str,
+    dialect: str | None,
+    limits: Limits,
+    overlay: Mapping[str, bytes] | None = None,
+    download: Path | None = None,
+) -> tuple[RootModule, Module]:
+    """Read and load one root module. Raises CommandError, whose diagnostics name files from `top`.
+
+    `overlay` has the files that Terragrunt adds, and `download` is the top of its copy of a remote source.
+    """
     real = (top / folder).resolve()
     root = None if any((above / ".git").exists() for above in (real, *real.parents)) else top
-    local = read_module(top / folder, root, dialect, limits)
+    local = read_module(top / folder, download or root, dialect, limits, overlay)
     files = {name: text.encode() for name, text in local.texts().items()}
     own = {from_root(name, local.bundle.path): name for name in files}
     # A developer's override.tf, for one. What `init` installed is meant to be read.
-    for name in git.ignored(top / folder, [name for name in own if not name.startswith(".terraform/")]):
+    in_git = [
+        name for name in own if not (download or name.startswith(".terraform/") or name in (overlay or ()))
+    ]
+    for name in git.ignored(top / folder, in_git):
         del files[own[name]]
     bundle = Bundle(files, path=local.bundle.path, dialect=local.bundle.dialect)
     try:

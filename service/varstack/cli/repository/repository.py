@@ -14,6 +14,7 @@ from varstack.cli.repository.loaders import LoaderPool, loader_pool
 from varstack.cli.repository.modules import RootModule
 from varstack.cli.repository.rule_files import read_rule_files
 from varstack.cli.repository.silences import read_silences
+from varstack.cli.repository.terragrunt.pairs import Pair, UnitPair, Units
 from varstack.cli.repository.toml_file import line_range
 from varstack.cli.repository.value_files import AUTOMATIC, find_value_files
 from varstack.cli.transfer.set_reader import SetReader
@@ -27,7 +28,7 @@ from varstack.model.names import EVERYTHING, matches, without_prefix
 class Repository:
     """A repository as read from disk. `lines` has each stored variable's place, and `notes` are warnings.
 
-    `files` has the paths that fill each set.
+    `files` has the paths that fill each set. `after` has the order that Terragrunt's units depend on.
     """
 
     config: Config
@@ -39,10 +40,13 @@ class Repository:
     lint: Document
     files: Mapping[str, list[str]]
     rules: Mapping[str, str]
+    units: Mapping[Pair, UnitPair] = field(repr=False)
+    after: Mapping[str, list[str]]
 
     def document(self) -> Document:
         """The `repository` for `POST /syncs`, without the modules' files."""
-        modules = dict.fromkeys(self.config.modules)
+        unread = {unit.module for unit in self.config.units.values()} - self.modules.keys()
+        modules = {name: None for name in self.config.modules if name not in unread}
         return {
             "prefix": self.config.prefix,
             "modules": modules,
@@ -50,6 +54,7 @@ class Repository:
             "sets": self.sets,
             "lint": self.lint,
             "rules": self.rules,
+            "after": self.after,
         }
 
     def module_named(self, in_service: str) -> RootModule | None:
@@ -63,6 +68,8 @@ class Repository:
     def file_for(self, environment: str, in_service: str) -> str | None:
         """The file in which a value for the pair belongs: of the nearest environment's, the highest."""
         module = without_prefix(self.config.prefix, in_service)
+        if unit := self.units.get((environment, module)):
+            return f"the inputs of {unit.read.config.files[-1]}"
         for owner in self.config.lineage(environment):
             ranked = [
                 (content.get("tier", "normal") == "normal", content.get("rank", 0), self.files[place][-1])
@@ -89,25 +96,34 @@ class Repository:
 def read_repository(folder: Path) -> Repository:
     """Read the repository that holds the folder. Raises CommandError with the problems of all its files."""
     with loader_pool(read_config(folder)) as pool:
-        return read_with(pool)
+        repository = read_with(pool)
+    repository.notes.extend(pool.units.notes(repository.modules))
+    return repository
 
 
 def read_with(pool: LoaderPool) -> Repository:
-    config = pool.config
+    config, units = pool.config, pool.units
     values, outcomes = _read_values(config), pool.read()
     modules = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, RootModule)}
     rules, rule_problems = read_rule_files(config)
     problems = [
         *values.problems,
         *rule_problems,
-        *(problem for outcome in outcomes.values() if isinstance(outcome, list) for problem in outcome),
+        *units.problems,
+        *(
+            problem
+            for name, outcome in outcomes.items()
+            if isinstance(outcome, list) and not units.excuses(name, outcome)
+            for problem in outcome
+        ),
     ]
     if problems:
         summary = f"the repository's files have {count_of(len(problems), 'problem')}"
         raise CommandError("invalid_file", summary, "", problems, str(config.top))
     notes = [*values.warnings, *_leave_out_ephemerals(values, modules)]
+    units.fill(modules, values)
     filled = {place.partition("/")[0] for place in values.contents.sets}
-    environments = {name: _environment(config, name, name in filled) for name in config.environments}
+    environments = {name: _environment(config, name, name in filled, units) for name in config.environments}
     silenced, unknown = read_silences(config, values, modules)
     lint = config.file.data.get("lint", {}) | {"silenced": silenced}
     return Repository(
@@ -120,6 +136,8 @@ def read_with(pool: LoaderPool) -> Repository:
         lint,
         values.paths,
         rules,
+        units.pairs,
+        units.after(),
     )
 
 
@@ -142,15 +160,26 @@ def _read_values(config: Config) -> SetReader:
     return reader
 
 
-def _environment(config: Config, name: str, has_values: bool) -> Document:
+def _environment(config: Config, name: str, has_values: bool, units: Units) -> Document:
     settings = dict(config.environments[name])
+    if unread := units.unread.get(name):
+        settings["uses"] = {module: pin for module, pin in settings["uses"].items() if module not in unread}
     # One that is only named, to be inherited from, may be another team's.
     if "policy" in config.file.data and (settings or has_values):
         settings.setdefault("policy", config.file.data["policy"])
     supplied = {glob: list(names) for glob, names in settings.pop("supplied", {}).items()}
     for module in sorted(settings.get("uses", {}).keys() & config.modules.keys()):
-        if names := config.modules[module].supplied:
+        unit = units.pairs.get((name, module))
+        if names := [*config.modules[module].supplied, *sorted(unit.unknown if unit else ())]:
             supplied[module] = list(dict.fromkeys([*supplied.get(module, ()), *names]))
+    # An environment has one workspace, so it has that of its units only if they all agree.
+    workspaces = {
+        unit and unit.read.workspace
+        for module in settings.get("uses", ())
+        for unit in [units.pairs.get((name, module))]
+    }
+    if len(workspaces) == 1 and (workspace := workspaces.pop()):
+        settings.setdefault("workspace", workspace)
     return settings | ({"supplied": supplied} if supplied else {})
 
 

@@ -20,6 +20,7 @@ from varstack.engine.syntax import tree
 from varstack.engine.syntax.parser import parse_body
 from varstack.model.exact_json import Document
 from varstack.model.lints.settings import LINT_CODES
+from varstack.model.repositories.units import is_unit_set
 from varstack.model.resolution.leaves import Keys
 from varstack.model.sets.paths import spell_path
 
@@ -40,6 +41,12 @@ def read_silences(
     for file in sorted({where.file for where in values.lines.values()}):
         with suppress(OSError, DiagnosticError):
             for code, line, body in _comments(file, (config.top / file).read_bytes(), warnings):
+                inputs = {
+                    name
+                    for (place, name), where in values.lines.items()
+                    if is_unit_set(place) and (where.file, where.line) == (file, line)
+                }
+                silences += ({"code": code, "file": file, "path": name} for name in sorted(inputs))
                 for name, attribute in body.attributes.items():
                     if attribute.range.line <= line <= attribute.range.end_line:
                         # The keys inside a secret are as secret as its value.

@@ -121,6 +121,18 @@ def module_at(folder: Path) -> str | None:
     return names[0] if names else None
 
 
+def unit_at(folder: Path) -> tuple[str, str] | None:
+    """The environment and the module that `[units]` gives the folder, whatever else is wrong there."""
+    if not (path := find_file(folder)) or not isinstance(units := read_file(path).data.get("units"), dict):
+        return None
+    own = os.path.relpath(folder.resolve(), path.parent.resolve())
+    for key, table in units.items():
+        if os.path.normpath(key) == own and isinstance(table, dict):
+            names = table.get("environment"), table.get("module")
+            return (names[0], names[1]) if isinstance(names[0], str) and isinstance(names[1], str) else None
+    return None
+
+
 def line_range(file: str, line: int) -> Range:
     return {"file": file, "line": line, "column": 1, "end_line": line, "end_column": 1}
 

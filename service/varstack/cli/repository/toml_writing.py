@@ -37,6 +37,11 @@ class TomlWriter:
             f"{_comments(comments)}[{kind}.{tomlkit.key(name).as_string()}]\n{_fields(fields)}"
         )
 
+    def lines(self, name: str, tables: Document, comments: Iterable[str] = ()) -> None:
+        """Add a table of small tables, each on one line."""
+        body = "".join(_fields({key: table}) for key, table in tables.items())
+        self._parts.append(f"{_comments(comments)}[{name}]\n{body}")
+
     def values(self, fields: Document, comments: Iterable[str] = ()) -> None:
         self._parts.append(f"{_comments(comments)}[[values]]\n{_fields(fields)}")
 

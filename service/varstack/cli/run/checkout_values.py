@@ -46,7 +46,7 @@ class RepositoryModule:
     def code_digest(self) -> str | None:
         return code_digests(self.config, [self.local_name], self.value_files).get(self.local_name)
 
-    def document(self, environment: str, use: str) -> Document:
+    def document(self, environment: str, use: str, under_terragrunt: bool) -> Document:
         """The `checkout` of `POST /resolve`."""
         config = self.config
         files = [file for file in self.value_files if _may_apply(config, file, environment, self.local_name)]
@@ -61,6 +61,8 @@ class RepositoryModule:
                 name: {key: table[key] for key in ("inherits", "uses", "workspace") if key in table}
                 for name, table in config.environments.items()
             },
+            "unit": under_terragrunt
+            and any(unit.module == self.local_name for unit in config.units.values()),
             "files": [_document(config, file, file.path in untracked) for file in files],
         }
 

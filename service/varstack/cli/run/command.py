@@ -32,6 +32,9 @@ from varstack.cli.run.subcommands import is_subcommand
     help="The execution mode of a workspace in HCP Terraform. With remote, the command runs as typed.",
 )
 @click.option("--publish", metavar="NAME", multiple=True, help="Publish this output though it is sensitive.")
+@click.option(
+    "--shadow", is_flag=True, help="Run the command as typed, and list the values that varstack would change."
+)
 @root_option
 @dialect_option
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)

@@ -22,5 +22,8 @@ class RunOptions(NamedTuple):
     checkout: str = "compare"
     # Under Terragrunt the working folder has files that no stored version has.
     has_generated_files: bool = False
+    # The folder of Terragrunt's unit, from which varstack.toml is looked for.
+    unit: str | None = None
+    shadow: bool = False
     # Globs of the sensitive outputs whose values are sent.
     publish: Sequence[str] = ()

@@ -11,7 +11,7 @@ from varstack.cli.failures import CommandError, ProblemError
 from varstack.cli.local_inputs import ENV_PREFIX, automatic_files, read_inputs
 from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.output import github
-from varstack.cli.output.diagnostics import show_diagnostics
+from varstack.cli.output.diagnostics import show_diagnostics, warn
 from varstack.cli.output.terminal import Styled, note
 from varstack.cli.repository.toml_file import find_file, module_at
 from varstack.cli.run.checkout import constants_in, dialect_in, root_alone, uses_hcp
@@ -76,6 +76,10 @@ def _with_values(words: Sequence[str], subcommand: Subcommand, options: RunOptio
     need, folder = subcommand.need, subcommand.folder
     options = options._replace(dialect=options.dialect or subcommand.dialect or dialect_in(folder))
     dialect = Dialect(options.dialect or Dialect.TERRAFORM)
+    if options.shadow:
+        if need is Need.EVERY_VALUE:
+            _shadow(words, subcommand, options)
+        return PreparedCommand.of(Launch(words, os.environ))
     evaluates = need in (Need.EVERY_VALUE, Need.WHAT_THERE_IS)
     is_early = need is Need.CONSTANTS or (need is Need.STATE and dialect is Dialect.OPENTOFU)
     constants = constants_in(folder, dialect) if is_early and not options.always else []
@@ -123,6 +127,33 @@ def _runs_remotely(options: RunOptions) -> bool:
         )
         raise CommandError("execution_unknown", summary, detail)
     return True
+
+
+def _shadow(words: Sequence[str], subcommand: Subcommand, options: RunOptions) -> None:
+    """Compare the command's values with varstack's. Nothing that fails here stops the command."""
+    from varstack.cli.run import shadow
+
+    folder = subcommand.folder
+    try:
+        line, options = parse_command_line(words, subcommand, os.environ), _with_pair(options, folder)
+        if subcommand.name == "apply" and line.operands:
+            return
+        if not is_named_terraform(line.head[0]):
+            detail = "Put `varstack run --shadow` inside the script."
+            raise CommandError("script_unseen", f"{line.head[0]} starts Terraform out of sight", detail)
+        if any(kind == "var_file" and not (folder / path).is_file() for kind, path in line.variables):
+            raise CommandError(
+                "invalid_arguments", "a var file is missing, or is a pipe that only Terraform may read"
+            )
+        typed = _resolve_client(line, subcommand, options._replace(local=True), None)
+        # Terragrunt's own var files stay when its pipeline switches.
+        if not options.unit:
+            line = line._replace(variables=shadow.without_repositorys_files(folder, line.variables))
+        if options.checkout == "compare" and not options.unit:
+            options = options._replace(checkout="synced")
+        shadow.compare(typed, _resolve_client(line, subcommand, options, _repository_module(folder, options)))
+    except CommandError as failure:
+        warn("shadow_failed", f"the values were not compared: {failure.message}", failure.detail)
 
 
 def _constant_values(names: list[str], resolver: ResolveClient) -> str:
@@ -197,7 +228,7 @@ def _resolve_client(
     if checkout:
         body |= {
             "module": checkout.name,
-            "checkout": checkout.document(body["environment"], options.checkout),
+            "checkout": checkout.document(body["environment"], options.checkout, bool(options.unit)),
         }
     explain = _add_module_files(body, folder, options) if options.local else None
     inputs = read_inputs(folder, os.environ, line.variables)
@@ -206,7 +237,7 @@ def _resolve_client(
 
 
 def _repository_module(folder: Path, options: RunOptions) -> "RepositoryModule | None":
-    if not (path := find_file(folder)):
+    if not (path := find_file(Path(options.unit or folder))):
         return None
     from varstack.cli.run.checkout_values import find_repository_module
 

@@ -47,7 +47,7 @@ class ResolveClient:
 
         The values are HCL, since only a file named `.json` may hold JSON.
         """
-        report = self._report(ephemeral="include", format="hcl", reveal=True)
+        report = self.ask(ephemeral="include", format="hcl", reveal=True)
         diagnostics = [
             item for item in report["diagnostics"] if not (allow_missing and item["code"] == _MISSING)
         ]
@@ -67,13 +67,13 @@ class ResolveClient:
     def variables(self, wanted: Collection[str], ephemeral: str) -> dict[str, VariableReport]:
         """The report of each variable. Only errors in the wanted ones stop the run."""
         try:
-            report = self._report(ephemeral=ephemeral, reveal=True)
+            report = self.ask(ephemeral=ephemeral, reveal=True)
         except ProblemError as refusal:
             if refusal.code not in _WITHHELD:
                 raise
             # A secret is not read if a value in the request beats it.
-            others = self._report(ephemeral=ephemeral)["variables"].keys() - wanted
-            report = self._report(ephemeral=ephemeral, reveal=True, values=dict.fromkeys(others))
+            others = self.ask(ephemeral=ephemeral)["variables"].keys() - wanted
+            report = self.ask(ephemeral=ephemeral, reveal=True, values=dict.fromkeys(others))
         variables = report["variables"]
         others = variables.keys() - wanted
         self._accept(report, [item for item in report["diagnostics"] if item.get("variable") not in others])
@@ -107,7 +107,7 @@ class ResolveClient:
             if variables[name]["source"] and "value" not in variables[name]:
                 raise CommandError("unexpected_answer", f"{self.client.url} answered without {name}")
 
-    def _report(self, **fields: object) -> Report:
+    def ask(self, **fields: object) -> Report:
         """The service's report, whether or not it is valid."""
         try:
             report = self.client.post(route("resolve"), {**self.body, **fields, "preview": False})

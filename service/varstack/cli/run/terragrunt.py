@@ -7,7 +7,7 @@ from pathlib import Path
 
 from varstack.cli.failures import CommandError
 from varstack.cli.local_inputs import read_bytes
-from varstack.cli.repository.toml_file import module_at
+from varstack.cli.repository.toml_file import module_at, unit_at
 from varstack.cli.run.launching import Launch, find_program
 from varstack.cli.run.options import RunOptions
 from varstack.cli.run.subcommands import is_named_terraform
@@ -84,8 +84,13 @@ def _programs_on_path() -> list[str]:
 def for_unit(options: RunOptions, folder: Path) -> RunOptions:
     """The options for one unit. The working folder's own files count, since Terragrunt generates some."""
     unit = _unit_of(folder)
-    if unit and not options.module:
-        options = options._replace(module=module_at(unit) or unit.name)
+    if unit:
+        environment, module = unit_at(unit) or (None, None)
+        options = options._replace(
+            environment=options.environment or environment,
+            module=options.module or module or module_at(unit) or unit.name,
+            unit=str(unit),
+        )
     if _CACHE in folder.parts:
         # Below the cache, two folders are named by hashes. Then comes all that `source` names before a "//".
         options = options._replace(root=Path(*folder.parts[: folder.parts.index(_CACHE) + 3]))

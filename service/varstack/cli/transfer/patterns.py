@@ -10,7 +10,7 @@ from varstack.cli.failures import CommandError
 PLACEHOLDERS = ("environment", "module", "set")
 _TOKENS = re.compile(r"(\{[^{}/]*\}|\*\*/|\*|\?)")
 _WILDCARDS = {"**/": "(?:[^/]+/)*", "*": "[^/]*", "?": "[^/]"}
-SKIPPED_FOLDERS = (".git", ".terraform", ".terragrunt-cache")
+SKIPPED_FOLDERS = (".git", ".terraform", ".terragrunt-cache", ".terragrunt-stack")
 
 
 class PathPattern:

@@ -83,7 +83,7 @@ class SetReader:
         return self._files[path]
 
     def _store(self, place: str, imported: Imported, where: Range) -> Diagnostic | None:
-        name, content = imported.name, _content(imported)
+        name, content = imported.name, entry_content(imported)
         if not is_variable_name(name):
             summary = "no Terraform variable can have this name"
             return Diagnostic(Severity.ERROR, DiagnosticCode.INVALID_NAME, summary, range=where)
@@ -112,7 +112,7 @@ def _named(file: str, diagnostics: Iterable[Diagnostic]) -> list[Diagnostic]:
     ]
 
 
-def _content(imported: Imported) -> Document:
+def entry_content(imported: Imported) -> Document:
     match imported.content:
         case JsonContent(data):
             return {"value": data}

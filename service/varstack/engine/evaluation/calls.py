@@ -28,7 +28,7 @@ def call(run: Evaluation, node: tree.Call) -> Value:
         return run.fail(
             Fault(f"a function that needs {need} cannot be called here", node.name_range, code=code)
         )
-    function = functions_of(run.scope.dialect).get(name)
+    function = run.scope.own_functions.get(name) or functions_of(run.scope.dialect).get(name)
     if function is None:
         return _call_elsewhere(run, node)
     run.budget.charge_steps(_CALL_STEPS)

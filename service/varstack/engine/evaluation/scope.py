@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from varstack.engine.budget import Budget
 from varstack.engine.bundle.dialects import Dialect
 from varstack.engine.functions.patterns import PatternCache
+from varstack.engine.functions.signature import FunctionTable
 from varstack.engine.values.value import Value
 
 
@@ -22,7 +23,7 @@ class Scope:
     `files` is the module's bundle, and `may_reveal` lets `nonsensitive` lift concealment. `numbers`
     and `strings` keep literals by their text, so that a loop or a module's instances make each once.
     If it is `self_contained`, no function may use a file, the clock or chance. With `is_secret`, no error
-    quotes the text.
+    quotes the text. `own_functions` are added to the dialect's, and beat them.
     """
 
     budget: Budget
@@ -36,5 +37,6 @@ class Scope:
     dialect: Dialect = Dialect.TERRAFORM
     self_contained: bool = False
     is_secret: bool = False
+    own_functions: FunctionTable = field(default_factory=dict, repr=False)
     numbers: dict[str, Value] = field(default_factory=dict, repr=False)
     strings: dict[str, Value] = field(default_factory=dict, repr=False)

@@ -21,6 +21,7 @@ from varstack.model.environments.inheritance import check_inheritance, lineage, 
 from varstack.model.names import LATEST, matches
 from varstack.model.refusals import Code, RefusalError, refusing
 from varstack.model.repositories.files import RepositoryFiles, in_service_names
+from varstack.model.repositories.units import is_unit_set
 from varstack.model.sets.entries import Entry, Literal, encode_content
 from varstack.model.sets.layering import applying_to, layers
 from varstack.model.sets.variable_set import VariableSet
@@ -63,6 +64,7 @@ class Checkout:
     modules: tuple[str, ...] = ()
     environments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     files: tuple[CheckoutFile, ...] = ()
+    unit: bool = False
 
     def read(self, owners: Collection[str], limits: Limits) -> RepositoryFiles:
         """The files of these environments as sets, under the service's names."""
@@ -137,6 +139,15 @@ class CheckoutPair:
             draft.change_set(held.environment, held.name, stored[held.environment, held.name])
         for place, change in files.sets.items():
             draft.change_set(*place, self._filled(place, stored.get(place), change, secrets, ephemerals))
+        return draft
+
+    def without_unit_values(self, checkout: Checkout) -> Draft:
+        """The state without the synced values of units, so that one which a unit has dropped is gone."""
+        draft = self.environments_of(checkout)
+        for held in self._sets(draft):
+            if is_unit_set(held.name) and held.settings.managed_by == self.keeper:
+                by_hand = {name: entry for name, entry in held.entries.items() if not entry.file}
+                draft.change_set(held.environment, held.name, replace(held, entries=by_hand, earlier={}))
         return draft
 
     def environments_of(self, checkout: Checkout) -> Draft:
@@ -250,7 +261,7 @@ class CheckoutPair:
             for name, entry in (
                 variable_set.entries.items() if variable_set.settings.managed_by == self.keeper else ()
             ):
-                if entry.file:
+                if entry.file and not is_unit_set(variable_set.name):
                     text = encode_content(entry.content) if isinstance(entry.content, Literal) else b""
                     values[name] = [*(values.get(name, ()) if entry.merge else ()), text]
         return values

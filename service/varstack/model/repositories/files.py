@@ -1,6 +1,6 @@
 """What a repository's files hold, and the names that those things have in the service."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -25,6 +25,7 @@ class RepositoryFiles:
 
     A module that is None is pushed from elsewhere. An environment has only the fields that the files give.
     In its `uses`, None stands for the version that is synced, or for whichever is pinned already.
+    `after` has, by `environment/module`, the pairs that are applied first.
     """
 
     prefix: str | None = None
@@ -34,6 +35,7 @@ class RepositoryFiles:
     sets: Mapping[tuple[str, str], SetWrite] = field(default_factory=dict)
     code: Mapping[str, str] = field(default_factory=dict)
     rules: Mapping[str, str] = field(default_factory=dict)
+    after: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lint: LintSettings = field(default_factory=LintSettings)
 
 
@@ -53,6 +55,13 @@ def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
     if undeclared := sorted({environment for environment, _ in sets} - files.environments.keys()):
         detail = f"A set is for the environment {undeclared[0]}, which the repository doesn't declare."
         raise RefusalError(Code.INVALID_REQUEST, detail)
+    # A repository orders only the pairs of its own modules.
+    pairs = {
+        f"{environment}/{module}": f"{environment}/{names.module(module)}"
+        for environment, settings in files.environments.items()
+        for module in settings.get("uses", ())
+        if files.modules.get(module)
+    }
     silenced = (
         msgspec.structs.replace(silence, module=silence.module and names.module(silence.module))
         for silence in files.lint.silenced
@@ -63,6 +72,11 @@ def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
         environments={name: _environment(given, names, local) for name, given in files.environments.items()},
         sets=sets,
         code={names.module(module): digest for module, digest in files.code.items() if module in local},
+        after={
+            pairs[place]: [pairs[other] for other in earlier if other in pairs]
+            for place, earlier in files.after.items()
+            if place in pairs
+        },
         lint=LintSettings(files.lint.ignore, tuple(silenced)),
     )
 

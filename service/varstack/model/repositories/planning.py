@@ -59,6 +59,7 @@ def plan_sync(
         environments=environments.kept,
         code=dict(sync.files.code),
         lint=sync.files.lint,
+        after={place: tuple(earlier) for place, earlier in sync.files.after.items()},
     )
     taken_from = tuple(sorted({*sync.taken_modules.values(), *sync.taken_settings.values()}))
     write = SyncWrite(managed_by, record, taken_from, tuple(sync.taken_settings))

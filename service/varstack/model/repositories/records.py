@@ -19,7 +19,7 @@ class SyncRecord(msgspec.Struct, frozen=True, kw_only=True):
     `modules` has the version that each module was synced as, or None if it is pushed from elsewhere.
     It is None itself if varstack 0.1.0 made the sync, whose sets apply to all modules.
     `code` has the digest of each module's files in git, which a run reports too. `lint` has what the
-    repository silences.
+    repository silences. `after` has, by `environment/module`, the pairs that are applied first.
     """
 
     number: int
@@ -30,6 +30,7 @@ class SyncRecord(msgspec.Struct, frozen=True, kw_only=True):
     environments: dict[str, dict[str, tuple[str, ...]]] = {}
     code: dict[str, str] = {}
     lint: LintSettings = LintSettings()
+    after: dict[str, tuple[str, ...]] = {}
 
     def kept(self, environment: str, kind: str) -> tuple[str, ...]:
         return self.environments.get(environment, {}).get(kind, ())
@@ -116,6 +117,12 @@ class Repositories:
             for module, digest in record.code.items()
             if (record.modules or {}).get(module)
         }
+
+    def applied_before(self, environment: str, module: str) -> list[tuple[str, str]]:
+        """The pairs that a pair waits for, as the repository that syncs its module says."""
+        address = self.syncing(module)
+        places = self.records[address].after.get(f"{environment}/{module}", ()) if address else ()
+        return [(place.partition("/")[0], place.partition("/")[2]) for place in places]
 
     def but(self, address: str) -> "Repositories":
         return Repositories({other: record for other, record in self.records.items() if other != address})

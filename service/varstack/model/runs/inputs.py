@@ -9,6 +9,7 @@ from varstack.engine.resolution.report import ResolvedVariable
 from varstack.engine.values.json import encode_json
 from varstack.model import exact_json
 from varstack.model.names import matches
+from varstack.model.repositories.units import is_unit_set
 
 LONGEST_RECORDED_VALUE = 64 * 1024
 
@@ -36,6 +37,24 @@ def recorded_values(
     }
 
 
+def without_synced(
+    inputs: Mapping[str, RunInput], variables: Mapping[str, ResolvedVariable], limits: Limits
+) -> dict[str, RunInput]:
+    """The inputs, less those with which Terragrunt gives what a sync has stored for its unit."""
+    return {
+        name: given
+        for name, given in inputs.items()
+        if not (name in variables and _is_units(variables[name]))
+        or _is_secret(given, variables[name])
+        or _differs(given, variables[name], limits)
+    }
+
+
+def dropped_from_unit(inputs: Collection[str], variables: Mapping[str, ResolvedVariable]) -> tuple[str, ...]:
+    """The variables that have a unit's synced value, which Terragrunt did not give."""
+    return tuple(name for name, stored in variables.items() if _is_units(stored) and name not in inputs)
+
+
 def overriding_names(
     inputs: Mapping[str, RunInput],
     variables: Mapping[str, ResolvedVariable],
@@ -58,13 +77,27 @@ def _overrides(given: RunInput, stored: ResolvedVariable, limits: Limits) -> boo
     if stored.declaration.ephemeral or stored.source is None:
         return False
     is_fallback = not stored.is_assigned or stored.source.tier is Tier.FALLBACK
+    if _is_units(stored):
+        return not _is_secret(given, stored) and _differs(given, stored, limits)
     if is_fallback and given.kind is not SourceKind.VAR:
         return False
-    if given.value is None or stored.value.concealed or stored.declaration.concealed:
+    if _is_secret(given, stored):
         # Secrets are never compared. Terraform loads a synced automatic file itself, which overrides nothing.
         return not (given.kind is SourceKind.FILE and stored.source.tier is Tier.AUTOMATIC)
+    return _differs(given, stored, limits)
+
+
+def _is_units(stored: ResolvedVariable) -> bool:
+    return stored.source is not None and bool(stored.source.file) and is_unit_set(stored.source.name)
+
+
+def _is_secret(given: RunInput, stored: ResolvedVariable) -> bool:
+    return given.value is None or stored.value.concealed or stored.declaration.concealed
+
+
+def _differs(given: RunInput, stored: ResolvedVariable, limits: Limits) -> bool:
     try:
         stored_text = encode_json(stored.value, limits)
     except DiagnosticError:
         return True
-    return bool(exact_json.read_document(stored_text) != exact_json.read_document(given.value))
+    return bool(exact_json.read_document(stored_text) != exact_json.read_document(given.value or "null"))

@@ -18,6 +18,7 @@ from varstack.operations.resolution.waves import Compare, Use, Waves
 from varstack.operations.views.base import Page
 from varstack.operations.views.overview import Affected
 from varstack.store.read_log.search import Fetch, last_fetches
+from varstack.store.state.syncs import all_repositories
 
 
 def affected(
@@ -31,7 +32,7 @@ def affected(
     uses = requested_uses(context, paging, environment, module)
     # A mistyped revision must not pass for "nothing to plan".
     context.snapshot_at(since)
-    waves = Waves(context.snapshot, uses)
+    waves = Waves(context.snapshot, all_repositories(context.store), uses)
     comparison = Comparison(context, waves.uses, since)
     return page_of_affected(uses, waves.ordered(comparison.of), comparison.is_spent, paging)
 

@@ -33,7 +33,11 @@ def load_answer(
     if checkout.use is CheckoutUse.LOCAL:
         _, module = requested_module(context, pair.environments_of(checkout), snapshot, request)
         return _answer(context, pair.laid_over(checkout, _ephemerals(module)), request, options), request
-    answer = load_stored_answer(context, request, options)
+    if checkout.unit and checkout.use is CheckoutUse.COMPARE and request.revision is None and not request.at:
+        pair = replace(pair, state=pair.without_unit_values(checkout))
+        answer = _answer(context, pair.state, request, options)
+    else:
+        answer = load_stored_answer(context, request, options)
     if last is None:
         return answer, request
     if checkout.use is CheckoutUse.SYNCED or request.revision is not None or request.at:

@@ -1,4 +1,6 @@
-"""The order of applies: a module comes after the affected ones whose outputs it reads."""
+"""The order of applies: a module comes after the affected ones whose outputs it reads, or that its
+Terragrunt unit depends on.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -6,6 +8,7 @@ import msgspec
 
 from varstack.model.dependencies import OutputGraph, Pair
 from varstack.model.environments.environment import Environment
+from varstack.model.repositories.records import Repositories
 from varstack.model.runs.run import PendingReason
 from varstack.operations.views.overview import Affected
 from varstack.store.state.snapshot import Snapshot
@@ -17,7 +20,7 @@ Compare = Callable[[Environment, str], Iterable[Affected]]
 class Waves:
     """Orders the pairs of one request. `uses` are those that were asked for, and all that they read from."""
 
-    def __init__(self, snapshot: Snapshot, asked: Sequence[Use]) -> None:
+    def __init__(self, snapshot: Snapshot, repositories: Repositories, asked: Sequence[Use]) -> None:
         graph = OutputGraph(snapshot)
         users = {user.name: user for user, _ in asked}
         snapshot.preload([user for name, user in users.items() if graph.may_read(name)])
@@ -26,9 +29,9 @@ class Waves:
         self._items: dict[Pair, Affected | None] = {}
         pending = list(self._uses)
         for pair in pending:
-            for producer in graph.producers(*pair):
-                owner = snapshot.require_environment(producer[0])
-                if producer[1] in owner.settings.uses:
+            for producer in dict.fromkeys([*graph.producers(*pair), *repositories.applied_before(*pair)]):
+                owner = snapshot.environment(producer[0])
+                if owner and producer[1] in owner.settings.uses:
                     self._producers.setdefault(pair, []).append(producer)
                     if producer not in self._uses:
                         self._uses[producer] = (owner, producer[1])

@@ -154,7 +154,7 @@ def affected_since_apply(
 ) -> Page[Affected]:
     """The pairs that need an apply. A costly page ends early."""
     uses = requested_uses(context, paging, environment, module)
-    waves = Waves(context.snapshot, uses)
+    waves = Waves(context.snapshot, all_repositories(context.store), uses)
     check = PendingCheck(context, [(user.name, used) for user, used in waves.uses])
     check.changes.expect({user.name: user for user, _ in waves.uses}.values())
 

@@ -19,7 +19,13 @@ from varstack.model.repositories.checkout import Checkout
 from varstack.model.repositories.context import listed
 from varstack.model.resolution.request import ResolveRequest
 from varstack.model.resolution.stored_answer import StoredAnswer
-from varstack.model.runs.inputs import RunInput, overriding_names, recorded_values
+from varstack.model.runs.inputs import (
+    RunInput,
+    dropped_from_unit,
+    overriding_names,
+    recorded_values,
+    without_synced,
+)
 from varstack.model.runs.run import Command, Run, RunValues, fingerprint_digest, new_run_id
 from varstack.operations.context import RequestContext
 from varstack.operations.resolution.checkout import checkout_differences
@@ -136,18 +142,21 @@ def _with_stored_values(
     variables = answer.resolved_module.baseline.variables
     differs = _differs(context, request, version, answer)
     supplied = inputs.fingerprint.values.supplied
+    inputs_given = without_synced(request.inputs, variables, context.limits)
+    dropped = dropped_from_unit(request.inputs, variables) if request.local else ()
     values = replace(
         run.values,
         version=version.version,
         code=request.code or all_repositories(context.store).code().get(run.module),
         fingerprint=None if differs else fingerprint_digest(inputs),
-        overrides=overriding_names(request.inputs, variables, supplied, context.limits),
+        inputs={name: given.kind for name, given in inputs_given.items()},
+        overrides=overriding_names(inputs_given, variables, supplied, context.limits) + dropped,
     )
     # The present setting counts, so that a run of an older revision can't record what is no longer wanted.
     environment = context.snapshot.environment(run.environment)
     globs = environment.settings.record_inputs if environment else ()
     run = replace(run, values=values, partial=run.partial or differs)
-    return run, recorded_values(request.inputs, variables, globs)
+    return run, recorded_values(inputs_given, variables, globs)
 
 
 def _differs(

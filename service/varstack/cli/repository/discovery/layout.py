@@ -12,6 +12,13 @@ from varstack.cli.repository.discovery.matching import is_left_over, match_file
 from varstack.cli.repository.discovery.pipelines import Evidence, read_evidence
 from varstack.cli.repository.discovery.roots import Root, find_roots, name_roots
 from varstack.cli.repository.discovery.scopes import Scope, Scoped, own_scope, scope_files
+from varstack.cli.repository.discovery.units import (
+    FoundUnits,
+    GuessedUnit,
+    find_units,
+    name_units,
+    unset_variables,
+)
 from varstack.cli.repository.discovery.var_files import find_var_files, list_files
 from varstack.cli.repository.discovery.workspaces import DEFAULT_WORKSPACE
 from varstack.cli.repository.modules import reading_many_modules
@@ -53,6 +60,8 @@ class Layout:
     modules: dict[str, GuessedModule]
     environments: dict[str, GuessedEnvironment]
     placements: list[FilePlacement]
+    units: dict[str, GuessedUnit]
+    supplied_to_units: dict[str, list[str]]
     unplaced: dict[str, str]
     passed_folders: dict[str, str]
 
@@ -62,12 +71,14 @@ def find_layout(top: Path) -> Layout:
     try:
         files = list(list_files(top))
         with reading_many_modules():
-            roots, passed = find_roots(top, files, limits)
+            units = find_units(top, files, limits)
+            roots, passed = find_roots(top, files, limits, units.folders)
+        passed |= units.passed
         var_files, backends, unplaced = find_var_files(top, files, roots, limits)
         evidence = read_evidence(top, files, {root.path for root in roots})
     except OSError as failure:
         raise file_error(failure.filename or top, failure) from None
-    if not roots:
+    if not (roots or units.units):
         reasons = "\n".join(f"{path}: {reason}" for path, reason in passed.items())
         detail = reasons or "Run it at the top of a repository that has .tf files."
         raise CommandError("not_a_module", f"there is no root module in {top.resolve()}", detail)
@@ -76,24 +87,30 @@ def find_layout(top: Path) -> Layout:
     for file in var_files:
         match = corrections.as_passed(file, match_file(file, roots), roots, evidence)
         depth = len(match.roots[0].parts) if match and match.is_own else 0
+        if file.path in units.files and not (match and match.is_own and not match.roots[0].is_doubtful):
+            continue
         if any(file.folders[: len(parts)] == parts and len(parts) >= depth for parts in broken):
             unplaced[file.path] = "its module is left out"
         elif match:
             matches.append(match)
         else:
             unplaced[file.path] = "no root module declares most of its names"
+    unplaced = {path: reason for path, reason in unplaced.items() if path not in units.files}
+    backends = [file for file in backends if file.path in unplaced]
     left_over = [match for match in matches if is_left_over(match, matches)]
     unplaced |= {match.file.path: "it seems to be for a module that is not here" for match in left_over}
     matches = [match for match in matches if match not in left_over]
     scoped = _without_link_targets(scope_files(matches), unplaced)
     wanted = {root for file in scoped for root in file.match.roots}
-    kept = [root for root in roots if root in wanted or not root.is_doubtful] or roots
+    kept = [root for root in roots if root in wanted or not root.is_doubtful] or (
+        [] if units.units else roots
+    )
     passed |= {root.path: "it looks like a child module" for root in roots if root not in kept}
     for file_of_both in list(corrections.backend_values(backends, scoped, kept, evidence)):
         scoped.append(file_of_both)
         del unplaced[file_of_both.match.file.path]
     scoped = list(corrections.copied_down(corrections.without_unpassed(scoped, evidence), evidence))
-    return _lay_out(name_roots(kept, top), scoped, unplaced, passed, evidence)
+    return _lay_out(name_roots(kept, top), scoped, unplaced, passed, evidence, units)
 
 
 def _without_link_targets(files: list[Scoped], unplaced: dict[str, str]) -> list[Scoped]:
@@ -116,6 +133,7 @@ def _lay_out(
     unplaced: dict[str, str],
     passed: dict[str, str],
     evidence: Evidence,
+    found_units: FoundUnits,
 ) -> Layout:
     modules, uses = {}, {}
     for root, name in sorted(names.items(), key=lambda pair: pair[1]):
@@ -142,9 +160,16 @@ def _lay_out(
         _guess_environment(
             environment, scope, [modules[name].root for name in users.get(scope, ())], evidence
         )
-    placements = list(_placements(files, names, uses, evidence))
+    units = name_units(found_units, set(modules))
+    placements = list(_placements(files, names, uses, evidence, bool(units)))
     return Layout(
-        modules, environments, placements, dict(sorted(unplaced.items())), dict(sorted(passed.items()))
+        modules,
+        environments,
+        placements,
+        units,
+        unset_variables(found_units, units),
+        dict(sorted(unplaced.items())),
+        dict(sorted(passed.items())),
     )
 
 
@@ -218,7 +243,11 @@ def _scopes_without_files(module: GuessedModule, evidence: Evidence) -> list[Sco
 
 
 def _placements(
-    files: Sequence[Scoped], names: Mapping[Root, str], uses: Mapping[str, list[Scope]], evidence: Evidence
+    files: Sequence[Scoped],
+    names: Mapping[Root, str],
+    uses: Mapping[str, list[Scope]],
+    evidence: Evidence,
+    has_units: bool,
 ) -> Iterator[FilePlacement]:
     orders = corrections.in_passed_order({file: _order(file, files) for file in files}, evidence)
     ranks = {order: -at for at, order in enumerate(sorted(set(orders.values()), reverse=True))}
@@ -236,7 +265,7 @@ def _placements(
             if root not in scoped_file.match.roots
             and any(_holds(scoped_file.scope, scope) for scope in uses[name])
         )
-        is_limited = not owner and any(root.declared & scoped_file.names for root in others)
+        is_limited = not owner and (has_units or any(root.declared & scoped_file.names for root in others))
         yield FilePlacement(
             scoped_file.match.file.path,
             environment,

@@ -5,7 +5,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from varstack.cli.failures import CommandError
@@ -77,16 +77,22 @@ class _Folder:
     has_resources: bool
 
 
-def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Root], dict[str, str]]:
-    """The roots, and by path the reason for each other folder that might be taken for one."""
+def find_roots(
+    top: Path, files: Iterable[str], limits: Limits, terragrunts: Collection[str] = ()
+) -> tuple[list[Root], dict[str, str]]:
+    """The roots, and by path the reason for each other folder that might be taken for one.
+
+    `terragrunts` are the folders of Terragrunt's units and their modules, which are no roots by themselves.
+    """
     listed: dict[str, list[str]] = {}
     for file in files:
         if is_configuration(file, Dialect.OPENTOFU) and (top / file).is_file():
             listed.setdefault(posixpath.dirname(file) or ".", []).append(posixpath.basename(file))
     paths = [path for path in listed if (top / path).resolve() == top.resolve() / path]
-    paths = [path for path in paths if not is_aside(top, path)] or paths
+    paths = [path for path in paths if not is_aside(top, path)] or ([] if terragrunts else paths)
     folders = {path: _read_folder(top / path, listed[path], limits) for path in paths}
     called = {child for folder in folders.values() for child in folder.calls}
+    catalogues = {posixpath.dirname(path) for path in terragrunts if path in folders} - {""}
     linked = {target for folder in folders.values() for target in folder.links}
     roots, passed = (
         [],
@@ -94,6 +100,8 @@ def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Ro
     )
     for path, folder in folders.items():
         has_values = bool(automatic_files(folder.path))
+        if path in terragrunts:
+            continue
         if folder.path in called and not (folder.has_backend or (folder.has_provider and has_values)):
             continue
         if folder.files <= linked and not has_values and _is_only_linked_to(folder, folders.values()):
@@ -104,7 +112,9 @@ def find_roots(top: Path, files: Iterable[str], limits: Limits) -> tuple[list[Ro
         if has_values and not folder.has_substance:
             continue
         try:
-            roots.append(_root(top, path, folders, has_values, limits))
+            root = _root(top, path, folders, has_values, limits)
+            is_spare = posixpath.dirname(path) in catalogues and not (folder.has_backend or has_values)
+            roots.append(replace(root, is_doubtful=True) if is_spare else root)
         except CommandError as failure:
             first = failure.lines()[0]
             where = f"{place['file']}:{place['line']}: " if (place := first.get("range")) else ""
@@ -155,7 +165,7 @@ def is_aside(top: Path, folder: str) -> bool:
         if words.is_example_folder(part) or part == "tests":
             return True
         if part == "test" and not words.holds_environments(above.name):
-            others = (path.name for path in above.iterdir() if path.is_dir() and path.name != part)
+            others = (path.name for path in above.glob("*") if path.is_dir() and path.name != part)
             if not any(map(words.environment_in, others)):
                 return True
         above /= part

@@ -1,12 +1,13 @@
 """A guessed layout as the text of `varstack.toml`, with a comment at each guess."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 from pathlib import Path
 
 from varstack.cli.local_inputs import automatic_files
 from varstack.cli.output.results import name_list
 from varstack.cli.repository import git
-from varstack.cli.repository.discovery.layout import GuessedModule, Layout
+from varstack.cli.repository.discovery.layout import Layout
 from varstack.cli.repository.discovery.rules import GuessedRule
 from varstack.cli.repository.toml_writing import TomlWriter
 from varstack.cli.transfer.patterns import PathPattern
@@ -37,7 +38,11 @@ def write_layout(top: Path, layout: Layout, rules: list[GuessedRule]) -> tuple[s
         root = module.root
         dialect = root.dialect.value if root.dialect is Dialect.OPENTOFU else None
         table = {"path": root.path, "dialect": dialect, "supplied": module.supplied}
-        writer.table("modules", name, table, guessed(name, _module_guesses(module)))
+        writer.table(
+            "modules", name, table, guessed(name, [*module.guesses, *_supplied_guesses(module.supplied)])
+        )
+    for name, supplied in layout.supplied_to_units.items():
+        writer.table("modules", name, {"supplied": supplied}, guessed(name, _supplied_guesses(supplied)))
     for name, environment in layout.environments.items():
         settings = {
             "inherits": environment.inherits,
@@ -45,6 +50,12 @@ def write_layout(top: Path, layout: Layout, rules: list[GuessedRule]) -> tuple[s
             "workspace": environment.workspace,
         }
         writer.table("environments", name, settings, guessed(name, environment.guesses))
+    if layout.units:
+        lines = {
+            path: {key: name for key, name in asdict(unit).items() if name}
+            for path, unit in layout.units.items()
+        }
+        writer.lines("units", lines, guessed("units", _unit_guesses(layout)))
     for rule in rules:
         writer.values(rule.table, guessed(rule.table["pattern"], _rule_guesses(rule, layout)))
     for title, reasons in (
@@ -63,10 +74,18 @@ def by_reason(reasons: Mapping[str, str]) -> Iterator[str]:
         yield from (f"  {path}" for path, its in reasons.items() if its == reason)
 
 
-def _module_guesses(module: GuessedModule) -> list[str]:
-    required = f"No file sets {name_list(module.supplied, 5)}, so the pipeline is taken to give "
-    supplied = [f"{required}{'it' if len(module.supplied) == 1 else 'them'}."] if module.supplied else []
-    return [*module.guesses, *supplied]
+def _supplied_guesses(names: list[str]) -> list[str]:
+    pronoun = "it" if len(names) == 1 else "them"
+    return (
+        [f"No file sets {name_list(names, 5)}, so the pipeline is taken to give {pronoun}."] if names else []
+    )
+
+
+def _unit_guesses(layout: Layout) -> list[str]:
+    guesses = ["Each unit's environment is named for its path, and its module for its source."]
+    if any(unit.source for unit in layout.units.values()):
+        guesses.append("Where a condition chooses the source, `source` is the local one of its results.")
+    return guesses
 
 
 def _rule_guesses(rule: GuessedRule, layout: Layout) -> list[str]:

@@ -1,0 +1,1 @@
+"""A repository's Terragrunt units, as pairs of environment and module."""

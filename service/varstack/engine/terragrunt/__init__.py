@@ -1,0 +1,1 @@
+"""Terragrunt's configuration, evaluated with nothing run and nothing fetched."""
