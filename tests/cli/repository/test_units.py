@@ -179,3 +179,21 @@ def test_an_ephemeral_input_is_never_stored_and_a_sensitive_one_is_hidden(cli, a
 def test_two_units_cannot_be_one_pair(offline, live):
     edit(live / "varstack.toml", '"dev", module = "vpc"', '"dev", module = "app"')
     assert "the same environment and module" in offline("check", "--all", live).failed("invalid_config").err
+
+
+def test_a_var_file_of_a_unit_that_is_not_read_gets_no_advice(offline, tmp_path):
+    settings = """terraform {
+      source = "tfr:///acme/vpc/aws?version=1"
+      extra_arguments "a" {
+        commands           = ["plan"]
+        required_var_files = ["${get_repo_root()}/prod.tfvars"]
+      }
+    }"""
+    files = {
+        "prod/vpc/terragrunt.hcl": settings,
+        "prod.tfvars": "a = 1\nb = 2",
+        "boot/main.tf": 'variable "a" {}',
+    }
+    assert units_of(offline, tmp_path, files) == {"prod/vpc": "prod/vpc"}
+    errors = offline("check", "--all", tmp_path).ok().err
+    assert ("it is for a unit that is not read" in errors, "never_declared" in errors) == (True, False)

@@ -85,7 +85,7 @@ def find_not_read(repository: Repository, units: Units) -> list[NotRead]:
         passed = [
             *_units(repository, units, files),
             *_roots(repository, units, files),
-            *_files(repository, in_use, files),
+            *_files(repository, in_use, terragrunts_files(units.tree), files),
         ]
     except OSError as failure:
         raise file_error(failure.filename or top, failure) from None
@@ -125,7 +125,9 @@ def _roots(repository: Repository, units: Units, files: list[str]) -> Iterator[N
         yield {"kind": "root", "path": path, "reason": f"{FILENAME} has no module with this path"}
 
 
-def _files(repository: Repository, in_use: set[str], files: list[str]) -> Iterator[NotRead]:
+def _files(
+    repository: Repository, in_use: set[str], of_units: set[str], files: list[str]
+) -> Iterator[NotRead]:
     config = repository.config
     read = {
         os.path.realpath(config.top / path)
@@ -146,7 +148,8 @@ def _files(repository: Repository, in_use: set[str], files: list[str]) -> Iterat
     var_files = find_var_files(config.top, others, roots, local_limits())
     reasons = {path: reason for path, reason in var_files.passed.items() if reason not in (BACKEND, EXAMPLE)}
     for file in var_files.values:
-        reasons[file.path] = _IGNORED if config.ignores(file.path) else "no pattern names it"
+        unnamed = "it is for a unit that is not read" if file.path in of_units else "no pattern names it"
+        reasons[file.path] = _IGNORED if config.ignores(file.path) else unnamed
     return ({"kind": "file", "path": path, "reason": reason} for path, reason in reasons.items())
 
 

@@ -157,6 +157,8 @@ class FileEvaluator:
             return Inputs(
                 {name: Input(part, expression.range, False) for name, part in value.entries.items()}
             )
+        if value.is_known and not value.is_null:
+            self.pass_over("this is not a map or an object", expression.range)
         return Inputs(is_open=not value.is_null)
 
     def _as_written(self, expression: tree.Expression) -> tree.Expression:
