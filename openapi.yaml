@@ -4536,6 +4536,194 @@ paths:
         maxLength: 128
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
       example: 5f1d7c0a9b3e2d48
+  /v1/proposals/{id}/again:
+    post:
+      parameters:
+      - in: query
+        name: message
+        description: Why, for the audit trail.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 4096
+          pattern: ^[^\x00]*$
+        required: false
+      - in: query
+        name: dry_run
+        description: Check the write and give its impact, but change nothing.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: force
+        description: Write even if it brings a new error, or beats a value that a repository keeps. One that does
+          both needs `override` too. The audit trail records it.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: override
+        description: Write even if it beats a value that a repository keeps.
+        schema:
+          type:
+          - boolean
+          - 'null'
+          default: null
+        required: false
+      - in: query
+        name: based_on
+        description: The revision that the author saw. If an entry or setting that the write touches has changed
+          since, it is refused with 412 and `collisions`. Other changes don't disturb it.
+        schema:
+          type:
+          - integer
+          - 'null'
+          default: null
+          minimum: 0
+          maximum: 9007199254740992
+        required: false
+      - in: query
+        name: impact
+        description: '`summary` groups equal effects and counts them.'
+        schema:
+          type: string
+          default: whole
+          enum:
+          - whole
+          - summary
+        required: false
+      - in: query
+        name: managed_by
+        description: The repository whose marked sets it may change.
+        schema:
+          type:
+          - string
+          - 'null'
+          default: null
+          maxLength: 512
+          pattern: ^[^\x00-\x1f]+$
+        required: false
+      - in: query
+        name: propose
+        description: If it needs a review, keep it as a proposal, and answer 202.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: emergency
+        description: 'For an admin, with a `message`: write at once, with no review.'
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - name: If-Match
+        in: header
+        schema:
+          type: string
+        description: Write only if the resource has this `ETag`.
+      - name: If-None-Match
+        in: header
+        schema:
+          type: string
+        description: With `*`, only create.
+      responses:
+        '200':
+          description: Done, or nothing to do.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Changed'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        '202':
+          description: Kept as a proposal.
+          content:
+            application/json:
+              schema:
+                allOf:
+                - $ref: '#/components/schemas/Changed'
+                - $ref: '#/components/schemas/Outcome'
+              example:
+                environments: []
+                sets:
+                  prod/main:
+                    environment: prod
+                    name: main
+                    description: ''
+                    tier: normal
+                    rank: 0
+                    modules:
+                    - network
+                    inheritable: true
+                    variables:
+                      size:
+                        value: 3
+                        sensitive: false
+                        description: ''
+                        merge: false
+                        revision: 41
+                        actor: deploy
+                        at: '2026-12-01T09:30:00Z'
+                    revision: 41
+                    actor: deploy
+                    at: '2026-12-01T09:30:00Z'
+                revision: 41
+                changed: true
+                dry_run: false
+                impact: []
+                diagnostics: []
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: Make the change of your own stale or closed proposal again
+      description: It is a new write over the present values, so it takes `dry_run` and `propose` like any other.
+      tags:
+      - proposals
+      operationId: propose_again
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
   /v1/affected:
     get:
       parameters:
@@ -7936,6 +8124,60 @@ paths:
       tags:
       - logins
       operationId: log_out
+  /v1/auth/sessions:
+    get:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SessionView_'
+              example:
+                items:
+                - id: 3f9a1c0b7d2e4a56
+                  client: console
+                  started_at: '2026-12-01T09:30:00Z'
+                  expires_at: '2026-12-01T09:30:00Z'
+                  current: true
+                next: null
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: List your own sessions, in browsers and on command lines
+      tags:
+      - logins
+      operationId: list_sessions
+  /v1/auth/sessions/{id}:
+    delete:
+      parameters: []
+      responses:
+        '200':
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Nothing'
+              example: {}
+        4XX:
+          $ref: '#/components/responses/Problem'
+        '503':
+          $ref: '#/components/responses/Problem'
+      summary: End one of your own sessions
+      tags:
+      - logins
+      operationId: end_session
+    parameters:
+    - in: path
+      name: id
+      required: true
+      schema:
+        type: string
+        maxLength: 128
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*$
+      example: 5f1d7c0a9b3e2d48
   /v1/secret-stores:
     get:
       parameters:
@@ -8827,6 +9069,7 @@ paths:
                 status: 204
                 error: null
                 next_at: null
+                revision: 41
         4XX:
           $ref: '#/components/responses/Problem'
         '503':
@@ -8883,6 +9126,7 @@ paths:
                   status: 204
                   error: null
                   next_at: null
+                  revision: 41
                 next: null
         4XX:
           $ref: '#/components/responses/Problem'
@@ -11471,6 +11715,7 @@ components:
       - needs_proposal
       - needs_set
       - no_such_route
+      - preview_outdated
     Outcome:
       title: Outcome
       description: 'What a write did, or with `dry_run` would do.
@@ -11552,7 +11797,9 @@ components:
       description: 'What a write changes for one module in one environment. `diagnostics` has the new ones.
 
 
-        With `impact=summary` it stands for a `group` of equal effects, and is the first of them.'
+        With `impact=summary` it stands for a `group` of equal effects, and is the first of them. In a dry run
+
+        or a proposal, the first ten that stay broken with no new error have the old ones in `remaining`.'
       type: object
       properties:
         environment:
@@ -11574,6 +11821,13 @@ components:
         group:
           anyOf:
           - $ref: '#/components/schemas/EffectGroup'
+          - type: 'null'
+          default: null
+        remaining:
+          anyOf:
+          - type: array
+            items:
+              $ref: '#/components/schemas/DiagnosticView'
           - type: 'null'
           default: null
       required:
@@ -13123,7 +13377,7 @@ components:
       - too_large
     ProposedChange:
       title: ProposedChange
-      description: One thing that it does, as its audit item will have it.
+      description: One thing that a write would do, as its audit item will have it.
       type: object
       properties:
         action:
@@ -13436,7 +13690,7 @@ components:
       - name
     Whereabouts:
       title: Whereabouts
-      description: Where a name is declared, where it is set, and when it was last read.
+      description: 'Where a name is declared, where it is set, and when it was last read: for a secret, revealed.'
       type: object
       properties:
         name:
@@ -13812,7 +14066,9 @@ components:
 
         `variables` is null if they can''t be told, and `unavailable` then says why. `changes_truncated` says that
 
-        older revisions were not looked at.'
+        older revisions were not looked at. `job_url` and `commit_url` are there where the claims or the module''s
+
+        repository tell them.'
       type: object
       properties:
         id:
@@ -13884,6 +14140,16 @@ components:
         changes_truncated:
           type: boolean
           default: false
+        job_url:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
+        commit_url:
+          anyOf:
+          - type: string
+          - type: 'null'
+          default: null
         unavailable:
           anyOf:
           - type: string
@@ -14543,6 +14809,57 @@ components:
       - access_token
       - token_type
       - expires_in
+    Page_SessionView_:
+      title: Page[SessionView]
+      description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/SessionView'
+        next:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - items
+      - next
+    SessionView:
+      title: SessionView
+      description: 'A sign-in that has not ended. `current` is the one that asks.
+
+
+        `client` and `started_at` are null for one that release 0.1.0 began.'
+      type: object
+      properties:
+        id:
+          type: string
+        client:
+          anyOf:
+          - $ref: '#/components/schemas/Client'
+          - type: 'null'
+        started_at:
+          anyOf:
+          - type: string
+          - type: 'null'
+        expires_at:
+          type: string
+        current:
+          type: boolean
+      required:
+      - id
+      - client
+      - started_at
+      - expires_at
+      - current
+    Client:
+      title: Client
+      description: What holds a session.
+      enum:
+      - command_line
+      - console
+      - job
     Page_SecretStoreView_:
       title: Page[SecretStoreView]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
@@ -14737,6 +15054,9 @@ components:
       description: 'One try. `id` is the event''s, as in the header `webhook-id`. `status` is the receiver''s answer.
 
 
+        `revision` is that of the change, the proposal or the run that the event tells of.
+
+
         Unless it is `ok`, `error` says why, and `next_at` is null once the event is given up.'
       type: object
       properties:
@@ -14764,6 +15084,11 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        revision:
+          anyOf:
+          - type: integer
+          - type: 'null'
+          default: null
       required:
       - id
       - type

@@ -1,4 +1,4 @@
-"""Add the record of runs, and the commit of each revision that a sync makes."""
+"""Add the record of runs, the commit of each revision that a sync makes, and where each session began."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,8 @@ DOCUMENT = sa.JSON(none_as_null=True)
 
 
 def upgrade() -> None:
+    op.add_column("sessions", sa.Column("client", NAME))
+    op.add_column("sessions", sa.Column("started_at", sa.BigInteger()))
     op.create_table(
         "revision_commits",
         sa.Column("revision", sa.BigInteger(), primary_key=True, autoincrement=False),

@@ -53,6 +53,7 @@ _PUBLIC = {f"console.{name}" for name in ("sign_in", "sign_in_with", "signed_in"
 _NEEDED = {
     "/promote": "?module=webapp&source=staging&target=prod&variable=size",
     "/environments/prod/sets/main/rollback": "?revision=1",
+    "/environments/prod/sets/main/undo": "?revision=6&variable=size",
     "/environments/prod/sets/main/entries/size": "?edit=/0",
 }
 

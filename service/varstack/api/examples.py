@@ -18,10 +18,18 @@ from varstack.model.rules.rule import RuleKind
 from varstack.model.runs.run import Command, RunStatus
 from varstack.model.stamps import Stamp
 from varstack.model.webhooks.webhook import Delivery, EventType, Format
+from varstack.operations.access.own_sessions import SessionView
 from varstack.operations.changes.bulk import Changed
 from varstack.operations.promotion.promoting import Promoted
 from varstack.operations.sets.placing import PlacementView
-from varstack.operations.views.audit import AuditItem, EntryChangeView, OriginView, ReadItem, Verification
+from varstack.operations.views.audit import (
+    AuditItem,
+    EntryChangeView,
+    OriginView,
+    ProposedChange,
+    ReadItem,
+    Verification,
+)
 from varstack.operations.views.diagnostics import DiagnosticView, SourceView
 from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.issuers import DeviceCode, DeviceToken, IssuerView, Login
@@ -39,7 +47,7 @@ from varstack.operations.views.overview import (
     VariableName,
     VariableUsage,
 )
-from varstack.operations.views.proposals import ProposalSummary, ProposalView, ProposedChange
+from varstack.operations.views.proposals import ProposalSummary, ProposalView
 from varstack.operations.views.reports import Report, VariableReport
 from varstack.operations.views.rules import RuleView
 from varstack.operations.views.runs import (
@@ -58,6 +66,7 @@ from varstack.operations.views.values import Shown, SourcedValue
 from varstack.operations.views.webhooks import WebhookView
 from varstack.operations.views.writes import EffectView, Nothing, Outcome, ValueChangeView
 from varstack.providers.secrets.kinds import store_of
+from varstack.store.access.sessions import Client
 
 PATH_NAMES = {
     "environment": "prod",
@@ -337,8 +346,9 @@ ANSWERS = (
         too_large=False,
     ),
     WebhookView("main", "https://hooks.example.com", tuple(EventType), ("prod",), Format.JSON, None, *_STAMP),
-    Delivery(f"msg_{_REQUEST}", EventType.CHANGE_APPLIED, 1, _AT, 42, True, 204, None, None),
+    Delivery(f"msg_{_REQUEST}", EventType.CHANGE_APPLIED, 1, _AT, 42, True, 204, None, None, 41),
     DeviceCode("example", "BCDF-GHJK", _DEVICE_PAGE, f"{_DEVICE_PAGE}?code=BCDF-GHJK", 600, 1),
+    SessionView("3f9a1c0b7d2e4a56", Client.CONSOLE, _AT, _AT, True),
     DeviceToken(
         "vss_example", PATH_NAMES["id"], "okta:name", _GRANTS, _AT, {}, "vss_example", "Bearer", 3600
     ),

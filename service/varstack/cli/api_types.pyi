@@ -553,7 +553,7 @@ class DeclaredAs(TypedDict):
     range: Range
     type: NotRequired[str]
 
-Reason: TypeAlias = Literal['collision', 'missing_grant', 'name_taken', 'needs_both', 'needs_force', 'needs_module', 'needs_proposal', 'needs_set', 'no_such_route']
+Reason: TypeAlias = Literal['collision', 'missing_grant', 'name_taken', 'needs_both', 'needs_force', 'needs_module', 'needs_proposal', 'needs_set', 'no_such_route', 'preview_outdated']
 
 class Outcome(TypedDict):
     revision: int
@@ -576,6 +576,7 @@ class EffectView(TypedDict):
     changes: list[ValueChangeView]
     diagnostics: list[DiagnosticView]
     group: NotRequired[EffectGroup]
+    remaining: NotRequired[list[DiagnosticView]]
 
 class ValueChangeView(TypedDict):
     variable: str
@@ -1096,6 +1097,8 @@ class RunDetail(TypedDict):
     variables: dict[str, RunVariable] | None
     changes: list[RunChange]
     changes_truncated: NotRequired[bool]
+    job_url: NotRequired[str]
+    commit_url: NotRequired[str]
     unavailable: NotRequired[str]
 
 class RunVariable(TypedDict):
@@ -1251,6 +1254,15 @@ class DeviceToken(TypedDict):
     token_type: str
     expires_in: int
 
+class SessionView(TypedDict):
+    id: str
+    client: Client | None
+    started_at: str | None
+    expires_at: str
+    current: bool
+
+Client: TypeAlias = Literal['command_line', 'console', 'job']
+
 class SecretStoreView(TypedDict):
     url: NotRequired[str]
     mount: NotRequired[str]
@@ -1305,6 +1317,7 @@ class Delivery(TypedDict):
     status: int | None
     error: str | None
     next_at: str | None
+    revision: NotRequired[int]
 
 class VersionOutcome(TypedDict):
     revision: int
@@ -1629,6 +1642,8 @@ class RouteBuilder(Protocol):
     @overload
     def __call__(self, _0: Literal['proposals'], _1: object, _2: Literal['withdraw'], /) -> Route[None, ProposalView]: ...
     @overload
+    def __call__(self, _0: Literal['proposals'], _1: object, _2: Literal['again'], /) -> Route[None, ChangedOutcome]: ...
+    @overload
     def __call__(self, _0: Literal['affected'], /) -> Route[Page[Affected], None]: ...
     @overload
     def __call__(self, _0: Literal['diff'], /) -> Route[Page[Difference], None]: ...
@@ -1684,6 +1699,10 @@ class RouteBuilder(Protocol):
     def __call__(self, _0: Literal['auth'], _1: Literal['device'], _2: Literal['token'], /) -> Route[None, DeviceToken]: ...
     @overload
     def __call__(self, _0: Literal['auth'], _1: Literal['logout'], /) -> Route[None, Nothing]: ...
+    @overload
+    def __call__(self, _0: Literal['auth'], _1: Literal['sessions'], /) -> Route[Page[SessionView], None]: ...
+    @overload
+    def __call__(self, _0: Literal['auth'], _1: Literal['sessions'], _2: object, /) -> Route[None, None]: ...
     @overload
     def __call__(self, _0: Literal['secret-stores'], /) -> Route[Page[SecretStoreView], None]: ...
     @overload

@@ -43,6 +43,7 @@ COMMANDS = {
     "audit": "commands.audit",
     "login": "commands.login",
     "logout": "commands.login",
+    "session": "commands.session",
     "token": "commands.token",
     "issuer": "commands.issuer",
     "webhook": "commands.webhook",

@@ -1,7 +1,11 @@
-"""Trying a write from a form: as a preview or for real, with a refusal as a result and not an error page."""
+"""Trying a write from a form: as a preview or for real, with a refusal as a result and not an error page.
+
+Every form goes through `attempt`. It saves only what a preview on the screen showed, and after a collision
+it shows what the others changed.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import Any, cast
 
@@ -10,31 +14,44 @@ from flask import Response
 from varstack.api.parsing import load
 from varstack.api.problems import STATUS
 from varstack.api.schemas.common import WriteQuery
+from varstack.console.collisions import their_changes
 from varstack.console.flashes import Flash
 from varstack.console.forms import Form
 from varstack.console.rendering import page, see_other, url
 from varstack.engine.codes import DiagnosticCode
 from varstack.model.changes.options import WriteOptions
 from varstack.model.refusals import Code, Reason, RefusalError
+from varstack.operations.views.audit import AuditItem
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
-from varstack.operations.views.writes import EffectView, Outcome, Written
+from varstack.operations.views.writes import EffectView, Outcome, Preview, Written
 
+Write = Callable[[WriteOptions], Written[Any]]
 PREVIEW = Form({"intent": "preview"})
 _OPTIONS = WriteQuery()
 
 
 @dataclass(frozen=True, slots=True)
 class WriteAttempt:
-    """A form's write: its outcome, its refusal, or neither if not tried. `seen` is the form's revision."""
+    """A form's write: its outcome, its refusal, or neither if not tried. `seen` is the form's revision.
+
+    After a collision or an outdated preview it has both: the outcome is a new preview, and `theirs` is what
+    others changed. A refusal that `force` would lift has the `preview` of the forced write.
+    """
 
     outcome: Outcome | None = None
     refusal: RefusalError | None = None
     resource: Any = None
     seen: int | None = None
+    preview: Preview | None = None
+    theirs: list[AuditItem] = field(default_factory=list)
 
     @property
     def collided(self) -> bool:
         return self.refusal is not None and self.refusal.reason is Reason.COLLISION
+
+    @property
+    def outdated(self) -> bool:
+        return self.refusal is not None and self.refusal.reason is Reason.PREVIEW_OUTDATED
 
     @property
     def base(self) -> int | None:
@@ -105,29 +122,28 @@ class WriteAttempt:
         return self.refusal.members.get(name, default) if self.refusal else default
 
 
-def attempt(form: Form | None, write: Callable[[WriteOptions], Written[Any]]) -> WriteAttempt:
+def attempt(form: Form | None, write: Write) -> WriteAttempt:
     """Preview a form's write, or make it if its `intent` is `save` or `propose`. `write` loads the form."""
     if form is None:
         return WriteAttempt()
-    seen = base_revision(form)
+    seen = form.base
     if form["intent"] == "more":
         return WriteAttempt(seen=seen)
-    asked = {
-        "force": bool(form["force"]),
-        "override": bool(form["override"]),
-        "emergency": bool(form["emergency"]),
-        "based_on": seen,
-        "impact": "summary",
-    }
+    asked = {flag: bool(form[flag]) for flag in ("force", "override", "emergency")}
     try:
-        options = load(_OPTIONS, {**asked, "message": form["message"].strip() or None})["options"]
-        written = _write(form["intent"], options, write)
+        options = load(_OPTIONS, {**asked, "impact": "summary", "message": form["message"].strip() or None})
     except RefusalError as refusal:
         return WriteAttempt(refusal=refusal, seen=seen)
-    return WriteAttempt(written.outcome, resource=written.resource, seen=seen)
+    previewed = form["previewed"] or (form["previewed_forced"] if form["force"] else "")
+    options = replace(options["options"], based_on=seen, previewed=previewed)
+    try:
+        written = _write(form["intent"], options, write)
+    except RefusalError as refusal:
+        return _explained(WriteAttempt(refusal=refusal, seen=seen), options, write)
+    return WriteAttempt(written.outcome, None, written.resource, seen, written.preview)
 
 
-def _write(intent: str, options: WriteOptions, write: Callable[[WriteOptions], Written[Any]]) -> Written[Any]:
+def _write(intent: str, options: WriteOptions, write: Write) -> Written[Any]:
     """Propose never saves at once, though it turns out that no review is needed."""
     if intent == "save" or (intent == "propose" and options.emergency):
         return write(options)
@@ -139,18 +155,23 @@ def _write(intent: str, options: WriteOptions, write: Callable[[WriteOptions], W
     )
 
 
-def base_revision(form: Form) -> int | None:
-    """The newest revision when the form's page was made."""
-    revision: int | None = load(_OPTIONS, {"based_on": form["base"] or None})["options"].based_on
-    return revision
+def _explained(refused: WriteAttempt, options: WriteOptions, write: Write) -> WriteAttempt:
+    """The refused attempt, with a preview of what the next press would save."""
+    if refused.collided and refused.refusal:
+        refused = replace(refused, theirs=their_changes(refused.refusal, refused.seen))
+    if not (refused.collided or refused.outdated or refused.would_break):
+        return refused
+    force = options.force or refused.would_break
+    try:
+        written = write(replace(options, dry_run=True, emergency=False, based_on=None, force=force))
+    except RefusalError:
+        return refused
+    outcome = None if refused.would_break else written.outcome
+    return replace(refused, outcome=outcome, resource=written.resource, preview=written.preview)
 
 
 def creating(options: WriteOptions) -> WriteOptions:
     return replace(options, if_match=None, only_if_new=True, based_on=None)
-
-
-def collision(detail: str) -> RefusalError:
-    return RefusalError(Code.ETAG_MISMATCH, detail, reason=Reason.COLLISION)
 
 
 def onward(tried: WriteAttempt, page_name: str, notice: Flash = Flash.SAVED, /, **names: object) -> Response:

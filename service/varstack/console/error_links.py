@@ -21,8 +21,8 @@ def error_links(context: RequestContext | None, refusal: RefusalError) -> tuple[
     links, names = {}, request.view_args or {}
     if context is None or refusal.code in (Code.UNAVAILABLE, Code.INTERNAL_ERROR):
         return None, {"Try again": url_here()} if request.method == "GET" else {}
-    if "revision" in request.args:
-        links["Show it as it is now"] = url_here(revision=None)
+    if "revision" in request.args and request.endpoint != "console.undo":
+        links["Show it as it is now"] = url_here(revision=None, version=None, at=None)
     elif request.args and refusal.code is not Code.FORBIDDEN:
         links["Start this page afresh"] = url_here(**dict.fromkeys(request.args))
     if refusal.code is Code.INVALID_REQUEST or not context.actor.may(Permission.READ):

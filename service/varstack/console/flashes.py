@@ -24,6 +24,7 @@ class Flash(Enum):
     EXPIRED = "Proposal {} has just expired."
     REJECTED = "Proposal {} is rejected."
     WITHDRAWN = "Proposal {} is withdrawn."
+    SESSION_ENDED = "That session has ended."
     GROUPS = f"You may lack some grants. {TOO_MANY_GROUPS}"
 
     def parameters(self, subject: object, session: str | None = None) -> dict[str, str]:

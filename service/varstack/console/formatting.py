@@ -1,7 +1,8 @@
 """The templates' filters. Each gives plain text or data, which the template then escapes."""
 
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -19,6 +20,7 @@ _DAYS_COUNTED = 30
 _LONGEST_INDENTED = 50_000
 _LONGEST_INLINE = 60
 _DEFAULTS = {"tier": Tier.NORMAL, "inheritable": True}
+_WITH_OWN_MESSAGE = ("validation_failed", "rule_failed", "precondition_failed", "check_failed")
 _MEMBERS = msgspec.json.Decoder(list[msgspec.Raw] | dict[str, msgspec.Raw])
 
 
@@ -63,7 +65,7 @@ def clip(text: str, length: int) -> str:
 def ago(at: datetime) -> str:
     seconds = (datetime.now(UTC) - at).total_seconds()
     if seconds > _DAYS_COUNTED * _UNITS[0][1]:
-        return f"{at:%Y-%m-%d}"
+        return f"{seconds // _UNITS[0][1] // _DAYS_COUNTED:.0f} mo ago"
     return next((f"{seconds // size:.0f} {unit} ago" for unit, size in _UNITS if seconds >= size), "just now")
 
 
@@ -92,6 +94,29 @@ def only_parts(change: EntryChangeView) -> bool:
 
 def moment(at: datetime) -> str:
     return f"{at.astimezone(UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def minute(at: datetime) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def local_time(at: datetime | str | None) -> str:
+    """A time in UTC as a date picker holds it. Text that is no time gives nothing."""
+    try:
+        time = datetime.fromisoformat(at.strip().removesuffix(" UTC")) if isinstance(at, str) else at
+        time = time.astimezone(UTC) if time and time.tzinfo else time
+    except (ValueError, OverflowError):
+        return ""
+    return f"{time:%Y-%m-%dT%H:%M:%S}".removesuffix(":00") if time else ""
+
+
+def shell_word(text: str) -> str:
+    return shlex.quote(text)
+
+
+def duration(span: timedelta) -> str:
+    minutes, seconds = divmod(round(span.total_seconds()), 60)
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -125,17 +150,23 @@ def beneath_call(calls: Iterable[CallView], address: str) -> list[CallView]:
 
 
 def first_problem(diagnostics: Sequence[DiagnosticView]) -> str | None:
-    """The summary of the first error, or else of the first warning."""
+    """The first error, or else the first warning. Of a failed rule it is the rule's own message."""
     severities = (Severity.ERROR, Severity.WARNING)
     return next(
         (
-            diagnostic.summary
+            _headline(diagnostic)
             for worst in severities
             for diagnostic in diagnostics
             if diagnostic.severity is worst
         ),
         None,
     )
+
+
+def _headline(diagnostic: DiagnosticView) -> str:
+    if diagnostic.code in _WITH_OWN_MESSAGE and diagnostic.detail:
+        return f"{diagnostic.variable}: {diagnostic.detail}" if diagnostic.variable else diagnostic.detail
+    return diagnostic.summary
 
 
 def differences(before: object, after: object) -> list[tuple[str, object, object]]:
@@ -177,6 +208,10 @@ FILTERS: dict[str, Callable[..., Any]] = {
         clip,
         ago,
         moment,
+        minute,
+        shell_word,
+        local_time,
+        duration,
         ending,
         reference_text,
         only_parts,

@@ -13,15 +13,19 @@ from werkzeug.formparser import FormDataParser
 
 from varstack.api.bodies import read_body
 from varstack.api.parsing import load
+from varstack.api.schemas.common import RevisionQuery
 from varstack.engine.limits import Limits
 from varstack.model.refusals import Code, RefusalError
 
 # The parameter that has any page tell of the write that led to it.
 SAVED = "saved"
+# The parameter that unfolds a large part of any page.
+OPEN = "open"
 # What a ticked checkbox sends.
 ON = "on"
 _MOST_FIELDS = 50_000
 _MOST_PARTS = 20
+_REVISION = RevisionQuery()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,15 @@ class Form:
 
     def __getitem__(self, name: str) -> str:
         return self.fields.get(name, "")
+
+    @property
+    def base(self) -> int | None:
+        """The newest revision when the form's page was made."""
+        return self.revision("base")
+
+    def revision(self, name: str) -> int | None:
+        revision: int | None = load(_REVISION, {"revision": self[name]} if self[name] else {}).get("revision")
+        return revision
 
     def keys_of(self, prefix: str) -> list[str]:
         """The keys of a repeated field, which is sent as `prefix:key`."""
@@ -80,7 +93,7 @@ def read_query(schema: Schema) -> Any:
     given: dict[str, object] = {}
     for name, values in request.args.lists():
         filled = [value.strip() for value in values if value.strip()]
-        if filled and name != SAVED:
+        if filled and name not in (SAVED, OPEN):
             many = isinstance(schema.fields.get(name), fields.List)
             if len(filled) > 1 and not many:
                 raise RefusalError(Code.INVALID_REQUEST, f'The parameter "{name}" is given more than once.')

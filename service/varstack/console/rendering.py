@@ -1,5 +1,6 @@
 """Templates, addresses, and the headers that every page has."""
 
+import re
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any
@@ -7,12 +8,14 @@ from urllib.parse import quote, urlencode
 
 from flask import Response, request, url_for
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.ext import Extension
 
-from varstack.console import assets, cookies, formatting
+from varstack.console import assets, cookies, folding, formatting, wording
 from varstack.console.flashes import current_notice
-from varstack.console.forms import SAVED
+from varstack.console.forms import OPEN, SAVED
 from varstack.console.messages import is_ours, own_words
-from varstack.console.value_tree import tree_of
+from varstack.console.states import MEANINGS
+from varstack.console.value_tree import has_parts, searched_text, size_as_tree, tree_of
 from varstack.model.access.grants import Permission
 from varstack.model.refusals import RefusalError
 from varstack.operations.changes.review import is_reviewed
@@ -47,7 +50,7 @@ def url(page_name: str, /, **arguments: Any) -> str:
 def url_here(**changes: Any) -> str:
     """This page, with some parameters changed. It starts from the first item, unless `cursor` is one."""
     kept = {name: values for name, values in request.args.lists() if any(values)}
-    wanted = {**kept, SAVED: None, "cursor": None, **changes}
+    wanted = {**kept, SAVED: None, OPEN: None, "cursor": None, **changes}
     # The request's parameters never go to url_for, which would take some of their names as its own options.
     query = urlencode({name: value for name, value in wanted.items() if value is not None}, doseq=True)
     return quote(request.script_root + request.path) + (f"?{query}" if query else "")
@@ -72,11 +75,6 @@ def _reviewed(environment: str, with_descendants: bool = True) -> bool:
     return context is not None and is_reviewed(context, environment, with_descendants)
 
 
-def _shows_everything() -> bool:
-    """A proposal's page cuts no value short, since an approval is of what was shown."""
-    return request.endpoint == f"{BLUEPRINT}.proposal"
-
-
 def _waiting() -> str | None:
     """How many proposals wait for this person. An error's own page must not fail for it."""
     context = cookies.current_context()
@@ -87,7 +85,15 @@ def _waiting() -> str | None:
     return None
 
 
+class _Unindented(Extension):
+    """Drops the templates' own indentation, which would be a quarter of a long page."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return re.sub(r"(?m)^ +(?=[<{])", "", source)
+
+
 _TEMPLATES = Environment(
+    extensions=[_Unindented],
     loader=PackageLoader("varstack.console"),
     autoescape=True,
     undefined=StrictUndefined,
@@ -95,7 +101,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters.update(formatting.FILTERS)
+_TEMPLATES.filters.update(formatting.FILTERS | wording.FILTERS)
 _TEMPLATES.filters.update(own_words=own_words, is_ours=is_ours)
 _TEMPLATES.tests["given"] = formatting.is_given
 _TEMPLATES.globals.update(
@@ -107,7 +113,12 @@ _TEMPLATES.globals.update(
     current_notice=current_notice,
     reviewed=_reviewed,
     waiting=_waiting,
-    shows_everything=_shows_everything,
+    shows_everything=folding.shows_everything,
+    fold_key=folding.fold_key,
+    size_as_tree=size_as_tree,
+    has_parts=has_parts,
+    searched_text=searched_text,
+    MEANINGS=MEANINGS,
     tree_of=tree_of,
     asset=lambda name: url("asset", name=name, v=assets.edition()),
     session_proof=cookies.session_proof,

@@ -14,6 +14,7 @@ from varstack.api.schemas.fields import Strict
 from varstack.console import cookies
 from varstack.console.forms import Form, read_form, read_query
 from varstack.console.rendering import see_other, url, url_here
+from varstack.console.resending import earlier_answer, with_id_of
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
@@ -87,6 +88,10 @@ def _form(query: Strict, handler: Callable[..., Response], /, **names: str) -> R
         if request.method == "POST":
             form = read_form(context.limits)
             cookies.check_proof(cookies.SESSION, form[cookies.PROOF_FIELD])
+            if form["intent"] in ("save", "propose"):
+                context = with_id_of(form, context)
+                if answer := earlier_answer(form, context):
+                    return answer
         return handler(context, form, **arguments)
 
     return _view(query, with_form, **names)

@@ -6,14 +6,16 @@ from dataclasses import dataclass, field
 from varstack.console.formatting import clip, counted, json_line
 from varstack.engine.values.json import Json
 from varstack.model.sets.paths import spell_path
-from varstack.operations.views.paths import collection_of
+from varstack.operations.views.paths import collection_of, text_of
 from varstack.operations.views.sets import EntryView
 from varstack.operations.views.values import Shown
 
-MOST_PARTS = 10_000
+MOST_PARTS = 1000
 # A value that is shorter reads better whole.
 _LARGE = 600
 _DEEPEST = 24
+_BYTES_PER_CHARACTER = 6
+_BYTES_PER_PART = 120
 _NAMING_KEYS = ("name", "id", "key")
 
 
@@ -44,6 +46,25 @@ def tree_of(
     grower.grow(root, 0)
     root.is_cut = grower.room <= 0
     return root
+
+
+def searched_text(value: EntryView | Shown) -> str:
+    """All of a value that is shown, for a search. A secret has none."""
+    text = text_of(value)
+    return text if isinstance(text, str) else bytes(text).decode()
+
+
+def has_parts(value: EntryView | Shown) -> bool:
+    """Whether it looks like a list or a map that is large enough for a tree."""
+    text = searched_text(value)
+    return len(text) >= _LARGE and text.lstrip().startswith(("[", "{"))
+
+
+def size_as_tree(value: EntryView | Shown | ValueNode) -> int:
+    """About how many bytes of a page the value would take."""
+    if isinstance(value, ValueNode):
+        return _BYTES_PER_PART + len(value.text[:2000]) + sum(map(size_as_tree, value.parts))
+    return _BYTES_PER_CHARACTER * len(text_of(value))
 
 
 def part_at(root: ValueNode, pointer: str) -> ValueNode | None:

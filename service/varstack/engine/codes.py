@@ -239,6 +239,13 @@ class DiagnosticCode(StrEnum):
     SECRET_RESTORED = "secret_restored", "warning", "A rollback brings an old secret back."
     NOT_PROMOTABLE = "not_promotable", "error", "A promotion cannot make this variable's final values equal."
     NOT_PROMOTED = "not_promoted", "info", "A promotion of all values passes this one over, and says why."
+    NEW_SET = "new_set", "warning", "A promotion makes a set, which beats the one that held the name."
+    COMMENTS_LOST = (
+        "comments_lost",
+        "warning",
+        "A change of one part stores an HCL value without its comments.",
+    )
+    NOT_RESTORED = "not_restored", "warning", "A rollback in the console leaves out a value that was purged."
     OLD_NAME_KEPT = (
         "old_name_kept",
         "info",

@@ -84,6 +84,7 @@ class Reason(StrEnum):
     NEEDS_BOTH = auto()
     NEEDS_PROPOSAL = auto()
     COLLISION = auto()
+    PREVIEW_OUTDATED = auto()
     NAME_TAKEN = auto()
     NEEDS_MODULE = auto()
     NEEDS_SET = auto()

@@ -53,6 +53,23 @@ def drop_queue(connection: Connection, queue: str) -> None:
     connection.execute(delete(jobs).where(jobs.c.queue == queue))
 
 
+def first_jobs(database: Database, queue: str, limit: int) -> list[Job]:
+    """A queue's jobs, running or not, in the order in which they are due."""
+    rows = database.rows(select(jobs).where(jobs.c.queue == queue).order_by(jobs.c.due_at).limit(limit))
+    return [
+        Job(
+            row.id,
+            row.kind,
+            queue,
+            from_micros(row.due_at),
+            row.payload,
+            row.tries,
+            row.payload.get(_UNFINISHED, 0),
+        )
+        for row in rows
+    ]
+
+
 def due_queues(database: Database, now: datetime, kinds: Collection[str]) -> list[str]:
     query = select(jobs.c.queue).where(jobs.c.due_at <= to_micros(now), jobs.c.kind.in_(kinds))
     return [

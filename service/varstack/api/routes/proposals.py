@@ -4,15 +4,18 @@ from typing import Any
 
 from varstack.api.routing import Routes
 from varstack.api.schemas import fields
-from varstack.api.schemas.common import PageQuery
+from varstack.api.schemas.common import PageQuery, WriteQuery
 from varstack.api.schemas.fields import Strict
+from varstack.model.changes.options import WriteOptions
 from varstack.model.review.proposal import ProposalState
+from varstack.operations.changes.bulk import Changed
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
-from varstack.operations.review import deciding, reading
+from varstack.operations.review import again, deciding, reading
 from varstack.operations.review.reading import ProposalFilters
 from varstack.operations.views.base import Page
 from varstack.operations.views.proposals import ProposalSummary, ProposalView
+from varstack.operations.views.writes import Written
 
 routes = Routes("proposals", "Changes that wait for a second person.")
 
@@ -83,3 +86,12 @@ def withdraw_proposal(
 ) -> ProposalView:
     """Withdraw a proposal, as its author or an admin"""
     return deciding.withdraw(context, id, body.get("message") or message)
+
+
+@routes.add("POST", f"{ONE}/again", Written[Changed], query=WriteQuery)
+def propose_again(context: RequestContext, id: str, options: WriteOptions) -> Written[Changed]:
+    """Make the change of your own stale or closed proposal again
+
+    It is a new write over the present values, so it takes `dry_run` and `propose` like any other.
+    """
+    return again.propose_again(context, id, options)

@@ -5,8 +5,10 @@ from flask import request
 from varstack.api.requests import bearer_secret, current_service, public_url
 from varstack.api.routing import Routes
 from varstack.api.schemas.issuers import DeviceCodeBody, LoginBody
-from varstack.operations.access import device_logins, job_logins
+from varstack.operations.access import device_logins, job_logins, own_sessions
+from varstack.operations.access.own_sessions import SessionView
 from varstack.operations.context import RequestContext
+from varstack.operations.views.base import Page
 from varstack.operations.views.issuers import DeviceCode, DeviceToken, Login
 from varstack.operations.views.writes import Nothing
 
@@ -53,4 +55,17 @@ def finish_device_login(body: dict[str, str]) -> DeviceToken:
 def log_out(context: RequestContext) -> Nothing:
     """End the login whose token this is"""
     device_logins.log_out(context, bearer_secret())
+    return Nothing()
+
+
+@routes.add("GET", "/auth/sessions", Page[SessionView])
+def list_sessions(context: RequestContext) -> Page[SessionView]:
+    """List your own sessions, in browsers and on command lines"""
+    return Page(own_sessions.list_sessions(context, bearer_secret()), None)
+
+
+@routes.add("DELETE", "/auth/sessions/<id>", Nothing)
+def end_session(context: RequestContext, id: str) -> Nothing:
+    """End one of your own sessions"""
+    own_sessions.end_session(context, id)
     return Nothing()

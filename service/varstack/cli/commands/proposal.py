@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal
 
 import click
 
@@ -15,6 +15,7 @@ from varstack.cli.options import (
     filter_option,
     json_option,
     limit_option,
+    write_options,
 )
 from varstack.cli.output.events import describe_action, event_section
 from varstack.cli.output.results import (
@@ -27,7 +28,7 @@ from varstack.cli.output.results import (
     wants_json,
 )
 from varstack.cli.output.terminal import Styled
-from varstack.cli.output.writes import approvals_needed, impact_lines, show_warnings
+from varstack.cli.output.writes import approvals_needed, impact_lines, show_warnings, show_write
 
 _STATES = ("open", "applied", "rejected", "withdrawn", "stale", "expired")
 _STYLES = {"open": "changed", "applied": "good", "stale": "bad"}
@@ -135,6 +136,19 @@ def withdraw(proposal_id: str, message: str | None) -> None:
       varstack proposal withdraw 42
     """
     _decide("withdraw", proposal_id, message)
+
+
+@proposal.command()
+@click.argument("proposal_id", metavar="ID")
+@write_options
+def again(proposal_id: str, **writing: Any) -> None:
+    """Propose the change of your own stale or closed proposal again, over the present values.
+
+    \b
+    Example:
+      varstack proposal again 42 --dry-run
+    """
+    show_write(connect().write("POST", route("proposals", proposal_id, "again"), propose=True, **writing))
 
 
 def _decide(verb: Literal["approve", "reject", "withdraw"], proposal_id: str, message: str | None) -> None:

@@ -73,7 +73,11 @@ def approvals_needed(needs: Mapping[str, int]) -> str:
 def outcome_line(outcome: Outcome) -> Line:
     if is_proposed(outcome):
         opened = Styled(f"Proposed as {outcome['id']}.", "changed")
-        return [opened, f" Nothing is saved until it has {approvals_needed(outcome['needs'])}."]
+        return [
+            opened,
+            f" Nothing is saved until it has {approvals_needed(outcome['needs'])}.",
+            f" An approver runs `varstack proposal approve {outcome['id']}`.",
+        ]
     if not outcome["changed"]:
         return ["Nothing to change."]
     if outcome["dry_run"]:
@@ -92,6 +96,8 @@ def impact_lines(outcome: Outcome | ProposalView, whole: bool = False) -> Iterat
                 effect_rows(effect, whole),
                 None if whole else MOST_ROWS,
             )
+            for error in effect.get("remaining", [])[:MOST_NAMES]:
+                yield [Styled(f"  still: {error['summary']}", "bad")]
         if len(effects) > MOST_EFFECTS and not whole:
             yield [f"... and {count_of(len(effects) - MOST_EFFECTS, 'more effect')}, which --json lists"]
 

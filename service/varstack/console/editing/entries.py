@@ -9,7 +9,7 @@ import msgspec
 
 from varstack.api.bodies import InvalidJsonError, parse_json
 from varstack.console.editing.revisions import Fields, edits
-from varstack.console.formatting import json_block, reference_text
+from varstack.console.formatting import json_block, local_time, reference_text
 from varstack.console.forms import ON, Form, whole_number
 from varstack.engine.codes import DiagnosticCode
 from varstack.engine.limits import Limits
@@ -32,7 +32,7 @@ class Syntax(StrEnum):
 
 # `retype` marks a row whose secret was typed, and then left out of the page that came back.
 BLANK: Fields = {
-    **dict.fromkeys(("name", "text", "description", "sensitive", "merge", "remove", "retype"), ""),
+    **dict.fromkeys(("name", "text", "description", "sensitive", "merge", "remove", "retype", "ends"), ""),
     "syntax": Syntax.DECLARED,
 }
 _SYNTAX_OF_TYPE = {"string": Syntax.TEXT, "number": Syntax.JSON, "bool": Syntax.JSON}
@@ -43,13 +43,17 @@ _REFERENCE = re.compile(r"(?P<store>[^:\s]+):(?P<path>[^#@\s]+)(#(?P<key>[^@\n]+
 
 def row_of(name: str, entry: EntryView) -> Fields:
     syntax, text = _content(entry)
-    flags = {"sensitive": ON * entry.sensitive, "merge": ON * entry.merge}
+    flags = {
+        "sensitive": ON * entry.sensitive,
+        "merge": ON * entry.merge,
+        "ends": local_time(entry.expires_at),
+    }
     return {**BLANK, **flags, "name": name, "syntax": syntax, "text": text, "description": entry.description}
 
 
 def typed_row(form: Form, key: str) -> Fields:
     row = {part: form[f"{part}:{key}"] for part in BLANK}
-    return row | {"name": row["name"].strip()}
+    return row | {"name": row["name"].strip(), "ends": local_time(row["ends"]) or row["ends"]}
 
 
 def row_edits(shown: str, typed: Fields) -> dict[str, str]:
@@ -69,6 +73,8 @@ def entry_patch(
     patch: dict[str, Any] = {flag: bool(changed[flag]) for flag in ("sensitive", "merge") if flag in changed}
     if "description" in changed:
         patch["description"] = changed["description"]
+    if "ends" in changed:
+        patch["expires_at"] = changed["ends"] or None
     text = changed.get("text")
     if changed.get("retype") and not text:
         raise invalid_row(name, "needs its value typed again", "A secret is never sent back to the browser.")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from varstack.console.editing.revisions import Fields
-from varstack.console.formatting import moment
+from varstack.console.formatting import local_time
 from varstack.console.forms import ON, Form, lines, whole_number, words
 from varstack.engine.codes import POLICY_CODES
 from varstack.model.names import LATEST
@@ -16,6 +16,7 @@ _TEXTS = (
     "require_explicit",
     "workspace",
     "supplied",
+    "record_inputs",
     "expires_at",
     "advisory",
 )
@@ -35,7 +36,8 @@ def fields_of(environment: EnvironmentView | None) -> Fields:
         "supplied": " ".join(
             f"{module}={glob}" for module, globs in environment.supplied.items() for glob in globs
         ),
-        "expires_at": moment(environment.expires_at) if environment.expires_at else "",
+        "record_inputs": " ".join(environment.record_inputs),
+        "expires_at": local_time(environment.expires_at),
         "advisory": ON * environment.advisory,
         "approvals": str(environment.review.approvals) if environment.review else "",
         "exempt": "\n".join(environment.review.exempt) if environment.review else "",
@@ -48,6 +50,7 @@ def typed_fields(form: Form) -> Fields:
     """A module's checkbox and its version make one field, which is empty if it isn't used."""
     return {
         **{name: form[name] for name in _TEXTS},
+        "expires_at": local_time(form["expires_at"]) or form["expires_at"],
         **{name: form[name] for name in _REVIEW if name in form.fields},
         **{f"error:{code}": form[f"error:{code}"] for code in POLICY_CODES},
         **{
@@ -65,6 +68,7 @@ def patch_of(changed: Fields, stored: Fields) -> dict[str, Any]:
         "description": fields["description"],
         "inherits": words(fields["inherits"]),
         "heirs": words(fields["heirs"]),
+        "record_inputs": words(fields["record_inputs"]),
         "workspace": fields["workspace"].strip() or None,
         "supplied": supplied | _supplied(fields["supplied"]),
         "expires_at": fields["expires_at"].strip() or None,

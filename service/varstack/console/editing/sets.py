@@ -24,7 +24,7 @@ from varstack.operations.views.sets import SetView
 
 # No variable's name starts so, which tells a new row's key from a stored row's.
 NEW = "+"
-_TRAITS = ("description", "sensitive", "merge")
+_TRAITS = ("description", "sensitive", "merge", "ends")
 _SETTINGS: Mapping[str, Any] = {
     "description": str,
     "tier": str,
@@ -48,6 +48,7 @@ class EntryRow:
     secret: bool
     always_sensitive: bool
     shown: str
+    temporary: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,7 +130,16 @@ class SetEdits:
             always = key in stored and stored[key].sensitive
             fields |= {"sensitive": ON} if always else {}
             rows.append(
-                EntryRow(key, fields, key in stored, bool(changed), secret, always, fingerprint(unedited))
+                EntryRow(
+                    key,
+                    fields,
+                    key in stored,
+                    bool(changed),
+                    secret,
+                    always,
+                    fingerprint(unedited),
+                    bool(unedited["ends"]),
+                )
             )
         return rows
 

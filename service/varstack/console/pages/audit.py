@@ -14,6 +14,7 @@ from varstack.console.attempts import WriteAttempt
 from varstack.console.forms import read_query
 from varstack.console.rendering import page, see_other, url_here
 from varstack.console.routing import Pages
+from varstack.console.suggestions import filter_suggestions
 from varstack.engine.suggestions import did_you_mean
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import Action
@@ -60,6 +61,7 @@ class _Log:
             found=results,
             reasons=reasons,
             actions=list(self.actions),
+            suggestions=filter_suggestions(context, (item.actor for item in results.items)),
         )
 
 

@@ -55,8 +55,9 @@ def compare(context: RequestContext, module: str | None = None, side: tuple[str,
     sides = [EnvironmentAt.parse(text) for text in chosen]
     try:
         rows, tried = _rows(context, module, sides), WriteAttempt()
+        facts = [comparison.side_facts(context, module, side) for side in sides] if module and rows else []
     except RefusalError as refusal:
-        rows, tried = [], WriteAttempt(refusal=refusal)
+        rows, facts, tried = [], [], WriteAttempt(refusal=refusal)
     present = [environment_at.environment for environment_at in sides if environment_at.revision is None]
     return page(
         "compare",
@@ -74,7 +75,9 @@ def compare(context: RequestContext, module: str | None = None, side: tuple[str,
         look_alike=_look_alike,
         changed_paths=changed_paths,
         sides=sides,
+        facts=facts,
         present=present,
+        direction=_direction(context, present),
         targets=[name for name in present if len(present) > 1 and context.actor.may(Permission.WRITE, name)],
         differing=[row for row in rows if row.differs],
         alike=[row for row in rows if not row.differs],
@@ -86,6 +89,14 @@ def _at_first(owners: list[Environment], module: str, given: list[str]) -> list[
     users = sorted(_users(owners, module), key=_stage)
     chosen = list(dict.fromkeys([*given, *users[-1:], *users[-2::-1]]))[:_SIDES_AT_FIRST]
     return sorted(chosen, key=_stage)
+
+
+def _direction(context: RequestContext, names: list[str]) -> tuple[str | None, str | None]:
+    """The source and the target to offer: towards the last stage, and none where the names don't tell."""
+    stages = sorted(names, key=_stage)
+    if len(stages) < 2 or _stage(stages[-1]) <= max(_stage(stages[-2]), _UNKNOWN_STAGE - 1):
+        return None, None
+    return (stages[-2], stages[-1]) if context.actor.may(Permission.WRITE, stages[-1]) else (None, None)
 
 
 def _stage(name: str) -> int:

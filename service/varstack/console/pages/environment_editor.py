@@ -13,7 +13,6 @@ from varstack.console.confirming import Confirmation
 from varstack.console.editing.environments import fields_of, patch_of, typed_fields
 from varstack.console.editing.revisions import edits, fingerprint
 from varstack.console.flashes import Flash
-from varstack.console.formatting import differences
 from varstack.console.forms import Form
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
@@ -65,7 +64,6 @@ def _editor(context: RequestContext, form: Form | None, current: EnvironmentView
     tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "environment", environment=name)
-    seen = get_environment(context, name, tried.seen) if tried.collided else None
     return page(
         "environment_editor",
         tried.status,
@@ -75,7 +73,6 @@ def _editor(context: RequestContext, form: Form | None, current: EnvironmentView
         current=current,
         fields={**stored, **changed},
         shown=fingerprint(stored),
-        theirs=differences(fields_of(seen), stored) if seen else [],
         modules=list_modules(context, WHOLE).items,
         others=[
             environment.name for environment in readable_environments(context) if environment.name != name

@@ -6,12 +6,14 @@ from varstack.api.schemas.common import PageQuery
 from varstack.console.family_tree import NODE_HEIGHT, lay_out
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
+from varstack.console.states import states_of
 from varstack.operations.audit.search import list_overrides
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import ancestry, get_environment, readable_environments
 from varstack.operations.modules.reading import list_modules
 from varstack.operations.paging import Paging
 from varstack.operations.resolution.statuses import status
+from varstack.operations.runs.pending import with_applies
 from varstack.operations.sets.reading import sets_by_precedence
 
 pages = Pages()
@@ -22,7 +24,7 @@ def environment(context: RequestContext, environment: str, paging: Paging) -> Re
     """`paging` is for the overrides."""
     view = get_environment(context, environment)
     others = readable_environments(context)
-    listing = status(context, WHOLE, environment)
+    listing = with_applies(context, status(context, WHOLE, environment))
     return page(
         "environment",
         environment=view,
@@ -30,6 +32,7 @@ def environment(context: RequestContext, environment: str, paging: Paging) -> Re
         node_height=NODE_HEIGHT,
         children=[other.name for other in others if environment in other.settings.inherits],
         statuses=listing.items,
+        states=states_of(listing.items),
         cut_short=listing.next is not None,
         available=[] if view.uses else list_modules(context, WHOLE).items,
         sets=sets_by_precedence(context, environment),

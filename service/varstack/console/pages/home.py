@@ -10,9 +10,11 @@ from flask import Response, request
 
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
-from varstack.console.formatting import first_problem, health
+from varstack.console.formatting import first_problem
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import WHOLE, Pages
+from varstack.console.states import STATES, most_urgent, states_of
+from varstack.console.wording import reason_words
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters
 from varstack.operations.audit.search import AuditSearch, list_writes
@@ -20,23 +22,25 @@ from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import list_environments
 from varstack.operations.modules.reading import list_modules
 from varstack.operations.paging import Paging
-from varstack.operations.resolution.affected import changed_since_fetch
 from varstack.operations.resolution.statuses import status
+from varstack.operations.review.again import stale_proposals_of_caller
+from varstack.operations.runs.pending import with_applies
 from varstack.operations.views.base import Page
 from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.overview import Status
 
 pages = Pages()
-_LATEST = Paging(limit=10)
-_AMISS = ("warning", "broken")
-_URGENCY = ("broken", "warning", "unchecked", "valid")
-_CELLS_PER_PAGE = 1000
+_LATEST = Paging(limit=8)
+_CELLS_PER_PAGE = 800
 _MOST_ROWS = 100
+# With more modules than this, each row lists its own.
+_MOST_COLUMNS = 14
 
 
 class HomeQuery(Strict):
     q = fields.text()
-    show = fields.word(_AMISS)
+    module = fields.text()
+    show = fields.word(STATES)
     cursor = fields.integer(strict=False)
 
 
@@ -52,60 +56,56 @@ class EnvironmentRow:
     environment: EnvironmentView
     states: dict[str, str]
 
-    @property
-    def kinds(self) -> list[str]:
-        return [state for state in _AMISS if state in self.states.values()]
-
-    @property
-    def urgency(self) -> int:
-        """The lower, the sooner it needs attention."""
-        return min(map(_URGENCY.index, set(self.states.values())))
-
-    def matches(self, text: str, kind: str | None) -> bool:
-        named = all(word in self.environment.name.lower() for word in text.lower().split())
-        return named and (not kind or kind in self.kinds)
-
 
 @pages.view("/", HomeQuery)
-def home(context: RequestContext, q: str = "", show: str | None = None, cursor: int = 0) -> Response:
+def home(
+    context: RequestContext, q: str = "", module: str = "", show: str | None = None, cursor: int = 0
+) -> Response:
     if not context.actor.may(Permission.READ):
         return page("home_limited", actor=context.actor)
-    owners = sorted(
-        list_environments(context, WHOLE).items, key=lambda environment: _natural(environment.name)
-    )
-    listing = status(context, WHOLE)
-    statuses = listing.items
-    rows = {
-        owner.name: EnvironmentRow(owner, dict.fromkeys(owner.uses, "unchecked"))
+    owners = sorted(list_environments(context, WHOLE).items, key=lambda owner: _natural(owner.name))
+    listing = with_applies(context, status(context, WHOLE))
+    states = states_of(listing.items)
+    known = {name for owner in owners for name in owner.uses}
+    wanted = {module} if module in known else {name for name in known if _has_words(name, module)}
+    rows = [
+        EnvironmentRow(owner, cells)
         for owner in owners
-        if owner.uses
-    }
-    for cell in statuses:
-        rows[cell.environment].states[cell.module] = health(cell.diagnostics)
-    shown = list(rows.values())
-    is_paged = _fitting(shown) < len(shown)
-    rest = []
-    if is_paged:
-        rest = sorted((row for row in shown if row.matches(q, show)), key=lambda row: row.urgency)[cursor:]
-        shown = rest[: _fitting(rest)]
+        if _has_words(owner.name, q)
+        and (
+            cells := {
+                name: states.get((owner.name, name), "unchecked") for name in owner.uses if name in wanted
+            }
+        )
+    ]
+    counts = Counter(state for row in rows for state in row.states.values())
+    names = {row.environment.name for row in rows}
+    statuses = [item for item in listing.items if item.environment in names and item.module in wanted]
+    rows = [row for row in rows if show is None or show in row.states.values()]
+    is_paged = _fitting(rows) < len(rows)
+    rest = sorted(rows, key=lambda row: most_urgent(row.states.values()))[cursor:] if is_paged else rows
+    shown = rest[: _fitting(rest)]
+    modules = sorted({name for row in shown for name in row.states}, key=_natural)
     return page(
         "home",
         rows=Page(shown, str(cursor + len(shown)) if len(rest) > len(shown) else None),
-        total=len(rows),
-        any_shown=any(row.matches(q, show) for row in shown),
+        matching=len(rows),
         is_paged=is_paged,
         others=[owner for owner in owners if not owner.uses],
-        modules=sorted({module for row in shown for module in row.states}, key=_natural),
-        counts=Counter(state for row in rows.values() for state in row.states.values()),
-        problems=_problems(statuses),
-        unfetched=changed_since_fetch(context, [row.environment.name for row in shown]),
-        temporary={(status.environment, status.module) for status in statuses if status.temporary},
+        modules=modules,
+        as_matrix=len(modules) <= _MOST_COLUMNS,
+        known=sorted(known, key=_natural),
+        counts={state: counts[state] for state in STATES if counts[state] or state == show},
+        problems=_problems(statuses, states),
+        stale=stale_proposals_of_caller(context),
+        temporary={(item.environment, item.module) for item in statuses if item.temporary},
         ending=_ending(statuses),
         cut_short=listing.next is not None,
-        uploaded=bool(statuses or list_modules(context, Paging(limit=1)).items),
+        uploaded=bool(listing.items or list_modules(context, Paging(limit=1)).items),
         latest=list_writes(context, AuditSearch(AuditFilters()), _LATEST).items,
         origin=request.url_root.rstrip("/"),
         q=q,
+        module=module,
         show=show,
     )
 
@@ -116,19 +116,27 @@ def open_values(context: RequestContext, environment: str, module: str) -> Respo
     return see_other(url("values", environment=environment, module=module))
 
 
+def _has_words(name: str, text: str) -> bool:
+    return all(word in name.lower() for word in text.lower().split())
+
+
 def _fitting(rows: list[EnvironmentRow]) -> int:
     """How many of the first rows make a page: at least one."""
     cells = accumulate(len(row.states) for row in rows[:_MOST_ROWS])
     return max(1, sum(count <= _CELLS_PER_PAGE for count in cells))
 
 
-def _problems(statuses: list[Status]) -> list[tuple[str, list[Status]]]:
-    """Each first problem with the cells that have it, as one bad value may reach many. Errors first."""
-    cells: dict[tuple[bool, str], list[Status]] = {}
-    for cell in sorted(statuses, key=lambda cell: cell.valid):
-        if problem := first_problem(cell.diagnostics):
-            cells.setdefault((cell.valid, problem), []).append(cell)
-    return [(problem, sharing) for (_, problem), sharing in cells.items()]
+def _problems(
+    statuses: list[Status], states: dict[tuple[str, str], str]
+) -> list[tuple[str, str, list[Status]]]:
+    """Each first problem, with its state and the pairs that have it, as one bad value may reach many."""
+    pairs: dict[tuple[str, str], list[Status]] = {}
+    for item in statuses:
+        if states[item.environment, item.module] == "failed":
+            pairs.setdefault(("failed", reason_words("failed")), []).append(item)
+        if item.diagnostics and (problem := first_problem(item.diagnostics)):
+            pairs.setdefault(("warning" if item.valid else "broken", problem), []).append(item)
+    return [(*key, pairs[key]) for key in sorted(pairs, key=lambda key: STATES.index(key[0]))]
 
 
 def _ending(statuses: list[Status]) -> list[tuple[Status, str, datetime]]:

@@ -1,5 +1,6 @@
 """Modules: their versions, their declarations as documentation, and what changed between two."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from flask import Response
@@ -13,10 +14,16 @@ from varstack.model.access.grants import Permission
 from varstack.model.names import LATEST
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import readable_environments
-from varstack.operations.modules.reading import get_version, list_modules, list_versions
+from varstack.operations.modules.reading import (
+    changed_files,
+    child_declarations,
+    get_version,
+    list_modules,
+    list_versions,
+)
 from varstack.operations.paging import Paging
 from varstack.operations.views.base import fields_of
-from varstack.operations.views.modules import DeclarationView, VersionView
+from varstack.operations.views.modules import DeclarationView
 
 pages = Pages()
 
@@ -100,16 +107,22 @@ def module_changes(context: RequestContext, module: str, version: str, since: st
         None,
     )
     before = get_version(context, module, since) if since else None
-    revised = _revised(before, after) if before else []
-    return page("module_changes", before=before, found=after, versions=versions, revised=revised)
+    revised, in_children, files = [], [], []
+    if before:
+        revised = _revised(before.variables, after.variables, after.changed_secret_defaults or ())
+        old, new = (child_declarations(context, module, side.version) for side in (before, after))
+        in_children = [pair for pair in _revised(old, new, ()) if pair.before and pair.after]
+        files = changed_files(context, module, before.version, after.version)
+    shown = {"revised": revised, "in_children": in_children, "files": files}
+    return page("module_changes", before=before, found=after, versions=versions, **shown)
 
 
-def _revised(before: VersionView, after: VersionView) -> list[Revised]:
-    names = sorted({*before.variables, *after.variables})
-    secrets = after.changed_secret_defaults or ()
+def _revised(
+    before: Mapping[str, DeclarationView], after: Mapping[str, DeclarationView], secrets: Collection[str]
+) -> list[Revised]:
     pairs = (
-        Revised(name, before.variables.get(name), after.variables.get(name), name in secrets)
-        for name in names
+        Revised(name, before.get(name), after.get(name), name in secrets)
+        for name in sorted({*before, *after})
     )
     return [pair for pair in pairs if pair.sides[0] != pair.sides[1]]
 

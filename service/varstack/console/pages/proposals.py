@@ -1,5 +1,7 @@
 """Proposals: what waits, and one of them to decide on."""
 
+from functools import partial
+
 from flask import Response
 
 from varstack.api.parsing import load
@@ -7,6 +9,7 @@ from varstack.api.routes.proposals import DecisionBody, ImpactQuery
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import PageQuery
 from varstack.console.attempts import WriteAttempt
+from varstack.console.confirming import Confirmation
 from varstack.console.flashes import Flash
 from varstack.console.forms import Form
 from varstack.console.rendering import page, see_other, url
@@ -18,6 +21,7 @@ from varstack.operations.context import RequestContext
 from varstack.operations.jobs.expiry import current_head
 from varstack.operations.paging import Paging
 from varstack.operations.review import deciding
+from varstack.operations.review.again import propose_again, stale_proposals_of_caller
 from varstack.operations.review.reading import ProposalFilters, get_proposal, list_proposals
 
 pages = Pages()
@@ -37,7 +41,8 @@ class ProposalsPageQuery(PageQuery):
 @pages.view("/proposals", ProposalsPageQuery)
 def proposal_list(context: RequestContext, paging: Paging, show: str | None = None) -> Response:
     show = show or ("waiting" if context.actor.may(Permission.APPROVE) else "open")
-    return page("proposals", found=list_proposals(context, _VIEWS[show], paging), show=show)
+    proposals = list_proposals(context, _VIEWS[show], paging)
+    return page("proposals", found=proposals, show=show, stale=stale_proposals_of_caller(context))
 
 
 @pages.form("/proposals/<id>", ImpactQuery)
@@ -60,3 +65,11 @@ def proposal(context: RequestContext, form: Form | None, id: str, impact: str = 
         attempt=tried,
         form=form or Form(),
     )
+
+
+@pages.form("/proposals/<id>/again")
+def propose_anew(context: RequestContext, form: Form | None, id: str) -> Response:
+    context.actor.require(Permission.WRITE)
+    earlier = get_proposal(context, id, grouped=True)
+    confirmation = Confirmation("proposal_again", partial(propose_again, context, id), "home", {})
+    return confirmation.answer(form, earlier=earlier)

@@ -1,5 +1,7 @@
 """Creating and editing a set."""
 
+from collections.abc import Mapping
+
 from flask import Response
 
 from varstack.api.parsing import load
@@ -7,29 +9,32 @@ from varstack.api.routing import PathNames
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetBody, SetPatch
-from varstack.console.attempts import WriteAttempt, attempt, collision, creating, onward
+from varstack.console.attempts import attempt, creating, onward
 from varstack.console.editing.revisions import Fields, fingerprint
 from varstack.console.editing.sets import SetEdits, blank_row, settings_of, typed_settings
 from varstack.console.forms import Form, words
 from varstack.console.pages.sets import ONE, set_if_any
 from varstack.console.rendering import page, see_other, url
 from varstack.console.routing import Pages
-from varstack.console.set_differences import SetDifference, set_difference
 from varstack.engine.diagnostics import Tier
 from varstack.model.access.grants import Permission
-from varstack.model.changes.options import WriteOptions
+from varstack.model.changes.collisions import Collision
+from varstack.model.changes.options import WriteOptions, collided
 from varstack.model.names import is_variable_name
 from varstack.operations.context import RequestContext
 from varstack.operations.modules.reading import declarations_for
 from varstack.operations.sets.placing import get_placement
 from varstack.operations.sets.reading import get_set, secret_names
 from varstack.operations.sets.writing import write_set
-from varstack.operations.views.sets import SetView
+from varstack.operations.views.paths import text_of
+from varstack.operations.views.sets import EntryView, SetView
 from varstack.operations.views.writes import Written
 
 pages = Pages()
-MOST_ROWS = 300
-_DELETED = "The set was deleted. Saving again makes it anew, with these settings and only these rows."
+MOST_ROWS = 80
+_MOST_CHARACTERS = 60_000
+_MOST_SUGGESTED = 200
+_DELETED = "Saving again makes it anew, with these settings and only these rows."
 
 
 class EditorQuery(Strict):
@@ -106,15 +111,12 @@ class _Editor:
         """`q` narrows the rows, and `variable` gets the focus, in a new row if it has none."""
         secrets = self._secrets([*self.edits.names.values(), variable])
         adding = self.form is not None and self.form["intent"] == "more"
-        if self.existed and self.current is None:
-            tried = WriteAttempt(refusal=collision(_DELETED))
-        else:
-            tried = attempt(self.form, lambda options: self._write(options, secrets, naming))
+        tried = attempt(self.form, lambda options: self._write(options, secrets, naming))
         if tried.saved:
             return onward(tried, "variable_set", environment=self.environment, set=self.name)
         stored = self.current.variables if self.current else {}
         matching = [name for name in stored if q.lower() in name.lower()]
-        shown = matching[:MOST_ROWS] + ([variable] if variable in stored else [])
+        shown = _fitting(matching, stored, bool(q)) + ([variable] if variable in stored else [])
         rows = self.edits.rows_over(self.current, shown, secrets)
         suggested = "" if self.form or variable in stored else variable
         rows.append(blank_row(rows, suggested, suggested in secrets))
@@ -134,31 +136,38 @@ class _Editor:
             rows=rows,
             focus=rows[-1].key if adding or suggested else None if self.form else variable,
             declared=self.declared,
-            difference=self._difference(tried),
+            suggested=[name for name in self.declared if name not in stored][:_MOST_SUGGESTED],
             left_out=len(stored) - sum(row.stored for row in rows),
             q=q,
         )
 
     def _write(self, options: WriteOptions, secrets: set[str], naming: bool) -> Written[SetView]:
         load(PathNames(), {"set": self.name})
-        seen = self._seen(options.based_on) if self.existed else None
+        if self.existed and self.current is None:
+            refusal = collided([Collision(self.environment, self.name, deleted=True)], options.based_on or 0)
+            refusal.detail += f" {_DELETED}"
+            raise refusal
+        seen = (
+            set_if_any(self.context, self.environment, self.name, options.based_on) if self.existed else None
+        )
         body = self.edits.body(seen.variables if seen else (), self.declared, secrets, self.context.limits)
         change = load(SetPatch() if self.existed else SetBody(), body)
         return write_set(
             self.context, self.environment, self.name, change, creating(options) if naming else options
         )
 
-    def _seen(self, revision: int | None) -> SetView | None:
-        return set_if_any(self.context, self.environment, self.name, revision)
-
-    def _difference(self, tried: WriteAttempt) -> SetDifference | None:
-        """What a preview would change, or else what others changed meanwhile."""
-        if tried.outcome:
-            return set_difference(self.current, tried.resource)
-        return (
-            set_difference(self._seen(tried.seen), self.current) if tried.collided and self.current else None
-        )
-
     def _secrets(self, names: list[str]) -> set[str]:
         valid = [name for name in names if is_variable_name(name)]
         return secret_names(self.context, self.environment, self.name, self.globs, valid)
+
+
+def _fitting(names: list[str], stored: Mapping[str, EntryView], searched: bool) -> list[str]:
+    """The first names that make a page. A value too large for it is left out, unless it was searched for."""
+    fitting: list[str] = []
+    room = _MOST_CHARACTERS
+    for name in names:
+        size = len(text_of(stored[name]))
+        if len(fitting) < MOST_ROWS and (searched or size <= room):
+            fitting.append(name)
+            room -= size
+    return fitting

@@ -17,7 +17,7 @@ from varstack.console.flashes import Flash
 from varstack.console.forms import Form
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
-from varstack.console.set_differences import set_difference
+from varstack.console.value_tree import searched_text
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters
 from varstack.model.changes.options import WriteOptions
@@ -28,24 +28,45 @@ from varstack.operations.environments.reading import get_environment
 from varstack.operations.paging import Paging
 from varstack.operations.sets import writing
 from varstack.operations.sets.reading import get_set
+from varstack.operations.views.base import Page
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Written
 
 pages = Pages()
 ONE = "/environments/<environment>/sets/<set>"
+_MOST_ENTRIES = 200
+
+
+class SetQuery(RevisionQuery):
+    q = fields.text()
+    cursor = fields.integer(strict=False)
 
 
 class ImportTarget(Strict):
     set = fields.name()
 
 
-@pages.view(ONE, RevisionQuery)
+@pages.view(ONE, SetQuery)
 def variable_set(
-    context: RequestContext, environment: str, set: str, revision: int | None = None
+    context: RequestContext,
+    environment: str,
+    set: str,
+    revision: int | None = None,
+    q: str = "",
+    cursor: int = 0,
 ) -> Response:
     variable_set = get_set(context, environment, set, revision)
     current = set_if_any(context, environment, set) if revision is not None else variable_set
-    return page("set", environment=environment, name=set, found=variable_set, current=current)
+    matching = [
+        name
+        for name, entry in variable_set.variables.items()
+        if all(word in f"{name} {searched_text(entry)}".lower() for word in q.lower().split())
+    ]
+    end = cursor + _MOST_ENTRIES
+    names = Page(matching[cursor:end], str(end) if end < len(matching) else None)
+    return page(
+        "set", environment=environment, name=set, found=variable_set, current=current, names=names, q=q
+    )
 
 
 @pages.view(f"{ONE}/history", PageQuery)
@@ -85,11 +106,9 @@ def import_file(context: RequestContext, form: Form | None, environment: str, se
     tried = attempt(form, write)
     if tried.saved:
         return onward(tried, "variable_set", environment=environment, set=name)
-    difference = (
-        set_difference(set_if_any(context, environment, name), tried.resource) if tried.outcome else None
+    return page(
+        "set_import", tried.status, attempt=tried, form=form or Form(), environment=environment, name=name
     )
-    shown = {"environment": environment, "name": name, "difference": difference}
-    return page("set_import", tried.status, attempt=tried, form=form or Form(), **shown)
 
 
 def set_if_any(

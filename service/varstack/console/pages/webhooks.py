@@ -48,6 +48,7 @@ def webhook(context: RequestContext, form: Form | None, name: str, paging: Pagin
     return page(
         "webhook",
         found=webhooks.get(context, name),
+        unsent=managing.unsent_events(context, name),
         deliveries=managing.list_deliveries(context, name, paging),
     )
 

@@ -4,6 +4,7 @@
 let unsaved = false;
 
 async function send(form, button) {
+  if (await hasChangedFile(form)) return reportFailure(form, "The file has changed since you chose it. Choose it again.");
   const data = new FormData(form, button);
   const body = form.enctype === "multipart/form-data" ? data : new URLSearchParams(data);
   // What was typed from here on would not be in the page that comes back.
@@ -19,6 +20,18 @@ async function send(form, button) {
   else reportFailure(form, page.querySelector("#outcome"), page.querySelector("[name=csrf]"));
 }
 
+// A browser refuses to read a file that was saved again after it was chosen.
+async function hasChangedFile(form) {
+  const field = form.querySelector("[type=file]");
+  try {
+    await field?.files[0]?.arrayBuffer();
+    return false;
+  } catch {
+    field.value = "";
+    return true;
+  }
+}
+
 function replacePage(form, page) {
   unsaved &&= !page.querySelector("[data-saved]");
   const main = document.adoptNode(page.querySelector("main"));
@@ -29,20 +42,22 @@ function replacePage(form, page) {
     field.replaceWith(typed);
   }
   document.querySelector("main").replaceWith(main);
+  document.dispatchEvent(new Event("replaced"));
   reveal(main.querySelector("#outcome") ?? main.querySelector("[autofocus]"));
 }
 
-// The form stays as it is. After a new sign-in in another tab, it takes that session's proof.
-function reportFailure(form, outcome, proof) {
+// The form and its preview stay. `failure` is an element or a text.
+// After a new sign-in in another tab, it takes that session's proof.
+function reportFailure(form, failure, proof) {
   form.inert = false;
   if (proof) form.elements.csrf.value = proof.value;
-  if (!outcome) {
-    outcome = Object.assign(document.createElement("p"), { id: "outcome", className: "notice broken", role: "alert", tabIndex: -1 });
-    outcome.textContent = "No answer came from varstack. What you typed is still here, so try again.";
+  if (!(failure instanceof Element)) {
+    const textContent = failure ?? "No answer came from varstack. What you typed is still here, so try again.";
+    failure = Object.assign(document.createElement("p"), { className: "notice broken", role: "alert", tabIndex: -1, textContent });
   }
-  form.querySelector("#outcome")?.remove();
-  form.prepend(outcome);
-  reveal(outcome);
+  form.querySelectorAll("#failure, #outcome > [role=alert]").forEach((earlier) => earlier.remove());
+  form.prepend(Object.assign(failure, { id: "failure" }));
+  reveal(failure);
 }
 
 function reveal(element) {
@@ -73,6 +88,16 @@ document.addEventListener("input", ({ target }) => {
   unsaved = true;
   target.closest(".entry")?.classList.add("edited");
   if (target.matches("[list=declared]")) describe(target);
+  if (!target.closest(".savebar") && target.form.elements.previewed) target.form.querySelector("[data-outdated]")?.removeAttribute("hidden");
+});
+
+// In a value of one finished line, Enter asks for the preview. Shift and Enter always break the line.
+document.addEventListener("keydown", (event) => {
+  const field = event.target;
+  if (event.key !== "Enter" || event.shiftKey || event.isComposing || !field.matches("[data-editor] .typed textarea")) return;
+  if (/\n|[[{(,]\s*$|^<</.test(field.value)) return;
+  event.preventDefault();
+  field.form.requestSubmit(field.form.querySelector("[value=preview]"));
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -20,6 +20,12 @@ _HEREDOC = re.compile(r"<<-?(\w+)\s*$")
 _INNER_LINE = re.compile(r"""\s*(?:[\]})][\s\]}),]*|"[^"]*"\s*(?:,\s*)?)""")
 
 
+def count_comments(text: str) -> int:
+    """How many `#` and `//` comments and `/* */` blocks an expression has, outside its strings."""
+    code = _STRING_OR_COMMENT.sub(lambda match: "" if match[0].startswith('"') else match[0], text)
+    return len(_COMMENT.findall(code))
+
+
 def describe(before: str, assignment: str, after: str, is_first: bool) -> str:
     """An assignment's description.
 

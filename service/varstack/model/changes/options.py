@@ -19,7 +19,8 @@ class WriteOptions:
     kept as a proposal; with `emergency` it is saved without.
     `force` accepts new errors, and `override` writes over what a repository keeps. If `override` isn't given,
     `force` does both, or with `force_once` whichever is needed first.
-    With `summary`, the answer groups equal effects.
+    With `summary`, the answer groups equal effects. With `previewed` it has a preview, and unless that text
+    is empty, the write is refused if it is not the preview's digest.
     """
 
     message: str | None = None
@@ -34,6 +35,7 @@ class WriteOptions:
     emergency: bool = False
     override: bool | None = None
     force_once: bool = False
+    previewed: str | None = None
 
     @property
     def overrides(self) -> bool:

@@ -6,12 +6,14 @@ from functools import partial
 
 from varstack.engine.budget import Budget
 from varstack.engine.codes import DiagnosticCode
-from varstack.engine.diagnostics import DiagnosticError
+from varstack.engine.diagnostics import Diagnostic, DiagnosticError, Severity
+from varstack.engine.importing.comments import count_comments
 from varstack.engine.module.declarations import Declaration
 from varstack.engine.resolution.content import parses_raw_text
 from varstack.engine.resolution.inputs import (
     Edit,
     ExprContent,
+    HclContent,
     JsonContent,
     Options,
     PatchContent,
@@ -72,6 +74,8 @@ def with_patch(write: DraftWrite, target: StoredName, settings: SetSettings, ent
             if not is_override:
                 data = _stored_data(target, stored, declarations, write.budget)
                 data, _ = _apply(name, data, entry.patch, declarations, write.budget)
+                if isinstance(stored, HclContent | RawContent) and not is_secret:
+                    write.warnings += _lost_comments(name, stored.text)
                 return replace(entry, content=JsonContent(data), original=None)
             if beneath is None:
                 edits = [_unchecked_edit(name, step, declarations, write.budget) for step in entry.patch]
@@ -81,6 +85,14 @@ def with_patch(write: DraftWrite, target: StoredName, settings: SetSettings, ent
         problem = error(DiagnosticCode.INVALID_ENTRY, str(failure), failure.advice, name)
         raise refusal_of(Code.INVALID_ENTRY, [replace(problem, path=failure.path)]) from None
     return replace(entry, content=PatchContent((*kept, *edits)), merge=False, original=None)
+
+
+def _lost_comments(name: str, text: str) -> list[Diagnostic]:
+    if not (count := count_comments(text)):
+        return []
+    summary = f"{name} loses {'its comment' if count == 1 else f'its {count} comments'}"
+    detail = "Changing one part stores the value as plain data. To keep them, edit the value whole."
+    return [Diagnostic(Severity.WARNING, DiagnosticCode.COMMENTS_LOST, summary, detail, name)]
 
 
 def _apply(

@@ -46,6 +46,31 @@ def changed_parts(name: str, before: Any, after: Any) -> Iterator[PartChange]:
     return _Comparison().changes(name, name, before, after)
 
 
+def is_same(one: Any, other: Any) -> bool:
+    # Python's `1 == True` alone would hide a change.
+    return bool(one == other) and _text(one) == _text(other)
+
+
+def matching_items(before: list[Any], after: list[Any]) -> dict[int, int]:
+    """The new index of each item that is surely still there, by its old one.
+
+    Such an item is unchanged, has kept its name, or is an object that has kept most of its members.
+    """
+    name_key = _name_key(before, after)
+    pairs = _Comparison().aligned(before, after, name_key)
+    matches = {old: new for old, new in pairs if old is not None and new is not None}
+    if name_key:
+        indexes = {item[name_key]: index for index, item in enumerate(after)}
+        names = (item[name_key] for item in before)
+        return matches | {old: indexes[name] for old, name in enumerate(names) if name in indexes}
+    return {
+        old: new
+        for old, new in matches.items()
+        if is_same(item := before[old], after[new])
+        or (isinstance(item, dict) and 2 * _shared_members(item, after[new]) > len(item))
+    }
+
+
 class _Comparison:
     """A comparison of two values, with one budget for all the lists in them."""
 
@@ -60,8 +85,7 @@ class _Comparison:
         return fits
 
     def changes(self, path: str, label: str, before: Any, after: Any) -> Iterator[PartChange]:
-        # Python's `1 == True` alone would hide a change.
-        if before == after and _text(before) == _text(after):
+        if is_same(before, after):
             return
         if isinstance(before, dict) and isinstance(after, dict):
             for key in before | after:
@@ -77,18 +101,18 @@ class _Comparison:
     def _list_changes(
         self, path: str, label: str, before: list[Any], after: list[Any]
     ) -> Iterator[PartChange]:
-        self._allowed = min(self._allowed + _STEPS_PER_ITEM * (len(before) + len(after)), _MOST_STEPS)
         name_key = _name_key(before, after)
-        for old_index, new_index in self._aligned(before, after, name_key):
+        for old_index, new_index in self.aligned(before, after, name_key):
             old = MISSING if old_index is None else before[old_index]
             new = MISSING if new_index is None else after[new_index]
             index, item = (old_index, old) if new is MISSING else (new_index, new)
             yield from self.changes(f"{path}[{index}]", f"{label}[{index}{_name(item, name_key)}]", old, new)
 
-    def _aligned(
+    def aligned(
         self, before: list[Any], after: list[Any], name_key: str | None
     ) -> Iterator[tuple[int | None, int | None]]:
         """Pair the indexes of the items that correspond. None is the side that lacks the item."""
+        self._allowed = min(self._allowed + _STEPS_PER_ITEM * (len(before) + len(after)), _MOST_STEPS)
         old_keys, new_keys = (
             [item[name_key] if name_key else _text(item) for item in items] for items in (before, after)
         )

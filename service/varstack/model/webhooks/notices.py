@@ -65,3 +65,10 @@ class Notice(Struct, frozen=True):
     type: str
     timestamp: datetime
     data: ChangeData | ProposalData | RunData | TrialData
+
+    @property
+    def revision(self) -> int | None:
+        """The revision that it tells of. A proposal's id is the revision that opened it."""
+        if isinstance(self.data, ProposalData):
+            return int(self.data.id)
+        return None if isinstance(self.data, TrialData) else self.data.revision

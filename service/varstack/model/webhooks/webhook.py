@@ -43,6 +43,8 @@ class Webhook:
 class Delivery:
     """One try. `id` is the event's, as in the header `webhook-id`. `status` is the receiver's answer.
 
+    `revision` is that of the change, the proposal or the run that the event tells of.
+
     Unless it is `ok`, `error` says why, and `next_at` is null once the event is given up.
     """
 
@@ -55,6 +57,7 @@ class Delivery:
     status: int | None
     error: str | None
     next_at: datetime | None
+    revision: int | None = None
 
 
 def next_try(happened_at: datetime, tries: int, now: datetime, asked_seconds: float = 0) -> datetime | None:

@@ -15,6 +15,7 @@ from varstack.operations.access.claims import actor_for_claims, keys_of, store_s
 from varstack.operations.access.console_sessions import Session, hash_of
 from varstack.operations.context import Service
 from varstack.providers.code_flow import Flow, authorization_url, redeem
+from varstack.store.access.sessions import Client
 from varstack.store.state.records import ISSUERS, StoredRecord
 from varstack.store.state.snapshot import Snapshot
 
@@ -41,12 +42,16 @@ def sign_in_choices(service: Service) -> dict[str, str]:
     }
 
 
-def start_login(service: Service, pending: PendingLogin) -> tuple[str, str]:
-    """Where to send the browser, and a ticket for it to keep."""
+def start_login(service: Service, pending: PendingLogin) -> tuple[str, str, str]:
+    """Where to send the browser, the sign-in's `state`, and a ticket for the browser to keep."""
     record = _issuer(service, pending.issuer)
     text = base64.urlsafe_b64encode(msgspec.json.encode(pending)).decode().rstrip("=")
-    address = authorization_url(record.settings, keys_of(service, record), _flow(service, pending))
-    return address, f"{text}.{_signature(service, text)}"
+    flow = _flow(service, pending)
+    return (
+        authorization_url(record.settings, keys_of(service, record), flow),
+        flow.state,
+        f"{text}.{_signature(service, text)}",
+    )
 
 
 def pending_login_of(service: Service, ticket: str, state: str) -> PendingLogin:
@@ -57,7 +62,10 @@ def pending_login_of(service: Service, ticket: str, state: str) -> PendingLogin:
         is_fresh = time.time() - pending.at < DEPARTURE_SECONDS
         if is_fresh and hmac.compare_digest(state.encode(), _flow(service, pending).state.encode()):
             return pending
-    detail = "This sign-in was not started in this browser, is too old, or is over already. Sign in again."
+    detail = (
+        "This sign-in is over already, is more than ten minutes old, or was not started in this browser at "
+        "this address. Sign in again."
+    )
     raise RefusalError(Code.UNAUTHORIZED, detail)
 
 
@@ -76,7 +84,7 @@ def finish_login(service: Service, pending: PendingLogin, code: str, answered_by
     if not actor.grants:
         advice = TOO_MANY_GROUPS if lacks_groups else "Ask an admin to add you to a group that has one."
         raise RefusalError(Code.FORBIDDEN, f"You are {actor.name}, but no rule gives you a grant. {advice}")
-    store_session(service.store, record, actor, hash_of(service, secret))
+    store_session(service.store, record, actor, hash_of(service, secret), Client.CONSOLE)
     assert actor.expires_at, "a sign-in always expires"
     return Session(secret, actor.expires_at, lacks_groups)
 

@@ -9,7 +9,7 @@ from varstack.model.names import MAX_NAME_LENGTH
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import Service
 from varstack.providers.oidc import IssuerKeys
-from varstack.store.access.sessions import Grantor, save_session
+from varstack.store.access.sessions import Client, Grantor, save_session
 from varstack.store.state.records import ISSUERS, StoredRecord
 from varstack.store.store import Store
 
@@ -36,8 +36,10 @@ def actor_for_claims(store: Store, record: StoredRecord[Issuer], claims: Claims)
     )
 
 
-def store_session(store: Store, record: StoredRecord[Issuer], actor: Actor, hashed: str) -> None:
+def store_session(
+    store: Store, record: StoredRecord[Issuer], actor: Actor, hashed: str, client: Client
+) -> None:
     if not save_session(
-        store, actor, hashed, Grantor.record(ISSUERS.kind, record.name, record.stamp.revision)
+        store, actor, hashed, Grantor.record(ISSUERS.kind, record.name, record.stamp.revision), client
     ):
         raise RefusalError(Code.UNAVAILABLE, "The service's settings changed while you signed in. Try again.")

@@ -7,7 +7,7 @@ from varstack.model.refusals import Code, RefusalError
 from varstack.operations.access.authentication import SESSION_PREFIX, authenticate, new_secret
 from varstack.operations.context import RequestContext, Service
 from varstack.operations.jobs.expiry import current_head
-from varstack.store.access.sessions import Grantor, drop_session, save_session, session_with_hash
+from varstack.store.access.sessions import Client, Grantor, drop_session, save_session, session_with_hash
 
 LIFETIME = timedelta(hours=12)
 
@@ -29,7 +29,9 @@ def sign_in(service: Service, token: str, request_id: str, address: str | None) 
     expires_at = min(actor.expires_at or latest, latest)
     hashed = store.signer.token(token)
     grantor = Grantor.session(hashed) if session_with_hash(store, hashed) else Grantor.token(hashed)
-    if not save_session(store, replace(actor, expires_at=expires_at), hash_of(service, secret), grantor):
+    if not save_session(
+        store, replace(actor, expires_at=expires_at), hash_of(service, secret), grantor, Client.CONSOLE
+    ):
         raise RefusalError(Code.UNAUTHORIZED, "The token has just been revoked.")
     return Session(secret, expires_at)
 

@@ -13,7 +13,7 @@ from varstack.operations.context import RequestContext, Service
 from varstack.operations.views.issuers import DeviceCode, DeviceToken, login_view
 from varstack.store.access import device_logins
 from varstack.store.access.device_logins import DeviceLogin
-from varstack.store.access.sessions import Grantor, drop_session, save_session, session_with_hash
+from varstack.store.access.sessions import Client, Grantor, drop_session, save_session, session_with_hash
 
 WAIT = timedelta(minutes=10)
 LIFETIME = timedelta(hours=8)
@@ -62,7 +62,9 @@ def finish_login(service: Service, device_code: str) -> DeviceToken:
     if person and person.expires_at and login.confirmed_by:
         actor = replace(person, expires_at=min(person.expires_at, datetime.now(UTC) + LIFETIME))
         token = new_secret(SESSION_PREFIX)
-        if save_session(store, actor, store.signer.token(token), Grantor.session(login.confirmed_by)):
+        if save_session(
+            store, actor, store.signer.token(token), Grantor.session(login.confirmed_by), Client.COMMAND_LINE
+        ):
             seconds = round(((actor.expires_at or person.expires_at) - datetime.now(UTC)).total_seconds())
             return DeviceToken(
                 **asdict(login_view(token, actor)),

@@ -11,6 +11,7 @@ from varstack.operations.access.claims import actor_for_claims, keys_of, store_s
 from varstack.operations.context import Service
 from varstack.operations.views.issuers import Login, login_view
 from varstack.providers.oidc import Jwt, read_jwt
+from varstack.store.access.sessions import Client
 from varstack.store.state.records import ISSUERS, StoredRecord
 from varstack.store.state.snapshot import Snapshot
 from varstack.store.store import Store
@@ -26,7 +27,7 @@ def log_in(service: Service, text: str, address: str | None) -> Login:
     name = f"{record.name}:{holder}"[:MAX_NAME_LENGTH] if holder else record.name
     actor = replace(actor_for_claims(service.store, record, jwt.claims), id=secrets.token_hex(8), name=name)
     token = new_secret(SESSION_PREFIX)
-    store_session(service.store, record, actor, service.store.signer.token(token))
+    store_session(service.store, record, actor, service.store.signer.token(token), Client.JOB)
     return login_view(token, actor)
 
 

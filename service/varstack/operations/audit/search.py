@@ -4,6 +4,7 @@ import gc
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import TypeVar
 
 from varstack.model.access.grants import Permission
@@ -15,12 +16,12 @@ from varstack.operations.paging import Number, Paging, Word, cursor_of
 from varstack.operations.views.audit import AuditItem, ReadItem, Verification, audit_item, read_item
 from varstack.operations.views.base import Page
 from varstack.store.audit.search import Visibility
-from varstack.store.audit.trail import find_copies, find_events
+from varstack.store.audit.trail import find_copies, find_events, revision_of_request
 from varstack.store.audit.verification import verify_chain
 from varstack.store.read_log.search import Alias, Heirs, find_overrides, find_reads
 from varstack.store.state.catalogue import StoredCatalogue, already_sensitive
 from varstack.store.state.copy_links import links_around
-from varstack.store.state.history import ancestors_ever, environments_ever
+from varstack.store.state.history import ancestors_ever, environments_ever, revision_served_at
 
 T = TypeVar("T")
 EXPORT_PAGE = 200
@@ -69,6 +70,16 @@ def writes_of_revision(context: RequestContext, revision: int, limit: int) -> li
     """The last `limit` of those that the actor may see, in their order."""
     page = list_writes(context, AuditSearch(AuditFilters()), Paging(limit, cursor_of((revision + 1, 0))))
     return [item for item in reversed(page.items) if item.revision == revision]
+
+
+def already_written(context: RequestContext, after: int) -> int | None:
+    """The revision, later than `after`, that a request with this very id has made."""
+    return revision_of_request(context.snapshot, context.request_id, after)
+
+
+def revision_of_time(context: RequestContext, time: datetime) -> int | None:
+    """The revision that was in force at a time, or None if that is the present."""
+    return revision_served_at(context.store, time)
 
 
 def _place(record: AuditRecord) -> tuple[int, int]:

@@ -17,6 +17,7 @@ from varstack.model.review.proposal import ProposalState
 from varstack.model.stamps import Stamp
 from varstack.operations.changes.check import CheckResult, check_again, check_write, remember_valid
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.changes.previews import preview_of, with_remaining_errors
 from varstack.operations.changes.races import stale_environments
 from varstack.operations.changes.review import enforce_review, visible_needs
 from varstack.operations.changes.saving import save
@@ -121,7 +122,7 @@ def _answer(write: PendingWrite, check: CheckResult, view: V) -> Written[V]:
         revision=write.draft.stamp.revision if saved else write.resource_revision or write.snapshot.revision,
         changed=bool(write.events) and not write.is_proposal,
         dry_run=write.options.dry_run,
-        impact=check.impact,
+        impact=with_remaining_errors(write, check.impact) if write.options.dry_run else check.impact,
         diagnostics=[*diagnostic_views(write.warnings), *check.diagnostics],
         broken_elsewhere=check.broken_elsewhere,
         impact_if_unpinned=check.impact_if_unpinned,
@@ -130,4 +131,4 @@ def _answer(write: PendingWrite, check: CheckResult, view: V) -> Written[V]:
         id=str(write.draft.stamp.revision) if write.is_proposal else None,
         state=ProposalState.OPEN if write.is_proposal else None,
     )
-    return Written(view, outcome, created=saved and write.resource_revision is None)
+    return Written(view, outcome, saved and write.resource_revision is None, preview_of(write, check.impact))

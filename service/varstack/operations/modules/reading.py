@@ -13,6 +13,7 @@ from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging, Word
 from varstack.operations.views.base import Page
 from varstack.operations.views.modules import (
+    DeclarationView,
     ModuleView,
     VersionSummary,
     VersionView,
@@ -67,6 +68,27 @@ def get_version(context: RequestContext, module: str, version: str, since: str |
     )
     changed = changed_secret_defaults(snapshot.module(earlier[0]), loaded) if earlier else []
     return msgspec.structs.replace(view, changed_secret_defaults=changed or None)
+
+
+def child_declarations(context: RequestContext, module: str, version: str) -> dict[str, DeclarationView]:
+    """The variables of a version's child modules, by address."""
+    context.actor.require(Permission.READ_MODULES, module=module)
+    loaded = context.snapshot.module(context.snapshot.require_module_version(module, version))
+    return {
+        child.address("var", name): declaration_view(declared, context.limits)
+        for child in loaded.graph.children.values()
+        for name, declared in child.folder.variables.items()
+    }
+
+
+def changed_files(context: RequestContext, module: str, before: str, after: str) -> list[str]:
+    """The files that two versions don't have alike."""
+    context.actor.require(Permission.READ_MODULES, module=module)
+    snapshot = context.snapshot
+    old, new = (
+        snapshot.bundle(snapshot.require_module_version(module, side)).view() for side in (before, after)
+    )
+    return sorted(path for path in {*old, *new} if old.get(path) != new.get(path))
 
 
 def declarations_for(

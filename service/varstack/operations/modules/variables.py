@@ -24,9 +24,12 @@ def list_variables(context: RequestContext, paging: Paging) -> Page[VariableName
 
 def variable_usage(context: RequestContext, name: str) -> VariableUsage:
     context.actor.require(Permission.READ)
-    reads = list_reads(context, AuditSearch(AuditFilters(variable=name)), Paging(limit=1)).items
+    declared, stored = _declared_in(context, name), _set_in(context, name)
+    is_secret = any(place.entry.sensitive or place.entry.secret_ref for place in stored)
+    filters = AuditFilters(variable=name, revealed=is_secret or None)
+    reads = list_reads(context, AuditSearch(filters), Paging(limit=1)).items
     last_read = next((LastRead(read.at, read.actor, read.environment, read.module) for read in reads), None)
-    return VariableUsage(name, _declared_in(context, name), _set_in(context, name), last_read)
+    return VariableUsage(name, declared, stored, last_read)
 
 
 def _declared_in(context: RequestContext, name: str) -> list[DeclaredIn]:

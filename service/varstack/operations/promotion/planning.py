@@ -46,7 +46,7 @@ class PromotionPlan:
 
     changes: ChangeSet = field(default_factory=ChangeSet)
     promoted: list[str] = field(default_factory=list)
-    skipped: list[Diagnostic] = field(default_factory=list)
+    notes: list[Diagnostic] = field(default_factory=list)
 
 
 class Planner:
@@ -82,7 +82,18 @@ class Planner:
             ways = {name: ways[name] for name in tried if name not in chosen}
         if faults:
             raise refusal_of(Code.NOT_PROMOTABLE, (faults[name] for name in sorted(faults)))
-        return PromotionPlan(self._changes(chosen), names, skipped)
+        changes = self._changes(chosen)
+        return PromotionPlan(changes, names, [*skipped, *self._new_sets(changes)])
+
+    def _new_sets(self, changes: ChangeSet) -> Iterator[Diagnostic]:
+        """Warn of each new set that hides, from this module alone, a value of the target's own."""
+        target, module = self._wanted.target, self._wanted.module
+        for (_, home), change in changes.sets.items():
+            for name in change.variables if change and change.settings else ():
+                if holders := self._placer.holders(name, module):
+                    summary = f"{name} goes to the new set {target}/{home}, which beats {holders[0]}"
+                    detail = f"A later change of it in {holders[0]} won't reach {module}."
+                    yield Diagnostic(Severity.WARNING, DiagnosticCode.NEW_SET, summary, detail, name)
 
     def _resolve(self, state: State, name: str) -> ResolvedModule:
         environment, module = state.require_environment(name), self._wanted.module

@@ -41,7 +41,7 @@ def promote(context: RequestContext, wanted: Promotion, options: WriteOptions) -
         return plan.changes
 
     def view(write: PendingWrite) -> Promoted:
-        write.warnings += plan.skipped
+        write.warnings += plan.notes
         return Promoted(**msgspec.structs.asdict(changed_view(write)), promoted=plan.promoted)
 
     message = options.message or f"Promote {wanted.module} from {wanted.source}@{wanted.revision}"

@@ -1,6 +1,6 @@
 """Which modules get other values now than they did: what a pipeline has to plan."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -120,21 +120,3 @@ class Comparison:
                     raise
                 self._past[revision] = None
         return self._past[revision]
-
-
-def changed_since_fetch(context: RequestContext, environments: Collection[str]) -> set[tuple[str, str]]:
-    """By environment and module. One that was never fetched is not among them. A costly answer ends early."""
-    readable = [name for name in environments if context.actor.may(Permission.READ, name)]
-    fetched = last_fetches(context.store.read_log.database, readable)
-    uses = [
-        (user, module)
-        for user in context.snapshot.environments(readable).values()
-        for module in user.settings.uses
-        if (user.name, module) in fetched
-    ]
-    comparison = Comparison(context, uses, None)
-    return {
-        (user.name, module)
-        for user, module in uses
-        if not comparison.is_spent() and any(comparison.of(user, module))
-    }

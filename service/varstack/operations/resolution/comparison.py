@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from varstack.engine.diagnostics import SourceKind
 from varstack.engine.resolution.inputs import NO_INPUTS, Options
 from varstack.model.access.grants import Permission
 from varstack.model.resolution.equality import same_value
 from varstack.model.resolution.request import ResolveRequest
+from varstack.model.resolution.resolver import Resolver
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.resolution.secrets import complete_answer
 from varstack.operations.resolution.stored import load_stored_answer
 from varstack.operations.views.base import Page
+from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.overview import (
     Comparison,
     Difference,
@@ -57,6 +60,33 @@ def compare(context: RequestContext, module: str, sides: Sequence[EnvironmentAt]
         )
         for name, row in rows.items()
     ]
+
+
+class SideFacts(NamedTuple):
+    """What a comparison's side is: its version, its errors, and the names that are not to be promoted."""
+
+    version: str
+    errors: list[DiagnosticView]
+    unpromoted: set[str]
+
+
+def side_facts(context: RequestContext, module: str, side: EnvironmentAt) -> SideFacts:
+    context.actor.require(Permission.REPORT, side.environment, module)
+    snapshot = context.snapshot_at(side.revision)
+    resolver, environment = (
+        Resolver(snapshot, Options(limits=context.limits)),
+        snapshot.require_environment(side.environment),
+    )
+    resolved = resolver.resolve_pair(environment, module)
+    unpromoted = {
+        name
+        for name, variable in resolved.baseline.variables.items()
+        if variable.source
+        and variable.source.kind is SourceKind.SET
+        and not resolved.entry(name, variable.source).promote
+    }
+    errors = (diagnostic for diagnostic in resolver.status(resolved).diagnostics if diagnostic.is_error)
+    return SideFacts(resolver.version(environment, module).version, diagnostic_views(errors), unpromoted)
 
 
 def diff(

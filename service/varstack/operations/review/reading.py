@@ -17,15 +17,16 @@ from varstack.model.review.proposal import Needs, Proposal, ProposalState, still
 from varstack.operations.access.rights import rights_now
 from varstack.operations.changes.check import violation_views
 from varstack.operations.changes.pending import PendingWrite
+from varstack.operations.changes.previews import proposed_change, with_remaining_errors
 from varstack.operations.changes.review import visible_needs
 from varstack.operations.changes.review_scope import exposed_by
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging
 from varstack.operations.review.assessing import Assessment, assess, stale_reason
-from varstack.operations.views.audit import entry_change_view
+from varstack.operations.views.audit import ProposedChange
 from varstack.operations.views.base import Page
 from varstack.operations.views.diagnostics import diagnostic_views
-from varstack.operations.views.proposals import ProposalSummary, ProposalView, ProposedChange, decision_view
+from varstack.operations.views.proposals import ProposalSummary, ProposalView, decision_view
 from varstack.operations.views.writes import EffectView, effect_views
 from varstack.store.state.proposals import find_proposal, proposals_before
 from varstack.store.state.tables import FOREVER
@@ -55,12 +56,16 @@ def list_proposals(
                 None,
                 *proposal.environments,
             ):
-                is_open = proposal.state_at(datetime.now(UTC)) is ProposalState.OPEN
-                summary = _summary(context, proposal, stale_reason(context, proposal) if is_open else None)
+                summary = listed_summary(context, proposal)
                 if filters.state in (None, summary.state) and (summary.may_approve or not filters.waiting):
                     yield summary
 
     return paging.page(summaries(), lambda summary: int(summary.id), lambda summary: summary)
+
+
+def listed_summary(context: RequestContext, proposal: Proposal) -> ProposalSummary:
+    is_open = proposal.state_at(datetime.now(UTC)) is ProposalState.OPEN
+    return _summary(context, proposal, stale_reason(context, proposal) if is_open else None)
 
 
 def get_proposal(context: RequestContext, proposal_id: str, grouped: bool = False) -> ProposalView:
@@ -77,17 +82,31 @@ def get_proposal(context: RequestContext, proposal_id: str, grouped: bool = Fals
     warnings = [*_warnings(write, actor, changes)] if write else []
     warnings += [check.gap] if check.gap else []
     impact, is_whole = shown_impact(context, assessment, grouped)
-    summary = msgspec.structs.replace(summary, partial=partial, may_approve=summary.may_approve and is_whole)
+    summary = msgspec.structs.replace(
+        summary,
+        partial=partial,
+        may_approve=summary.may_approve and is_whole,
+        stale_reason=_reason_when_closed(context, proposal) or summary.stale_reason,
+    )
     return ProposalView(
         **msgspec.structs.asdict(summary),
         too_large=not is_whole,
         changes=changes,
-        impact=impact,
+        impact=with_remaining_errors(write, impact) if write else impact,
         diagnostics=[*diagnostic_views(warnings), *violation_views(check.violations, actor)],
         purged=[
             str(name) for name in assessment.proposed.purged if actor.may(Permission.READ, name.environment)
         ],
     )
+
+
+def _reason_when_closed(context: RequestContext, proposal: Proposal) -> str | None:
+    """Why it was stale just before it was closed, in words that the asker may read."""
+    if proposal.state in (ProposalState.OPEN, ProposalState.APPLIED):
+        return None
+    then = context.at_head(context.head._replace(revision=proposal.revision - 1))
+    earlier = find_proposal(then.snapshot, proposal.number)
+    return assess(then, earlier).stale if earlier else None
 
 
 def stored_proposal(context: RequestContext, proposal_id: str) -> Proposal | None:
@@ -193,11 +212,11 @@ def _changes(write: PendingWrite, actor: Actor, needs: Needs) -> Iterator[Propos
     }
     for event in write.events:
         if event.environment is None or actor.may(Permission.READ, event.environment):
-            yield _change(write, event, actor)
+            yield proposed_change(write, event, actor)
         elif (event.environment in ancestors and is_inherited(event)) or any(
             actor.may(Permission.READ, name) for name in exposed_by(write, event) & set(needs)
         ):
-            yield _change(write, _inherited_part(event), actor)
+            yield proposed_change(write, _inherited_part(event), actor)
 
 
 def _inherited_part(event: Event) -> Event:
@@ -205,24 +224,3 @@ def _inherited_part(event: Event) -> Event:
         return event if event.inheritable else replace(event, changes=())
     before, after = (inherited_settings(side) if side else None for side in (event.before, event.after))
     return replace(event, before=before, after=after)
-
-
-def _change(write: PendingWrite, event: Event, actor: Actor) -> ProposedChange:
-    hidden: set[str] = set()
-    if event.environment and event.set:
-        for state in (write.draft.before(), write.draft):
-            hidden.update(
-                variable_set.sensitive
-                if (variable_set := state.variable_set(event.environment, event.set))
-                else ()
-            )
-    return ProposedChange(
-        event.action,
-        event.environment,
-        event.set,
-        event.module,
-        event.subject,
-        msgspec.to_builtins(event.before),
-        msgspec.to_builtins(event.after),
-        [entry_change_view(change, change.variable in hidden, actor) for change in event.changes],
-    )

@@ -14,6 +14,7 @@ from varstack.model.runs.run import Run
 from varstack.operations.context import RequestContext
 from varstack.operations.resolution.affected import Comparison
 from varstack.operations.resolution.stored import load_stored_answer
+from varstack.operations.runs.links import links_of
 from varstack.operations.runs.reading import require_run
 from varstack.operations.views.diagnostics import SourceView
 from varstack.operations.views.reports import VariableReport, report_view
@@ -32,6 +33,7 @@ def get_run_detail(context: RequestContext, run_id: str) -> RunDetail:
     run = require_run(context, run_id, Permission.REPORT)
     input_values = read_inputs(context.store, [run]).get(run.id, {})
     fields = msgspec.structs.asdict(run_view(run, input_values, datetime.now(UTC)))
+    fields |= links_of(context, run)._asdict()
     try:
         result = stored_result(context, run)
     except RefusalError as refusal:

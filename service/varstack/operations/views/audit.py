@@ -29,6 +29,19 @@ class EntryChangeView(View, frozen=True):
     paths: list[PathChange] | None = None
 
 
+class ProposedChange(View, frozen=True):
+    """One thing that a write would do, as its audit item will have it."""
+
+    action: Action
+    environment: str | None
+    set: str | None
+    module: str | None
+    subject: str | None
+    before: Any
+    after: Any
+    changes: list[EntryChangeView]
+
+
 class AuditItem(View, frozen=True):
     """One thing that a write did. A write to several sets has an item for each, under one revision.
 

@@ -108,7 +108,7 @@ class VariableName(View, frozen=True):
 
 
 class VariableUsage(View, frozen=True):
-    """Where a name is declared, where it is set, and when it was last read."""
+    """Where a name is declared, where it is set, and when it was last read: for a secret, revealed."""
 
     name: str
     declared: list[DeclaredIn]

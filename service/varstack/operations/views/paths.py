@@ -44,7 +44,7 @@ def changed_paths(
 
     It works on views, so no secret is among them.
     """
-    if before is None or after is None or max(len(_text(before)), len(_text(after))) < _LARGE:
+    if before is None or after is None or max(len(text_of(before)), len(text_of(after))) < _LARGE:
         return None
     old, new = collection_of(before), collection_of(after)
     if old is None or type(old) is not type(new):
@@ -60,7 +60,7 @@ def changed_paths(
     ]
 
 
-def _text(side: EntryView | Shown) -> str | Raw:
+def text_of(side: EntryView | Shown) -> str | Raw:
     if isinstance(side.value, Raw):
         return side.value
     return (side.hcl or side.raw or "") if isinstance(side, EntryView) else ""
@@ -68,7 +68,7 @@ def _text(side: EntryView | Shown) -> str | Raw:
 
 def collection_of(side: EntryView | Shown) -> Json:
     """The list or map that a view shows, or None."""
-    text = _text(side)
+    text = text_of(side)
     data = exact_json.loads(bytes(text).decode()) if isinstance(text, Raw) else None
     if isinstance(text, str) and len(text) <= _LONGEST_EXPRESSION and text.lstrip().startswith(("[", "{")):
         with suppress(DiagnosticError):

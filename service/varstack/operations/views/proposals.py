@@ -1,11 +1,9 @@
 """Proposals, as far as the asker's grants reach."""
 
 from datetime import datetime
-from typing import Any
 
-from varstack.model.audit.events import Action
 from varstack.model.review.proposal import Decision, ProposalState
-from varstack.operations.views.audit import EntryChangeView
+from varstack.operations.views.audit import ProposedChange
 from varstack.operations.views.base import View
 from varstack.operations.views.diagnostics import DiagnosticView
 from varstack.operations.views.writes import EffectView
@@ -41,19 +39,6 @@ class ProposalSummary(View, frozen=True, kw_only=True):
     may_approve: bool
     may_reject: bool
     may_withdraw: bool
-
-
-class ProposedChange(View, frozen=True):
-    """One thing that it does, as its audit item will have it."""
-
-    action: Action
-    environment: str | None
-    set: str | None
-    module: str | None
-    subject: str | None
-    before: Any
-    after: Any
-    changes: list[EntryChangeView]
 
 
 class ProposalView(ProposalSummary, frozen=True, kw_only=True):

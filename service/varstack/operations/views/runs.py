@@ -84,12 +84,15 @@ class RunDetail(RunView, frozen=True, kw_only=True):
     """A run with its values, and the revisions that altered them since the apply before, newest first.
 
     `variables` is null if they can't be told, and `unavailable` then says why. `changes_truncated` says that
-    older revisions were not looked at.
+    older revisions were not looked at. `job_url` and `commit_url` are there where the claims or the module's
+    repository tell them.
     """
 
     variables: dict[str, RunVariable] | None
     changes: list[RunChange]
     changes_truncated: bool = False
+    job_url: str | None = None
+    commit_url: str | None = None
     unavailable: str | None = None
 
 

@@ -13,6 +13,7 @@ from varstack.model.audit.events import Event
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.impact import Effect
 from varstack.model.review.proposal import ProposalState
+from varstack.operations.views.audit import ProposedChange
 from varstack.operations.views.base import View, encode
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.paths import PathChange, changed_paths
@@ -47,7 +48,8 @@ class EffectGroup(View, frozen=True):
 class EffectView(View, frozen=True):
     """What a write changes for one module in one environment. `diagnostics` has the new ones.
 
-    With `impact=summary` it stands for a `group` of equal effects, and is the first of them.
+    With `impact=summary` it stands for a `group` of equal effects, and is the first of them. In a dry run
+    or a proposal, the first ten that stay broken with no new error have the old ones in `remaining`.
     """
 
     environment: str
@@ -57,6 +59,7 @@ class EffectView(View, frozen=True):
     changes: list[ValueChangeView]
     diagnostics: list[DiagnosticView]
     group: EffectGroup | None = None
+    remaining: list[DiagnosticView] | None = None
 
     @property
     def places(self) -> EffectGroup:
@@ -92,12 +95,21 @@ class Nothing(View, frozen=True):
 
 
 @dataclass(frozen=True, slots=True)
+class Preview:
+    """What a write changes. `digest` stands for that and for its impact, as far as the caller sees them."""
+
+    changes: list[ProposedChange]
+    digest: str
+
+
+@dataclass(frozen=True, slots=True)
 class Written(Generic[V]):
-    """The API sends the fields of both as one object."""
+    """The API sends the fields of `resource` and `outcome` as one object."""
 
     resource: V
     outcome: Outcome
     created: bool
+    preview: Preview | None = None
 
 
 def effect_views(

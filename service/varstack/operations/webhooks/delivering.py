@@ -68,7 +68,16 @@ def deliver(service: Service, job: Job) -> datetime | None:
     for last in deliveries_before(store.database, webhook.name, None, 1):
         if last.at > webhook.stamp.at and last.status == HTTPStatus.GONE:
             unsent = Delivery(
-                event_id, notice.type, job.tries, now, 0, False, last.status, f"Not sent. {_GONE}", None
+                event_id,
+                notice.type,
+                job.tries,
+                now,
+                0,
+                False,
+                last.status,
+                f"Not sent. {_GONE}",
+                None,
+                notice.revision,
             )
             record_delivery(store.database, webhook.name, unsent)
             return None
@@ -98,7 +107,16 @@ def send(
         next_at = next_try(notice.timestamp, attempt, datetime.now(UTC), pause)
     milliseconds = round((time.monotonic() - started) * 1000)
     delivery = Delivery(
-        event_id, notice.type, attempt or 1, at, milliseconds, not error, status, error, next_at
+        event_id,
+        notice.type,
+        attempt or 1,
+        at,
+        milliseconds,
+        not error,
+        status,
+        error,
+        next_at,
+        notice.revision,
     )
     record_delivery(store.database, record.name, delivery)
     return delivery

@@ -22,9 +22,11 @@ from varstack.operations.views.writes import Written
 from varstack.operations.webhooks.delivering import send
 from varstack.providers.webhooks import new_signing_secret
 from varstack.store.database.times import to_micros
-from varstack.store.webhooks import WEBHOOKS, deliveries_before
+from varstack.store.jobs import first_jobs
+from varstack.store.webhooks import WEBHOOKS, deliveries_before, queue_of
 
 MOST_WEBHOOKS = 100
+_MOST_UNSENT = 20
 
 webhooks = AdminRecords("webhook", WEBHOOKS, webhook_view, Action.WEBHOOK_PUT, Action.WEBHOOK_DELETE)
 
@@ -60,6 +62,13 @@ def try_webhook(context: RequestContext, name: str) -> Delivery:
     """Send a `webhook.test` now, once, and give how that went."""
     notice = Notice("webhook.test", datetime.now(UTC), TrialData(context.actor.name))
     return send(context.store, webhooks.require(context, name), new_event_id(), notice, None)
+
+
+def unsent_events(context: RequestContext, name: str) -> list[tuple[Notice, bool]]:
+    """The first events in a webhook's queue, and whether each is being sent just now."""
+    webhooks.require(context, name)
+    jobs = first_jobs(context.store.database, queue_of(name), _MOST_UNSENT)
+    return [(msgspec.convert(job.payload["notice"], Notice), job.unfinished > 0) for job in jobs]
 
 
 def list_deliveries(context: RequestContext, name: str, paging: Paging) -> Page[Delivery]:

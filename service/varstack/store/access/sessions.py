@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from enum import StrEnum, auto
+from typing import NamedTuple
 
 import msgspec
 from sqlalchemy import Select, bindparam, delete, insert, or_, select
@@ -39,6 +41,35 @@ class Grantor:
         return cls(select(records.c.kind + "/" + records.c.name).where(records.c.kind == kind, *current))
 
 
+class Client(StrEnum):
+    """What holds a session."""
+
+    CONSOLE = auto()
+    COMMAND_LINE = auto()
+    JOB = auto()
+
+
+class SessionRow(NamedTuple):
+    hash: str
+    client: Client | None
+    started_at: datetime | None
+    expires_at: datetime
+
+
+def sessions_of(store: Store, actor_id: str, now: datetime) -> list[SessionRow]:
+    """An actor's sessions that have not ended, the one that ends last first."""
+    query = select(sessions).where(sessions.c.id == actor_id, sessions.c.expires_at > to_micros(now))
+    return [
+        SessionRow(
+            row.hash,
+            row.client and Client(row.client),
+            row.started_at and from_micros(row.started_at),
+            from_micros(row.expires_at),
+        )
+        for row in store.database.rows(query.order_by(sessions.c.expires_at.desc()))
+    ]
+
+
 def session_with_hash(store: Store, hashed: str) -> Actor | None:
     return _actor(store.database.first(_BY_HASH, {"hash": hashed}))
 
@@ -48,7 +79,7 @@ def session_with_id(store: Store, actor_id: str) -> Actor | None:
     return _actor(store.database.first(_BY_ID, {"id": actor_id}))
 
 
-def save_session(store: Store, actor: Actor, hashed: str, grantor: Grantor) -> bool:
+def save_session(store: Store, actor: Actor, hashed: str, grantor: Grantor, client: Client) -> bool:
     """Keep it, and clear away expired ones. False if the grantor has ended.
 
     It locks the grantor's row and not the head, so only the write that ends the grantor comes between.
@@ -62,6 +93,8 @@ def save_session(store: Store, actor: Actor, hashed: str, grantor: Grantor) -> b
         "claims": actor.claims,
         "expires_at": to_micros(actor.expires_at),
         "sign_in": msgspec.to_builtins(actor.sign_in),
+        "client": client,
+        "started_at": to_micros(datetime.now(UTC)),
     }
     expired = select(sessions.c.hash).where(sessions.c.expires_at < to_micros(datetime.now(UTC)))
     with store.database.transaction() as connection:

@@ -21,7 +21,7 @@ from varstack.store.database.times import from_micros
 from varstack.store.state.catalogue import already_sensitive
 from varstack.store.state.rows import entry_of, stored_name_of, with_sealed
 from varstack.store.state.snapshot import Snapshot
-from varstack.store.state.tables import audit_changes, entries
+from varstack.store.state.tables import audit, audit_changes, entries
 
 
 def find_events(
@@ -33,6 +33,13 @@ def find_events(
 ) -> list[AuditRecord]:
     """Events, newest first. With a `variable` filter, each has only that variable's change."""
     return _records(snapshot, find_rows(snapshot, filters, reach, before, limit), filters.variable)
+
+
+def revision_of_request(snapshot: Snapshot, request_id: str, after: int) -> int | None:
+    """The revision that a request made, if it is later than `after`."""
+    query = select(audit.c.revision).where(audit.c.revision > after, audit.c.request_id == request_id)
+    row = snapshot.store.database.first(query.limit(1))
+    return int(row.revision) if row else None
 
 
 def find_copies(

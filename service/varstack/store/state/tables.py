@@ -229,6 +229,8 @@ sessions = Table(
     required("expires_at", BigInteger),
     required("granted_by"),
     Column("sign_in", Document),
+    Column("client", Name),
+    Column("started_at", BigInteger),
     index("id"),
     index("expires_at"),
     index("granted_by"),
