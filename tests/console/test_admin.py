@@ -18,7 +18,7 @@ def test_a_webhook_is_made_tried_changed_and_deleted(api, admin):
         assert "delivered" in admin.get("/webhooks/chat").submit(intent="test").followed().text
 
     assert [request.target for request in receiver.received] == ["/private"] * 2
-    assert api.get("/webhooks/chat")["events"] == ["change.applied", "proposal.opened"]
+    assert api.get("/webhooks/chat")["events"] == ["change.applied", "proposal.opened", "run.finished"]
     assert "No webhook yet" in admin.get("/webhooks/chat/delete").submit().followed().text
 
 

@@ -21,7 +21,9 @@ def folds(page):
 
 
 def test_it_is_a_tree_that_folds_and_can_be_searched(admin):
-    assert folds(admin.get(ENTRY)) == folds(admin.get("/environments/prod/sets/main")) == [False] * 200
+    assert folds(admin.get(ENTRY)) == [False] * 200
+    opened = next(link for link in admin.get("/environments/prod/sets/main").read.links if "open=" in link)
+    assert folds(admin.get(opened.partition("#")[0])) == [False] * 200
     found = admin.get(ENTRY, q="HOST-123")
     assert (folds(found), "8123" in found.text) == ([True], True)
     assert "No key or value in it has that" in admin.get(ENTRY, q="nowhere").text

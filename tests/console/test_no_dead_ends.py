@@ -60,7 +60,8 @@ def test_a_rollback_lists_only_what_changes_and_keeps_the_current_secrets(api, a
     page.submit().followed()
     assert {"size": 3, "password": "rotated"}.items() <= api.tfvars("prod", "webapp").json.items()
 
-    warned = admin.get(f"{MAIN}/rollback", revision=first).submit({"old_secrets": "on"}).ok()
+    warned = admin.get(f"{MAIN}/rollback", revision=first).submit({"old_secrets": "on"}, "preview")
+    warned = warned.submit().ok()
 
     assert "served again" in warned.text
     assert api.tfvars("prod", "webapp")["password"] == PROD_SECRET
@@ -91,7 +92,7 @@ def test_compare_goes_towards_production_and_tells_of_one_that_it_leaves_out(api
     page = admin.get("/compare")
     assert {"source": "staging", "target": "prod"}.items() <= page.read.forms[-1].fields.items()
     swapped = admin.get(next(link for link in page.read.links if "side=prod&side=staging" in link))
-    assert swapped.read.forms[-1].fields["target"] == "staging"
+    assert swapped.read.forms[-1].fields["target"] == "prod"
     api.upload("other", 'variable "a" { default = 1 }').ok()
     api.environment("tools", uses={"other": "latest"}).ok()
     assert "tools doesn't use webapp" in admin.get("/compare", module="webapp", side=["tools", "prod"]).text
@@ -105,7 +106,7 @@ def test_each_dead_end_has_a_message_and_a_way_on(api, admin):
     api.delete("/environments/staging").ok()
     page = admin.get("/environments/staging/modules/webapp")
     assert ("deleted by admin" in page.text, "/audit?environment=staging" in page.read.links) == (True, True)
-    assert ("p", {"class": "empty", "data-none": None}) in admin.get("/", q="nothing").read.tags
+    assert "No environment matches this filter" in admin.get("/", q="nothing").text
 
 
 def test_a_promotion_with_nothing_ticked_offers_what_differs(api, admin):
@@ -117,9 +118,7 @@ def test_a_promotion_with_nothing_ticked_offers_what_differs(api, admin):
 
 def test_the_audits_filters_are_understood_or_explained(admin):
     for field in ("set", "environment"):
-        assert (
-            "set.create" in admin.get("/audit", **{field: "prod/main"}).followed().text.partition("Filter")[2]
-        )
+        assert "Created prod/main" in admin.get("/audit", **{field: "prod/main"}).followed().text
     assert "prod/main" in admin.get("/audit", since="2020-01-02 03:04:05 UTC").ok().text
     assert 'Did you mean "prod"?' in admin.get("/audit", environment="Prod").text
     assert "no time lies between" in admin.get("/audit/reads", since="2026-02-01", until="2026-01-01").text

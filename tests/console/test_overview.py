@@ -1,5 +1,8 @@
 """The overview. It keeps its cells between views, so each kind of change must reach them."""
 
+import re
+from functools import partial
+
 import pytest
 
 from tests.support.api import set_path
@@ -17,6 +20,10 @@ variable "code" {{
   }}
 }}
 """
+
+
+def rows(visitor, **query):
+    return re.findall(r'<th scope="row"><a href="/environments/([^"]+)"', visitor.get("/", **query).ok().html)
 
 
 def cells(visitor):
@@ -88,8 +95,7 @@ def test_environments_that_use_modules_are_rows_in_natural_order_and_can_be_filt
 ):
     for name in ("pr-10", "pr-9"):
         api.environment(name, uses={"webapp": "latest"}).ok()
-    rows = [found for tag, found in admin.get("/", **query).ok().read.tags if tag == "tr"][1:]
-    assert [found["data-search"] for found in rows if "hidden" not in found] == names
+    assert rows(admin, **query) == names
 
 
 def test_a_problem_that_many_cells_share_is_told_once(api, admin):
@@ -103,12 +109,7 @@ def test_a_large_overview_is_paged_with_what_needs_attention_first(api, admin):
     many = {f"team-{number}": PROD | {"inherits": ["prod"]} for number in range(120)}
     api.post("/changes", {"environments": many | {"zulu": {"uses": PROD["uses"]}}}).ok()
 
-    def names(**query):
-        return [
-            found["data-search"]
-            for _, found in admin.get("/", **query).ok().read.tags
-            if "data-search" in found
-        ]
+    names = partial(rows, admin)
 
     first, second = names(), names(cursor=100)
     assert first[:2] == ["zulu", "prod"] and len(first) == 100

@@ -11,8 +11,8 @@ VALUES = "/environments/prod/modules/webapp"
 
 
 def listed(page):
-    """The variables that are not hidden, in order."""
-    rows = (found for _, found in page.read.tags if "data-kinds" in found and "hidden" not in found)
+    """The variables, in order."""
+    rows = (found for _, found in page.read.tags if found.get("id", "").startswith("var-"))
     return [found["id"].removeprefix("var-") for found in rows]
 
 
@@ -125,7 +125,7 @@ def test_the_audit_is_filtered_paged_and_exported_by_its_address(admin, stocked)
     page = admin.get("/audit", environment="prod", inherited="true", variable="size", actor="", limit=1).ok()
     assert "prod/main" in page.text
     assert "global/main" in admin.get(next(link for link in page.read.links if "cursor=" in link)).text
-    export = admin.get(next(link for link in page.read.links if "format=csv" in link))
+    export = admin.get("/audit", **page.read.forms[-1].fields, format="csv")
     assert [row["after"] for row in csv.DictReader(io.StringIO(export.html))] == ["3", "2"]
 
 

@@ -13,6 +13,8 @@ WRITING = (
     "/revoke",
     "/rename",
     "/purge",
+    "/undo",
+    "/temporary/",
 )
 
 

@@ -179,7 +179,7 @@ def test_a_previewed_secret_is_not_dropped_in_silence(api, admin):
 
 def test_a_previewed_secret_can_be_given_up(api, admin):
     previewed = admin.get(EDIT).submit({"text:password": TYPED_SECRET, "text:size": "4"}, "preview")
-    previewed.submit({"retype:password": None}).followed()
+    previewed.submit({"retype:password": None}, "preview").submit().followed()
     assert last_changed(api) == ["size"]
 
 

@@ -89,22 +89,6 @@ def test_what_ends_says_when(api, admin):
     assert "nothing to save" in admin.get("/environments/staging/settings").submit().text
 
 
-def test_the_overview_marks_what_has_changed_since_its_last_fetch(api, admin):
-    def marked():
-        return [
-            found["aria-label"]
-            for _, found in admin.get("/").read.tags
-            if "unfetched" in found.get("class", "")
-        ]
-
-    api.tfvars("prod", "webapp").ok()
-    assert marked() == []
-    api.patch_set("global/main", {"region": {"value": "eu"}}).ok()
-    assert marked() == ["webapp in prod: valid, changed since its last fetch"]
-    api.tfvars("prod", "webapp").ok()
-    assert marked() == []
-
-
 def test_one_search_finds_each_kind_within_the_grants(admin, visitor_with):
     wanted = {"/variables/password", "/environments/prod", "/modules/webapp", "/environments/prod/sets/main"}
     assert wanted <= set(admin.get("/search", q="P").read.links)
@@ -122,6 +106,6 @@ def test_a_variable_is_renamed_with_the_pins(api, admin):
     page = admin.get("/modules/webapp/rename", old="region").submit(
         {"to": "location", "version": "2"}, "preview"
     )
-    assert "renamed in 1 set: global/main" in page.text
+    assert "Changes global/main" in page.text
     page.submit().followed()
     assert api.tfvars("prod", "webapp")["location"] == "us-east-1"

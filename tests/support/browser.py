@@ -68,3 +68,12 @@ def sign_in(page, address, token=ADMIN_TOKEN):
 
 def press(page, name, role="button"):
     page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def outcome(page):
+    """Where a form shows its refusal and its preview."""
+    return page.get_by_role("region", name="Outcome")
+
+
+def saved(page):
+    expect(page.get_by_role("status")).to_contain_text("Saved as revision")

@@ -86,10 +86,10 @@ def _waiting() -> str | None:
 
 
 class _Unindented(Extension):
-    """Drops the templates' own indentation, which would be a quarter of a long page."""
+    """Shortens the templates' own indentation, which would be a fifth of a long page."""
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
-        return re.sub(r"(?m)^ +(?=[<{])", "", source)
+        return re.sub(r"(?m)^ +(?=[<{])", " ", source)
 
 
 _TEMPLATES = Environment(

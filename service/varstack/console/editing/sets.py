@@ -86,15 +86,20 @@ class SetEdits:
     def body(
         self,
         shown: Collection[str],
+        present: Collection[str],
         declared: Mapping[str, DeclaredIn],
         secrets: Collection[str],
         limits: Limits,
     ) -> dict[str, Any]:
-        """Refuses with the faults of all rows at once. `shown` are the names that the set had."""
+        """Refuses with the faults of all rows at once. `shown` are the names that the set had.
+
+        An entry that is not among those `present` any more is made anew, with its row's traits.
+        """
         variables: dict[str, Any] = {}
         faults: list[Diagnostic] = []
         for key, name in self.names.items():
             row, declaration = self.rows[key], declared[name].declaration if name in declared else None
+            row = row if key in present or key not in self.stored else {**self.traits[key], **row}
             secret = name in secrets or bool(row.get("sensitive"))
             try:
                 if key not in self.stored:

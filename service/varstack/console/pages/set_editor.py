@@ -150,7 +150,8 @@ class _Editor:
         seen = (
             set_if_any(self.context, self.environment, self.name, options.based_on) if self.existed else None
         )
-        body = self.edits.body(seen.variables if seen else (), self.declared, secrets, self.context.limits)
+        shown, present = (side.variables if side else () for side in (seen, self.current))
+        body = self.edits.body(shown, present, self.declared, secrets, self.context.limits)
         change = load(SetPatch() if self.existed else SetBody(), body)
         return write_set(
             self.context, self.environment, self.name, change, creating(options) if naming else options

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import ADMIN_TOKEN, KEY
-from tests.support.browser import press, sign_in
+from tests.support.browser import press, saved, sign_in
 from tests.support.console import stock
 from tests.support.server import Server
 
@@ -39,10 +39,6 @@ def own(request, site):
     return name
 
 
-def saved(page):
-    expect(page.get_by_role("status")).to_contain_text("Saved as revision")
-
-
 @pytest.mark.parametrize("scripts", [True, False])
 def test_find_why_edit_promote_roll_back_and_see_it_all_in_the_audit(open_page, site, own, scripts):
     first = site.api.head_revision()
@@ -64,6 +60,8 @@ def test_find_why_edit_promote_roll_back_and_see_it_all_in_the_audit(open_page, 
 
     page.goto(f"/compare?module=webapp&side=staging&side={own}")
     page.get_by_role("checkbox", name="size").check()
+    page.locator("select[name=source]").select_option("staging")
+    page.locator("select[name=target]").select_option(own)
     press(page, "Review promotion")
     press(page, "Promote")
     saved(page)
@@ -79,7 +77,7 @@ def test_find_why_edit_promote_roll_back_and_see_it_all_in_the_audit(open_page, 
     page.get_by_label("Environment", exact=True).fill(own)
     page.get_by_label("Variable").fill("size")
     press(page, "Filter")
-    messages = [f"Roll back to revision {first}", "Promote webapp from staging", "Resize", "set.create"]
+    messages = [f"Roll back to revision {first}", "Promote webapp from staging", "Resize", "Created"]
     expect(page.locator(".event summary")).to_have_text([re.compile(text) for text in messages])
 
 
@@ -161,6 +159,7 @@ def test_the_keyboard_reaches_a_cell_filters_and_opens_a_row(open_page):
     page.keyboard.type("/east")
     expect(page.locator(".variable:visible .name")).to_have_text(["region"])
     assert page.url.endswith("?q=east")
-    for key in ("Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
-    expect(page.get_by_role("list", name="Sources of region")).to_be_visible()
+    for is_open, keys in ((False, ("Tab", "Tab", "Enter")), (True, ("Enter",))):
+        for key in keys:
+            page.keyboard.press(key)
+        expect(page.get_by_role("list", name="Sources of region")).to_be_visible(visible=is_open)

@@ -7,6 +7,7 @@ from tests.support.browser import sign_in
 from tests.support.command_line import served
 from tests.support.console import addresses, stock
 from tests.support.review import propose
+from tests.support.runs import record
 
 OPEN_ALL = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
 
@@ -20,17 +21,20 @@ def every_page(app, api):
     rules = [{"claims": {"groups": "a"}, "grants": [{"role": "reader"}]}]
     api.put("/issuers/main", {"issuer": nowhere, "client_id": "a", "client_secret": "b", "rules": rules}).ok()
     api.put("/secret-stores/main", {"kind": "vault-kv2", "url": nowhere, "auth": {"token": "unused"}}).ok()
-    api.tfvars("prod", "webapp").ok()
+    run = record(api, module="webapp")
     api.patch_set(
         "prod/main", {"size": {"value": [{"name": f"host-{at}"} for at in range(40)]}}, force=True
     ).ok()
     api.patch("/environments/staging", {"uses": {"webapp": "1.0.0"}, "review": {}}).ok()
     proposal = propose(api.as_role("writer"), "staging/main", size=4)
-    found = [address.replace("/proposals/first-admin", proposal) for address in addresses(app, "GET")]
+    found = [
+        address.replace("/proposals/first-admin", proposal).replace("/runs/first-admin", f"/runs/{run['id']}")
+        for address in addresses(app, "GET")
+    ]
     return [
         address.replace("?edit=/0", "?edit=/0/name")
         for address in found
-        if not address.startswith(("/open", "/environments/prod/modules/webapp/set"))
+        if not address.startswith(("/open", "/environments/prod/modules/webapp/set/"))
     ]
 
 

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from tests.support.browser import press
 from tests.support.command_line import served
 from tests.support.provider import authorize, leave_for_provider, running_provider, sign_in_as
+from varstack.server.app import create_app
 
 
 @pytest.fixture(scope="module")
@@ -41,6 +42,46 @@ def test_groups_become_grants_and_a_person_is_the_same_each_time(page, provider)
     sign_in_as(page, "lead", "/account")
 
     expect(page.locator("dd code").first).to_have_text(identity)
+
+
+def test_two_tabs_sign_in_at_once_and_back_leads_to_no_error(page):
+    other = page.context.new_page()
+    for tab, address in ((page, "/account"), (other, "/modules")):
+        leave_for_provider(tab, address)
+    with page.expect_request(re.compile("/sign-in/callback\\?")) as answer:
+        authorize(page, "lead")
+    authorize(other, "lead")
+    expect(page).to_have_url("/account")
+    expect(other).to_have_url("/modules")
+
+    page.goto(answer.value.url)
+
+    expect(page.get_by_role("heading", name="Overview")).to_be_visible()
+
+
+def test_a_sign_in_by_another_host_name_moves_to_the_public_one(api, open_service, provider, new_page):
+    api.put("/issuers/sso", provider.settings()).ok()
+    apps = []
+    with served(lambda environ, respond: apps[0](environ, respond)) as url:
+        apps.append(create_app(open_service(VARSTACK_PUBLIC_URL=url)))
+        page = sign_in_as(new_page(url.replace("127.0.0.1", "localhost")), "lead", "/account")
+        assert page.url == f"{url}/account"
+        page.close()
+
+
+def test_a_person_sees_and_ends_their_other_session(page, new_page):
+    sign_in_as(page, "lead", "/account")
+    origin = page.url.removesuffix("/account")
+    other = sign_in_as(new_page(origin), "lead", "/account")
+    sign_in_as(new_page(origin), "author", "/")
+    page.reload()
+    expect(page.locator("tbody tr")).to_have_count(2)
+
+    press(page, "End it")
+
+    expect(page.locator("tbody tr")).to_have_text([re.compile("this one")])
+    other.reload()
+    expect(other.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
 def test_one_whom_no_rule_names_is_told_so(page):
