@@ -13554,7 +13554,9 @@ components:
 
         It adds `reason` if the pair needs an apply. `producers` has the modules whose outputs it reads, each with
 
-        its environment. It is `waiting_for` those that have not published them yet.'
+        its environment, and `outputs` those outputs'' names. It is `waiting_for`
+
+        those that have not published them yet.'
       type: object
       properties:
         environment:
@@ -13602,6 +13604,15 @@ components:
           - type: object
             additionalProperties:
               type: string
+          - type: 'null'
+          default: null
+        outputs:
+          anyOf:
+          - type: object
+            additionalProperties:
+              type: array
+              items:
+                type: string
           - type: 'null'
           default: null
         waiting_for:

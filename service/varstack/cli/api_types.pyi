@@ -971,6 +971,7 @@ class Status(TypedDict):
     pending: NotRequired[list[str]]
     reason: NotRequired[PendingReason]
     producers: NotRequired[dict[str, str]]
+    outputs: NotRequired[dict[str, list[str]]]
     waiting_for: NotRequired[list[str]]
 
 class Applied(TypedDict):

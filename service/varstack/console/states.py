@@ -39,6 +39,8 @@ def _state(status: Status, records_runs: bool) -> str:
         return validity
     if status.reason is PendingReason.FAILED:
         return "failed"
+    if status.waiting_for:
+        return "waiting"
     if status.reason and records_runs:
         return "pending"
     return "applied" if validity == "valid" and not status.reason else validity

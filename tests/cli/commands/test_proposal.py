@@ -46,6 +46,19 @@ def test_a_stale_one_says_why(people, api):
     )
 
 
+def test_only_its_author_proposes_a_stale_one_again(people, api, cli):
+    number = people.author("set", "-e", "prod", "size=7", "--propose", "--json").ok().json["id"]
+    people.author("proposal", "again", number).failed("invalid_request")
+    at_once(api, size=4)
+    cli("proposal", "again", number).failed("forbidden")
+
+    second = people.author("proposal", "again", number, "--json").ok().json["id"]
+
+    assert served(api) == 4
+    people.approver("proposal", "approve", second).ok()
+    assert served(api) == 7
+
+
 @pytest.mark.parametrize("database", ["sqlite"])
 @pytest.mark.parametrize(
     "words",

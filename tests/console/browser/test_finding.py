@@ -9,11 +9,11 @@ from playwright.sync_api import expect
 
 from tests.support.archives import tar_gz
 from tests.support.browser import press
+from tests.support.clock import eventually
 from tests.support.console import WEBAPP
 from tests.support.modules import variable
 from tests.support.receiver import run_jobs
 from tests.support.stub_server import STAY_SILENT, StubServer
-from tests.support.clock import eventually
 
 pytestmark = pytest.mark.usefixtures("stocked")
 VALUES = "/environments/prod/modules/webapp"

@@ -68,6 +68,9 @@ TOUCH_NO_ENVIRONMENT = {
     "PUT /environments/{environment}/modules/{module}/outputs",
     "DELETE /environments/{environment}/modules/{module}/outputs",
     "POST /environments/{environment}/modules/{module}/outputs/purge",
+    "DELETE /auth/sessions/{id}",
+    # It repeats one of the writes above. test_proposal.py, of the command line, has it ask for a review.
+    "POST /proposals/{id}/again",
     "POST /tokens",
     "DELETE /tokens/{id}",
     "POST /webhooks/{name}/test",

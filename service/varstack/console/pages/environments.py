@@ -7,6 +7,7 @@ from varstack.console.family_tree import NODE_HEIGHT, lay_out
 from varstack.console.rendering import page
 from varstack.console.routing import WHOLE, Pages
 from varstack.console.states import states_of
+from varstack.console.wave_drawing import draw_waves
 from varstack.operations.audit.search import list_overrides
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import ancestry, get_environment, readable_environments
@@ -33,6 +34,7 @@ def environment(context: RequestContext, environment: str, paging: Paging) -> Re
         children=[other.name for other in others if environment in other.settings.inherits],
         statuses=listing.items,
         states=states_of(listing.items),
+        drawing=draw_waves(environment, listing.items),
         cut_short=listing.next is not None,
         available=[] if view.uses else list_modules(context, WHOLE).items,
         sets=sets_by_precedence(context, environment),

@@ -29,6 +29,7 @@ from varstack.operations.paging import Paging
 from varstack.operations.resolution.status_report import status_report
 from varstack.operations.resolution.statuses import status
 from varstack.operations.runs.differences import diff
+from varstack.operations.runs.outputs import get_outputs
 from varstack.operations.runs.pending import with_applies
 from varstack.operations.runs.reading import list_runs
 from varstack.operations.sets.reading import list_sets
@@ -144,6 +145,7 @@ def values(
         total=len(lines),
         lines=Page(matching[cursor:end], str(end) if end < len(matching) else None),
         applying=_applying(context, environment, module) if is_present else None,
+        published=get_outputs(context, environment, module, revision).outputs,
         origin=public_url(),
         counts={kind: sum(map(test, lines)) for kind, test in KINDS.items()},
         general=[

@@ -111,6 +111,14 @@ document.addEventListener("toggle", ({ target }) => {
   if (folded) unfold(folded);
 }, true);
 
+// In the drawing of waves, a module's lines stand out under the pointer.
+document.addEventListener("pointerover", ({ target }) => {
+  const module = target.closest("[data-module]")?.dataset.module;
+  for (const line of target.closest(".drawing")?.querySelectorAll("[data-ends]") ?? []) {
+    line.classList.toggle("near", line.dataset.ends.split(" ").includes(module));
+  }
+});
+
 document.addEventListener("focusin", ({ target }) => {
   if (target.matches("#matrix a")) focusStop(target);
 });

@@ -10,6 +10,7 @@ from varstack.model.access.grants import Actor
 from varstack.model.audit.events import Event
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.resolution.resolver import Resolver
+from varstack.operations.changes.expression_results import expression_results
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.views.audit import ProposedChange, entry_change_view
 from varstack.operations.views.base import encode
@@ -32,7 +33,7 @@ def preview_of(write: PendingWrite, impact: Sequence[EffectView]) -> Preview | N
     if expected not in ("", digest) and not write.options.dry_run:
         detail = "It would not do what the preview showed, so nothing was saved."
         raise RefusalError(Code.ETAG_MISMATCH, detail, reason=Reason.PREVIEW_OUTDATED)
-    return Preview(changes, digest)
+    return Preview(changes, digest, expression_results(write) if write.options.dry_run else [])
 
 
 def proposed_change(write: PendingWrite, event: Event, actor: Actor) -> ProposedChange:

@@ -48,7 +48,8 @@ class Status(View, frozen=True):
     `temporary` has the variables whose values end, and when. `expires_at` and `advisory` are the
     environment's. `/status` adds `applied`, and `pending`, the variables that have changed since.
     It adds `reason` if the pair needs an apply. `producers` has the modules whose outputs it reads, each with
-    its environment. It is `waiting_for` those that have not published them yet.
+    its environment, and `outputs` those outputs' names. It is `waiting_for`
+    those that have not published them yet.
     """
 
     environment: str
@@ -63,6 +64,7 @@ class Status(View, frozen=True):
     pending: list[str] | msgspec.UnsetType = msgspec.UNSET
     reason: PendingReason | None = None
     producers: dict[str, str] | None = None
+    outputs: dict[str, list[str]] | None = None
     waiting_for: list[str] | None = None
 
 
@@ -132,6 +134,11 @@ def status_view(environment: Environment, version: ModuleVersion, result: Valida
         environment.settings.expires_at,
         environment.settings.advisory,
         producers=dict(sorted(producers.items())) or None,
+        outputs={
+            module: sorted({output.name.name for output in outputs if output.name.module == module})
+            for module in sorted(producers)
+        }
+        or None,
         waiting_for=sorted({output.name.module for output in outputs if output.is_awaited}) or None,
     )
 

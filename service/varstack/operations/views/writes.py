@@ -95,11 +95,23 @@ class Nothing(View, frozen=True):
 
 
 @dataclass(frozen=True, slots=True)
+class ExpressionResult:
+    """A variable's final value where a written expression reaches. Unless that `wins`, a higher set does."""
+
+    variable: str
+    environment: str
+    module: str
+    final: SourcedValue
+    wins: bool
+
+
+@dataclass(frozen=True, slots=True)
 class Preview:
     """What a write changes. `digest` stands for that and for its impact, as far as the caller sees them."""
 
     changes: list[ProposedChange]
     digest: str
+    results: list[ExpressionResult]
 
 
 @dataclass(frozen=True, slots=True)
