@@ -1,65 +1,81 @@
-"""The console's two largest pages."""
+"""The console's largest pages, in a company where every pair has been applied."""
 
-import itertools
 from functools import partial
 from urllib.parse import urlencode
 
 import urllib3
 
 from benchmarks.bench import milliseconds
-from benchmarks.results import Figure, Target, in_turns
-from benchmarks.workload import MODULE, generated
+from benchmarks.company import ENVIRONMENTS, Company
+from benchmarks.measures.runs import add_runs
+from benchmarks.peers import plan_timer
+from benchmarks.results import Figure, Ratio, Target, in_turns
+from benchmarks.workload import MODULE
 from tests.support.console import forms_in
 from tests.support.server import Server
 
-ENVIRONMENTS = 50
-MODULES = 40
-# Of each module on the overview, but for the workload's own.
-VARIABLES = 30
-VIEWS = 5
-_numbers = itertools.count()
+VIEWS = 3
 
 
 def console(bench):
-    environments, modules = bench.scaled(ENVIRONMENTS), bench.scaled(MODULES)
+    company, plan = Company(bench.scaled(ENVIRONMENTS)), plan_timer(bench)
     # Each worker has caches of its own, so with two a second view could be another worker's first.
-    with Server(bench.settings(), bench.folder() / "log", "--workers", "1") as server:
-        bench.workload.load(server.api)
-        fill(server.api, environments, modules)
+    with Server(bench.settings(), bench.folder() / "log", "--workers", "1", timeout=600) as server:
+        company.load(server.api, "http://127.0.0.1:1")
+        server.api.delete("/webhooks/chat").ok()
+        add_runs(server.settings, company.pairs)
         view = _viewer(server)
-        pages = {
-            f"/environments/prod/modules/{MODULE}": ('class="variable ', "a module of {:,} variables"),
-            "/": ('class="cell ', f"the overview of {environments} environments by {modules} modules"),
-        }
-        for address, (marker, what) in pages.items():
-            shown = view(address).count(marker)
-            assert shown >= (modules if address == "/" else len(bench.workload.values))
+        first, first_plan = milliseconds(partial(view, "/")), plan()
+        while "not checked yet" in view("/"):
+            pass
+        for address, what in (
+            ("/", f"The overview of {company.pairs:,} pairs"),
+            ("/environments/team-1", "An environment's page"),
+        ):
             look = partial(view, address)
-            after = partial(_after_write_ms, server.api, bench.workload.varied, look)
-            cases = {
-                "first after a write to one environment": partial(after, "prod/own"),
-                "first after a write to the parent of all": partial(after, "global/main"),
-                "again": partial(milliseconds, look, VIEWS),
-            }
-            for when, figures in in_turns(bench.rounds, **cases).items():
-                yield Figure(f"The console: {what.format(shown)}, {when}", "ms", figures, Target())
+            after = partial(_after_write_ms, company, server.api, look)
+            figures = in_turns(bench.rounds, again=partial(milliseconds, look, VIEWS), after=after, plan=plan)
+            for name, when in (("again", ""), ("after", ", after a write to one environment")):
+                yield Ratio(what + when, "ms", figures[name], "a plan", figures["plan"], Target(most=3))
+        yield Ratio(
+            "The overview, as a worker's first request", "ms", [first], "a plan", [first_plan], Target()
+        )
+        bench.workload.load(server.api)
+        sizes = {address: len(view(address).encode()) / 1000 for address in _pages(company)}
+        largest = max(sizes, key=sizes.get)
+        yield Figure(
+            f"The largest of {len(sizes)} pages, `{largest}`", "KB", [sizes[largest]], Target(most=300)
+        )
 
 
-def fill(api, environments, modules):
-    """Each environment, `prod` too, inherits `global`, has a value of its own and uses every module."""
-    small = generated(VARIABLES, rules=6)
-    names = [f"service-{number}" for number in range(1, modules)]
-    for name in names:
-        files = {file: f"# {name}\n{text}" for file, text in small.files.items()}
-        api.put(f"/modules/{name}/versions/1.0.0", {"files": files}).ok()
-    settings = {"inherits": ["global"], "uses": dict.fromkeys([MODULE, *names], "latest")}
-    for owner in ("prod", *(f"team-{number}" for number in range(1, environments))):
-        own = {f"{owner}/own": {"rank": 1, "variables": {small.varied: {"value": owner}}}}
-        api.post("/changes", {"environments": {owner: settings}, "sets": own}).ok()
+def _pages(company):
+    module = company.uses(1)[0]
+    return (
+        *(
+            "/",
+            "/runs",
+            "/applied",
+            "/audit",
+            "/audit/reads",
+            "/modules",
+            "/proposals",
+            "/search?q=e",
+            "/reference",
+        ),
+        *(
+            "/environments/global",
+            "/environments/team-1",
+            "/environments/team-1/settings",
+            "/new-environment",
+        ),
+        *(f"/environments/team-1/{rest}" for rest in (f"modules/{module}", f"sets/{module}/history")),
+        *(f"/environments/prod/{rest}" for rest in (f"modules/{MODULE}", "sets/main", "sets/main/edit")),
+        *(f"/modules/{module}", f"/modules/{MODULE}", f"/compare?module={module}", "/variables/setting_0"),
+    )
 
 
-def _after_write_ms(api, name, look, place):
-    api.patch_set(place, {name: {"value": f"value-{next(_numbers)}"}}).ok()
+def _after_write_ms(company, api, look):
+    company.write_to_one(api)
     return milliseconds(look)
 
 

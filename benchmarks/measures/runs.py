@@ -62,7 +62,7 @@ def runs(bench):
             server = Server(bench.settings(), bench.folder() / "log", "--workers", "1", timeout=600)
             servers[name] = stack.enter_context(server)
             company.load(server.api, "http://127.0.0.1:1")
-            _add_runs(server.settings, count)
+            add_runs(server.settings, count)
         for path, query in _LISTS.items():
             timers = {
                 name: partial(milliseconds, partial(_read_all, server.api, path, query))
@@ -79,7 +79,7 @@ def _read_all(api, path, query):
     api.items(path, limit=1000, **query)
 
 
-def _add_runs(settings, count):
+def add_runs(settings, count):
     """In SQL, since a million real runs would take an hour. Each pair's last apply has its present values."""
     if not count:
         return

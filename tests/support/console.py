@@ -210,5 +210,6 @@ class Visitor:
             address = pending.pop().partition("#")[0]
             if address and address not in pages:
                 page = pages[address] = self.get(address)
-                pending += [page.headers["Location"]] if page.status == 303 else page.read.links
+                links = [page.headers["Location"]] if page.status == 303 else page.read.links
+                pending += [link for link in links if link.count("open=") < 2 and "/reference?" not in link]
         return pages

@@ -18,7 +18,9 @@ from varstack.console.resending import earlier_answer, with_id_of
 from varstack.model.refusals import Code, RefusalError
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
+from varstack.operations.views.base import Page
 
+T = TypeVar("T")
 PageHandler = TypeVar("PageHandler", bound=Callable[..., Response])
 # For lists that a page needs whole.
 WHOLE = Paging(limit=1_000_000)
@@ -62,6 +64,12 @@ class Pages:
     ) -> PageHandler:
         self._rules.append((path, handler.__name__, partial(serve, handler), methods))
         return handler
+
+
+def page_of(items: list[T], start: int, size: int) -> Page[T]:
+    """One page of a list that a handler has whole. Its cursor is an index."""
+    end = start + size
+    return Page(items[start:end], str(end) if end < len(items) else None)
 
 
 def to_sign_in() -> Response:

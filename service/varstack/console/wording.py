@@ -77,6 +77,7 @@ _REASONS = {
     "overridden": "Its last apply overrode stored values.",
     "values": "Its values have changed since its last apply.",
     "version": "Its version has changed since its last apply.",
+    "outputs": "Its last apply published no outputs.",
     "code": "Its code has changed since its last apply.",
 }
 _TITLES = {

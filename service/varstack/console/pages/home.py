@@ -16,8 +16,7 @@ from varstack.console.routing import WHOLE, Pages
 from varstack.console.states import STATES, most_urgent, states_of
 from varstack.console.wording import reason_words
 from varstack.model.access.grants import Permission
-from varstack.model.audit.events import AuditFilters
-from varstack.operations.audit.search import AuditSearch, list_writes
+from varstack.operations.audit.search import latest_writes
 from varstack.operations.context import RequestContext
 from varstack.operations.environments.reading import list_environments
 from varstack.operations.modules.reading import list_modules
@@ -30,7 +29,7 @@ from varstack.operations.views.environments import EnvironmentView
 from varstack.operations.views.overview import Status
 
 pages = Pages()
-_LATEST = Paging(limit=8)
+_LATEST = 8
 _CELLS_PER_PAGE = 800
 _MOST_ROWS = 100
 # With more modules than this, each row lists its own.
@@ -102,7 +101,7 @@ def home(
         ending=_ending(statuses),
         cut_short=listing.next is not None,
         uploaded=bool(listing.items or list_modules(context, Paging(limit=1)).items),
-        latest=list_writes(context, AuditSearch(AuditFilters()), _LATEST).items,
+        latest=latest_writes(context, _LATEST),
         origin=request.url_root.rstrip("/"),
         q=q,
         module=module,

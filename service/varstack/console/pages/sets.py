@@ -16,7 +16,7 @@ from varstack.console.confirming import Confirmation
 from varstack.console.flashes import Flash
 from varstack.console.forms import Form
 from varstack.console.rendering import page
-from varstack.console.routing import Pages
+from varstack.console.routing import Pages, page_of
 from varstack.console.value_tree import searched_text
 from varstack.model.access.grants import Permission
 from varstack.model.audit.events import AuditFilters
@@ -28,7 +28,6 @@ from varstack.operations.environments.reading import get_environment
 from varstack.operations.paging import Paging
 from varstack.operations.sets import writing
 from varstack.operations.sets.reading import get_set
-from varstack.operations.views.base import Page
 from varstack.operations.views.sets import SetView
 from varstack.operations.views.writes import Written
 
@@ -62,8 +61,7 @@ def variable_set(
         for name, entry in variable_set.variables.items()
         if all(word in f"{name} {searched_text(entry)}".lower() for word in q.lower().split())
     ]
-    end = cursor + _MOST_ENTRIES
-    names = Page(matching[cursor:end], str(end) if end < len(matching) else None)
+    names = page_of(matching, cursor, _MOST_ENTRIES)
     return page(
         "set", environment=environment, name=set, found=variable_set, current=current, names=names, q=q
     )

@@ -12,9 +12,10 @@ from varstack.api.problems import STATUS
 from varstack.api.requests import public_url
 from varstack.api.schemas import fields
 from varstack.api.schemas.common import RevisionQuery
+from varstack.api.schemas.fields import Strict
 from varstack.console.formatting import health, variables_of
 from varstack.console.rendering import page, see_other, url_here
-from varstack.console.routing import WHOLE, Pages
+from varstack.console.routing import WHOLE, Pages, page_of
 from varstack.console.states import states_of
 from varstack.console.value_tree import searched_text
 from varstack.engine.diagnostics import SourceKind
@@ -41,7 +42,7 @@ from varstack.operations.views.runs import RunView
 
 pages = Pages()
 _RECENT = Paging(limit=30)
-_MOST_LINES = 250
+_MOST_LINES = 200
 _RUNS = Paging(limit=5)
 _DIFFERENCES = Paging(limit=50)
 _STATES = ("broken", "warning", "valid")
@@ -95,6 +96,10 @@ KINDS: dict[str, Callable[[Line], bool]] = {
 }
 
 
+class VariableQuery(Strict):
+    cursor = fields.integer(strict=False)
+
+
 class ValuesQuery(RevisionQuery):
     version = fields.version()
     q = fields.text()
@@ -126,7 +131,6 @@ def values(
         refusal, revision, version = failure, None, None
         report, supplied = status_report(context, environment, module, None, None)
     lines = _lines(report)
-    matching, end = [line for line in lines if line.matches(q, show)], cursor + _MOST_LINES
     is_present = report.revision == context.head.revision and not version
     history, sets = [], {}
     if context.actor.may(Permission.READ, environment):
@@ -143,7 +147,7 @@ def values(
         sets=sets,
         report=report,
         total=len(lines),
-        lines=Page(matching[cursor:end], str(end) if end < len(matching) else None),
+        lines=page_of([line for line in lines if line.matches(q, show)], cursor, _MOST_LINES),
         applying=_applying(context, environment, module) if is_present else None,
         published=get_outputs(context, environment, module, revision).outputs,
         origin=public_url(),
@@ -162,9 +166,10 @@ def values(
     )
 
 
-@pages.view("/variables/<variable>")
-def variable(context: RequestContext, variable: str) -> Response:
-    return page("variable", found=variable_usage(context, variable))
+@pages.view("/variables/<variable>", VariableQuery)
+def variable(context: RequestContext, variable: str, cursor: int = 0) -> Response:
+    usage = variable_usage(context, variable)
+    return page("variable", found=usage, places=page_of(usage.set, cursor, _MOST_LINES))
 
 
 def _applying(context: RequestContext, environment: str, module: str) -> Applying:

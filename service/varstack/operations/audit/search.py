@@ -16,7 +16,7 @@ from varstack.operations.paging import Number, Paging, Word, cursor_of
 from varstack.operations.views.audit import AuditItem, ReadItem, Verification, audit_item, read_item
 from varstack.operations.views.base import Page
 from varstack.store.audit.search import Visibility
-from varstack.store.audit.trail import find_copies, find_events, revision_of_request
+from varstack.store.audit.trail import find_copies, find_events, latest_events, revision_of_request
 from varstack.store.audit.verification import verify_chain
 from varstack.store.read_log.search import Alias, Heirs, find_overrides, find_reads
 from varstack.store.state.catalogue import StoredCatalogue, already_sensitive
@@ -64,6 +64,13 @@ def list_writes(context: RequestContext, search: AuditSearch, paging: Paging) ->
         {_place(record): record for record in (*others, *records)}.values(), key=_place, reverse=True
     )
     return paging.page(records, _place, lambda record: audit_item(record, context.actor))
+
+
+def latest_writes(context: RequestContext, limit: int) -> list[AuditItem]:
+    """The newest writes, without their entries, which a large sync makes costly."""
+    context.actor.require(Permission.READ)
+    records = latest_events(context.snapshot, _reach(context, AuditSearch(AuditFilters())), limit)
+    return [audit_item(record, context.actor) for record in records]
 
 
 def writes_of_revision(context: RequestContext, revision: int, limit: int) -> list[AuditItem]:

@@ -97,8 +97,9 @@ def status(
     )
     wanted = list(islice(cells, paging.needed))
     statuses = _StatusesWithSecrets(context) if read_secrets else Statuses(context)
-    snapshot.preload([user for user, used in wanted if not statuses.cached(user, used)])
+    known = [(user, used, statuses.cached(user, used)) for user, used in wanted]
+    snapshot.preload([user for user, _, cached in known if not cached])
     page = paging.page(
-        wanted, lambda cell: (cell[0].name, cell[1]), lambda cell: statuses.of(*cell), statuses.is_spent
+        known, lambda cell: (cell[0].name, cell[1]), lambda cell: cell[2] or statuses.of(*cell[:2]), statuses.is_spent
     )
     return Page(with_clash_warnings(context, page.items), page.next)

@@ -35,6 +35,11 @@ def find_events(
     return _records(snapshot, find_rows(snapshot, filters, reach, before, limit), filters.variable)
 
 
+def latest_events(snapshot: Snapshot, reach: Visibility | None, limit: int) -> list[AuditRecord]:
+    """The newest events, without their entries."""
+    return [_record(row, (), frozenset()) for row in find_rows(snapshot, AuditFilters(), reach, None, limit)]
+
+
 def revision_of_request(snapshot: Snapshot, request_id: str, after: int) -> int | None:
     """The revision that a request made, if it is later than `after`."""
     query = select(audit.c.revision).where(audit.c.revision > after, audit.c.request_id == request_id)
