@@ -171,7 +171,7 @@ def _headline(diagnostic: DiagnosticView) -> str:
 
 def differences(before: object, after: object) -> list[tuple[str, object, object]]:
     """Each setting that differs, with both sides. A side is UNSET where there was none."""
-    old, new = (side if isinstance(side, Mapping) else {} for side in (before, after))
+    old, new = _flattened(before), _flattened(after)
     sides = ((name, old.get(name, msgspec.UNSET), new.get(name, msgspec.UNSET)) for name in {**old, **new})
     # A setting that an earlier release didn't have is no change while it is at its default.
     return [
@@ -180,6 +180,16 @@ def differences(before: object, after: object) -> list[tuple[str, object, object
         if was != now
         and ((is_given(was) and is_given(now)) or _is_notable(name, was if is_given(was) else now))
     ]
+
+
+def _flattened(settings: object) -> Mapping[str, Any]:
+    """The settings, with each file of a rule as one of its own, so that it is shown as text."""
+    if not isinstance(settings, Mapping):
+        return {}
+    files = settings.get("files")
+    return (
+        {f"text of {name}": text for name, text in files.items()} if isinstance(files, Mapping) else settings
+    )
 
 
 def _is_notable(setting: str, value: object) -> bool:
@@ -219,6 +229,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
         sentence,
         health,
         about,
+        variables_of,
         beneath_call,
         first_problem,
         differences,

@@ -17,6 +17,8 @@ _ACTIONS = {
     "outputs.publish": "Published outputs of",
     "outputs.withdraw": "Withdrew outputs of",
     "outputs.purge": "Purged outputs of",
+    "rules.put": "Saved rules",
+    "rules.delete": "Deleted rules",
     "token.create": "Created token",
     "token.revoke": "Revoked token",
     "issuer.put": "Saved issuer",
@@ -135,7 +137,9 @@ def error_title(status: HTTPStatus) -> str:
 
 
 def setting_words(setting: str) -> str:
-    return _SETTINGS.get(setting) or setting[:1].upper() + setting[1:].replace("_", " ")
+    return _SETTINGS.get(setting) or setting[:1].upper() + (
+        setting[1:] if " " in setting else setting[1:].replace("_", " ")
+    )
 
 
 FILTERS = {

@@ -6,6 +6,7 @@ from axe_playwright_python.sync_playwright import Axe
 from tests.support.browser import sign_in
 from tests.support.command_line import served
 from tests.support.console import addresses, stock
+from tests.support.outputs import NETWORK, publish
 from tests.support.review import propose
 from tests.support.runs import record
 
@@ -22,6 +23,16 @@ def every_page(app, api):
     api.put("/issuers/main", {"issuer": nowhere, "client_id": "a", "client_secret": "b", "rules": rules}).ok()
     api.put("/secret-stores/main", {"kind": "vault-kv2", "url": nowhere, "auth": {"token": "unused"}}).ok()
     run = record(api, module="webapp")
+    api.put(
+        "/rules/main",
+        {
+            "text": 'rule "main" {\ncondition = var.region == ""\nseverity = "warning"\nerror_message = "No."\n}'
+        },
+    ).ok()
+    api.upload("network", NETWORK).ok()
+    api.patch("/environments/prod", {"uses": {"network": "latest"}}).ok()
+    api.patch_set("prod/main", {"name": {"expr": "output.network.vpc_id"}}).ok()
+    publish(api, vpc_id="10.0.0.300/8").ok()
     api.patch_set(
         "prod/main", {"size": {"value": [{"name": f"host-{at}"} for at in range(40)]}}, force=True
     ).ok()

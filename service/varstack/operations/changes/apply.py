@@ -131,4 +131,4 @@ def _answer(write: PendingWrite, check: CheckResult, view: V) -> Written[V]:
         id=str(write.draft.stamp.revision) if write.is_proposal else None,
         state=ProposalState.OPEN if write.is_proposal else None,
     )
-    return Written(view, outcome, saved and write.resource_revision is None, preview_of(write, check.impact))
+    return Written(view, outcome, saved and write.resource_revision is None, preview_of(write, check))

@@ -10,6 +10,7 @@ from varstack.model.access.grants import Actor
 from varstack.model.audit.events import Event
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.resolution.resolver import Resolver
+from varstack.operations.changes.check import CheckResult
 from varstack.operations.changes.expression_results import expression_results
 from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.views.audit import ProposedChange, entry_change_view
@@ -22,13 +23,17 @@ from varstack.operations.views.writes import EffectView, Preview
 _MOST_EXPLAINED = 10
 
 
-def preview_of(write: PendingWrite, impact: Sequence[EffectView]) -> Preview | None:
+def preview_of(write: PendingWrite, check: CheckResult) -> Preview | None:
     """The preview, if the write asks for one. Refuses a write that is no longer as it was previewed."""
     expected = write.options.previewed
     if expected is None:
         return None
     changes = [proposed_change(write, event, write.context.actor) for event in write.events]
-    shown = ([*map(_change_key, changes)], sorted(encode(_effect_key(effect)) for effect in impact))
+    effects = sorted(encode(_effect_key(effect)) for effect in check.impact)
+    clashes = sorted(
+        encode((view.rule, view.environment, view.module)) for view in check.diagnostics if view.rule
+    )
+    shown = ([*map(_change_key, changes)], effects, clashes)
     digest = hashlib.sha256(encode(shown)).hexdigest()
     if expected not in ("", digest) and not write.options.dry_run:
         detail = "It would not do what the preview showed, so nothing was saved."

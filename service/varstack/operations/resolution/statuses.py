@@ -100,6 +100,9 @@ def status(
     known = [(user, used, statuses.cached(user, used)) for user, used in wanted]
     snapshot.preload([user for user, _, cached in known if not cached])
     page = paging.page(
-        known, lambda cell: (cell[0].name, cell[1]), lambda cell: cell[2] or statuses.of(*cell[:2]), statuses.is_spent
+        known,
+        lambda cell: (cell[0].name, cell[1]),
+        lambda cell: cell[2] or statuses.of(*cell[:2]),
+        statuses.is_spent,
     )
     return Page(with_clash_warnings(context, page.items), page.next)
