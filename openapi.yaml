@@ -10914,6 +10914,11 @@ components:
           type: boolean
           default: false
           description: The plan had `-detailed-exitcode`, so 0 means no changes and 2 means changes.
+        publishes:
+          type: boolean
+          default: false
+          description: The run was to publish its outputs. If it has not, its readers' fetches fail until that is
+            done.
       required:
       - exit_status
       additionalProperties: false

@@ -43,6 +43,7 @@ def upgrade() -> None:
         sa.Column("ended_at", sa.BigInteger()),
         sa.Column("exit_status", sa.Integer()),
         sa.Column("has_changes", sa.Boolean()),
+        sa.Column("owed_outputs", sa.Boolean()),
         sa.Column("succeeded", sa.Boolean()),
         sa.Column("outcome", NAME),
         sa.Column("outcome_at", sa.BigInteger()),

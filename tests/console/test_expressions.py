@@ -10,7 +10,7 @@ def test_an_expression_is_shown_as_text_and_can_be_edited(api, admin):
     page = admin.get("/environments/prod/sets/main").ok()
     admin.get("/environments/prod/sets/main/edit").submit({"text:name": "upper(environment.name)"}).followed()
 
-    assert ("expr output.network.vpc_id" in page.text, '"<b>${environment.name}"' in page.text) == (
+    assert ("expression output.network.vpc_id" in page.text, '"<b>${environment.name}"' in page.text) == (
         True,
         True,
     )

@@ -393,6 +393,7 @@ class RunBody(TypedDict):
 class FinishBody(TypedDict):
     exit_status: int
     detailed_exitcode: NotRequired[bool]
+    publishes: NotRequired[bool]
 
 class OutputsPurgeBody(TypedDict):
     outputs: list[str]

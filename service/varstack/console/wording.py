@@ -80,6 +80,7 @@ _REASONS = {
     "values": "Its values have changed since its last apply.",
     "version": "Its version has changed since its last apply.",
     "outputs": "Its last apply published no outputs.",
+    "upstream": "A module whose outputs it reads is to be applied first.",
     "code": "Its code has changed since its last apply.",
 }
 _TITLES = {

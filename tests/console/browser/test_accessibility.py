@@ -25,9 +25,8 @@ def every_page(app, api):
     run = record(api, module="webapp")
     api.put(
         "/rules/main",
-        {
-            "text": 'rule "main" {\ncondition = var.region == ""\nseverity = "warning"\nerror_message = "No."\n}'
-        },
+        {"text": 'rule "main" {\ncondition = var.size != 5\nerror_message = "No."\n}'},
+        force=True,
     ).ok()
     api.upload("network", NETWORK).ok()
     api.patch("/environments/prod", {"uses": {"network": "latest"}}).ok()

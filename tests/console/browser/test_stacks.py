@@ -26,8 +26,8 @@ def test_the_drawing_and_its_table_tell_who_waits_for_whom(api, visit):
     )
     expect(page.get_by_role("row", name=re.compile("^web"))).to_contain_text("vpc_id of network")
 
-    publish(api, vpc_id="vpc-1").ok()
     record(api, module="network")
+    publish(api, vpc_id="vpc-1").ok()
     page.reload()
 
     expect(page.locator(".waves .state")).to_have_text(["applied", "pending"])
@@ -78,8 +78,8 @@ def test_an_expression_is_previewed_in_each_environment_even_where_nothing_chang
 
     expect(outcome(page).get_by_role("table").locator("tbody tr")).to_have_text(
         [
-            re.compile(text)
-            for text in ('pr-1.*"shop-pr-1"', "(?s)prod.*prod/main wins", 'staging.*"shop-staging"')
+            re.compile(text, re.S)
+            for text in ('pr-1.*"shop-pr-1"', "prod.*prod/main wins", 'staging.*"shop-staging"')
         ]
     )
     press(page, "Save")

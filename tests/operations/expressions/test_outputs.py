@@ -1,6 +1,6 @@
 """Publishing outputs, and what their readers get."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -155,10 +155,20 @@ def test_an_apply_that_goes_silent_or_ends_without_publishing_stops_the_readers(
         assert run["id"] in api.tfvars("prod", "web").refused(409, "output_stale")["detail"]
         assert not status_of(api)["valid"]
         assert served(api, revision=revision)
-    finish(api, run).ok()
+    finish(api, run, publishes=True).ok()
     api.tfvars("prod", "web").refused(409, "output_stale")
     publish(api, vpc_id="vpc-1").ok()
+    record(api, module="network")
     assert served(api) and status_of(api)["valid"]
+
+
+@sqlite_only
+def test_finishing_an_apply_that_had_gone_silent_leaves_its_outputs_stale(api, time_machine):
+    publish(api, vpc_id="vpc-1").ok()
+    run = start(api, module="network").ok()
+    time_machine.move_to(datetime.now(UTC) + timedelta(minutes=6))
+    finish(api, run).ok()
+    api.tfvars("prod", "web").refused(409, "output_stale")
 
 
 @sqlite_only

@@ -5,7 +5,7 @@ import pytest
 from tests.support.api import KEY
 from tests.support.operating import operate, set_size, stock, succeeded
 from tests.support.outputs import outputs_path, publish, served, stacks, store
-from tests.support.runs import applied_values, pending, record
+from tests.support.runs import applied_values, finish, pending, record, start
 from varstack.store.crypto.keyring import new_key
 
 SEVEN = {"size": {"kind": "var", "value": 7}}
@@ -63,8 +63,9 @@ def test_outputs_survive_a_rotation_and_a_restore_but_are_stale_after_a_later_ap
     succeeded(operate(rotated, "backup", tmp_path / "backup"))
     api = api_on(rotated)
     assert served(api) == {"vpc_id": "vpc-1"}
-    record(api, module="network")
+    run = start(api, module="network").ok()
     publish(api, vpc_id="vpc-2").ok()
+    finish(api, run).ok()
 
     succeeded(operate(rotated, "restore", "--replace", tmp_path / "backup"))
 

@@ -82,6 +82,10 @@ class FinishBody(Strict):
     detailed_exitcode = fields.boolean(
         "The plan had `-detailed-exitcode`, so 0 means no changes and 2 means changes.", load_default=False
     )
+    publishes = fields.boolean(
+        "The run was to publish its outputs. If it has not, its readers' fetches fail until that is done.",
+        load_default=False,
+    )
 
 
 class RunsQuery(PageQuery):

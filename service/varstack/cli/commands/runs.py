@@ -128,7 +128,7 @@ def finish(run_id: str, **body: Any) -> None:
     Example:
       varstack runs finish run_5f0c1e7a9b3d2c4e6f8a0b1c --exit-status 0
     """
-    run = connect().write("POST", route("runs", run_id, "finish"), body)
+    run = connect().write("POST", route("runs", run_id, "finish"), {**body, "publishes": True})
     print_result(
         run, [[f"The {run['command']} of {run['module']} in {run['environment']} ", _status(run), "."]]
     )

@@ -142,7 +142,11 @@ class Recorder:
         self._publish_outputs(exit_status == 0)
         try:
             is_detailed = exit_status in self._detailed_statuses
-            self._report("finish", {"exit_status": exit_status, "detailed_exitcode": is_detailed})
+            publishes = bool(self._run and self._run.get("publishes"))
+            self._report(
+                "finish",
+                {"exit_status": exit_status, "detailed_exitcode": is_detailed, "publishes": publishes},
+            )
         except CommandError as failure:
             # A request that was sent again may find that its first try had arrived.
             if failure.code != "run_finished":

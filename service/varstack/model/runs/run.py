@@ -52,7 +52,10 @@ class RunValues:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Run:
-    """`destroys` marks a destroy and the plan of one. `has_changes` is Terraform's word on a plan."""
+    """`destroys` marks a destroy and the plan of one. `has_changes` is Terraform's word on a plan.
+
+    With `owed_outputs`, outputs that were published before it began are stale.
+    """
 
     id: str
     environment: str
@@ -69,6 +72,7 @@ class Run:
     ended_at: datetime | None = None
     exit_status: int | None = None
     has_changes: bool | None = None
+    owed_outputs: bool = False
 
     @property
     def succeeded(self) -> bool:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from varstack.model.access.grants import Permission
 from varstack.model.refusals import Code, RefusalError
-from varstack.model.runs.run import PLAN_HAS_CHANGES, Command, Outcome, Run, outcome_of, repeats
+from varstack.model.runs.run import PLAN_HAS_CHANGES, Command, Outcome, Run, RunStatus, outcome_of, repeats
 from varstack.operations.changes.outbox import run_announcement
 from varstack.operations.context import RequestContext
 from varstack.operations.runs.reading import require_run
@@ -22,8 +22,14 @@ def heartbeat(context: RequestContext, run_id: str) -> RunView:
     return run_view(run, {}, now)
 
 
-def finish_run(context: RequestContext, run_id: str, exit_status: int, detailed_exitcode: bool) -> RunView:
-    """With `detailed_exitcode`, the exit status of a plan also tells whether it has changes."""
+def finish_run(
+    context: RequestContext, run_id: str, exit_status: int, detailed_exitcode: bool, publishes: bool
+) -> RunView:
+    """With `detailed_exitcode`, the exit status of a plan also tells whether it has changes.
+
+    A run owed outputs if it `publishes` or has published, or if it had gone silent. So they are stale if it
+    didn't get to send them, and also once a restore has brought older ones back.
+    """
     run, database = _own_run(context, run_id), context.store.database
     if detailed_exitcode and run.command is not Command.PLAN:
         detail = f'"detailed_exitcode" is for a plan, but the command of this run is {run.command}.'
@@ -31,7 +37,13 @@ def finish_run(context: RequestContext, run_id: str, exit_status: int, detailed_
     # Replicas' clocks differ a little.
     now = max(datetime.now(UTC), run.started_at)
     has_changes = {0: False, PLAN_HAS_CHANGES: True}.get(exit_status) if detailed_exitcode else None
-    run = replace(run, ended_at=now, exit_status=exit_status, has_changes=has_changes)
+    outputs = context.snapshot.outputs(run.environment, run.module).values()
+    owed = (
+        publishes
+        or run.status(now) is RunStatus.UNKNOWN
+        or any(one.stamp.at >= run.started_at for one in outputs)
+    )
+    run = replace(run, ended_at=now, exit_status=exit_status, has_changes=has_changes, owed_outputs=owed)
     outcome = outcome_of(run)
     if outcome is Outcome.PARTIAL:
         earlier = last_run_with_outcome(database, (run.environment, run.module), other_than=run.id)

@@ -16,7 +16,16 @@ from varstack.store.store import Store
 
 ROWS_PER_EXPIRY = 500
 _UPDATE_UNFINISHED = update(runs).where(runs.c.id == bindparam("run_id"), runs.c.ended_at.is_(None))
-_END_COLUMNS = ("ended_at", "exit_status", "has_changes", "succeeded", "outcome", "outcome_at", "applied_at")
+_END_COLUMNS = (
+    "ended_at",
+    "exit_status",
+    "has_changes",
+    "owed_outputs",
+    "succeeded",
+    "outcome",
+    "outcome_at",
+    "applied_at",
+)
 
 
 def add_run(store: Store, run: Run, input_values: Mapping[str, str]) -> None:

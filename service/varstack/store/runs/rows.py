@@ -37,6 +37,7 @@ def row_of(run: Run, outcome: Outcome | None) -> dict[str, Any]:
         "ended_at": ended_at,
         "exit_status": run.exit_status,
         "has_changes": run.has_changes,
+        "owed_outputs": run.owed_outputs,
         "succeeded": run.succeeded if ended_at else None,
         "outcome": outcome.value if outcome else None,
         "outcome_at": outcome_at if outcome else None,
@@ -64,4 +65,5 @@ def run_of(row: AnyRow) -> Run:
         ended_at=from_micros(row.ended_at) if row.ended_at else None,
         exit_status=row.exit_status,
         has_changes=row.has_changes,
+        owed_outputs=bool(row.owed_outputs),
     )

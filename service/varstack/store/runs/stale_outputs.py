@@ -21,10 +21,13 @@ _STALE = select(publications.c.module, runs.c.id).where(
     runs.c.outcome_at > publications.c.as_of,
     runs.c.started_at + literal_column("0") > publications.c.as_of,
     runs.c.command != literal_column(f"'{Command.PLAN.value}'"),
-    or_(runs.c.ended_at.is_not(None), runs.c.heartbeat_at <= bindparam("silent", type_=BigInteger)),
+    or_(
+        runs.c.owed_outputs,
+        runs.c.ended_at.is_(None) & (runs.c.heartbeat_at <= bindparam("silent", type_=BigInteger)),
+    ),
 )
 
-# By pair, an apply that began after the last publication, and has ended or gone silent without one.
+# By pair, an apply that began after the last publication, and has gone silent or was to publish.
 Stale = dict[tuple[str, str], str]
 
 

@@ -318,6 +318,7 @@ runs = Table(
     Column("ended_at", BigInteger),
     Column("exit_status", Integer),
     Column("has_changes", Boolean),
+    Column("owed_outputs", Boolean),
     Column("succeeded", Boolean),
     Column("outcome", Name),
     Column("outcome_at", BigInteger),
