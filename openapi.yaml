@@ -9343,6 +9343,7 @@ components:
             - never_declared
             - orphaned_value
             - overridden_by_enforced
+            - secret_exposed
             - shadowed
             - stored_value_overridden
             - undeclared

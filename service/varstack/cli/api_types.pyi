@@ -39,7 +39,7 @@ class InputsBody(TypedDict):
     module_path: NotRequired[str]
 
 class PolicyBody(TypedDict):
-    errors: NotRequired[list[Literal['ambiguous_sets', 'check_failed', 'child_not_checked', 'deprecated', 'dropped_attribute', 'ephemeral_value_stored', 'never_declared', 'orphaned_value', 'overridden_by_enforced', 'shadowed', 'stored_value_overridden', 'undeclared']]]
+    errors: NotRequired[list[Literal['ambiguous_sets', 'check_failed', 'child_not_checked', 'deprecated', 'dropped_attribute', 'ephemeral_value_stored', 'never_declared', 'orphaned_value', 'overridden_by_enforced', 'secret_exposed', 'shadowed', 'stored_value_overridden', 'undeclared']]]
     require_explicit: NotRequired[list[str]]
 
 class ReviewBody(TypedDict):

@@ -20,6 +20,8 @@ MAX_WORKERS = 128
 def serve(bind: str, workers: int, example: bool) -> None:
     """Migrate the database and run the service.
 
+    By default it keeps its database and its key in ./varstack-data. VARSTACK_DATA_DIR moves them.
+
     \b
     Example:
       varstack serve --bind 0.0.0.0:8080 --workers 4

@@ -13,7 +13,7 @@ def read_outputs(text: str, publish: Sequence[str]) -> Document:
     outputs = _document(text)
     for name, output in outputs.items():
         if not (isinstance(output, dict) and {"value", "sensitive"} <= output.keys()):
-            raise _not_outputs("One of its members lacks a value, or doesn't say whether it is sensitive.")
+            raise _not_outputs('Each output must be an object such as {"value": 1, "sensitive": false}.')
         outputs[name] = _to_send(name, output, publish)
     return outputs
 

@@ -70,6 +70,12 @@ class DiagnosticCode(StrEnum):
     INVALID_COUNT = "invalid_count", "error", "`count` has a value that it doesn't take."
     INVALID_FOR_EACH = "invalid_for_each", "error", "`for_each` has a value that it doesn't take."
     EPHEMERAL_NOT_ALLOWED = "ephemeral_not_allowed", "error", "An ephemeral value flows where it may not."
+    SECRET_EXPOSED = (
+        "secret_exposed",
+        "warning",
+        "An expression gives a secret to a variable that is not declared sensitive, so Terraform prints it.",
+        _IN_POLICY,
+    )
     SENSITIVE_NOT_ALLOWED = "sensitive_not_allowed", "error", "A sensitive value flows where it may not."
     CHECK_FAILED = "check_failed", "warning", "A `check` block's assertion is false.", _IN_POLICY
     RESOURCE_PRECONDITION_FAILED = (

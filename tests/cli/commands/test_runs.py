@@ -21,6 +21,13 @@ def test_one_command_tells_an_auditor_what_ran_and_who_approved_it(api, cli):
     )
 
 
+def test_an_auditor_is_told_of_a_later_apply_that_failed(team, cli):
+    record(team)
+    assert "Later runs" not in cli("runs", "applied", "-e", "prod").ok().out
+    failed = record(team, exit_status=1)
+    assert f"{failed['id']} (apply, failed)" in cli("runs", "applied", "-e", "prod").ok().out
+
+
 def test_runs_are_listed_shown_and_exported(team, cli):
     failed = record(team, exit_status=1)
     record(team, "plan", detailed=True)

@@ -76,3 +76,10 @@ def test_a_run_takes_expressions_and_the_names_that_they_read_from_the_checkout(
     assert "for team" in job(terraform, "plan", options=("-e", "prod")).failed("checkout_differs").err
     tfvars = job(terraform, "plan", options=("-e", "prod", "--local")).ok().json["tfvars"]
     assert {'name = "bank-2"', 'vpc_id = "vpc-1"'} <= assignments(tfvars)
+
+
+def test_a_file_of_expressions_that_no_pattern_names_is_not_passed_over_in_silence(offline, repository):
+    write_files(repository, {"stacks/web/links.varstack.hcl": "size = 3\n"})
+    checked = offline("check", "--all", repository, "--json").ok().json
+    assert "stacks/web/links.varstack.hcl" in [item["path"] for item in checked["not_read"]]
+    assert "links.varstack.hcl is not read" in offline("check", "--all", repository).ok().err

@@ -181,7 +181,7 @@ def test_the_preview_has_only_the_settings_that_change(cli, synced, shop):
     assert cli("sync", shop, "--dry-run").ok().words[:3] == [
         "Environments",
         '~ staging (workspace) null -> "stage"',
-        "It changes no final value. It writes 0 module versions, 1 environment, 0 sets.",
+        "It changes no final value. It writes 1 environment.",
     ]
 
 

@@ -89,3 +89,15 @@ def test_an_output_that_holds_a_stored_secret_is_sensitive_though_terraform_says
     store(api, name="var.pin", pin=SECRET).ok()
     answer = publish(api, "prod", "web", url={"value": "https://hunter2", "sensitive": False}).ok()
     assert (answer["outputs"]["url"]["sensitive"], "hunter2" in answer.text) == (True, False)
+
+
+@pytest.mark.parametrize(("variable", "warned"), [("name", True), ("password", False)])
+def test_a_secret_that_terraform_would_print_is_warned_of(api, variable, warned):
+    store(api, pin=SECRET, **{variable: '"db:${var.pin}"'}).ok()
+    codes = [diagnostic["code"] for diagnostic in api.resolve("prod", "web")["diagnostics"]]
+    assert ("secret_exposed" in codes) == warned
+
+
+def test_an_unknown_expression_that_moves_to_another_set_changes_no_value(api):
+    store(api, vpc_id="output.network.vpc_id").ok()
+    assert changes_of(store(api, "prod/higher", {"rank": 1}, vpc_id="output.network.vpc_id")) == {}

@@ -20,7 +20,12 @@ def test_a_change_is_told_by_names_and_signed(people, receiver, heard):
     assert (notice["type"], request.target) == ("change.applied", "/hook?key=1")
     assert (data["revision"], data["actor"], data["message"]) == (revision, "admin", "now")
     assert (data["forced"], data["emergency"]) == (False, True)
-    assert data["affected"] == people.admin.items("/affected", since=revision - 1) != []
+    listed = people.admin.items("/affected", since=revision - 1)
+    assert (
+        data["affected"]
+        == [{field: item[field] for field in ("environment", "module", "variables")} for item in listed]
+        != []
+    )
     assert b"far-north" not in request.body
     assert standardwebhooks.Webhook(secret).verify(request.body, dict(request.headers)) == notice
     signed = (

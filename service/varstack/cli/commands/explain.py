@@ -88,7 +88,11 @@ def _only_module(client: Client, environment: str, variable: str | None) -> str:
         declaring = {place["module"] for place in client.get(route("variables", variable))["declared"]}
         modules = [name for name in modules if name in declaring] or modules
     if len(modules) > 1:
-        raise CommandError("missing_module", f"{environment} uses {name_list(modules)}", "Name one with -m.")
+        raise CommandError(
+            "missing_module",
+            f"a value is explained for one module, and {environment} has several",
+            f"Name one with -m: {name_list(modules)}.",
+        )
     return modules[0]
 
 

@@ -8,7 +8,7 @@ import click
 
 from varstack.cli.api_types import RunChange, RunDetail, RunVariable, RunView
 from varstack.cli.client.lookups import list_all, newest
-from varstack.cli.client.service import connect, route
+from varstack.cli.client.service import Client, connect, route
 from varstack.cli.export_stream import write_export
 from varstack.cli.options import GroupWithDefault, filter_option, json_option, limit_option, output_option
 from varstack.cli.output.progress import progress
@@ -110,7 +110,10 @@ def applied(environment: str | None, module: str | None, at: str | None) -> None
         return
     with progress("Reading the runs"):
         details = [client.get(route("runs", item["id"])) for item in items]
-    lines: list[Line] = [line for run in details for line in ([], *_run_lines(run))]
+        later = [_later_runs(client, run, at) for run in details]
+    lines: list[Line] = [
+        line for run, notes in zip(details, later, strict=True) for line in ([], *_run_lines(run), *notes)
+    ]
     print_result({"items": details}, lines[1:])
 
 
@@ -132,6 +135,15 @@ def finish(run_id: str, **body: Any) -> None:
     print_result(
         run, [[f"The {run['command']} of {run['module']} in {run['environment']} ", _status(run), "."]]
     )
+
+
+def _later_runs(client: Client, applied: RunDetail, until: str | None) -> list[Line]:
+    """A line for the runs that may have changed resources since, though none of them counts as the apply."""
+    pair = {"environment": applied["environment"], "module": applied["module"]}
+    runs = list_all(client, route("runs"), since=applied["started_at"], until=until, **pair)
+    later = [run for run in runs if run["command"] != "plan" and run["id"] != applied["id"]]
+    told = name_list([f"{run['id']} ({_command(run)}, {run['status']})" for run in later], 3)
+    return [[], [Styled(f"  Later runs may have changed its resources: {told}.", "changed")]] if later else []
 
 
 def _run_row(run: RunView) -> Line:
@@ -170,7 +182,7 @@ def _run_lines(run: RunDetail) -> Iterator[Line]:
     heading = ("variable", "from", "changed by", "approved by", "commit", "value")
     yield from table((_variable_row(*item) for item in sorted(run["variables"].items())), heading, "  ")
     if run["changes"]:
-        yield from ([], ["  Changed since the apply before:"])
+        yield from ([], ["  The changes that it brought:"])
         heading = ("revision", "time", "author", "approved by", "commit", "variables")
         yield from table(map(_change_row, run["changes"]), heading, "  ")
     if run.get("changes_truncated"):

@@ -41,7 +41,11 @@ def code_digests(config: Config, modules: Iterable[str], value_files: Iterable[V
             line = f"{os.path.relpath(file, top)}\0{_content_id(file, entry)}"
             for part in lines.keys() & {file, *file.parents}:
                 lines[part].append(line)
-    return {name: digest for name, own in parts.items() if (digest := _digest(own, lines))}
+    return {
+        name: digest
+        for name, own in parts.items()
+        if (digest := _digest(own, lines, config.modules[name].publish))
+    }
 
 
 def local_sources(folder: Path) -> Iterator[Path]:
@@ -63,6 +67,7 @@ def _content_id(file: Path, entry: git.IndexEntry) -> str:
     return entry.object_id
 
 
-def _digest(parts: Iterable[Path], lines: Mapping[Path, list[str]]) -> str | None:
+def _digest(parts: Iterable[Path], lines: Mapping[Path, list[str]], publish: Iterable[str]) -> str | None:
+    """`publish` counts, since only an apply sends an output that it newly names."""
     own = sorted({line for part in parts for line in lines[part]})
-    return hashlib.sha256(os.fsencode("\0".join(own))).hexdigest() if own else None
+    return hashlib.sha256(os.fsencode("\0".join([*own, *sorted(publish)]))).hexdigest() if own else None

@@ -17,6 +17,7 @@ from varstack.cli.repository.discovery.var_files import BACKEND, find_var_files,
 from varstack.cli.repository.repository import Repository
 from varstack.cli.repository.terragrunt.pairs import Units
 from varstack.cli.repository.toml_file import FILENAME
+from varstack.cli.repository.value_files import EXPRESSIONS
 from varstack.model.names import without_prefix
 from varstack.model.resolution.resolved_module import ResolvedModule
 
@@ -134,7 +135,12 @@ def _files(
         for paths in (in_use, *repository.files.values())
         for path in paths
     }
-    others = [path for path in files if ".tfvars" in path and os.path.realpath(config.top / path) not in read]
+    others = [
+        path
+        for path in files
+        if (".tfvars" in path or path.endswith(EXPRESSIONS))
+        and os.path.realpath(config.top / path) not in read
+    ]
     roots = [
         Root(
             tuple(module.folder.split("/")),

@@ -15,6 +15,7 @@ from varstack.cli.output.values import SET_DEFAULTS
 from varstack.cli.private_files import PRIVATE
 from varstack.cli.repository.toml_file import FILENAME
 from varstack.cli.repository.toml_writing import TomlWriter
+from varstack.cli.repository.value_files import EXPRESSIONS
 from varstack.cli.transfer.contents import Contents, owner_of
 from varstack.engine.budget import Budget
 from varstack.engine.diagnostics import DiagnosticError
@@ -24,7 +25,7 @@ from varstack.engine.values.json import from_json
 from varstack.model.exact_json import Document
 from varstack.model.names import EVERYTHING, LATEST, matches
 
-_FOLDER, _EXPRESSIONS = "envs", ".varstack.hcl"
+_FOLDER = "envs"
 _BARE = {"number": re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?"), "bool": re.compile("true|false")}
 
 
@@ -52,7 +53,7 @@ def write_tfvars_export(
         for place, variable_set in sets.items()
     }
     files |= {
-        Path(_FOLDER, f"{place}{_EXPRESSIONS}"): text
+        Path(_FOLDER, f"{place}{EXPRESSIONS}"): text
         for place, variable_set in sets.items()
         if (text := _expressions(variable_set))
     }
@@ -178,7 +179,7 @@ def _config(contents: Contents, managed_by: str) -> str:
     by_name: dict[str, dict[str, Document]] = {}
     for place, variable_set in contents.sets.items():
         environment, _, name = place.partition("/")
-        for ending in (".tfvars", _EXPRESSIONS) if _expressions(variable_set) else (".tfvars",):
+        for ending in (".tfvars", EXPRESSIONS) if _expressions(variable_set) else (".tfvars",):
             by_name.setdefault(f"{name}{ending}", {})[environment] = {
                 "set": None if name == "main" else name,
                 **_rule(variable_set),

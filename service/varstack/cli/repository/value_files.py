@@ -20,6 +20,8 @@ from varstack.model.exact_json import Document
 
 AUTOMATIC = "automatic"
 
+EXPRESSIONS = ".varstack.hcl"
+
 
 @dataclass(frozen=True, slots=True)
 class ValueFile:
@@ -74,8 +76,21 @@ def find_value_files(config: Config) -> ValueFiles:
             placed.add(path)
     near = {path: rule for rule, files in by_rule for path in files}
     result.warnings += (_unplaced(path, rule) for path, rule in near.items() if path not in placed)
+    result.warnings += _stray_expressions(config, placed, {*placed, *near})
     _refuse_outside(config, result)
     return result
+
+
+def _stray_expressions(config: Config, placed: set[str], known: set[str]) -> Iterator[DiagnosticView]:
+    """Warn of a file of expressions beside values or a module that no pattern names. It has no other use."""
+    folders = {Path(path).parent for path in placed} | {
+        Path(module.path) for module in config.modules.values() if module.path
+    }
+    for folder in sorted(folders):
+        for file in sorted((config.top / folder).glob(f"*{EXPRESSIONS}")):
+            if (path := (folder / file.name).as_posix()) not in known and not config.ignores(path):
+                detail = f"No pattern in {FILENAME} fits it. Add a [[values]] for it, or add it to `ignore`."
+                yield _warning("not_placed", f"{path} is not read", detail, path)
 
 
 def _candidates(config: Config, rule: ValuesRule) -> Iterator[str]:

@@ -39,7 +39,7 @@ class Publisher:
             text = self._terraform("output", "-json", *([f"-state={state}"] if state else []))
             outputs = read_outputs(text, self.sensitive)
             outcome = client.write("PUT", path, outputs, run=run["id"], succeeded=succeeded)
-            done = f"published {count_of(len(outputs), 'output')}"
+            done = f"published {count_of(sum('value' in output for output in outputs.values()), 'output')}"
         show_diagnostics(outcome["diagnostics"])
         if outcome["changed"]:
             note(Styled(f"varstack: {done} of {run['module']}, as revision {outcome['revision']}", "faint"))

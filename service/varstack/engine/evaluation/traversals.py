@@ -25,6 +25,8 @@ def variable(run: Evaluation, node: tree.Variable) -> Value:
         return value
     if not scope.functions:
         advice = "Only constant values are allowed. If this is text, put it in double quotes."
+        if name in ("var", "output", "environment"):
+            advice += " To compute a value, use a file named *.varstack.hcl, or `varstack set --as expr`."
         return run.fail(
             Fault("a reference is not allowed here", node.range, advice=advice, code=_INVALID_REFERENCE)
         )

@@ -125,7 +125,10 @@ class Deriver:
         ]
         variable = resolve_variable(declaration, computed, None, self._options, self._budget)
         if parsed:
-            notes = self._notes(name, expressions)
+            notes = [
+                *self._notes(name, expressions),
+                *self._exposure(variable, [*filter(None, read), *outputs]),
+            ]
             variable = replace(variable, upstream=upstream, diagnostics=(*variable.diagnostics, *notes))
         return Derivation(variable, assignments, inputs)
 
@@ -211,6 +214,21 @@ class Deriver:
             for problem in self._output_problems(name, content.expression):
                 if not problem.is_error:
                     yield replace(problem, variable=name, source=assignment.source)
+
+    def _exposure(
+        self, variable: ResolvedVariable, read: Sequence[ResolvedVariable | OutputValue]
+    ) -> Iterator[Diagnostic]:
+        name = variable.declaration.name
+        if (
+            name in self._module.variables
+            and not variable.declaration.concealed
+            and any(one.value.concealed for one in read)
+        ):
+            summary = f"{name} is computed from a secret, but is not declared sensitive"
+            detail = "Terraform prints its value in a plan. Give the variable `sensitive = true`."
+            yield Diagnostic(
+                Severity.WARNING, DiagnosticCode.SECRET_EXPOSED, summary, detail, name, source=variable.source
+            )
 
     def _output_problems(self, name: str, expression: ValueExpression) -> Iterator[Diagnostic]:
         for output in expression.outputs:

@@ -43,4 +43,6 @@ def _entries(variable: ResolvedVariable) -> list[str]:
         if not (last and last.builds_on_lower):
             break
         count += 1
-    return [candidate.source.identity for candidate in variable.stack[:count] if candidate.source.identity]
+    # An expression whose text is no secret is the same wherever it is stored.
+    sources = (candidate.source for candidate in variable.stack[:count])
+    return [source.expr or source.identity for source in sources if source.identity]

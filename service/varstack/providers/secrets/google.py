@@ -77,6 +77,7 @@ class SecretManager(CloudKind):
                 _key_credentials(auth[_KEY])
             except (ValueError, TypeError, AttributeError, RecursionError):
                 errors["auth"] = f"has a {_KEY} that is not the JSON of a service account's key file"
+                errors["auth"] += ", with a client_email, a token_uri and a private_key in PEM"
         return errors
 
     def reference_error(self, path: str, key: str | None, version: Version) -> str | None:

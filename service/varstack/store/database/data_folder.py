@@ -24,6 +24,9 @@ def holding(folder: Path) -> Iterator[None]:
             # Closing any descriptor of a file drops the locks that SQLite holds on it in this process.
             if not path.exists():
                 path.touch(mode=0o600)
+        # The default folder may well lie in a repository.
+        if not (folder / ".gitignore").exists():
+            (folder / ".gitignore").write_text("*\n")
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError as failure:
         raise SetupError(

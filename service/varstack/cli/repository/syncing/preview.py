@@ -58,13 +58,14 @@ def sections(outcome: SyncedOutcome) -> list[PreviewSection]:
 def summary(outcome: SyncedOutcome) -> str:
     values = sum(len(effect["changes"]) for effect in outcome["impact"])
     pairs = sum(bool(effect["changes"]) for effect in outcome["impact"])
-    written = (
-        count_of(len(outcome["modules"]), "module version"),
-        count_of(len(outcome["environments"]), "environment"),
-        count_of(len(outcome["sets"]), "set"),
-    )
+    counts = {
+        "module version": outcome["modules"],
+        "environment": outcome["environments"],
+        "set": outcome["sets"],
+    }
+    written = ", ".join(count_of(len(items), noun) for noun, items in counts.items() if items)
     effect = f"{count_of(values, 'final value')} in {count_of(pairs, 'pair')} of environment and module"
-    return f"It changes {effect if values else 'no final value'}. It writes {', '.join(written)}."
+    return f"It changes {effect if values else 'no final value'}.{written and f' It writes {written}.'}"
 
 
 def text_lines(sections: list[PreviewSection]) -> Iterator[Line]:
