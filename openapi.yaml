@@ -3923,6 +3923,7 @@ paths:
                 secrets_kept: []
                 environments_kept: []
                 settings_kept: []
+                pairs_kept: []
                 overridden: []
                 secrets_not_compared: []
                 revision: 41
@@ -3968,6 +3969,7 @@ paths:
                 secrets_kept: []
                 environments_kept: []
                 settings_kept: []
+                pairs_kept: []
                 overridden: []
                 secrets_not_compared: []
                 revision: 41
@@ -10751,6 +10753,15 @@ components:
               type: string
               maxLength: 257
               pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*/[A-Za-z0-9][A-Za-z0-9._-]*$
+        unread:
+          type: array
+          maxItems: 10000
+          description: Each `environment/module` that could not be read. What the last sync stored for it stays
+            as it is.
+          items:
+            type: string
+            maxLength: 257
+            pattern: ^[A-Za-z0-9][A-Za-z0-9._-]*/[A-Za-z0-9][A-Za-z0-9._-]*$
         lint:
           description: What the repository silences, for this sync and for `GET /lint`.
           $ref: '#/components/schemas/LintBody'
@@ -13062,6 +13073,8 @@ components:
 
         were. The lists that end in `_kept` name what stays although the files don''t have it.
 
+        `pairs_kept` are those of `unread` that an earlier sync stored, as `environment/module`.
+
         `secrets_not_compared` may or may not differ from the stored ones, which the caller may not see.
 
         With `behind`, it is a dry run of a commit that doesn''t follow the one synced last.
@@ -13105,6 +13118,10 @@ components:
           type: array
           items:
             type: string
+        pairs_kept:
+          type: array
+          items:
+            type: string
         overridden:
           type: array
           items:
@@ -13142,6 +13159,7 @@ components:
       - secrets_kept
       - environments_kept
       - settings_kept
+      - pairs_kept
       - overridden
       - secrets_not_compared
     EnvironmentChangeView:

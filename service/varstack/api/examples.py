@@ -316,7 +316,7 @@ ANSWERS = (
         {"size": OriginView("set", "prod", "main")},
     ),
     LastSync(41, SyncRecord(number=7, commit="9f" * 20)),
-    Synced([], {"prod/main": _SET}, {}, {}, {}, [], [], [], [], []),
+    Synced([], {"prod/main": _SET}, {}, {}, {}, [], [], [], [], [], []),
     Verification(True, "9f" * 32, 42, "The chain is whole."),
     Override("prod", "network", "size", "deploy", _AT, _AT, 1),
     Identity(PATH_NAMES["id"], "deploy", _GRANTS, None),

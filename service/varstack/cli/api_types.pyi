@@ -348,6 +348,7 @@ class RepositoryBody(TypedDict):
     code: NotRequired[dict[str, str]]
     rules: NotRequired[dict[str, str]]
     after: NotRequired[dict[str, list[str]]]
+    unread: NotRequired[list[str]]
     lint: NotRequired[LintBody]
 
 class SyncBody(TypedDict):
@@ -868,6 +869,7 @@ class Synced(TypedDict):
     secrets_kept: list[str]
     environments_kept: list[str]
     settings_kept: list[str]
+    pairs_kept: list[str]
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: NotRequired[bool]
@@ -1451,6 +1453,7 @@ class SyncedOutcome(TypedDict):
     secrets_kept: list[str]
     environments_kept: list[str]
     settings_kept: list[str]
+    pairs_kept: list[str]
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: NotRequired[bool]

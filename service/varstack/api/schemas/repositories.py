@@ -133,11 +133,17 @@ class RepositoryBody(Strict):
         "By `environment/module`, the pairs that are applied before it, as Terragrunt's dependencies say.",
         validate=fields.at_most(MOST_CHANGES),
     )
+    unread = fields.sequence(
+        set_places(),
+        "Each `environment/module` that could not be read. What the last sync stored for it stays as it is.",
+        most=MOST_CHANGES,
+    )
     lint = fields.nested(LintBody, "What the repository silences, for this sync and for `GET /lint`.")
 
     @post_load
     def _files(self, data: dict[str, Any], **_: Any) -> RepositoryFiles:
-        return replace(RepositoryFiles(**data), sets=split_places(data.get("sets", {})))
+        unread = list(split_places(dict.fromkeys(data.get("unread", ()))))
+        return replace(RepositoryFiles(**data), sets=split_places(data.get("sets", {})), unread=unread)
 
 
 class SyncBody(Strict):

@@ -11,7 +11,7 @@ from varstack.cli.output.results import count_of, name_list
 from varstack.cli.repository.config import Config
 from varstack.cli.repository.config_validation import read_config
 from varstack.cli.repository.loaders import LoaderPool, loader_pool
-from varstack.cli.repository.modules import RootModule
+from varstack.cli.repository.modules import RootModule, from_top
 from varstack.cli.repository.rule_files import read_rule_files
 from varstack.cli.repository.silences import read_silences
 from varstack.cli.repository.terragrunt.pairs import Pair, UnitPair, Units
@@ -55,7 +55,20 @@ class Repository:
             "lint": self.lint,
             "rules": self.rules,
             "after": self.after,
+            "unread": sorted(
+                f"{unit.environment}/{unit.module}"
+                for unit in self.config.units.values()
+                if (unit.environment, unit.module) not in self.units
+            ),
         }
+
+    def unit_diagnostics(self) -> list[DiagnosticView]:
+        """The units' faults that the service can't know of, with paths from the repository's top."""
+        return [
+            from_top(self.modules[module].folder, problem)
+            for (_, module), pair in self.units.items()
+            for problem in pair.diagnostics
+        ]
 
     def module_named(self, in_service: str) -> RootModule | None:
         return self.modules.get(without_prefix(self.config.prefix, in_service))
@@ -97,7 +110,7 @@ def read_repository(folder: Path) -> Repository:
     """Read the repository that holds the folder. Raises CommandError with the problems of all its files."""
     with loader_pool(read_config(folder)) as pool:
         repository = read_with(pool)
-    repository.notes.extend(pool.units.notes(repository.modules))
+    repository.notes.extend(pool.units.notes())
     return repository
 
 
@@ -174,9 +187,7 @@ def _environment(config: Config, name: str, has_values: bool, units: Units) -> D
             supplied[module] = list(dict.fromkeys([*supplied.get(module, ()), *names]))
     # An environment has one workspace, so it has that of its units only if they all agree.
     workspaces = {
-        unit and unit.read.workspace
-        for module in settings.get("uses", ())
-        for unit in [units.pairs.get((name, module))]
+        units.workspaces.get((name, module)) for module in config.environments[name].get("uses", ())
     }
     if len(workspaces) == 1 and (workspace := workspaces.pop()):
         settings.setdefault("workspace", workspace)

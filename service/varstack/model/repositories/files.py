@@ -26,6 +26,7 @@ class RepositoryFiles:
     A module that is None is pushed from elsewhere. An environment has only the fields that the files give.
     In its `uses`, None stands for the version that is synced, or for whichever is pinned already.
     `after` has, by `environment/module`, the pairs that are applied first.
+    `unread` has the environment and the module of each pair that the repository has, but that was not read.
     """
 
     prefix: str | None = None
@@ -37,6 +38,7 @@ class RepositoryFiles:
     rules: Mapping[str, str] = field(default_factory=dict)
     after: Mapping[str, Sequence[str]] = field(default_factory=dict)
     lint: LintSettings = field(default_factory=LintSettings)
+    unread: Sequence[tuple[str, str]] = ()
 
 
 def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
@@ -56,11 +58,12 @@ def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
         detail = f"A set is for the environment {undeclared[0]}, which the repository doesn't declare."
         raise RefusalError(Code.INVALID_REQUEST, detail)
     # A repository orders only the pairs of its own modules.
+    unread = {module for _, module in files.unread}
     pairs = {
         f"{environment}/{module}": f"{environment}/{names.module(module)}"
         for environment, settings in files.environments.items()
         for module in settings.get("uses", ())
-        if files.modules.get(module)
+        if files.modules.get(module) or module in unread
     }
     silenced = (
         msgspec.structs.replace(silence, module=silence.module and names.module(silence.module))
@@ -78,6 +81,7 @@ def in_service_names(files: RepositoryFiles) -> RepositoryFiles:
             if place in pairs
         },
         lint=LintSettings(files.lint.ignore, tuple(silenced)),
+        unread=[(environment, names.module(module)) for environment, module in files.unread],
     )
 
 

@@ -44,6 +44,8 @@ def module_keeper(state: State, repositories: Repositories, module: str) -> str 
 def plan_modules(sync: SyncContext) -> tuple[dict[str, str | None], dict[str, ModuleWrite]]:
     """Each module's version after the sync, and the uploads that this takes."""
     versions: dict[str, str | None] = dict.fromkeys(sync.files.modules)
+    synced = (sync.last and sync.last.modules) or {}
+    versions |= {name: synced.get(name) for _, name in sync.files.unread}
     uploads = {}
     for name, given in sync.files.modules.items():
         if given is None:

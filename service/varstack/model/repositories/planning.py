@@ -14,6 +14,7 @@ from varstack.model.repositories.files import RepositoryFiles, in_service_names
 from varstack.model.repositories.modules import plan_modules
 from varstack.model.repositories.records import Repositories, SyncRecord, SyncWrite
 from varstack.model.repositories.sets import plan_sets
+from varstack.model.repositories.unread import with_unread_pairs
 from varstack.model.rules.book import RuleFiles, RulesWrite, repository_key
 from varstack.model.sets.entries import StoredName
 from varstack.model.state import StoredState
@@ -27,6 +28,7 @@ class SyncPlan:
     secrets_kept: list[StoredName]
     environments_kept: list[str]
     settings_kept: list[str]
+    pairs_kept: list[str]
     newly_synced: list[str]
 
 
@@ -47,6 +49,7 @@ def plan_sync(
     last = repositories.records.get(managed_by)
     if last and last.prefix != files.prefix and not (adopt and force):
         raise _prefix_changed(last.prefix, files.prefix)
+    files = with_unread_pairs(files, last, state)
     sync = SyncContext(state, managed_by, in_service_names(files), last, repositories.but(managed_by), adopt)
     versions, uploads = plan_modules(sync)
     environments, sets = plan_environments(sync, versions), plan_sets(sync)
@@ -72,7 +75,10 @@ def plan_sync(
         rules=_plan_rules(sync, files, may_reveal),
     )
     newly_synced = [name for name, version in versions.items() if version and not (last and last.syncs(name))]
-    return SyncPlan(changes, sets.secrets_kept, environments.dropped, environments.notes, newly_synced)
+    unread = ["/".join(pair) for pair in sync.files.unread]
+    return SyncPlan(
+        changes, sets.secrets_kept, environments.dropped, environments.notes, unread, newly_synced
+    )
 
 
 def _plan_rules(

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.repositories.context import SyncContext, Takeover
+from varstack.model.repositories.units import unit_set
 from varstack.model.sets.entries import Purged, StoredName
 from varstack.model.sets.variable_set import SetPlace, SetSettings, VariableSet
 
@@ -18,7 +19,9 @@ class SetsPlan:
 
 
 def plan_sets(sync: SyncContext) -> SetsPlan:
-    plan, wanted, stored = SetsPlan(), sync.files.sets, _stored_sets(sync)
+    plan, wanted = SetsPlan(), sync.files.sets
+    unread = {(environment, unit_set(module)) for environment, module in sync.files.unread} - wanted.keys()
+    stored = {place: before for place, before in _stored_sets(sync).items() if place not in unread}
     own = {
         place: variable_set
         for place, variable_set in stored.items()

@@ -46,6 +46,7 @@ class Synced(View, frozen=True):
 
     `modules` has the version of each module that gets a new one. `sets_before` has the changed sets as they
     were. The lists that end in `_kept` name what stays although the files don't have it.
+    `pairs_kept` are those of `unread` that an earlier sync stored, as `environment/module`.
     `secrets_not_compared` may or may not differ from the stored ones, which the caller may not see.
     With `behind`, it is a dry run of a commit that doesn't follow the one synced last.
     `rules` is there if the repository's files of rules, or the pairs that they cover, change.
@@ -60,6 +61,7 @@ class Synced(View, frozen=True):
     secrets_kept: list[str]
     environments_kept: list[str]
     settings_kept: list[str]
+    pairs_kept: list[str]
     overridden: list[Overridden]
     secrets_not_compared: list[str]
     behind: bool = False
@@ -93,6 +95,7 @@ def synced_view(write: DraftWrite, plan: SyncPlan, is_behind: bool) -> Synced:
         [str(name) for name in plan.secrets_kept],
         plan.environments_kept,
         plan.settings_kept,
+        plan.pairs_kept,
         _overridden(write),
         sorted(map(str, uncompared)),
         is_behind,

@@ -92,6 +92,8 @@ class _SyncRun:
             refusal.diagnostics = []
             refusal.problem |= {"diagnostics": self._diagnostics, "impact": outcome["impact"]}
             raise refusal
+        if not options.force:
+            _refuse_unit_errors(repository)
         if not options.dry_run:
             if outcome["changed"] and not options.yes:
                 confirm("Sync this?")
@@ -106,7 +108,7 @@ class _SyncRun:
             *(outcome.get("lints") or ()),
         ]
         shown = [*located(repository, (problem for problem in problems if problem["severity"] != "info"))]
-        shown += _notes(outcome, behind)
+        shown += [*repository.unit_diagnostics(), *_notes(outcome, behind)]
         self._diagnostics = [*shown, *repository.notes]
         self._sections = preview.sections(outcome)
         for line in preview.text_lines(self._sections):
@@ -115,6 +117,8 @@ class _SyncRun:
 
     def _conclude(self, outcome: SyncedOutcome) -> None:
         told = [preview.summary(outcome)] if outcome["changed"] else []
+        if kept := len(outcome["pairs_kept"]):
+            told.append(f"Not read, and so left unchanged: {count_of(kept, 'pair')}.")
         if invalid := sum(not effect["valid"] for effect in outcome["impact"]):
             told.append(f"Not valid, and so with no values to fetch: {count_of(invalid, 'pair')}.")
         if self._options.as_markdown:
@@ -122,6 +126,15 @@ class _SyncRun:
             self.comment(" ".join([*told, *ending]), [])
         else:
             print_result(outcome, [*([text] for text in told), outcome_line(outcome)])
+
+
+def _refuse_unit_errors(repository: Repository) -> None:
+    """Refuse the errors that fail `check --all`, but that only Terragrunt's files show."""
+    if errors := [problem for problem in repository.unit_diagnostics() if problem["severity"] == "error"]:
+        places = [f"{where['file']}:{where['line']}" for error in errors if (where := error.get("range"))]
+        summary = f"nothing was saved, because the units have {count_of(len(errors), 'error')}"
+        detail = f"See {name_list(list(dict.fromkeys(places)))}. To save it anyway, add --force."
+        raise CommandError("would_break", summary, detail)
 
 
 def _notes(outcome: SyncedOutcome, behind: str | None) -> Iterator[DiagnosticView]:
@@ -144,6 +157,10 @@ def _notes(outcome: SyncedOutcome, behind: str | None) -> Iterator[DiagnosticVie
         yield make_diagnostic(
             "info", "secret_kept", summary, f"{name_list(secrets)}. To remove one, use `varstack unset`."
         )
+    if pairs := outcome["pairs_kept"]:
+        summary = f"keeping what an earlier sync stored for {name_list(pairs)}"
+        detail = "To remove a unit's values, take its line out of varstack.toml."
+        yield make_diagnostic("info", "pair_kept", summary, detail)
     if environments := outcome["environments_kept"]:
         summary = f"keeping {name_list(environments)}, which the repository no longer has"
         detail = "It no longer serves the repository's modules. To remove it, use `varstack env delete`."

@@ -11,7 +11,7 @@ from varstack.cli.local_engine import local_limits
 from varstack.cli.output.diagnostics import make_diagnostic
 from varstack.cli.output.results import name_list
 from varstack.cli.repository.config import Config
-from varstack.cli.repository.modules import RootModule, from_top
+from varstack.cli.repository.modules import RootModule
 from varstack.cli.repository.terragrunt.reading import ReadUnit, UnitTree, first_problem
 from varstack.cli.repository.terragrunt.sources import UnitModule
 from varstack.cli.repository.toml_file import FILENAME, line_range
@@ -42,6 +42,7 @@ class Units:
     """The units that `varstack.toml` lists. `sources` has the modules to load.
 
     `fill` then makes the `pairs`, and notes by environment the modules whose units are `unread`.
+    `workspaces` has those units too, so that it doesn't depend on what this machine has downloaded.
     """
 
     def __init__(self, config: Config) -> None:
@@ -49,12 +50,14 @@ class Units:
         self.pairs: dict[Pair, UnitPair] = {}
         self.sources: dict[str, UnitModule] = {}
         self.unread: dict[str, set[str]] = {}
+        self.workspaces: dict[Pair, str | None] = {}
         self._config = config
         self._by_module: dict[str, list[ReadUnit]] = {}
         for path, listed in config.units.items():
             self.tree.read(path, listed.source)
             if path in self.tree.units:
                 self._by_module.setdefault(listed.module, []).append(self.tree.units[path])
+                self.workspaces[listed.environment, listed.module] = self.tree.units[path].workspace
         for name, units in self._by_module.items():
             self._choose_source(name, units)
 
@@ -110,8 +113,8 @@ class Units:
                 for where in read.module.unknown_files
             )
 
-    def notes(self, modules: Mapping[str, RootModule]) -> Iterator[DiagnosticView]:
-        """What the service can't say of a sync: the units that it leaves out, and the others' faults."""
+    def notes(self) -> Iterator[DiagnosticView]:
+        """Which units a sync leaves out, and why."""
         by_reason: dict[str, list[str]] = {}
         for path in sorted(self.tree.obstacles.keys() & self._config.units.keys()):
             by_reason.setdefault(self.tree.obstacles[path], []).append(path)
@@ -119,12 +122,10 @@ class Units:
             yield make_diagnostic(
                 "warning", "not_read", f"not read, and so not synced: {name_list(paths, 5)}", f"{reason}."
             )
-        for (_, module), pair in self.pairs.items():
-            yield from (from_top(modules[module].folder, problem) for problem in pair.diagnostics)
 
     def after(self) -> dict[str, list[str]]:
-        """By `environment/module`, the pairs that must be applied first."""
-        places = {pair.read.unit.folder: "/".join(key) for key, pair in self.pairs.items()}
+        """By `environment/module`, the pairs that must be applied first, be they read or not."""
+        places = {path: f"{unit.environment}/{unit.module}" for path, unit in self._config.units.items()}
         order = {}
         for pair in self.pairs.values():
             config = pair.read.config
@@ -132,10 +133,9 @@ class Units:
                 *config.after,
                 *(dependency.folder or "" for dependency in config.dependencies.values()),
             }
-            if earlier := sorted(
-                {places[folder] for folder in map(_unit_folder, folders) if folder in places}
-            ):
-                order[places[pair.read.unit.folder]] = earlier
+            paths = {self.tree.relative(_unit_folder(folder)) for folder in folders if folder}
+            if earlier := sorted(places[path] for path in paths & places.keys()):
+                order[places[pair.read.path]] = earlier
         return order
 
     def _choose_source(self, name: str, units: list[ReadUnit]) -> None:
