@@ -5175,7 +5175,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Page_RuleView_'
+                $ref: '#/components/schemas/Page_ListedRule_'
               example:
                 items:
                 - name: buckets
@@ -5197,6 +5197,8 @@ paths:
                   revision: 42
                   actor: admin
                   at: '2026-12-01T09:30:00Z'
+                  pairs: 12
+                  diagnostics: []
                 next: null
         4XX:
           $ref: '#/components/responses/Problem'
@@ -10821,6 +10823,8 @@ components:
           description: Ignored, so that an answer can be sent back.
         range:
           description: Ignored, so that an answer can be sent back.
+        pairs:
+          description: Ignored, so that an answer can be sent back.
       required:
       - text
       additionalProperties: false
@@ -13800,15 +13804,15 @@ components:
       - actor
       - environment
       - module
-    Page_RuleView_:
-      title: Page[RuleView]
+    Page_ListedRule_:
+      title: Page[ListedRule]
       description: Part of a list. Send `next` back as `cursor` for the rest; it is null on the last page.
       type: object
       properties:
         items:
           type: array
           items:
-            $ref: '#/components/schemas/RuleView'
+            $ref: '#/components/schemas/ListedRule'
         next:
           anyOf:
           - type: string
@@ -13816,6 +13820,69 @@ components:
       required:
       - items
       - next
+    ListedRule:
+      title: ListedRule
+      description: 'A rule, with how many `pairs` it applies to in the environments that the caller may see.
+
+
+        `diagnostics` has `rule_unused` if it applies in no environment at all.'
+      type: object
+      properties:
+        name:
+          type: string
+        managed_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+        kind:
+          $ref: '#/components/schemas/RuleKind'
+        severity:
+          $ref: '#/components/schemas/Severity'
+        environments:
+          type: array
+          items:
+            type: string
+        modules:
+          type: array
+          items:
+            type: string
+        text:
+          type: string
+        range:
+          $ref: '#/components/schemas/Range'
+        revision:
+          type: integer
+        actor:
+          type: string
+        at:
+          type: string
+        pairs:
+          type: integer
+        diagnostics:
+          type: array
+          items:
+            $ref: '#/components/schemas/DiagnosticView'
+      required:
+      - name
+      - managed_by
+      - kind
+      - severity
+      - environments
+      - modules
+      - text
+      - range
+      - revision
+      - actor
+      - at
+      - pairs
+      - diagnostics
+    RuleKind:
+      title: RuleKind
+      description: The argument that holds a rule's expression. All but a condition compare pairs with each other.
+      enum:
+      - condition
+      - disjoint
+      - unique
     RuleView:
       title: RuleView
       description: One rule. `managed_by` is its repository, or null for an admin's. `range` is that of its expression.
@@ -13861,13 +13928,6 @@ components:
       - revision
       - actor
       - at
-    RuleKind:
-      title: RuleKind
-      description: The argument that holds a rule's expression. All but a condition compare pairs with each other.
-      enum:
-      - condition
-      - disjoint
-      - unique
     StartedRun:
       title: StartedRun
       description: 'A run that has just begun, with any warnings about its saved plan.

@@ -49,7 +49,7 @@ from varstack.operations.views.overview import (
 )
 from varstack.operations.views.proposals import ProposalSummary, ProposalView
 from varstack.operations.views.reports import Report, VariableReport
-from varstack.operations.views.rules import RuleView
+from varstack.operations.views.rules import ListedRule, RuleView
 from varstack.operations.views.runs import (
     InputView,
     RunChange,
@@ -160,6 +160,19 @@ SECRET_STORE = {
     "auth": {"token": "example"},
     "allow": [{"environments": ["prod"], "paths": ["prod/"]}],
 }
+_RULE = RuleView(
+    "buckets",
+    None,
+    RuleKind.UNIQUE,
+    Severity.ERROR,
+    ("*",),
+    ("*",),
+    RULE["text"],
+    Range("<rule buckets>", 2, 19, 2, 31),
+    42,
+    "admin",
+    _AT,
+)
 ANSWERS = (
     Nothing(),
     Outcome(41, changed=True, dry_run=False, impact=[], diagnostics=[]),
@@ -188,19 +201,8 @@ ANSWERS = (
     Promoted([], {"prod/main": _SET}, promoted=["size"]),
     PlacementView("prod", "main", True, Tier.NORMAL, 0, (), True),
     Affected("prod", "network", ["size"]),
-    RuleView(
-        "buckets",
-        None,
-        RuleKind.UNIQUE,
-        Severity.ERROR,
-        ("*",),
-        ("*",),
-        RULE["text"],
-        Range("<rule buckets>", 2, 19, 2, 31),
-        42,
-        "admin",
-        _AT,
-    ),
+    _RULE,
+    ListedRule(**structs.asdict(_RULE), pairs=12, diagnostics=[]),
     ModuleLints(
         "network",
         [

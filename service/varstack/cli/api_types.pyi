@@ -370,6 +370,7 @@ class RuleTextBody(TypedDict):
     environments: NotRequired[Any]
     modules: NotRequired[Any]
     range: NotRequired[Any]
+    pairs: NotRequired[Any]
 
 class RunInputBody(TypedDict):
     kind: Literal['env', 'file', 'var', 'values']
@@ -1012,6 +1013,23 @@ class LastRead(TypedDict):
     environment: str | None
     module: str | None
 
+class ListedRule(TypedDict):
+    name: str
+    managed_by: str | None
+    kind: RuleKind
+    severity: Severity
+    environments: list[str]
+    modules: list[str]
+    text: str
+    range: Range
+    revision: int
+    actor: str
+    at: str
+    pairs: int
+    diagnostics: list[DiagnosticView]
+
+RuleKind: TypeAlias = Literal['condition', 'disjoint', 'unique']
+
 class RuleView(TypedDict):
     name: str
     managed_by: str | None
@@ -1024,8 +1042,6 @@ class RuleView(TypedDict):
     revision: int
     actor: str
     at: str
-
-RuleKind: TypeAlias = Literal['condition', 'disjoint', 'unique']
 
 class StartedRun(TypedDict):
     id: str
@@ -1661,7 +1677,7 @@ class RouteBuilder(Protocol):
     @overload
     def __call__(self, _0: Literal['variables'], _1: object, /) -> Route[Whereabouts, None]: ...
     @overload
-    def __call__(self, _0: Literal['rules'], /) -> Route[Page[RuleView], None]: ...
+    def __call__(self, _0: Literal['rules'], /) -> Route[Page[ListedRule], None]: ...
     @overload
     def __call__(self, _0: Literal['rules'], _1: object, /) -> Route[RuleView, RuleOutcome]: ...
     @overload

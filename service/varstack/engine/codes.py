@@ -312,6 +312,11 @@ class DiagnosticCode(StrEnum):
     # A company's own rules
     RULE_FAILED = "rule_failed", "error, warning", "Final values fail a rule, which `rule` names."
     RULE_UNUSED = "rule_unused", "warning", "A rule applies to no pair."
+    RULE_STOPS_APPLYING = (
+        "rule_stops_applying",
+        "warning",
+        "After this write a rule no longer applies to a pair, as when a variable that it reads is renamed.",
+    )
     INVALID_RULE = (
         "invalid_rule",
         "error, warning",

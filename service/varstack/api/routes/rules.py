@@ -13,7 +13,7 @@ from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging
 from varstack.operations.rules import managing
 from varstack.operations.views.base import Page
-from varstack.operations.views.rules import RuleView
+from varstack.operations.views.rules import ListedRule, RuleView
 from varstack.operations.views.writes import Nothing, Written
 
 routes = Routes("rules", "A company's own rules over final values.")
@@ -27,8 +27,8 @@ class RuleQuery(Strict):
     )
 
 
-@routes.add("GET", "/rules", Page[RuleView], query=PageQuery)
-def list_rules(context: RequestContext, paging: Paging) -> Page[RuleView]:
+@routes.add("GET", "/rules", Page[ListedRule], query=PageQuery)
+def list_rules(context: RequestContext, paging: Paging) -> Page[ListedRule]:
     """List the rules, an admin's and the repositories'"""
     return managing.list_rules(context, paging)
 

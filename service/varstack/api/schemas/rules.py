@@ -23,3 +23,4 @@ class RuleTextBody(Echoing):
     environments = fields.echoed()
     modules = fields.echoed()
     range = fields.echoed()
+    pairs = fields.echoed()

@@ -8,6 +8,7 @@ from varstack.cli.client.lookups import list_all
 from varstack.cli.client.service import connect, route
 from varstack.cli.failures import CommandError
 from varstack.cli.options import GroupWithDefault, json_option, names_in, reviewed_write_options
+from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.results import print_list, print_result
 from varstack.cli.output.writes import show_write
 
@@ -29,7 +30,7 @@ def rules() -> None:
 @rules.command("list")
 @json_option
 def list_rules() -> None:
-    """List the rules, an admin's and the repositories'.
+    """List the rules, an admin's and the repositories', and how many pairs each applies to.
 
     \b
     Example:
@@ -43,11 +44,14 @@ def list_rules() -> None:
             item["severity"],
             ", ".join(item["environments"]),
             ", ".join(item["modules"]),
+            str(item["pairs"]),
             item["managed_by"] or "",
         ]
         for item in items
     )
-    print_list(items, ("name", "kind", "severity", "environments", "modules", "kept by"), rows, "No rules.")
+    header = ("name", "kind", "severity", "environments", "modules", "pairs", "kept by")
+    print_list(items, header, rows, "No rules.")
+    show_diagnostics(diagnostic for item in items for diagnostic in item["diagnostics"])
 
 
 @rules.command()

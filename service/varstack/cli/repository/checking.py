@@ -37,7 +37,7 @@ from varstack.model.resolution.resolved_module import ResolvedModule
 from varstack.model.resolution.resolver import Resolver
 from varstack.model.rules.claims import ClaimReader, PairClaims
 from varstack.model.rules.clashes import violations_among
-from varstack.model.rules.unused import unused_rules
+from varstack.model.rules.usage import RuleUsage
 from varstack.model.stamps import Stamp
 from varstack.operations.views.base import encode
 from varstack.operations.views.lints import finding_views
@@ -127,7 +127,7 @@ def _check(loaded: Mapping[str, Module], repository: Repository) -> _Checked:
     def variables_of(_: Environment, module: str) -> Collection[str] | None:
         return root.variables if (root := repository.module_named(module)) else None
 
-    unused = as_documents(unused_rules(write.draft.rules(), resolver.reader, environments, variables_of))
+    unused = as_documents(RuleUsage(write.draft, variables_of).unused(write.draft.rules(), environments))
     checked = _Checked(
         [], set(), as_documents(error for error, _ in write.escalated_warnings()), [], {}, unused
     )

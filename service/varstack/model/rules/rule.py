@@ -66,9 +66,13 @@ class PairRules(NamedTuple):
     environment: str | None = None
     outputs: tuple[OutputValue, ...] = ()
 
+    @property
+    def missing_outputs(self) -> set[OutputName]:
+        return {output.name for output in self.outputs if output.problem and output.problem.is_error}
+
     def applying_to(self, variables: Collection[str]) -> list[Rule]:
         """Those for which there is every name that they read."""
-        missing = {output.name for output in self.outputs if output.problem and output.problem.is_error}
+        missing = self.missing_outputs
         return [
             rule
             for rule in self.rules

@@ -17,9 +17,15 @@ from varstack.model.dependencies import Fingerprint, changed_keys, dependent_env
 from varstack.model.names import LATEST
 from varstack.model.refusals import Code, Reason, RefusalError, refusal_of
 from varstack.model.rules.clashes import Violations
+from varstack.model.rules.usage import LostRule
 from varstack.operations.changes.consumers import consumer_warnings
 from varstack.operations.changes.pending import PendingWrite
-from varstack.operations.changes.rule_check import new_violations, unused_rule_warnings
+from varstack.operations.changes.rule_check import (
+    loss_warnings,
+    lost_rules,
+    new_violations,
+    unused_rule_warnings,
+)
 from varstack.operations.views.diagnostics import DiagnosticView, diagnostic_views
 from varstack.operations.views.writes import MOST_NAMED, EffectView, effect_views
 from varstack.store.state.results import ResultCache
@@ -32,7 +38,7 @@ class CheckResult:
     """The result of checking a write, limited to the environments that the caller may see.
 
     `errors` and `blocked_elsewhere` refuse a write that isn't forced.
-    So does a `gap` that is an error. `effects` and `violations` are whole, so they are not for the caller.
+    So does a `gap` that is an error. `effects`, `violations` and `losses` are whole, and not for the caller.
     """
 
     effects: list[Effect] = field(default_factory=list)
@@ -44,6 +50,7 @@ class CheckResult:
     gap: Diagnostic | None = None
     valid: Sequence[tuple[str, Fingerprint]] = ()
     violations: Violations = field(default_factory=Violations)
+    losses: Sequence[LostRule] = ()
     warnings: list[DiagnosticView] = field(default_factory=list)
 
     @property
@@ -191,8 +198,12 @@ def _with_violations(write: PendingWrite, check: CheckResult) -> CheckResult:
     """Add what the rules across pairs find. After a race this is done anew, since any write may clash."""
     if not write.draft.rules().groups:
         return check
+    reached = reach(write)
+    losses = lost_rules(write, reached)
+    warnings = [*loss_warnings(losses, write.actor), *unused_rule_warnings(write)]
+    check = replace(check, losses=losses, warnings=diagnostic_views(warnings))
     try:
-        violations = new_violations(write, reach(write))
+        violations = new_violations(write, reached)
     except RefusalError as refusal:
         if refusal.code is not Code.LIMIT_EXCEEDED:
             raise
@@ -203,7 +214,7 @@ def _with_violations(write: PendingWrite, check: CheckResult) -> CheckResult:
         check,
         violations=violations,
         errors=check.errors + errors,
-        warnings=views[len(errors) :] + diagnostic_views(unused_rule_warnings(write)),
+        warnings=views[len(errors) :] + check.warnings,
         blocked_elsewhere=check.blocked_elsewhere or (violations.has_error and not errors),
     )
 

@@ -1,20 +1,25 @@
-"""The part of a write's check that looks across pairs: `unique` and `disjoint` rules, and unused ones."""
+"""The part of a write's check that looks across pairs: the rules that clash, and where each applies."""
 
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import islice
 
+from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
-from varstack.model.dependencies import DraftReach, InputReader
-from varstack.model.environments.environment import Environment
+from varstack.model.access.grants import Actor, Permission
+from varstack.model.dependencies import DraftReach
 from varstack.model.refusals import over_limit
+from varstack.model.repositories.context import listed
 from varstack.model.resolution.resolver import Resolver
 from varstack.model.rules.claims import Claim, ClaimReader, PairClaims
 from varstack.model.rules.clashes import PairDiagnostic, Violations, clashes_with
-from varstack.model.rules.rule import RuleId
-from varstack.model.rules.unused import unused_rules
+from varstack.model.rules.rule import Rule, RuleId
+from varstack.model.rules.usage import LostRule, RuleUsage
 from varstack.operations.changes.pending import PendingWrite
 from varstack.store.state.claims import stored_claims
 
+_MOST_LOSSES = 200
 _NO_CLAIMS = PairClaims({}, ())
 
 
@@ -68,16 +73,44 @@ def unused_rule_warnings(write: PendingWrite) -> list[Diagnostic]:
     draft = write.draft
     if not (rules := [rule for group in draft.changed_rules.values() if group for rule in group.rules]):
         return []
+    names = {*(user.name for user in write.snapshot.all_environments()), *draft.changed_environments}
+    return RuleUsage(draft).unused(rules, draft.environments(sorted(names)).values())
 
-    def variables_of(environment: Environment, module: str) -> Collection[str]:
-        return draft.module(draft.require_module_version(module, environment.version_of(module))).variables
 
-    names = {
-        *(environment.name for environment in write.snapshot.all_environments()),
-        *draft.changed_environments,
-    }
-    return list(
-        unused_rules(rules, InputReader(draft), draft.environments(sorted(names)).values(), variables_of)
+def lost_rules(write: PendingWrite, reached: Collection[str]) -> list[LostRule]:
+    """The rules that the write takes a pair from. A write of values alone takes none."""
+    draft = write.draft
+    if not (draft.uploads or draft.changed_environments or draft.changed_rules):
+        return []
+    return list(RuleUsage(draft).lost_since(RuleUsage(write.snapshot), reached))
+
+
+def loss_warnings(losses: Iterable[LostRule], actor: Actor) -> list[Diagnostic]:
+    """One warning for each rule, module and name. It names no pair or rule that the actor may not see."""
+    may_read = cache(partial(actor.may, Permission.READ))
+    groups: dict[tuple[Rule | None, str | None, str | None], list[str]] = {}
+    for rule, environment, module, name in losses:
+        key = (rule if may_read(None) else None, module if may_read(environment) else None, name)
+        groups.setdefault(key, []).append(environment)
+    return [_loss_warning(*key, environments) for key, environments in islice(groups.items(), _MOST_LOSSES)]
+
+
+def _loss_warning(
+    rule: Rule | None, module: str | None, name: str | None, environments: list[str]
+) -> Diagnostic:
+    subject = f'the rule "{rule.name}"' if rule else "a rule"
+    where = f"to {module} in {listed(environments)}" if module else "outside this token's grants"
+    if name:
+        detail = f"It reads {name}, which is now missing. If that has a new name, change the rule."
+    else:
+        detail = "Its repository no longer uses the module there, or in an ancestor."
+    return Diagnostic(
+        Severity.WARNING,
+        DiagnosticCode.RULE_STOPS_APPLYING,
+        f"{subject} stops applying {where}",
+        detail,
+        range=rule.range if rule else None,
+        rule=rule.name if rule else None,
     )
 
 

@@ -20,6 +20,7 @@ from varstack.operations.changes.pending import PendingWrite
 from varstack.operations.changes.previews import proposed_change, with_remaining_errors
 from varstack.operations.changes.review import visible_needs
 from varstack.operations.changes.review_scope import exposed_by
+from varstack.operations.changes.rule_check import loss_warnings
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Number, Paging
 from varstack.operations.review.assessing import Assessment, assess, stale_reason
@@ -93,7 +94,10 @@ def get_proposal(context: RequestContext, proposal_id: str, grouped: bool = Fals
         too_large=not is_whole,
         changes=changes,
         impact=with_remaining_errors(write, impact) if write else impact,
-        diagnostics=[*diagnostic_views(warnings), *violation_views(check.violations, actor)],
+        diagnostics=[
+            *diagnostic_views([*warnings, *loss_warnings(check.losses, actor)]),
+            *violation_views(check.violations, actor),
+        ],
         purged=[
             str(name) for name in assessment.proposed.purged if actor.may(Permission.READ, name.environment)
         ],

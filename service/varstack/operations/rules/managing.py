@@ -2,28 +2,45 @@
 
 from collections.abc import Callable
 
+from msgspec.structs import asdict
+
 from varstack.model.access.grants import Permission
 from varstack.model.changes.change_set import ChangeSet
 from varstack.model.changes.options import WriteOptions, collided
 from varstack.model.refusals import Code, RefusalError, refusing
 from varstack.model.rules.book import RuleFiles, RulesWrite, repository_key
 from varstack.model.rules.parsing import parse_rules
+from varstack.model.rules.usage import RuleUsage
 from varstack.model.state import State
 from varstack.operations.changes.apply import WriteTarget, apply
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, Word
 from varstack.operations.views.base import Page
-from varstack.operations.views.rules import RuleView, rule_view
+from varstack.operations.views.diagnostics import diagnostic_views
+from varstack.operations.views.rules import ListedRule, RuleView, rule_view
 from varstack.operations.views.writes import Nothing, Written
 from varstack.store.state.snapshot import Snapshot
 
 
-def list_rules(context: RequestContext, paging: Paging) -> Page[RuleView]:
+def list_rules(context: RequestContext, paging: Paging) -> Page[ListedRule]:
     """The rules by name. Whoever may read an environment may read all, since any may refuse a write."""
     context.actor.require(Permission.READ)
     start = paging.after(tuple[Word, Word], ("", ""))
+    snapshot = context.snapshot
+    book, usage = snapshot.rules(), RuleUsage(snapshot)
+    environments = list(snapshot.all_environments()) if book.groups else []
+    visible = {user.name for user in environments if context.actor.may(Permission.READ, user.name)}
+    pairs = usage.pairs(environments)
+    unused = [rule for rule in book if rule.id not in pairs]
+    warnings = dict(zip(unused, usage.unused(unused, environments), strict=True))
     views = (
-        rule_view(group, rule) for group in context.snapshot.rules().groups.values() for rule in group.rules
+        ListedRule(
+            **asdict(rule_view(group, rule)),
+            pairs=sum(environment in visible for environment, _ in pairs.get(rule.id, ())),
+            diagnostics=diagnostic_views([warnings[rule]] if rule in warnings else []),
+        )
+        for group in book.groups.values()
+        for rule in group.rules
     )
     return paging.page(
         sorted((view for view in views if _place(view) > start), key=_place), _place, lambda view: view

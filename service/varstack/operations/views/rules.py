@@ -6,6 +6,7 @@ from varstack.engine.diagnostics import Range, Severity
 from varstack.model.rules.book import RuleGroup
 from varstack.model.rules.rule import Rule, RuleKind
 from varstack.operations.views.base import View
+from varstack.operations.views.diagnostics import DiagnosticView
 
 
 class RuleView(View, frozen=True):
@@ -22,6 +23,16 @@ class RuleView(View, frozen=True):
     revision: int
     actor: str
     at: datetime
+
+
+class ListedRule(RuleView, frozen=True):
+    """A rule, with how many `pairs` it applies to in the environments that the caller may see.
+
+    `diagnostics` has `rule_unused` if it applies in no environment at all.
+    """
+
+    pairs: int
+    diagnostics: list[DiagnosticView]
 
 
 def rule_view(group: RuleGroup, rule: Rule) -> RuleView:
