@@ -188,7 +188,9 @@ def _flattened(settings: object) -> Mapping[str, Any]:
         return {}
     files = settings.get("files")
     return (
-        {f"text of {name}": text for name, text in files.items()} if isinstance(files, Mapping) else settings
+        {"text" if name.startswith("<") else f"text of {name}": text for name, text in files.items()}
+        if isinstance(files, Mapping)
+        else settings
     )
 
 

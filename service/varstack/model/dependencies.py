@@ -5,7 +5,7 @@ tell which cached answers a write makes stale, and which pairs a check, a race o
 A *fingerprint* says exactly what the answer does depend on. Two of them tell which variables can differ.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import replace
 from datetime import datetime
@@ -27,7 +27,7 @@ from varstack.model.outputs.lookup import produced_output, producer_of, unproduc
 from varstack.model.resolution.never_declared import undeclared_in
 from varstack.model.rules.book import Coverage
 from varstack.model.rules.rule import NO_RULES, PairRules, RuleKind
-from varstack.model.sets.entries import StoredName
+from varstack.model.sets.expression_reads import with_readers, with_reads
 from varstack.model.sets.layering import Layers, layers
 from varstack.model.sets.variable_set import SetOutline, SetSettings, VariableSet
 from varstack.model.state import State, StoredState
@@ -173,7 +173,7 @@ def global_keys(keys: Iterable[DependencyKey]) -> set[DependencyKey]:
 
 def depends_on(state: State, environment: Environment, keys: AbstractSet[DependencyKey]) -> bool:
     """Whether the environment, or any of its pairs, may depend on one of the keys."""
-    members = _members(state, environment.name)
+    members = members_of(state, environment.name)
     return any(
         not keys.isdisjoint(dependency_keys(members, module)) for module in (None, *environment.settings.uses)
     )
@@ -207,7 +207,7 @@ class DraftReach:
         modules = set(environment.settings.uses)
         if self._readers is not None and not _reads_every_name(environment.settings.policy):
             modules &= self._readers
-        members = _members(self._draft, environment.name) if modules else ()
+        members = members_of(self._draft, environment.name) if modules else ()
         return sorted(name for name in modules if not self._keys.isdisjoint(dependency_keys(members, name)))
 
     def _changed_names(self) -> set[str] | None:
@@ -308,7 +308,7 @@ class InputReader:
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._members = cache(partial(_members, state))
+        self._members = cache(partial(members_of, state))
         self._layers = cache(partial(Layers, state))
         self._produced: dict[tuple[str, OutputName], OutputValue] = {}
         self._outputs = cache(self._output)
@@ -371,91 +371,6 @@ class InputReader:
 
 
 Pair = tuple[str, str]
-
-
-class OutputGraph:
-    """Tells which pairs read which others' outputs, without evaluating anything."""
-
-    def __init__(self, state: State) -> None:
-        self._state = state
-        reads = state.expression_reads()
-        self._owners = reads.readers_of(reads.modules)
-        self._members = cache(partial(_members, state))
-        self._layers = cache(partial(Layers, state))
-        self.producers = cache(self._producers)
-
-    def may_read(self, environment: str) -> bool:
-        """Whether any of the environment's modules may read an output. It reads no set."""
-        return bool(self._owners) and any(
-            member.name in self._owners for member in self._members(environment)
-        )
-
-    def _producers(self, environment: str, module: str) -> Mapping[Pair, StoredName]:
-        """The pairs whose outputs this one reads, now or once a temporary value ends, each with an entry."""
-        sets = self._layers(environment).applying_to(module) if self.may_read(environment) else ()
-        if not any(expression.outputs for layer in sets for expression in layer.expressions.values()):
-            return {}
-        state, members = self._state, self._members(environment)
-        version = state.module_version(module, members[-1].version_of(module))
-        loaded = state.known_module(version) if version else None
-        counting = list(_counting_expressions(sets))
-        reads = ((name, layer.expressions[name].variables) for layer, name in counting)
-        needed = _closure(loaded.variables if loaded else (), reads)
-        return {
-            (producer.name, output.module): layer.stored_name(name)
-            for layer, name in counting
-            if name in needed
-            for output in layer.expressions[name].outputs
-            if (producer := producer_of(state, members, output.module))
-        }
-
-
-def has_readers(state: StoredState, environment: str, module: str) -> bool:
-    """Whether a module that is used there, or in a descendant, reads one of the pair's outputs."""
-    if module not in state.expression_reads().modules:
-        return False
-    graph = OutputGraph(state)
-    return any(
-        (environment, module) in graph.producers(heir.name, reader)
-        for heir in state.with_descendants([environment])
-        for reader in heir.settings.uses
-    )
-
-
-def _counting_expressions(sets: Sequence[VariableSet]) -> Iterator[tuple[VariableSet, str]]:
-    """The expressions that no lasting entry hides."""
-    names = {name for layer in sets for name in layer.expressions}
-    for layer in reversed(sets):
-        for name in sorted(names & layer.entries.keys()):
-            if name in layer.expressions:
-                yield layer, name
-            if not (layer.entries[name].builds_on_lower or name in layer.ends):
-                names.remove(name)
-
-
-def with_reads(names: Iterable[str], sets: Iterable[VariableSet]) -> set[str]:
-    """These names, and every name that their expressions in the sets may read."""
-    return _closure(names, (read for layer in sets for read in layer.outline.reads.items()))
-
-
-def with_readers(names: set[str], sets: Iterable[SetOutline]) -> set[str]:
-    """These names, and every name whose expression in one of the sets may read them."""
-    readers = [(read, (name,)) for outline in sets for name, reads in outline.reads.items() for read in reads]
-    return _closure(names, readers) if readers else names
-
-
-def _closure(start: Iterable[str], steps: Iterable[tuple[str, Iterable[str]]]) -> set[str]:
-    """The names, and all that the steps lead to from them."""
-    onward: dict[str, list[str]] = {}
-    for name, targets in steps:
-        onward.setdefault(name, []).extend(targets)
-    reached = set(start)
-    pending = list(reached & onward.keys())
-    while pending:
-        fresh = set(onward.get(pending.pop(), ())) - reached
-        reached |= fresh
-        pending += fresh
-    return reached
 
 
 class ChangedNames:
@@ -552,7 +467,7 @@ def _changed_in_set(before: SetOutline, after: SetOutline) -> frozenset[str]:
     return frozenset(name for name, _ in before.entries.items() ^ after.entries.items())
 
 
-def _members(state: State, environment: str) -> list[Environment]:
+def members_of(state: State, environment: str) -> list[Environment]:
     names = lineage(state, environment)
     by_name = state.environments(names)
     return [by_name[name] for name in names]

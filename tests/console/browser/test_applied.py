@@ -95,9 +95,16 @@ def test_a_temporary_value_is_made_extended_and_ended(api, visit):
     assert api.tfvars("staging", "app")["size"] == 9
 
     open_form("Extend or end it")
+    page.get_by_label("Value").fill("8")
     press(page, "Save")
     saved(page)
-    assert (ends() - first, api.tfvars("staging", "app")["size"]) == (timedelta(hours=2), 9)
+    assert ends() == first
+
+    open_form("Extend or end it")
+    page.get_by_label("Ends").fill(f"{first + timedelta(hours=2):%Y-%m-%dT%H:%M}")
+    press(page, "Save")
+    saved(page)
+    assert (ends() - first, api.tfvars("staging", "app")["size"]) == (timedelta(hours=2), 8)
 
     press(page.locator(".wins"), "Edit", "link")
     later = datetime.now(UTC).replace(second=0, microsecond=0) + timedelta(days=1)
@@ -109,9 +116,24 @@ def test_a_temporary_value_is_made_extended_and_ended(api, visit):
     open_form("Extend or end it")
     page.get_by_label("End it now").check()
     press(page, "Preview")
-    expect(outcome(page).locator(".effect")).to_contain_text(re.compile("9.*5", re.DOTALL))
+    expect(outcome(page).locator(".effect")).to_contain_text(re.compile("8.*5", re.DOTALL))
     press(page, "Save")
     saved(page)
+    assert api.tfvars("staging", "app")["size"] == 5
+
+
+def test_a_temporary_value_that_has_ended_under_its_form_collides_and_stays_for_one_module(api, visit):
+    under_review(api)
+    entry = {"value": 9, "expires_at": "2999-01-01"}
+    api.patch("/environments/staging/values", {"module": "app", "variables": {"size": entry}}).ok()
+    page = visit("/environments/staging/modules/app/temporary/size")
+    page.get_by_label("Value").fill("7")
+    api.patch("/environments/staging/values", {"set": "temporary", "variables": {"size": None}}).ok()
+
+    press(page, "Save")
+
+    expect(page.get_by_role("alert")).to_contain_text("size in staging/temporary.app was deleted")
+    expect(page.get_by_label("For app alone")).to_be_checked()
     assert api.tfvars("staging", "app")["size"] == 5
 
 

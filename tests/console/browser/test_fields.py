@@ -70,6 +70,17 @@ def test_enter_previews_the_very_key_and_tells_of_lost_comments(api, visit):
     assert stored(api, "tags") == {"team": "a", "team ": "c"}
 
 
+def test_one_field_is_changed_for_a_while(api, visit):
+    api.upload("webapp", 'variable "rules" {}', "2").ok()
+    page = visit(f"{ENTRY}?q=rule-50")
+    press(page, "Edit rules[50].port", "link")
+    page.get_by_label("Value of rules[50].port").fill("22")
+    page.get_by_label("Only until").fill("2999-01-01T00:00")
+    press(page, "Save")
+    saved(page)
+    assert (stored(api), api.tfvars("prod", "webapp")["rules"]) == (RULES, with_port(RULES, "rule-50", 22))
+
+
 def test_undoing_one_fields_change_keeps_a_later_edit_of_the_list(api, visit):
     api.patch_set("prod/main", {"rules": {"value": with_port(RULES, "rule-5", 22)}}).ok()
     later = [{"name": "first", "port": 1}, *with_port(RULES, "rule-9", 443)]

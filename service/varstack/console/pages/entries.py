@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from flask import Response, request
 
 from varstack.api.parsing import load
+from varstack.api.routes.placing import ValuesBody
 from varstack.api.schemas import fields
 from varstack.api.schemas.fields import Strict
 from varstack.api.schemas.sets import SetPatch
@@ -21,7 +22,9 @@ from varstack.model.changes.options import WriteOptions, collided
 from varstack.model.changes.patches import keys_of, pointer_of
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.alignment import follow
+from varstack.model.sets.temporary import TEMPORARY_SET
 from varstack.operations.context import RequestContext
+from varstack.operations.sets.placing import write_values
 from varstack.operations.sets.reading import get_set
 from varstack.operations.sets.writing import write_set
 from varstack.operations.views.paths import collection_of
@@ -62,21 +65,28 @@ def entry(
     typed = form or Form({"syntax": syntax, "text": text})
 
     def write(options: WriteOptions) -> Written[Any]:
+        overtaken = [Collision(environment, set, variable, actor=variable_set.variables[variable].actor)]
         if not asked:
             raise RefusalError(Code.INVALID_REQUEST, "Choose the field to edit.")
         if not edit:
-            actor = variable_set.variables[variable].actor
-            raise collided([Collision(environment, set, variable, actor=actor)], seen or 0)
+            raise collided(overtaken, seen or 0)
         step: dict[str, object] = {"op": "remove"}
         if not typed["remove"]:
             chosen = Syntax.TEXT if typed["syntax"] == Syntax.TEXT else Syntax.JSON
             step = {"op": "replace", **content_of(variable, chosen, typed["text"], False, context.limits)}
-        change = load(SetPatch(), {"variables": {variable: {"patch": [{**step, "path": edit}]}}})
-        return write_set(context, environment, set, change, options)
+        patch = {"patch": [{**step, "path": edit}]}
+        if not typed["until"]:
+            return write_set(
+                context, environment, set, load(SetPatch(), {"variables": {variable: patch}}), options
+            )
+        if options.based_on is not None and variable_set.variables[variable].revision > options.based_on:
+            raise collided(overtaken, options.based_on)
+        body = {"variables": {variable: {**patch, "expires_at": typed["until"]}}, "set": TEMPORARY_SET}
+        return write_values(context, environment, load(ValuesBody(), body), options)
 
     tried = attempt(form, write)
     if tried.saved:
-        return onward(tried, "entry", environment=environment, set=set, variable=variable, q=q or None)
+        return onward(tried, "entry", environment=environment, set=set, variable=variable)
     shown = {
         "found": variable_set,
         "variable": variable,

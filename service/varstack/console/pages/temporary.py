@@ -14,7 +14,8 @@ from varstack.console.forms import ON, Form
 from varstack.console.rendering import page
 from varstack.console.routing import Pages
 from varstack.model.access.grants import Permission
-from varstack.model.changes.options import WriteOptions
+from varstack.model.changes.collisions import Collision
+from varstack.model.changes.options import WriteOptions, collided
 from varstack.model.refusals import Code, RefusalError
 from varstack.model.sets.temporary import TEMPORARY_SET
 from varstack.operations.context import RequestContext
@@ -31,7 +32,10 @@ _AT_FIRST = timedelta(hours=2)
 def temporary_value(
     context: RequestContext, form: Form | None, environment: str, module: str, variable: str
 ) -> Response:
-    """With one in force, an empty field keeps its value and moves only its end."""
+    """With one in force, an empty field keeps its value. The form names the set that `held` it.
+
+    So if it has ended meanwhile, that is a collision, though the write would go to no entry that changed.
+    """
     context.actor.require(Permission.WRITE, environment)
     report, _ = status_report(context, environment, module, None, None)
     if variable not in report.variables:
@@ -39,10 +43,15 @@ def temporary_value(
     current = report.variables[variable]
     source = current.source
     ends = source.expires_at if source and source.environment == environment else None
-    first_end = (ends or datetime.now(UTC)) + _AT_FIRST
+    held = source.name if source and ends else ""
+    first_end = ends or (datetime.now(UTC) + _AT_FIRST).replace(second=0, microsecond=0)
     typed = form or Form({"syntax": Syntax.DECLARED, "expires_at": local_time(first_end), "alone": ON})
 
     def write(options: WriteOptions) -> Written[Any]:
+        if options.based_on is not None and typed["held"] != held:
+            raise collided(
+                [Collision(environment, typed["held"] or held, variable, deleted=not held)], options.based_on
+            )
         entry: dict[str, Any] | None = None
         if not typed["end"]:
             if not typed["expires_at"]:
@@ -52,8 +61,12 @@ def temporary_value(
             declaration = declarations_for(context, environment, [module])[variable].declaration
             content = {"syntax": typed["syntax"], "text": typed["text"]} if typed["text"] else {}
             entry = entry_patch(variable, content, declaration, current.sensitive, context.limits)
-            entry = {**(entry or {}), "expires_at": typed["expires_at"]}
-        scope = {"module": module} if typed["alone"] or ends else {}
+            is_kept = local_time(typed["expires_at"]) == local_time(ends)
+            entry = {
+                **(entry or {}),
+                "expires_at": ends.isoformat() if is_kept and ends else typed["expires_at"],
+            }
+        scope = {"module": module} if typed["alone"] else {}
         body = {"variables": {variable: entry}, "set": TEMPORARY_SET, **scope}
         return write_values(context, environment, load(ValuesBody(), body), options)
 
@@ -65,6 +78,6 @@ def temporary_value(
         "module": module,
         "variable": variable,
         "current": current,
-        "ends": ends,
+        "held": held,
     }
     return page("temporary", tried.status, attempt=tried, form=typed, **shown)

@@ -7,17 +7,13 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.expressions import ValueExpression
 from varstack.engine.resolution.inputs import ExprContent
 from varstack.model.access.grants import Permission
-from varstack.model.dependencies import (
-    InputReader,
-    OutputGraph,
-    changed_keys,
-    dependent_environments,
-    with_readers,
-)
+from varstack.model.dependencies import InputReader, changed_keys, dependent_environments
 from varstack.model.drafting.write import DraftWrite
 from varstack.model.environments.environment import Environment
 from varstack.model.environments.inheritance import lineage
+from varstack.model.outputs.graph import OutputGraph
 from varstack.model.refusals import Code, Reason, RefusalError, error, refusal_of
+from varstack.model.sets.expression_reads import with_readers
 from varstack.model.sets.layering import layers
 from varstack.model.sets.variable_set import VariableSet
 

@@ -15,7 +15,6 @@ from varstack.engine.resolution.inputs import Assignment
 from varstack.model.access.grants import Actor, Permission
 from varstack.model.changes.draft import Draft
 from varstack.model.changes.set_write import EntryWrite, SetWrite
-from varstack.model.dependencies import with_reads
 from varstack.model.environments.environment import Environment, EnvironmentSettings
 from varstack.model.environments.inheritance import check_inheritance, lineage, lineage_by
 from varstack.model.names import LATEST, matches
@@ -23,6 +22,7 @@ from varstack.model.refusals import Code, RefusalError, refusing
 from varstack.model.repositories.files import RepositoryFiles, in_service_names
 from varstack.model.repositories.units import is_unit_set
 from varstack.model.sets.entries import Entry, Literal, encode_content
+from varstack.model.sets.expression_reads import with_reads
 from varstack.model.sets.layering import applying_to, layers
 from varstack.model.sets.variable_set import VariableSet
 from varstack.model.stamps import Stamp

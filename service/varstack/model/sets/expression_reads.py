@@ -1,14 +1,14 @@
-"""What the stored expressions have ever read, which tells where to look without loading every set."""
+"""What the stored expressions read: now, through each other, and ever."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from varstack.model.sets.variable_set import VariableSet
+from varstack.model.sets.variable_set import SetOutline, VariableSet
 
 
 @dataclass(frozen=True, slots=True)
 class ExpressionReads:
-    """The `variables` that some expression has read. It only grows, as the declared names do.
+    """The `variables` that some expression has ever read, so that no write has to load every set.
 
     `modules` has, for each module whose outputs were read, the environments that own those expressions.
     """
@@ -30,3 +30,28 @@ class ExpressionReads:
             return self
         modules = {module: self.readers_of([module]) | names for module, names in owners.items()}
         return ExpressionReads(self.variables | variables, {**self.modules, **modules})
+
+
+def with_reads(names: Iterable[str], sets: Iterable[VariableSet]) -> set[str]:
+    """These names, and every name that their expressions in the sets may read."""
+    return closure(names, (read for layer in sets for read in layer.outline.reads.items()))
+
+
+def with_readers(names: set[str], sets: Iterable[SetOutline]) -> set[str]:
+    """These names, and every name whose expression in one of the sets may read them."""
+    readers = [(read, (name,)) for outline in sets for name, reads in outline.reads.items() for read in reads]
+    return closure(names, readers) if readers else names
+
+
+def closure(start: Iterable[str], steps: Iterable[tuple[str, Iterable[str]]]) -> set[str]:
+    """The names, and all that the steps lead to from them."""
+    onward: dict[str, list[str]] = {}
+    for name, targets in steps:
+        onward.setdefault(name, []).extend(targets)
+    reached = set(start)
+    pending = list(reached & onward.keys())
+    while pending:
+        fresh = set(onward.get(pending.pop(), ())) - reached
+        reached |= fresh
+        pending += fresh
+    return reached

@@ -7,7 +7,6 @@ from varstack.model.audit.events import Event
 from varstack.model.dependencies import (
     DependencyKey,
     EnvironmentKey,
-    OutputGraph,
     OutputsKey,
     changed_keys,
     dependent_environments,
@@ -19,6 +18,7 @@ from varstack.model.dependencies import (
 )
 from varstack.model.environments.environment import EnvironmentSettings
 from varstack.model.environments.inheritance import lineage
+from varstack.model.outputs.graph import OutputGraph
 from varstack.model.outputs.lookup import has_secret_outputs
 from varstack.operations.changes.pending import PendingWrite
 

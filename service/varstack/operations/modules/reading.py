@@ -96,13 +96,16 @@ def declarations_for(
 ) -> dict[str, DeclaredIn]:
     """By name, what the modules that a set with these globs serves declare.
 
-    They are those that the environment uses, at its pins. If it names none, they are all modules.
+    They are those that the environment or a descendant uses, at its pins. If it names none, they are all.
     The first to describe a name counts, or else the first to declare it.
     """
     context.actor.require(Permission.READ, environment)
     snapshot = context.snapshot
     latest = {version.module: version.version for version in catalogue.latest_versions(snapshot)}
     uses = snapshot.require_environment(environment).settings.uses or dict.fromkeys(latest, LATEST)
+    for heir in snapshot.with_descendants([environment]):
+        if context.actor.may(Permission.READ, heir.name):
+            uses = {**heir.settings.uses, **uses}
     declared: dict[str, DeclaredIn] = {}
     for module in sorted(name for name in uses if matches(globs or EVERYTHING, name)):
         version = snapshot.require_module_version(module, uses[module])

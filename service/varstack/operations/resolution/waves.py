@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import msgspec
 
-from varstack.model.dependencies import OutputGraph, Pair
+from varstack.model.dependencies import Pair
 from varstack.model.environments.environment import Environment
+from varstack.model.outputs.graph import OutputGraph
 from varstack.model.repositories.records import Repositories
 from varstack.model.runs.run import PendingReason
 from varstack.operations.views.overview import Affected

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from varstack.model.dependencies import DependencyKey, InputReader, has_readers
+from varstack.model.dependencies import DependencyKey, InputReader
 from varstack.model.environments.environment import Environment
+from varstack.model.outputs.graph import has_readers
 from varstack.model.runs.run import Outcome, PendingReason, RunValues, fingerprint_digest
 from varstack.operations.context import RequestContext
 from varstack.operations.paging import Paging, cursor_of

@@ -12,8 +12,9 @@ from varstack.engine.codes import DiagnosticCode
 from varstack.engine.diagnostics import Diagnostic, Severity
 from varstack.engine.resolution.inputs import Options
 from varstack.model.access.grants import Permission
-from varstack.model.dependencies import InputReader, has_readers
+from varstack.model.dependencies import InputReader
 from varstack.model.modules.versions import ModuleVersion
+from varstack.model.outputs.graph import has_readers
 from varstack.model.refusals import Code, Reason, RefusalError
 from varstack.model.repositories.checkout import Checkout
 from varstack.model.repositories.context import listed
