@@ -25,6 +25,8 @@ READS = (
     "/environments/prod/sets/second/history",
     "/environments/prod/overrides",
     "/status",
+    "/rules",
+    "/lint",
     "/variables",
     *(f"/variables/{name}" for name in ("session", "password", "ports", "flagged", "key")),
     *(

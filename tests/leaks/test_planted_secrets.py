@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.leaks import harvesting, planting
+from tests.leaks import harvesting, planting, planting_rules
 from tests.leaks.search import Search, files_in
 from tests.support.api import ADMIN_TOKEN, KEY
 from tests.support.issuer import Issuer
@@ -73,6 +73,7 @@ def plant(planter, vault, issuer):
     planting.plant_refused_inputs(planter)
     planting.plant_vault(planter, vault)
     planting.plant_credentials(planter, issuer)
+    planting_rules.plant_rules(planter)
     planter.api.holding({"role": "writer"}, name=BEACON).environment("lit").ok()
     planter.passing["admin's token"], planter.passing["encryption key"] = ADMIN_TOKEN, KEY
 
