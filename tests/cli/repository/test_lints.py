@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.command_line import write_files
 from tests.support.repositories import edit
+from tests.support.rules import rule
 
 TOKEN = "ghp_" + "a1B2" * 9
 NAMES = ["dev", "test", "staging", "prod"]
@@ -176,7 +177,10 @@ def test_sarif_places_each_result(offline, repository, new, status, code, level)
     ran = offline("check", "--all", repository, "--format", "sarif")
 
     [result] = json.loads(ran.out)["runs"][0]["results"]
-    place = {"artifactLocation": {"uri": "envs/prod.tfvars"}, "region": {"startLine": 1}}
+    place = {
+        "artifactLocation": {"uri": "envs/prod.tfvars"},
+        "region": {"startLine": 1, "startColumn": 1, "endLine": 1},
+    }
     assert (ran.status, result["ruleId"], result["level"]) == (status, code, level)
     assert result["locations"] == [{"physicalLocation": place}]
 
@@ -185,3 +189,13 @@ def test_init_ends_with_what_a_first_check_found(offline, repository):
     (repository / "varstack.toml").unlink()
     edit(repository / "envs/prod.tfvars", *MISTAKES["malformed_cidr"][:2])
     assert "found 1 warning (1 malformed_cidr)" in offline("init", repository).ok().out.splitlines()[-1]
+
+
+def test_a_rule_that_a_default_fails_names_the_modules_file(offline, tmp_path):
+    (tmp_path / "stacks/app").mkdir(parents=True)
+    (tmp_path / "stacks/app/main.tf").write_text('variable "size" { default = 9 }\n')
+    (tmp_path / "varstack.toml").write_text(
+        'modules.app.path = "stacks/app"\nenvironments.prod.uses = ["app"]\n'
+    )
+    (tmp_path / "varstack.rules.hcl").write_text(rule("small", "condition = var.size < 5"))
+    assert "the default at stacks/app/main.tf:1" in offline("check", "--all", tmp_path).err

@@ -14,7 +14,6 @@ from varstack.cli.local_workspace import selected_workspace
 from varstack.cli.options import dialect_option, json_option, root_option
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.results import Line, count_of, print_result, wants_json
-from varstack.cli.output.sarif import sarif_log
 from varstack.cli.output.statuses import status_table
 from varstack.cli.output.terminal import Styled, note, print_json
 from varstack.cli.output.values import variables_table
@@ -146,6 +145,7 @@ def _count_warnings(diagnostics: Iterable[DiagnosticView]) -> int:
 
 
 def _print_sarif(diagnostics: Iterable[DiagnosticView], top: Path) -> None:
+    from varstack.cli.output.sarif import sarif_log
     from varstack.cli.repository import git
     from varstack.cli.repository.toml_file import FILENAME
 

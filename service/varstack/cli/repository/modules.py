@@ -113,6 +113,14 @@ def from_top(folder: str, diagnostic: DiagnosticView) -> DiagnosticView:
     result = diagnostic.copy()
     if "range" in result and "rule" not in result:
         result["range"] = moved(result["range"])
+    # A rule is in no module's folder, so nothing else says whose file a default is in.
+    if (
+        "rule" in result
+        and (source := result.get("source"))
+        and source["kind"] == "default"
+        and "name" in source
+    ):
+        result["source"] = {**source, "name": posixpath.normpath(posixpath.join(folder, source["name"]))}
     if declaration := result.get("declaration"):
         result["declaration"] = {**declaration, "range": moved(declaration["range"])}
     return result
