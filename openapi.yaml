@@ -9600,6 +9600,12 @@ components:
           description: The files that may give the pair a value.
           items:
             $ref: '#/components/schemas/CheckoutFileBody'
+        rules:
+          type: object
+          maxLength: 500
+          description: Each file of rules in base64, by its path. With `local` they stand in for the synced ones.
+          additionalProperties:
+            type: string
       required:
       - managed_by
       additionalProperties: false

@@ -89,6 +89,7 @@ class CheckoutBody(TypedDict):
     environments: NotRequired[dict[str, FileEnvironmentBody]]
     unit: NotRequired[bool]
     files: NotRequired[list[CheckoutFileBody]]
+    rules: NotRequired[dict[str, str]]
 
 class ResolveBody(TypedDict):
     workspace: NotRequired[str]

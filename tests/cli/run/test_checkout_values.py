@@ -158,3 +158,23 @@ def test_terraform_gets_what_it_would_alone_from_generated_checkouts(cli, job, s
         assert plain.out == alone.stdout if plain.status == 0 else plain.failed("checkout_differs")
         outcomes.append(plain.status)
     assert outcomes[0] == 0
+
+
+def test_a_local_run_is_held_to_the_checkouts_rules(given, job, cli):
+    small = (
+        'rule "small" {\n  modules = ["app"]\n  condition = var.size < 5\n  error_message = "Too large."\n}\n'
+    )
+    job.write({"varstack.rules.hcl": small})
+    commit(job.folder)
+    cli("sync", job.folder, "--yes").ok()
+    job.write({"envs/prod.tfvars": "size = 7\n"})
+    assert "Too large." in given("--local").err
+
+    job.write({"varstack.rules.hcl": small.replace("5", "9")})
+    assert "size = 7" in given("--local")
+    (job.folder / "varstack.rules.hcl").write_text(small.replace("< 5", "> 8"), encoding="utf-16")
+    assert "Too large." in given("--local").err
+    job.write({"varstack.rules.hcl": small.replace("condition", "conditon")})
+    assert "varstack.rules.hcl:3" in given("--local").failed("unexpected_argument").err
+    (job.folder / "varstack.rules.hcl").unlink()
+    assert "size = 7" in given("--local")

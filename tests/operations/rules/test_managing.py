@@ -147,5 +147,10 @@ def test_the_console_shows_a_failure_a_proposed_rule_and_its_audit(acme, app):
 
     assert "<b>Too few</b>" in console.get("/environments/dev/modules/app").text
     assert "var.most > 1" in console.get(path).text
-    assert "rules.put" in console.get("/audit").text
+    assert "Saved rules" in console.get("/audit").text
     assert console.get("/").status == 200
+
+
+def test_a_misspelt_kind_is_not_also_called_missing(api):
+    [problem] = put_rule(api, "conditon = true")["diagnostics"]
+    assert problem["code"] == "unexpected_argument"

@@ -168,6 +168,13 @@ class CheckoutSettingsBody(FileSetBody):
         fields = ("description", "tier", "rank", "modules", "inheritable")
 
 
+def _decoded(text: str, field: str) -> bytes:
+    try:
+        return b64decode(text, validate=True)
+    except ValueError:
+        raise ValidationError("is not base64", field) from None
+
+
 class CheckoutFileBody(Strict):
     path = fields.line(fields.LONGEST_TEXT, "From varstack.toml. Its ending tells its format.", required=True)
     set = set_places(required=True)
@@ -179,10 +186,7 @@ class CheckoutFileBody(Strict):
 
     @post_load
     def _file(self, data: dict[str, Any], **_: Any) -> CheckoutFile:
-        try:
-            content = b64decode(data.pop("base64"), validate=True)
-        except ValueError:
-            raise ValidationError("is not base64", "base64") from None
+        content = _decoded(data.pop("base64"), "base64")
         environment, _slash, name = data.pop("set").partition("/")
         settings = data.pop("settings", SetWrite()).settings
         return CheckoutFile(place=(environment, name), data=content, settings=settings, **data)
@@ -205,7 +209,15 @@ class CheckoutBody(Strict):
     )
     unit = fields.boolean("The pair is a Terragrunt unit, whose own values are among the request's inputs.")
     files = fields.sequence(fields.nested(CheckoutFileBody), "The files that may give the pair a value.")
+    rules = fields.mapping(
+        fields.line(fields.LONGEST_TEXT),
+        fields.string(),
+        "Each file of rules in base64, by its path. With `local` they stand in for the synced ones.",
+        validate=fields.at_most(MOST_RULES),
+    )
 
     @post_load
     def _checkout(self, data: dict[str, Any], **_: Any) -> Checkout:
+        if "rules" in data:
+            data["rules"] = {path: _decoded(text, "rules") for path, text in data["rules"].items()}
         return Checkout(**data)

@@ -1,42 +1,21 @@
-"""Finding and reading a repository's files of rules."""
-
-import os
-from pathlib import Path
+"""Reading a repository's files of rules."""
 
 from varstack.cli.api_types import DiagnosticView
-from varstack.cli.failures import CommandError, file_error
 from varstack.cli.local_engine import as_documents, local_limits
-from varstack.cli.local_inputs import read_bytes
-from varstack.cli.repository import git
 from varstack.cli.repository.config import Config
-from varstack.cli.repository.toml_file import line_range
+from varstack.cli.repository.rule_paths import find_rule_files
 from varstack.engine.diagnostics import DiagnosticError
 from varstack.engine.importing.decoding import decode_text
 from varstack.model.rules.parsing import parse_rules
 
-RULES_FILE = "varstack.rules.hcl"
-
 
 def read_rule_files(config: Config) -> tuple[dict[str, str], list[DiagnosticView]]:
     """The texts by path from the repository's top, and their problems."""
+    files, problems = find_rule_files(config)
     texts: dict[str, str] = {}
-    problems: list[DiagnosticView] = []
-    paths = [RULES_FILE] if os.path.lexists(config.top / RULES_FILE) else []
-    for pattern in config.rules:
+    for path, data in files.items():
         try:
-            fitting = pattern.files(config.top)
-        except OSError as failure:
-            raise file_error(failure.filename or config.top, failure) from None
-        paths += fitting
-        # Else a typo would turn the rules off.
-        if not fitting:
-            detail = "Mend or remove the pattern."
-            problems.append(config.file.problem(("rules",), f"no file of rules fits {pattern.text}", detail))
-    for path in sorted(set(paths) - set(git.ignored(config.top, paths))) if paths else ():
-        try:
-            texts[path] = _read(config.top, path)
-        except CommandError as failure:
-            problems += (problem | {"range": line_range(path, 1)} for problem in failure.lines())
+            texts[path] = decode_text(path, data)
         except DiagnosticError as failure:
             problems += as_documents(failure.diagnostics)
     try:
@@ -44,11 +23,3 @@ def read_rule_files(config: Config) -> tuple[dict[str, str], list[DiagnosticView
     except DiagnosticError as failure:
         problems += as_documents(failure.diagnostics)
     return texts, problems
-
-
-def _read(top: Path, path: str) -> str:
-    if not Path(os.path.realpath(top / path)).is_relative_to(tree := git.work_tree(top)):
-        raise CommandError(
-            "invalid_file", f"{path} leads out of {tree}", "Move the file into the repository."
-        )
-    return decode_text(path, read_bytes(top / path))

@@ -10,6 +10,7 @@ from varstack.cli.local_inputs import read_bytes
 from varstack.cli.repository import git
 from varstack.cli.repository.code import code_digests
 from varstack.cli.repository.config import Config, config_of
+from varstack.cli.repository.rule_paths import find_rule_files
 from varstack.cli.repository.toml_file import read_file
 from varstack.cli.repository.value_files import AUTOMATIC, ValueFile, find_value_files
 from varstack.model.exact_json import Document
@@ -64,6 +65,17 @@ class RepositoryModule:
             "unit": under_terragrunt
             and any(unit.module == self.local_name for unit in config.units.values()),
             "files": [_document(config, file, file.path in untracked) for file in files],
+            **({"rules": self._rules()} if use == "local" else {}),
+        }
+
+    def _rules(self) -> dict[str, str]:
+        files, problems = find_rule_files(self.config)
+        if problems:
+            summary = "the repository's files of rules cannot be read"
+            raise CommandError("invalid_file", summary, "", problems, str(self.config.top))
+        return {
+            path.encode(errors="replace").decode(): base64.b64encode(data).decode()
+            for path, data in files.items()
         }
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from varstack.engine.diagnostics import Tier
+from varstack.engine.importing.decoding import decode_text
 from varstack.engine.importing.reader import read_import
 from varstack.engine.limits import Limits
 from varstack.engine.resolution.inputs import Assignment
@@ -17,10 +18,11 @@ from varstack.model.changes.draft import Draft
 from varstack.model.changes.set_write import EntryWrite, SetWrite
 from varstack.model.environments.environment import Environment, EnvironmentSettings
 from varstack.model.environments.inheritance import check_inheritance, lineage, lineage_by
-from varstack.model.names import LATEST, matches
+from varstack.model.names import LATEST, matches, with_prefix
 from varstack.model.refusals import Code, RefusalError, refusing
 from varstack.model.repositories.files import RepositoryFiles, in_service_names
 from varstack.model.repositories.units import is_unit_set
+from varstack.model.rules.book import RuleFiles, RuleGroup, repository_key
 from varstack.model.sets.entries import Entry, Literal, encode_content
 from varstack.model.sets.expression_reads import with_reads
 from varstack.model.sets.layering import applying_to, layers
@@ -65,6 +67,7 @@ class Checkout:
     environments: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     files: tuple[CheckoutFile, ...] = ()
     unit: bool = False
+    rules: Mapping[str, bytes] | None = field(default=None, repr=False)
 
     def read(self, owners: Collection[str], limits: Limits) -> RepositoryFiles:
         """The files of these environments as sets, under the service's names."""
@@ -139,6 +142,26 @@ class CheckoutPair:
             draft.change_set(held.environment, held.name, stored[held.environment, held.name])
         for place, change in files.sets.items():
             draft.change_set(*place, self._filled(place, stored.get(place), change, secrets, ephemerals))
+        return draft
+
+    def with_rules(self, draft: Draft, checkout: Checkout) -> Draft:
+        """The draft, with the checkout's rules in place of the keeper's, if it says which it has.
+
+        They read the stored secrets, since only a caller who may see those can send a checkout.
+        """
+        if checkout.rules is None:
+            return draft
+        environments = checkout.read((), self.limits).environments
+        with refusing(Code.INVALID_FILE):
+            source = RuleFiles(
+                {path: decode_text(path, data) for path, data in sorted(checkout.rules.items())},
+                self.keeper,
+                checkout.prefix,
+                {name: tuple(given["uses"]) for name, given in environments.items()},
+                (self.module,),
+                tuple(with_prefix(checkout.prefix, name) for name in checkout.modules),
+            )
+            draft.change_rules(repository_key(self.keeper), RuleGroup.parse(source, self.stamp, self.limits))
         return draft
 
     def without_unit_values(self, checkout: Checkout) -> Draft:

@@ -102,7 +102,8 @@ def _kind(block: tree.Block, reader: Reader) -> RuleKind | None:
         where = block.body.attributes[kinds[1]].name_range
         summary = f"a rule may not have both {kinds[0]} and {kinds[1]}"
         reader.refuse(DiagnosticCode.UNEXPECTED_ARGUMENT, summary, "Write a rule for each.", where)
-    elif not kinds:
+    # An argument that is not allowed has been refused already, and is most likely the kind, misspelt.
+    elif not kinds and all(name in _ARGUMENTS for name in block.body.attributes):
         summary = "a rule needs one of condition, unique and disjoint"
         reader.refuse(DiagnosticCode.MISSING_ARGUMENT, summary, "Add one.", block.header_range)
     return kinds[0] if kinds else None

@@ -32,7 +32,8 @@ def load_answer(
     snapshot = context.snapshot_at(request.revision, request.at)
     if checkout.use is CheckoutUse.LOCAL:
         _, module = requested_module(context, pair.environments_of(checkout), snapshot, request)
-        return _answer(context, pair.laid_over(checkout, _ephemerals(module)), request, options), request
+        local = pair.with_rules(pair.laid_over(checkout, _ephemerals(module)), checkout)
+        return _answer(context, local, request, options), request
     if checkout.unit and checkout.use is CheckoutUse.COMPARE and request.revision is None and not request.at:
         pair = replace(pair, state=pair.without_unit_values(checkout))
         answer = _answer(context, pair.state, request, options)
