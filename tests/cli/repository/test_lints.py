@@ -199,3 +199,22 @@ def test_a_rule_that_a_default_fails_names_the_modules_file(offline, tmp_path):
     )
     (tmp_path / "varstack.rules.hcl").write_text(rule("small", "condition = var.size < 5"))
     assert "the default at stacks/app/main.tf:1" in offline("check", "--all", tmp_path).err
+
+
+@pytest.mark.parametrize("other", ["preprod", "default"])
+@pytest.mark.parametrize("own", ["prod", "dev"])
+def test_each_workspace_answers_only_for_its_own_part_of_a_shared_map(offline, tmp_path, other, own):
+    hosts = {"dev": "dev", "prod": own, other: "dev"}
+    accounts = {name: {"host": f"api.{word}.example.com"} for name, word in hosts.items()}
+    environments = "".join(
+        f'[environments.{name}]\nuses = ["net"]\nworkspace = "{name}"\n' for name in ("dev", "prod")
+    )
+    files = {
+        "varstack.toml": f'[modules.net]\npath = "net"\n{environments}',
+        "net/main.tf": 'variable "accounts" {}\nlocals { own = var.accounts[terraform.workspace] }',
+        "net/terraform.tfvars.json": json.dumps({"accounts": accounts}),
+    }
+    findings = offline("check", "--all", write_files(tmp_path, files), "--json").ok().json["lints"]
+    assert [(lint["environment"], lint["path"]) for lint in findings] == (
+        [("prod", "accounts.prod.host")] if own == "dev" else []
+    )

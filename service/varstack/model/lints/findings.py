@@ -21,6 +21,7 @@ class PairValues:
     variables: Mapping[str, ResolvedVariable]
     supplied: frozenset[str]
     leaves: Sequence[Leaf]
+    workspace: str | None = None
 
 
 class Place(NamedTuple):

@@ -8,7 +8,13 @@ from varstack.model.environments.environment import Environment
 from varstack.model.lints.environment_names import EnvironmentNames
 from varstack.model.lints.findings import Finding, PairValues
 from varstack.model.lints.networks import malformed_cidrs, overlapping_subnets
-from varstack.model.lints.peers import copied_values, counterparts, other_environments, unset_variables
+from varstack.model.lints.peers import (
+    copied_values,
+    counterparts,
+    other_environments,
+    others_parts,
+    unset_variables,
+)
 from varstack.model.lints.secret_files import secrets_in_files
 from varstack.model.lints.settings import LintSettings, Silence
 from varstack.model.resolution.leaves import leaves_of
@@ -52,15 +58,16 @@ def _findings(resolved: Mapping[str, ResolvedModule]) -> Iterator[Finding]:
         yield from overlapping_subnets(pair)
     if len(pairs) > 1:
         names = EnvironmentNames(resolved)
+        not_own = others_parts(pairs, names)
         for group in counterparts(pairs, names):
-            yield from list(other_environments(group, names)) or copied_values(group, names)
+            yield from list(other_environments(group, names, not_own)) or copied_values(group, names)
         yield from unset_variables(pairs, names)
 
 
 def _values(environment: str, resolved: ResolvedModule) -> PairValues:
     variables = resolved.baseline.variables
     leaves = [leaf for name in sorted(resolved.baseline.assigned) for leaf in leaves_of(variables[name])]
-    return PairValues(environment, variables, resolved.options.supplied, leaves)
+    return PairValues(environment, variables, resolved.options.supplied, leaves, resolved.options.workspace)
 
 
 def _is_silenced(module: str, finding: Finding, silenced: frozenset[Silence]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from varstack.engine.codes import DiagnosticCode
@@ -13,7 +13,7 @@ from varstack.model.address_ranges import parse_range
 from varstack.model.lints.environment_names import EnvironmentNames
 from varstack.model.lints.findings import Finding, PairValues, Place, finding_at, quoted
 from varstack.model.repositories.context import listed
-from varstack.model.resolution.leaves import Leaf
+from varstack.model.resolution.leaves import Keys, Leaf
 
 # By environment, the strings that stand at the same place of a module's variables.
 Counterparts = Mapping[str, Sequence[Leaf]]
@@ -48,7 +48,45 @@ def counterparts(pairs: Sequence[PairValues], names: EnvironmentNames) -> list[C
     return [group for group in groups.values() if len(group) > 1]
 
 
-def other_environments(group: Counterparts, names: EnvironmentNames) -> Iterator[Finding]:
+def others_parts(pairs: Sequence[PairValues], names: EnvironmentNames) -> set[Leaf]:
+    """The strings of a map keyed by environment or workspace that are not under their pair's own key."""
+
+    @cache
+    def owners(key: str | int) -> frozenset[str]:
+        words, template = names.mentions(str(key))
+        return frozenset(
+            pair.environment
+            for pair in pairs
+            if key in (pair.environment, pair.workspace)
+            or (template == "@" and words <= names.own.get(pair.environment, frozenset()))
+        )
+
+    parts: set[Leaf] = set()
+    for pair in pairs:
+        owned_keys: defaultdict[Keys, set[str | int]] = defaultdict(set)
+        for leaf in pair.leaves:
+            for at in range(1, len(leaf.keys)):
+                if owners(leaf.keys[at]):
+                    owned_keys[leaf.keys[:at]].add(leaf.keys[at])
+        # One such key may be chance, as `test` is among an object's attributes.
+        keyed = {path for path, keys in owned_keys.items() if len(keys) > 1}
+        parts.update(
+            leaf
+            for leaf in (pair.leaves if keyed else ())
+            for at in range(1, len(leaf.keys))
+            if leaf.keys[:at] in keyed and pair.environment not in owners(leaf.keys[at])
+        )
+    return parts
+
+
+def other_environments(
+    group: Counterparts, names: EnvironmentNames, not_own: Container[Leaf]
+) -> Iterator[Finding]:
+    group = {
+        environment: own_leaves
+        for environment, leaves in group.items()
+        if (own_leaves := [leaf for leaf in leaves if leaf not in not_own])
+    }
     own_templates: dict[str, set[str]] = {}
     foreign: list[tuple[str, Leaf]] = []
     for environment, leaves in group.items():
