@@ -53,3 +53,13 @@ def test_the_advice_names_the_file_to_edit_and_never_says_to_remove_a_value(offl
     errors = offline("check", "--all", shop).failed("missing_required").err
     assert ("Set it in envs/prod/dns.tfvars" in errors, "never_declared" in errors) == (True, True)
     assert "remove" not in errors.lower()
+
+
+def test_the_last_line_counts_the_modules_whose_children_were_not_read(offline, shop):
+    child = 'module "vpc" {\n source = "acme/vpc/aws"\n name = var.zone\n}'
+    top = write_files(shop, {"stacks/dns/child.tf": child})
+    assert (
+        offline("check", "--all", top)
+        .ok()
+        .out.endswith(": 3 valid. 8 values judged, 2 unknown. Not read: some children of 1 module.\n")
+    )

@@ -134,7 +134,7 @@ def _check_all(folder: Path, verbose: bool, strict: bool, as_sarif: bool) -> boo
         _print_sarif([*repository.notes, *diagnostics], repository.config.top)
     else:
         document = {"items": items, "lints": checked.lints, "not_read": checked.not_read}
-        print_result(document, [*status_table(shown), summary_line(items, checked.not_read)])
+        print_result(document, [*status_table(shown), summary_line(repository, items, checked.not_read)])
     if strict and warnings and not invalid:
         note(f"With --strict, the check fails for {count_of(warnings, 'warning')}.")
     return not (invalid or (strict and warnings))

@@ -97,6 +97,10 @@ def _check_line(check: Document) -> Line:
     scope += f", with {count_of(check['not_read'], 'thing')} not read," if check["not_read"] else ""
     if problems:
         return [f"A first check{scope} found {' and '.join(problems)}. `varstack check --all` shows each."]
+    if check["not_read"] and not check["pairs"]:
+        return [
+            "A first check could read no pair, so nothing is checked yet. `varstack check --all` says why."
+        ]
     return [f"A first check{scope} found nothing wrong. Next: `varstack sync`."]
 
 

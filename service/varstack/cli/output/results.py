@@ -77,7 +77,8 @@ def count_of(number: int, noun: str) -> str:
 
 
 def name_list(names: Sequence[str], most: int = 10) -> str:
-    """The first names, and how many more there are."""
+    """The first names, and how many more there are. A single one more is named too."""
+    most += len(names) == most + 1
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 

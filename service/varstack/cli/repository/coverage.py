@@ -169,12 +169,13 @@ def not_read_notes(not_read: Sequence[NotRead], verbose: bool) -> Iterator[Diagn
         yield make_diagnostic("info", "not_read", f"not read: {listed}", f"{reason}.")
 
 
-def summary_line(items: Sequence[CheckedPair], not_read: Sequence[NotRead]) -> Line:
+def summary_line(repository: Repository, items: Sequence[CheckedPair], not_read: Sequence[NotRead]) -> Line:
     """The check's last line. A pair in which no value was judged is not called valid."""
     invalid = sum(not item["valid"] for item in items)
     empty = sum(item["valid"] and not item["judged"] for item in items)
     valid = len(items) - invalid - empty
-    is_whole = valid == len(items) and not not_read
+    partly_read = sum(bool(module.notes) for module in repository.modules.values())
+    is_whole = valid == len(items) and not (not_read or partly_read)
     verdicts = [
         Styled(text, style)
         for count, text, style in (
@@ -187,6 +188,7 @@ def summary_line(items: Sequence[CheckedPair], not_read: Sequence[NotRead]) -> L
     judged, unknown = sum(item["judged"] for item in items), sum(len(item["unknown"]) for item in items)
     kinds = [kind for kind, _ in {(item["kind"], item["path"]) for item in not_read}]
     passed = [count_of(kinds.count(kind), kind) for kind in ("root", "unit", "file") if kind in kinds]
+    passed += [f"some children of {count_of(partly_read, 'module')}"] if partly_read else []
     return [
         f"Checked {count_of(len(items), 'pair')} of environment and module",
         *(part for at, verdict in enumerate(verdicts) for part in (", " if at else ": ", verdict)),

@@ -198,10 +198,10 @@ def _scopes_using(module: GuessedModule, files: Sequence[Scoped]) -> list[Scope]
     lacking = set() if lacking == missing.keys() else lacking
     scopes = [scope for scope in missing if scope not in lacking]
     if lacking:
-        module.guesses.append(f"Not used in {_listed(lacking)}, whose files lack values that it requires.")
+        module.guesses.append(f"Not used in {_listed(lacking)}, whose files lack required values.")
     if implied := [scope for scope in scopes if scope not in own and not base]:
         module.guesses.append(
-            f"Used in {_listed(implied)}, since it declares names that shared files set there."
+            f"Used in {_listed(implied)}, since shared files there set names that the code declares."
         )
     return scopes or ([base] if base else [])
 
@@ -229,16 +229,18 @@ def _guess_environment(
         environment.workspace = scope[0]
         environment.guesses.append("A pipeline selects a workspace, which is taken to have this name.")
     elif scope and scope != (DEFAULT,) and not any(map(words.environment_in, scope)):
-        environment.guesses.append("A file's path names it, so it is taken for an environment.")
+        environment.guesses.append("Taken for an environment, from a file's path.")
 
 
 def _scopes_without_files(module: GuessedModule, evidence: Evidence) -> list[Scope]:
     root = module.root
     if workspaces := _workspaces(root, evidence):
-        module.guesses.append(f"It reads its workspace, and is taken to run in {name_list(workspaces)}.")
+        module.guesses.append(
+            f"The code reads its workspace, and is taken to run in {name_list(workspaces)}."
+        )
         return [(name,) for name in workspaces]
     word = next(filter(None, map(words.environment_in, reversed(root.telling_parts))), None)
-    module.guesses.append(f"No file names an environment for it, so it is used in {word or DEFAULT}.")
+    module.guesses.append(f"Used in {word or DEFAULT}, since no file names an environment.")
     return [(word or DEFAULT,)]
 
 

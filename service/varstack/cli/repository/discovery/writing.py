@@ -26,7 +26,7 @@ def write_layout(top: Path, layout: Layout, rules: list[GuessedRule]) -> tuple[s
 
     address = git.address(top)
     no_remote = [
-        "There is no git remote, so this is the folder's name. No other repository may have the same."
+        "There is no git remote, so this is the folder's name. Each repository needs a name of its own."
     ]
     writer.comment("Where this repository's modules and values are. Paths are from this file.")
     writer.setting(
