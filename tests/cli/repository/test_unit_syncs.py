@@ -7,8 +7,11 @@ import shutil
 import pytest
 
 from tests.support.command_line import write_files
+from tests.support.operating import operate, succeeded
 from tests.support.repositories import commit, edit
+from tests.support.runs import pending, record
 from tests.support.terragrunt import LIVE, unit
+from varstack.cli.run.checkout_values import find_repository_module
 
 REMOTE = "git::https://example.invalid/modules.git"
 WEB = "live/prod/web/terragrunt.hcl"
@@ -117,3 +120,81 @@ def test_an_undeclared_output_fails_the_check_and_the_sync_alike(cli, api, live)
 
     assert api.items("/environments") == []
     cli("sync", live, "--yes", "--force").ok()
+
+
+def apply(api, top):
+    """Record an apply of prod/app, with the digest that `varstack run` would send from the checkout."""
+    code = find_repository_module(top / "varstack.toml", "app").code_digest("prod")
+    assert code
+    record(api, code=code)
+
+
+@pytest.mark.parametrize(
+    ("path", "reason"),
+    [
+        ("modules/app/boot.sh", "code"),
+        ("modules/child/boot.sh", "code"),
+        ("modules/vpc/boot.sh", None),
+        ("live/dev/web/notes.txt", None),
+    ],
+)
+def test_any_file_of_a_units_module_makes_it_pending(cli, api, live, path, reason):
+    child = 'module "child" { source = "../child" }'
+    commit(write_files(live, {"modules/app/child.tf": child, "modules/child/main.tf": "", path: "old"}))
+    cli("sync", live, "--yes").ok()
+    apply(api, live)
+    commit(write_files(live, {path: "new"}))
+    cli("sync", live, "--yes").ok()
+
+    assert api.items("/status?environment=prod&module=app")[0].get("reason") == reason
+    apply(api, live)
+    assert not api.items("/status?environment=prod&module=app")[0].get("reason")
+
+
+def test_a_remote_modules_code_is_its_version(cli, api, live):
+    make_remote(live, "app")
+    download(live)
+    cli("sync", live, "--yes").ok()
+    apply(api, live)
+    assert not api.items("/status?environment=prod&module=app")[0].get("reason")
+    for name in ("dev", "prod"):
+        edit(live / f"live/{name}/web/terragrunt.hcl", "v1", "v2")
+    download(live, "v2")
+    cli("sync", live, "--yes").ok()
+    assert pending(api) == ("code", [])
+
+
+def test_the_inputs_of_a_unit_with_no_source_are_not_its_code(cli, api, tmp_path):
+    files = {"prod/app/main.tf": 'variable "a" {}', "prod/app/terragrunt.hcl": "inputs = { a = 1 }"}
+    commit(top := write_files(tmp_path / "infra", files))
+    cli("init", top).ok()
+    cli("sync", top, "--yes").ok()
+    apply(api, top)
+    for path, expected in (("terragrunt.hcl", None), ("boot.sh", ("code", []))):
+        commit(write_files(top, {f"prod/app/{path}": "inputs = { a = 1 } # Why."}))
+        cli("sync", top, "--yes").ok()
+        assert pending(api) == expected
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgresql"])
+def test_the_order_of_applies_survives_a_restore(kind, cli, api, live, environ, empty, api_on, tmp_path):
+    cli("sync", live, "--yes").ok()
+    succeeded(operate(environ, "backup", tmp_path / "backup"))
+    settings = empty(kind)
+
+    succeeded(operate(settings, "restore", tmp_path / "backup"))
+
+    restored = api_on(settings)
+    after = restored.get("/syncs?managed_by=infra").ok()["last"]["after"]
+    assert after == {"dev/app": ["dev/vpc"], "prod/app": ["prod/vpc"]}
+    affected = restored.items("/affected?since=apply&environment=prod")
+    assert {item["module"]: item["wave"] for item in affected} == {"vpc": 0, "app": 1}
+
+
+def test_init_does_not_call_a_repository_sound_when_it_read_nothing(offline, tmp_path):
+    files = {
+        f"prod/{name}/terragrunt.hcl": f'terraform {{ source = "{REMOTE}//{name}" }}' for name in "abcdef"
+    }
+    assert "nothing is checked yet" in offline("init", write_files(tmp_path, files)).ok().out
+    notes = offline("check", "--all", tmp_path).ok().err
+    assert ("prod/e, prod/f (not_read)" in notes, "terragrunt run --all init" in notes) == (True, True)

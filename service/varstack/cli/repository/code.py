@@ -21,31 +21,44 @@ _CONFIGURATION = (".tf", ".tofu", ".tf.json", ".tofu.json")
 _VAR_FILES = (".tfvars", ".tfvars.json")
 # `terraform init` adds hashes to it, which changes no plan. So only its committed content counts.
 _LOCK_FILE = ".terraform.lock.hcl"
+# A unit with no source is its own module, and these hold its values.
+_UNIT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json")
+# Where the code of a unit's module is: a folder of the checkout, or a remote address with its version.
+CodeSource = Path | str
 
 
-def code_digests(config: Config, modules: Iterable[str], value_files: Iterable[ValueFile]) -> dict[str, str]:
-    """The digest of each of these modules that has a folder with files in git."""
+def code_digests(
+    config: Config,
+    modules: Iterable[str],
+    value_files: Iterable[ValueFile],
+    of_units: Mapping[str, CodeSource],
+) -> dict[str, str]:
+    """The digest of each of these modules that has a folder with files in git, or a remote source.
+
+    `of_units` has, by module, where the code is of those that are units' modules.
+    """
     top, sources_of = config.top.resolve(), cache(lambda folder: set(local_sources(folder)))
     parts: dict[str, set[Path]] = {}
+    own_lines: dict[str, set[str]] = {}
     for name in modules:
-        if name in config.modules and (path := config.modules[name].path):
+        if isinstance(source := of_units.get(name), str):
+            own_lines[name] = {source}
+        elif name in config.modules and (path := source or config.modules[name].path):
             parts[name], unread = set(), {(top / path).resolve()}
             while unread:
                 parts[name] |= unread
                 unread = set().union(*map(sources_of, unread)) - parts[name]
     entries = git.index_entries(set().union(*parts.values()))
     not_code = {top / config.file.path.name, *(top / file.path for file in value_files)}
+    not_code |= {top / unit / name for unit in config.units for name in _UNIT_FILES}
     lines: dict[Path, list[str]] = {part: [] for own in parts.values() for part in own}
     for file, entry in entries.items():
         if file not in not_code and not file.name.endswith(_VAR_FILES):
             line = f"{os.path.relpath(file, top)}\0{_content_id(file, entry)}"
             for part in lines.keys() & {file, *file.parents}:
                 lines[part].append(line)
-    return {
-        name: digest
-        for name, own in parts.items()
-        if (digest := _digest(own, lines, config.modules[name].publish))
-    }
+    own_lines |= {name: {line for part in own for line in lines[part]} for name, own in parts.items()}
+    return {name: _digest(own, config.modules[name].publish) for name, own in own_lines.items() if own}
 
 
 def local_sources(folder: Path) -> Iterator[Path]:
@@ -67,7 +80,6 @@ def _content_id(file: Path, entry: git.IndexEntry) -> str:
     return entry.object_id
 
 
-def _digest(parts: Iterable[Path], lines: Mapping[Path, list[str]], publish: Iterable[str]) -> str | None:
+def _digest(lines: Iterable[str], publish: Iterable[str]) -> str:
     """`publish` counts, since only an apply sends an output that it newly names."""
-    own = sorted({line for part in parts for line in lines[part]})
-    return hashlib.sha256(os.fsencode("\0".join([*own, *sorted(publish)]))).hexdigest() if own else None
+    return hashlib.sha256(os.fsencode("\0".join([*sorted(lines), *sorted(publish)]))).hexdigest()

@@ -1,6 +1,7 @@
 """The repository's files of values for one run, which the service compares with the last sync, or uses."""
 
 import base64
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -44,8 +45,15 @@ class RepositoryModule:
             raise CommandError("invalid_file", summary, "", search.problems, str(self.config.top))
         return search.files
 
-    def code_digest(self) -> str | None:
-        return code_digests(self.config, [self.local_name], self.value_files).get(self.local_name)
+    def code_digest(self, environment: str) -> str | None:
+        config, name, of_units = self.config, self.local_name, {}
+        if any(unit.module == name for unit in config.units.values()):
+            # The one-file client has no parser with which to find a unit's source.
+            with suppress(ModuleNotFoundError):
+                from varstack.cli.repository.terragrunt.pairs import unit_code
+
+                of_units = {name: code} if (code := unit_code(config, environment, name)) else {}
+        return code_digests(config, [name], self.value_files, of_units).get(name)
 
     def document(self, environment: str, use: str, under_terragrunt: bool) -> Document:
         """The `checkout` of `POST /resolve`."""

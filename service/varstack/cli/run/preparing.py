@@ -108,7 +108,7 @@ def _with_values(words: Sequence[str], subcommand: Subcommand, options: RunOptio
         tfvars, flag = guard(tfvars, variables)
         flags.append(flag)
     if subcommand.name in RECORDED:
-        code = checkout.code_digest() if checkout else None
+        code = checkout.code_digest(options.environment or "") if checkout else None
         recorder = Recorder.of_command(resolver, line, subcommand, options, code)
         recorder.publisher = partial(_publisher, line, options, checkout)
         line = line._replace(flags=[*line.flags, *recorder.added_flags])

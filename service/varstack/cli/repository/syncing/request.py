@@ -42,7 +42,10 @@ class SyncClient:
         document: Document = repository.document() | {"commit": self._head and self._head.id}
         document["modules"] |= {name: root.upload() for name, root in repository.modules.items()}
         config = repository.config
-        document["code"] = code_digests(config, repository.modules, find_value_files(config).files)
+        of_units = {
+            module: code for (_, module), pair in repository.units.items() if (code := pair.read.module.code)
+        }
+        document["code"] = code_digests(config, repository.modules, find_value_files(config).files, of_units)
         text = exact_json.dumps(
             {"repository": document, "follows": self._synced if self._follows() else None}
         )

@@ -10,6 +10,7 @@ from varstack.cli.api_types import DiagnosticView
 from varstack.cli.local_engine import local_limits
 from varstack.cli.output.diagnostics import make_diagnostic
 from varstack.cli.output.results import name_list
+from varstack.cli.repository.code import CodeSource
 from varstack.cli.repository.config import Config
 from varstack.cli.repository.modules import RootModule
 from varstack.cli.repository.terragrunt.reading import ReadUnit, UnitTree, first_problem
@@ -175,6 +176,16 @@ class Units:
                 summary = f'the module of {path} declares no output "{use.output}"'
                 error = make_diagnostic("error", "undeclared_reference", summary)
                 yield _placed(error, use.range, root, suggestion)
+
+
+def unit_code(config: Config, environment: str, module: str) -> CodeSource | None:
+    """Where the code of one pair's unit is. None if the pair is no unit, or its source is not known."""
+    tree = UnitTree(config.top, local_limits())
+    for path, listed in config.units.items():
+        if (listed.environment, listed.module) == (environment, module):
+            tree.read(path, listed.source)
+            return tree.units[path].module.code if path in tree.units else None
+    return None
 
 
 def _add_set(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import parse_qsl, urlencode
 
+from varstack.cli.repository.code import CodeSource
 from varstack.cli.repository.modules import RootModule, read_root
 from varstack.engine.bundle.dialects import Dialect, is_configuration
 from varstack.engine.diagnostics import Range
@@ -21,6 +22,9 @@ from varstack.engine.terragrunt.stacks import is_remote
 from varstack.engine.terragrunt.units import Unit
 
 CACHE = ".terragrunt-cache"
+_NOT_DOWNLOADED = (
+    "its source is remote, and not in Terragrunt's cache. `terragrunt run --all init` downloads it"
+)
 _URL = re.compile(
     r"(?P<repository>(?:[^?]*?://)?[^?]*?)(?://(?P<inside>[^?]*))?(?:\?(?P<query>.*))?", re.DOTALL
 )
@@ -32,6 +36,7 @@ class UnitModule:
 
     `name` is what the source calls it, and `origin` is the same for units with one source. `download` is the
     top of a remote source's copy. `overlay` has the configuration that is generated or copied from the unit.
+    `code` is what its digest is made from, which is the same with and without a download.
     """
 
     name: str
@@ -41,6 +46,7 @@ class UnitModule:
     download: str | None = None
     overlay: Mapping[str, bytes] = field(default_factory=dict)
     unknown_files: tuple[Range, ...] = ()
+    code: CodeSource | None = None
 
     @property
     def has_unknown_files(self) -> bool:
@@ -57,13 +63,14 @@ def find_module(files: ConfigFiles, unit: Unit, stand_in: str | None) -> UnitMod
     """The unit's module. `stand_in` is the folder to take if its source is unknown, or not downloaded."""
     source, own = unit.config.source, files.real(unit.folder)
     if source is None:
-        module = UnitModule(Path(unit.folder).name, own, own)
+        module = UnitModule(Path(unit.folder).name, own, own, code=Path(own))
     elif source.text is None:
         module = UnitModule(
             Path(unit.folder).name, own, None, "its source is not known without running Terragrunt"
         )
     elif is_remote(source.text):
-        module = _remote(unit.folder, source.text)
+        code = Path(stand_in) if stand_in else source.text.replace(files.top, "")
+        module = replace(_remote(unit.folder, source.text), code=code)
     else:
         module = _local(files, files.real(joined(unit.folder, source.text.partition("?")[0])))
     if module.folder is None and stand_in:
@@ -83,7 +90,7 @@ def load_module(
 
 def _local(files: ConfigFiles, folder: str) -> UnitModule:
     if files.kind(folder) is PathKind.FOLDER:
-        return UnitModule(Path(folder).name, folder, folder)
+        return UnitModule(Path(folder).name, folder, folder, code=Path(folder))
     return UnitModule(Path(folder).name, folder, None, "its source is no folder of this repository")
 
 
@@ -94,9 +101,7 @@ def _remote(unit: str, source: str) -> UnitModule:
     repository, inside = url["repository"].rstrip("/"), joined("/", url["inside"] or "").strip("/")
     # A registry's address ends in the provider's name.
     names = repository.removesuffix(".git").split("/")[: -1 if source.startswith("tfr:") else None]
-    module = UnitModule(
-        Path(inside).name or names[-1], source, None, "its source is remote, and not in Terragrunt's cache"
-    )
+    module = UnitModule(Path(inside).name or names[-1], source, None, _NOT_DOWNLOADED)
     version = _digest(urlencode(sorted(parse_qsl(url["query"] or ""))))
     for address in _spellings(repository):
         for download in sorted(Path(unit, CACHE).glob(f"*/{_digest(address)}")):
