@@ -176,7 +176,7 @@ def _missing(declaration: Declaration) -> Diagnostic:
     how = (
         "Send it with the request, or store a secret_ref"
         if declaration.ephemeral
-        else "Store it in a set, or send it with the request"
+        else "Store it in a set, unless the pipeline or Terragrunt is to send it with the request"
     )
     return Diagnostic(
         Severity.ERROR,
