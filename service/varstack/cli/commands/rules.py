@@ -11,6 +11,8 @@ from varstack.cli.options import GroupWithDefault, json_option, names_in, review
 from varstack.cli.output.diagnostics import show_diagnostics
 from varstack.cli.output.results import print_list, print_result
 from varstack.cli.output.writes import show_write
+from varstack.engine.diagnostics import DiagnosticError
+from varstack.engine.importing.decoding import decode_text
 
 _NAME = click.argument("name", shell_complete=names_in("rules"))
 
@@ -85,11 +87,10 @@ def set_rule(name: str, file: BinaryIO, **writing: Any) -> None:
       varstack rules set unique_buckets unique_buckets.hcl --dry-run
     """
     try:
-        text = file.read().decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise CommandError(
-            "invalid_encoding", f"{file.name} is not UTF-8 text", "Save it as UTF-8."
-        ) from None
+        text = decode_text(file.name, file.read())
+    except DiagnosticError as failure:
+        first = failure.diagnostics[0]
+        raise CommandError(first.code, f"{file.name}: {first.summary}", first.detail) from None
     show_write(connect().write("PUT", route("rules", name), {"text": text}, **writing))
 
 
