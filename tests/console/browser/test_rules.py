@@ -58,3 +58,8 @@ def test_a_lint_leads_to_its_value(api, visit):
     expect(page.locator(".diagnostics")).to_contain_text("malformed_cidr")
     press(page, "webapp in prod", "link")
     expect(page.get_by_role("list", name="Sources of zones")).to_be_visible()
+
+
+def test_a_rule_that_applies_nowhere_is_not_shown_as_passing(api, visit):
+    api.put("/rules/big", {"text": RULE.format(1).replace("var.size", "var.siez")}).ok()
+    expect(visit("/rules").get_by_role("heading", name=re.compile("big"))).to_contain_text("applies nowhere")
