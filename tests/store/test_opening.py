@@ -39,7 +39,13 @@ def test_a_first_start_makes_private_files_and_a_second_reuses_them(tmp_path):
     folder = tmp_path / "data"
     assert identity(opened(DATA_DIR=folder)) == identity(opened(DATA_DIR=folder))
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.iterdir())}
-    assert modes == {"data": 0o700, "keys": 0o600, "varstack.db": 0o600, "reads.db": 0o600}
+    assert modes == {
+        "data": 0o700,
+        "keys": 0o600,
+        "varstack.db": 0o600,
+        "reads.db": 0o600,
+        ".gitignore": 0o600,
+    }
 
 
 def test_first_starts_at_once_agree_on_one_key(tmp_path):

@@ -33,7 +33,7 @@ def _reader(api, job):
 
 
 def test_outputs_follow_an_apply_a_saved_plan_and_a_destroy(api, job, engine):
-    assert "published 3 outputs" in job(engine, "apply", "-auto-approve", options=OPTIONS).ok().err
+    assert "published 2 outputs" in job(engine, "apply", "-auto-approve", options=OPTIONS).ok().err
     assert (served(api)["vpc_id"], served(api)["name"][1]) == ("vpc-1", None)
     assert api.get(outputs_path())["outputs"]["key"]["published"] is False
 

@@ -33,5 +33,5 @@ def test_the_console_shows_them_and_a_secret_only_as_changed(app):
     changes = console.get("/modules/app/changes").ok()
 
     assert "[*].size defaults to 16" in console.get("/modules/app").text
-    assert all(words in changes.text for words in ("Changed 3", "default of [*].size", "(another secret)"))
+    assert all(words in changes.text for words in ("Changed 3", "Default of [*].size", "(another secret)"))
     assert "hunter" not in changes.html

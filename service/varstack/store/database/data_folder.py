@@ -25,8 +25,11 @@ def holding(folder: Path) -> Iterator[None]:
             if not path.exists():
                 path.touch(mode=0o600)
         # The default folder may well lie in a repository.
-        if not (folder / ".gitignore").exists():
-            (folder / ".gitignore").write_text("*\n")
+        if not (ignore := folder / ".gitignore").exists():
+            ignore.touch(mode=0o600)
+            ignore.write_text(
+                "".join(f"/{name}*\n" for name in (STATE_FILE, READS_FILE, KEYS_FILE, ignore.name))
+            )
         descriptor = os.open(folder, os.O_RDONLY)
     except OSError as failure:
         raise SetupError(
